@@ -1,0 +1,33 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void error_record(enum error_step step, struct error *err, const char *format, ...)
+{
+    int code = errno;
+    va_list values;
+    va_start(values, format);
+    auto_free char *text = text_vformat(format, values);
+    va_end(values);
+
+    auto_free char *old = err->message;
+    if (step == ERROR_ERRNO)
+        err->message = text_format("%s: %s", text, strerror(code));
+    else if (step == ERROR_WRAP && old)
+        err->message = text_format("%s: %s", text, old);
+    else if (step == ERROR_ADD_LINE && old)
+        err->message = text_format("%s\n%s", old, text);
+    else
+        err->message = text_format("%s", text);
+    err->usage |= step == ERROR_USAGE;
+    errno = code;
+}
+
+void error_clear(struct error *err)
+{
+    free(err->message);
+    *err = (struct error){ 0 };
+}

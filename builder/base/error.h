@@ -1,0 +1,35 @@
+/* Errors carry one message. The origin says what failed and callers add what they were doing. */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+
+struct error {
+    char *message; /* owned; NULL until something fails */
+    bool usage;    /* the command line was at fault */
+};
+
+enum error_step {
+    ERROR_SET,
+    ERROR_ERRNO,
+    ERROR_USAGE,
+    ERROR_WRAP,
+    ERROR_ADD_LINE
+};
+
+void error_record(enum error_step step, struct error *err, const char *format, ...) PRINTF(3);
+void error_clear(struct error *err);
+#define auto_error __attribute__((cleanup(error_clear)))
+
+/* Inline, so that compilers and analysers see that each macro below yields -1. */
+static inline int error_failed(void)
+{
+    return -1;
+}
+
+#define error_set(...) (error_record(ERROR_SET, __VA_ARGS__), error_failed())
+#define error_errno(...) (error_record(ERROR_ERRNO, __VA_ARGS__), error_failed())
+#define error_usage(...) (error_record(ERROR_USAGE, __VA_ARGS__), error_failed())
+#define error_wrap(...) (error_record(ERROR_WRAP, __VA_ARGS__), error_failed())
+#define error_add_line(...) (error_record(ERROR_ADD_LINE, __VA_ARGS__), error_failed())

@@ -1,0 +1,13 @@
+/* Ctrl-C and SIGTERM become an ordinary error, so that every step cleans up after itself. */
+#pragma once
+
+#include "base/error.h"
+
+void interrupt_install(void);
+/* The signal that arrived, or 0. */
+int interrupt_signal(void);
+int interrupt_check(struct error *err);
+/* Sleeps, but fails as soon as a signal arrives. */
+int interrupt_sleep(double seconds, struct error *err);
+/* A monotonic clock. */
+double interrupt_clock_seconds(void);

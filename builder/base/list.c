@@ -1,0 +1,122 @@
+#include "base/list.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+void list_add(struct arena *arena, struct list *list, const void *item)
+{
+    if (list->count + 1 >= list->capacity) {
+        list->capacity = list->capacity ? list->capacity * 2 : 8;
+        void **items = arena_alloc(arena, list->capacity * sizeof(void *));
+        if (list->count)
+            memcpy(items, list->items, list->count * sizeof(void *));
+        list->items = items;
+    }
+    list->items[list->count++] = (void *)item;
+    list->items[list->count] = NULL;
+}
+
+void list_add_all(struct arena *arena, struct list *list, ...)
+{
+    va_list items;
+    va_start(items, list);
+    for (const void *item; (item = va_arg(items, const void *));)
+        list_add(arena, list, item);
+    va_end(items);
+}
+
+void list_extend(struct arena *arena, struct list *list, const struct list *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        list_add(arena, list, more->items[i]);
+}
+
+struct ordering {
+    int (*compare)(const void *, const void *);
+};
+
+static int compare_slots(const void *left, const void *right, void *context)
+{
+    const struct ordering *ordering = context;
+    return ordering->compare(*(void *const *)left, *(void *const *)right);
+}
+
+void list_sort(struct list *list, int (*compare)(const void *, const void *))
+{
+    struct ordering ordering = { compare };
+    if (list->count > 1)
+        qsort_r(list->items, list->count, sizeof(void *), compare_slots, &ordering);
+}
+
+bool list_has(const struct list *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (text_equal(list->items[i], text))
+            return true;
+    }
+    return false;
+}
+
+static int compare_text(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+void list_sort_text(struct list *list)
+{
+    list_sort(list, compare_text);
+}
+
+char *list_join(struct arena *arena, const struct list *list, const char *separator)
+{
+    auto_buffer struct buffer joined = { 0 };
+    for (size_t i = 0; i < list->count; i++)
+        buffer_format(&joined, "%s%s", i ? separator : "", (const char *)list->items[i]);
+    return arena_copy(arena, buffer_text(&joined));
+}
+
+struct list list_split(struct arena *arena, const char *text, const char *separators)
+{
+    struct list pieces = { 0 };
+    char *rest = arena_copy(arena, text);
+    for (char *piece; (piece = strsep(&rest, separators));) {
+        if (*piece)
+            list_add(arena, &pieces, piece);
+    }
+    return pieces;
+}
+
+struct map_slot {
+    const char *key;
+    void *value;
+};
+
+static struct map_slot *find_slot(const struct map *map, const char *key)
+{
+    size_t index = text_hash(key, 0) & (map->capacity - 1);
+    while (map->slots[index].key && !text_equal(map->slots[index].key, key))
+        index = (index + 1) & (map->capacity - 1);
+    return &map->slots[index];
+}
+
+void *map_get(const struct map *map, const char *key)
+{
+    return map->capacity ? find_slot(map, key)->value : NULL;
+}
+
+void map_put(struct arena *arena, struct map *map, const char *key, const void *value)
+{
+    if (map->count * 2 >= map->capacity) {
+        struct map old = *map;
+        map->capacity = old.capacity ? old.capacity * 2 : 16;
+        map->slots = arena_alloc(arena, map->capacity * sizeof(struct map_slot));
+        for (size_t i = 0; i < old.capacity; i++) {
+            if (old.slots[i].key)
+                *find_slot(map, old.slots[i].key) = old.slots[i];
+        }
+    }
+    struct map_slot *slot = find_slot(map, key);
+    map->count += !slot->key;
+    *slot = (struct map_slot){ key, (void *)value };
+}

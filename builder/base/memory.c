@@ -1,0 +1,77 @@
+#include "base/memory.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct holding {
+    struct holding *next;
+    void *pointer;
+    void (*release)(void *);
+};
+
+struct arena {
+    _Atomic(struct holding *) newest;
+};
+
+void *memory_check(void *pointer)
+{
+    if (!pointer) {
+        fputs("tfbundle: out of memory\n", stderr);
+        abort();
+    }
+    return pointer;
+}
+
+struct arena *arena_new(void)
+{
+    return memory_check(calloc(1, sizeof(struct arena)));
+}
+
+void arena_free(struct arena **arena)
+{
+    struct holding *holding = *arena ? atomic_load(&(*arena)->newest) : NULL;
+    while (holding) {
+        struct holding *next = holding->next;
+        holding->release(holding->pointer);
+        free(holding);
+        holding = next;
+    }
+    free(*arena);
+    *arena = NULL;
+}
+
+void *arena_adopt(struct arena *arena, void *pointer, void (*release)(void *))
+{
+    struct holding *holding = memory_check(malloc(sizeof(*holding)));
+    *holding = (struct holding){ atomic_load(&arena->newest), memory_check(pointer), release };
+    while (!atomic_compare_exchange_weak(&arena->newest, &holding->next, holding))
+        continue;
+    return pointer;
+}
+
+void *arena_alloc(struct arena *arena, size_t size_bytes)
+{
+    return arena_adopt(arena, calloc(1, size_bytes ? size_bytes : 1), free);
+}
+
+char *arena_copy(struct arena *arena, const char *text)
+{
+    return arena_adopt(arena, strdup(text), free);
+}
+
+char *arena_slice(struct arena *arena, const char *text, size_t length)
+{
+    return arena_adopt(arena, strndup(text, length), free);
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *text = text_vformat(format, values);
+    va_end(values);
+    return arena_adopt(arena, text, free);
+}

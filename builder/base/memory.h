@@ -1,0 +1,32 @@
+/* Allocation that cannot fail, and arenas for whatever lives as long as a command does. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Aborts on NULL. Wraps any allocating call. */
+void *memory_check(void *pointer) __attribute__((returns_nonnull));
+
+static inline void memory_release(void *variable)
+{
+    free(*(void **)variable);
+}
+#define auto_free __attribute__((cleanup(memory_release)))
+
+/* Owns everything allocated from it until it is freed. Safe to share between threads. */
+struct arena;
+
+struct arena *arena_new(void);
+void arena_free(struct arena **arena);
+#define auto_arena __attribute__((cleanup(arena_free)))
+
+/* Hands `pointer` to the arena, which calls `release` on it. Returns `pointer`. */
+void *arena_adopt(struct arena *arena, void *pointer, void (*release)(void *));
+void *arena_alloc(struct arena *arena, size_t size_bytes) __attribute__((returns_nonnull));
+char *arena_copy(struct arena *arena, const char *text);
+char *arena_slice(struct arena *arena, const char *text, size_t length);
+char *arena_format(struct arena *arena, const char *format, ...) PRINTF(2);

@@ -1,0 +1,66 @@
+#include "base/path.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_parent(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return arena_slice(arena, path, slash ? (size_t)(slash - path) + (slash == path) : 0);
+}
+
+char *path_fold(struct arena *arena, const char *folder, const char *path)
+{
+    if (*path == '/')
+        return NULL;
+    auto_arena struct arena *scratch = arena_new();
+    struct list parts = list_split(scratch, arena_format(scratch, "%s/%s", folder, path), "/");
+    struct list kept = { 0 };
+    for (size_t i = 0; i < parts.count; i++) {
+        if (text_equal(parts.items[i], "..")) {
+            if (kept.count == 0)
+                return NULL;
+            kept.count--;
+        } else if (!text_equal(parts.items[i], ".")) {
+            list_add(scratch, &kept, parts.items[i]);
+        }
+    }
+    return list_join(arena, &kept, "/");
+}
+
+char *path_from_link(struct arena *arena, const char *link, const char *path)
+{
+    size_t shared = 0;
+    for (size_t i = 0; link[i] && link[i] == path[i]; i++) {
+        if (link[i] == '/')
+            shared = i + 1;
+    }
+    auto_buffer struct buffer climb = { 0 };
+    for (const char *at = link + shared; (at = strchr(at, '/')); at++)
+        buffer_format(&climb, "../");
+    return arena_format(arena, "%s%s", buffer_text(&climb), path + shared);
+}
+
+bool path_is_plain(const char *path)
+{
+    auto_free char *wrapped = text_format("/%s/", path);
+    return text_is_printable(path) && !strstr(wrapped, "//") && !strstr(wrapped, "/./") &&
+           !strstr(wrapped, "/../");
+}
+
+const char *path_for_shell(struct arena *arena, const char *path)
+{
+    if (text_is_word(path, "/._-+@,"))
+        return path;
+    auto_buffer struct buffer quoted = { 0 };
+    for (; *path; path++)
+        buffer_add(&quoted, *path == '\'' ? "'\\''" : path, *path == '\'' ? 4 : 1);
+    return arena_format(arena, "'%s'", buffer_text(&quoted));
+}

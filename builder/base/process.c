@@ -1,0 +1,159 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+
+enum {
+    QUOTED_LINES = 25,
+    OUTPUT_LIMIT_BYTES = 128 << 20
+};
+
+const char *process_find(struct arena *arena, const char *name)
+{
+    if (strchr(name, '/'))
+        return name;
+    const char *path = text_from_environment("PATH");
+    struct list folders = list_split(arena, path ? path : "/usr/bin:/bin", ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        char *candidate = arena_format(arena, "%s/%s", (char *)folders.items[i], name);
+        if (file_size(candidate) >= 0 && access(candidate, X_OK) == 0)
+            return candidate;
+    }
+    return NULL;
+}
+
+static struct list build_environment(struct arena *arena, const struct process *process)
+{
+    struct list names = { 0 }, result = { 0 };
+    for (size_t i = 0; i < process->environment.count; i++) {
+        const char *change = process->environment.items[i];
+        list_add(arena, &names, arena_slice(arena, change, strcspn(change, "=")));
+        if (strchr(change, '='))
+            list_add(arena, &result, change);
+    }
+    for (char **variable = environ; !process->isolated && *variable; variable++) {
+        if (!list_has(&names, arena_slice(arena, *variable, strcspn(*variable, "="))))
+            list_add(arena, &result, *variable);
+    }
+    return result;
+}
+
+/* Runs between fork and exec in a threaded program, so it allocates nothing. */
+static _Noreturn void become(const struct process *process, const char *program, char **environment,
+                             int channels[3][2])
+{
+    static char *const no_variables[] = { NULL };
+    static const char failure[] = "the program cannot be started from this file system\n";
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int i = 0; i < 3; i++)
+        dup2(channels[i][1], i);
+    if (!process->folder || chdir(process->folder) == 0)
+        execve(program, (char **)process->argv.items, environment ? environment : no_variables);
+    _exit(write(STDERR_FILENO, failure, sizeof(failure) - 1) < 0 ? 126 : 127);
+}
+
+/* Feeds the input and drains both outputs until the program closes them. */
+static int exchange(const struct process *process, int channels[3][2], struct buffer printed[3],
+                    struct error *err)
+{
+    struct bytes input = process->input;
+    double deadline = interrupt_clock_seconds() + process->limit_seconds;
+    while (channels[1][0] >= 0 || channels[2][0] >= 0) {
+        if (input.size == 0)
+            fd_release(&channels[0][0]);
+        struct pollfd waits[] = { { channels[0][0], POLLOUT, 0 },
+                                  { channels[1][0], POLLIN, 0 },
+                                  { channels[2][0], POLLIN, 0 } };
+        poll(waits, COUNT_OF(waits), 100);
+        if (interrupt_check(err) < 0)
+            return -1;
+        if (process->limit_seconds > 0 && interrupt_clock_seconds() > deadline)
+            return error_set(err, "did not finish within %.0f seconds", process->limit_seconds);
+        if (waits[0].revents) {
+            ssize_t sent = send(waits[0].fd, input.data, input.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+            if (sent >= 0)
+                input = (struct bytes){ input.data + sent, input.size - (size_t)sent };
+            else if (errno != EAGAIN)
+                input.size = 0;
+        }
+        for (int i = 1; i < 3; i++) {
+            char chunk[65536];
+            ssize_t got = waits[i].revents ? read(waits[i].fd, chunk, sizeof(chunk)) : 0;
+            if (got > 0)
+                buffer_add(&printed[i], chunk, (size_t)got);
+            else if (waits[i].revents)
+                fd_release(&channels[i][0]);
+            if (printed[i].size > OUTPUT_LIMIT_BYTES)
+                return error_set(err, "printed more than %s", text_size(OUTPUT_LIMIT_BYTES).text);
+        }
+    }
+    return 0;
+}
+
+static int supervise(pid_t child, const struct process *process, int channels[3][2],
+                     struct buffer printed[3], struct error *err)
+{
+    int result = exchange(process, channels, printed, err), status = 0;
+    if (result < 0 && kill(-child, SIGKILL) < 0)
+        kill(child, SIGKILL);
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        return error_errno(err, "was lost");
+    if (result == 0 && WIFSIGNALED(status))
+        return error_set(err, "was ended by a signal (%s)", strsignal(WTERMSIG(status)));
+    if (result == 0 && WEXITSTATUS(status) != 0)
+        return error_set(err, "exit status %d", WEXITSTATUS(status));
+    return result;
+}
+
+/* Element 0 of each pair is our end. Input is a socket, where a write cannot raise SIGPIPE. */
+static bool open_channels(int channels[3][2])
+{
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channels[0]) == 0 &&
+           pipe2(channels[1], O_CLOEXEC) == 0 && pipe2(channels[2], O_CLOEXEC) == 0;
+}
+
+int process_run(struct arena *arena, struct process *process, struct error *err)
+{
+    const char *name = process->argv.items[0], *program = process_find(arena, name);
+    process->output = process->messages = "";
+    if (!program)
+        return error_set(err, "'%s' is not on PATH", name);
+    struct list environment = build_environment(arena, process);
+    int channels[3][2] = { { -1, -1 }, { -1, -1 }, { -1, -1 } };
+    struct buffer printed[3] = { { 0 } };
+
+    pid_t child = open_channels(channels) ? fork() : -1;
+    if (child == 0)
+        become(process, program, (char **)environment.items, channels);
+    for (int i = 0; i < 3; i++)
+        fd_release(&channels[i][1]);
+    int result = child < 0 ? error_errno(err, "cannot start")
+                           : supervise(child, process, channels, printed, err);
+    for (int i = 0; i < 3; i++)
+        fd_release(&channels[i][0]);
+
+    if (printed[1].data)
+        process->output = arena_adopt(arena, printed[1].data, free);
+    if (printed[2].data)
+        process->messages = arena_adopt(arena, printed[2].data, free);
+    process->output_size = printed[1].size;
+    if (result == 0)
+        return 0;
+    struct list lines = list_split(arena, process->messages, "\r\n");
+    for (size_t i = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0; i < lines.count;
+         i++)
+        error_add_line(err, "  | %s", (char *)lines.items[i]);
+    return error_wrap(err, "%s", path_base(name));
+}

@@ -1,0 +1,21 @@
+/* Runs another program directly, never through a shell, and keeps what it prints. */
+#pragma once
+
+#include "base/stream.h"
+
+struct process {
+    struct list argv;        /* argv[0] is looked up on PATH unless it holds a slash */
+    struct list environment; /* "NAME=value" sets a variable and "NAME" unsets it */
+    bool isolated;           /* start from an empty environment */
+    const char *folder;      /* working directory, or NULL for ours */
+    struct bytes input;
+    double limit_seconds; /* 0 for none */
+
+    const char *output, *messages; /* results: standard output and error */
+    size_t output_size;
+};
+
+/* Anything but exit status 0 is an error, which quotes the end of the program's messages. */
+int process_run(struct arena *arena, struct process *process, struct error *err);
+/* The path of a program on PATH, or NULL. */
+const char *process_find(struct arena *arena, const char *name);

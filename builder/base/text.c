@@ -1,0 +1,191 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+char *text_vformat(const char *format, va_list values)
+{
+    char *text = NULL;
+    return memory_check(vasprintf(&text, format, values) < 0 ? NULL : text);
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *text = text_vformat(format, values);
+    va_end(values);
+    return text;
+}
+
+bool text_equal(const char *left, const char *right)
+{
+    return left && right && strcmp(left, right) == 0;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_ends(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
+}
+
+bool text_matches(const char *text, const char *pattern)
+{
+    return fnmatch(pattern, text, 0) == 0;
+}
+
+bool text_matches_any(const char *text, const char *const *patterns)
+{
+    for (; patterns && *patterns; patterns++) {
+        if (text_matches(text, *patterns))
+            return true;
+    }
+    return false;
+}
+
+bool text_is_word(const char *text, const char *others)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (!(*at < 0x80 && isalnum(*at)) && !strchr(others, *at))
+            return false;
+    }
+    return *text != '\0';
+}
+
+bool text_is_printable(const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        unsigned lead = *at++;
+        if (lead < 0x20 || (lead >= 0x7f && lead < 0xc2) || lead > 0xf4)
+            return false;
+        for (int more = (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0); more > 0; more--) {
+            if ((*at++ & 0xc0) != 0x80)
+                return false;
+        }
+    }
+    return true;
+}
+
+char *text_trim(char *text)
+{
+    text += strspn(text, " \t\r\n");
+    for (size_t end = strlen(text); end > 0 && strchr(" \t\r\n", text[end - 1]);)
+        text[--end] = '\0';
+    return text;
+}
+
+/* FNV-1a, with the high half folded in because maps use the low bits. */
+uint64_t text_hash(const char *text, uint64_t seed)
+{
+    uint64_t hash = seed ^ 0xcbf29ce484222325U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    return hash ^ (hash >> 32);
+}
+
+int text_compare_versions(const char *left, const char *right)
+{
+    while (isdigit((unsigned char)*left) || isdigit((unsigned char)*right)) {
+        char *left_end = NULL, *right_end = NULL;
+        unsigned long a = strtoul(left, &left_end, 10), b = strtoul(right, &right_end, 10);
+        if (a != b)
+            return a < b ? -1 : 1;
+        left = left_end + (*left_end == '.');
+        right = right_end + (*right_end == '.');
+    }
+    return 0;
+}
+
+/* Levenshtein's distance, ignoring case. */
+static size_t edit_distance(const char *left, const char *right)
+{
+    size_t width = strlen(right);
+    auto_free size_t *row = memory_check(calloc(width + 1, sizeof(size_t)));
+    for (size_t j = 0; j <= width; j++)
+        row[j] = j;
+    for (; *left; left++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= width; j++) {
+            size_t replace =
+                diagonal + (tolower((unsigned char)*left) != tolower((unsigned char)right[j - 1]));
+            size_t insert = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = replace < insert ? replace : insert;
+        }
+    }
+    return row[width];
+}
+
+const char *text_suggest(struct arena *arena, const char *typed, const struct list *choices)
+{
+    const char *best = NULL;
+    size_t best_distance = 2 + strlen(typed) / 4;
+    for (size_t i = 0; i < choices->count; i++) {
+        const char *choice = choices->items[i];
+        bool begins = strlen(typed) > 2 && text_after(choice, typed);
+        size_t distance = begins ? 1 : edit_distance(typed, choice);
+        if (distance < best_distance) {
+            best = choice;
+            best_distance = distance;
+        }
+    }
+    return best ? arena_format(arena, " (did you mean '%s'?)", best) : "";
+}
+
+const char *text_from_environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+struct size_text text_size(uint64_t bytes)
+{
+    static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB" };
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    struct size_text size;
+    snprintf(size.text, sizeof(size.text), "%.*f %s", unit && amount < 100, amount, units[unit]);
+    return size;
+}
+
+void buffer_add(struct buffer *buffer, const void *data, size_t size)
+{
+    if (buffer->size + size >= buffer->capacity) {
+        buffer->capacity = (buffer->size + size) * 3 / 2 + 64;
+        buffer->data = memory_check(realloc(buffer->data, buffer->capacity));
+    }
+    if (size)
+        memcpy(buffer->data + buffer->size, data, size);
+    buffer->size += size;
+    buffer->data[buffer->size] = '\0';
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    auto_free char *text = text_vformat(format, values);
+    va_end(values);
+    buffer_add(buffer, text, strlen(text));
+}
+
+const char *buffer_text(const struct buffer *buffer)
+{
+    return buffer->data ? buffer->data : "";
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){ 0 };
+}

@@ -1,0 +1,3 @@
+#pragma once
+
+#define TFBUNDLE_VERSION "0.1.0"
