@@ -1,0 +1,35 @@
+/* What the dynamic loader reads in an ELF file. The only module that uses libelf. */
+#pragma once
+
+#include "base/text.h"
+
+struct elf_import {
+    const char *name;
+    const char *version, *library; /* NULL unless the symbol is versioned */
+    bool weak;
+};
+
+struct elf_file {
+    bool is_program;
+    const char *soname;   /* or NULL */
+    const char *run_path; /* DT_RUNPATH, else DT_RPATH, else NULL */
+    struct list needed;   /* of strings */
+    struct list imports;  /* of struct elf_import */
+    struct list versions; /* of strings: those that the file defines */
+
+    /* Private. Exports are kept as sorted 64-bit hashes: a framework has 100 MB of names. */
+    uint64_t *exports;
+    size_t export_count;
+    uint64_t rpath_tag_offset, runpath_tag_offset, run_path_offset;
+    size_t run_path_room;
+};
+
+/* Call once, before any thread. */
+void elf_file_init(void);
+/* `*out` is NULL unless the file is a dynamically linked x86-64 program or library. */
+int elf_file_read(struct arena *arena, int fd, struct elf_file **out, struct error *err);
+/* Whether a reference to `name`, at `version` or with NULL at any, binds to this file. */
+bool elf_file_exports(const struct elf_file *file, const char *name, const char *version);
+/* Leaves the file with one DT_RPATH of `run_path`, or none if that is empty. No byte moves, so
+ * `run_path` must be no longer than the present one. It is borrowed. */
+int elf_file_set_rpath(struct elf_file *file, int fd, const char *run_path, struct error *err);

@@ -1,0 +1,53 @@
+/* JSON values. The only module that uses cJSON. Readers accept NULL and the wrong type. */
+#pragma once
+
+#include "base/stream.h"
+
+struct json;
+
+enum json_type {
+    JSON_NONE,
+    JSON_BOOL,
+    JSON_NUMBER,
+    JSON_STRING,
+    JSON_ARRAY,
+    JSON_OBJECT
+};
+
+/* Accepts what people type: a BOM, comments and trailing commas. Refuses repeated keys. Errors
+ * start with "LABEL:LINE:COLUMN". */
+int json_parse(struct arena *arena, const char *label, struct bytes text, struct json **out,
+               struct error *err);
+int json_read_file(struct arena *arena, const char *path, size_t limit_bytes, struct json **out,
+                   struct error *err);
+/* "LINE:COLUMN" of a value in the document that it was parsed from. */
+const char *json_place(struct arena *arena, const struct json *value);
+
+enum json_type json_type(const struct json *value);
+const struct json *json_get(const struct json *object, const char *key);
+const struct json *json_first(const struct json *container);
+const struct json *json_next(const struct json *member);
+const char *json_key(const struct json *member);
+const char *json_text(const struct json *value);
+const char *json_get_text(const struct json *object, const char *key);
+/* A whole number from 0 to 10^15, else -1. */
+int64_t json_count(const struct json *value);
+
+#define JSON_EACH(member, container)                                                               \
+    for (const struct json *member = json_first(container); (member); (member) = json_next(member))
+
+/* The setters copy their arguments. `key` is NULL when `parent` is an array. */
+struct json *json_new(struct arena *arena);
+struct json *json_add_object(struct json *parent, const char *key);
+struct json *json_add_array(struct json *parent, const char *key);
+/* Adds nothing if `text` is NULL. */
+void json_add_text(struct json *parent, const char *key, const char *text);
+void json_add_texts(struct json *parent, const char *key, const struct list *texts);
+void json_add_count(struct json *parent, const char *key, uint64_t count);
+void json_add_bool(struct json *parent, const char *key, bool value);
+void json_add_copy(struct json *parent, const char *key, const struct json *value);
+
+/* One line for each member of the top two levels, and a final newline. */
+char *json_print(struct arena *arena, const struct json *value);
+/* No white space at all: the form that digests are taken of. */
+char *json_print_compact(struct arena *arena, const struct json *value);

@@ -1,0 +1,22 @@
+/* conda's prefix placeholders: the path that a package was built under. */
+#pragma once
+
+#include "base/stream.h"
+
+/* What every placeholder becomes. No user can create it, so nothing is ever loaded from there.
+ * payload/python/_tfbundle_imports.py knows it too. */
+#define PLACEHOLDER_NOWHERE "/nonexistent/tfbundle"
+
+struct placeholder {
+    const char *path, *text;
+    bool binary;
+};
+
+/* Each returns a list of struct placeholder: from info/paths.json, or the older info/has_prefix. */
+int placeholder_parse_paths(struct arena *arena, struct bytes json, struct list *out,
+                            struct error *err);
+struct list placeholder_parse_has_prefix(struct arena *arena, const char *text);
+
+void placeholder_replace_text(struct bytes content, const char *placeholder, struct buffer *out);
+/* In place. Each C string keeps its length: its tail moves up and NULs fill the rest. */
+int placeholder_replace_binary(int fd, const char *placeholder, struct error *err);

@@ -1,0 +1,30 @@
+/* Reads tar and ZIP archives member by member. The only module that uses libarchive. */
+#pragma once
+
+#include "base/stream.h"
+
+enum member_type {
+    MEMBER_FILE,
+    MEMBER_SYMLINK,
+    MEMBER_HARDLINK
+};
+
+/* Valid during the visit only. Folders are not visited, and names have no leading "./". */
+struct member {
+    const char *name;
+    enum member_type type;
+    const char *link;
+    bool executable;
+    struct stream content;
+};
+
+struct visitor {
+    int (*visit)(void *context, const struct member *member, struct error *err);
+    void *context;
+};
+
+/* A ZIP file, or a tar file with any usual compression; the content decides. A member that is a
+ * device, or whose name could leave the folder, fails the walk. */
+int reader_walk_file(const char *path, struct visitor visitor, struct error *err);
+/* Likewise for a tar archive inside another stream. */
+int reader_walk_stream(struct stream stream, struct visitor visitor, struct error *err);
