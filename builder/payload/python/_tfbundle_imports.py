@@ -1,0 +1,142 @@
+"""What depends on the bundle's place. _tfbundle calls each step as its module is imported."""
+
+import os
+import sys
+
+import _tfbundle_facts as facts
+from _tfbundle import ROOT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any, Optional, Tuple
+
+# What the build put in place of conda's prefix placeholders.
+NOWHERE = "/nonexistent/tfbundle"
+HOST_TERMINFO = ["/etc/terminfo", "/lib/terminfo", "/usr/share/terminfo"]
+HOST_CA_FILES = (
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+)
+
+
+def _point_xla_at_bundle() -> None:
+    # A parent process may have been another bundle's Python, whose flag is not the user's.
+    inherited = os.environ.pop("TFBUNDLE_XLA_FLAG", "")
+    for name in ("XLA_FLAGS", "TF_XLA_FLAGS"):
+        if inherited and inherited in os.environ.get(name, ""):
+            os.environ[name] = os.environ[name].replace(inherited, "").strip()
+            if not os.environ[name]:
+                del os.environ[name]
+    if not facts.XLA_VARIABLE:
+        return
+    flags = os.environ.get(facts.XLA_VARIABLE, "").strip()
+    # A value that does not start with a dash names a file of flags, and cannot be added to.
+    if flags and not flags.startswith("-"):
+        try:
+            with open(flags) as file:
+                flags = file.read().strip()
+        except OSError:
+            return
+    if "--xla_gpu_cuda_data_dir=" in flags:
+        return
+    folder = ROOT + facts.XLA_FOLDER
+    if any(character in folder for character in " \t\r\n\"'\\"):
+        folder = '"{}"'.format(folder.replace("\\", "\\\\").replace('"', '\\"'))
+    flag = os.environ["TFBUNDLE_XLA_FLAG"] = "--xla_gpu_cuda_data_dir=" + folder
+    os.environ[facts.XLA_VARIABLE] = (flag + " " + flags).strip()
+
+
+def after_os(module: "ModuleType") -> None:
+    """Sets variables that are harmless to the host's programs, which inherit them."""
+    _point_xla_at_bundle()
+    terminfo = ROOT + "/share/terminfo"
+    folders = [folder for folder in os.environ.get("TERMINFO_DIRS", "").split(":") if folder]
+    if terminfo not in folders and os.path.isdir(terminfo):
+        os.environ["TERMINFO_DIRS"] = ":".join((folders or HOST_TERMINFO) + [terminfo])
+    if not os.path.isdir("/usr/share/zoneinfo") and os.path.isdir(ROOT + "/share/zoneinfo"):
+        os.environ.setdefault("TZDIR", ROOT + "/share/zoneinfo")
+
+
+def after_sysconfigdata(module: "ModuleType") -> None:
+    variables = getattr(module, "build_time_vars", {})
+    plain = all(character.isalnum() or character in "/._-+" for character in ROOT)
+    quoted = ROOT if plain else "'{}'".format(ROOT.replace("'", "'\\''"))
+    for name, value in variables.items():
+        if isinstance(value, str) and NOWHERE in value:
+            # Compiler command lines are split at spaces later; single paths are not.
+            is_command = " " in value.strip() or value.startswith("-")
+            variables[name] = value.replace(NOWHERE, quoted if is_command else ROOT)
+
+
+def after_ssl(module: "Any") -> None:
+    """Trusts the bundle's and the host's certificates, unless the user names others.
+
+    SSL_CERT_FILE would do, but the host's programs would inherit it and lose the site's own CA.
+    """
+    real_paths = module._ssl.get_default_verify_paths
+    real_load = module.SSLContext.set_default_verify_paths
+
+    def get_default_verify_paths() -> "Tuple[str, ...]":
+        return tuple(path.replace(NOWHERE, ROOT) for path in real_paths())
+
+    def set_default_verify_paths(self: "Any") -> None:
+        real_load(self)
+        if os.environ.get("SSL_CERT_FILE"):
+            return
+        for path in (ROOT + "/ssl/cacert.pem",) + HOST_CA_FILES:
+            try:
+                self.load_verify_locations(path)
+            except OSError:
+                continue
+
+    module._ssl.get_default_verify_paths = get_default_verify_paths
+    module.SSLContext.set_default_verify_paths = set_default_verify_paths
+
+
+def _why_a_gpu_is_expected() -> "Optional[str]":
+    if os.path.exists("/proc/driver/nvidia/version"):
+        return "the NVIDIA kernel module is loaded"
+    for name in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS"):
+        if os.environ.get(name):
+            return "the scheduler granted this job a GPU ({} is set)".format(name)
+    in_job = any(map(os.environ.get, ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID")))
+    if in_job and os.environ.get("CUDA_VISIBLE_DEVICES", "") not in ("", "-1", "NoDevFiles"):
+        return "the scheduler granted this job a GPU (CUDA_VISIBLE_DEVICES is set)"
+    return None
+
+
+def _load_driver_or_stand_in(framework: str) -> None:
+    """Decided in each process: a job inherits the login node's environment, but not its node."""
+    import ctypes
+
+    try:
+        ctypes.CDLL("libcuda.so.1")
+        return
+    except OSError as error:
+        problem = str(error)
+    reason = _why_a_gpu_is_expected()
+    if reason and os.environ.get("TFBUNDLE_ALLOW_CPU") != "1":
+        raise ImportError(
+            "tfbundle: {}, but the NVIDIA driver's library cannot be loaded ({}). In a container, "
+            "add --nv. Otherwise add the driver's folder to LD_LIBRARY_PATH, or ask the "
+            "administrators. Set TFBUNDLE_ALLOW_CPU=1 to run on the CPU.".format(reason, problem)
+        )
+    ctypes.CDLL(ROOT + "/libexec/tfbundle/no-device.so")
+    if sys.stderr:
+        sys.stderr.write(
+            "tfbundle: this node has no NVIDIA driver, so {} runs on the CPU.\n".format(framework)
+        )
+
+
+def before_framework(module: "ModuleType") -> None:
+    # Again, because scripts often assign XLA_FLAGS just before this import.
+    _point_xla_at_bundle()
+    # XLA looks for ptxas on PATH before it looks in its data directory.
+    tools = ROOT + "/libexec/cuda"
+    if os.path.isdir(tools):
+        folders = os.environ.get("PATH", "/usr/local/bin:/usr/bin:/bin").split(":")
+        os.environ["PATH"] = ":".join([tools] + [folder for folder in folders if folder != tools])
+    if module.__name__ in facts.LINKS_DRIVER.split():
+        _load_driver_or_stand_in(module.__name__)

@@ -1,0 +1,92 @@
+"""Compiles the files named on standard input, one to a line, in the bundle's own Python.
+
+For each it prints a 32-bit size and the bytes of a .pyc file; the size is 0 if the file does not
+compile. The result is the same on every run, and valid whatever the source's time.
+"""
+
+import gc
+import importlib.util
+import marshal
+import struct
+import sys
+import warnings
+from types import CodeType
+
+# _tfbundle.py reports this time for the bundle's sources.
+SOURCE_TIME = 315532800
+UNCHECKED_HASH = 1
+# Marshalled as sixteen times "S", which no source file can produce as a constant.
+SET_MARK = (StopIteration,) * 16
+
+
+def with_constants(code: CodeType, constants: "tuple[object, ...]") -> CodeType:
+    if hasattr(code, "replace"):
+        return code.replace(co_consts=constants)
+    before = "argcount kwonlyargcount nlocals stacksize flags code"
+    after = "names varnames filename name firstlineno lnotab freevars cellvars"
+    fields = [getattr(code, "co_" + name) for name in before.split()] + [constants]
+    return CodeType(*(fields + [getattr(code, "co_" + name) for name in after.split()]))
+
+
+def mark_sets(value: object, sizes: "list[int]") -> object:
+    """Turns constant sets into sorted, marked tuples.
+
+    Before Python 3.11 a set is written in hash order, and the hash of None is its address.
+    """
+    if isinstance(value, frozenset):
+        sizes.append(len(value))
+        return SET_MARK + tuple(sorted(value, key=repr))
+    if not isinstance(value, CodeType):
+        return value
+    found = len(sizes)
+    constants = tuple(mark_sets(constant, sizes) for constant in value.co_consts)
+    return with_constants(value, constants) if len(sizes) > found else value
+
+
+def dump(code: CodeType) -> bytes:
+    sizes = []  # type: list[int]
+    marked = mark_sets(code, sizes) if sys.hexversion < 0x030B0000 else code
+    if not sizes:
+        return marshal.dumps(code)
+    data = marshal.dumps(marked)  # type: ignore[arg-type]
+    for size in sorted(set(sizes)):
+        length = size + len(SET_MARK)
+        kind, count = (b")", bytes([length])) if length < 256 else (b"(", struct.pack("<I", length))
+        for shared in (0, 0x80):
+            old = bytes([kind[0] | shared]) + count + b"S" * len(SET_MARK)
+            data = data.replace(old, bytes([ord(">") | shared]) + struct.pack("<I", size))
+    try:
+        if marshal.loads(data) == code:
+            return data
+    except (ValueError, EOFError, TypeError):
+        pass
+    return marshal.dumps(code)
+
+
+def compile_file(path: bytes) -> bytes:
+    with open(path, "rb") as file:
+        source = file.read()
+    try:
+        # Python corrects this name whenever it loads the bytecode beside its source.
+        name = "/nonexistent/tfbundle/" + path.decode("ascii", "replace").replace("\ufffd", "_")
+        code = compile(source, name, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return b""
+    if sys.hexversion >= 0x03070000:
+        stamp = struct.pack("<I", UNCHECKED_HASH) + importlib.util.source_hash(source)
+    else:
+        stamp = struct.pack("<II", SOURCE_TIME, len(source))
+    return importlib.util.MAGIC_NUMBER + stamp + dump(code)
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    # marshal's output depends on reference counts, and so on when a collection happens.
+    gc.collect()
+    gc.disable()
+    for path in sys.stdin.buffer.read().splitlines():
+        data = compile_file(path)
+        sys.stdout.buffer.write(struct.pack("<I", len(data)) + data)
+
+
+main()

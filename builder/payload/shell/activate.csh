@@ -1,0 +1,14 @@
+# Source this file in tcsh to use the bundle. `deactivate` undoes it.
+
+# tcsh does not tell a sourced script its path, but it holds the file open.
+set _tfbundle_script = ""
+foreach _tfbundle_fd (`/bin/ls /proc/$$/fd`)
+    set _tfbundle_open = "`/bin/readlink /proc/$$/fd/$_tfbundle_fd`"
+    if ($_tfbundle_open:q =~ */bin/activate.csh) set _tfbundle_script = $_tfbundle_open:q
+end
+if ($_tfbundle_script:q == "") then
+    /bin/sh -c 'echo "activate.csh: cannot find the bundle; see tfbundle-run --help" >&2'
+else
+    $_tfbundle_script:h:q/tfbundle-run --print-env tcsh | source /dev/stdin
+endif
+unset _tfbundle_script _tfbundle_open _tfbundle_fd

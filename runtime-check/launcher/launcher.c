@@ -1,0 +1,116 @@
+/* bin/python: shuts out other Pythons' settings, then becomes the interpreter. A hook inside Python
+ * would be too late, because a foreign PYTHONHOME kills it first. */
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "common/bundle.h"
+
+static bool is_inside(const char *path, const char *folder)
+{
+    size_t length = folder ? strlen(folder) : 0;
+    return folder && strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
+static bool is_library_folder(const char *entry)
+{
+    static const char *const patterns[] = {
+        "*/site-packages/*",
+        "*/dist-packages/*",
+        "*/lib*/python[23].[0-9]/*",
+        "*/lib*/python3.[0-9][0-9]/*",
+        "*/lib*/python[23][0-9]*.zip/",
+        NULL,
+    };
+    char *wrapped = format("/%s/", entry);
+    bool found = bundle_has(entry, "os.py") && bundle_has(entry, "encodings");
+    for (const char *const *pattern = patterns; *pattern; pattern++)
+        found |= fnmatch(*pattern, wrapped, 0) == 0;
+    free(wrapped);
+    return found;
+}
+
+/* The user's own entries stay, and so do the bundle's and the virtual environment's. */
+static void filter_python_path(const char *root, const char *environment)
+{
+    const char *value = getenv("PYTHONPATH");
+    if (!value)
+        return;
+    char *rest = format("%s", value), *kept = NULL;
+    for (char *entry; (entry = strsep(&rest, ":"));) {
+        char *real = realpath(entry, NULL);
+        bool ours = real && (is_inside(real, root) || is_inside(real, environment));
+        if (ours || !*entry || !is_library_folder(entry))
+            kept = kept ? format("%s:%s", kept, entry) : entry;
+    }
+    if (kept)
+        setenv("PYTHONPATH", kept, 1);
+    else
+        unsetenv("PYTHONPATH");
+}
+
+/* The path that was started. argv[0] may be a bare name, and AT_EXECFN may be a script. */
+static char *find_invocation(const char *program, const char *first_argument)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes this pointer as a number
+    const char *candidates[] = { (const char *)getauxval(AT_EXECFN), first_argument };
+    for (size_t i = 0; i < 2; i++) {
+        const char *path = candidates[i], *slash = path ? strrchr(path, '/') : NULL;
+        char *real = slash ? realpath(path, NULL) : NULL;
+        if (!real || strcmp(real, program) != 0)
+            continue;
+        char *folder = realpath(format("%.*s/", (int)(slash - path), path), NULL);
+        if (folder)
+            return format("%s%s", folder, slash);
+    }
+    return format("%s", program);
+}
+
+/* `venv --copies` copies this program. Its pyvenv.cfg names the bundle's bin/. */
+static char *read_home(const char *environment)
+{
+    FILE *file = fopen(format("%s/pyvenv.cfg", environment), "re");
+    char *line = NULL, *root = NULL;
+    for (size_t size = 0; file && !root && getline(&line, &size, file) > 0;) {
+        line[strcspn(line, "\r\n")] = '\0';
+        if (strncmp(line, "home = ", 7) == 0)
+            root = bundle_root_of(format("%s/python", line + 7));
+    }
+    if (file)
+        fclose(file);
+    return root;
+}
+
+int main(int argc, char **argv)
+{
+    char *program = bundle_program(), *root = bundle_root_of(program);
+    char *invocation = find_invocation(program, argv[0]), *environment = bundle_root_of(invocation);
+    if (!bundle_has(environment, "pyvenv.cfg"))
+        environment = NULL;
+    char *home = environment && !bundle_has(root, "libexec/python") ? read_home(environment) : NULL;
+    if (home)
+        root = home;
+
+    unsetenv("PYTHONHOME");
+    unsetenv("PYTHONPLATLIBDIR");
+    unsetenv("_PYTHON_SYSCONFIGDATA_NAME");
+    filter_python_path(root, environment);
+
+    /* Python finds its prefix from argv[0]. The real path keeps a running job on its bundle even if
+     * a link to it is switched. Options, unlike variables, do not reach the host's Pythons. */
+    char **arguments = calloc((size_t)argc + 3, sizeof(char *));
+    if (!arguments)
+        fail(1, "out of memory");
+    arguments[0] = environment ? invocation : program;
+    arguments[1] = bundle_has(root, "libexec/tfbundle/no-bytecode") ? "-sB" : "-s";
+    for (int i = 1; i < argc; i++)
+        arguments[i + 1] = argv[i];
+    char *interpreter = format("%s/libexec/python", root);
+    execv(interpreter, arguments);
+    fail(127, "cannot start %s: %s; check the bundle with 'tfbundle verify'", interpreter,
+         strerror(errno));
+}

@@ -1,0 +1,104 @@
+#include "run/activation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/bundle.h"
+
+/* The active bundles, latest first. */
+#define STACK "TFBUNDLE_ACTIVE"
+
+/* The one list of settings. `saved` holds the value from before the first activation. */
+static const struct setting {
+    const char *name, *saved, *below_root;
+    bool is_list;
+} settings[] = {
+    { "PATH", "TFBUNDLE_SAVED_PATH", "/bin", true },
+    { "LD_LIBRARY_PATH", "TFBUNDLE_SAVED_LD_LIBRARY_PATH", "/lib64", true },
+    { "CUDA_HOME", "TFBUNDLE_SAVED_CUDA_HOME", "", false },
+    { "CUDA_PATH", "TFBUNDLE_SAVED_CUDA_PATH", "", false },
+    { "TFBUNDLE_ROOT", "TFBUNDLE_SAVED_ROOT", "", false },
+};
+enum {
+    SETTING_COUNT = sizeof(settings) / sizeof(settings[0])
+};
+
+const char *const *activation_variables(void)
+{
+    static const char *names[2 * SETTING_COUNT + 2] = { STACK };
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        names[1 + 2 * i] = settings[i].name;
+        names[2 + 2 * i] = settings[i].saved;
+    }
+    return names;
+}
+
+static void assign(const char *name, const char *value)
+{
+    if (value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}
+
+/* `list` without its first `entry`; NULL if nothing is left. Sets `*found`. */
+static const char *without(const char *list, const char *entry, bool *found)
+{
+    char *rest = list ? format("%s", list) : NULL, *kept = NULL;
+    *found = false;
+    for (char *item; (item = strsep(&rest, ":"));) {
+        if (!*found && strcmp(item, entry) == 0)
+            *found = true;
+        else
+            kept = kept ? format("%s:%s", kept, item) : item;
+    }
+    return kept;
+}
+
+/* An empty element would mean the working directory. */
+static const char *with_first(const char *list, const char *entry)
+{
+    return list && *list ? format("%s:%s", entry, list) : entry;
+}
+
+void activation_enter(const char *root)
+{
+    bool was_active = false, found = false, is_first = !getenv(STACK);
+    assign(STACK, with_first(without(getenv(STACK), root, &was_active), root));
+    if (!getenv("PATH"))
+        assign("PATH", "/usr/local/bin:/usr/bin:/bin");
+    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
+        const char *old = getenv(setting->name), *value = format("%s%s", root, setting->below_root);
+        /* Of a list it is enough to remember that it was empty, and not unset. */
+        if (is_first)
+            assign(setting->saved, setting->is_list && old && *old ? NULL : old);
+        if (setting->is_list)
+            value = with_first(was_active ? without(old, value, &found) : old, value);
+        assign(setting->name, value);
+    }
+}
+
+static char *first_of(const char *list)
+{
+    return list ? format("%.*s", (int)strcspn(list, ":"), list) : NULL;
+}
+
+void activation_leave(void)
+{
+    bool found = false;
+    const char *root = first_of(getenv(STACK));
+    if (!root)
+        return;
+    assign(STACK, without(getenv(STACK), root, &found));
+    const char *outer = first_of(getenv(STACK));
+    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
+        const char *ours = format("%s%s", root, setting->below_root);
+        const char *rest = without(getenv(setting->name), ours, &found);
+        if (found && !rest && outer && !setting->is_list)
+            rest = format("%s%s", outer, setting->below_root);
+        if (found)
+            assign(setting->name, rest ? rest : getenv(setting->saved));
+        if (!outer)
+            unsetenv(setting->saved);
+    }
+}

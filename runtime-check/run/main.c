@@ -1,0 +1,78 @@
+/* bin/tfbundle-run: activates the bundle for one command, or prints the activation for a shell. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/bundle.h"
+#include "run/activation.h"
+#include "run/shells.h"
+
+enum {
+    EXIT_USAGE = 2,
+    VARIABLE_LIMIT = 64
+};
+
+static const char help[] =
+    "Usage: tfbundle-run [--] COMMAND [ARGUMENT...]\n"
+    "       tfbundle-run --print-env SHELL | --print-undo SHELL\n"
+    "\n"
+    "Run a command with this bundle activated, or print the commands that activate or\n"
+    "deactivate it. SHELL is sh, bash, dash, zsh, ksh, fish, csh or tcsh.\n"
+    "\n"
+    "Examples:\n"
+    "  srun --gres=gpu:1 BUNDLE/bin/tfbundle-run python train.py\n"
+    "  eval \"$(BUNDLE/bin/tfbundle-run --print-env dash)\"\n"
+    "  eval \"`BUNDLE/bin/tfbundle-run --print-env tcsh`\"\n";
+
+static void enter(void)
+{
+    const char *root = bundle_root_of(bundle_program());
+    if (strchr(root, ':'))
+        fail(1, "'%s' holds a colon, so it cannot go on PATH; move the bundle", root);
+    activation_enter(root);
+}
+
+static int print_changes(const char *shell_name, bool entering)
+{
+    const struct shell *shell = shell_name ? shell_find(shell_name) : NULL;
+    if (!shell)
+        fail(EXIT_USAGE, "name a shell: sh, bash, dash, zsh, ksh, fish, csh or tcsh");
+    const char *const *names = activation_variables();
+    bool was_set[VARIABLE_LIMIT];
+    for (size_t i = 0; names[i]; i++)
+        was_set[i] = getenv(names[i]) != NULL;
+    if (entering)
+        enter();
+    else
+        activation_leave();
+
+    for (size_t i = 0; names[i]; i++) {
+        const char *value = getenv(names[i]);
+        if (value)
+            shell->set(names[i], value);
+        else if (was_set[i])
+            printf("%s %s;\n", shell->unset, names[i]);
+    }
+    puts(getenv("TFBUNDLE_ACTIVE") ? shell->define_deactivate : shell->drop_deactivate);
+    puts(shell->rehash);
+    return fflush(stdout) != 0;
+}
+
+int main(int argc, char **argv)
+{
+    const char *first = argc > 1 ? argv[1] : "";
+    if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0)
+        return fputs(help, stdout) < 0;
+    if (strcmp(first, "--print-env") == 0 || strcmp(first, "--print-undo") == 0)
+        return print_changes(argv[2], strcmp(first, "--print-env") == 0);
+    int start = strcmp(first, "--") == 0 ? 2 : 1;
+    if (start >= argc)
+        fail(EXIT_USAGE, "a command is needed; see 'tfbundle-run --help'");
+    if (start == 1 && *first == '-')
+        fail(EXIT_USAGE, "unknown option '%s'; see 'tfbundle-run --help'", first);
+    enter();
+    execvp(argv[start], argv + start);
+    fail(errno == ENOENT ? 127 : 126, "cannot run '%s': %s", argv[start], strerror(errno));
+}
