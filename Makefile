@@ -1,0 +1,97 @@
+# `make demo` and `make test` install what they need first. docs/development.md lists the targets.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+DOWNLOADS ?= build/downloads
+CFLAGS ?= -O2 -g
+JOBS := $(shell nproc)
+
+# tools/dependencies.sh installs here when it has no root.
+DEPS := $(CURDIR)/build/deps
+export PATH := $(PATH):$(DEPS)/bin
+ifneq ($(wildcard build/deps/include),)
+DEPS_CFLAGS := -isystem '$(DEPS)/include'
+DEPS_LDFLAGS := -L'$(DEPS)/lib' -Wl,-rpath-link,'$(DEPS)/lib' \
+    -Wl,-rpath,'$$ORIGIN/../lib/tfbundle:$(DEPS)/lib'
+endif
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+LANGUAGE := -std=c11 -D_GNU_SOURCE $(WARNINGS)
+BUILDER_FLAGS := $(LANGUAGE) -Ibuilder -Iruntime-check $(DEPS_CFLAGS) -pthread
+LIBS := -larchive -lcurl -lcrypto -lcjson -lelf -ldl
+
+# What goes into bundles ignores CFLAGS and LDFLAGS: it must run anywhere, on glibc 2.17.
+RUNTIME_FLAGS := $(LANGUAGE) -Iruntime-check -include common/old_glibc.h -O2 -fPIC -U_FORTIFY_SOURCE
+RUNTIME_LINK := -s -pie -nostartfiles -Wl,--no-as-needed -l:libdl.so.2
+
+SOURCES := $(wildcard builder/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+RUNTIME := $(addprefix $(BUILD)/runtime/,launcher tfbundle-run tfbundle-check no-device.so)
+RUNTIME_COMMON := $(wildcard runtime-check/common/*.c runtime-check/*/*.h)
+EMBEDDED := $(wildcard recipes/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
+
+.PHONY: all dependencies test-dependencies demo test test-real downloads lint install clean
+.DELETE_ON_ERROR:
+
+# A second make sees what the first has just installed.
+all: dependencies
+	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
+
+dependencies:
+	@tools/dependencies.sh
+
+test-dependencies:
+	@tools/dependencies.sh test
+
+demo: all
+	tools/demo.sh $(BUILD)/tfbundle "$(DOWNLOADS)"
+
+test: test-dependencies
+	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests
+	TFBUNDLE_BUILD=$(BUILD) python3 -B tests/run.py offline $(ONLY)
+
+test-real: test-dependencies
+	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
+	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" python3 -B tests/run.py real $(ONLY)
+
+downloads: all
+	$(if $(and $(RECIPE),$(DIR)),,$(error usage: make downloads RECIPE=NAME DIR=FOLDER))
+	python3 -B tools/downloads.py $(BUILD)/tfbundle "$$RECIPE" "$$DIR"
+
+lint:
+	tools/lint.sh '$(BUILDER_FLAGS)'
+
+install: all
+	tools/install.sh $(BUILD)/tfbundle "$(DESTDIR)$(PREFIX)"
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/tfbundle: $(BUILD)/builder/main.o $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS)
+
+$(BUILD)/unit-tests: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS) -lcmocka
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@$(CC) $(BUILDER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/embedded.o: tools/embed.sh $(EMBEDDED) recipes
+	@tools/embed.sh $(EMBEDDED) >$(BUILD)/embedded.c
+	@$(CC) $(BUILDER_FLAGS) -c -o $@ $(BUILD)/embedded.c
+
+$(BUILD)/runtime/launcher: $(wildcard runtime-check/launcher/*.c)
+$(BUILD)/runtime/tfbundle-run: $(wildcard runtime-check/run/*.c)
+$(BUILD)/runtime/tfbundle-check: $(wildcard runtime-check/probe/*.c)
+$(filter-out %.so,$(RUNTIME)): $(RUNTIME_COMMON)
+	@mkdir -p $(@D)
+	@$(CC) $(RUNTIME_FLAGS) -o $@ $(filter %.c,$^) $(RUNTIME_LINK)
+
+$(BUILD)/runtime/no-device.so: $(wildcard runtime-check/no-device/*)
+	@mkdir -p $(@D)
+	@$(CC) $(RUNTIME_FLAGS) -s -shared -nostdlib -Wl,-soname,libcuda.so.1 -o $@ $(filter %.c,$^)
+
+-include $(wildcard $(BUILD)/builder/*.d $(BUILD)/builder/*/*.d $(BUILD)/tests/unit/*.d)

@@ -1,0 +1,166 @@
+#include "assemble/steps.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/pool.h"
+#include "formats/pypi.h"
+
+struct process assembly_python(const struct assembly *assembly)
+{
+    struct arena *arena = assembly->arena;
+    struct process process = { .isolated = true, .folder = assembly->scratch };
+    list_add_all(arena, &process.argv, arena_format(arena, "%s/bin/python", assembly->root), "-B",
+                 NULL);
+    list_add_all(arena, &process.environment, arena_format(arena, "HOME=%s", assembly->scratch),
+                 arena_format(arena, "TMPDIR=%s", assembly->scratch), "PYTHONDONTWRITEBYTECODE=1",
+                 "PYTHONHASHSEED=0", "LC_ALL=C.UTF-8", NULL);
+    return process;
+}
+
+static void list_packages(struct assembly *assembly)
+{
+    struct arena *arena = assembly->arena;
+    for (size_t i = 0; i < assembly->items->count; i++) {
+        const struct fetch_item *item = assembly->items->items[i];
+        struct package *package = arena_alloc(arena, sizeof(*package));
+        *package =
+            (struct package){ { item->file->name, i + 1 }, item->file, .archive = item->path };
+        list_add(arena, &assembly->packages, package);
+    }
+    for (size_t i = 0; i < assembly->recipe->omit.count; i++)
+        list_add(arena, &assembly->dropped,
+                 pypi_project(arena, ((struct pair *)assembly->recipe->omit.items[i])->key));
+    for (size_t i = 0; assembly->cuda_from.count && i < assembly->lock->files.count; i++) {
+        const struct lock_file *file = assembly->lock->files.items[i];
+        if (lock_file_is_nvidia(file))
+            list_add(arena, &assembly->dropped, file->name);
+    }
+}
+
+static int install_package(void *context, void *item, struct error *err)
+{
+    struct assembly *assembly = context;
+    struct package *package = item;
+    const struct lock_file *file = package->file;
+    int result = 0;
+    if (file->kind == LOCK_CONDA)
+        result = conda_install(assembly, package, err);
+    else if (file->kind == LOCK_URL && !text_ends(file->file, ".whl"))
+        result = tarball_install(assembly, package, err);
+    else
+        result = wheel_install(assembly, package, err);
+    return result < 0 ? error_wrap(err, "installing %s", file->file) : 0;
+}
+
+static int compare_largest_first(const void *left, const void *right)
+{
+    int64_t a = file_size(((const struct package *)left)->archive),
+            b = file_size(((const struct package *)right)->archive);
+    return (a < b) - (a > b);
+}
+
+static struct list select_packages(const struct assembly *assembly, bool sdists)
+{
+    struct list chosen = { 0 };
+    for (size_t i = 0; i < assembly->packages.count; i++) {
+        const struct package *package = assembly->packages.items[i];
+        if ((package->file->kind == LOCK_SDIST) == sdists)
+            list_add(assembly->arena, &chosen, package);
+    }
+    list_sort(&chosen, compare_largest_first);
+    return chosen;
+}
+
+/* A link whose target was excluded goes too. One that leaves the bundle would break on a move. */
+static int check_links(struct assembly *assembly, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct list entries = stage_entries(assembly->stage, arena);
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct stage_entry *entry = entries.items[i];
+        bool escapes = false;
+        if (!entry->link || stage_resolve(assembly->stage, arena, entry->path, &escapes))
+            continue;
+        if (escapes)
+            return error_set(err,
+                             "the link '%s' of %s leads out of the bundle, to '%s'; add it to the "
+                             "recipe's \"exclude\"",
+                             entry->path, entry->owner->name, entry->link);
+        if (stage_remove(assembly->stage, entry, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void report_skipped_scripts(const struct assembly *assembly)
+{
+    for (size_t i = 0; i < assembly->packages.count; i++) {
+        const struct package *package = assembly->packages.items[i];
+        if (package->skipped_scripts.count)
+            log_line("  %s: its script %s is not run", package->owner.name,
+                     list_join(assembly->arena, &package->skipped_scripts, ", "));
+    }
+}
+
+int assembly_lay_out(struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    assembly->own = (struct stage_owner){ "tfbundle", 0 };
+    assembly->python = lock_python_release(arena, assembly->lock);
+    if (assembly->python) {
+        assembly->stdlib = arena_format(arena, "lib/python%s", assembly->python);
+        assembly->site_packages = arena_format(arena, "%s/site-packages", assembly->stdlib);
+    }
+    list_packages(assembly);
+    if (stage_create(arena, assembly->root, &assembly->recipe->exclude, &assembly->stage, err) < 0)
+        return -1;
+    for (size_t i = 0; i < assembly->cuda_from.count; i++) {
+        if (site_cuda_adopt(assembly, assembly->cuda_from.items[i], err) < 0)
+            return error_wrap(err, "--cuda-from '%s'", (char *)assembly->cuda_from.items[i]);
+    }
+    struct list packages = select_packages(assembly, false);
+    if (pool_run(assembly->jobs, &packages, install_package, assembly, err) < 0)
+        return -1;
+    report_skipped_scripts(assembly);
+    if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0 ||
+        libraries_scan(assembly, err) < 0 || cuda_root_lay_out(assembly, err) < 0 ||
+        runtime_install(assembly, err) < 0)
+        return -1;
+    return stage_settle(assembly->stage, err);
+}
+
+static int build_sdist(void *context, void *item, struct error *err)
+{
+    struct package *package = item;
+    return sdist_build(context, package, err) < 0
+               ? error_wrap(err, "building %s", package->file->file)
+               : 0;
+}
+
+int assembly_finish(struct assembly *assembly, struct error *err)
+{
+    bool compile = assembly->bytecode && assembly->python;
+    struct list sdists = select_packages(assembly, true);
+    if (compile) {
+        log_line("Compiling bytecode");
+        if (bytecode_compile(assembly, err) < 0)
+            return -1;
+    }
+    /* All are built before any is installed, so that no build sees another half done. */
+    if (sdists.count) {
+        log_line("Building %zu source archive%s", sdists.count, sdists.count == 1 ? "" : "s");
+        if (pool_run(assembly->jobs, &sdists, build_sdist, assembly, err) < 0 ||
+            pool_run(assembly->jobs, &sdists, install_package, assembly, err) < 0 ||
+            stage_settle(assembly->stage, err) < 0 ||
+            (compile && bytecode_compile(assembly, err) < 0))
+            return -1;
+    }
+    if (stage_seal(assembly->stage, assembly->jobs, err) < 0)
+        return -1;
+    for (size_t i = 0; i < assembly->packages.count; i++) {
+        struct package *package = assembly->packages.items[i];
+        if (package->dist_info && wheel_write_record(assembly, package, err) < 0)
+            return -1;
+    }
+    return stage_seal(assembly->stage, assembly->jobs, err);
+}

@@ -1,0 +1,45 @@
+/* Lays a lock's files out as a bundle in a stage. */
+#pragma once
+
+#include "assemble/stage.h"
+#include "base/process.h"
+#include "fetch/fetch.h"
+#include "formats/reader.h"
+
+struct package {
+    struct stage_owner owner;
+    const struct lock_file *file;
+    const char *archive;
+    struct list entries;   /* of struct stage_entry: what it installed */
+    struct map members;    /* member name to entry, for hard links */
+    const char *dist_info; /* of an installed wheel, else NULL */
+    struct list skipped_scripts;
+};
+
+struct assembly {
+    /* Set by the caller. */
+    struct arena *arena;
+    const struct recipe *recipe;
+    const struct lock *lock;
+    const struct list *items; /* of struct fetch_item, all present */
+    struct list cuda_from;    /* folders that replace NVIDIA's packages */
+    const char *root;         /* the folder to create */
+    const char *scratch;      /* an existing folder for temporary files */
+    size_t jobs;
+    bool bytecode;
+
+    struct stage *stage;
+    struct list packages;   /* of struct package */
+    struct stage_owner own; /* owns what tfbundle adds */
+    struct list dropped;    /* PyPI projects that are deliberately absent */
+    const char *python;     /* "3.6", or NULL; then the next two are NULL too */
+    const char *stdlib, *site_packages;
+    struct list links_driver; /* top-level Python packages that link libcuda.so.1 */
+};
+
+/* Everything up to a working tree, which the audit can judge. */
+int assembly_lay_out(struct assembly *assembly, struct error *err);
+/* Bytecode, source archives, hashes and RECORD files. */
+int assembly_finish(struct assembly *assembly, struct error *err);
+/* Runs the staged Python with a clean environment. The caller adds arguments. */
+struct process assembly_python(const struct assembly *assembly);

@@ -1,0 +1,159 @@
+/* conda packages, .conda and .tar.bz2. Their programs go to libexec/, off PATH. */
+#include <string.h>
+
+#include "assemble/steps.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "formats/placeholder.h"
+
+enum {
+    INFO_LIMIT_BYTES = 32 << 20
+};
+
+struct install {
+    struct assembly *assembly;
+    struct package *package;
+    /* A .tar.bz2 may hold these last, so they are applied after unpacking. */
+    struct buffer paths, has_prefix, link;
+};
+
+static bool is_link_script(const char *name)
+{
+    return text_matches(name, "bin/.*-*link.sh");
+}
+
+static const char *place(void *context, const char *name)
+{
+    const struct install *install = context;
+    const struct assembly *assembly = install->assembly;
+    const struct pair moves[] = {
+        { "bin/", "libexec" },
+        { "python-scripts/", "libexec" },
+        { "lib64/", "lib" },
+        { "site-packages/", assembly->site_packages },
+    };
+    const char *rest = text_after(name, "info/");
+    if (rest && (text_after(rest, "licenses/") || (!strchr(rest, '/') && package_is_license(rest))))
+        return package_license_path(assembly->arena, install->package,
+                                    strchr(rest, '/') ? strchr(rest, '/') + 1 : rest);
+    if (rest || is_link_script(name) || text_equal(name, "lib64"))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(moves); i++) {
+        if (moves[i].value && (rest = text_after(name, moves[i].key)))
+            return arena_format(assembly->arena, "%s/%s", moves[i].value, rest);
+    }
+    return name;
+}
+
+static int visit_member(void *context, const struct member *member, struct error *err)
+{
+    struct install *install = context;
+    struct buffer *info = text_equal(member->name, "info/paths.json")   ? &install->paths
+                          : text_equal(member->name, "info/has_prefix") ? &install->has_prefix
+                          : text_equal(member->name, "info/link.json")  ? &install->link
+                                                                        : NULL;
+    if (info)
+        return stream_collect(member->content, INFO_LIMIT_BYTES, info, err);
+    if (is_link_script(member->name) || text_after(member->name, "etc/conda/activate.d/"))
+        list_add(install->assembly->arena, &install->package->skipped_scripts,
+                 arena_copy(install->assembly->arena, member->name));
+    return package_add_member(install->assembly, install->package, member, place, install, err);
+}
+
+static int visit_container(void *context, const struct member *member, struct error *err)
+{
+    if (!text_matches(member->name, "*.tar.*"))
+        return 0;
+    return reader_walk_stream(member->content, (struct visitor){ visit_member, context }, err);
+}
+
+static int replace_placeholder(struct stage *stage, struct stage_entry *entry,
+                               const struct placeholder *placeholder, struct error *err)
+{
+    if (placeholder->binary) {
+        auto_close int fd = stage_open(stage, entry, true, err);
+        if (fd < 0 || placeholder_replace_binary(fd, placeholder->text, err) < 0 ||
+            fd_close(&fd, err) < 0)
+            return error_wrap(err, "'%s'", entry->path);
+        return 0;
+    }
+    auto_buffer struct buffer old = { 0 }, new = { 0 };
+    if (stage_read(stage, entry, &old, err) < 0)
+        return -1;
+    placeholder_replace_text((struct bytes){ old.data, old.size }, placeholder->text, &new);
+    return stage_rewrite(stage, entry, (struct bytes){ new.data, new.size }, err);
+}
+
+static int replace_placeholders(struct install *install, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct list placeholders = { 0 };
+    if (install->paths.size == 0)
+        placeholders = placeholder_parse_has_prefix(arena, buffer_text(&install->has_prefix));
+    else if (placeholder_parse_paths(arena,
+                                     (struct bytes){ install->paths.data, install->paths.size },
+                                     &placeholders, err) < 0)
+        return -1;
+    for (size_t i = 0; i < placeholders.count; i++) {
+        const struct placeholder *placeholder = placeholders.items[i];
+        struct stage_entry *entry = map_get(&install->package->members, placeholder->path);
+        if (entry && !entry->link &&
+            replace_placeholder(install->assembly->stage, entry, placeholder, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Python scripts are what users type, as a wheel's are, and hide nothing of the host's. */
+static int expose_python_scripts(struct assembly *assembly, struct package *package,
+                                 struct error *err)
+{
+    for (size_t i = 0; i < package->entries.count; i++) {
+        struct stage_entry *entry = package->entries.items[i];
+        const char *name = text_after(entry->path, "libexec/");
+        bool is_python = false;
+        if (!name || strchr(name, '/'))
+            continue;
+        if (scripts_relocate(assembly, entry, &is_python, err) < 0)
+            return -1;
+        const char *command = arena_format(assembly->arena, "bin/%s", name);
+        if (is_python &&
+            (stage_make_executable(assembly->stage, entry, err) < 0 ||
+             stage_add_link(assembly->stage, &package->owner, command,
+                            path_from_link(assembly->arena, command, entry->path), NULL, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+static int add_entry_points(struct install *install, struct error *err)
+{
+    struct json *link = NULL;
+    if (install->link.size == 0)
+        return 0;
+    if (json_parse(install->assembly->arena, "info/link.json",
+                   (struct bytes){ install->link.data, install->link.size }, &link, err) < 0)
+        return -1;
+    JSON_EACH (line, json_get(json_get(link, "noarch"), "entry_points")) {
+        if (json_text(line) &&
+            scripts_add_entry_point(install->assembly, install->package, json_text(line), err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int conda_install(struct assembly *assembly, struct package *package, struct error *err)
+{
+    struct install install = { .assembly = assembly, .package = package };
+    bool nested = text_ends(package->file->file, ".conda");
+    bool failed =
+        reader_walk_file(package->archive,
+                         (struct visitor){ nested ? visit_container : visit_member, &install },
+                         err) < 0 ||
+        replace_placeholders(&install, err) < 0 ||
+        expose_python_scripts(assembly, package, err) < 0 || add_entry_points(&install, err) < 0;
+    buffer_free(&install.paths);
+    buffer_free(&install.has_prefix);
+    buffer_free(&install.link);
+    return failed ? -1 : 0;
+}

@@ -1,0 +1,78 @@
+/* Makes the bundle's libraries win. DT_RPATH outranks LD_LIBRARY_PATH and is inherited by whatever
+ * an object loads; DT_RUNPATH does neither. */
+#include <string.h>
+#include <unistd.h>
+
+#include "assemble/steps.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "formats/elf_file.h"
+
+/* Keeps the entries that start at the file's own folder and stay inside the bundle. */
+static const char *confine(struct arena *arena, const char *path, const char *run_path)
+{
+    struct list entries = list_split(arena, run_path, ":"), kept = { 0 };
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *rest = text_after(entries.items[i], "$ORIGIN");
+        if (!rest)
+            rest = text_after(entries.items[i], "${ORIGIN}");
+        if (rest && (!*rest || *rest == '/') &&
+            path_fold(arena, path_parent(arena, path), rest + strspn(rest, "/")))
+            list_add(arena, &kept, entries.items[i]);
+    }
+    return list_join(arena, &kept, ":");
+}
+
+static int scan_entry(void *context, void *item, struct error *err)
+{
+    struct assembly *assembly = context;
+    struct stage_entry *entry = item;
+    auto_close int fd = stage_open(assembly->stage, entry, true, err);
+    char magic[5] = "";
+    if (fd < 0)
+        return -1;
+    if (pread(fd, magic, 4, 0) < 0)
+        return error_errno(err, "cannot read '%s'", entry->path);
+    if (!text_equal(magic, "\177ELF"))
+        return 0;
+    if (elf_file_read(assembly->arena, fd, &entry->elf, err) < 0 ||
+        (entry->elf && entry->elf->run_path &&
+         elf_file_set_rpath(entry->elf, fd,
+                            confine(assembly->arena, entry->path, entry->elf->run_path),
+                            err) < 0) ||
+        fd_close(&fd, err) < 0) {
+        error_wrap(err, "'%s' of %s", entry->path, entry->owner->name);
+        return error_add_line(err, "If nothing needs it, add it to the recipe's \"exclude\".");
+    }
+    return 0;
+}
+
+static void note_driver_users(struct assembly *assembly, const struct stage_entry *entry)
+{
+    const char *rest = text_after(entry->path, assembly->site_packages);
+    if (!rest || !entry->elf || !list_has(&entry->elf->needed, "libcuda.so.1"))
+        return;
+    const char *module = arena_slice(assembly->arena, rest + 1, strcspn(rest + 1, "/."));
+    if (text_is_word(module, "_") && !list_has(&assembly->links_driver, module))
+        list_add(assembly->arena, &assembly->links_driver, module);
+}
+
+int libraries_scan(struct assembly *assembly, struct error *err)
+{
+    static const char *const never_elf[] = { "*.py", "*.h", "*.pyi", "*.inc", "*.txt", NULL };
+    auto_arena struct arena *arena = arena_new();
+    struct list entries = stage_entries(assembly->stage, arena), candidates = { 0 };
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct stage_entry *entry = entries.items[i];
+        if (!entry->link && !entry->elf && !text_matches_any(entry->path, never_elf))
+            list_add(arena, &candidates, entry);
+    }
+    /* Each thread holds one symbol table, and a framework's are large. */
+    if (pool_run(assembly->jobs < 4 ? assembly->jobs : 4, &candidates, scan_entry, assembly, err) <
+        0)
+        return -1;
+    for (size_t i = 0; assembly->python && i < candidates.count; i++)
+        note_driver_users(assembly, candidates.items[i]);
+    return 0;
+}

@@ -1,0 +1,88 @@
+#include <string.h>
+
+#include "assemble/steps.h"
+#include "base/file.h"
+#include "base/path.h"
+
+static int add_copy(struct assembly *assembly, struct package *package, const struct member *member,
+                    const char *path, struct stage_entry **entry, struct error *err)
+{
+    const struct stage_entry *original = map_get(&package->members, member->link);
+    if (!original)
+        return error_set(err, "'%s' is a hard link to '%s', which is not installed; take that too",
+                         member->name, member->link);
+    if (original->link)
+        return stage_add_link(assembly->stage, &package->owner, path, original->link, entry, err);
+    auto_close int fd = stage_open(assembly->stage, original, false, err);
+    if (fd < 0)
+        return -1;
+    return stage_add(assembly->stage, &package->owner, path, original->executable,
+                     stream_of_fd(&fd), entry, err);
+}
+
+/* A link and its target may be placed apart, so the target is worked out afresh. */
+static int add_link(struct assembly *assembly, struct package *package, const struct member *member,
+                    const char *path, const char *placed_target, struct stage_entry **entry,
+                    struct error *err)
+{
+    const char *target = placed_target && *placed_target
+                             ? path_from_link(assembly->arena, path, placed_target)
+                             : member->link;
+    return stage_add_link(assembly->stage, &package->owner, path, target, entry, err);
+}
+
+int package_add_member(struct assembly *assembly, struct package *package,
+                       const struct member *member, package_placer *place, void *context,
+                       struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    /* Packaged bytecode is tied to file times and to the path it was built under. */
+    const char *path =
+        text_matches(member->name, "*__pycache__/*.pyc") ? NULL : place(context, member->name);
+    if (!path)
+        return 0;
+    struct stage_entry *entry = NULL;
+    int result = 0;
+    if (member->type == MEMBER_SYMLINK) {
+        const char *target = path_fold(arena, path_parent(arena, member->name), member->link);
+        result = add_link(assembly, package, member, path,
+                          target && *target ? place(context, target) : NULL, &entry, err);
+    } else if (member->type == MEMBER_HARDLINK) {
+        result = add_copy(assembly, package, member, path, &entry, err);
+    } else {
+        result = stage_add(assembly->stage, &package->owner, path, member->executable,
+                           member->content, &entry, err);
+    }
+    if (result == 0 && entry) {
+        list_add(arena, &package->entries, entry);
+        map_put(arena, &package->members, arena_copy(arena, member->name), entry);
+    }
+    return result;
+}
+
+int package_add_text(struct assembly *assembly, struct package *package, const char *path,
+                     bool executable, const char *text, struct error *err)
+{
+    struct stage_entry *entry = NULL;
+    if (stage_add_bytes(assembly->stage, &package->owner, path, executable,
+                        (struct bytes){ text, strlen(text) }, &entry, err) < 0)
+        return -1;
+    if (entry)
+        list_add(assembly->arena, &package->entries, entry);
+    return 0;
+}
+
+bool package_is_license(const char *path)
+{
+    static const char *const names[] = { "LICEN[CS]E*",       "[Ll]icen[cs]e",
+                                         "[Ll]icen[cs]e.txt", "COPYING*",
+                                         "NOTICE*",           "*EULA*",
+                                         "*_SLA_*",           NULL };
+    return text_matches_any(path_base(path), names);
+}
+
+const char *package_license_path(struct arena *arena, const struct package *package,
+                                 const char *name)
+{
+    return arena_format(arena, "share/tfbundle/licenses/%s/%s", package->owner.name, name);
+}

@@ -1,0 +1,154 @@
+/* What tfbundle itself puts into a bundle. */
+#include <string.h>
+
+#include "assemble/steps.h"
+#include "base/embedded.h"
+#include "base/path.h"
+
+struct payload {
+    const char *name, *path;
+    bool executable;
+};
+
+static const struct payload every_bundle[] = {
+    { "runtime/tfbundle-run", "bin/tfbundle-run", true },
+    { "runtime/tfbundle-check", "bin/tfbundle-check", true },
+    { "shell/activate.sh", "bin/activate", false },
+    { "shell/activate.csh", "bin/activate.csh", false },
+    { "shell/activate.fish", "bin/activate.fish", false },
+};
+
+static int add_payload(struct assembly *assembly, struct payload payload, struct error *err)
+{
+    return stage_add_bytes(assembly->stage, &assembly->own, payload.path, payload.executable,
+                           embedded_find(payload.name), NULL, err);
+}
+
+static int add_text(struct assembly *assembly, const char *path, const char *text,
+                    struct error *err)
+{
+    return stage_add_bytes(assembly->stage, &assembly->own, path, false,
+                           (struct bytes){ text, strlen(text) }, NULL, err);
+}
+
+static int add_launcher(struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    struct stage *stage = assembly->stage;
+    const char *name = arena_format(arena, "python%s", assembly->python);
+    const struct stage_entry *interpreter =
+        stage_follow(stage, arena_format(arena, "libexec/%s", name));
+    if (!interpreter)
+        return error_set(err, "the python package holds no bin/%s, or the recipe excludes it",
+                         name);
+    if (add_payload(assembly, (struct payload){ "runtime/launcher", "bin/python", true }, err) <
+            0 ||
+        (!stage_find(stage, "libexec/python") &&
+         stage_add_link(stage, &assembly->own, "libexec/python", name, NULL, err) < 0) ||
+        (!assembly->bytecode && add_text(assembly, "libexec/tfbundle/no-bytecode", "", err) < 0))
+        return -1;
+    const char *names[] = { "python3", name, arena_format(arena, "%sm", name) };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        bool exists = i == 0 || stage_find(stage, arena_format(arena, "libexec/%s", names[i]));
+        if (exists && stage_add_link(stage, &assembly->own, arena_format(arena, "bin/%s", names[i]),
+                                     "python", NULL, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* TensorFlow 1.12 and earlier read another variable, and want libdevice's own folder. */
+static const char *describe_facts(struct assembly *assembly)
+{
+    const struct lock_file *tensorflow = lock_find(assembly->lock, "tensorflow-gpu");
+    if (!tensorflow)
+        tensorflow = lock_find(assembly->lock, "tensorflow");
+    bool early = tensorflow && text_compare_versions(tensorflow->version, "1.13") < 0;
+    const char *variable = !assembly->recipe->cuda ? "" : early ? "TF_XLA_FLAGS" : "XLA_FLAGS";
+    return arena_format(assembly->arena,
+                        "XLA_VARIABLE = \"%s\"\nXLA_FOLDER = \"%s\"\nLINKS_DRIVER = \"%s\"\n",
+                        variable, early ? "/nvvm/libdevice" : "",
+                        list_join(assembly->arena, &assembly->links_driver, " "));
+}
+
+/* `encodings` is the first module that Python reads from disk, whatever its options. A hook there
+ * cannot be hidden as sitecustomize can, and it reaches virtual environments. */
+static int add_hook(struct assembly *assembly, struct error *err)
+{
+    static const char *const modules[] = { "_tfbundle.py", "_tfbundle_imports.py" };
+    struct arena *arena = assembly->arena;
+    struct stage_entry *first = stage_find(
+        assembly->stage, arena_format(arena, "%s/encodings/__init__.py", assembly->stdlib));
+    if (!first)
+        return 0;
+    auto_buffer struct buffer old = { 0 };
+    if (stage_read(assembly->stage, first, &old, err) < 0)
+        return -1;
+    const char *text = buffer_text(&old), *at = strstr(text, "\nimport ");
+    if (!at)
+        return error_set(err, "'%s' has no import line to put the start-up hook before",
+                         first->path);
+    auto_free char *hooked = text_format("%.*s\nimport _tfbundle%s", (int)(at - text), text, at);
+    if (stage_rewrite(assembly->stage, first, (struct bytes){ hooked, strlen(hooked) }, err) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+        struct payload payload = { arena_format(arena, "python/%s", modules[i]),
+                                   arena_format(arena, "%s/%s", assembly->stdlib, modules[i]),
+                                   false };
+        if (add_payload(assembly, payload, err) < 0)
+            return -1;
+    }
+    if (assembly->links_driver.count &&
+        add_payload(
+            assembly,
+            (struct payload){ "runtime/no-device.so", "libexec/tfbundle/no-device.so", true },
+            err) < 0)
+        return -1;
+    return add_text(assembly, arena_format(arena, "%s/_tfbundle_facts.py", assembly->stdlib),
+                    describe_facts(assembly), err);
+}
+
+static int expose_programs(struct assembly *assembly, struct error *err)
+{
+    static const char *const hosts_own[] = { "ssh", "scp", "git", "openssl", "srun", "sbatch" };
+    struct arena *arena = assembly->arena;
+    for (size_t i = 0; i < assembly->recipe->expose.count; i++) {
+        const char *name = assembly->recipe->expose.items[i],
+                   *command = arena_format(arena, "bin/%s", name);
+        const struct stage_entry *program =
+            stage_find(assembly->stage, arena_format(arena, "libexec/%s", name));
+        if (stage_find(assembly->stage, command))
+            continue;
+        if (!program)
+            return error_set(err, "the recipe exposes '%s', but no package has that program", name);
+        if (stage_add_link(assembly->stage, program->owner, command,
+                           path_from_link(arena, command, program->path), NULL, err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; i < COUNT_OF(hosts_own); i++) {
+        const struct stage_entry *entry =
+            stage_find(assembly->stage, arena_format(arena, "bin/%s", hosts_own[i]));
+        if (entry)
+            return error_set(
+                err, "'%s' of %s would hide the host's %s; add \"%s\" to the recipe's \"exclude\"",
+                entry->path, entry->owner->name, hosts_own[i], entry->path);
+    }
+    return 0;
+}
+
+int runtime_install(struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    for (size_t i = 0; i < COUNT_OF(every_bundle); i++) {
+        if (add_payload(assembly, every_bundle[i], err) < 0)
+            return -1;
+    }
+    if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0))
+        return -1;
+    if (add_text(assembly, "share/tfbundle/recipe.json",
+                 json_print(arena, recipe_to_json(arena, assembly->recipe)), err) < 0 ||
+        add_text(assembly, "share/tfbundle/recipe.lock.json",
+                 json_print(arena, lock_to_json(arena, assembly->lock)), err) < 0)
+        return -1;
+    return expose_programs(assembly, err);
+}

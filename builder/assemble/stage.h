@@ -1,0 +1,64 @@
+/* A folder under construction. This is the only module that writes into it: always from its
+ * descriptor, one component at a time, following no link and overwriting nothing. Adding is safe
+ * from several threads; everything else happens between such rounds, or on a thread's own files. */
+#pragma once
+
+#include "base/hash.h"
+
+struct stage_owner {
+    const char *name;
+    size_t rank; /* where packages share a file, the lowest rank owns it */
+};
+
+struct stage_entry {
+    const char *path;
+    const char *link; /* a symbolic link's target; NULL for a file */
+    const struct stage_owner *owner;
+    bool executable;
+    struct elf_file *elf; /* set by libraries_scan() */
+    uint64_t size_bytes;  /* these two are set by stage_seal() */
+    struct digest digest;
+
+    const char *disk_path; /* private: differs from `path` while another package holds that */
+};
+
+struct stage;
+
+/* Creates the folder `root`. Paths that match an `exclude` pattern are silently left out. */
+int stage_create(struct arena *arena, const char *root, const struct list *exclude,
+                 struct stage **out, struct error *err);
+const char *stage_root(const struct stage *stage);
+
+/* `out` may be NULL. `*out` is NULL if the path is excluded. */
+int stage_add(struct stage *stage, const struct stage_owner *owner, const char *path,
+              bool executable, struct stream content, struct stage_entry **out, struct error *err);
+int stage_add_bytes(struct stage *stage, const struct stage_owner *owner, const char *path,
+                    bool executable, struct bytes content, struct stage_entry **out,
+                    struct error *err);
+int stage_add_link(struct stage *stage, const struct stage_owner *owner, const char *path,
+                   const char *target, struct stage_entry **out, struct error *err);
+
+/* Returns a descriptor for reading, or for editing in place. */
+int stage_open(struct stage *stage, const struct stage_entry *entry, bool writable,
+               struct error *err);
+int stage_read(struct stage *stage, const struct stage_entry *entry, struct buffer *out,
+               struct error *err);
+int stage_rewrite(struct stage *stage, struct stage_entry *entry, struct bytes content,
+                  struct error *err);
+int stage_make_executable(struct stage *stage, struct stage_entry *entry, struct error *err);
+int stage_remove(struct stage *stage, const struct stage_entry *entry, struct error *err);
+
+struct stage_entry *stage_find(const struct stage *stage, const char *path);
+/* Follows links as the kernel would. Returns the path without links of a file or folder; NULL if
+ * there is none, with `*escapes` set if a link left the stage. `escapes` may be NULL. */
+const char *stage_resolve(const struct stage *stage, struct arena *arena, const char *path,
+                          bool *escapes);
+/* The file that `path` leads to, or NULL. */
+struct stage_entry *stage_follow(const struct stage *stage, const char *path);
+/* Every file and link, sorted by path. */
+struct list stage_entries(const struct stage *stage, struct arena *arena);
+
+/* Fails, naming both owners, if two packages put different things at one path. */
+int stage_settle(struct stage *stage, struct error *err);
+/* Settles, then hashes every file that is new or was changed. */
+int stage_seal(struct stage *stage, size_t jobs, struct error *err);

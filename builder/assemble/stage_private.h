@@ -1,0 +1,21 @@
+/* Shared by stage.c, which writes, and stage_tree.c, which keeps the tree consistent. */
+#pragma once
+
+#include <pthread.h>
+
+#include "assemble/stage.h"
+
+struct stage {
+    struct arena *arena;
+    const char *root;
+    int root_fd;
+    struct list exclude;
+    pthread_mutex_t mutex;
+    struct list entries; /* including those removed since */
+    struct list rivals;  /* second claims on a path, written aside until they are compared */
+    struct map files;    /* path to entry */
+    struct map folders;  /* path to the first entry below it */
+};
+
+/* Registers the entry and chooses its `disk_path`. */
+int stage_claim(struct stage *stage, struct stage_entry *entry, struct error *err);

@@ -1,0 +1,42 @@
+/* The steps of assembly.c, one file each. */
+#pragma once
+
+#include "assemble/assembly.h"
+
+/* package.c: adding to the stage on a package's behalf. `out` may be NULL. */
+typedef const char *package_placer(void *context, const char *member_name);
+/* `place` gives the path of any member, or NULL if it is not installed. Links follow it too. */
+int package_add_member(struct assembly *assembly, struct package *package,
+                       const struct member *member, package_placer *place, void *context,
+                       struct error *err);
+int package_add_text(struct assembly *assembly, struct package *package, const char *path,
+                     bool executable, const char *text, struct error *err);
+bool package_is_license(const char *path);
+const char *package_license_path(struct arena *arena, const struct package *package,
+                                 const char *name);
+
+/* scripts.c: commands that find the bundle's Python wherever the bundle is. */
+int scripts_add_entry_point(struct assembly *assembly, struct package *package, const char *line,
+                            struct error *err);
+/* Mends the first line of a script in bin/ or libexec/. `*is_python` may be NULL. */
+int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool *is_python,
+                     struct error *err);
+
+/* One installer for each kind of file. */
+int conda_install(struct assembly *assembly, struct package *package, struct error *err);
+int wheel_install(struct assembly *assembly, struct package *package, struct error *err);
+int tarball_install(struct assembly *assembly, struct package *package, struct error *err);
+/* Builds the wheel and makes it the package's archive. */
+int sdist_build(struct assembly *assembly, struct package *package, struct error *err);
+int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error *err);
+/* Needs a sealed stage. */
+int wheel_write_record(struct assembly *assembly, struct package *package, struct error *err);
+
+/* Reads every ELF file and confines its run path to the bundle. */
+int libraries_scan(struct assembly *assembly, struct error *err);
+/* lib64, libdevice and ptxas. */
+int cuda_root_lay_out(struct assembly *assembly, struct error *err);
+/* The launcher, the start-up hook, the activate scripts and the probe. */
+int runtime_install(struct assembly *assembly, struct error *err);
+/* Compiles every source file that has no bytecode yet. */
+int bytecode_compile(struct assembly *assembly, struct error *err);

@@ -1,0 +1,118 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/pool.h"
+#include "commands/command.h"
+#include "formats/json.h"
+
+enum {
+    JOBS_LIMIT = 256
+};
+
+const struct option_spec option_specs[OPTION_COUNT] = {
+    [OPTION_OUTPUT] = { "--output", 'o', "DIR", "the folder to write" },
+    [OPTION_FROM] = { "--from", 0, "DIR", "take files from this flat folder first" },
+    [OPTION_OFFLINE] = { "--offline", 0, NULL, "never use the network" },
+    [OPTION_CUDA_FROM] = { "--cuda-from", 0, "DIR",
+                           "copy the site's CUDA or cuDNN in place of NVIDIA's files; may be "
+                           "repeated" },
+    [OPTION_CACHE] = { "--cache", 0, "DIR",
+                       "the store of downloads (else TFBUNDLE_CACHE, else ~/.cache/tfbundle)" },
+    [OPTION_NO_BYTECODE] = { "--no-bytecode", 0, NULL,
+                             "do not precompile Python files; imports get slower" },
+    [OPTION_NO_SMOKE] = { "--no-smoke", 0, NULL, "skip the recipe's smoke test" },
+    [OPTION_NO_SPACE_CHECK] = { "--no-space-check", 0, NULL,
+                                "go on even if the estimate does not fit" },
+    [OPTION_KEEP_FAILED] = { "--keep-failed", 0, NULL,
+                             "after a failure, keep the work and a report in DIR.failed" },
+    [OPTION_FORCE] = { "--force", 0, NULL, "replace an existing bundle" },
+    [OPTION_JOBS] = { "--jobs", 'j', "N", "threads to use (default: the cores, at most 8)" },
+    [OPTION_JSON] = { "--json", 0, NULL, "print the result as JSON" },
+    [OPTION_HELP] = { "--help", 'h', NULL, "print this help" },
+};
+
+struct list command_options(struct arena *arena, const struct command *command)
+{
+    struct list specs = { 0 };
+    for (const enum option_id *option = command->options; *option != OPTION_END; option++)
+        list_add(arena, &specs, &option_specs[*option]);
+    list_add_all(arena, &specs, &option_specs[OPTION_JSON], &option_specs[OPTION_HELP], NULL);
+    return specs;
+}
+
+bool args_has(const struct args *args, enum option_id option)
+{
+    return args->values[option].count > 0;
+}
+
+const char *args_value(const struct args *args, enum option_id option)
+{
+    const struct list *values = &args->values[option];
+    return values->count ? values->items[values->count - 1] : NULL;
+}
+
+void args_print_json(const struct args *args, const struct json *result)
+{
+    fputs(json_print(args->arena, result), stdout);
+    *args->printed_result = true;
+}
+
+/* Returns how many words the option took, or -1. Abbreviations are not accepted: a later option
+ * could make one ambiguous. */
+static int parse_option(const struct list *specs, char **words, struct args *args,
+                        struct error *err)
+{
+    const char *word = words[0];
+    bool is_long = word[1] == '-';
+    const char *name = arena_slice(args->arena, word, is_long ? strcspn(word, "=") : 2);
+    const char *attached = word[strlen(name)] ? word + strlen(name) + is_long : NULL;
+    struct list names = { 0 };
+    for (size_t i = 0; i < specs->count; i++) {
+        const struct option_spec *spec = specs->items[i];
+        list_add(args->arena, &names, spec->name);
+        if (is_long ? !text_equal(name, spec->name) : word[1] != spec->letter)
+            continue;
+        if (!spec->value && attached)
+            return error_usage(err, "%s takes no value", spec->name);
+        const char *value = !spec->value ? word : attached ? attached : words[1];
+        if (!value || !*value || (spec->value && !attached && text_after(value, "--")))
+            return error_usage(err, "%s needs a value: %s %s", name, name, spec->value);
+        list_add(args->arena, &args->values[spec - option_specs], value);
+        return spec->value && !attached ? 2 : 1;
+    }
+    return error_usage(err, "unknown option '%s'%s", is_long ? name : word,
+                       text_suggest(args->arena, is_long ? name : word, &names));
+}
+
+static int parse_jobs(struct args *args, struct error *err)
+{
+    const char *text = args_value(args, OPTION_JOBS);
+    char *end = NULL;
+    long jobs = text ? strtol(text, &end, 10) : (long)pool_default_jobs();
+    if (text && (*end || jobs < 1 || jobs > JOBS_LIMIT))
+        return error_usage(err, "-j needs a number from 1 to %d, not '%s'", JOBS_LIMIT, text);
+    args->jobs = (size_t)jobs;
+    return 0;
+}
+
+int args_parse(const struct command *command, char **words, struct args *args, struct error *err)
+{
+    struct list specs = command_options(args->arena, command);
+    bool options_ended = false;
+    for (int taken = 1; *words; words += taken) {
+        taken = 1;
+        if (!options_ended && text_equal(*words, "--"))
+            options_ended = true;
+        else if (!options_ended && (*words)[0] == '-' && (*words)[1])
+            taken = parse_option(&specs, words, args, err);
+        else if (args->operand || !command->operand)
+            return error_usage(err, "unexpected argument '%s'", *words);
+        else
+            args->operand = *words;
+        if (taken < 0)
+            return -1;
+    }
+    if (command->operand && (!args->operand || !*args->operand) && !args_has(args, OPTION_HELP))
+        return error_usage(err, "'%s' needs a %s", command->name, command->operand);
+    return parse_jobs(args, err);
+}

@@ -1,0 +1,183 @@
+#include <stdio.h>
+
+#include "audit/smoke.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "commands/obtain.h"
+#include "common/cuda_releases.h"
+#include "fetch/store.h"
+#include "publish/manifest.h"
+#include "publish/workspace.h"
+
+struct build {
+    const struct args *args;
+    const char *destination;
+    struct workspace workspace;
+    struct assembly assembly;
+    struct audit audit;
+    struct manifest_summary summary;
+};
+
+static int list_site_folders(const struct args *args, struct list *folders, struct error *err)
+{
+    const struct list *given = &args->values[OPTION_CUDA_FROM];
+    for (size_t i = 0; i < given->count; i++) {
+        const char *folder = NULL;
+        if (!file_is_folder(given->items[i]))
+            return error_set(err, "--cuda-from: '%s' is not a folder", (char *)given->items[i]);
+        if (file_absolute(args->arena, given->items[i], &folder, err) < 0)
+            return -1;
+        list_add(args->arena, folders, folder);
+    }
+    return 0;
+}
+
+/* Replacing a bundle must not delete what the build was given. */
+static int check_inputs_are_outside(const struct build *build, const struct fetch *fetch,
+                                    struct error *err)
+{
+    struct arena *arena = build->args->arena;
+    const char *inputs[] = { fetch->store, fetch->from },
+               *inside = arena_format(arena, "%s/", build->destination);
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        const char *path = NULL;
+        if (inputs[i] && file_absolute(arena, inputs[i], &path, err) == 0 &&
+            text_after(arena_format(arena, "%s/", path), inside))
+            return error_set(err, "'%s' lies inside the bundle's folder; choose another with -o",
+                             inputs[i]);
+    }
+    return 0;
+}
+
+static int make_bundle(struct build *build, struct error *err)
+{
+    struct assembly *assembly = &build->assembly;
+    log_line("Installing %zu packages", assembly->items->count);
+    if (assembly_lay_out(assembly, err) < 0 || audit_bundle(assembly, &build->audit, err) < 0)
+        return -1;
+    log_line("Audited %zu programs and libraries; %zu gaps, all in optional files",
+             build->audit.file_count, build->audit.gaps.count);
+    if (assembly_finish(assembly, err) < 0)
+        return -1;
+    if (assembly->recipe->smoke && !args_has(build->args, OPTION_NO_SMOKE)) {
+        log_line("Running the smoke test");
+        if (smoke_run(assembly, err) < 0)
+            return -1;
+    }
+    if (manifest_write(assembly, &build->audit, &build->summary, err) < 0 ||
+        interrupt_check(err) < 0)
+        return -1;
+    return workspace_publish(&build->workspace, args_has(build->args, OPTION_FORCE), err);
+}
+
+static void keep_failed(const struct build *build, struct error *err)
+{
+    struct arena *arena = build->args->arena;
+    const char *kept =
+        workspace_keep(&build->workspace, arena_format(arena, "%s\n\n%s", err->message,
+                                                       audit_report(arena, &build->audit)));
+    if (kept)
+        error_add_line(err,
+                       "The unfinished bundle is in %s/bundle, and the report in %s/report.txt.",
+                       kept, kept);
+}
+
+static void print_json(const struct build *build)
+{
+    struct json *result = json_new(build->args->arena);
+    json_add_bool(result, "ok", true);
+    json_add_text(result, "name", build->assembly.recipe->name);
+    json_add_text(result, "path", build->destination);
+    json_add_text(result, "id", build->summary.id);
+    json_add_count(result, "size", build->summary.size_bytes);
+    json_add_count(result, "files", build->summary.file_count);
+    struct json *needs = json_add_object(result, "needs");
+    json_add_text(needs, "glibc", build->audit.glibc);
+    manifest_add_gpu_needs(needs, build->assembly.recipe);
+    args_print_json(build->args, result);
+}
+
+static void print_summary(const struct build *build)
+{
+    const struct recipe *recipe = build->assembly.recipe;
+    const struct cuda_release *release = cuda_release_find(recipe->cuda);
+    const char *path = path_for_shell(build->args->arena, build->destination);
+    printf("Built %s: %s in %ju files\n", build->destination,
+           text_size(build->summary.size_bytes).text, (uintmax_t)build->summary.file_count);
+    if (release && release->compatible_driver)
+        printf("Needs NVIDIA driver %s or later (%s with minor-version compatibility)\n",
+               release->driver, release->compatible_driver);
+    else if (release)
+        printf("Needs NVIDIA driver %s or later\n", release->driver);
+    else if (recipe->cuda)
+        printf("Needs an NVIDIA driver for CUDA %s\n", recipe->cuda);
+    if (build->audit.glibc)
+        printf("Needs glibc %s or later\n", build->audit.glibc);
+    printf("Next:\n  source %s/bin/activate\n", path);
+    if (recipe->cuda)
+        printf("  %s/bin/tfbundle-check    # on a GPU node\n", path);
+}
+
+static int run(const struct args *args, struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct recipe *recipe = NULL;
+    struct lock *lock = NULL;
+    struct build build = { .args = args };
+    struct list site_folders = { 0 };
+    const char *output = args_value(args, OPTION_OUTPUT);
+    if (recipe_load(arena, args->operand, &recipe, err) < 0 ||
+        lock_load(arena, recipe, &lock, err) < 0 ||
+        list_site_folders(args, &site_folders, err) < 0 ||
+        file_absolute(arena, output ? output : recipe->name, &build.destination, err) < 0)
+        return -1;
+
+    /* The workspace comes first, so that an unwritable place is found before any download. */
+    struct fetch fetch = { .from = args_value(args, OPTION_FROM) };
+    workspace_recover(arena, build.destination);
+    if (workspace_check_destination(build.destination, args_has(args, OPTION_FORCE), err) < 0 ||
+        store_locate(arena, args_value(args, OPTION_CACHE), &fetch.store, err) < 0 ||
+        check_inputs_are_outside(&build, &fetch, err) < 0)
+        return -1;
+    if (workspace_create(arena, build.destination, &build.workspace, err) < 0)
+        return error_add_line(err, "Choose another folder with -o.");
+    build.assembly = (struct assembly){
+        .arena = arena,
+        .recipe = recipe,
+        .lock = lock,
+        .items = &fetch.items,
+        .cuda_from = site_folders,
+        .root = build.workspace.bundle,
+        .scratch = build.workspace.scratch,
+        .jobs = args->jobs,
+        .bytecode = !args_has(args, OPTION_NO_BYTECODE),
+    };
+    int result = obtain_files(args, lock, build.destination, NULL, &fetch, err);
+    if (result == 0 && (result = make_bundle(&build, err)) < 0 &&
+        args_has(args, OPTION_KEEP_FAILED))
+        keep_failed(&build, err);
+    workspace_discard(&build.workspace);
+    if (result == 0)
+        (args_has(args, OPTION_JSON) ? print_json : print_summary)(&build);
+    return result;
+}
+
+const struct command command_build = {
+    .name = "build",
+    .operand = "RECIPE",
+    .summary = "Download, install, audit and test a bundle",
+    .description =
+        "RECIPE is a built-in name or the path of a locked recipe. The bundle goes to ./NAME,\n"
+        "and appears there only once it has passed.",
+    .examples =
+        "tfbundle build tf-1.13-cuda10\n"
+        "tfbundle build tf-2.12-cuda11.8 -o /project/tf --cache /scratch/tfbundle\n"
+        "tfbundle build lab.json --offline --from files\n"
+        "tfbundle build tf-1.12-cuda9 --cuda-from /apps/cuda/9.0 --cuda-from /apps/cudnn/7.3",
+    .options = { OPTION_OUTPUT, OPTION_FROM, OPTION_OFFLINE, OPTION_CUDA_FROM, OPTION_CACHE,
+                 OPTION_NO_BYTECODE, OPTION_NO_SMOKE, OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED,
+                 OPTION_FORCE, OPTION_JOBS },
+    .run = run,
+};

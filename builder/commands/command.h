@@ -1,0 +1,65 @@
+/* Commands and their options, as tables. Parsing and help both read them. */
+#pragma once
+
+#include "base/list.h"
+
+enum option_id {
+    OPTION_END,
+    OPTION_OUTPUT,
+    OPTION_FROM,
+    OPTION_OFFLINE,
+    OPTION_CUDA_FROM,
+    OPTION_CACHE,
+    OPTION_NO_BYTECODE,
+    OPTION_NO_SMOKE,
+    OPTION_NO_SPACE_CHECK,
+    OPTION_KEEP_FAILED,
+    OPTION_FORCE,
+    OPTION_JOBS,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_COUNT,
+};
+
+struct option_spec {
+    const char *name;
+    char letter;
+    const char *value; /* what help calls its value; NULL for a flag */
+    const char *help;
+};
+
+extern const struct option_spec option_specs[OPTION_COUNT];
+
+struct args {
+    struct arena *arena; /* lives as long as the command */
+    const char *operand;
+    struct list values[OPTION_COUNT]; /* each time the option was given */
+    size_t jobs;
+    bool *printed_result; /* set through args_print_json() */
+};
+
+struct command {
+    const char *name;
+    const char *operand; /* what help calls it; NULL if the command takes none */
+    const char *summary, *description, *examples;
+    enum option_id options[OPTION_COUNT]; /* besides --json and --help */
+    int (*run)(const struct args *args, struct error *err);
+};
+
+extern const struct command command_build, command_fetch, command_lock, command_list, command_show,
+    command_sources, command_verify;
+
+/* The options that `command` takes, as a list of struct option_spec. */
+struct list command_options(struct arena *arena, const struct command *command);
+
+/* `words` are those after the command's name, and end with NULL. */
+int args_parse(const struct command *command, char **words, struct args *args, struct error *err);
+bool args_has(const struct args *args, enum option_id option);
+/* The option's last value, or NULL. */
+const char *args_value(const struct args *args, enum option_id option);
+struct json;
+void args_print_json(const struct args *args, const struct json *result);
+
+/* `commands` ends with NULL. */
+void help_print_overview(const struct command *const *commands);
+void help_print_command(struct arena *arena, const struct command *command);

@@ -1,0 +1,43 @@
+#include <stdio.h>
+
+#include "commands/command.h"
+
+void help_print_overview(const struct command *const *commands)
+{
+    puts(
+        "tfbundle builds one relocatable folder with matching Python, TensorFlow, CUDA and cuDNN.\n"
+        "\n"
+        "Usage: tfbundle COMMAND [OPTIONS]\n"
+        "       tfbundle COMMAND --help\n"
+        "       tfbundle --version\n"
+        "\n"
+        "Commands:");
+    for (; *commands; commands++)
+        printf("  %-9s%s\n", (*commands)->name, (*commands)->summary);
+    puts("\n"
+         "Examples:\n"
+         "  tfbundle list\n"
+         "  tfbundle build tf-2.12-cuda11.8 -o /project/tf\n"
+         "  /project/tf/bin/tfbundle-check\n"
+         "  /project/tf/bin/python train.py\n"
+         "\n"
+         "Exit status: 0 success, 1 failure, 2 wrong usage.");
+}
+
+void help_print_command(struct arena *arena, const struct command *command)
+{
+    printf("Usage: tfbundle %s%s%s [OPTIONS]\n\n%s.\n%s\n\nOptions:\n", command->name,
+           command->operand ? " " : "", command->operand ? command->operand : "", command->summary,
+           command->description);
+    struct list specs = command_options(arena, command);
+    for (size_t i = 0; i < specs.count; i++) {
+        const struct option_spec *spec = specs.items[i];
+        printf("  %-4s%-18s%s\n", spec->letter ? arena_format(arena, "-%c,", spec->letter) : "",
+               arena_format(arena, "%s %s", spec->name, spec->value ? spec->value : ""),
+               spec->help);
+    }
+    puts("\nExamples:");
+    struct list examples = list_split(arena, command->examples, "\n");
+    for (size_t i = 0; i < examples.count; i++)
+        printf("  %s\n", (char *)examples.items[i]);
+}

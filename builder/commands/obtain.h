@@ -1,0 +1,10 @@
+/* What `build` and `fetch` share: getting a lock's files as the command line says. */
+#pragma once
+
+#include "commands/command.h"
+#include "fetch/fetch.h"
+
+/* Surveys the disk, announces the plan and downloads. With `bundle` the files go to the store and
+ * the plan includes that folder; without it they go to the flat folder `output`. */
+int obtain_files(const struct args *args, const struct lock *lock, const char *bundle,
+                 const char *output, struct fetch *fetch, struct error *err);

@@ -1,0 +1,74 @@
+#include <stdio.h>
+
+#include "commands/command.h"
+#include "common/cuda_releases.h"
+#include "publish/manifest.h"
+
+static void print_field(const char *label, const char *value)
+{
+    if (value && *value)
+        printf("%-9s %s\n", label, value);
+}
+
+static void print_text(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
+                       const char *lock_problem)
+{
+    const struct cuda_release *release = cuda_release_find(recipe->cuda);
+    print_field("Recipe", recipe->name);
+    print_field("Summary", recipe->summary);
+    print_field("CUDA", recipe->cuda);
+    print_field("Driver", release ? arena_format(arena, "%s or later", release->driver) : NULL);
+    print_field("glibc", arena_format(arena, "%s or later", recipe->glibc));
+    print_field("conda", list_join(arena, &recipe->conda, ", "));
+    print_field("pip", list_join(arena, &recipe->pip, ", "));
+    print_field("Opens", list_join(arena, &recipe->opens, ", "));
+    print_field("Excludes", list_join(arena, &recipe->exclude, ", "));
+    print_field("Lock", lock ? arena_format(arena, "%zu files, %s", lock->files.count,
+                                            lock_size_text(arena, lock))
+                             : lock_problem);
+    if (lock)
+        printf("\n%-6s %-30s %-14s %9s  %s\n", "KIND", "NAME", "VERSION", "SIZE", "LICENCE");
+    for (size_t i = 0; lock && i < lock->files.count; i++) {
+        const struct lock_file *file = lock->files.items[i];
+        printf("%-6s %-30s %-14s %9s  %s\n", lock_kind_name(file->kind), file->name, file->version,
+               file->size_bytes < 0 ? "?" : text_size((uint64_t)file->size_bytes).text,
+               file->license ? file->license : "unknown");
+    }
+}
+
+static int run(const struct args *args, struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct recipe *recipe = NULL;
+    struct lock *lock = NULL;
+    auto_error struct error lock_problem = { 0 };
+    if (recipe_load(arena, args->operand, &recipe, err) < 0)
+        return -1;
+    if (lock_load(arena, recipe, &lock, &lock_problem) < 0)
+        lock = NULL;
+    if (!args_has(args, OPTION_JSON)) {
+        print_text(arena, recipe, lock, lock_problem.message);
+        return 0;
+    }
+    struct json *result = json_new(arena);
+    json_add_text(result, "name", recipe->name);
+    manifest_add_gpu_needs(result, recipe);
+    json_add_copy(result, "recipe", recipe_to_json(arena, recipe));
+    json_add_bool(result, "locked", lock != NULL);
+    json_add_text(result, "lock_problem", lock_problem.message);
+    struct json *files = json_add_array(result, "files");
+    for (size_t i = 0; lock && i < lock->files.count; i++)
+        lock_add_file_json(files, lock->files.items[i]);
+    args_print_json(args, result);
+    return 0;
+}
+
+const struct command command_show = {
+    .name = "show",
+    .operand = "RECIPE",
+    .summary = "Show a recipe and every file that it locks",
+    .description = "The recipe is shown merged with whatever it extends. Nothing is downloaded.",
+    .examples = "tfbundle show tf-1.12-cuda9\n"
+                "tfbundle show lab.json --json",
+    .run = run,
+};

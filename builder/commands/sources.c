@@ -1,0 +1,59 @@
+#include "fetch/sources.h"
+
+#include <stdio.h>
+
+#include "base/http.h"
+#include "commands/command.h"
+#include "fetch/store.h"
+#include "formats/json.h"
+
+static int run(const struct args *args, struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct sources sources;
+    const char *store = NULL;
+    if (sources_load(arena, &sources, err) < 0 ||
+        store_locate(arena, args_value(args, OPTION_CACHE), &store, err) < 0)
+        return -1;
+    sources_ask_pip(arena, &sources);
+    sources_ask_conda(arena, &sources);
+    const char *store_origin = args_has(args, OPTION_CACHE)              ? "--cache"
+                               : text_from_environment("TFBUNDLE_CACHE") ? "TFBUNDLE_CACHE"
+                                                                         : "the default";
+    const struct {
+        const char *key, *label;
+        struct source source;
+        const char *otherwise;
+    } rows[] = {
+        { "pypi", "PyPI", sources.pypi, "no pip here; the bundle's own will be asked" },
+        { "conda", "conda-forge", sources.conda, NULL },
+        { "ca_file", "Certificates", sources.ca_file, "the system's store" },
+        { "store", "Store", { store, store_origin }, NULL },
+    };
+
+    struct json *result = json_new(arena);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const char *value = rows[i].source.value ? url_redact(arena, rows[i].source.value) : NULL;
+        const char *origin = value ? rows[i].source.origin : rows[i].otherwise;
+        struct json *row = json_add_object(result, rows[i].key);
+        json_add_text(row, "value", value);
+        json_add_text(row, "origin", origin);
+        if (!args_has(args, OPTION_JSON))
+            printf("%-13s %s (%s)\n", rows[i].label, value ? value : "-", origin);
+    }
+    if (args_has(args, OPTION_JSON))
+        args_print_json(args, result);
+    return 0;
+}
+
+const struct command command_sources = {
+    .name = "sources",
+    .summary = "Show where downloads would come from, and why",
+    .description = "TFBUNDLE_PYPI_URL and TFBUNDLE_CONDA_URL come first, then "
+                   "~/.config/tfbundle/config.json,\n"
+                   "then what your pip and conda report. No server is contacted.",
+    .examples = "tfbundle sources\n"
+                "TFBUNDLE_PYPI_URL=https://mirror.example.org/simple tfbundle sources",
+    .options = { OPTION_CACHE },
+    .run = run,
+};

@@ -1,0 +1,209 @@
+#include "fetch/download.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/http.h"
+#include "base/interrupt.h"
+#include "fetch/store.h"
+#include "formats/pypi.h"
+
+enum {
+    RETRY_LIMIT = 4,
+    WAIT_LIMIT_SECONDS = 120,
+    PAGE_LIMIT_BYTES = 32 << 20
+};
+
+const char *download_address(struct arena *arena, const struct sources *sources,
+                             const struct lock_file *file)
+{
+    if (file->kind == LOCK_URL)
+        return file->url;
+    const char *base = file->kind == LOCK_CONDA ? sources->conda.value : sources->pypi.value;
+    if (!base)
+        return NULL;
+    if (file->kind == LOCK_CONDA)
+        return arena_format(arena, "%s/%s/%s", base, file->subdir, file->file);
+    return arena_format(arena, "%s/%s/%s", base, pypi_project(arena, file->name),
+                        text_after(base, "file:") ? "index.html" : "");
+}
+
+/* After a failed request: waits and returns 0 if another try is worthwhile. */
+static int wait_to_retry(struct downloader *downloader, const struct http_response *response,
+                         int *retries, struct progress_bar *bar, struct error *err)
+{
+    if (interrupt_signal() || !response->transient ||
+        (response->unreachable && downloader->unreachable))
+        return -1;
+    if (*retries == RETRY_LIMIT) {
+        if (response->unreachable)
+            downloader->unreachable = true;
+        return -1;
+    }
+    double seconds = 0.25 * (1 << (*retries)++);
+    if (response->retry_after_seconds > seconds)
+        seconds = response->retry_after_seconds;
+    if (seconds > WAIT_LIMIT_SECONDS)
+        return error_wrap(err, "asked to come back in %.0f seconds", seconds);
+    auto_free char *note = text_format("%s; trying again in %.2g s", err->message, seconds);
+    progress_note(bar, note);
+    return interrupt_sleep(seconds, err);
+}
+
+static int receive_page(void *context, uint64_t position, const char *data, size_t size,
+                        struct error *err)
+{
+    struct buffer *page = context;
+    if (position + size > PAGE_LIMIT_BYTES)
+        return error_set(err, "the index page is larger than %s", text_size(PAGE_LIMIT_BYTES).text);
+    page->size = position;
+    buffer_add(page, data, size);
+    return 0;
+}
+
+static int find_on_index(struct downloader *downloader, const struct lock_file *file,
+                         struct progress_bar *bar, const char **address, struct error *err)
+{
+    auto_buffer struct buffer page = { 0 };
+    struct http_request request = {
+        .url = *address,
+        .accept = "application/vnd.pypi.simple.v1+json, text/html;q=0.5, */*;q=0.1",
+        .ca_file = downloader->sources->ca_file.value,
+        .receive = receive_page,
+        .context = &page,
+    };
+    struct http_response response;
+    for (int retries = 0; http_get(downloader->arena, &request, &response, err) < 0;) {
+        if (wait_to_retry(downloader, &response, &retries, bar, err) < 0)
+            return -1;
+    }
+    const char *link = pypi_find_link(downloader->arena,
+                                      (struct bytes){ buffer_text(&page), page.size }, file->file);
+    if (!link)
+        return error_set(err, "the index does not list this file");
+    link = url_resolve(downloader->arena, response.url, link, request.url);
+    if (!link)
+        return error_set(err, "the index links this file to an address that cannot be used");
+    *address = link;
+    return 0;
+}
+
+struct partial {
+    const struct lock_file *file;
+    struct progress_bar *bar;
+    int fd;
+    struct hash *hash;
+    uint64_t size;
+    bool resumed;  /* holds bytes from an earlier request */
+    bool rejected; /* holds the wrong bytes */
+};
+
+static int start_over(struct partial *partial, struct error *err)
+{
+    hash_reset(partial->hash);
+    partial->size = 0;
+    partial->resumed = partial->rejected = false;
+    if (ftruncate(partial->fd, 0) < 0 || lseek(partial->fd, 0, SEEK_SET) < 0)
+        return error_errno(err, "cannot write");
+    return 0;
+}
+
+static int receive_file(void *context, uint64_t position, const char *data, size_t size,
+                        struct error *err)
+{
+    struct partial *partial = context;
+    if (position != partial->size && start_over(partial, err) < 0)
+        return -1;
+    int64_t expected = partial->file->size_bytes;
+    /* A little excess is let through, so that the usual message can give both hashes. */
+    if (expected >= 0 && partial->size + size > (uint64_t)expected + (1 << 20)) {
+        partial->rejected = true;
+        return error_set(err, "the server sends far more than the %jd bytes that the lock says",
+                         (intmax_t)expected);
+    }
+    if (fd_write_all(partial->fd, data, size, err) < 0)
+        return error_wrap(err, "saving the download (--cache chooses another place)");
+    hash_add(partial->hash, data, size);
+    partial->size += size;
+    progress_update(partial->bar, partial->size, size);
+    return 0;
+}
+
+static int check_hash(struct arena *arena, struct partial *partial,
+                      const struct http_response *response, struct error *err)
+{
+    struct digest digest = hash_finish(partial->hash);
+    if (text_equal(digest.hex, partial->file->sha256))
+        return 0;
+    partial->rejected = true;
+    error_set(err, "wrong content: received %ju bytes with sha256 %s", (uintmax_t)partial->size,
+              digest.hex);
+    if (response->content_type && text_after(response->content_type, "text/html"))
+        return error_set(err, "%s; that was a web page, perhaps a login form, from %s",
+                         err->message, url_redact(arena, response->url));
+    return -1;
+}
+
+static int transfer(struct downloader *downloader, const char *url, struct partial *partial,
+                    struct error *err)
+{
+    struct http_request request = { url, NULL,         downloader->sources->ca_file.value,
+                                    0,   receive_file, partial };
+    uint64_t furthest = partial->size;
+    for (int retries = 0;;) {
+        struct http_response response = { 0 };
+        request.offset = partial->size;
+        partial->resumed = partial->size > 0;
+        progress_update(partial->bar, partial->size, 0);
+        bool whole = (partial->resumed && (int64_t)partial->size == partial->file->size_bytes) ||
+                     http_get(downloader->arena, &request, &response, err) == 0 ||
+                     (partial->resumed && response.status == 416);
+        if (whole && check_hash(downloader->arena, partial, &response, err) == 0)
+            return 0;
+        if (partial->size > furthest && !partial->rejected) {
+            furthest = partial->size;
+            retries = 0;
+        }
+        /* The earlier bytes may be the bad ones, so a resumed file gets a fresh start. */
+        if (partial->rejected && partial->resumed && retries++ < RETRY_LIMIT) {
+            if (start_over(partial, err) < 0)
+                return -1;
+        } else if (partial->rejected ||
+                   wait_to_retry(downloader, &response, &retries, partial->bar, err) < 0) {
+            return -1;
+        }
+    }
+}
+
+int download_file(struct downloader *downloader, const struct lock_file *file, const char *path,
+                  struct progress_bar *bar, const char **address, struct error *err)
+{
+    *address = download_address(downloader->arena, downloader->sources, file);
+    if (!*address)
+        return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
+    if ((file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST) &&
+        find_on_index(downloader, file, bar, address, err) < 0)
+        return -1;
+
+    const char *partial_path = store_claim_partial(downloader->arena, path);
+    auto_close int fd = open(partial_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+    if (fd < 0)
+        return error_errno(err, "cannot create '%s'", partial_path);
+    auto_hash struct hash *hash = hash_new();
+    int64_t size = hash_add_fd(hash, fd, err);
+    struct partial partial = { file, bar, fd, hash, .size = (uint64_t)size };
+    if (size >= 0 && transfer(downloader, *address, &partial, err) == 0 &&
+        fd_close(&fd, err) == 0) {
+        if (rename(partial_path, path) == 0)
+            return 0;
+        error_errno(err, "cannot rename the download to '%s'", path);
+    }
+    if (partial.rejected)
+        unlink(partial_path);
+    store_release_partial(path, partial_path);
+    return -1;
+}

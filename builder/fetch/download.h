@@ -1,0 +1,24 @@
+/* Gets one locked file from the network, with resume and retries, hashing as bytes arrive. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "fetch/progress.h"
+#include "fetch/sources.h"
+#include "recipe/lock.h"
+
+/* Shared by the downloads of one command. */
+struct downloader {
+    struct arena *arena;
+    const struct sources *sources;
+    /* Once one file has used up its retries on a dead server, the others do not wait again. */
+    atomic_bool unreachable;
+};
+
+/* Nothing appears at `path` unless its hash is right. `*address` is where the file was sought. */
+int download_file(struct downloader *downloader, const struct lock_file *file, const char *path,
+                  struct progress_bar *bar, const char **address, struct error *err);
+/* Where to look for the file, without asking a server: for PyPI, its project's page. NULL if
+ * the registry's address is unknown. */
+const char *download_address(struct arena *arena, const struct sources *sources,
+                             const struct lock_file *file);

@@ -1,0 +1,207 @@
+#include "fetch/fetch.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/http.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "fetch/download.h"
+#include "fetch/store.h"
+
+/* Transfers wait on the network and not on a core, so this does not follow -j. */
+enum {
+    PARALLEL_DOWNLOADS = 6
+};
+
+static int compare_largest_first(const void *left, const void *right)
+{
+    /* As unsigned numbers, unknown sizes come first. They belong to large files. */
+    uint64_t a = (uint64_t)((const struct fetch_item *)left)->file->size_bytes;
+    uint64_t b = (uint64_t)((const struct fetch_item *)right)->file->size_bytes;
+    return (a < b) - (a > b);
+}
+
+/* Sets `*wrong` to the hash of a file that is there with other content. */
+static int examine(struct fetch *fetch, struct fetch_item *item, const char *path,
+                   const char **wrong, struct error *err)
+{
+    struct digest digest;
+    *wrong = NULL;
+    if (item->present || file_size(path) < 0)
+        return 0;
+    if (hash_file(path, &digest, err) < 0)
+        return -1;
+    item->present = text_equal(digest.hex, item->file->sha256);
+    if (item->present)
+        item->path = path;
+    else
+        *wrong = arena_copy(fetch->arena, digest.hex);
+    return 0;
+}
+
+static int survey_item(void *context, void *entry, struct error *err)
+{
+    struct fetch *fetch = context;
+    struct fetch_item *item = entry;
+    const char *stored = store_download_path(fetch->arena, fetch->store, item->file->sha256);
+    const char *wrong = NULL;
+    item->path = stored;
+    if (fetch->output) {
+        item->path = arena_format(fetch->arena, "%s/%s", fetch->output, item->file->file);
+        if (examine(fetch, item, item->path, &wrong, err) < 0)
+            return -1;
+        if (wrong)
+            log_warning("'%s' has sha256 %s, not %s; replacing it", item->path, wrong,
+                        item->file->sha256);
+    }
+    if (fetch->from) {
+        const char *path = arena_format(fetch->arena, "%s/%s", fetch->from, item->file->file);
+        if (examine(fetch, item, path, &wrong, err) < 0)
+            return -1;
+        if (wrong) {
+            item->problem = arena_format(fetch->arena,
+                                         "wrong content: '%s' has sha256 %s; replace or remove it",
+                                         path, wrong);
+            return 0;
+        }
+    }
+    if (examine(fetch, item, stored, &wrong, err) < 0)
+        return -1;
+    if (wrong) {
+        log_warning("the store's copy of %s was damaged and is dropped", item->file->file);
+        unlink(stored);
+    }
+    return 0;
+}
+
+static bool is_missing(const struct list *items, bool from_pypi)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        const struct fetch_item *item = items->items[i];
+        enum lock_kind kind = item->file->kind;
+        if (!item->present &&
+            (from_pypi ? kind == LOCK_WHEEL || kind == LOCK_SDIST : kind == LOCK_CONDA))
+            return true;
+    }
+    return false;
+}
+
+static void find_sources(struct fetch *fetch, const struct list *items)
+{
+    if (is_missing(items, false))
+        sources_ask_conda(fetch->arena, &fetch->sources);
+    if (is_missing(items, true))
+        sources_ask_pip(fetch->arena, &fetch->sources);
+}
+
+static int report_problems(struct fetch *fetch, const struct list *items, struct error *err)
+{
+    struct arena *arena = fetch->arena;
+    const char *folder = fetch->from ? fetch->from : fetch->output;
+    auto_buffer struct buffer report = { 0 };
+    size_t count = 0;
+    for (size_t i = 0; i < items->count; i++) {
+        const struct fetch_item *item = items->items[i];
+        if (!item->problem)
+            continue;
+        if (count++ == 0)
+            find_sources(fetch, items);
+        const char *address =
+            item->address ? item->address : download_address(arena, &fetch->sources, item->file);
+        buffer_format(
+            &report,
+            "\n%s\n  problem:  %s\n  expected: sha256 %s\n  address:  %s\n  copy to:  %s/%s",
+            item->file->file, item->problem, item->file->sha256,
+            address ? url_redact(arena, address) : "PyPI", folder ? folder : "DIR",
+            item->file->file);
+    }
+    if (count == 0)
+        return 0;
+    return error_set(err,
+                     "%zu file%s cannot be had:%s\n%s 'tfbundle fetch RECIPE -o DIR' fills such a "
+                     "folder on a connected machine.",
+                     count, count == 1 ? "" : "s", buffer_text(&report),
+                     folder ? "Put the copies there and run the command again."
+                            : "Put the copies in any folder DIR and add --from DIR.");
+}
+
+int fetch_survey(struct fetch *fetch, const struct list *files, struct error *err)
+{
+    if (fetch->from && !file_is_folder(fetch->from))
+        return error_set(err, "--from: '%s' is not a folder", fetch->from);
+    for (size_t i = 0; i < files->count; i++) {
+        struct fetch_item *item = arena_alloc(fetch->arena, sizeof(*item));
+        item->file = files->items[i];
+        list_add(fetch->arena, &fetch->items, item);
+    }
+    struct list by_size = { 0 };
+    list_extend(fetch->arena, &by_size, &fetch->items);
+    list_sort(&by_size, compare_largest_first);
+    if (pool_run(fetch->jobs, &by_size, survey_item, fetch, err) < 0)
+        return -1;
+    for (size_t i = 0; fetch->offline && i < fetch->items.count; i++) {
+        struct fetch_item *item = fetch->items.items[i];
+        if (!item->present && !item->problem)
+            item->problem = "it is not on this machine, and --offline forbids downloading it";
+    }
+    return report_problems(fetch, &fetch->items, err);
+}
+
+bool fetch_lacks_pypi(struct fetch *fetch)
+{
+    find_sources(fetch, &fetch->items);
+    return is_missing(&fetch->items, true) && !fetch->sources.pypi.value;
+}
+
+struct job {
+    struct fetch_item *item;
+    struct progress_bar *bar;
+};
+
+/* One failure does not stop the other files: the user should hear of them all at once. */
+static int download_item(void *context, void *entry, struct error *err)
+{
+    struct downloader *downloader = context;
+    const struct job *job = entry;
+    struct fetch_item *item = job->item;
+    auto_error struct error failure = { 0 };
+    item->present =
+        download_file(downloader, item->file, item->path, job->bar, &item->address, &failure) == 0;
+    progress_finish(job->bar, item->present);
+    if (!item->present)
+        item->problem = arena_copy(downloader->arena, failure.message);
+    return interrupt_check(err);
+}
+
+int fetch_download(struct fetch *fetch, const struct list *items, struct error *err)
+{
+    struct arena *arena = fetch->arena;
+    struct list missing = { 0 }, jobs = { 0 };
+    for (size_t i = 0; i < items->count; i++) {
+        if (!((struct fetch_item *)items->items[i])->present)
+            list_add(arena, &missing, items->items[i]);
+    }
+    if (missing.count == 0)
+        return 0;
+    if (folder_create(path_parent(arena, ((struct fetch_item *)missing.items[0])->path), err) < 0)
+        return error_add_line(err, "Choose another place with %s DIR.",
+                              fetch->output ? "-o" : "--cache");
+    find_sources(fetch, &missing);
+    list_sort(&missing, compare_largest_first);
+
+    struct progress *progress = progress_new(arena);
+    for (size_t i = 0; i < missing.count; i++) {
+        struct job *job = arena_alloc(arena, sizeof(*job));
+        job->item = missing.items[i];
+        job->bar = progress_add(progress, job->item->file->file, job->item->file->size_bytes);
+        list_add(arena, &jobs, job);
+    }
+    struct downloader downloader = { .arena = arena, .sources = &fetch->sources };
+    int result = pool_run(PARALLEL_DOWNLOADS, &jobs, download_item, &downloader, err);
+    progress_end(progress);
+    return result < 0 ? -1 : report_problems(fetch, items, err);
+}

@@ -1,0 +1,30 @@
+/* Turns a lock's files into checked files on disk, from a folder, the store or the network. */
+#pragma once
+
+#include "fetch/sources.h"
+#include "recipe/lock.h"
+
+struct fetch_item {
+    const struct lock_file *file;
+    const char *path; /* where it is, or will be */
+    bool present;     /* and its hash is right */
+    const char *problem, *address;
+};
+
+struct fetch {
+    struct arena *arena;
+    const char *store;
+    const char *from;   /* a flat folder to look in first, or NULL */
+    const char *output; /* a flat folder that downloads go to in place of the store, or NULL */
+    bool offline;
+    size_t jobs;
+    struct sources sources;
+    struct list items; /* of struct fetch_item, in the lock's order */
+};
+
+/* Fills `items` and checks the hash of every file that is already on disk. */
+int fetch_survey(struct fetch *fetch, const struct list *files, struct error *err);
+/* Whether downloading needs PyPI, and neither the settings nor the host's pip say where it is. */
+bool fetch_lacks_pypi(struct fetch *fetch);
+/* Downloads those of `items` that are missing. The error lists every file that cannot be had. */
+int fetch_download(struct fetch *fetch, const struct list *items, struct error *err);

@@ -1,0 +1,120 @@
+#include "fetch/plan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+
+/* A file of unknown size is counted as this, which is about a cuDNN archive. */
+#define UNKNOWN_SIZE_BYTES (350U << 20)
+
+struct totals {
+    uint64_t download_bytes, bundle_bytes, copy_bytes;
+    size_t downloads, unsized;
+    bool nvidia;
+};
+
+/* Archives do not say how large they unpack. docs/building.md compares this with real bundles. */
+static uint64_t estimate_unpacked(const struct lock_file *file, uint64_t size)
+{
+    bool runfile = file->kind == LOCK_URL && text_ends(file->file, "run");
+    return runfile ? size / 2 : size * 5 / 2;
+}
+
+static struct totals add_up(const struct fetch *fetch)
+{
+    struct totals totals = { 0 };
+    for (size_t i = 0; i < fetch->items.count; i++) {
+        const struct fetch_item *item = fetch->items.items[i];
+        int64_t known = item->present ? file_size(item->path) : item->file->size_bytes;
+        uint64_t size = known < 0 ? 0 : (uint64_t)known;
+        if (known < 0 && lock_file_is_nvidia(item->file))
+            size = UNKNOWN_SIZE_BYTES;
+        totals.bundle_bytes += estimate_unpacked(item->file, size);
+        totals.nvidia |= lock_file_is_nvidia(item->file);
+        totals.downloads += !item->present;
+        totals.unsized += known < 0;
+        if (!item->present)
+            totals.download_bytes += size;
+        else if (fetch->output && !text_after(item->path, fetch->output))
+            totals.copy_bytes += size;
+    }
+    return totals;
+}
+
+static const char *existing_part(struct arena *arena, const char *path)
+{
+    while (!file_is_folder(path))
+        path = path_parent(arena, path);
+    return path;
+}
+
+/* statfs does not show a user's quota, but reserving the space meets it where fallocate works. */
+static bool exceeds_quota(const char *folder, uint64_t bytes)
+{
+    auto_close int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    return (fd < 0 || fallocate(fd, 0, 0, (off_t)bytes) < 0) && errno == EDQUOT;
+}
+
+static int check_fit(const char *folder, uint64_t bytes, const char *what, struct error *err)
+{
+    struct statfs volume;
+    if (bytes == 0 || statfs(folder, &volume) < 0 || volume.f_blocks == 0)
+        return 0;
+    uint64_t free_bytes = (uint64_t)volume.f_bavail * (uint64_t)volume.f_bsize;
+    if (free_bytes < bytes)
+        return error_set(err, "not enough space for %s: '%s' has %s free and about %s is needed",
+                         what, folder, text_size(free_bytes).text, text_size(bytes).text);
+    if (volume.f_type != TMPFS_MAGIC && exceeds_quota(folder, bytes))
+        return error_set(err, "not enough space for %s: about %s would exceed your quota on '%s'",
+                         what, text_size(bytes).text, folder);
+    return 0;
+}
+
+static int check_volumes(struct arena *arena, const char *downloads, const char *bundle,
+                         const struct totals *totals, struct error *err)
+{
+    const char *first = existing_part(arena, downloads);
+    uint64_t download_bytes = totals->download_bytes + totals->copy_bytes;
+    if (!bundle)
+        return check_fit(first, download_bytes, "the files", err);
+    const char *second = existing_part(arena, path_parent(arena, bundle));
+    struct stat a, b;
+    if (download_bytes && stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+        check_fit(second, download_bytes + totals->bundle_bytes, "the downloads and the bundle",
+                  err) < 0)
+        return -1;
+    if (check_fit(first, download_bytes, "the downloads", err) < 0)
+        return -1;
+    return check_fit(second, totals->bundle_bytes, "the bundle", err);
+}
+
+int plan_announce(const struct fetch *fetch, const char *bundle, bool check_space,
+                  struct error *err)
+{
+    struct totals totals = add_up(fetch);
+    const char *downloads = fetch->output ? fetch->output : fetch->store;
+    log_line("Download: %s%s in %zu of %zu files, to %s", totals.unsized ? "about " : "",
+             text_size(totals.download_bytes).text, totals.downloads, fetch->items.count,
+             downloads);
+    if (bundle)
+        log_line("Write:    about %s, to %s", text_size(totals.bundle_bytes).text, bundle);
+    if (check_space && check_volumes(fetch->arena, downloads, bundle, &totals, err) < 0)
+        return error_add_line(
+            err, "%s --no-space-check tries anyway.",
+            bundle ? "Put the downloads elsewhere with --cache DIR, and the bundle with -o DIR."
+                   : "Choose another folder with -o DIR.");
+    if (totals.nvidia)
+        log_line("This recipe holds NVIDIA's software. Downloading or using it accepts NVIDIA's "
+                 "licences:\n"
+                 "  CUDA   https://docs.nvidia.com/cuda/eula/index.html\n"
+                 "  cuDNN  https://docs.nvidia.com/deeplearning/cudnn/sla/index.html\n"
+                 "They limit redistribution, so keep the bundle within your organisation.");
+    return 0;
+}

@@ -1,0 +1,108 @@
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/http.h"
+#include "base/interrupt.h"
+#include "commands/command.h"
+#include "formats/elf_file.h"
+#include "formats/json.h"
+#include "version.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+/* In the order of the help. */
+static const struct command *const commands[] = {
+    &command_list,  &command_show, &command_build,   &command_verify,
+    &command_fetch, &command_lock, &command_sources, NULL,
+};
+
+static void prepare_process(void)
+{
+    /* A bundle's modes do not depend on who built it. */
+    umask(022);
+    /* libarchive reads non-ASCII member names only in a UTF-8 locale. */
+    if (!setlocale(LC_CTYPE, "C.UTF-8"))
+        setlocale(LC_CTYPE, "en_US.UTF-8");
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGXFSZ, SIG_IGN);
+    interrupt_install();
+    http_init();
+    elf_file_init();
+}
+
+static int find_command(struct arena *arena, const char *name, const struct command **out,
+                        struct error *err)
+{
+    struct list names = { 0 };
+    for (const struct command *const *command = commands; *command; command++) {
+        if (text_equal((*command)->name, name)) {
+            *out = *command;
+            return 0;
+        }
+        list_add(arena, &names, (*command)->name);
+    }
+    list_add_all(arena, &names, "--version", "--help", NULL);
+    return error_usage(err, "unknown command '%s'%s", name, text_suggest(arena, name, &names));
+}
+
+static int dispatch(char **words, struct args *args, const struct command **command,
+                    struct error *err)
+{
+    if (!words[0])
+        return error_usage(err, "a command is needed, such as 'tfbundle list'");
+    if (text_equal(words[0], "--version")) {
+        puts("tfbundle " TFBUNDLE_VERSION);
+        return 0;
+    }
+    bool help = text_equal(words[0], "--help") || text_equal(words[0], "-h") ||
+                text_equal(words[0], "help");
+    if (help && !words[1]) {
+        help_print_overview(commands);
+        return 0;
+    }
+    if (find_command(args->arena, words[help], command, err) < 0 ||
+        (!help && args_parse(*command, words + 1, args, err) < 0))
+        return -1;
+    if (!help && !args_has(args, OPTION_HELP))
+        return (*command)->run(args, err);
+    help_print_command(args->arena, *command);
+    return 0;
+}
+
+static void report(const struct args *args, const struct command *command, const struct error *err)
+{
+    fprintf(stderr, "tfbundle: %s\n", err->message);
+    if (err->usage)
+        fprintf(stderr, "See 'tfbundle %s%s--help'.\n", command ? command->name : "",
+                command ? " " : "");
+    if (!args_has(args, OPTION_JSON) || *args->printed_result)
+        return;
+    struct json *result = json_new(args->arena);
+    json_add_bool(result, "ok", false);
+    json_add_text(result, "error", err->message);
+    args_print_json(args, result);
+}
+
+int main(int argc, char **argv)
+{
+    prepare_process();
+    auto_arena struct arena *arena = arena_new();
+    auto_error struct error err = { 0 };
+    bool printed_result = false;
+    struct args args = { .arena = arena, .printed_result = &printed_result };
+    const struct command *command = NULL;
+    int result = dispatch(argv + (argc > 0), &args, &command, &err);
+    if (fflush(stdout) != 0 && result == 0)
+        result = error_errno(&err, "cannot write the result");
+    if (result == 0)
+        return EXIT_SUCCESS;
+    report(&args, command, &err);
+    /* Dying of the signal tells a calling shell to stop its loop too. */
+    if (interrupt_signal() && fflush(stdout) == 0)
+        raise(interrupt_signal());
+    return err.usage ? EXIT_USAGE : EXIT_FAILURE;
+}

@@ -1,0 +1,26 @@
+/* A hidden folder beside a command's destination. Work happens there and is published by rename,
+ * so a killed command leaves the old state or the new one. */
+#pragma once
+
+#include "base/memory.h"
+
+struct workspace {
+    struct arena *arena;
+    const char *destination; /* absolute */
+    const char *folder;
+    const char *bundle;  /* does not exist yet */
+    const char *scratch; /* exists */
+};
+
+/* Clears away what killed commands left beside `destination`, and brings back a bundle that one
+ * of them had moved aside. */
+void workspace_recover(struct arena *arena, const char *destination);
+/* Fails unless the destination is free or an empty folder, or a bundle and `force` is set. */
+int workspace_check_destination(const char *destination, bool force, struct error *err);
+
+int workspace_create(struct arena *arena, const char *destination, struct workspace *workspace,
+                     struct error *err);
+int workspace_publish(const struct workspace *workspace, bool force, struct error *err);
+/* Moves the workspace into view, with `report`, and returns its path; or NULL. */
+const char *workspace_keep(const struct workspace *workspace, const char *report);
+void workspace_discard(const struct workspace *workspace);

@@ -1,0 +1,214 @@
+#include "recipe/lock.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/http.h"
+#include "base/path.h"
+#include "formats/pypi.h"
+#include "recipe/recipe_keys.h"
+
+enum {
+    SIZE_LIMIT_BYTES = 16 << 20
+};
+
+static const char *const kind_names[] = {
+    [LOCK_CONDA] = "conda",
+    [LOCK_WHEEL] = "wheel",
+    [LOCK_SDIST] = "sdist",
+    [LOCK_URL] = "url",
+    NULL,
+};
+
+const char *lock_kind_name(enum lock_kind kind)
+{
+    return kind_names[kind];
+}
+
+static bool is_kind(const char *text)
+{
+    return text_matches_any(text, kind_names);
+}
+
+static bool is_file_name(const char *text)
+{
+    return path_is_plain(text) && !strchr(text, '/');
+}
+
+static const struct schema_key file_keys[] = {
+    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist or url", NULL },
+    { "name", SCHEMA_TEXT, true, recipe_is_name, "a package name", NULL },
+    { "version", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
+    { "file", SCHEMA_TEXT, true, is_file_name, "a file name", NULL },
+    { "subdir", SCHEMA_TEXT, false, recipe_is_name, "linux-64 or noarch", NULL },
+    { "url", SCHEMA_TEXT, false, url_is_supported, "an address", NULL },
+    { "sha256", SCHEMA_TEXT, true, hash_is_hex, "64 lower-case hex digits", NULL },
+    { .name = "size", .type = SCHEMA_COUNT },
+    { .name = "license", .type = SCHEMA_TEXT },
+    { 0 },
+};
+
+static const struct schema_key lock_keys[] = {
+    { .name = "format", .type = SCHEMA_COUNT, .required = true },
+    { "recipe_sha256", SCHEMA_TEXT, true, hash_is_hex, "64 lower-case hex digits", NULL },
+    { "glibc", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
+    { .name = "files", .type = SCHEMA_OBJECTS, .required = true, .members = file_keys },
+    { 0 },
+};
+
+int lock_parse(struct arena *arena, const char *label, const struct json *document,
+               struct lock **out, struct error *err)
+{
+    if (schema_check_format(label, document, LOCK_FORMAT, err) < 0 ||
+        schema_check(label, document, lock_keys, err) < 0)
+        return -1;
+    struct lock *lock = arena_alloc(arena, sizeof(*lock));
+    lock->recipe_sha256 = json_get_text(document, "recipe_sha256");
+    lock->glibc = json_get_text(document, "glibc");
+    JSON_EACH (entry, json_get(document, "files")) {
+        struct lock_file *file = arena_alloc(arena, sizeof(*file));
+        *file = (struct lock_file){
+            .name = json_get_text(entry, "name"),
+            .version = json_get_text(entry, "version"),
+            .file = json_get_text(entry, "file"),
+            .sha256 = json_get_text(entry, "sha256"),
+            .license = json_get_text(entry, "license"),
+            .subdir = json_get_text(entry, "subdir"),
+            .url = json_get_text(entry, "url"),
+            .size_bytes = json_count(json_get(entry, "size")),
+        };
+        while (file->kind < LOCK_URL &&
+               !text_equal(kind_names[file->kind], json_get_text(entry, "kind")))
+            file->kind++;
+        if ((file->kind == LOCK_CONDA) != !!file->subdir || (file->kind == LOCK_URL) != !!file->url)
+            return error_set(err, "%s:%s: 'subdir' belongs to conda files and 'url' to url files",
+                             label, json_place(arena, entry));
+        list_add(arena, &lock->files, file);
+    }
+    *out = lock;
+    return 0;
+}
+
+const char *lock_path(struct arena *arena, const struct recipe *recipe)
+{
+    const char *folder = recipe->path ? path_parent(arena, recipe->path) : "";
+    return arena_format(arena, "%s%s%s.lock.json", folder, *folder ? "/" : "", recipe->name);
+}
+
+int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock **out,
+                  struct error *err)
+{
+    const char *path = lock_path(arena, recipe);
+    struct bytes builtin = embedded_find(arena_format(arena, "recipes/%s.lock.json", recipe->name));
+    struct json *document = NULL;
+    *out = NULL;
+    if (recipe->path ? !file_exists(path) : !builtin.data)
+        return 0;
+    if (recipe->path ? json_read_file(arena, path, SIZE_LIMIT_BYTES, &document, err) < 0
+                     : json_parse(arena, path, builtin, &document, err) < 0)
+        return -1;
+    return lock_parse(arena, path, document, out, err);
+}
+
+int lock_load(struct arena *arena, const struct recipe *recipe, struct lock **out,
+              struct error *err)
+{
+    if (lock_load_any(arena, recipe, out, err) < 0)
+        return error_add_line(err, "To write the lock afresh: tfbundle lock %s", recipe->argument);
+    if (!*out)
+        return error_set(err, "the recipe has no lock ('%s'). Run: tfbundle lock %s",
+                         lock_path(arena, recipe), recipe->argument);
+    if (!text_equal((*out)->recipe_sha256, recipe_digest(arena, recipe)))
+        return error_set(err,
+                         "the lock '%s' is stale: the recipe, or one that it extends, has "
+                         "changed. Run: tfbundle lock %s",
+                         lock_path(arena, recipe), recipe->argument);
+    return 0;
+}
+
+struct json *lock_add_file_json(struct json *array, const struct lock_file *file)
+{
+    struct json *entry = json_add_object(array, NULL);
+    json_add_text(entry, "kind", kind_names[file->kind]);
+    json_add_text(entry, "name", file->name);
+    json_add_text(entry, "version", file->version);
+    json_add_text(entry, "file", file->file);
+    json_add_text(entry, "subdir", file->subdir);
+    json_add_text(entry, "url", file->url);
+    json_add_text(entry, "sha256", file->sha256);
+    if (file->size_bytes >= 0)
+        json_add_count(entry, "size", (uint64_t)file->size_bytes);
+    json_add_text(entry, "license", file->license ? file->license : "unknown");
+    return entry;
+}
+
+struct json *lock_to_json(struct arena *arena, const struct lock *lock)
+{
+    struct json *document = json_new(arena);
+    json_add_count(document, "format", LOCK_FORMAT);
+    json_add_text(document, "recipe_sha256", lock->recipe_sha256);
+    json_add_text(document, "glibc", lock->glibc);
+    struct json *files = json_add_array(document, "files");
+    for (size_t i = 0; i < lock->files.count; i++)
+        lock_add_file_json(files, lock->files.items[i]);
+    return document;
+}
+
+const struct lock_file *lock_find(const struct lock *lock, const char *pattern)
+{
+    auto_arena struct arena *arena = arena_new();
+    for (size_t i = 0; i < lock->files.count; i++) {
+        const struct lock_file *file = lock->files.items[i];
+        if (text_matches(pypi_project(arena, file->name), pattern))
+            return file;
+    }
+    return NULL;
+}
+
+const struct lock_file *lock_python(const struct lock *lock)
+{
+    const struct lock_file *file = lock_find(lock, "python");
+    return file && file->kind == LOCK_CONDA ? file : NULL;
+}
+
+const char *lock_python_release(struct arena *arena, const struct lock *lock)
+{
+    const struct lock_file *python = lock_python(lock);
+    const char *dot = python ? strchr(python->version, '.') : NULL;
+    if (!dot)
+        return NULL;
+    size_t length = (size_t)(dot - python->version) + 1 + strspn(dot + 1, "0123456789");
+    return arena_slice(arena, python->version, length);
+}
+
+bool lock_file_is_nvidia(const struct lock_file *file)
+{
+    static const char *const wheels[] = { "nvidia-cu*", "nvidia-nvjitlink*", "nvidia-nvtx*", NULL };
+    static const char *const others[] = {
+        "cuda",      "cuda-[cnd]*", "cuda-toolkit",  "cuda[0-9]*", "cudatoolkit*", "cudnn*",
+        "libcudnn*", "libcublas*",  "libcufft*",     "libcurand*", "libcusolver*", "libcusparse*",
+        "libnpp*",   "libnvjpeg*",  "libnvjitlink*", NULL,
+    };
+    return text_matches_any(file->name,
+                            file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST ? wheels : others);
+}
+
+uint64_t lock_size_bytes(const struct lock *lock)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < lock->files.count; i++) {
+        const struct lock_file *file = lock->files.items[i];
+        total += file->size_bytes > 0 ? (uint64_t)file->size_bytes : 0;
+    }
+    return total;
+}
+
+const char *lock_size_text(struct arena *arena, const struct lock *lock)
+{
+    bool unsized = false;
+    for (size_t i = 0; i < lock->files.count; i++)
+        unsized |= ((const struct lock_file *)lock->files.items[i])->size_bytes < 0;
+    return arena_format(arena, "%s%s", text_size(lock_size_bytes(lock)).text, unsized ? "+" : "");
+}

@@ -1,0 +1,55 @@
+/* Locks: every file of a recipe, by identity and hash. docs/recipes.md describes the format. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+enum {
+    LOCK_FORMAT = 1
+};
+
+enum lock_kind {
+    LOCK_CONDA,
+    LOCK_WHEEL,
+    LOCK_SDIST,
+    LOCK_URL
+};
+
+struct lock_file {
+    enum lock_kind kind;
+    const char *name, *version, *file, *sha256, *license;
+    const char *subdir; /* LOCK_CONDA only */
+    const char *url;    /* LOCK_URL only */
+    int64_t size_bytes; /* -1 if unknown */
+};
+
+struct lock {
+    const char *recipe_sha256, *glibc;
+    struct list files; /* of struct lock_file */
+};
+
+/* NAME.lock.json beside the recipe; in the working directory for a built-in one. */
+const char *lock_path(struct arena *arena, const struct recipe *recipe);
+/* Refuses a missing or stale lock, and names the command that mends it. */
+int lock_load(struct arena *arena, const struct recipe *recipe, struct lock **out,
+              struct error *err);
+/* Takes the lock as it is. `*out` is NULL if there is none. */
+int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock **out,
+                  struct error *err);
+int lock_parse(struct arena *arena, const char *label, const struct json *document,
+               struct lock **out, struct error *err);
+
+struct json *lock_to_json(struct arena *arena, const struct lock *lock);
+struct json *lock_add_file_json(struct json *array, const struct lock_file *file);
+
+const char *lock_kind_name(enum lock_kind kind);
+/* The file whose normalised name matches `pattern`, or NULL. */
+const struct lock_file *lock_find(const struct lock *lock, const char *pattern);
+/* conda's Python, or NULL; and its release, such as "3.6". */
+const struct lock_file *lock_python(const struct lock *lock);
+const char *lock_python_release(struct arena *arena, const struct lock *lock);
+/* Part of CUDA or cuDNN, under NVIDIA's licence. */
+bool lock_file_is_nvidia(const struct lock_file *file);
+/* The sum of the known sizes. */
+uint64_t lock_size_bytes(const struct lock *lock);
+/* That sum for people, with a "+" if some size is unknown. */
+const char *lock_size_text(struct arena *arena, const struct lock *lock);

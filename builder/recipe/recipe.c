@@ -1,0 +1,254 @@
+#include "recipe/recipe.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "formats/pypi.h"
+#include "recipe/recipe_keys.h"
+
+enum {
+    SIZE_LIMIT_BYTES = 1 << 20,
+    EXTENDS_LIMIT = 16
+};
+
+struct list recipe_builtin_names(struct arena *arena)
+{
+    struct list names = { 0 };
+    for (const struct embedded_file *file = embedded_files; file->name; file++) {
+        const char *name = text_after(file->name, "recipes/");
+        if (name && !text_ends(name, ".lock.json"))
+            list_add(arena, &names, arena_slice(arena, name, strlen(name) - strlen(".json")));
+    }
+    list_sort_text(&names);
+    return names;
+}
+
+static void merge_text(const char **field, const struct json *document, const char *key)
+{
+    const char *text = json_get_text(document, key);
+    if (text)
+        *field = text;
+}
+
+static void merge_texts(struct arena *arena, struct list *list, const struct json *texts)
+{
+    JSON_EACH (text, texts) {
+        if (!list_has(list, json_text(text)))
+            list_add(arena, list, json_text(text));
+    }
+}
+
+/* Every inherited requirement on a project gives way. One file may constrain a project twice. */
+static void merge_requirements(struct arena *arena, struct list *list, const struct json *texts)
+{
+    struct list projects = { 0 }, merged = { 0 };
+    JSON_EACH (text, texts)
+        list_add(arena, &projects, pypi_project(arena, json_text(text)));
+    for (size_t i = 0; i < list->count; i++) {
+        if (!list_has(&projects, pypi_project(arena, list->items[i])))
+            list_add(arena, &merged, list->items[i]);
+    }
+    JSON_EACH (text, texts)
+        list_add(arena, &merged, text_trim(arena_copy(arena, json_text(text))));
+    *list = merged;
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+    return strcmp(((const struct pair *)left)->key, ((const struct pair *)right)->key);
+}
+
+/* Sorted, because tools that rewrite JSON do not keep the order of keys. */
+static void merge_pairs(struct arena *arena, struct list *list, const struct json *object)
+{
+    JSON_EACH (member, object) {
+        size_t i = 0;
+        while (i < list->count &&
+               !text_equal(((struct pair *)list->items[i])->key, json_key(member)))
+            i++;
+        if (i == list->count)
+            list_add(arena, list, arena_alloc(arena, sizeof(struct pair)));
+        *(struct pair *)list->items[i] = (struct pair){ json_key(member), json_text(member) };
+    }
+    list_sort(list, compare_pairs);
+}
+
+static int merge_files(struct arena *arena, const char *label, struct list *list,
+                       const struct json *entries, struct error *err)
+{
+    struct list names = { 0 };
+    JSON_EACH (entry, entries) {
+        struct recipe_file *file = arena_alloc(arena, sizeof(*file));
+        *file = (struct recipe_file){
+            .name = json_get_text(entry, "name"),
+            .version = json_get_text(entry, "version"),
+            .url = json_get_text(entry, "url"),
+            .sha256 = json_get_text(entry, "sha256"),
+            .license = json_get_text(entry, "license"),
+            .size_bytes = json_count(json_get(entry, "size")),
+        };
+        if (list_has(&names, file->name))
+            return error_set(err, "%s:%s: two files are named '%s'; rename one", label,
+                             json_place(arena, entry), file->name);
+        list_add(arena, &names, file->name);
+        merge_pairs(arena, &file->take, json_get(entry, "take"));
+        size_t i = 0;
+        while (i < list->count &&
+               !text_equal(((struct recipe_file *)list->items[i])->name, file->name))
+            i++;
+        if (i == list->count)
+            list_add(arena, list, file);
+        list->items[i] = file;
+    }
+    return 0;
+}
+
+static int merge(struct arena *arena, struct recipe *recipe, const char *label,
+                 const struct json *document, struct error *err)
+{
+    merge_text(&recipe->summary, document, "summary");
+    merge_text(&recipe->cuda, document, "cuda");
+    merge_text(&recipe->glibc, document, "glibc");
+    merge_text(&recipe->smoke, document, "smoke");
+    merge_requirements(arena, &recipe->conda, json_get(document, "conda"));
+    merge_requirements(arena, &recipe->pip, json_get(document, "pip"));
+    merge_texts(arena, &recipe->sdists, json_get(document, "sdists"));
+    merge_texts(arena, &recipe->opens, json_get(document, "opens"));
+    merge_texts(arena, &recipe->exclude, json_get(document, "exclude"));
+    merge_texts(arena, &recipe->expose, json_get(document, "expose"));
+    merge_pairs(arena, &recipe->omit, json_get(document, "omit"));
+    merge_pairs(arena, &recipe->optional, json_get(document, "optional"));
+    return merge_files(arena, label, &recipe->files, json_get(document, "files"), err);
+}
+
+/* A bare name is a built-in recipe if there is one, else NAME.json. `*path` is NULL for the first.
+ */
+static int read_document(struct arena *arena, const char *folder, const char *argument,
+                         const char **path, struct json **document, struct error *err)
+{
+    struct list names = recipe_builtin_names(arena);
+    *path = NULL;
+    if (list_has(&names, argument))
+        return json_parse(arena, argument,
+                          embedded_find(arena_format(arena, "recipes/%s.json", argument)), document,
+                          err);
+
+    *path = *folder && *argument != '/' ? arena_format(arena, "%s/%s", folder, argument) : argument;
+    const char *suffixed = arena_format(arena, "%s.json", *path);
+    if (file_size(*path) < 0 && file_size(suffixed) >= 0)
+        *path = suffixed;
+    if (!file_exists(*path) || file_is_folder(*path))
+        return error_set(
+            err, "'%s' is neither a recipe file nor a built-in recipe%s; see 'tfbundle list'",
+            argument, text_suggest(arena, argument, &names));
+    if (text_ends(*path, ".lock.json"))
+        return error_set(err, "'%s' is a lock; name the recipe beside it", *path);
+    return json_read_file(arena, *path, SIZE_LIMIT_BYTES, document, err);
+}
+
+static int load_into(struct arena *arena, struct recipe *recipe, const char *folder,
+                     const char *argument, int depth, struct error *err)
+{
+    const char *path = NULL;
+    struct json *document = NULL;
+    if (read_document(arena, folder, argument, &path, &document, err) < 0)
+        return -1;
+    const char *label = path ? path : argument;
+    if (schema_check_format(label, document, RECIPE_FORMAT, err) < 0 ||
+        schema_check(label, document, recipe_keys, err) < 0)
+        return -1;
+
+    const char *parent = json_get_text(document, "extends");
+    if (parent && depth == EXTENDS_LIMIT)
+        return error_set(err, "'extends' goes round in a circle, or through more than %d recipes",
+                         EXTENDS_LIMIT);
+    if (parent &&
+        load_into(arena, recipe, path ? path_parent(arena, path) : "", parent, depth + 1, err) < 0)
+        return depth ? -1
+                     : error_wrap(err, "%s:%s: extends", label,
+                                  json_place(arena, json_get(document, "extends")));
+    recipe->path = path;
+    return merge(arena, recipe, label, document, err);
+}
+
+int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err)
+{
+    struct recipe *recipe = arena_alloc(arena, sizeof(*recipe));
+    recipe->glibc = "2.17";
+    if (load_into(arena, recipe, "", argument, 0, err) < 0)
+        return -1;
+    const char *base = path_base(argument);
+    recipe->name = arena_slice(arena, base, strlen(base) - (text_ends(base, ".json") ? 5 : 0));
+    recipe->argument = path_for_shell(arena, argument);
+    if (!path_is_plain(recipe->name))
+        return error_set(err, "the recipe's file name cannot name a bundle; rename the file");
+    *out = recipe;
+    return 0;
+}
+
+static void add_texts(struct json *parent, const char *key, const struct list *texts)
+{
+    if (texts->count)
+        json_add_texts(parent, key, texts);
+}
+
+static void add_pairs(struct json *parent, const char *key, const struct list *pairs)
+{
+    struct json *object = pairs->count ? json_add_object(parent, key) : NULL;
+    for (size_t i = 0; i < pairs->count; i++) {
+        const struct pair *pair = pairs->items[i];
+        json_add_text(object, pair->key, pair->value);
+    }
+}
+
+/* Stored locks hold a digest of this document: its keys and their order are frozen. */
+struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe)
+{
+    struct json *document = json_new(arena);
+    json_add_count(document, "format", RECIPE_FORMAT);
+    json_add_text(document, "summary", recipe->summary);
+    json_add_text(document, "cuda", recipe->cuda);
+    json_add_text(document, "glibc", recipe->glibc);
+    add_texts(document, "conda", &recipe->conda);
+    add_texts(document, "pip", &recipe->pip);
+    add_texts(document, "sdists", &recipe->sdists);
+    add_pairs(document, "omit", &recipe->omit);
+    struct json *files = recipe->files.count ? json_add_array(document, "files") : NULL;
+    for (size_t i = 0; i < recipe->files.count; i++) {
+        const struct recipe_file *file = recipe->files.items[i];
+        struct json *entry = json_add_object(files, NULL);
+        json_add_text(entry, "name", file->name);
+        json_add_text(entry, "version", file->version);
+        json_add_text(entry, "url", file->url);
+        json_add_text(entry, "sha256", file->sha256);
+        if (file->size_bytes >= 0)
+            json_add_count(entry, "size", (uint64_t)file->size_bytes);
+        json_add_text(entry, "license", file->license);
+        add_pairs(entry, "take", &file->take);
+    }
+    add_texts(document, "opens", &recipe->opens);
+    add_pairs(document, "optional", &recipe->optional);
+    add_texts(document, "exclude", &recipe->exclude);
+    add_texts(document, "expose", &recipe->expose);
+    json_add_text(document, "smoke", recipe->smoke);
+    return document;
+}
+
+const char *recipe_digest(struct arena *arena, const struct recipe *recipe)
+{
+    const char *text = json_print_compact(arena, recipe_to_json(arena, recipe));
+    return arena_copy(arena, hash_bytes(text, strlen(text)).hex);
+}
+
+const char *recipe_optional_reason(const struct recipe *recipe, const char *path)
+{
+    for (size_t i = 0; i < recipe->optional.count; i++) {
+        const struct pair *pair = recipe->optional.items[i];
+        if (text_matches(path, pair->key))
+            return pair->value;
+    }
+    return NULL;
+}

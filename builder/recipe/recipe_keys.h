@@ -1,0 +1,10 @@
+/* The keys of a recipe and the values they accept. */
+#pragma once
+
+#include "formats/schema.h"
+
+extern const struct schema_key recipe_keys[];
+
+/* Locks hold these kinds of value too. */
+bool recipe_is_name(const char *text);
+bool recipe_is_version(const char *text);

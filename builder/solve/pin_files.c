@@ -1,0 +1,149 @@
+/* pip chooses each pinned project's file for the target. Only the file itself tells its licence,
+ * and not every index gives hashes and sizes, so it is downloaded, and then kept in the store. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "fetch/store.h"
+#include "formats/pypi.h"
+#include "formats/reader.h"
+#include "solve/solve.h"
+
+enum {
+    METADATA_LIMIT_BYTES = 16 << 20
+};
+
+static const struct lock_file *find_earlier(const struct solve *solve, const struct lock_file *pin)
+{
+    const char *python = lock_python_release(solve->arena, solve->lock);
+    for (size_t i = 0; i < solve->earlier.count; i++) {
+        const struct lock *lock = solve->earlier.items[i];
+        if (!text_equal(lock_python_release(solve->arena, lock), python) ||
+            !text_equal(lock->glibc, solve->lock->glibc))
+            continue;
+        for (size_t j = 0; j < lock->files.count; j++) {
+            const struct lock_file *file = lock->files.items[j];
+            if (file->kind == pin->kind && text_equal(file->name, pin->name) &&
+                text_equal(file->version, pin->version))
+                return file;
+        }
+    }
+    return NULL;
+}
+
+/* pip wants every platform tag spelt out, best first. */
+static void add_target(struct solve *solve, struct list *argv)
+{
+    struct arena *arena = solve->arena;
+    struct list release = list_split(arena, lock_python_release(arena, solve->lock), ".");
+    const char *python = lock_python(solve->lock)->version;
+    list_add_all(arena, argv, "--implementation", "cp", "--python-version", python, "--abi",
+                 arena_format(arena, "cp%s%s", list_join(arena, &release, ""),
+                              text_compare_versions(python, "3.8") < 0 ? "m" : ""),
+                 NULL);
+    for (long minor = strtol(strchr(solve->lock->glibc, '.') + 1, NULL, 10); minor >= 5; minor--) {
+        const char *alias = minor == 17 ? "2014" : minor == 12 ? "2010" : minor == 5 ? "1" : NULL;
+        list_add(arena, argv, arena_format(arena, "--platform=manylinux_2_%ld_x86_64", minor));
+        if (alias)
+            list_add(arena, argv, arena_format(arena, "--platform=manylinux%s_x86_64", alias));
+    }
+    list_add(arena, argv, "--platform=linux_x86_64");
+}
+
+static int download(struct solve *solve, const struct list *pins, const char *folder,
+                    struct error *err)
+{
+    struct arena *arena = solve->arena;
+    const struct sources *sources = &solve->sources;
+    struct process process = { .argv = sources_pip_command(arena), .folder = solve->scratch };
+    if (process.argv.count == 0)
+        list_add_all(arena, &process.argv, "uv", "tool", "run", "pip", NULL);
+    list_add_all(arena, &process.argv, "download", "--quiet", "--no-deps", "--no-cache-dir",
+                 "--no-input", "--disable-pip-version-check", "--dest", folder, NULL);
+    add_target(solve, &process.argv);
+    for (size_t i = 0; i < pins->count; i++) {
+        const struct lock_file *pin = pins->items[i];
+        list_add_all(arena, &process.argv,
+                     pin->kind == LOCK_SDIST ? "--no-binary" : "--only-binary", pin->name,
+                     arena_format(arena, "%s==%s", pin->name, pin->version), NULL);
+    }
+    list_add_all(arena, &process.environment, "PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL",
+                 "PIP_CONSTRAINT", "PIP_REQUIRE_VIRTUALENV=0",
+                 arena_format(arena, "TMPDIR=%s", solve->scratch), NULL);
+    if (sources->pypi.value)
+        list_add_all(arena, &process.environment,
+                     arena_format(arena, "PIP_INDEX_URL=%s", sources->pypi.value),
+                     arena_format(arena, "UV_DEFAULT_INDEX=%s", sources->pypi.value), NULL);
+    if (sources->ca_file.value)
+        list_add(arena, &process.environment,
+                 arena_format(arena, "PIP_CERT=%s", sources->ca_file.value));
+    log_line("Downloading %zu files with pip, into the store at %s", pins->count, solve->store);
+    return process_run(arena, &process, err);
+}
+
+static int keep_metadata(void *context, const struct member *member, struct error *err)
+{
+    struct buffer *metadata = context;
+    bool wanted = text_matches(member->name, "*.dist-info/METADATA") ||
+                  text_matches(member->name, "*/PKG-INFO");
+    if (!wanted || metadata->size || text_matches(member->name, "*/*/*"))
+        return 0;
+    return stream_collect(member->content, METADATA_LIMIT_BYTES, metadata, err);
+}
+
+static int describe_file(struct solve *solve, const char *path, const struct list *pins,
+                         struct error *err)
+{
+    struct arena *arena = solve->arena;
+    auto_buffer struct buffer metadata = { 0 };
+    struct digest digest;
+    int64_t size = hash_file(path, &digest, err);
+    if (size < 0 || reader_walk_file(path, (struct visitor){ keep_metadata, &metadata }, err) < 0)
+        return -1;
+    const char *name = pypi_header(arena, buffer_text(&metadata), "Name");
+    for (size_t i = 0; name && i < pins->count; i++) {
+        struct lock_file *pin = pins->items[i];
+        if (!text_equal(pin->name, pypi_project(arena, name)))
+            continue;
+        pin->file = path_base(path);
+        pin->sha256 = arena_copy(arena, digest.hex);
+        pin->size_bytes = size;
+        pin->license = pypi_license(arena, buffer_text(&metadata));
+        list_add(arena, &solve->lock->files, pin);
+        const char *stored = store_download_path(arena, solve->store, pin->sha256);
+        if (folder_create(path_parent(arena, stored), err) < 0)
+            return -1;
+        return rename(path, stored) < 0 ? error_errno(err, "cannot keep it as '%s'", stored) : 0;
+    }
+    return error_set(err, "its metadata names no project that was asked for");
+}
+
+int solve_pin_files(struct solve *solve, const struct list *pins, struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct list unknown = { 0 }, names = { 0 };
+    for (size_t i = 0; i < pins->count; i++) {
+        const struct lock_file *earlier = find_earlier(solve, pins->items[i]);
+        list_add(arena, earlier ? &solve->lock->files : &unknown,
+                 earlier ? earlier : pins->items[i]);
+    }
+    if (unknown.count == 0)
+        return 0;
+    const char *folder = arena_format(arena, "%s/files", solve->scratch);
+    if (download(solve, &unknown, folder, err) < 0 || folder_list(arena, folder, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = arena_format(arena, "%s/%s", folder, (char *)names.items[i]);
+        if (describe_file(solve, path, &unknown, err) < 0)
+            return error_wrap(err, "%s", path_base(path));
+    }
+    for (size_t i = 0; i < unknown.count; i++) {
+        const struct lock_file *pin = unknown.items[i];
+        if (!pin->file)
+            return error_set(err, "pip saved no file for %s %s", pin->name, pin->version);
+    }
+    return 0;
+}

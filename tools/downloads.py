@@ -1,0 +1,119 @@
+"""Fills a flat folder with a recipe's locked files, by calling pip and micromamba.
+
+Usage: downloads.py TFBUNDLE RECIPE FOLDER
+
+This is for machines that reach the registries through those tools alone. Files that are already
+there are kept. A recipe's own "files" are not downloaded, only listed.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+LockFile = dict[str, Any]
+
+
+def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def download_conda(files: list[LockFile], shown: dict[str, Any], scratch: Path) -> None:
+    specs = []
+    for file in files:
+        build = re.sub(r"\.(conda|tar\.bz2)$", "", file["file"]).rsplit("-", 1)[1]
+        specs.append(f"{file['name']}=={file['version']}={build}")
+    environment = dict(
+        os.environ,
+        CONDA_PKGS_DIRS=str(scratch / "packages"),
+        CONDA_OVERRIDE_GLIBC=shown["recipe"]["glibc"],
+        CONDA_OVERRIDE_CUDA=shown.get("cuda", ""),
+    )
+    command = ["micromamba", "create", "--yes", "--quiet", "--download-only", "--no-deps"]
+    command += ["--platform", "linux-64", "--override-channels", "--channel", "conda-forge"]
+    command += ["--root-prefix", str(scratch / "root"), "--prefix", str(scratch / "unused")]
+    subprocess.run(command + specs, env=environment, check=True)
+
+
+def download_pypi(files: list[LockFile], python: str, scratch: Path) -> None:
+    command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-cache-dir"]
+    command += ["--dest", str(scratch / "pypi"), "--python-version", python]
+    lines, options = [], set()
+    for file in files:
+        # The hash makes pip choose the locked file among those that fit the tags.
+        lines.append(f"{file['name']}=={file['version']} --hash=sha256:{file['sha256']}\n")
+        if file["kind"] == "sdist":
+            options.add(f"--no-binary={file['name']}")
+            continue
+        abis, platforms = file["file"].removesuffix(".whl").split("-")[-2:]
+        options |= {f"--abi={abi}" for abi in abis.split(".")}
+        options |= {f"--platform={platform}" for platform in platforms.split(".")}
+    requirements = scratch / "requirements.txt"
+    requirements.write_text("".join(lines))
+    environment = dict(os.environ, TMPDIR=str(scratch))
+    environment.pop("PIP_FIND_LINKS", None)
+    subprocess.run([*command, *sorted(options), "-r", requirements], env=environment, check=True)
+
+
+def collect(files: list[LockFile], scratch: Path, folder: Path) -> None:
+    found = {path.name: path for path in scratch.rglob("*") if path.is_file()}
+    for file in files:
+        path = found.get(file["file"])
+        if path is None:
+            sys.exit(f"downloads: the package manager did not deliver {file['file']}")
+        actual = sha256_of(path)
+        if actual != file["sha256"]:
+            sys.exit(f"downloads: {file['file']} has sha256 {actual}, not {file['sha256']}")
+        path.replace(folder / file["file"])
+
+
+def main(tfbundle: str, recipe: str, folder: Path) -> None:
+    shown = json.loads(subprocess.check_output([tfbundle, "show", recipe, "--json"]))
+    if not shown["locked"]:
+        sys.exit(f"downloads: {shown['lock_problem']}")
+    folder.mkdir(parents=True, exist_ok=True)
+    missing = []
+    for file in shown["files"]:
+        path = folder / file["file"]
+        if not path.exists():
+            missing.append(file)
+        elif sha256_of(path) != file["sha256"]:
+            sys.exit(f"downloads: {path} does not have the locked hash; remove it and try again")
+    conda = [file for file in missing if file["kind"] == "conda"]
+    pypi = [file for file in missing if file["kind"] in ("wheel", "sdist")]
+    if conda and not shutil.which("micromamba"):
+        sys.exit("downloads: micromamba is not on PATH; 'tfbundle fetch' works without it")
+    print(f"{len(shown['files']) - len(missing)} files are in {folder}; ", end="")
+    print(f"getting {len(conda)} with micromamba and {len(pypi)} with pip", flush=True)
+
+    with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder) as name:
+        scratch = Path(name).resolve()
+        if conda:
+            download_conda(conda, shown, scratch)
+            collect(conda, scratch, folder)
+        if pypi:
+            python = next(file["version"] for file in shown["files"] if file["name"] == "python")
+            download_pypi(pypi, python, scratch)
+            collect(pypi, scratch, folder)
+    for file in missing:
+        if file["kind"] == "url":
+            print(f"Not in a registry, so left to you or to tfbundle: {file['url']}")
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"downloads: {error.cmd[0]} failed; see its message above")
