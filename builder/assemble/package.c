@@ -20,14 +20,16 @@ static int add_copy(struct assembly *assembly, struct package *package, const st
                      stream_of_fd(&fd), entry, err);
 }
 
-/* A link and its target may be placed apart, so the target is worked out afresh. */
+/* Where a link and its target are placed apart, the target is worked out afresh. */
 static int add_link(struct assembly *assembly, struct package *package, const struct member *member,
                     const char *path, const char *placed_target, struct stage_entry **entry,
                     struct error *err)
 {
-    const char *target = placed_target && *placed_target
-                             ? path_from_link(assembly->arena, path, placed_target)
-                             : member->link;
+    struct arena *arena = assembly->arena;
+    bool apart =
+        placed_target && *placed_target &&
+        !text_equal(placed_target, path_fold(arena, path_parent(arena, path), member->link));
+    const char *target = apart ? path_from_link(arena, path, placed_target) : member->link;
     return stage_add_link(assembly->stage, &package->owner, path, target, entry, err);
 }
 

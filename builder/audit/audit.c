@@ -28,10 +28,10 @@ static void check_opens(const struct assembly *assembly, struct audit *audit)
                    *path = arena_format(assembly->arena, "lib/%s", name);
         const struct stage_entry *entry = stage_follow(assembly->stage, path);
         if (!(entry && entry->elf) && !library_is_driver(name) && !library_is_glibc(name))
-            add_gap(
-                assembly, audit,
-                (struct audit_gap){ path, .library = name,
-                                    .text = "is opened at run time, says the recipe's \"opens\", "
+            add_gap(assembly, audit,
+                    (struct audit_gap){ path, .library = name,
+                                        .text =
+                                            "is opened at run time, says the recipe's \"opens\", "
                                             "but no package provides this library" });
     }
 }

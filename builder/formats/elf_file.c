@@ -123,9 +123,10 @@ static void read_defined_versions(struct parse *parse)
             !record_at(parse, address + entry.vd_aux, &name, sizeof(name)))
             return;
         const char *version = keep_string(parse, name.vda_name);
-        list_add(parse->arena, &parse->file->versions, version);
-        if (!(entry.vd_flags & VER_FLG_BASE))
+        if (!(entry.vd_flags & VER_FLG_BASE)) {
+            list_add(parse->arena, &parse->file->versions, version);
             parse->versions[entry.vd_ndx & VERSION_INDEX_MASK].version = version;
+        }
         address = entry.vd_next ? address + entry.vd_next : 0;
     }
 }

@@ -86,8 +86,8 @@ static struct process describe_run(struct solve *solve)
     list_add_all(arena, &process.environment,
                  arena_format(arena, "CONDA_OVERRIDE_GLIBC=%s", recipe->glibc),
                  arena_format(arena, "CONDA_OVERRIDE_CUDA=%s", recipe->cuda ? recipe->cuda : ""),
-                 "CONDA_OVERRIDE_LINUX=3.10", "CONDA_OVERRIDE_ARCHSPEC=x86_64", "CONDA_PREFIX",
-                 "CONDA_SUBDIR", NULL);
+                 "CONDA_OVERRIDE_LINUX=3.10", "CONDA_OVERRIDE_ARCHSPEC=x86_64",
+                 "MAMBA_ADD_PIP_AS_PYTHON_DEPENDENCY=true", "CONDA_PREFIX", "CONDA_SUBDIR", NULL);
     return process;
 }
 

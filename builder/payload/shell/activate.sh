@@ -6,7 +6,9 @@ if [ -n "${BASH_VERSION-}" ]; then
     # shellcheck disable=SC3028 # only bash gets here
     _tfbundle_script=${BASH_SOURCE-}
 elif [ -n "${ZSH_VERSION-}" ]; then
-    eval '_tfbundle_script=${(%):-%x}'
+    # $0 depends on an option, and the prompt escape garbles what the locale cannot print.
+    _tfbundle_script=$0
+    case $0 in *activate) ;; *) eval '_tfbundle_script=${(%):-%x}' ;; esac
 else
     # Other shells do not tell a sourced script its path, but they hold the file open.
     read -r _tfbundle_pid _tfbundle_open </proc/self/stat

@@ -10,7 +10,9 @@ def expect(what: str, actual: object, wanted: object) -> None:
     print("{}: {}".format(what, actual))
 
 
-def magnitude(x: "tf.Tensor") -> "tf.Tensor":
+# This AutoGraph fails on annotations, so the types are in a comment.
+def magnitude(x):
+    # type: (tf.Tensor) -> tf.Tensor
     if x < 0:
         x = -x
     return x

@@ -1,0 +1,8 @@
+/* Whatever else TensorFlow 1.x binds at load time answers "not supported". driver.c overrides. */
+#define DRIVER_FUNCTION(name)                                                                      \
+    __attribute__((weak, visibility("default"))) int name(void);                                   \
+    int name(void)                                                                                 \
+    {                                                                                              \
+        return 801;                                                                                \
+    }
+#include "no-device/functions.def"

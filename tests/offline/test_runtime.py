@@ -1,0 +1,56 @@
+"""The launcher, what the bundle's programs ask of glibc, and the C unit tests."""
+
+import re
+
+from support import packages
+from support.case import BUILD, Case, run, variables_of
+
+
+class Launcher(Case):
+    def setUp(self):
+        super().setUp()
+        self.recipe(
+            packages.python_double(),
+            packages.wheel("p", {}, entry_points="[console_scripts]\ngo=p:f"),
+        )
+        self.build()
+
+    def test_foreign_settings_go_and_the_users_own_stay(self):
+        own = ["/home/u/code", "", "relative", str(self.bundle / "lib/python3.9/site-packages")]
+        foreign = [
+            "/apps/lib/python2.7/site-packages/x.egg",
+            "/usr/lib/python3/dist-packages",
+            "/a/lib64/python3.11",
+        ]
+        env = {"PYTHONHOME": "/apps", "PYTHONPATH": ":".join(foreign[:1] + own + foreign[1:])}
+        for name in ("python", "python3", "python3.9"):
+            output = run(self.bundle / "bin" / name, "-c", "a b", env=env).stdout
+            self.assertEqual(["-sB", "-c", "a b"], re.findall("argument=(.*)", output))
+            self.assertEqual(":".join(own), variables_of(output)["PYTHONPATH"])
+            self.assertNotIn("PYTHONHOME", variables_of(output))
+
+    def test_a_script_finds_it_through_a_link_with_no_path(self):
+        moved = self.bundle.rename(self.folder / "with space")
+        (self.files / "go").symlink_to(moved / "bin/go")
+        result = run(self.files / "go", "a b", env={"PATH": "/nonexistent"})
+        self.assertEqual(
+            [str(self.files / "go"), "a b"], re.findall("argument=(.*)", result.stdout)[2:]
+        )
+        self.assertEqual("", result.stderr)
+
+
+class Native(Case):
+    def test_what_goes_into_bundles_needs_only_glibc_2_17(self):
+        programs = sorted((BUILD / "runtime").iterdir())
+        self.assertGreaterEqual(len(programs), 4)
+        for program in programs:
+            shown = run("readelf", "--wide", "-dV", program).stdout
+            self.assertLessEqual(
+                set(re.findall(r"\(NEEDED\).*\[(.*)\]", shown)), {"libc.so.6", "libdl.so.2"}
+            )
+            self.assertEqual(
+                [], [minor for minor in re.findall(r"GLIBC_2\.(\d+)", shown) if int(minor) > 17]
+            )
+
+    def test_units(self):
+        self.assertRegex(run(BUILD / "unit-tests").stderr, r"PASSED +\] [1-9]\d* test")

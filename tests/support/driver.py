@@ -1,0 +1,74 @@
+"""Builds the driver double for a given age, and describes a node to it."""
+
+import atexit
+import functools
+import shutil
+import subprocess
+import tempfile
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.case import ROOT
+
+DOUBLES = ROOT / "tests/doubles"
+# A driver's version, to the CUDA and PTX versions that it supports.
+AGES = {
+    "367.48": (8000, 50),
+    "384.81": (9000, 60),
+    "410.48": (10000, 63),
+    "440.64": (10020, 65),
+    "450.51.06": (11000, 70),
+    "470.82.01": (11040, 74),
+    "535.104.05": (12020, 82),
+    "580.95.05": (13000, 90),
+}
+
+
+@dataclass
+class Gpu:
+    name: str = "Tesla V100"
+    capability: int = 70
+    mode: int = 0
+    holder: int = 0
+    bus: int = 1
+    kind: str = "GPU"
+
+    @property
+    def uuid(self):
+        return f"{self.kind}-{uuid.uuid5(uuid.NAMESPACE_OID, f'{self.name} {self.bus}')}"
+
+    def __str__(self):
+        return f"{self.name},{self.capability},{self.mode},{self.holder},{self.bus},{self.uuid}"
+
+
+def compile_double(path, soname, *arguments):
+    command = ["cc", "-shared", "-fPIC", "-O1", "-D_GNU_SOURCE", "-fvisibility=hidden"]
+    command += [f"-I{ROOT}/runtime-check", f"-Wl,-soname,{soname}", "-o", path, *arguments]
+    subprocess.run(command, cwd=DOUBLES, check=True)
+
+
+@functools.cache
+def driver_folder(version):
+    folder = Path(tempfile.mkdtemp(prefix="tfbundle-driver-"))
+    atexit.register(shutil.rmtree, folder)
+    folder.chmod(0o755)
+    levels = [f"-DCUDA_LEVEL={AGES[version][0]}", f"-DPTX_LEVEL={AGES[version][1]}"]
+    sources = ["driver.c", "driver_rest.c", "node.c", "ptx.c"]
+    compile_double(folder / f"libcuda.so.{version}", "libcuda.so.1", *levels, *sources)
+    (folder / "libcuda.so.1").symlink_to(f"libcuda.so.{version}")
+    return folder
+
+
+def node(version="535.104.05", gpus=None, faults=""):
+    """The environment of a node with this driver."""
+    return {
+        "LD_LIBRARY_PATH": str(driver_folder(version)),
+        "DOUBLE_GPUS": ";".join(map(str, [Gpu()] if gpus is None else gpus)),
+        "DOUBLE_FAULTS": faults,
+    }
+
+
+def host_has_driver():
+    command = ["/sbin/ldconfig", "-p"]
+    return "libcuda.so.1 " in subprocess.run(command, capture_output=True, text=True).stdout

@@ -1,0 +1,110 @@
+"""A loopback server that presents a flat folder as a simple index, a channel and a file host."""
+
+import hashlib
+import json
+import re
+import shutil
+import ssl
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote, unquote, urlsplit
+
+
+def project_of(name):
+    return re.sub(r"[-_.]+", "-", re.split(r"-(?=\d)", name)[0]).lower()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def answer(self, status, body=b"", length=None, **headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.send_header("Content-Length", str(len(body) if length is None else length))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def index_page(self, project):
+        files = [path for path in self.server.folder.iterdir() if project_of(path.name) == project]
+        files = [path for path in files if path.name.endswith((".whl", ".tar.gz"))]
+        links = {path.name: "../../files/" + quote(path.name) for path in files}
+        if self.server.json_index:
+            entries = [{"filename": name, "url": url, "hashes": {}} for name, url in links.items()]
+            page = json.dumps({"meta": {"api-version": "1.0"}, "name": project, "files": entries})
+            return self.answer(
+                200, page.encode(), Content_Type="application/vnd.pypi.simple.v1+json"
+            )
+        page = "".join(f'<a href="{url}?a=1&amp;b=2">{name}</a>' for name, url in links.items())
+        return self.answer(200 if files else 404, page.encode(), Content_Type="text/html")
+
+    def send_file(self, path):
+        size = path.stat().st_size
+        start = int(re.fullmatch(r"bytes=(\d+)-\d*|", self.headers.get("Range", ""))[1] or 0)
+        if start and start >= size:
+            return self.answer(416)
+        headers = {"Content_Range": f"bytes {start}-{size - 1}/{size}"} if start else {}
+        self.answer(206 if start else 200, length=size - start, **headers)
+        if self.command != "HEAD":
+            with path.open("rb") as file:
+                file.seek(start)
+                shutil.copyfileobj(file, self.wfile, 1 << 20)
+        return None
+
+    def do_GET(self):
+        path = unquote(urlsplit(self.path).path)
+        name = path.rstrip("/").rsplit("/", 1)[-1]
+        self.server.requests.append((path, self.headers))
+        if self.server.faults.get(name):
+            return self.server.faults[name].pop(0)(self)
+        if path.startswith("/simple/"):
+            return self.index_page(name)
+        if name == "repodata.json":
+            records = self.server.records if "/linux-64/" in path else {}
+            return self.answer(200, json.dumps({"packages": records}).encode())
+        if (self.server.folder / name).is_file():
+            return self.send_file(self.server.folder / name)
+        return self.answer(404)
+
+    do_HEAD = do_GET
+
+
+class Server(ThreadingHTTPServer):
+    """`faults` maps a file's name to functions, each of which answers one request for it."""
+
+    request_queue_size = 64
+
+    def __init__(self, folder, certificate=None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.folder, self.requests, self.faults, self.records = folder, [], {}, {}
+        self.json_index = False
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle_error(self, *_):
+        """Clients hang up on purpose in several tests."""
+
+    def offer(self, package):
+        (self.folder / package.file).write_bytes(package.data)
+        if package.kind == "conda":
+            self.records[package.file] = {
+                **package.lock_entry(license="BSD-3-Clause", build="0", build_number=0),
+                "md5": hashlib.md5(package.data).hexdigest(),
+                "depends": list(package.depends),
+            }
+
+    def variables(self):
+        return {
+            "TFBUNDLE_PYPI_URL": self.url + "/simple",
+            "TFBUNDLE_CONDA_URL": self.url + "/conda-forge",
+        }
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
