@@ -48,12 +48,12 @@ static const char *place(void *context, const char *name)
 static int visit_member(void *context, const struct member *member, struct error *err)
 {
     struct install *install = context;
-    struct buffer *info = text_equal(member->name, "info/paths.json")   ? &install->paths
-                          : text_equal(member->name, "info/has_prefix") ? &install->has_prefix
-                          : text_equal(member->name, "info/link.json")  ? &install->link
-                                                                        : NULL;
-    if (info)
-        return stream_collect(member->content, INFO_LIMIT_BYTES, info, err);
+    if (text_equal(member->name, "info/paths.json"))
+        return stream_collect(member->content, INFO_LIMIT_BYTES, &install->paths, err);
+    if (text_equal(member->name, "info/has_prefix"))
+        return stream_collect(member->content, INFO_LIMIT_BYTES, &install->has_prefix, err);
+    if (text_equal(member->name, "info/link.json"))
+        return stream_collect(member->content, INFO_LIMIT_BYTES, &install->link, err);
     if (is_link_script(member->name) || text_after(member->name, "etc/conda/activate.d/"))
         list_add(install->assembly->arena, &install->package->skipped_scripts,
                  arena_copy(install->assembly->arena, member->name));

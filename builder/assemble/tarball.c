@@ -26,8 +26,8 @@ static const char *matched_tail(const char *name, const char *pattern)
     if (last == pattern)
         return name;
     auto_free char *folders = text_format("%.*s", (int)(last - pattern), pattern);
-    for (const char *tail = name; (tail = strchr(tail, '/'));) {
-        tail++;
+    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
+        const char *tail = slash + 1;
         auto_free char *head = text_format("%.*s", (int)(tail - name), name);
         if (text_matches(head, folders) && text_matches(tail, last))
             return tail;

@@ -250,7 +250,9 @@ static void read_dynamic(struct parse *parse)
         return;
     parse->tags_offset = offset_of(parse, dynamic->p_vaddr);
     parse->tags = table_at(parse, dynamic->p_vaddr, dynamic->p_filesz, ELF_T_DYN);
-    while (parse->tags && parse->tag_count < dynamic->p_filesz / sizeof(Elf64_Dyn) &&
+    if (!parse->tags)
+        return;
+    while (parse->tag_count < dynamic->p_filesz / sizeof(Elf64_Dyn) &&
            parse->tags[parse->tag_count].d_tag != DT_NULL)
         parse->tag_count++;
     parse->strings_size = tag_value(parse, DT_STRSZ);

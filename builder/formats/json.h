@@ -33,8 +33,10 @@ const char *json_get_text(const struct json *object, const char *key);
 /* A whole number from 0 to 10^15, else -1. */
 int64_t json_count(const struct json *value);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is being declared
 #define JSON_EACH(member, container)                                                               \
     for (const struct json *member = json_first(container); (member); (member) = json_next(member))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The setters copy their arguments. `key` is NULL when `parent` is an array. */
 struct json *json_new(struct arena *arena);

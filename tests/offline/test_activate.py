@@ -80,7 +80,7 @@ class Bash(Shell, Activated):
 
     def test_through_a_link_and_from_its_own_folder(self):
         (self.folder / "link").symlink_to(self.a / "bin/activate")
-        _, linked, inside = self.steps("source link", 'cd "$B/bin"; source activate')
+        _, linked, inside = self.steps("source ./link", 'cd "$B/bin"; source activate')
         self.assertEqual([str(self.a), str(self.b)], [linked["CUDA_HOME"], inside["CUDA_HOME"]])
 
 
@@ -102,6 +102,11 @@ class DashEval(Dash):
 @needs("fish")
 class Fish(Shell, Activated):
     command, activate = "fish --no-config", 'source "${}/bin/activate.fish"'
+
+    def setUp(self):
+        super().setUp()
+        # In the C locale fish cannot source any file whose path is not ASCII.
+        self.start["LANG"] = "C.UTF-8"
 
 
 @needs("tcsh")

@@ -104,7 +104,7 @@ class Sources(Case):
 
     def test_the_users_tools_are_asked_next(self):
         env = self.fake_tools(
-            pip="echo '  -i, --index-url <url>  Base URL (default https://p.invalid/simple/). More'",
+            pip="echo '  -i, --index-url <url>  URL (default https://p.invalid/simple/). More'",
             conda="""echo '{"channel_alias": {"scheme": "https", "location": "c.invalid/x"}}'""",
         )
         found = self.sources(**env)

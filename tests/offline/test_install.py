@@ -96,7 +96,8 @@ class Wheels(Case):
             "p-1.0.data/data/share/p/data": "data",
             "p-1.0.dist-info/LICENSE": "terms",
         }
-        points = "[console_scripts]\nP-Go = p.cli : main [extra]\n[other]\nno = p:no\n[gui_scripts]\nw=p:w\n"
+        points = "[console_scripts]\nP-Go = p.cli : main [extra]\n"
+        points += "[other]\nno = p:no\n[gui_scripts]\nw=p:w\n"
         self.recipe(PYTHON, wheel("p", files, entry_points=points))
         self.build()
         with (self.bundle / SITE / "p-1.0.dist-info/RECORD").open(
@@ -129,7 +130,8 @@ class Wheels(Case):
         self.assertEqual("terms", (self.bundle / "share/tfbundle/licenses/p/LICENSE").read_text())
 
     def test_scripts_keep_their_docstring_and_encoding(self):
-        text = '#!/usr/bin/env python3\n# coding: latin-1\n"""é"""\nfrom __future__ import annotations\n'
+        text = '#!/usr/bin/env python3\n# coding: latin-1\n"""é"""\n'
+        text += "from __future__ import annotations\n"
         self.recipe(PYTHON, wheel("p", {"p-1.0.data/scripts/s": text.encode("latin-1")}))
         self.build()
         namespace = {}
@@ -335,10 +337,9 @@ class CudaRoot(Case):
     @needs("makeself")
     def test_a_short_runfile_or_another_script_is_refused(self):
         package = runfile.runfile(toolkit(), self.folder / "ran")
-        for package.data, words in (
-            (package.data[:-5000], "cannot read the archive"),
-            (b"#!/bin/sh\n", "not a makeself"),
-        ):
+        faults = {package.data[:-5000]: "cannot read the archive", b"#!/bin/sh\n": "not a makeself"}
+        for data, words in faults.items():
+            package.data = data
             self.recipe(package, take=TOOLKIT_TAKE)
             self.refuse(words)
 

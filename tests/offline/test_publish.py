@@ -76,7 +76,8 @@ class Publish(Case):
         self.tfbundle("verify", self.bundle)
 
     def test_replacing_works_where_folders_cannot_be_swapped(self):
-        source = "int *__errno_location(void); int renameat2(void) { *__errno_location() = 22; return -1; }"
+        source = "int *__errno_location(void);"
+        source += "int renameat2(void) { *__errno_location() = 22; return -1; }"
         (self.files / "no-swap.so").write_bytes(packages.library("no-swap.so", source=source))
         self.build()
         self.recipe(conda("a", {"share/new": "new"}))

@@ -1,13 +1,12 @@
 """The bundle's start-up hook. `encodings` imports it first, so it uses built-in modules only."""
 
-import sys
-
 import _frozen_importlib_external as machinery
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
-    from typing import Any, Callable, Dict, Optional
+    from typing import Any, Dict, Optional
 
 ROOT = __file__.rsplit("/", 3)[0]
 # compile_bytecode.py stamps this time on bytecode for Pythons that have no hash-based form.
@@ -16,7 +15,7 @@ FRAMEWORKS = ("tensorflow", "jax", "jaxlib")
 
 
 def _keep_bytecode_valid() -> None:
-    """Makes the bundle's bytecode hold whatever the files' times, and never writes any inside it."""
+    """Makes the bundle's bytecode hold whatever the files' times, and writes none inside it."""
     loader = machinery.SourceFileLoader  # type: Any
     real_stats, real_write = loader.path_stats, loader.set_data
     inside = ROOT + "/"
@@ -51,8 +50,7 @@ class _Interposer:
             self._loader.exec_module(module)
         import _tfbundle_imports
 
-        step = getattr(_tfbundle_imports, self._step)  # type: Callable[[ModuleType], None]
-        step(module)
+        getattr(_tfbundle_imports, self._step)(module)
         if self._early:
             self._loader.exec_module(module)
 

@@ -1,0 +1,70 @@
+"""A real Python 3.6 with generated packages: source archives, smoke tests and pip's default."""
+
+import json
+
+from support import packages, real
+from support.case import Case, manifest_of, run, write_locked
+
+SETUP = "from setuptools import Extension, setup\n{}\n"
+SETUP += "setup(name='p', version='1.0', py_modules=['p'], {})"
+
+
+class Python(Case):
+    def recipe(self, *offered, **keys):
+        real.download("tf-1.13-cuda10")
+        files = real.shown("tf-1.13-cuda10")["files"]
+        entries = [
+            file for file in files if file["kind"] == "conda" and not file["name"].startswith("cud")
+        ]
+        for file in entries:
+            if not (self.files / file["file"]).exists():
+                (self.files / file["file"]).symlink_to(real.DOWNLOADS / file["file"])
+        for package in offered:
+            self.server.offer(package)
+        keys["optional"] = {"*/_crypt.*": "unused", "lib/libtk8.6.so": "unused"}
+        return write_locked(
+            self.folder / "lab.json", keys, entries + [package.lock_entry() for package in offered]
+        )
+
+    def test_a_source_archive_gets_no_compiler_and_no_network(self):
+        compiled = SETUP.format("", "ext_modules=[Extension('e', ['e.c'])]")
+        fetching = SETUP.format(
+            f"import urllib.request as r; r.urlopen('{self.server.url}/setup')", ""
+        )
+        for setup in (compiled, fetching):
+            self.recipe(packages.sdist("p", {"setup.py": setup, "p.py": "", "e.c": ""}))
+            self.refuse("building p-1.0.tar.gz", "without a compiler")
+        self.assertNotIn("/setup", [path for path, _ in self.server.requests])
+
+    def test_a_failed_smoke_test_is_quoted_and_can_be_skipped(self):
+        self.recipe(smoke="import nonesuch")
+        self.refuse("smoke test failed", "No module named 'nonesuch'")
+        self.build("--no-smoke")
+        run(self.bundle / "bin/python", "-c", "import json")
+        self.assertEqual([], list(self.bundle.rglob("*.pyc")))
+
+    def test_constant_sets_compile_the_same_every_time(self):
+        names = ", ".join(f"'{letter}'" for letter in "abcdefghijklmnop")
+        source = f"def known(x):\n    return x in {{None, ..., (1, None), {names}}}\n"
+        self.recipe(packages.wheel("p", {"p.py": source, "old.py": "print 'Python 2'"}))
+        for name in ("first", "second"):
+            self.tfbundle("build", "lab.json", "-o", name)
+        self.assertTrue(manifest_of(self.folder / "first") == manifest_of(self.folder / "second"))
+        code = "import p; print(p.known(None), p.known('z'), type(p.known.__code__.co_consts[-1]))"
+        self.assertEqual(
+            "True False <class 'frozenset'>\n",
+            run(self.folder / "first/bin/python", "-c", code).stdout,
+        )
+
+    def test_a_host_without_pip_asks_the_bundles_own(self):
+        self.recipe(packages.wheel("p", {"p.py": ""}))
+        env = {
+            "PATH": self.files,
+            "TFBUNDLE_PYPI_URL": None,
+            "PIP_INDEX_URL": self.server.url + "/simple",
+        }
+        self.assertNotIn(
+            "value", json.loads(self.tfbundle("sources", "--json", env=env).stdout)["pypi"]
+        )
+        self.build(env=env)
+        run(self.bundle / "bin/python", "-c", "import p")
