@@ -7,6 +7,7 @@ logs the folder that XLA chooses and then crashes.
 import ctypes
 import os
 import resource
+import shutil
 import sys
 
 import tensorflow as tf
@@ -29,7 +30,8 @@ if sys.argv[1] == "ptxas":
     name = (ctypes.c_size_t * 4)(ctypes.cast(text, ctypes.c_void_p).value, 5, 5)
     folder = ctypes.byref(options, 8)
     found = call(f"_ZN15stream_executor18FindCudaExecutableERK{STRING}S7_", name, folder)
-    print(os.path.realpath(ctypes.c_char_p.from_buffer(found).value.decode()))
+    # A bare name means that XLA will start whatever PATH gives.
+    print(os.path.realpath(shutil.which(ctypes.c_char_p.from_buffer(found).value.decode())))
 else:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     shape = call("_ZN3xla12ProgramShapeC1Ev")
