@@ -24,13 +24,15 @@ LIBS := -larchive -lcurl -lcrypto -lcjson -lelf -ldl
 RUNTIME_FLAGS := $(LANGUAGE) -Iruntime-check -include common/old_glibc.h -O2 -fPIC -U_FORTIFY_SOURCE
 RUNTIME_LINK := -s -pie -nostartfiles -Wl,--no-as-needed -l:libdl.so.2
 
-SOURCES := $(wildcard builder/*/*.c)
+SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c)
+SOURCES := $(wildcard builder/*/*.c) $(SHARED)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-RUNTIME := $(addprefix $(BUILD)/runtime/,launcher tfbundle-run tfbundle-check no-device.so)
-RUNTIME_COMMON := $(wildcard runtime-check/common/*.c runtime-check/*/*.h)
+RUNTIME := $(addprefix $(BUILD)/runtime/,launcher tfbundle-run tfbundle-check host-check no-device.so)
+RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
+    $(wildcard runtime-check/*/*.h)
 EMBEDDED := $(wildcard recipes/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-real gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -53,6 +55,9 @@ test: test-dependencies
 test-real: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" python3 -B tests/run.py real $(ONLY)
+
+gpu-check: all
+	tools/gpu-check.sh $(BUILD)/tfbundle "$(DOWNLOADS)" "$$BUNDLE"
 
 downloads: all
 	$(if $(and $(RECIPE),$(DIR)),,$(error usage: make downloads RECIPE=NAME DIR=FOLDER))
@@ -85,7 +90,9 @@ $(BUILD)/embedded.o: tools/embed.sh $(EMBEDDED) recipes
 
 $(BUILD)/runtime/launcher: $(wildcard runtime-check/launcher/*.c)
 $(BUILD)/runtime/tfbundle-run: $(wildcard runtime-check/run/*.c)
-$(BUILD)/runtime/tfbundle-check: $(wildcard runtime-check/probe/*.c)
+# The probe in a bundle finds libraries as its Python does. `tfbundle check` carries one that does not.
+$(BUILD)/runtime/tfbundle-check $(BUILD)/runtime/host-check: $(wildcard runtime-check/probe/*.c) $(SHARED)
+$(BUILD)/runtime/tfbundle-check: RUNTIME_LINK += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
 $(filter-out %.so,$(RUNTIME)): $(RUNTIME_COMMON)
 	@mkdir -p $(@D)
 	@$(CC) $(RUNTIME_FLAGS) -o $@ $(filter %.c,$^) $(RUNTIME_LINK)
@@ -94,4 +101,4 @@ $(BUILD)/runtime/no-device.so: $(wildcard runtime-check/no-device/*)
 	@mkdir -p $(@D)
 	@$(CC) $(RUNTIME_FLAGS) -s -shared -nostdlib -Wl,-soname,libcuda.so.1 -o $@ $(filter %.c,$^)
 
--include $(wildcard $(BUILD)/builder/*.d $(BUILD)/builder/*/*.d $(BUILD)/tests/unit/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -16,8 +16,8 @@ enum {
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-    &command_list,  &command_show, &command_build,   &command_verify,
-    &command_fetch, &command_lock, &command_sources, NULL,
+    &command_list,  &command_show,  &command_build, &command_check,   &command_verify,
+    &command_audit, &command_fetch, &command_lock,  &command_sources, NULL,
 };
 
 static void prepare_process(void)

@@ -60,9 +60,7 @@ static int add_launcher(struct assembly *assembly, struct error *err)
 /* TensorFlow 1.12 and earlier read another variable, and want libdevice's own folder. */
 static const char *describe_facts(struct assembly *assembly)
 {
-    const struct lock_file *tensorflow = lock_find(assembly->lock, "tensorflow-gpu");
-    if (!tensorflow)
-        tensorflow = lock_find(assembly->lock, "tensorflow");
+    const struct lock_file *tensorflow = lock_tensorflow(assembly->lock);
     bool early = tensorflow && text_compare_versions(tensorflow->version, "1.13") < 0;
     const char *variable = !assembly->recipe->cuda ? "" : early ? "TF_XLA_FLAGS" : "XLA_FLAGS";
     return arena_format(assembly->arena,
@@ -144,6 +142,10 @@ int runtime_install(struct assembly *assembly, struct error *err)
             return -1;
     }
     if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0))
+        return -1;
+    struct payload check = { "python/check_framework.py", "share/tfbundle/check_framework.py",
+                             false };
+    if (lock_tensorflow(assembly->lock) && add_payload(assembly, check, err) < 0)
         return -1;
     if (add_text(assembly, "share/tfbundle/recipe.json",
                  json_print(arena, recipe_to_json(arena, assembly->recipe)), err) < 0 ||

@@ -4,9 +4,8 @@
 
 #include "assemble/gpu_names.h"
 #include "audit/links.h"
+#include "audit/needs.h"
 #include "base/log.h"
-#include "base/path.h"
-#include "formats/elf_file.h"
 
 enum {
     LISTED_FILES = 12,
@@ -19,21 +18,6 @@ static void add_gap(const struct assembly *assembly, struct audit *audit, struct
     *gap = found;
     gap->reason = recipe_optional_reason(assembly->recipe, gap->file);
     list_add(assembly->arena, &audit->gaps, gap);
-}
-
-static void check_opens(const struct assembly *assembly, struct audit *audit)
-{
-    for (size_t i = 0; i < assembly->recipe->opens.count; i++) {
-        const char *name = assembly->recipe->opens.items[i],
-                   *path = arena_format(assembly->arena, "lib/%s", name);
-        const struct stage_entry *entry = stage_follow(assembly->stage, path);
-        if (!(entry && entry->elf) && !library_is_driver(name) && !library_is_glibc(name))
-            add_gap(assembly, audit,
-                    (struct audit_gap){ path, .library = name,
-                                        .text =
-                                            "is opened at run time, says the recipe's \"opens\", "
-                                            "but no package provides this library" });
-    }
 }
 
 static void check_files(const struct assembly *assembly, struct audit *audit)
@@ -73,8 +57,17 @@ static const char *subject_of(struct arena *arena, const struct audit_gap *gap)
                         : gap->file;
 }
 
-static int report_failures(struct arena *arena, const struct audit *audit, struct error *err)
+static int compare_winners(const void *left, const void *right)
 {
+    const struct audit_winner *a = left, *b = right;
+    int order = strcmp(a->library, b->library);
+    return order || !a->file || !b->file ? order : strcmp(a->file, b->file);
+}
+
+int audit_judge(struct arena *arena, struct audit *audit, const char *where_else, struct error *err)
+{
+    list_sort(&audit->gaps, compare_gaps);
+    list_sort(&audit->winners, compare_winners);
     auto_buffer struct buffer lines = { 0 };
     size_t failures = 0, listed = 0, files = 0, in_file = 0;
     const char *file = NULL;
@@ -98,24 +91,66 @@ static int report_failures(struct arena *arena, const struct audit *audit, struc
         return 0;
     error_set(err, "the audit found %zu gap%s:%s", failures, failures == 1 ? "" : "s",
               buffer_text(&lines));
-    if (listed < failures)
-        error_add_line(err, "and %zu more, which --keep-failed writes to a report",
-                       failures - listed);
-    return error_add_line(
-        err, "Add or upgrade the package that should provide this. If the file is a plug-in "
-             "that nobody will use, list it under \"optional\" in the recipe.");
+    return listed < failures
+               ? error_add_line(err, "and %zu more; %s", failures - listed, where_else)
+               : -1;
+}
+
+static const struct stage_entry *find_staged(void *stage, const char *path)
+{
+    const struct stage_entry *entry = stage_follow(stage, path);
+    return entry && entry->elf ? entry : NULL;
+}
+
+static void check_links(const struct assembly *assembly, struct audit *audit)
+{
+    struct arena *arena = assembly->arena;
+    struct links_subject subject = {
+        .arena = arena,
+        .world = { .find = find_staged, .context = assembly->stage },
+        .interpreter = assembly->python ? "libexec/python" : NULL,
+        .recipe = assembly->recipe,
+    };
+    /* What activation sets. An interpreter that is a script has no run path to give lib/. */
+    list_add(arena, &subject.world.library_path, "lib64");
+    if (subject.interpreter && !find_staged(assembly->stage, subject.interpreter))
+        list_add(arena, &subject.world.library_path, "lib");
+    struct list entries = stage_entries(assembly->stage, arena);
+    for (size_t i = 0; i < entries.count; i++) {
+        if (((struct stage_entry *)entries.items[i])->elf)
+            list_add(arena, &subject.files, entries.items[i]);
+    }
+    links_check(&subject, audit);
 }
 
 int audit_bundle(const struct assembly *assembly, struct audit *audit, struct error *err)
 {
-    links_check(assembly, audit);
-    check_opens(assembly, audit);
+    const struct audit_needs *needs = &audit->needs;
+    check_links(assembly, audit);
     check_files(assembly, audit);
-    list_sort(&audit->gaps, compare_gaps);
-    if (audit->glibc && text_compare_versions(audit->glibc, assembly->recipe->glibc) > 0)
-        log_warning("'%s' needs glibc %s, though the recipe targets %s", audit->glibc_file,
-                    audit->glibc, assembly->recipe->glibc);
-    return report_failures(assembly->arena, audit, err);
+    if (audit_judge(assembly->arena, audit, "--keep-failed writes them all to a report", err) < 0)
+        return error_add_line(
+            err, "Add or upgrade the package that should provide this. If the file is a plug-in "
+                 "that nobody will use, list it under \"optional\" in the recipe.");
+    if (needs->glibc && text_compare_versions(needs->glibc, assembly->recipe->glibc) > 0)
+        log_warning("'%s' needs glibc %s, though the recipe targets %s", needs->glibc_file,
+                    needs->glibc, assembly->recipe->glibc);
+    return needs_find(assembly, audit, err);
+}
+
+void audit_add_gaps_json(struct json *document, const struct audit *audit)
+{
+    struct json *gaps = json_add_array(document, "gaps");
+    for (size_t i = 0; i < audit->gaps.count; i++) {
+        const struct audit_gap *gap = audit->gaps.items[i];
+        struct json *entry = json_add_object(gaps, NULL);
+        json_add_text(entry, "file", gap->file);
+        json_add_text(entry, "package", gap->package);
+        json_add_text(entry, "library", gap->library);
+        json_add_text(entry, "symbol", gap->symbol);
+        json_add_text(entry, "problem", gap->text);
+        json_add_text(entry, "reason", gap->reason);
+    }
 }
 
 const char *audit_report(struct arena *arena, const struct audit *audit)

@@ -10,13 +10,33 @@ struct audit_gap {
     const char *reason;           /* the recipe's excuse; NULL makes the gap a failure */
 };
 
-struct audit {
-    struct list gaps; /* of struct audit_gap */
-    size_t file_count;
+/* The file that a name resolves to, for the libraries whose origin matters. */
+struct audit_winner {
+    const char *library;
+    const char *file, *via; /* NULL for a driver library that is absent */
+    const char *hides;      /* the audited folder's own copy, if that lost; or NULL */
+};
+
+struct audit_needs {
     const char *glibc,
-        *glibc_file; /* the newest version needed outside optional files, and where */
+        *glibc_file;               /* the newest version needed outside optional files, and where */
+    const char *cudnn, *framework; /* or NULL */
+    struct list cpu, libraries;    /* of strings */
+    struct list gpu_code;          /* of struct needs_code */
+    bool gpu_code_incomplete;
+};
+
+struct audit {
+    struct list gaps;    /* of struct audit_gap; audit_judge() sorts both */
+    struct list winners; /* of struct audit_winner */
+    size_t file_count;
+    struct audit_needs needs;
 };
 
 int audit_bundle(const struct assembly *assembly, struct audit *audit, struct error *err);
+/* Fails if any gap lacks an excuse. `where_else` says where a list that is cut short goes on. */
+int audit_judge(struct arena *arena, struct audit *audit, const char *where_else,
+                struct error *err);
+void audit_add_gaps_json(struct json *document, const struct audit *audit);
 /* Every gap, one to a line, with none left out. */
 const char *audit_report(struct arena *arena, const struct audit *audit);

@@ -4,22 +4,21 @@
 #include <string.h>
 
 #include "assemble/gpu_names.h"
-#include "audit/loader.h"
 #include "base/path.h"
 #include "formats/elf_file.h"
 
 struct check {
-    const struct assembly *assembly;
+    const struct links_subject *subject;
     struct audit *audit;
     struct map reported; /* a library is met in many processes, but reported once */
     struct map depended; /* the paths of libraries that some other file loads */
-    struct map visited, preloaded;
+    struct map visited, imported, noted;
 };
 
 static void add_gap(struct check *check, const struct stage_entry *entry, const char *library,
                     const char *symbol, const char *problem)
 {
-    struct arena *arena = check->assembly->arena;
+    struct arena *arena = check->subject->arena;
     auto_free char *key = text_format("%s\n%s", entry->path, problem);
     if (map_get(&check->reported, key))
         return;
@@ -30,7 +29,7 @@ static void add_gap(struct check *check, const struct stage_entry *entry, const 
         .library = library,
         .symbol = symbol,
         .text = arena_copy(arena, problem),
-        .reason = recipe_optional_reason(check->assembly->recipe, entry->path),
+        .reason = recipe_optional_reason(check->subject->recipe, entry->path),
     };
     map_put(arena, &check->reported, arena_copy(arena, key), gap);
     list_add(arena, &check->audit->gaps, gap);
@@ -46,17 +45,58 @@ static const char *first_symbol_from(const struct elf_file *elf, const char *lib
     return NULL;
 }
 
+/* The audited folder's own file of that name, wherever it lies. */
+static const struct stage_entry *find_own_copy(const struct links_subject *subject,
+                                               const char *name)
+{
+    auto_free char *path = text_format("lib/%s", name);
+    const struct stage_entry *own = subject->world.find(subject->world.context, path);
+    for (size_t i = 0; !own && i < subject->files.count; i++) {
+        const struct stage_entry *entry = subject->files.items[i];
+        own = text_equal(entry->elf->soname, name) ? entry : NULL;
+    }
+    return own;
+}
+
+static void note_winner(struct check *check, const char *name, const struct loaded *object)
+{
+    const struct links_subject *subject = check->subject;
+    const char *via = object ? object->via : NULL, *file = object ? object->entry->path : NULL;
+    bool matters =
+        library_is_driver(name) ||
+        (via && (library_is_gpu(name) || text_after(name, "libstdc++") || text_after(via, "LD_")));
+    auto_free char *key = text_format("%s\n%s", name, file ? file : "");
+    if (!matters || map_get(&check->noted, key))
+        return;
+    struct audit_winner *winner = arena_alloc(subject->arena, sizeof(*winner));
+    const struct stage_entry *own = file && *file == '/' ? find_own_copy(subject, name) : NULL;
+    *winner = (struct audit_winner){ name, file, via ? arena_copy(subject->arena, via) : NULL,
+                                     own && *own->path != '/' ? own->path : NULL };
+    map_put(subject->arena, &check->noted, arena_copy(subject->arena, key), winner);
+    list_add(subject->arena, &check->audit->winners, winner);
+}
+
+/* In a bundle the package says where a library came from, and outside one the search does. */
+static const char *describe(const struct loader *loader, const struct loaded *object)
+{
+    const struct stage_entry *entry = object->entry;
+    if (loader->world->working_folder && object->via)
+        return arena_format(loader->arena, "'%s' (which won through %s)", entry->path, object->via);
+    return arena_format(loader->arena, "'%s' of %s", entry->path, entry->owner->name);
+}
+
 static void check_needed(struct check *check, const struct loader *loader,
                          const struct stage_entry *entry)
 {
     for (size_t i = 0; i < entry->elf->needed.count; i++) {
         const char *name = entry->elf->needed.items[i];
-        if (library_is_glibc(name) || library_is_driver(name) || map_get(&loader->names, name))
+        const struct loaded *object = map_get(&loader->names, name);
+        note_winner(check, name, object);
+        if (object || library_is_driver(name) || loader_trusts(loader->world, name))
             continue;
         const char *symbol = first_symbol_from(entry->elf, name);
         add_gap(check, entry, name, symbol,
-                arena_format(loader->arena,
-                             "needs %s%s%s, but the loader would not find it in the bundle", name,
+                arena_format(loader->arena, "needs %s%s%s, but the loader would not find it", name,
                              symbol ? " for " : "", symbol ? symbol : ""));
     }
 }
@@ -89,9 +129,8 @@ static void check_unversioned(struct check *check, const struct loader *loader,
     for (size_t i = 0; i < entry->elf->needed.count; i++) {
         const char *library = entry->elf->needed.items[i];
         const struct loaded *object = map_get(&loader->names, library);
-        if (object)
-            list_add(loader->arena, &asked,
-                     arena_format(loader->arena, "%s of %s", library, object->entry->owner->name));
+        if (object && !library_is_glibc(library))
+            list_add(loader->arena, &asked, describe(loader, object));
     }
     add_gap(check, entry, NULL, name,
             arena_format(loader->arena,
@@ -111,32 +150,32 @@ static void check_versioned(struct check *check, const struct loader *loader,
     if (has_version && (import->weak || loader_defines(loader, import->name, import->version)))
         return;
     add_gap(check, entry, import->library, import->name,
-            arena_format(loader->arena,
-                         "needs the symbol %s, version %s, from %s, but '%s' of %s lacks %s",
-                         import->name, import->version, import->library, provider->entry->path,
-                         provider->entry->owner->name, has_version ? "it" : "that version"));
+            arena_format(loader->arena, "needs the symbol %s, version %s, from %s, but %s lacks %s",
+                         import->name, import->version, import->library, describe(loader, provider),
+                         has_version ? "it" : "that version"));
 }
 
 static void note_glibc(struct check *check, const struct stage_entry *entry,
                        const struct elf_import *import)
 {
-    struct audit *audit = check->audit;
+    struct audit_needs *needs = &check->audit->needs;
     const char *version = text_after(import->version, "GLIBC_");
-    if (version && (!audit->glibc || text_compare_versions(version, audit->glibc) > 0) &&
-        !recipe_optional_reason(check->assembly->recipe, entry->path)) {
-        audit->glibc = version;
-        audit->glibc_file = entry->path;
+    if (version && (!needs->glibc || text_compare_versions(version, needs->glibc) > 0) &&
+        !recipe_optional_reason(check->subject->recipe, entry->path)) {
+        needs->glibc = version;
+        needs->glibc_file = entry->path;
     }
 }
 
 static void check_object(struct check *check, const struct loader *loader,
                          const struct stage_entry *entry)
 {
-    map_put(check->assembly->arena, &check->visited, entry->path, entry);
+    map_put(check->subject->arena, &check->visited, entry->path, entry);
     check_needed(check, loader, entry);
     for (size_t i = 0; i < entry->elf->imports.count; i++) {
         const struct elf_import *import = entry->elf->imports.items[i];
-        if (import->library && library_is_glibc(import->library))
+        if (import->library && library_is_glibc(import->library) &&
+            loader_trusts(loader->world, import->library))
             note_glibc(check, entry, import);
         else if (import->library)
             check_versioned(check, loader, entry, import);
@@ -145,52 +184,81 @@ static void check_object(struct check *check, const struct loader *loader,
     }
 }
 
-/* A library is loaded into the bundle's Python, if it has one. A program stands alone. */
-static struct loader start_process(struct arena *arena, const struct check *check, const char *path)
+/* A library is loaded into Python, if there is one. A program stands alone. */
+static struct loader start_process(struct arena *arena, const struct check *check,
+                                   const struct stage_entry *entry)
 {
-    const struct assembly *assembly = check->assembly;
-    const struct stage_entry *entry = stage_follow(assembly->stage, path);
-    struct loader loader = { .arena = arena, .stage = assembly->stage };
-    if (assembly->python && (!entry->elf->is_program || strstr(path_base(path), ".so"))) {
-        loader.folder = "lib";
-        loader.preloaded = &check->preloaded;
-        loader_open(&loader, "libexec/python");
+    const struct links_subject *subject = check->subject;
+    struct loader loader = { .arena = arena, .world = &subject->world };
+    if (subject->interpreter &&
+        (!entry || !entry->elf->is_program || strstr(path_base(entry->path), ".so"))) {
+        loader.imported = &check->imported;
+        loader_open_path(&loader, subject->interpreter);
     }
-    loader_open(&loader, path);
+    if (entry)
+        loader_open_path(&loader, entry->path);
     return loader;
 }
 
-static void check_process(struct check *check, const char *path)
+static void check_objects(struct check *check, const struct loader *loader)
+{
+    for (size_t i = 0; i < loader->objects.count; i++)
+        check_object(check, loader, ((struct loaded *)loader->objects.items[i])->entry);
+}
+
+static void check_process(struct check *check, const struct stage_entry *entry)
 {
     auto_arena struct arena *arena = arena_new();
-    struct loader loader = start_process(arena, check, path);
-    for (size_t i = 0; i < loader.objects.count; i++)
-        check_object(check, &loader, ((struct loaded *)loader.objects.items[i])->entry);
+    struct loader loader = start_process(arena, check, entry);
+    check_objects(check, &loader);
+}
+
+static void check_opens(struct check *check)
+{
+    const struct links_subject *subject = check->subject;
+    auto_arena struct arena *arena = arena_new();
+    struct loader loader = start_process(arena, check, NULL);
+    const struct loaded *opener = loader.objects.count ? loader.objects.items[0] : NULL;
+    if (subject->opener)
+        opener = loader_open_path(&loader, subject->opener);
+    for (size_t i = 0; i < subject->recipe->opens.count; i++) {
+        const char *name = subject->recipe->opens.items[i];
+        const struct loaded *object = loader_open_name(&loader, opener, name);
+        note_winner(check, name, object);
+        if (object || library_is_driver(name) || library_is_glibc(name))
+            continue;
+        struct stage_entry absent = { arena_format(subject->arena, "lib/%s", name),
+                                      .owner = &(struct stage_owner){ 0 } };
+        add_gap(check, subject->opener && opener ? opener->entry : &absent, name, NULL,
+                arena_format(arena,
+                             "%s is opened by name at run time, but the loader would not find it",
+                             name));
+    }
+    check_objects(check, &loader);
 }
 
 /* A plug-in may name its framework's library without a path to it, because importing the framework
  * has loaded that. Such a library is one that some other file of its package does reach. */
-static void find_dependencies(struct check *check, const struct list *files)
+static void find_dependencies(struct check *check)
 {
-    const struct assembly *assembly = check->assembly;
-    struct map preloaded = { 0 };
-    for (size_t i = 0; i < files->count; i++) {
-        const struct stage_entry *root = files->items[i];
+    const struct links_subject *subject = check->subject;
+    struct map imported = { 0 };
+    for (size_t i = 0; i < subject->files.count; i++) {
+        const struct stage_entry *root = subject->files.items[i];
         auto_arena struct arena *arena = arena_new();
-        struct loader loader = start_process(arena, check, root->path);
+        struct loader loader = start_process(arena, check, root);
         for (size_t j = 0; j < loader.objects.count; j++) {
             const struct loaded *object = loader.objects.items[j];
             const struct stage_entry *entry = object->entry;
-            if (!object->parent)
+            if (!object->via)
                 continue;
-            map_put(assembly->arena, &check->depended, entry->path, entry);
-            if (entry->elf->soname && entry->owner == root->owner && assembly->python &&
-                text_after(entry->path, assembly->site_packages) &&
-                !library_is_gpu(entry->elf->soname))
-                map_put(assembly->arena, &preloaded, entry->elf->soname, entry);
+            map_put(subject->arena, &check->depended, entry->path, entry);
+            if (entry->elf->soname && entry->owner == root->owner &&
+                strstr(entry->path, "/site-packages/") && !library_is_gpu(entry->elf->soname))
+                map_put(subject->arena, &imported, entry->elf->soname, entry);
         }
     }
-    check->preloaded = preloaded;
+    check->imported = imported;
 }
 
 static bool is_python_module(const struct stage_entry *entry)
@@ -200,34 +268,24 @@ static bool is_python_module(const struct stage_entry *entry)
     return elf_file_exports(entry->elf, symbol, NULL);
 }
 
-void links_check(const struct assembly *assembly, struct audit *audit)
+void links_check(const struct links_subject *subject, struct audit *audit)
 {
-    struct check check = { .assembly = assembly, .audit = audit };
-    auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena), files = { 0 };
-    for (size_t i = 0; i < entries.count; i++) {
-        if (((struct stage_entry *)entries.items[i])->elf)
-            list_add(arena, &files, entries.items[i]);
-    }
-    audit->file_count = files.count;
-    find_dependencies(&check, &files);
+    struct check check = { .subject = subject, .audit = audit };
+    const struct list *files = &subject->files;
+    audit->file_count = files->count;
+    find_dependencies(&check);
 
     /* A library is judged in the processes that load it, where it inherits their run paths. */
-    for (size_t i = 0; i < files.count; i++) {
-        const struct stage_entry *entry = files.items[i];
+    for (size_t i = 0; i < files->count; i++) {
+        const struct stage_entry *entry = files->items[i];
         if (!map_get(&check.depended, entry->path) || is_python_module(entry))
-            check_process(&check, entry->path);
+            check_process(&check, entry);
     }
-    for (size_t i = 0; i < assembly->recipe->opens.count; i++) {
-        const char *path = arena_format(arena, "lib/%s", (char *)assembly->recipe->opens.items[i]);
-        const struct stage_entry *entry = stage_follow(assembly->stage, path);
-        if (entry && entry->elf)
-            check_process(&check, path);
-    }
+    check_opens(&check);
     /* What is left are libraries that only need each other. */
-    for (size_t i = 0; i < files.count; i++) {
-        const struct stage_entry *entry = files.items[i];
+    for (size_t i = 0; i < files->count; i++) {
+        const struct stage_entry *entry = files->items[i];
         if (!map_get(&check.visited, entry->path))
-            check_process(&check, entry->path);
+            check_process(&check, entry);
     }
 }

@@ -2,5 +2,15 @@
 #pragma once
 
 #include "audit/audit.h"
+#include "audit/loader.h"
 
-void links_check(const struct assembly *assembly, struct audit *audit);
+struct links_subject {
+    struct arena *arena;
+    struct world world;
+    struct list files;       /* of struct stage_entry: the ELF files to judge */
+    const char *interpreter; /* libraries are loaded into this program; or NULL */
+    const char *opener;      /* the library that opens the recipe's `opens`; NULL for the program */
+    const struct recipe *recipe; /* only `opens` and `optional` are read */
+};
+
+void links_check(const struct links_subject *subject, struct audit *audit);

@@ -6,77 +6,143 @@
 #include "base/path.h"
 #include "formats/elf_file.h"
 
-static const struct loaded *add(struct loader *loader, const char *path,
-                                const struct loaded *parent)
+bool loader_trusts(const struct world *world, const char *name)
 {
-    const struct stage_entry *entry = stage_follow(loader->stage, path);
-    if (!entry || !entry->elf)
+    return !world->working_folder && (library_is_glibc(name) || library_is_driver(name));
+}
+
+static const struct loaded *add(struct loader *loader, const char *path,
+                                const struct loaded *parent, const char *via)
+{
+    const struct stage_entry *entry =
+        path ? loader->world->find(loader->world->context, path) : NULL;
+    if (!entry)
         return NULL;
     for (size_t i = 0; i < loader->objects.count; i++) {
         if (((struct loaded *)loader->objects.items[i])->entry == entry)
             return loader->objects.items[i];
     }
     struct loaded *object = arena_alloc(loader->arena, sizeof(*object));
-    *object = (struct loaded){ entry, path_parent(loader->arena, path), parent };
+    *object = (struct loaded){ entry, strchr(path, '/') ? path_parent(loader->arena, path) : ".",
+                               via, parent };
     list_add(loader->arena, &loader->objects, object);
     if (entry->elf->soname && !map_get(&loader->names, entry->elf->soname))
         map_put(loader->arena, &loader->names, entry->elf->soname, object);
     return object;
 }
 
-/* Only entries that start with $ORIGIN lead into the bundle. */
-static const char *expand(struct arena *arena, const struct loaded *object, const char *entry)
+static const char *expand(const struct loader *loader, const struct loaded *object,
+                          const char *path)
 {
-    const char *rest = text_after(entry, "$ORIGIN");
+    const char *rest = text_after(path, "$ORIGIN"), *working_folder = loader->world->working_folder;
     if (!rest)
-        rest = text_after(entry, "${ORIGIN}");
-    return rest ? arena_format(arena, "./%s%s", object->origin, rest) : NULL;
+        rest = text_after(path, "${ORIGIN}");
+    if (rest && object)
+        return arena_format(loader->arena, "%s%s", object->origin, rest);
+    if (!working_folder)
+        return NULL;
+    return *path == '/' ? path : arena_format(loader->arena, "%s/%s", working_folder, path);
 }
 
+static const struct loaded *search_run_path(struct loader *loader, const struct loaded *asker,
+                                            const struct loaded *owner, const char *name)
+{
+    struct arena *arena = loader->arena;
+    const struct elf_file *elf = owner->entry->elf;
+    char *rest = elf->run_path && *elf->run_path ? arena_copy(arena, elf->run_path) : NULL;
+    const char *via =
+        rest ? arena_format(arena, "the %s of %s", elf->is_runpath ? "RUNPATH" : "RPATH",
+                            path_base(owner->entry->path))
+             : NULL;
+    const struct loaded *found = NULL;
+    for (const char *entry; !found && (entry = strsep(&rest, ":"));) {
+        const char *folder = expand(loader, owner, entry);
+        found = folder ? add(loader, arena_format(arena, "%s/%s", folder, name), asker, via) : NULL;
+    }
+    return found;
+}
+
+static const struct loaded *search_system(struct loader *loader, const struct loaded *asker,
+                                          const char *name)
+{
+    static const char *const folders[] = {
+        "/lib64", "/usr/lib64", "/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu",
+        "/lib",   "/usr/lib"
+    };
+    const struct loaded *found = add(loader, map_get(&loader->world->installed, name), asker,
+                                     "the system's cache, /etc/ld.so.cache");
+    for (size_t i = 0; !found && loader->world->working_folder && i < COUNT_OF(folders); i++)
+        found = add(loader, arena_format(loader->arena, "%s/%s", folders[i], name), asker,
+                    "the system's folders");
+    return found;
+}
+
+/* DT_RPATH of the asker and its ancestors, unless the asker has DT_RUNPATH; LD_LIBRARY_PATH; the
+ * asker's DT_RUNPATH; the system. */
 static const struct loaded *search(struct loader *loader, const struct loaded *asker,
                                    const char *name)
 {
-    struct arena *arena = loader->arena;
-    if (strchr(name, '/')) {
-        const char *path = expand(arena, asker, name);
-        return path ? add(loader, path, asker) : NULL;
-    }
-    struct list folders = { 0 };
-    for (const struct loaded *object = asker; object; object = object->parent) {
-        const char *run_path = object->entry->elf->run_path;
-        struct list entries = list_split(arena, run_path ? run_path : "", ":");
-        for (size_t i = 0; i < entries.count; i++)
-            list_add_all(arena, &folders, expand(arena, object, entries.items[i]), NULL);
-    }
-    list_add_all(arena, &folders, loader->folder, NULL);
-    list_add(arena, &folders, "lib64"); /* activation's LD_LIBRARY_PATH */
-    for (size_t i = 0; i < folders.count; i++) {
-        const struct loaded *found =
-            add(loader, arena_format(arena, "%s/%s", (char *)folders.items[i], name), asker);
-        if (found)
-            return found;
-    }
-    const struct stage_entry *early = loader->preloaded ? map_get(loader->preloaded, name) : NULL;
-    return early ? add(loader, early->path, asker) : NULL;
+    const struct list *library_path = &loader->world->library_path;
+    const struct loaded *found = NULL;
+    bool has_runpath = asker && asker->entry->elf->is_runpath;
+    if (strchr(name, '/'))
+        return add(loader, expand(loader, asker, name), asker, "its path");
+    for (const struct loaded *owner = asker; owner && !found && !has_runpath; owner = owner->parent)
+        found = owner->entry->elf->is_runpath ? NULL : search_run_path(loader, asker, owner, name);
+    for (size_t i = 0; !found && i < library_path->count; i++)
+        found =
+            add(loader, arena_format(loader->arena, "%s/%s", (char *)library_path->items[i], name),
+                asker, "LD_LIBRARY_PATH");
+    if (!found && has_runpath)
+        found = search_run_path(loader, asker, asker, name);
+    const struct stage_entry *imported =
+        !found && loader->imported ? map_get(loader->imported, name) : NULL;
+    if (imported)
+        found = add(loader, imported->path, asker, "an earlier import");
+    return found ? found : search_system(loader, asker, name);
 }
 
-void loader_open(struct loader *loader, const char *path)
+static const struct loaded *ask(struct loader *loader, const struct loaded *asker, const char *name)
 {
-    size_t next = loader->objects.count;
-    add(loader, path, NULL);
-    for (; next < loader->objects.count; next++) {
-        const struct loaded *object = loader->objects.items[next];
-        const struct list *needed = &object->entry->elf->needed;
-        for (size_t i = 0; i < needed->count; i++) {
-            const char *name = needed->items[i];
-            loader->uses_driver |= library_is_driver(name);
-            if (library_is_driver(name) || library_is_glibc(name) || map_get(&loader->names, name))
-                continue;
-            const struct loaded *found = search(loader, object, name);
-            loader->incomplete |= !found;
-            map_put(loader->arena, &loader->names, name, found);
-        }
+    const struct loaded *found = map_get(&loader->names, name);
+    loader->uses_driver |= library_is_driver(name);
+    if (found || loader_trusts(loader->world, name))
+        return found;
+    found = search(loader, asker, name);
+    loader->incomplete |= !found && !library_is_driver(name);
+    map_put(loader->arena, &loader->names, name, found);
+    return found;
+}
+
+static void link_new_objects(struct loader *loader)
+{
+    for (; loader->linked < loader->objects.count; loader->linked++) {
+        const struct loaded *object = loader->objects.items[loader->linked];
+        for (size_t i = 0; i < object->entry->elf->needed.count; i++)
+            ask(loader, object, object->entry->elf->needed.items[i]);
     }
+}
+
+const struct loaded *loader_open_path(struct loader *loader, const char *path)
+{
+    const struct loaded *program = loader->objects.count ? loader->objects.items[0] : NULL;
+    const struct loaded *object = add(loader, path, program, NULL);
+    for (size_t i = 0; object && !program && i < loader->world->preload.count; i++) {
+        struct loaded *preloaded =
+            (struct loaded *)search(loader, object, loader->world->preload.items[i]);
+        if (preloaded)
+            preloaded->via = "LD_PRELOAD";
+    }
+    link_new_objects(loader);
+    return object;
+}
+
+const struct loaded *loader_open_name(struct loader *loader, const struct loaded *asker,
+                                      const char *name)
+{
+    const struct loaded *object = ask(loader, asker, name);
+    link_new_objects(loader);
+    return object;
 }
 
 bool loader_defines(const struct loader *loader, const char *name, const char *version)

@@ -1,26 +1,46 @@
-/* A model of how the dynamic loader finds libraries, confined to a staged bundle. */
+/* A model of how glibc's dynamic loader finds libraries. */
 #pragma once
 
 #include "assemble/stage.h"
 
+/* The files that a loader can see: a staged bundle alone, or this whole machine. */
+struct world {
+    /* The ELF file that `path` leads to, or NULL. Relative paths start at the audited folder. */
+    const struct stage_entry *(*find)(void *context, const char *path);
+    void *context;
+    struct list library_path; /* LD_LIBRARY_PATH */
+
+    /* The rest is for a whole machine. Without it glibc and the driver are taken on trust, and only
+     * run paths that start with $ORIGIN lead anywhere. */
+    const char *working_folder;
+    struct list preload;  /* LD_PRELOAD */
+    struct map installed; /* the loader's cache: soname to path */
+};
+
 struct loaded {
     const struct stage_entry *entry;
     const char *origin;          /* $ORIGIN: the folder it was found in, which a link can change */
-    const struct loaded *parent; /* what asked for it; run paths are inherited along this chain */
+    const char *via;             /* what made it win; NULL if it was opened by path */
+    const struct loaded *parent; /* what asked for it; DT_RPATH is inherited along this chain */
 };
 
-/* One process. Starts zeroed but for the first four fields. */
+/* One process. Starts zeroed but for the first three fields. */
 struct loader {
     struct arena *arena;
-    const struct stage *stage;
-    const char *folder;           /* searched last: the program's run path, or NULL */
-    const struct map *preloaded;  /* soname to entry, used if no search finds it; or NULL */
+    const struct world *world;
+    const struct map *imported;   /* soname to entry, used if no search finds it; or NULL */
     struct list objects;          /* of struct loaded, in load order */
+    size_t linked;                /* how many of them have had their needs loaded */
     struct map names;             /* the names asked for so far, to struct loaded */
     bool uses_driver, incomplete; /* incomplete: some library was not found */
 };
 
-/* Loads the file at `path` and everything that it needs. */
-void loader_open(struct loader *loader, const char *path);
+/* Each loads a file and everything that it needs, and returns it or NULL. The first file of a
+ * process is its program. `asker` may be NULL. */
+const struct loaded *loader_open_path(struct loader *loader, const char *path);
+const struct loaded *loader_open_name(struct loader *loader, const struct loaded *asker,
+                                      const char *name);
 /* Whether any loaded object defines the symbol. */
 bool loader_defines(const struct loader *loader, const char *name, const char *version);
+/* Whether the library is one that this world takes on trust. */
+bool loader_trusts(const struct world *world, const char *name);

@@ -27,6 +27,12 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                              "after a failure, keep the work and a report in DIR.failed" },
     [OPTION_FORCE] = { "--force", 0, NULL, "replace an existing bundle" },
     [OPTION_JOBS] = { "--jobs", 'j', "N", "threads to use (default: the cores, at most 8)" },
+    [OPTION_DRIVER] = { "--driver", 0, "VERSION", "the node's driver, such as 470.82" },
+    [OPTION_GPU] = { "--gpu", 0, "CAPABILITY", "the GPU's compute capability, such as 7.0" },
+    [OPTION_CUDA] = { "--cuda", 0, "VERSION", "check for this CUDA release, without any bundle" },
+    [OPTION_FRAMEWORK] = { "--framework", 0, NULL, "also have the framework compute on a GPU" },
+    [OPTION_PICK] = { "--pick", 0, NULL, "print one free, working GPU, for CUDA_VISIBLE_DEVICES" },
+    [OPTION_TIMEOUT] = { "--timeout", 0, "SECONDS", "the limit for each step (default 60)" },
     [OPTION_JSON] = { "--json", 0, NULL, "print the result as JSON" },
     [OPTION_HELP] = { "--help", 'h', NULL, "print this help" },
 };
@@ -112,7 +118,9 @@ int args_parse(const struct command *command, char **words, struct args *args, s
         if (taken < 0)
             return -1;
     }
-    if (command->operand && (!args->operand || !*args->operand) && !args_has(args, OPTION_HELP))
+    bool lacking =
+        args->operand ? !*args->operand : command->operand && !command->operand_is_optional;
+    if (lacking && !args_has(args, OPTION_HELP))
         return error_usage(err, "'%s' needs a %s", command->name, command->operand);
     return parse_jobs(args, err);
 }

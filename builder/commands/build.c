@@ -94,7 +94,7 @@ static void print_json(const struct build *build)
     json_add_count(result, "size", build->summary.size_bytes);
     json_add_count(result, "files", build->summary.file_count);
     struct json *needs = json_add_object(result, "needs");
-    json_add_text(needs, "glibc", build->audit.glibc);
+    json_add_text(needs, "glibc", build->audit.needs.glibc);
     manifest_add_gpu_needs(needs, build->assembly.recipe);
     args_print_json(build->args, result);
 }
@@ -113,8 +113,8 @@ static void print_summary(const struct build *build)
         printf("Needs NVIDIA driver %s or later\n", release->driver);
     else if (recipe->cuda)
         printf("Needs an NVIDIA driver for CUDA %s\n", recipe->cuda);
-    if (build->audit.glibc)
-        printf("Needs glibc %s or later\n", build->audit.glibc);
+    if (build->audit.needs.glibc)
+        printf("Needs glibc %s or later\n", build->audit.needs.glibc);
     printf("Next:\n  source %s/bin/activate\n", path);
     if (recipe->cuda)
         printf("  %s/bin/tfbundle-check    # on a GPU node\n", path);

@@ -16,6 +16,12 @@ enum option_id {
     OPTION_KEEP_FAILED,
     OPTION_FORCE,
     OPTION_JOBS,
+    OPTION_DRIVER,
+    OPTION_GPU,
+    OPTION_CUDA,
+    OPTION_FRAMEWORK,
+    OPTION_PICK,
+    OPTION_TIMEOUT,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_COUNT,
@@ -41,13 +47,14 @@ struct args {
 struct command {
     const char *name;
     const char *operand; /* what help calls it; NULL if the command takes none */
+    bool operand_is_optional;
     const char *summary, *description, *examples;
     enum option_id options[OPTION_COUNT]; /* besides --json and --help */
     int (*run)(const struct args *args, struct error *err);
 };
 
-extern const struct command command_build, command_fetch, command_lock, command_list, command_show,
-    command_sources, command_verify;
+extern const struct command command_audit, command_build, command_check, command_fetch,
+    command_lock, command_list, command_show, command_sources, command_verify;
 
 /* The options that `command` takes, as a list of struct option_spec. */
 struct list command_options(struct arena *arena, const struct command *command);

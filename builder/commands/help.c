@@ -26,13 +26,16 @@ void help_print_overview(const struct command *const *commands)
 
 void help_print_command(struct arena *arena, const struct command *command)
 {
-    printf("Usage: tfbundle %s%s%s [OPTIONS]\n\n%s.\n%s\n\nOptions:\n", command->name,
-           command->operand ? " " : "", command->operand ? command->operand : "", command->summary,
-           command->description);
+    const char *operand = "";
+    if (command->operand)
+        operand =
+            arena_format(arena, command->operand_is_optional ? " [%s]" : " %s", command->operand);
+    printf("Usage: tfbundle %s%s [OPTIONS]\n\n%s.\n%s\n\nOptions:\n", command->name, operand,
+           command->summary, command->description);
     struct list specs = command_options(arena, command);
     for (size_t i = 0; i < specs.count; i++) {
         const struct option_spec *spec = specs.items[i];
-        printf("  %-4s%-18s%s\n", spec->letter ? arena_format(arena, "-%c,", spec->letter) : "",
+        printf("  %-4s%-19s%s\n", spec->letter ? arena_format(arena, "-%c,", spec->letter) : "",
                arena_format(arena, "%s %s", spec->name, spec->value ? spec->value : ""),
                spec->help);
     }

@@ -10,6 +10,9 @@ enum {
     TABLE_LIMIT = 4096
 };
 
+/* GNU_PROPERTY_X86_ISA_1_NEEDED, which older headers lack. */
+#define PROPERTY_ISA_NEEDED 0xc0008002U
+
 /* Tables are found through the program headers, as the loader finds them. */
 struct parse {
     struct arena *arena, *scratch;
@@ -100,6 +103,7 @@ static void read_names(struct parse *parse)
     if (file->rpath_tag_offset || file->runpath_tag_offset) {
         uint64_t start = tag_value(parse, file->runpath_tag_offset ? DT_RUNPATH : DT_RPATH);
         file->run_path = keep_string(parse, start);
+        file->is_runpath = file->runpath_tag_offset != 0;
         file->run_path_offset = offset_of(parse, tag_value(parse, DT_STRTAB)) + start;
         file->run_path_room = strlen(file->run_path) + 1;
         parse->run_path_start = start;
@@ -231,6 +235,39 @@ static void read_symbols(struct parse *parse)
     qsort(file->exports, file->export_count, sizeof(uint64_t), compare_keys);
 }
 
+/* After a 16-byte note header come properties: a type, a size, and data padded to 8 bytes. */
+static int read_cpu_level(int fd, const Elf64_Shdr *section)
+{
+    uint32_t words[64];
+    size_t size = section->sh_size < sizeof(words) ? section->sh_size : sizeof(words);
+    ssize_t count = pread(fd, words, size, (off_t)section->sh_offset) / 4;
+    for (ssize_t i = 4; i + 2 < count; i += 2 + ((ssize_t)words[i + 1] + 7) / 8 * 2) {
+        if (words[i] == PROPERTY_ISA_NEEDED)
+            return words[i + 2] & 8 ? 4 : words[i + 2] & 4 ? 3 : words[i + 2] & 2 ? 2 : 0;
+    }
+    return 0;
+}
+
+static void read_sections(struct parse *parse)
+{
+    size_t names = 0;
+    if (elf_getshdrstrndx(parse->elf, &names) < 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(parse->elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (!header || header->sh_type == SHT_NOBITS)
+            continue;
+        const char *name = elf_strptr(parse->elf, names, header->sh_name);
+        struct elf_span span = { header->sh_offset, header->sh_size };
+        if (text_equal(name, ".nv_fatbin"))
+            parse->file->fatbin = span;
+        else if (text_equal(name, "__nv_relfatbin"))
+            parse->file->relocatable_fatbin = span;
+        else if (text_equal(name, ".note.gnu.property"))
+            parse->file->cpu_level = read_cpu_level(parse->fd, header);
+    }
+}
+
 static void read_dynamic(struct parse *parse)
 {
     const Elf64_Ehdr *header = elf64_getehdr(parse->elf);
@@ -270,6 +307,7 @@ static void read_dynamic(struct parse *parse)
     read_defined_versions(parse);
     read_needed_versions(parse);
     read_symbols(parse);
+    read_sections(parse);
 }
 
 int elf_file_read(struct arena *arena, int fd, struct elf_file **out, struct error *err)
@@ -314,5 +352,6 @@ int elf_file_set_rpath(struct elf_file *file, int fd, const char *run_path, stru
         (rewrite && pwrite(fd, run_path, size, (off_t)file->run_path_offset) != (ssize_t)size))
         return error_errno(err, "cannot write");
     file->run_path = *run_path ? run_path : NULL;
+    file->is_runpath = false;
     return 0;
 }

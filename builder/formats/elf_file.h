@@ -9,13 +9,21 @@ struct elf_import {
     bool weak;
 };
 
+/* Bytes of the file. */
+struct elf_span {
+    uint64_t offset, size;
+};
+
 struct elf_file {
     bool is_program;
     const char *soname;   /* or NULL */
     const char *run_path; /* DT_RUNPATH, else DT_RPATH, else NULL */
+    bool is_runpath;
     struct list needed;   /* of strings */
     struct list imports;  /* of struct elf_import */
     struct list versions; /* of strings: those that the file defines */
+    int cpu_level;        /* 2 to 4 if it declares that it needs x86-64-v2 to v4 */
+    struct elf_span fatbin, relocatable_fatbin; /* the sections that hold GPU code */
 
     /* Private. Exports are kept as sorted 64-bit hashes: a framework has 100 MB of names. */
     uint64_t *exports;

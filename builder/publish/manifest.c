@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "audit/needs.h"
 #include "base/file.h"
 #include "common/cuda_releases.h"
 #include "formats/schema.h"
@@ -29,17 +30,26 @@ static void add_packages(struct json *document, const struct assembly *assembly)
     }
 }
 
-static void add_gaps(struct json *document, const struct audit *audit)
+static void add_needs(struct json *document, const struct recipe *recipe,
+                      const struct audit_needs *found)
 {
-    struct json *gaps = json_add_array(document, "gaps");
-    for (size_t i = 0; i < audit->gaps.count; i++) {
-        const struct audit_gap *gap = audit->gaps.items[i];
-        struct json *entry = json_add_object(gaps, NULL);
-        json_add_text(entry, "file", gap->file);
-        json_add_text(entry, "package", gap->package);
-        json_add_text(entry, "library", gap->library);
-        json_add_text(entry, "symbol", gap->symbol);
-        json_add_text(entry, "reason", gap->reason);
+    struct json *needs = json_add_object(document, "needs");
+    json_add_text(needs, "glibc", found->glibc);
+    json_add_texts(needs, "cpu", &found->cpu);
+    manifest_add_gpu_needs(needs, recipe);
+    json_add_text(needs, "cudnn", found->cudnn);
+    json_add_text(needs, "framework", found->framework);
+    json_add_texts(needs, "libraries", &found->libraries);
+    json_add_bool(needs, "gpu_code_complete",
+                  found->gpu_code.count > 0 && !found->gpu_code_incomplete);
+    struct json *rows = json_add_array(needs, "gpu_code");
+    for (size_t i = 0; i < found->gpu_code.count; i++) {
+        const struct needs_code *code = found->gpu_code.items[i];
+        struct json *row = json_add_object(rows, NULL);
+        json_add_text(row, "file", code->file);
+        json_add_texts(row, "sass", &code->targets.sass);
+        json_add_texts(row, "ptx", &code->targets.ptx);
+        json_add_text(row, "ptx_isa", code->targets.ptx_isa);
     }
 }
 
@@ -77,11 +87,9 @@ int manifest_write(const struct assembly *assembly, const struct audit *audit,
     json_add_text(document, "python", assembly->python);
     json_add_bool(document, "bytecode", assembly->bytecode && assembly->python);
     json_add_texts(document, "cuda_from", &assembly->cuda_from);
-    struct json *needs = json_add_object(document, "needs");
-    json_add_text(needs, "glibc", audit->glibc);
-    manifest_add_gpu_needs(needs, recipe);
+    add_needs(document, recipe, &audit->needs);
     add_packages(document, assembly);
-    add_gaps(document, audit);
+    audit_add_gaps_json(document, audit);
     struct list entries = stage_entries(assembly->stage, arena);
     add_files(document, &entries, summary);
 

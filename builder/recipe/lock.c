@@ -183,6 +183,12 @@ const char *lock_python_release(struct arena *arena, const struct lock *lock)
     return arena_slice(arena, python->version, length);
 }
 
+const struct lock_file *lock_tensorflow(const struct lock *lock)
+{
+    const struct lock_file *file = lock_find(lock, "tensorflow-gpu");
+    return file ? file : lock_find(lock, "tensorflow");
+}
+
 bool lock_file_is_nvidia(const struct lock_file *file)
 {
     static const char *const wheels[] = { "nvidia-cu*", "nvidia-nvjitlink*", "nvidia-nvtx*", NULL };

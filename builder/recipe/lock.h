@@ -47,6 +47,8 @@ const struct lock_file *lock_find(const struct lock *lock, const char *pattern);
 /* conda's Python, or NULL; and its release, such as "3.6". */
 const struct lock_file *lock_python(const struct lock *lock);
 const char *lock_python_release(struct arena *arena, const struct lock *lock);
+/* TensorFlow under either of its names, or NULL. */
+const struct lock_file *lock_tensorflow(const struct lock *lock);
 /* Part of CUDA or cuDNN, under NVIDIA's licence. */
 bool lock_file_is_nvidia(const struct lock_file *file);
 /* The sum of the known sizes. */

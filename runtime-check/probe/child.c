@@ -4,15 +4,20 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/bundle.h"
+
+enum {
+    TAIL_BYTES = 1000
+};
 
 void *child_shared_memory(size_t size_bytes)
 {
@@ -30,39 +35,62 @@ static time_t now_seconds(void)
     return now.tv_sec;
 }
 
-/* A child stuck in the kernel survives SIGKILL, and must not keep the caller's pipes open. */
-static void detach(void)
+/* Old kernels have no memfd, and containers may have no writable /tmp. */
+static int open_nameless_file(void)
 {
-    int nowhere = open("/dev/null", O_RDWR);
-    for (int fd = 0; nowhere >= 0 && fd < 3; fd++)
-        dup2(nowhere, fd);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+    int fd = (int)syscall(SYS_memfd_create, "output", 0);
+    FILE *file = fd < 0 ? tmpfile() : NULL;
+    return file ? fileno(file) : fd;
 }
 
-const char *child_run(void (*work)(void *context), void *context, int limit_seconds)
+bool child_start(struct child *child)
 {
-    bool *returned = child_shared_memory(sizeof(bool));
+    *child =
+        (struct child){ 0, now_seconds(), open_nameless_file(), child_shared_memory(sizeof(bool)) };
     signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
-    pid_t child = fork();
-    if (child < 0)
+    child->pid = fork();
+    if (child->pid < 0)
         fail(1, "cannot start a process: %s", strerror(errno));
-    if (child == 0) {
-        detach();
-        work(context);
-        *returned = true;
-        _exit(0);
-    }
+    if (child->pid > 0)
+        return false;
+    /* A child stuck in the kernel survives SIGKILL, and must not keep the caller's pipes open. */
+    int nowhere = open("/dev/null", O_RDWR);
+    for (int fd = 0; fd < 3; fd++)
+        dup2(fd > 0 && child->output_fd >= 0 ? child->output_fd : nowhere, fd);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+    return true;
+}
+
+void child_exit(const struct child *child)
+{
+    *child->returned = true;
+    _exit(0);
+}
+
+const char *child_wait(const struct child *child, int limit_seconds)
+{
     int status = 0;
-    for (time_t deadline = now_seconds() + limit_seconds; waitpid(child, &status, WNOHANG) == 0;
-         usleep(2000)) {
-        if (now_seconds() > deadline) {
-            kill(child, SIGKILL);
-            return format("hung for %d seconds", limit_seconds);
+    for (; waitpid(child->pid, &status, WNOHANG) == 0; usleep(1000)) {
+        if (now_seconds() - child->started > limit_seconds) {
+            kill(child->pid, SIGKILL);
+            return format("hung for %d s", limit_seconds);
         }
     }
     if (WIFSIGNALED(status))
         return format("crashed (%s)", strsignal(WTERMSIG(status)));
-    return *returned ? NULL : format("ended the process with status %d", WEXITSTATUS(status));
+    return *child->returned ? NULL : format("exited with status %d", WEXITSTATUS(status));
+}
+
+const char *child_last_line(const struct child *child)
+{
+    char tail[TAIL_BYTES + 1] = "";
+    off_t size = lseek(child->output_fd, 0, SEEK_END);
+    ssize_t length =
+        pread(child->output_fd, tail, TAIL_BYTES, size > TAIL_BYTES ? size - TAIL_BYTES : 0);
+    while (length > 0 && tail[length - 1] == '\n')
+        tail[--length] = '\0';
+    const char *start = strrchr(tail, '\n');
+    return format("%s", start ? start + 1 : tail);
 }

@@ -1,8 +1,10 @@
-/* The part of the CUDA Driver API that the probe uses, so that building needs no CUDA. All of it
- * dates from CUDA 7.0 or earlier. */
+/* The part of the CUDA Driver API that the probe uses, so that building needs no CUDA.
+ * tests/real/api_check.cpp compares it with NVIDIA's header. */
 #pragma once
 
 #include <stddef.h>
+
+#include "probe/binding.h"
 
 enum cu_result {
     CU_SUCCESS = 0,
@@ -13,24 +15,26 @@ enum cu_result {
     CU_INVALID_DEVICE = 101,
     CU_JIT_COMPILER_NOT_FOUND = 221,
     CU_JIT_COMPILATION_DISABLED = 223,
+    CU_OPERATING_SYSTEM = 304,
     CU_SYSTEM_NOT_READY = 802,
     CU_SYSTEM_DRIVER_MISMATCH = 803,
     CU_COMPAT_NOT_SUPPORTED_ON_DEVICE = 804,
+    CU_UNKNOWN = 999,
 };
 
 enum {
     CU_ATTRIBUTE_COMPUTE_MODE = 20,
     CU_ATTRIBUTE_MAJOR = 75,
     CU_ATTRIBUTE_MINOR = 76,
+    CU_MODE_DEFAULT = 0,
     CU_MODE_PROHIBITED = 2,
-    CU_MODE_EXCLUSIVE_PROCESS = 3,
     CU_JIT_ERROR_LOG = 5,
     CU_JIT_ERROR_LOG_SIZE = 6,
 };
 
 typedef unsigned long long cu_address;
 
-/* X(field, symbol, parameters) */
+/* Every driver since CUDA 7.0 has these. */
 #define CUDA_FUNCTIONS(X)                                                                          \
     X(init, cuInit, (unsigned))                                                                    \
     X(version, cuDriverGetVersion, (int *))                                                        \
@@ -45,6 +49,7 @@ typedef unsigned long long cu_address;
     X(release_context, cuDevicePrimaryCtxRelease, (int))                                           \
     X(set_context, cuCtxSetCurrent, (void *))                                                      \
     X(synchronize, cuCtxSynchronize, (void))                                                       \
+    X(memory_info, cuMemGetInfo_v2, (size_t *, size_t *))                                          \
     X(allocate, cuMemAlloc_v2, (cu_address *, size_t))                                             \
     X(release, cuMemFree_v2, (cu_address))                                                         \
     X(upload, cuMemcpyHtoD_v2, (cu_address, const void *, size_t))                                 \
@@ -56,9 +61,16 @@ typedef unsigned long long cu_address;
       (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,       \
        void **, void **))
 
+/* From CUDA 9.2 and 11.4. Only the second knows a MIG device from its card. */
+#define CUDA_OPTIONAL_FUNCTIONS(X)                                                                 \
+    X(card_uuid, cuDeviceGetUuid, (void *, int))                                                   \
+    X(device_uuid, cuDeviceGetUuid_v2, (void *, int))
+
+enum {
+    CU_UUID_BYTES = 16
+};
+
 struct cuda {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): this is a declarator
-#define DECLARE(field, symbol, parameters) int(*field) parameters;
-    CUDA_FUNCTIONS(DECLARE)
-#undef DECLARE
+    CUDA_FUNCTIONS(BINDING_FIELD)
+    CUDA_OPTIONAL_FUNCTIONS(BINDING_FIELD)
 };

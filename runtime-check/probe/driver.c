@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/bundle.h"
-
-#define ASK_ADMINISTRATORS "Try another node, and show this message to the administrators."
+#include "probe/host.h"
 
 const char *driver_error_text(const struct cuda *cuda, int result)
 {
@@ -15,127 +15,141 @@ const char *driver_error_text(const struct cuda *cuda, int result)
     return format("%s (%d)", name ? name : "error", result);
 }
 
-static bool explain_absence(struct outcome *outcome)
+static bool explain_absence(struct driver_findings *driver)
 {
-    const char *reason = format("%s", dlerror()),
-               *remedy = "Run this on a GPU node, for example through 'srun --gres=gpu:1'.";
+    const char *reason = format("%s", dlerror());
+    struct outcome *outcome = &driver->outcome;
+    if (strncmp(reason, "libcuda.so.1: cannot open", 25) != 0)
+        return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
+                            "If that file is on LD_LIBRARY_PATH, take its folder off. Otherwise "
+                            "tell the administrators.",
+                            "the driver's library is there but does not load: %s", reason);
     if (bundle_has("", ".singularity.d"))
-        remedy = "Start the container with --nv, on a GPU node.";
-    else if (bundle_has("/proc/driver", "nvidia/version"))
-        remedy = "The kernel module is loaded. Add the driver's library folder to LD_LIBRARY_PATH.";
-    return outcome_fail(outcome, VERDICT_NO_DRIVER, remedy, "this node has no NVIDIA driver (%s)",
-                        reason);
+        return outcome_fail(
+            outcome, VERDICT_NO_DRIVER,
+            "Start it with --nv on a GPU node, and keep /.singularity.d/libs on LD_LIBRARY_PATH.",
+            "this container has no NVIDIA driver");
+    if (bundle_has("", ".dockerenv") || bundle_has("", "run/.containerenv"))
+        return outcome_fail(outcome, VERDICT_NO_DRIVER,
+                            "Start it on a GPU node, with --gpus all or your runtime's equivalent.",
+                            "this container has no NVIDIA driver");
+    if (*driver->module_version)
+        return outcome_fail(
+            outcome, VERDICT_NO_DRIVER,
+            "Add the driver's library folder to LD_LIBRARY_PATH, or load the site's module for it.",
+            "kernel module %s is loaded, but there is no NVIDIA driver library on the search path",
+            driver->module_version);
+    return outcome_fail(outcome, VERDICT_NO_DRIVER,
+                        "That is normal on a login node. Run this on a GPU node, for example "
+                        "through 'srun --gres=gpu:1'.",
+                        "this node has no NVIDIA driver");
 }
 
-static void note_library(void *symbol, struct driver_findings *driver)
-{
-    Dl_info place;
-    char *path = symbol && dladdr(symbol, &place) ? realpath(place.dli_fname, NULL) : NULL;
-    const char *version = path ? strstr(basename(path), ".so.") : NULL;
-    snprintf(driver->path, sizeof(driver->path), "%s", path ? path : "libcuda.so.1");
-    if (version && strchr(version + 4, '.'))
-        snprintf(driver->version, sizeof(driver->version), "%s", version + 4);
-    free(path);
-}
-
-static bool load(struct cuda *cuda, struct driver_findings *driver)
+static bool load(struct cuda *api, struct driver_findings *driver)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
     if (!library)
-        return explain_absence(&driver->outcome);
-    note_library(dlsym(library, "cuInit"), driver);
-    const struct {
-        const char *name;
-        void *slot;
-    } functions[] = {
-#define BIND(field, symbol, parameters) { #symbol, &cuda->field },
-        CUDA_FUNCTIONS(BIND)
-#undef BIND
-    };
-    for (size_t i = 0; i < sizeof(functions) / sizeof(functions[0]); i++) {
-        void *address = dlsym(library, functions[i].name);
-        if (!address)
-            return outcome_fail(&driver->outcome, VERDICT_DRIVER_BROKEN,
-                                "Take its folder off LD_LIBRARY_PATH.",
-                                "%s lacks %s, which every driver since CUDA 7.0 has", driver->path,
-                                functions[i].name);
-        memcpy(functions[i].slot, &address, sizeof(address));
-    }
-    return true;
+        return explain_absence(driver);
+    snprintf(driver->path, sizeof(driver->path), "%s", binding_path(library));
+    const char *version = strstr(basename(driver->path), ".so.");
+    if (version && version_part(version + 4, 0) >= 100)
+        snprintf(driver->version, sizeof(driver->version), "%.32s", version + 4);
+
+    const struct binding required[] = { CUDA_FUNCTIONS(BINDING_ROW){ 0 } };
+    const struct binding optional[] = { CUDA_OPTIONAL_FUNCTIONS(BINDING_ROW){ 0 } };
+    const char *missing = binding_fill(library, required);
+    binding_fill(library, optional);
+    return !missing || outcome_fail(&driver->outcome, VERDICT_DRIVER_BROKEN,
+                                    "Take its folder off LD_LIBRARY_PATH.",
+                                    "%s lacks %s, which every driver since CUDA 7.0 has",
+                                    driver->path, missing);
+}
+
+static bool explain_stub(struct driver_findings *driver)
+{
+    return outcome_fail(&driver->outcome, VERDICT_DRIVER_BROKEN,
+                        "Take its folder off LD_LIBRARY_PATH; a CUDA module often puts it there.",
+                        "%s is a stub for linking, not a driver", driver->path);
 }
 
 static bool check_age(const struct needs *needs, struct driver_findings *driver)
 {
     const struct cuda_release *release = needs->release;
-    const char *floor = release ? release->compatible_driver : NULL;
-    if (driver->cuda >= needs->cuda)
+    enum driver_fit fit =
+        cuda_driver_fit(needs->stack.cuda, driver->level,
+                        *driver->version ? driver->version : driver->module_version);
+    driver->minor_compatible = fit == DRIVER_MINOR_COMPATIBLE;
+    if (fit != DRIVER_TOO_OLD)
         return true;
-    driver->minor_compatible =
-        needs->cuda >= 11000 && driver->cuda / 1000 == needs->cuda / 1000 &&
-        (!floor || !*driver->version || version_compare(driver->version, floor) >= 0);
-    if (driver->minor_compatible)
-        return true;
-    return outcome_fail(
-        &driver->outcome, VERDICT_DRIVER_TOO_OLD,
-        "Build a recipe for an older CUDA ('tfbundle list'), or use a node with a newer driver.",
-        "the driver supports CUDA %d.%d, but the bundle holds CUDA %s%s", driver->cuda / 1000,
-        driver->cuda % 1000 / 10, needs->cuda_name,
-        release ? format(", which needs driver %s or later", floor ? floor : release->driver) : "");
+    const char *floor = !release                     ? NULL
+                        : release->compatible_driver ? release->compatible_driver
+                                                     : release->driver;
+    return outcome_fail(&driver->outcome, VERDICT_DRIVER_TOO_OLD,
+                        "Use a recipe for an older CUDA, or a node with a newer driver.",
+                        "the driver supports CUDA %d.%d, which is too old for CUDA %s%s",
+                        driver->level / 1000, driver->level % 1000 / 10, needs->stack.cuda,
+                        floor ? format("; that needs driver %s or later", floor) : "");
 }
 
-static bool explain_no_gpu(struct outcome *outcome)
+bool driver_explain_no_gpu(struct outcome *outcome)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    return outcome_fail(outcome, VERDICT_NO_GPU,
-                        "Ask the scheduler for a GPU, for example with 'srun --gres=gpu:1'.",
-                        "no GPU is visible%s",
-                        visible ? format(" (CUDA_VISIBLE_DEVICES is '%s')", visible) : "");
+    return outcome_fail(
+        outcome, VERDICT_NO_GPU,
+        visible
+            ? "Ask the scheduler for a GPU. If you set that variable yourself, correct or unset it."
+            : "Ask the scheduler for a GPU, for example with 'srun --gres=gpu:1'.",
+        "no GPU is visible%s", visible ? format(" (CUDA_VISIBLE_DEVICES is '%s')", visible) : "");
 }
 
-bool driver_open(struct cuda *cuda, const struct needs *needs, struct driver_findings *driver)
+/* An upgrade without a reboot gives 803 or 804, but 100 or 1 on old drivers. */
+static bool explain_init(const struct cuda *cuda, int result, struct driver_findings *driver)
 {
-    if (!load(cuda, driver))
-        return false;
-    if (cuda->version(&driver->cuda) != CU_SUCCESS)
-        return outcome_fail(
-            &driver->outcome, VERDICT_DRIVER_BROKEN,
-            "Take its folder off LD_LIBRARY_PATH; a CUDA module often puts it there.",
-            "%s is a stub for linking, not a driver", driver->path);
-    if (!check_age(needs, driver))
-        return false;
-    int result = cuda->init(0);
+    struct outcome *outcome = &driver->outcome;
+    const char *error = driver_error_text(cuda, result);
+    bool differ = *driver->version && *driver->module_version &&
+                  version_compare(driver->version, driver->module_version) != 0;
+    if (result == CU_STUB_LIBRARY)
+        return explain_stub(driver);
+    if (result == CU_SYSTEM_DRIVER_MISMATCH || result == CU_COMPAT_NOT_SUPPORTED_ON_DEVICE ||
+        (differ && result != CU_SYSTEM_NOT_READY))
+        return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
+                            "If that library is on LD_LIBRARY_PATH, take its folder off. Otherwise "
+                            "the driver was upgraded and the node needs a reboot.",
+                            "the library %s does not match the kernel module, version %s: %s",
+                            driver->path,
+                            *driver->module_version ? driver->module_version : "unknown", error);
     if (result == CU_NO_DEVICE)
-        return explain_no_gpu(&driver->outcome);
-    return result == CU_SUCCESS ||
-           outcome_fail(&driver->outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
-                        "the driver does not start: %s", driver_error_text(cuda, result));
+        return driver_explain_no_gpu(outcome);
+    if (result == CU_SYSTEM_NOT_READY)
+        return outcome_fail(
+            outcome, VERDICT_DRIVER_BROKEN,
+            "Ask the administrators to start nvidia-fabricmanager; nvidia-smi does not show this.",
+            "the node's fabric manager is down: %s", error);
+    if (result == CU_UNKNOWN && !bundle_has("/dev", "nvidia-uvm"))
+        return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
+                            "Run 'nvidia-modprobe -u -c 0' on the node, outside any container, or "
+                            "ask the administrators to.",
+                            "/dev/nvidia-uvm is missing: %s", error);
+    if (result == CU_OPERATING_SYSTEM || result == CU_OUT_OF_MEMORY)
+        return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
+                            "Lift any 'ulimit -v' limit, and leave any sandbox.",
+                            "the system refused the driver something: %s", error);
+    return outcome_fail(outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
+                        "the driver does not start: %s", error);
 }
 
-static void describe_gpu(const struct cuda *cuda, int index, struct gpu_findings *gpu)
+bool driver_open(struct cuda *api, const struct needs *needs, struct driver_findings *driver,
+                 bool *usable)
 {
-    int device = 0, major = 0, minor = 0, result = cuda->device(&device, index);
-    size_t memory = 0;
-    if (result || (result = cuda->device_name(gpu->name, sizeof(gpu->name) - 1, device)) ||
-        (result = cuda->attribute(&major, CU_ATTRIBUTE_MAJOR, device)) ||
-        (result = cuda->attribute(&minor, CU_ATTRIBUTE_MINOR, device))) {
-        outcome_fail(&gpu->outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
-                     "the driver cannot describe this GPU: %s", driver_error_text(cuda, result));
-        return;
-    }
-    cuda->attribute(&gpu->compute_mode, CU_ATTRIBUTE_COMPUTE_MODE, device);
-    cuda->bus_id(gpu->bus_id, sizeof(gpu->bus_id) - 1, device);
-    cuda->total_memory(&memory, device);
-    gpu->capability = 10 * major + minor;
-    gpu->memory_bytes = memory;
-}
-
-bool driver_list_gpus(const struct cuda *cuda, struct findings *findings)
-{
-    int count = 0;
-    if (cuda->device_count(&count) != CU_SUCCESS || count <= 0)
-        return explain_no_gpu(&findings->driver.outcome);
-    findings->gpu_count = count < GPU_LIMIT ? count : GPU_LIMIT;
-    for (int i = 0; i < findings->gpu_count; i++)
-        describe_gpu(cuda, i, &findings->gpus[i]);
-    return true;
+    *usable = false;
+    snprintf(driver->module_version, sizeof(driver->module_version), "%s", host_module_version());
+    if (!load(api, driver))
+        return false;
+    if (api->version(&driver->level) != CU_SUCCESS)
+        return explain_stub(driver);
+    bool new_enough = check_age(needs, driver);
+    int result = api->init(0);
+    *usable = result == CU_SUCCESS;
+    return new_enough && (*usable || explain_init(api, result, driver));
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "probe/cuda_api.h"
-#include "probe/findings.h"
 #include "probe/needs.h"
 
-/* On success the driver is initialised. */
-bool driver_open(struct cuda *cuda, const struct needs *needs, struct driver_findings *driver);
-/* Fills in the visible GPUs. */
-bool driver_list_gpus(const struct cuda *cuda, struct findings *findings);
+/* On success the driver is initialised. A driver that is too old is a failure, but is initialised
+ * too if it can be, and then `*usable` is set: its GPUs decide which recipes would run. */
+bool driver_open(struct cuda *api, const struct needs *needs, struct driver_findings *driver,
+                 bool *usable);
+bool driver_explain_no_gpu(struct outcome *outcome);
 /* "CUDA_ERROR_NO_DEVICE (100)" */
 const char *driver_error_text(const struct cuda *cuda, int result);

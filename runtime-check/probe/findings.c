@@ -17,16 +17,19 @@ bool outcome_fail(struct outcome *outcome, enum verdict verdict, const char *rem
 
 const struct outcome *findings_outcome(const struct findings *findings)
 {
+    static const struct outcome untried = { VERDICT_NO_GPU, "no GPU was tried",
+                                            ASK_ADMINISTRATORS };
+    if (findings->host.outcome.verdict != VERDICT_PASS)
+        return &findings->host.outcome;
     if (findings->driver.outcome.verdict != VERDICT_PASS)
         return &findings->driver.outcome;
-    /* "Busy" means every GPU, so any other failure says more. */
-    const struct outcome *chosen = &findings->gpus[0].outcome;
-    for (int i = 0; i < findings->gpu_count; i++) {
-        const struct outcome *outcome = &findings->gpus[i].outcome;
-        if (outcome->verdict == VERDICT_PASS)
-            return outcome;
-        if (chosen->verdict == VERDICT_BUSY && outcome->verdict != VERDICT_BUSY)
-            chosen = outcome;
+    const struct gpu_findings *earliest = NULL;
+    for (const struct gpu_findings *gpu = findings->gpus;
+         gpu < findings->gpus + findings->gpu_count; gpu++) {
+        if (gpu->passed)
+            return &gpu->outcome;
+        if (gpu->outcome.verdict != VERDICT_PASS && (!earliest || gpu->stage < earliest->stage))
+            earliest = gpu;
     }
-    return chosen;
+    return earliest ? &earliest->outcome : &untried;
 }

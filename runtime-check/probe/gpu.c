@@ -1,47 +1,130 @@
 #include "probe/gpu.h"
 
-#include "probe/kernel.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-static bool open_context(const struct cuda *cuda, int device, struct gpu_findings *gpu)
+static void read_uuid(const struct cuda *cuda, int device, struct gpu_findings *gpu)
+{
+    unsigned char card[CU_UUID_BYTES], own[CU_UUID_BYTES];
+    if (!cuda->card_uuid || cuda->card_uuid(card, device) != CU_SUCCESS)
+        return;
+    if (!cuda->device_uuid || cuda->device_uuid(own, device) != CU_SUCCESS)
+        memcpy(own, card, sizeof(own));
+    int length = snprintf(gpu->uuid, sizeof(gpu->uuid), "%s",
+                          memcmp(own, card, sizeof(own)) ? "MIG" : "GPU");
+    for (int i = 0; i < CU_UUID_BYTES; i++) {
+        bool dash = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        length += snprintf(gpu->uuid + length, 4, "%s%02x", dash ? "-" : "", own[i]);
+    }
+    gpu->uuid_is_cudas = true;
+}
+
+static bool describe(const struct cuda *cuda, int index, struct gpu_findings *gpu)
+{
+    int device = 0, major = 0, minor = 0, result = cuda->device(&device, index);
+    size_t memory = 0;
+    if (result || (result = cuda->device_name(gpu->name, sizeof(gpu->name) - 1, device)) ||
+        (result = cuda->attribute(&major, CU_ATTRIBUTE_MAJOR, device)) ||
+        (result = cuda->attribute(&minor, CU_ATTRIBUTE_MINOR, device)))
+        return outcome_fail(&gpu->outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
+                            "the driver cannot describe this GPU: %s",
+                            driver_error_text(cuda, result));
+    cuda->attribute(&gpu->compute_mode, CU_ATTRIBUTE_COMPUTE_MODE, device);
+    cuda->bus_id(gpu->bus_id, sizeof(gpu->bus_id) - 1, device);
+    cuda->total_memory(&memory, device);
+    gpu->capability = 10 * major + minor;
+    gpu->memory_bytes = memory;
+    read_uuid(cuda, device, gpu);
+    return true;
+}
+
+static void judge_support(const struct needs *needs, int driver_level, struct gpu_findings *gpu)
+{
+    const struct gpu_code *code = NULL;
+    int major = gpu->capability / 10, minor = gpu->capability % 10;
+    gpu->support = gpu_support_of(&needs->stack, gpu->capability, driver_level, &code);
+    if (gpu->support == SUPPORT_WRONG_NUMBERS)
+        outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
+                     "Use a recipe for CUDA 11 and cuDNN 8 or later, or a GPU older than Ampere.",
+                     "CUDA 10 and cuDNN 7, and earlier ones, silently give wrong numbers on "
+                     "compute capability %d.%d",
+                     major, minor);
+    else if (gpu->support == SUPPORT_NO_CODE)
+        outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
+                     "Use another GPU, or a recipe of this GPU's own time.",
+                     "%s has no code for compute capability %d.%d",
+                     code ? code->file : "this CUDA release", major, minor);
+    else if (gpu->support == SUPPORT_PTX_TOO_NEW && code)
+        outcome_fail(&gpu->outcome, VERDICT_DRIVER_TOO_OLD,
+                     "Use a node with a newer driver or another GPU.",
+                     "%s has only PTX %s for compute capability %d.%d, which this driver is too "
+                     "old to compile",
+                     code->file, code->ptx_isa, major, minor);
+}
+
+/* nvidia-smi counts in bus order. That can be worked out only if no GPU is hidden. */
+static void number_by_bus(struct findings *findings)
+{
+    for (int i = 0; i < findings->gpu_count; i++) {
+        struct gpu_findings *gpu = &findings->gpus[i];
+        gpu->smi_index =
+            getenv("CUDA_VISIBLE_DEVICES") || !*gpu->bus_id || *gpu->uuid == 'M' ? -1 : 0;
+        for (int j = 0; gpu->smi_index >= 0 && j < findings->gpu_count; j++)
+            gpu->smi_index += strcasecmp(findings->gpus[j].bus_id, gpu->bus_id) < 0;
+    }
+}
+
+void gpu_list(const struct cuda *cuda, const struct needs *needs, struct findings *findings)
+{
+    int count = 0, result = cuda->device_count(&count);
+    struct outcome *outcome = &findings->driver.outcome;
+    if (result != CU_SUCCESS && outcome->verdict == VERDICT_PASS)
+        outcome_fail(outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
+                     "the driver cannot count its GPUs: %s", driver_error_text(cuda, result));
+    else if (count <= 0 && outcome->verdict == VERDICT_PASS)
+        driver_explain_no_gpu(outcome);
+    findings->gpu_count = result != CU_SUCCESS || count < 0 ? 0
+                          : count < GPU_LIMIT               ? count
+                                                            : GPU_LIMIT;
+    for (int i = 0; i < findings->gpu_count; i++) {
+        if (describe(cuda, i, &findings->gpus[i]))
+            judge_support(needs, findings->driver.level, &findings->gpus[i]);
+    }
+    number_by_bus(findings);
+}
+
+bool gpu_open(const struct cuda *cuda, int index, struct gpu_findings *gpu)
 {
     void *context = NULL;
-    int result = cuda->retain_context(&context, device);
-    if (result == CU_SUCCESS && (result = cuda->set_context(context)) == CU_SUCCESS)
+    int device = 0, result = cuda->device(&device, index);
+    if (!result && !(result = cuda->retain_context(&context, device)) &&
+        !(result = cuda->set_context(context))) {
+        size_t free_bytes = 0, total_bytes = 0;
+        gpu->free_bytes = cuda->memory_info(&free_bytes, &total_bytes) == CU_SUCCESS
+                              ? free_bytes
+                              : gpu->memory_bytes;
         return true;
-    const char *wait = "Wait, or use another GPU.";
+    }
+    const char *wait = "Wait, or use another node.";
     if (gpu->compute_mode == CU_MODE_PROHIBITED)
         return outcome_fail(&gpu->outcome, VERDICT_BUSY, "Use another GPU.",
-                            "its compute mode prohibits all use");
+                            "the GPU's compute mode prohibits all use");
     /* Old drivers call a busy GPU invalid. */
     if (result == CU_DEVICE_UNAVAILABLE ||
-        (result == CU_INVALID_DEVICE && gpu->compute_mode == CU_MODE_EXCLUSIVE_PROCESS))
+        (result == CU_INVALID_DEVICE && gpu->compute_mode != CU_MODE_DEFAULT))
         return outcome_fail(&gpu->outcome, VERDICT_BUSY, wait,
-                            "another process holds it in exclusive mode");
+                            "another process holds the GPU in exclusive mode");
     if (result == CU_OUT_OF_MEMORY)
         return outcome_fail(&gpu->outcome, VERDICT_BUSY, wait,
-                            "other processes have filled its memory");
-    return outcome_fail(&gpu->outcome, VERDICT_DRIVER_BROKEN,
-                        "Try another node, and show this message to the administrators.",
+                            "other processes have filled the GPU's memory");
+    return outcome_fail(&gpu->outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
                         "the driver gives no context: %s", driver_error_text(cuda, result));
 }
 
-bool gpu_try(const struct cuda *cuda, const struct needs *needs, struct findings *findings,
-             int index)
+void gpu_close(const struct cuda *cuda, int index)
 {
-    struct gpu_findings *gpu = &findings->gpus[index];
-    if (needs->cuda && needs->cuda < 11000 && gpu->capability >= 80)
-        return outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
-                            "Build a recipe for CUDA 11 or later, or use an older GPU.",
-                            "CUDA %s gives wrong numbers, with no error, on Ampere and later GPUs",
-                            needs->cuda_name);
     int device = 0;
-    cuda->device(&device, index);
-    if (!open_context(cuda, device, gpu))
-        return false;
-    /* Under minor-version compatibility the driver cannot read the bundle's own PTX. */
-    bool both = needs->release && !findings->driver.minor_compatible;
-    bool passed = kernel_run(cuda, KERNEL_BASELINE_ISA, gpu) &&
-                  (!both || kernel_run(cuda, needs->release->ptx_isa, gpu));
-    cuda->release_context(device);
-    return passed;
+    if (cuda->device(&device, index) == CU_SUCCESS)
+        cuda->release_context(device);
 }

@@ -1,7 +1,10 @@
-/* Tries one GPU. Runs in a child process. */
+/* Lists the GPUs and opens one. Runs in a child process. */
 #pragma once
 
 #include "probe/driver.h"
 
-bool gpu_try(const struct cuda *cuda, const struct needs *needs, struct findings *findings,
-             int index);
+/* Describes each visible GPU, and judges whether the bundle has code for it. */
+void gpu_list(const struct cuda *cuda, const struct needs *needs, struct findings *findings);
+/* Makes the GPU's primary context current, which the CUDA libraries then share. */
+bool gpu_open(const struct cuda *cuda, int index, struct gpu_findings *gpu);
+void gpu_close(const struct cuda *cuda, int index);

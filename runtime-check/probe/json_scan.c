@@ -44,6 +44,22 @@ const char *json_member(const char *object, const char *key)
     return NULL;
 }
 
+static const char *element_at(const char *at)
+{
+    at = skip_space(at);
+    return *at && *at != ']' && *at != '}' ? at : NULL;
+}
+
+const char *json_first(const char *array)
+{
+    return array && *array == '[' ? element_at(array + 1) : NULL;
+}
+
+const char *json_next(const char *element)
+{
+    return element ? element_at(skip_value(element)) : NULL;
+}
+
 char *json_string(const char *value)
 {
     if (!value || *value != '"')

@@ -1,6 +1,7 @@
 #include "probe/kernel.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,8 +12,6 @@ enum {
     THREADS = 128,
     WORDS = BLOCKS * THREADS
 };
-
-#define TRY_ANOTHER "Try another GPU or node, and show this message to the administrators."
 
 /* output[i] = input[i] * seed + (input[i] ^ i). Only the version line depends on the bundle. */
 static const char body[] =
@@ -41,7 +40,7 @@ static const char body[] =
     "  ret;\n"
     "}\n";
 
-char *kernel_source(const char *isa)
+static char *kernel_source(const char *isa)
 {
     return format(".version %s\n%s", isa, body);
 }
@@ -85,7 +84,7 @@ static bool compile(const struct cuda *cuda, const char *isa, void **module,
                             "Unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT.",
                             "the driver's JIT compiler is disabled");
     log[strcspn(log, "\n")] = '\0';
-    return result == CU_SUCCESS || outcome_fail(outcome, VERDICT_KERNEL_FAILED, TRY_ANOTHER,
+    return result == CU_SUCCESS || outcome_fail(outcome, VERDICT_KERNEL_FAILED, ASK_ADMINISTRATORS,
                                                 "the driver cannot compile PTX %s: %s %s", isa,
                                                 driver_error_text(cuda, result), log);
 }
@@ -112,27 +111,26 @@ static int launch(const struct cuda *cuda, void *module, struct trial *trial)
     return result;
 }
 
-bool kernel_run(const struct cuda *cuda, const char *isa, struct gpu_findings *gpu)
+bool kernel_run(const struct cuda *cuda, const char *isa, struct outcome *outcome)
 {
     struct trial trial;
     void *module = NULL;
     prepare(&trial);
-    if (!compile(cuda, isa, &module, &gpu->outcome))
+    if (!compile(cuda, isa, &module, outcome))
         return false;
     int result = launch(cuda, module, &trial);
     cuda->unload_module(module);
     if (result == CU_OUT_OF_MEMORY)
-        return outcome_fail(&gpu->outcome, VERDICT_BUSY, "Wait, or use another GPU.",
-                            "other processes have filled its memory");
+        return outcome_fail(outcome, VERDICT_BUSY, "Wait, or use another GPU.",
+                            "other processes have filled the GPU's memory");
     if (result != CU_SUCCESS)
-        return outcome_fail(&gpu->outcome, VERDICT_KERNEL_FAILED, TRY_ANOTHER,
+        return outcome_fail(outcome, VERDICT_KERNEL_FAILED, ASK_ADMINISTRATORS,
                             "the kernel did not run: %s", driver_error_text(cuda, result));
     int wrong = 0;
     for (size_t i = 0; i < WORDS; i++)
         wrong += trial.output[i] != trial.expected[i];
     if (wrong)
-        return outcome_fail(&gpu->outcome, VERDICT_KERNEL_FAILED, TRY_ANOTHER,
+        return outcome_fail(outcome, VERDICT_KERNEL_FAILED, ASK_ADMINISTRATORS,
                             "the kernel gave a wrong result in %d of %d words", wrong, WORDS);
-    gpu->checked_words += WORDS;
     return true;
 }

@@ -6,5 +6,4 @@
 /* The oldest PTX that every driver since CUDA 7.5 compiles. */
 #define KERNEL_BASELINE_ISA "4.3"
 
-char *kernel_source(const char *isa);
-bool kernel_run(const struct cuda *cuda, const char *isa, struct gpu_findings *gpu);
+bool kernel_run(const struct cuda *cuda, const char *isa, struct outcome *outcome);

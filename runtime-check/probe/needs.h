@@ -2,17 +2,20 @@
 #pragma once
 
 #include "common/cuda_releases.h"
+#include "probe/findings.h"
 
 struct needs {
-    const char *root, *name;
-    const char *cuda_name;              /* NULL for a bundle without CUDA */
-    int cuda;                           /* 1000 * major + 10 * minor, or 0 */
-    const struct cuda_release *release; /* NULL if the release is unknown */
+    const char *root, *name; /* NULL when the node is checked alone */
+    const char *glibc;       /* or NULL */
+    const char *cpu;         /* flags, separated by spaces */
+    const char *framework;   /* or NULL */
+    struct gpu_stack stack;
+    const struct cuda_release *release; /* NULL if unknown */
+    const char *libraries[LIBRARY_LIMIT];
+    size_t library_count;
 };
 
 /* Exits if the manifest cannot be read. */
 struct needs needs_read(const char *root);
-/* Orders dotted numbers. */
-int version_compare(const char *left, const char *right);
-/* The number at `index` of a dotted version, or 0. */
-int version_part(const char *version, int index);
+/* `cuda` may be NULL. */
+struct needs needs_without_bundle(const char *cuda);

@@ -1,7 +1,10 @@
-/* Prints the findings. */
+/* Prints the findings, stage by stage. */
 #pragma once
 
-#include "probe/findings.h"
-#include "probe/needs.h"
+#include <stdio.h>
 
-void report_text(const struct needs *needs, const struct findings *findings);
+#include "probe/stages.h"
+
+void report_text(FILE *out, const struct probe *probe);
+void report_json(FILE *out, const struct probe *probe);
+const char *report_compute_mode(int mode);

@@ -7,6 +7,7 @@
 
 #include "common/bundle.h"
 #include "run/activation.h"
+#include "run/require_gpu.h"
 #include "run/shells.h"
 
 enum {
@@ -15,14 +16,18 @@ enum {
 };
 
 static const char help[] =
-    "Usage: tfbundle-run [--] COMMAND [ARGUMENT...]\n"
+    "Usage: tfbundle-run [--require-gpu] [--pick-gpu] [--] COMMAND [ARGUMENT...]\n"
     "       tfbundle-run --print-env SHELL | --print-undo SHELL\n"
     "\n"
     "Run a command with this bundle activated, or print the commands that activate or\n"
     "deactivate it. SHELL is sh, bash, dash, zsh, ksh, fish, csh or tcsh.\n"
     "\n"
+    "Options:\n"
+    "  --require-gpu  run tfbundle-check first, and stop with its exit status unless it passes\n"
+    "  --pick-gpu     likewise, and give the command one free GPU in CUDA_VISIBLE_DEVICES\n"
+    "\n"
     "Examples:\n"
-    "  srun --gres=gpu:1 BUNDLE/bin/tfbundle-run python train.py\n"
+    "  srun --gres=gpu:1 BUNDLE/bin/tfbundle-run --require-gpu python train.py\n"
     "  eval \"$(BUNDLE/bin/tfbundle-run --print-env dash)\"\n"
     "  eval \"`BUNDLE/bin/tfbundle-run --print-env tcsh`\"\n";
 
@@ -67,12 +72,24 @@ int main(int argc, char **argv)
         return fputs(help, stdout) < 0;
     if (strcmp(first, "--print-env") == 0 || strcmp(first, "--print-undo") == 0)
         return print_changes(argv[2], strcmp(first, "--print-env") == 0);
-    int start = strcmp(first, "--") == 0 ? 2 : 1;
+    bool require = false, pick = false;
+    int start = 1;
+    while (start < argc && *argv[start] == '-') {
+        const char *option = argv[start++];
+        if (strcmp(option, "--") == 0)
+            break;
+        if (strcmp(option, "--require-gpu") == 0)
+            require = true;
+        else if (strcmp(option, "--pick-gpu") == 0)
+            pick = true;
+        else
+            fail(EXIT_USAGE, "unknown option '%s'; see 'tfbundle-run --help'", option);
+    }
     if (start >= argc)
         fail(EXIT_USAGE, "a command is needed; see 'tfbundle-run --help'");
-    if (start == 1 && *first == '-')
-        fail(EXIT_USAGE, "unknown option '%s'; see 'tfbundle-run --help'", first);
     enter();
+    if (require || pick)
+        require_gpu(getenv("TFBUNDLE_ROOT"), pick);
     execvp(argv[start], argv + start);
     fail(errno == ENOENT ? 127 : 126, "cannot run '%s': %s", argv[start], strerror(errno));
 }

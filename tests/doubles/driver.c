@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "export.h"
 #include "node.h"
 #include "ptx.h"
 
@@ -26,10 +27,6 @@ static struct {
         size_t size;
     } blocks[BLOCK_LIMIT];
 } state;
-
-#define API(name, ...)                                                                             \
-    __attribute__((visibility("default"))) int name(__VA_ARGS__);                                  \
-    int name(__VA_ARGS__)
 
 static int check_device(const char *function, int device)
 {
@@ -54,8 +51,7 @@ static int check_context(const char *function)
     } while (0)
 
 /* A device address is a block's number and an offset, so the host cannot use it as a pointer. */
-__attribute__((visibility("default"))) void *double_memory(uint64_t address, size_t size);
-void *double_memory(uint64_t address, size_t size)
+void *cuDoubleMemory(uint64_t address, size_t size)
 {
     uint64_t block = (address >> 32) - 1, offset = (uint32_t)address;
     return block < BLOCK_LIMIT && offset + size <= state.blocks[block].size
@@ -65,7 +61,7 @@ void *double_memory(uint64_t address, size_t size)
 
 static uint32_t *word_at(uint64_t address)
 {
-    return address % 4 ? NULL : double_memory(address, 4);
+    return address % 4 ? NULL : cuDoubleMemory(address, 4);
 }
 
 API(cuInit, unsigned flags)
@@ -209,6 +205,14 @@ API(cuCtxSynchronize, void)
     return check_context(__func__);
 }
 
+API(cuMemGetInfo_v2, size_t *free_bytes, size_t *total_bytes)
+{
+    REQUIRE(check_context(__func__));
+    *total_bytes = (size_t)16 << 30;
+    *free_bytes = (size_t)(state.current->holder ? 1 : 15) << 30;
+    return 0;
+}
+
 API(cuMemAlloc_v2, uint64_t *address, size_t size)
 {
     REQUIRE(check_context(__func__));
@@ -225,7 +229,7 @@ API(cuMemAlloc_v2, uint64_t *address, size_t size)
 API(cuMemFree_v2, uint64_t address)
 {
     REQUIRE(check_context(__func__));
-    REQUIRE(!double_memory(address, 1) || (uint32_t)address);
+    REQUIRE(!cuDoubleMemory(address, 1) || (uint32_t)address);
     free(state.blocks[(address >> 32) - 1].data);
     memset(&state.blocks[(address >> 32) - 1], 0, sizeof(state.blocks[0]));
     return 0;
@@ -234,7 +238,7 @@ API(cuMemFree_v2, uint64_t address)
 API(cuMemcpyHtoD_v2, uint64_t to, const void *from, size_t size)
 {
     REQUIRE(check_context(__func__));
-    void *memory = double_memory(to, size);
+    void *memory = cuDoubleMemory(to, size);
     if (memory)
         memcpy(memory, from, size);
     return memory ? 0 : INVALID_VALUE;
@@ -243,7 +247,7 @@ API(cuMemcpyHtoD_v2, uint64_t to, const void *from, size_t size)
 API(cuMemcpyDtoH_v2, char *to, uint64_t from, size_t size)
 {
     int fault = check_context(__func__);
-    const void *memory = double_memory(from, size);
+    const void *memory = cuDoubleMemory(from, size);
     if (fault > 0 || !memory)
         return fault > 0 ? fault : INVALID_VALUE;
     memcpy(to, memory, size);
@@ -252,10 +256,24 @@ API(cuMemcpyDtoH_v2, char *to, uint64_t from, size_t size)
     return 0;
 }
 
+/* So that a test can hand the very same text to NVIDIA's compilers. */
+static void keep_copy(const char *source)
+{
+    const char *folder = getenv("DOUBLE_PTX_FOLDER");
+    char path[4096];
+    snprintf(path, sizeof(path), "%s/%d.ptx", folder ? folder : "", ptx_version(source));
+    FILE *file = folder ? fopen(path, "w") : NULL;
+    if (file) {
+        fputs(source, file);
+        fclose(file);
+    }
+}
+
 API(cuModuleLoadDataEx, char **module, const char *source, unsigned count, const int *options,
     void **values)
 {
     REQUIRE(check_context(__func__));
+    keep_copy(source);
     int version = ptx_version(source);
     if (version && version <= PTX_LEVEL) {
         *module = strdup(source);

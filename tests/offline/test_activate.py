@@ -80,7 +80,7 @@ class Bash(Shell, Activated):
 
     def test_through_a_link_and_from_its_own_folder(self):
         (self.folder / "link").symlink_to(self.a / "bin/activate")
-        _, linked, inside = self.steps("source ./link", 'cd "$B/bin"; source activate')
+        _, inside, linked = self.steps('cd "$B/bin"; source activate', "cd; source ./link")
         self.assertEqual([str(self.a), str(self.b)], [linked["CUDA_HOME"], inside["CUDA_HOME"]])
 
 

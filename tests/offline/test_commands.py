@@ -6,7 +6,7 @@ import shutil
 from support import packages
 from support.case import ROOT, TFBUNDLE, Case, run
 
-COMMANDS = ("build", "lock", "fetch", "list", "show", "sources", "verify")
+COMMANDS = ("build", "lock", "fetch", "list", "show", "sources", "verify", "check", "audit")
 
 
 class CommandLine(Case):

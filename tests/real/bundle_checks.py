@@ -7,6 +7,7 @@ import shutil
 import unittest
 from pathlib import Path
 
+from real.gpu_code_checks import GpuCodeChecks
 from support import packages, real
 from support.case import ROOT, TFBUNDLE, Case, manifest_of, needs, needs_mounts, run
 from support.driver import Gpu, host_has_driver, node
@@ -15,7 +16,7 @@ SCRIPTS = Path(__file__).parent / "scripts"
 DECOYS = ("libcublas", "libcublasLt", "libcudart", "libcudnn")
 
 
-class BundleChecks:
+class BundleChecks(GpuCodeChecks):
     """Mixed into a RealCase for each recipe."""
 
     def test_it_computes_trains_and_converts_read_only_as_another_user(self):
@@ -105,7 +106,7 @@ class BundleChecks:
             if name.split(".")[0] in DECOYS:
                 for folder in (self.files, working, relative):
                     (folder / name).write_bytes(packages.library(name))
-        env = node(gpus=[Gpu()])
+        env = node(gpus=[Gpu()], nvml=False)
         driver = env["LD_LIBRARY_PATH"]
         env["LD_LIBRARY_PATH"] = f"{self.files}:{driver}"
         activate = 'source "$0/bin/activate"; LD_LIBRARY_PATH=$1:$LD_LIBRARY_PATH python "$2"'
@@ -222,6 +223,9 @@ class LinksDriverChecks:
 
 class RealCase(Case):
     smoke, xla_variable, xla_folder, lists_gpus = "tensorflow-1", "XLA_FLAGS", "", None
+
+    # By compute capability.
+    code = {30: "unsupported", 35: "native", 61: "native", 75: "native", 80: "unsupported"}
 
     @classmethod
     def setUpClass(cls):

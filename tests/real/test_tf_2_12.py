@@ -7,18 +7,14 @@ from real.bundle_checks import SCRIPTS, BundleChecks, OldGlibcChecks, RealCase
 
 class Bundle(BundleChecks, OldGlibcChecks, RealCase):
     name, smoke, lists_gpus = "tf-2.12-cuda11.8", "tensorflow-2", 1
+    code = {30: "unsupported", 37: "native", 70: "native", 89: "native", 90: "jit", 120: "jit"}
 
     def test_xlas_own_search_finds_the_bundles_ptxas_and_libdevice(self):
         (self.files / "nvvm/libdevice").mkdir(parents=True)
         (self.files / "ptxas").write_text("#!/bin/sh\necho 'Cuda compilation tools, V12.6.85'\n")
         (self.files / "ptxas").chmod(0o755)
-        env = {
-            "PATH": f"{self.files}:/usr/bin:/bin",
-            "TF_CPP_VMODULE": "nvptx_helper=2,nvptx_compiler=2",
-        }
-        command = [self.python, SCRIPTS / "xla_search.py"]
-        found = run(*command, "ptxas", env=env, cwd=self.files).stdout
-        self.assertEqual(f"{(self.root / 'bin/ptxas').resolve()}\n", found)
+        env = {"PATH": f"{self.files}:/usr/bin:/bin", "TF_CPP_VMODULE": "gpu_backend_lib=2"}
+        result = run(self.python, SCRIPTS / "xla_search.py", env=env, cwd=self.files, status=None)
+        self.assertEqual(f"{(self.root / 'bin/ptxas').resolve()}\n", result.stdout)
+        self.assertIn(f"Found libdevice dir {self.root}/nvvm/libdevice", result.stderr)
         self.assertIn("V11.8", run(self.root / "bin/ptxas", "--version").stdout)
-        log = run(*command, "libdevice", env=env, cwd=self.files, status=None).stderr
-        self.assertIn(f"Found libdevice dir {self.root}/nvvm/libdevice", log)

@@ -57,13 +57,25 @@ def driver_folder(version):
     sources = ["driver.c", "driver_rest.c", "node.c", "ptx.c"]
     compile_double(folder / f"libcuda.so.{version}", "libcuda.so.1", *levels, *sources)
     (folder / "libcuda.so.1").symlink_to(f"libcuda.so.{version}")
+    (folder / "nvml").mkdir()
+    compile_double(folder / "nvml/libnvidia-ml.so.1", "libnvidia-ml.so.1", "nvml.c", "node.c")
     return folder
 
 
-def node(version="535.104.05", gpus=None, faults=""):
+@functools.cache
+def library_double(soname):
+    """Plays both cuBLAS and cuDNN. It is linked to the driver double, for its memory."""
+    driver = driver_folder("535.104.05")
+    path = driver / "library-double"
+    compile_double(path, soname, "libraries.c", "node.c", driver / "libcuda.so.1")
+    return path.read_bytes()
+
+
+def node(version="535.104.05", gpus=None, faults="", nvml=True):
     """The environment of a node with this driver."""
+    folder = driver_folder(version)
     return {
-        "LD_LIBRARY_PATH": str(driver_folder(version)),
+        "LD_LIBRARY_PATH": f"{folder}:{folder}/nvml" if nvml else str(folder),
         "DOUBLE_GPUS": ";".join(map(str, [Gpu()] if gpus is None else gpus)),
         "DOUBLE_FAULTS": faults,
     }

@@ -1,0 +1,160 @@
+#include "audit/environment.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "audit/links.h"
+#include "audit/machine.h"
+#include "audit/opened.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "formats/elf_file.h"
+
+enum {
+    CONFIG_LIMIT_BYTES = 1 << 20
+};
+
+struct survey {
+    struct links_subject subject;
+    struct map seen;
+};
+
+static int collect(struct survey *survey, const char *folder, struct error *err)
+{
+    struct links_subject *subject = &survey->subject;
+    auto_arena struct arena *arena = arena_new();
+    struct list names = { 0 };
+    if (interrupt_check(err) < 0 || folder_list(arena, folder, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i], *path = arena_format(arena, "%s/%s", folder, name);
+        struct stat status;
+        if (text_ends(name, ".py") || text_equal(name, "__pycache__") || lstat(path, &status) < 0)
+            continue;
+        if (S_ISDIR(status.st_mode) && collect(survey, path, err) < 0)
+            return -1;
+        const struct stage_entry *entry =
+            strstr(name, ".so") ? subject->world.find(subject->world.context, path) : NULL;
+        if (entry && !map_get(&survey->seen, entry->path)) {
+            map_put(subject->arena, &survey->seen, entry->path, entry);
+            list_add(subject->arena, &subject->files, entry);
+        }
+    }
+    return 0;
+}
+
+/* Only what Python can import is judged. An environment's lib/ also serves programs that the user
+ * never runs. */
+static int collect_python_folders(struct survey *survey, const char *prefix, struct error *err)
+{
+    struct arena *arena = survey->subject.arena;
+    static const char *const parents[] = { "lib", "lib64" };
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        const char *parent = arena_format(arena, "%s/%s", prefix, parents[i]);
+        struct list names = { 0 };
+        if (file_is_folder(parent) && folder_list(arena, parent, &names, err) < 0)
+            return -1;
+        for (size_t j = 0; j < names.count; j++) {
+            const char *folder = arena_format(arena, "%s/%s", parent, (char *)names.items[j]);
+            if (text_matches(names.items[j], "python[23]*") && file_is_folder(folder) &&
+                collect(survey, folder, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+/* The prefix whose packages a virtual environment also sees, or NULL. */
+static const char *find_base(struct arena *arena, const char *root)
+{
+    auto_buffer struct buffer text = { 0 };
+    auto_error struct error ignored = { 0 };
+    buffer_format(&text, "\n");
+    file_read(arena_format(arena, "%s/pyvenv.cfg", root), CONFIG_LIMIT_BYTES, &text, &ignored);
+    const char *home = strstr(buffer_text(&text), "\nhome = ");
+    if (!home || !strstr(buffer_text(&text), "include-system-site-packages = true"))
+        return NULL;
+    home += strlen("\nhome = ");
+    return path_parent(arena, arena_slice(arena, home, strcspn(home, "\r\n")));
+}
+
+/* In a bundle, bin/python is only the launcher. */
+static const char *find_interpreter(struct arena *arena, const char *root, const char *base)
+{
+    auto_error struct error ignored = { 0 };
+    const char *program = arena_format(arena, "%s/bin/python", root);
+    if (file_size(program) < 0)
+        program = arena_format(arena, "%s3", program);
+    if (file_size(program) < 0 || file_absolute(arena, program, &program, &ignored) < 0)
+        return NULL;
+    const char *prefixes[] = { path_parent(arena, path_parent(arena, program)), base };
+    for (size_t i = 0; i < COUNT_OF(prefixes) && prefixes[i]; i++) {
+        if (file_exists(arena_format(arena, "%s/bin/tfbundle-run", prefixes[i])))
+            return arena_format(arena, "%s/libexec/python", prefixes[i]);
+    }
+    return program;
+}
+
+/* A foreign environment gets every excuse that a built-in recipe makes for the same files. */
+static int borrow_recipe(struct links_subject *subject, const char *root, struct error *err)
+{
+    struct arena *arena = subject->arena;
+    struct recipe *borrowed = arena_alloc(arena, sizeof(*borrowed));
+    struct list names = recipe_builtin_names(arena);
+    for (size_t i = 0; i < names.count; i++) {
+        struct recipe *builtin = NULL;
+        if (recipe_load(arena, names.items[i], &builtin, err) < 0)
+            return -1;
+        list_extend(arena, &borrowed->optional, &builtin->optional);
+    }
+    for (size_t i = 0; i < subject->files.count; i++) {
+        const struct stage_entry *entry = subject->files.items[i];
+        if (subject->opener || !text_after(path_base(entry->path), "libtensorflow_framework.so"))
+            continue;
+        subject->opener = entry->path;
+        /* Up to 1.13 the libraries are linked instead. */
+        if (!strstr(list_join(arena, &entry->elf->needed, " "), "libcublas"))
+            borrowed->opens = opened_by_tensorflow(
+                arena, arena_format(arena, "%s/%s", *entry->path == '/' ? "" : root,
+                                    path_parent(arena, entry->path)));
+    }
+    subject->recipe = borrowed;
+    return 0;
+}
+
+int environment_audit(struct arena *arena, const char *folder, struct audit *audit,
+                      struct error *err)
+{
+    struct survey survey = { .subject.arena = arena };
+    struct links_subject *subject = &survey.subject;
+    const char *root = NULL;
+    if (!file_is_folder(folder))
+        return error_set(
+            err,
+            "'%s' is not a folder; name a bundle, a conda environment or a virtual environment",
+            folder);
+    if (file_absolute(arena, folder, &root, err) < 0 ||
+        machine_open(arena, root, &subject->world, err) < 0)
+        return -1;
+    const char *base = find_base(arena, root), *lib = arena_format(arena, "%s/lib", root);
+    subject->interpreter = find_interpreter(arena, root, base);
+    if (!subject->interpreter && !file_is_folder(lib))
+        return error_set(
+            err, "'%s' has neither bin/python nor lib/; name the top folder of an environment",
+            folder);
+    if (subject->interpreter ? collect_python_folders(&survey, root, err) < 0 ||
+                                   (base && collect_python_folders(&survey, base, err) < 0)
+                             : collect(&survey, lib, err) < 0)
+        return -1;
+
+    const char *own_recipe = arena_format(arena, "%s/share/tfbundle/recipe.json", root);
+    struct recipe *recipe = NULL;
+    if (file_exists(own_recipe) ? recipe_load(arena, own_recipe, &recipe, err) < 0
+                                : borrow_recipe(subject, root, err) < 0)
+        return -1;
+    if (recipe)
+        subject->recipe = recipe;
+    links_check(subject, audit);
+    return 0;
+}

@@ -1,0 +1,117 @@
+#include "common/cuda_releases.h"
+
+#include <stddef.h>
+#include <string.h>
+
+/* From NVIDIA's release notes. No formula gives these numbers. */
+// clang-format off
+const struct cuda_release cuda_releases[] = {
+    { "7.5", "352.31", NULL, "4.3", 20, 53 },
+    { "8.0", "367.48", NULL, "5.0", 20, 62 },
+    { "9.0", "384.81", NULL, "6.0", 30, 70 },
+    { "9.1", "390.46", NULL, "6.1", 30, 70 },
+    { "9.2", "396.26", NULL, "6.2", 30, 72 },
+    { "10.0", "410.48", NULL, "6.3", 30, 75 },
+    { "10.1", "418.39", NULL, "6.4", 30, 75 },
+    { "10.2", "440.33", NULL, "6.5", 30, 75 },
+    { "11.0", "450.51.05", NULL, "7.0", 35, 80 },
+    { "11.1", "455.23", "450.80.02", "7.1", 35, 86 },
+    { "11.2", "460.27.03", "450.80.02", "7.2", 35, 86 },
+    { "11.3", "465.19.01", "450.80.02", "7.3", 35, 86 },
+    { "11.4", "470.42.01", "450.80.02", "7.4", 35, 87 },
+    { "11.5", "495.29.05", "450.80.02", "7.5", 35, 87 },
+    { "11.6", "510.39.01", "450.80.02", "7.6", 35, 87 },
+    { "11.7", "515.43.04", "450.80.02", "7.7", 35, 87 },
+    { "11.8", "520.61.05", "450.80.02", "7.8", 35, 90 },
+    { "12.0", "525.60.13", NULL, "8.0", 50, 90 },
+    { "12.1", "530.30.02", "525.60.13", "8.1", 50, 90 },
+    { "12.2", "535.54.03", "525.60.13", "8.2", 50, 90 },
+    { "12.3", "545.23.06", "525.60.13", "8.3", 50, 90 },
+    { "12.4", "550.54.14", "525.60.13", "8.4", 50, 90 },
+    { "12.5", "555.42.02", "525.60.13", "8.5", 50, 90 },
+    { "12.6", "560.28.03", "525.60.13", "8.5", 50, 90 },
+    { "12.8", "570.26", "525.60.13", "8.7", 50, 120 },
+    { "12.9", "575.51.03", "525.60.13", "8.8", 50, 121 },
+    { "13.0", "580.65.06", NULL, "9.0", 75, 121 },
+    { "13.1", "590.44.01", "580.65.06", "9.1", 75, 121 },
+    { "13.2", "595.45.04", "580.65.06", "9.2", 75, 121 },
+    { 0 },
+};
+// clang-format on
+
+const struct cuda_release *cuda_release_find(const char *name)
+{
+    for (const struct cuda_release *release = cuda_releases; name && release->name; release++) {
+        if (strcmp(release->name, name) == 0)
+            return release;
+    }
+    return NULL;
+}
+
+int version_part(const char *version, int index)
+{
+    for (; index > 0; index--) {
+        version += strspn(version, "0123456789");
+        if (*version++ != '.')
+            return 0;
+    }
+    int number = 0;
+    for (; *version >= '0' && *version <= '9' && number < 100000; version++)
+        number = 10 * number + *version - '0';
+    return number;
+}
+
+int version_compare(const char *left, const char *right)
+{
+    int order = 0;
+    for (int index = 0; order == 0 && index < 4; index++)
+        order = version_part(left, index) - version_part(right, index);
+    return order;
+}
+
+int cuda_level(const char *name)
+{
+    return name ? 1000 * version_part(name, 0) + 10 * version_part(name, 1) : 0;
+}
+
+const struct cuda_release *cuda_release_at_level(int level)
+{
+    const struct cuda_release *found = NULL;
+    for (const struct cuda_release *release = cuda_releases; release->name; release++) {
+        if (cuda_level(release->name) <= level)
+            found = release;
+    }
+    return found;
+}
+
+/* "470.82" may be 470.82.01, so only the parts that were given count. */
+static int reaches(const char *driver, const char *floor)
+{
+    int order = 0;
+    for (int index = 0; order == 0 && driver; index++, driver = strchr(driver + 1, '.'))
+        order = version_part(driver + (index > 0), 0) - version_part(floor, index);
+    return order >= 0;
+}
+
+int cuda_level_of_driver(const char *driver)
+{
+    int level = 0;
+    for (const struct cuda_release *release = cuda_releases; release->name; release++) {
+        if (reaches(driver, release->driver))
+            level = cuda_level(release->name);
+    }
+    return level;
+}
+
+enum driver_fit cuda_driver_fit(const char *cuda, int driver_level, const char *driver)
+{
+    const struct cuda_release *release = cuda_release_find(cuda);
+    const char *floor = release ? release->compatible_driver : NULL;
+    int level = cuda_level(cuda);
+    if (driver_level >= level)
+        return DRIVER_FITS;
+    if (level >= 11000 && driver_level / 1000 == level / 1000 &&
+        (!floor || !*driver || reaches(driver, floor)))
+        return DRIVER_MINOR_COMPATIBLE;
+    return DRIVER_TOO_OLD;
+}

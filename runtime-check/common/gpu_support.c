@@ -1,0 +1,78 @@
+#include "common/gpu_support.h"
+
+#include <string.h>
+
+#include "common/cuda_releases.h"
+
+/* Machine code for X.y runs on X.z from y on, and PTX on anything later. An "a" target runs on
+ * that capability alone, and an "f" target within its major version. */
+static bool any_target_runs(const char *targets, int capability, bool is_ptx)
+{
+    for (const char *at = targets; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+        int target = version_part(at, 0);
+        char suffix = at[strspn(at, "0123456789")];
+        bool any_major = is_ptx && suffix != 'f';
+        if (suffix == 'a' ? target == capability
+                          : target <= capability && (any_major || target / 10 == capability / 10))
+            return true;
+    }
+    return false;
+}
+
+static enum gpu_support support_of_code(const struct gpu_code *code, int capability,
+                                        int driver_level)
+{
+    if (any_target_runs(code->sass, capability, false))
+        return SUPPORT_NATIVE;
+    if (!any_target_runs(code->ptx, capability, true))
+        return SUPPORT_NO_CODE;
+    /* A driver newer than the table reads everything in it. */
+    const struct cuda_release *driver = cuda_release_at_level(driver_level);
+    bool known = driver && (driver[1].name || cuda_level(driver->name) == driver_level);
+    return known && version_compare(code->ptx_isa, driver->ptx_isa) > 0 ? SUPPORT_PTX_TOO_NEW
+                                                                        : SUPPORT_JIT;
+}
+
+/* With no libraries to read, the toolkit's own range is all that is known. */
+static enum gpu_support support_of_toolkit(const struct cuda_release *release, int capability)
+{
+    if (release && capability < release->oldest_capability)
+        return SUPPORT_NO_CODE;
+    return release && capability / 10 > release->newest_capability / 10 ? SUPPORT_JIT
+                                                                        : SUPPORT_UNMEASURED;
+}
+
+enum gpu_support gpu_support_of(const struct gpu_stack *stack, int capability, int driver_level,
+                                const struct gpu_code **worst)
+{
+    *worst = NULL;
+    /* These libraries start on Ampere, after a long JIT, and then return NaN or noise. */
+    bool early =
+        (stack->cuda && cuda_level(stack->cuda) < 11000) || (stack->cudnn > 0 && stack->cudnn <= 7);
+    if (early && capability >= 80)
+        return SUPPORT_WRONG_NUMBERS;
+    enum gpu_support result = stack->measured
+                                  ? SUPPORT_NATIVE
+                                  : support_of_toolkit(cuda_release_find(stack->cuda), capability);
+    for (size_t i = 0; i < stack->code_count; i++) {
+        enum gpu_support support = support_of_code(&stack->code[i], capability, driver_level);
+        if (support > result) {
+            result = support;
+            *worst = &stack->code[i];
+        }
+    }
+    return result;
+}
+
+const char *gpu_support_name(enum gpu_support support)
+{
+    static const char *const names[] = {
+        [SUPPORT_NATIVE] = "native",
+        [SUPPORT_UNMEASURED] = "not measured",
+        [SUPPORT_JIT] = "jit",
+        [SUPPORT_PTX_TOO_NEW] = "unsupported",
+        [SUPPORT_NO_CODE] = "unsupported",
+        [SUPPORT_WRONG_NUMBERS] = "unsupported",
+    };
+    return names[support];
+}

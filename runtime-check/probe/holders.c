@@ -1,0 +1,81 @@
+#include "probe/holders.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/bundle.h"
+#include "probe/nvml_api.h"
+
+enum {
+    PROCESS_LIMIT = 1024
+};
+
+static void find_user(struct holder *holder)
+{
+    FILE *status = fopen(format("/proc/%u/status", holder->pid), "re");
+    char line[256];
+    while (status && fgets(line, sizeof(line), status)) {
+        if (strncmp(line, "Uid:\t", 5) != 0)
+            continue;
+        uid_t uid = 0;
+        for (const char *digit = line + 5; *digit >= '0' && *digit <= '9'; digit++)
+            uid = 10 * uid + (uid_t)(*digit - '0');
+        const struct passwd *user = getpwuid(uid);
+        snprintf(holder->user, sizeof(holder->user), "%s",
+                 user ? user->pw_name : format("%u", uid));
+    }
+    if (status)
+        fclose(status);
+}
+
+static void read_holders(const struct nvml *nvml, void *device, struct gpu_findings *gpu)
+{
+    /* Twice the room, in case a driver writes larger records than it should. */
+    struct nvml_process processes[2 * PROCESS_LIMIT];
+    unsigned count = PROCESS_LIMIT;
+    if (nvml->processes(device, &count, processes) != NVML_OK)
+        return;
+    for (unsigned i = 0; i < count && i < HOLDER_LIMIT; i++) {
+        struct holder *holder = &gpu->holders[i];
+        char name[TEXT_BYTES] = "";
+        holder->pid = processes[i].pid;
+        holder->memory_bytes =
+            processes[i].memory_bytes == ULLONG_MAX ? 0 : processes[i].memory_bytes;
+        if (nvml->process_name(holder->pid, name, sizeof(name) - 1) == NVML_OK)
+            snprintf(holder->name, sizeof(holder->name), "%.100s", basename(name));
+        /* Another user chose this name, and it goes to a terminal. */
+        for (char *at = holder->name; *at; at++) {
+            if (*at < ' ' || *at > '~')
+                *at = '?';
+        }
+        find_user(holder);
+    }
+    gpu->holder_count = count;
+    gpu->holders_known = true;
+}
+
+void holders_find(struct findings *findings)
+{
+    struct nvml nvml, *api = &nvml;
+    const struct binding table[] = { NVML_FUNCTIONS(BINDING_ROW){ 0 } };
+    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    if (!library || binding_fill(library, table) || nvml.init() != NVML_OK)
+        return;
+    for (struct gpu_findings *gpu = findings->gpus; gpu < findings->gpus + findings->gpu_count;
+         gpu++) {
+        void *device = NULL;
+        unsigned index = 0;
+        if (nvml.find_device(gpu->bus_id, &device) != NVML_OK)
+            continue;
+        if (nvml.index(device, &index) == NVML_OK)
+            gpu->smi_index = (int)index;
+        if (!*gpu->uuid)
+            nvml.uuid(device, gpu->uuid, sizeof(gpu->uuid) - 1);
+        /* The card's processes may all be on its other MIG devices. */
+        if (*gpu->uuid != 'M')
+            read_holders(&nvml, device, gpu);
+    }
+}

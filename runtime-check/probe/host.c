@@ -1,0 +1,59 @@
+#include "probe/host.h"
+
+#include <gnu/libc-version.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/bundle.h"
+
+/* The first line of a file that starts with `prefix`, or NULL. */
+static char *find_line(const char *path, const char *prefix)
+{
+    FILE *file = fopen(path, "re");
+    char *line = NULL;
+    bool found = false;
+    for (size_t size = 0; file && !found && getline(&line, &size, file) > 0;)
+        found = strncmp(line, prefix, strlen(prefix)) == 0;
+    if (file)
+        fclose(file);
+    return found ? format("%.*s ", (int)strcspn(line, "\n"), line) : NULL;
+}
+
+/* The kernel's list, unlike CPUID, leaves out what the kernel has not enabled. */
+const char *host_missing_cpu_flags(const char *flags)
+{
+    const char *present = *flags ? find_line("/proc/cpuinfo", "flags") : NULL, *missing = "";
+    char *rest = format("%s", flags);
+    for (const char *flag; present && (flag = strsep(&rest, " "));) {
+        if (!strstr(present, format(" %s ", flag)))
+            missing = format("%s%s%s", missing, *missing ? " " : "", flag);
+    }
+    return missing;
+}
+
+const char *host_module_version(void)
+{
+    char *rest = find_line("/proc/driver/nvidia/version", "NVRM version:");
+    for (const char *word; (word = strsep(&rest, " "));) {
+        if (strchr(word, '.') && strspn(word, "0123456789.") == strlen(word))
+            return word;
+    }
+    return "";
+}
+
+void host_check(const struct needs *needs, struct host_findings *host)
+{
+    snprintf(host->glibc, sizeof(host->glibc), "%s", gnu_get_libc_version());
+    const char *missing = host_missing_cpu_flags(needs->cpu);
+    if (needs->glibc && version_compare(host->glibc, needs->glibc) < 0)
+        outcome_fail(&host->outcome, VERDICT_HOST_TOO_OLD,
+                     format("Use a container with a newer system, or set \"glibc\": \"%s\" in the "
+                            "recipe and lock it again.",
+                            host->glibc),
+                     "this node has glibc %s, but the bundle needs %s", host->glibc, needs->glibc);
+    else if (*missing)
+        outcome_fail(&host->outcome, VERDICT_HOST_TOO_OLD,
+                     "Use a newer node. In a virtual machine, ask for the host's own CPU type.",
+                     "this CPU lacks %s, so the bundle would die of an illegal instruction",
+                     missing);
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Defines an exported function that returns a status. */
+#define API(name, ...)                                                                             \
+    __attribute__((visibility("default"))) int name(__VA_ARGS__);                                  \
+    int name(__VA_ARGS__)
+
+/* From the driver double: the host memory behind a range of device addresses, or NULL. */
+__attribute__((visibility("default"))) void *cuDoubleMemory(uint64_t address, size_t size);
