@@ -6,7 +6,7 @@ files() {
     git ls-files --cached --others --exclude-standard "$@"
 }
 
-files '*.c' '*.h' | xargs clang-format --dry-run --Werror
+files '*.c' '*.h' '*.cpp' | xargs clang-format --dry-run --Werror
 # Without carets, clang does not count the warnings that it hides in system headers.
 # shellcheck disable=SC2086 # one word for each flag
 files '*.c' | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- $1 -fno-caret-diagnostics \

@@ -9,9 +9,9 @@ static void print_text(const struct audit *audit)
     for (size_t i = 0; i < audit->winners.count; i++) {
         const struct audit_winner *winner = audit->winners.items[i];
         if (!winner->file)
-            printf("%s\n    not on this node; it comes with the NVIDIA driver\n", winner->library);
+            printf("%s: not on this node; it comes with the NVIDIA driver\n", winner->library);
         else
-            printf("%s\n    %s\n    wins through %s\n", winner->library, winner->file, winner->via);
+            printf("%s: %s\n    wins through %s\n", winner->library, winner->file, winner->via);
         if (winner->hides)
             printf("    and hides the environment's own %s\n", winner->hides);
     }

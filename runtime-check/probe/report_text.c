@@ -140,10 +140,15 @@ void report_text(FILE *out, const struct probe *probe)
     print_libraries(out, &probe->needs, findings);
 
     const struct outcome *outcome = findings_outcome(findings);
+    const char *where = "";
+    for (int i = 0; findings->gpu_count > 1 && i < findings->gpu_count; i++) {
+        if (outcome == &findings->gpus[i].outcome)
+            where = format("no GPU passed; on GPU %d, ", i);
+    }
     if (outcome->verdict == VERDICT_PASS)
         fprintf(out, "\nYes: GPU %s passed.\n", passed);
     else
-        fprintf(out, "\nNo (exit status %d): %s.\n%s\n", outcome->verdict, outcome->problem,
+        fprintf(out, "\nNo (exit status %d): %s%s.\n%s\n", outcome->verdict, where, outcome->problem,
                 outcome->remedy);
     if (wants_advice(probe))
         print_advice(out, probe);
