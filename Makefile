@@ -101,4 +101,4 @@ $(BUILD)/runtime/no-device.so: $(wildcard runtime-check/no-device/*)
 	@mkdir -p $(@D)
 	@$(CC) $(RUNTIME_FLAGS) -s -shared -nostdlib -Wl,-soname,libcuda.so.1 -o $@ $(filter %.c,$^)
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(OBJECTS:.o=.d) $(BUILD)/builder/main.d $(wildcard $(BUILD)/tests/unit/*.d)

@@ -5,40 +5,38 @@ set -eu
 
 deps=$PWD/build/deps
 PATH=$PATH:$deps/bin
-export PKG_CONFIG_PATH="$deps/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
 
-# How to look for it, what to look for, Debian's package, conda-forge's packages.
+# A program or a header to look for, Debian's packages, conda-forge's package.
 for_building='
-program    cc         gcc,libc6-dev        c-compiler
-program    pkg-config pkg-config           pkg-config
-library    libarchive libarchive-dev       libarchive
-library    libcurl    libcurl4-openssl-dev libcurl,zlib,zstd
-library    libcrypto  libssl-dev           openssl
-library    libcjson   libcjson-dev         cjson
-library    libelf     libelf-dev           elfutils'
+cc            gcc,libc6-dev        c-compiler
+archive.h     libarchive-dev       libarchive
+curl/curl.h   libcurl4-openssl-dev libcurl
+openssl/evp.h libssl-dev           openssl
+cjson/cJSON.h libcjson-dev         cjson
+libelf.h      libelf-dev           elfutils'
 for_testing='
-library    cmocka     libcmocka-dev        cmocka
-program    python3    python3              python
-program    readelf    binutils             binutils
-program    zstd       zstd                 zstd
-program    openssl    openssl              openssl
-program    zsh        zsh                  zsh
-program    fish       fish                 fish
-program    tcsh       tcsh                 tcsh
-program    dash       dash                 -
-program    makeself   makeself             -'
+cmocka.h      libcmocka-dev        cmocka
+python3       python3              python
+readelf       binutils             binutils
+zstd          zstd                 zstd
+openssl       openssl              openssl
+zsh           zsh                  zsh
+fish          fish                 fish
+tcsh          tcsh                 tcsh
+dash          dash                 -
+makeself      makeself             -'
 
 find_missing() {
     apt_packages=
     conda_packages=
-    while read -r kind name debian conda; do
-        case $kind in
-        program) ! command -v "$name" >/dev/null || continue ;;
-        library) ! pkg-config --modversion "$name" >/dev/null 2>&1 || continue ;;
-        *) continue ;;
+    while read -r name debian conda; do
+        case $name in
+        '') continue ;;
+        *.h) ! echo "#include <$name>" | cc -I"$deps/include" -E - >/dev/null 2>&1 || continue ;;
+        *) ! command -v "$name" >/dev/null || continue ;;
         esac
         apt_packages="$apt_packages $(echo "$debian" | tr , ' ')"
-        [ "$conda" = - ] || conda_packages="$conda_packages $(echo "$conda" | tr , ' ')"
+        [ "$conda" = - ] || conda_packages="$conda_packages $conda"
     done <<END
 $for_building
 $([ "$purpose" != test ] || echo "$for_testing")
@@ -57,23 +55,44 @@ install_with_apt() {
         $apt_packages >/dev/null
 }
 
+run_conda() {
+    verb=create
+    [ ! -d "$deps/conda-meta" ] || verb=install
+    CONDA_PKGS_DIRS=$PWD/build/conda-packages "$tool" $verb --yes --quiet --prefix "$deps" \
+        --override-channels --channel conda-forge "$@"
+}
+
 install_with_conda() {
-    for tool in micromamba mamba conda; do
-        command -v $tool >/dev/null || continue
-        echo "Installing missing packages with $tool into build/deps:$conda_packages"
-        verb=create
-        [ ! -d "$deps/conda-meta" ] || verb=install
-        # shellcheck disable=SC2086 # one word for each package
-        CONDA_PKGS_DIRS=$PWD/build/conda-packages $tool $verb --yes --quiet --prefix "$deps" \
-            --override-channels --channel conda-forge $conda_packages && return
+    tool=$(command -v micromamba || command -v mamba || command -v conda) || return 0
+    echo "Installing missing packages with ${tool##*/} into build/deps:$conda_packages"
+    # shellcheck disable=SC2086 # one word for each package
+    ! run_conda $conda_packages || return 0
+    for package in $conda_packages; do
+        run_conda "$package" || echo "$package could not be installed from conda-forge."
     done
-    return 1
+}
+
+# Not every conda-forge mirror has cJSON. Debian's needs only libc, and unpacks without root.
+unpack_debian_cjson() {
+    command -v apt-get >/dev/null || return 0
+    echo "Unpacking Debian's cJSON into build/deps"
+    mkdir -p build/debs "$deps/include" "$deps/lib"
+    (cd build/debs && apt-get download -qq libcjson-dev libcjson1) || return 0
+    for deb in build/debs/*.deb; do
+        dpkg-deb --extract "$deb" build/debs/tree
+    done
+    cp -a build/debs/tree/usr/include/cjson "$deps/include"
+    cp -a build/debs/tree/usr/lib/*/libcjson.so* "$deps/lib"
 }
 
 purpose=${1:-build}
 find_missing
 [ -n "$apt_packages" ] || exit 0
-install_with_apt || [ -z "$conda_packages" ] || install_with_conda || true
+if ! install_with_apt && [ -n "$conda_packages" ]; then
+    install_with_conda
+    find_missing
+    [ "$conda_packages" != " cjson" ] || unpack_debian_cjson
+fi
 find_missing
 if [ -n "$conda_packages" ]; then
     echo "Some build dependencies are missing and cannot be installed from here." >&2

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "version.h"
@@ -50,6 +51,19 @@ static int on_tick(void *context, curl_off_t total, curl_off_t now, curl_off_t u
     return interrupt_signal();
 }
 
+/* The path compiled into libcurl may belong to the machine, or the conda prefix, that built it. */
+static const char *find_system_certificates(void)
+{
+    static const char *const paths[] = { "/etc/ssl/certs/ca-certificates.crt",
+                                         "/etc/pki/tls/certs/ca-bundle.crt",
+                                         "/etc/ssl/ca-bundle.pem" };
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (file_size(paths[i]) > 0)
+            return paths[i];
+    }
+    return NULL;
+}
+
 static void configure(struct transfer *transfer)
 {
     CURL *curl = transfer->curl;
@@ -73,8 +87,10 @@ static void configure(struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    if (transfer->request->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, transfer->request->ca_file);
+    const char *ca_file =
+        transfer->request->ca_file ? transfer->request->ca_file : find_system_certificates();
+    if (ca_file)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
     if (text_from_environment("SSL_CERT_DIR"))
         curl_easy_setopt(curl, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
 }
