@@ -137,6 +137,26 @@ static int build_sdist(void *context, void *item, struct error *err)
                : 0;
 }
 
+/* These come after the audit, so they may hold nothing that it would have had to judge. */
+static int check_purity(struct assembly *assembly, const struct list *sdists, struct error *err)
+{
+    if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0 ||
+        libraries_scan(assembly, err) < 0)
+        return -1;
+    for (size_t i = 0; i < sdists->count; i++) {
+        const struct package *package = sdists->items[i];
+        for (size_t j = 0; j < package->entries.count; j++) {
+            const struct stage_entry *entry = package->entries.items[j];
+            if (entry->elf)
+                return error_set(err,
+                                 "%s is not pure Python: it installs '%s'; choose a version that "
+                                 "has a wheel, or exclude that file",
+                                 package->file->file, entry->path);
+        }
+    }
+    return 0;
+}
+
 int assembly_finish(struct assembly *assembly, struct error *err)
 {
     bool compile = assembly->bytecode && assembly->python;
@@ -151,7 +171,7 @@ int assembly_finish(struct assembly *assembly, struct error *err)
         log_line("Building %zu source archive%s", sdists.count, sdists.count == 1 ? "" : "s");
         if (pool_run(assembly->jobs, &sdists, build_sdist, assembly, err) < 0 ||
             pool_run(assembly->jobs, &sdists, install_package, assembly, err) < 0 ||
-            stage_settle(assembly->stage, err) < 0 ||
+            check_purity(assembly, &sdists, err) < 0 ||
             (compile && bytecode_compile(assembly, err) < 0))
             return -1;
     }

@@ -60,7 +60,9 @@ static void note_driver_users(struct assembly *assembly, const struct stage_entr
 
 int libraries_scan(struct assembly *assembly, struct error *err)
 {
-    static const char *const never_elf[] = { "*.py", "*.h", "*.pyi", "*.inc", "*.txt", NULL };
+    static const char *const never_elf[] = {
+        "*.py", "*.pyc", "*.h", "*.pyi", "*.inc", "*.txt", NULL
+    };
     auto_arena struct arena *arena = arena_new();
     struct list entries = stage_entries(assembly->stage, arena), candidates = { 0 };
     for (size_t i = 0; i < entries.count; i++) {

@@ -85,7 +85,8 @@ static int begin_entry(struct stage *stage, struct stage_entry wanted, struct st
     *out = NULL;
     if (!path_is_plain(wanted.path))
         return error_set(err, "'%s' is not a plain path inside the bundle", wanted.path);
-    if (text_matches_any(wanted.path, (const char *const *)stage->exclude.items))
+    bool protected = wanted.owner->rank == 0 || text_after(wanted.path, "share/tfbundle/");
+    if (!protected && text_matches_any(wanted.path, (const char *const *)stage->exclude.items))
         return 0;
     *out = arena_alloc(stage->arena, sizeof(**out));
     **out = wanted;

@@ -24,7 +24,8 @@ struct stage_entry {
 
 struct stage;
 
-/* Creates the folder `root`. Paths that match an `exclude` pattern are silently left out. */
+/* Creates the folder `root`. Paths that match an `exclude` pattern are silently left out, except
+ * those of rank 0, which is tfbundle itself, and those in share/tfbundle/. */
 int stage_create(struct arena *arena, const char *root, const struct list *exclude,
                  struct stage **out, struct error *err);
 const char *stage_root(const struct stage *stage);

@@ -192,6 +192,7 @@ const struct lock_file *lock_tensorflow(const struct lock *lock)
 bool lock_file_is_nvidia(const struct lock_file *file)
 {
     static const char *const wheels[] = { "nvidia-cu*", "nvidia-nvjitlink*", "nvidia-nvtx*", NULL };
+    /* "cuda-[cnd]*" is cuda-cudart, cuda-nvcc, cuda-driver-dev and so on, but not cuda-python. */
     static const char *const others[] = {
         "cuda",      "cuda-[cnd]*", "cuda-toolkit",  "cuda[0-9]*", "cudatoolkit*", "cudnn*",
         "libcudnn*", "libcublas*",  "libcufft*",     "libcurand*", "libcusolver*", "libcusparse*",

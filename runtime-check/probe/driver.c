@@ -31,7 +31,8 @@ static bool explain_absence(struct driver_findings *driver)
             "this container has no NVIDIA driver");
     if (bundle_has("", ".dockerenv") || bundle_has("", "run/.containerenv"))
         return outcome_fail(outcome, VERDICT_NO_DRIVER,
-                            "Start it on a GPU node, with --gpus all or your runtime's equivalent.",
+                            "That is normal on a login node. Start the container on a GPU node, "
+                            "with --gpus all or its equivalent.",
                             "this container has no NVIDIA driver");
     if (*driver->module_version)
         return outcome_fail(
@@ -109,6 +110,11 @@ static bool explain_init(const struct cuda *cuda, int result, struct driver_find
     const char *error = driver_error_text(cuda, result);
     bool differ = *driver->version && *driver->module_version &&
                   version_compare(driver->version, driver->module_version) != 0;
+    /* Forward compatibility runs a newer library on purpose, so a mask that hides all comes first.
+     */
+    const char *mask = getenv("CUDA_VISIBLE_DEVICES");
+    if (result == CU_NO_DEVICE && mask && (!*mask || *mask == '-' || *mask == 'N'))
+        return driver_explain_no_gpu(outcome);
     if (result == CU_STUB_LIBRARY)
         return explain_stub(driver);
     if (result == CU_SYSTEM_DRIVER_MISMATCH || result == CU_COMPAT_NOT_SUPPORTED_ON_DEVICE ||

@@ -148,8 +148,8 @@ void report_text(FILE *out, const struct probe *probe)
     if (outcome->verdict == VERDICT_PASS)
         fprintf(out, "\nYes: GPU %s passed.\n", passed);
     else
-        fprintf(out, "\nNo (exit status %d): %s%s.\n%s\n", outcome->verdict, where, outcome->problem,
-                outcome->remedy);
+        fprintf(out, "\nNo (exit status %d): %s%s.\n%s\n", outcome->verdict, where,
+                outcome->problem, outcome->remedy);
     if (wants_advice(probe))
         print_advice(out, probe);
 }

@@ -267,6 +267,14 @@ class Tarballs(Case):
         self.build()
         self.assertEqual(["kept"], os.listdir(self.bundle / "lib"))
 
+    def test_exclude_spares_the_manifest_the_probe_and_the_licences(self):
+        self.recipe(conda("a", {"share/a": "x", "info/licenses/COPYING": "x"}), exclude=["*"])
+        self.build()
+        self.assertEqual(["tfbundle"], os.listdir(self.bundle / "share"))
+        self.assertTrue((self.bundle / "share/tfbundle/licenses/a/COPYING").exists())
+        self.assertTrue((self.bundle / "bin/tfbundle-check").exists())
+        self.tfbundle("verify", self.bundle)
+
     @needs("zstd")
     def test_memory_does_not_grow_with_the_archive(self):
         member = tarfile.TarInfo("share/zeros")

@@ -47,12 +47,12 @@ class Driver(ProbeCase):
     @needs_mounts
     @without_driver
     def test_a_container_without_nv(self):
-        root = "mkdir -p r/.singularity.d r/proc r/dev r/usr r/b; cp -a /lib /lib64 r 2>/dev/null"
-        mounts = "for d in proc dev usr; do mount --rbind /$d r/$d; done; mount --bind out r/b"
-        self.assertIn(
-            "--nv",
-            self.inside(f"{root}; {mounts}; exec /usr/sbin/chroot r /b/bin/tfbundle-check", {}, 10),
+        setup = (
+            "mkdir -p r/.singularity.d r/b; mount --bind out r/b;"
+            "for d in proc dev usr lib lib64; do mkdir r/$d; mount --rbind /$d/ r/$d; done;"
+            "exec /usr/sbin/chroot r /b/bin/tfbundle-check"
         )
+        self.assertIn("--nv", self.inside(setup, {}, 10))
 
     def test_it_names_the_library_and_both_versions(self):
         driver = self.found(node("384.81"), 0)["driver"]
@@ -99,6 +99,7 @@ class Driver(ProbeCase):
             "reboot",
         )
         self.assertIn("no GPU is visible", self.inside(kernel_module("384.81"), old, 12))
+        self.inside(kernel_module("384.66"), {**old, "CUDA_VISIBLE_DEVICES": ""}, 12)
         bare_dev = "mount -t tmpfs none /dev; touch /dev/null"
         self.assertIn("nvidia-modprobe -u", self.inside(bare_dev, node(faults="cuInit=999"), 16))
         self.assertIn(

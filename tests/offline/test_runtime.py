@@ -53,4 +53,5 @@ class Native(Case):
             )
 
     def test_units(self):
-        self.assertRegex(run(BUILD / "unit-tests").stderr, r"PASSED +\] [1-9]\d* test")
+        result = run(BUILD / "unit-tests")
+        self.assertRegex(result.stdout + result.stderr, r"PASSED +\] [1-9]\d* test")

@@ -74,10 +74,6 @@ class GpuCodeChecks:
         found = json.loads(
             self.tfbundle("audit", self.root, "--json", env={"LD_LIBRARY_PATH": self.files}).stdout
         )
-        files = {
-            row["library"]: row.get("file")
-            for row in found["libraries"]
-            if row["library"] != "libcuda.so.1"
-        }
-        self.assertLessEqual(set(manifest_of(self.root)["needs"]["libraries"]), set(files))
-        self.assertEqual([], [path for path in files.values() if path.startswith("/")])
+        files = {row["library"]: row.get("file") for row in found["libraries"]}
+        for name in manifest_of(self.root)["needs"]["libraries"]:
+            self.assertRegex(files[name], "^lib/")
