@@ -21,7 +21,7 @@ struct install {
 static const char *matched_tail(const char *name, const char *pattern)
 {
     const char *last = path_base(pattern);
-    if (!text_matches(name, pattern))
+    if (!name || !text_matches(name, pattern))
         return NULL;
     if (last == pattern)
         return name;

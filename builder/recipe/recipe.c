@@ -250,5 +250,15 @@ const char *recipe_optional_reason(const struct recipe *recipe, const char *path
         if (text_matches(path, pair->key))
             return pair->value;
     }
+    /* Every conda-forge Python has some of these gaps, so no recipe should have to list them. */
+    static const struct pair pythons_own[] = {
+        { "lib/libtk[0-9]*.so", "Tk needs the host's X11" },
+        { "*/lib-dynload/_crypt.*", "needs the host's libcrypt" },
+        { "*/lib-dynload/nis.*", "needs the host's libnsl" },
+    };
+    for (size_t i = 0; i < COUNT_OF(pythons_own); i++) {
+        if (text_matches(path, pythons_own[i].key))
+            return pythons_own[i].value;
+    }
     return NULL;
 }

@@ -46,7 +46,7 @@ static int open_nameless_file(void)
 bool child_start(struct child *child)
 {
     *child =
-        (struct child){ 0, now_seconds(), open_nameless_file(), child_shared_memory(sizeof(bool)) };
+        (struct child){ now_seconds(), 0, open_nameless_file(), child_shared_memory(sizeof(bool)) };
     signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
     child->pid = fork();

@@ -6,8 +6,8 @@
 #include <time.h>
 
 struct child {
-    pid_t pid;
     time_t started;
+    pid_t pid;
     int output_fd; /* what it prints, in a file without a name; or -1 */
     bool *returned;
 };

@@ -4,9 +4,10 @@ import json
 import subprocess
 import sys
 
-from offline.test_audit import cublas, run_path
 from support.case import Case, run
 from support.packages import library
+
+from offline.test_audit import cublas, run_path
 
 SITE = "lib/python3.9/site-packages"
 GOOD, OLD = cublas("cublasSetMathMode"), cublas()

@@ -1,4 +1,4 @@
-"""Using the probe's verdict: --pick, --pick-gpu and --require-gpu, and the nodes of real reports."""
+"""Using the probe's verdict: --pick, --pick-gpu and --require-gpu; and reported nodes."""
 
 from support.case import run
 from support.driver import Gpu, node

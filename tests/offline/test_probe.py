@@ -16,7 +16,8 @@ without_driver = unittest.skipIf(host_has_driver(), "this machine has a real dri
 
 def kernel_module(version):
     line = f"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {version}  Release Build"
-    return f"mount -t tmpfs none /proc/driver; mkdir /proc/driver/nvidia; echo '{line}' >/proc/driver/nvidia/version"
+    mount = "mount -t tmpfs none /proc/driver; mkdir /proc/driver/nvidia"
+    return f"{mount}; echo '{line}' >/proc/driver/nvidia/version"
 
 
 class Host(ProbeCase):

@@ -7,10 +7,11 @@ import shutil
 import unittest
 from pathlib import Path
 
-from real.gpu_code_checks import GpuCodeChecks
 from support import packages, real
 from support.case import ROOT, TFBUNDLE, Case, manifest_of, needs, needs_mounts, run
 from support.driver import Gpu, host_has_driver, node
+
+from real.gpu_code_checks import GpuCodeChecks
 
 SCRIPTS = Path(__file__).parent / "scripts"
 DECOYS = ("libcublas", "libcublasLt", "libcudart", "libcudnn")

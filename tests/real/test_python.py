@@ -21,7 +21,6 @@ class Python(Case):
                 (self.files / file["file"]).symlink_to(real.DOWNLOADS / file["file"])
         for package in offered:
             self.server.offer(package)
-        keys["optional"] = {"*/_crypt.*": "unused", "lib/libtk8.6.so": "unused"}
         return write_locked(
             self.folder / "lab.json", keys, entries + [package.lock_entry() for package in offered]
         )

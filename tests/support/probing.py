@@ -34,7 +34,8 @@ def fatbin(sass, ptx, isa):
 
 
 def with_gpu_code(data):
-    source = f'__attribute__((section(".nv_fatbin"), used)) char code[] = {{{",".join(map(str, data))}}};'
+    numbers = ",".join(map(str, data))
+    source = f'__attribute__((section(".nv_fatbin"), used)) char code[] = {{{numbers}}};'
     return packages.library("_tf.so", source=source)
 
 
