@@ -18,6 +18,7 @@ BUILD = ROOT / os.environ.get("TFBUNDLE_BUILD", "build")
 TFBUNDLE = BUILD / "tfbundle"
 # A sanitizer's finding must not look like an expected failure.
 SANITIZERS = {f"{name}SAN_OPTIONS": "exitcode=99:halt_on_error=1" for name in ("A", "UB", "T")}
+SANITIZERS["TSAN_OPTIONS"] += f":suppressions='{ROOT}/tests/support/tsan.supp'"
 
 
 def needs(*programs):
@@ -50,7 +51,7 @@ def run(*command, status=0, env=None, **options):
 
 def peak_mib(command, env, **options):
     """Runs a command that must succeed. Returns the peak memory of its own process alone."""
-    variables = {name: str(value) for name, value in env.items()}
+    variables = {name: str(value) for name, value in {**SANITIZERS, **env}.items()}
     peak_kib = 0
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, env=variables, stdout=log, stderr=log, **options)
