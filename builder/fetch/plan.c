@@ -20,7 +20,7 @@ struct totals {
     bool nvidia;
 };
 
-/* Archives do not say how large they unpack. docs/building.md compares this with real bundles. */
+/* Archives do not say how large they unpack. The real bundles come to about this ratio. */
 static uint64_t estimate_unpacked(const struct lock_file *file, uint64_t size)
 {
     bool runfile = file->kind == LOCK_URL && text_ends(file->file, "run");

@@ -1,6 +1,7 @@
 """tf-2.12-cuda11.8, with every part real."""
 
 from support.case import run
+from support.driver import node
 
 from real.bundle_checks import SCRIPTS, BundleChecks, OldGlibcChecks, RealCase
 
@@ -18,3 +19,14 @@ class Bundle(BundleChecks, OldGlibcChecks, RealCase):
         self.assertEqual(f"{(self.root / 'bin/ptxas').resolve()}\n", result.stdout)
         self.assertIn(f"Found libdevice dir {self.root}/nvvm/libdevice", result.stderr)
         self.assertIn("V11.8", run(self.root / "bin/ptxas", "--version").stdout)
+
+    def test_the_probes_kernel_compiles_for_kepler_with_this_ptxas(self):
+        for release in ("8.0", "9.0", "10.0", "11.8"):
+            self.tfbundle(
+                "check", "--cuda", release, env={**node(), "DOUBLE_PTX_FOLDER": self.files}
+            )
+        kernels = list(self.files.glob("*.ptx"))
+        self.assertEqual(5, len(kernels))
+        for kernel in kernels:
+            for generation in ("sm_35", "sm_37"):
+                run(self.root / "bin/ptxas", "-arch", generation, "-o", self.folder / "out", kernel)
