@@ -24,7 +24,7 @@ LIBS := -larchive -lcurl -lcrypto -lcjson -lelf -ldl
 RUNTIME_FLAGS := $(LANGUAGE) -Iruntime-check -include common/old_glibc.h -O2 -fPIC -U_FORTIFY_SOURCE
 RUNTIME_LINK := -s -pie -nostartfiles -Wl,--no-as-needed -l:libdl.so.2
 
-SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c)
+SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c versions.c)
 SOURCES := $(wildcard builder/*/*.c) $(SHARED)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 RUNTIME := $(addprefix $(BUILD)/runtime/,launcher tfbundle-run tfbundle-check host-check no-device.so)

@@ -122,8 +122,10 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
     if (pool_run(assembly->jobs, &packages, install_package, assembly, err) < 0)
         return -1;
     report_skipped_scripts(assembly);
-    if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0 ||
-        libraries_scan(assembly, err) < 0 || cuda_root_lay_out(assembly, err) < 0 ||
+    if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0)
+        return -1;
+    struct list entries = stage_entries(assembly->stage, arena);
+    if (libraries_scan(assembly, &entries, err) < 0 || cuda_root_lay_out(assembly, err) < 0 ||
         runtime_install(assembly, err) < 0)
         return -1;
     return stage_settle(assembly->stage, err);
@@ -140,11 +142,12 @@ static int build_sdist(void *context, void *item, struct error *err)
 /* These come after the audit, so they may hold nothing that it would have had to judge. */
 static int check_purity(struct assembly *assembly, const struct list *sdists, struct error *err)
 {
-    if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0 ||
-        libraries_scan(assembly, err) < 0)
+    if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0)
         return -1;
     for (size_t i = 0; i < sdists->count; i++) {
         const struct package *package = sdists->items[i];
+        if (libraries_scan(assembly, &package->entries, err) < 0)
+            return -1;
         for (size_t j = 0; j < package->entries.count; j++) {
             const struct stage_entry *entry = package->entries.items[j];
             if (entry->elf)
@@ -175,6 +178,8 @@ int assembly_finish(struct assembly *assembly, struct error *err)
             (compile && bytecode_compile(assembly, err) < 0))
             return -1;
     }
+    if (compile)
+        bytecode_credit_wheels(assembly);
     if (stage_seal(assembly->stage, assembly->jobs, err) < 0)
         return -1;
     for (size_t i = 0; i < assembly->packages.count; i++) {

@@ -64,8 +64,7 @@ static int compile_batch(void *context, void *item, struct error *err)
     return 0;
 }
 
-/* pip removes what RECORD lists, so a wheel's bytecode belongs there. */
-static void credit_wheels(struct assembly *assembly)
+void bytecode_credit_wheels(struct assembly *assembly)
 {
     auto_arena struct arena *arena = arena_new();
     for (size_t i = 0; i < assembly->packages.count; i++) {
@@ -109,6 +108,5 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
             stage_remove(assembly->stage, source, err) < 0)
             return -1;
     }
-    credit_wheels(assembly);
     return 0;
 }

@@ -3,7 +3,6 @@
 
 #include "assemble/gpu_names.h"
 #include "assemble/steps.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "formats/elf_file.h"
 
@@ -17,27 +16,17 @@ static int offer_link(struct assembly *assembly, const char *path, const struct 
                           path_from_link(assembly->arena, path, file->path), NULL, err);
 }
 
-static int hash_staged(struct assembly *assembly, const struct stage_entry *entry,
-                       struct digest *digest, struct error *err)
-{
-    auto_free char *path = text_format("%s/%s", stage_root(assembly->stage), entry->path);
-    return hash_file(path, digest, err) < 0 ? -1 : 0;
-}
-
 /* A name that programs ask for must not depend on which package came first. */
 static int check_one_provider(struct assembly *assembly, const char *name,
                               const struct stage_entry *file, struct error *err)
 {
     const struct stage_entry *holder =
         stage_follow(assembly->stage, arena_format(assembly->arena, "lib/%s", name));
-    struct digest first, second;
     if (!holder || holder == file || holder->owner == file->owner)
         return 0;
-    if (hash_staged(assembly, holder, &first, err) < 0 ||
-        hash_staged(assembly, file, &second, err) < 0)
-        return -1;
-    if (text_equal(first.hex, second.hex))
-        return 0;
+    int same = stage_compare(assembly->stage, holder, file, err);
+    if (same != 0)
+        return same < 0 ? -1 : 0;
     return error_set(err,
                      "%s and %s bring different copies of %s ('%s' and '%s'); drop one with the "
                      "recipe's \"omit\" or \"exclude\"",

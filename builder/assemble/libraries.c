@@ -14,9 +14,7 @@ static const char *confine(struct arena *arena, const char *path, const char *ru
 {
     struct list entries = list_split(arena, run_path, ":"), kept = { 0 };
     for (size_t i = 0; i < entries.count; i++) {
-        const char *rest = text_after(entries.items[i], "$ORIGIN");
-        if (!rest)
-            rest = text_after(entries.items[i], "${ORIGIN}");
+        const char *rest = elf_after_origin(entries.items[i]);
         if (rest && (!*rest || *rest == '/') &&
             path_fold(arena, path_parent(arena, path), rest + strspn(rest, "/")))
             list_add(arena, &kept, entries.items[i]);
@@ -58,16 +56,17 @@ static void note_driver_users(struct assembly *assembly, const struct stage_entr
         list_add(assembly->arena, &assembly->links_driver, module);
 }
 
-int libraries_scan(struct assembly *assembly, struct error *err)
+int libraries_scan(struct assembly *assembly, const struct list *entries, struct error *err)
 {
     static const char *const never_elf[] = {
         "*.py", "*.pyc", "*.h", "*.pyi", "*.inc", "*.txt", NULL
     };
     auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena), candidates = { 0 };
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct stage_entry *entry = entries.items[i];
-        if (!entry->link && !entry->elf && !text_matches_any(entry->path, never_elf))
+    struct list candidates = { 0 };
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct stage_entry *entry = entries->items[i];
+        bool in_place = stage_find(assembly->stage, entry->path) == entry;
+        if (in_place && !entry->link && !text_matches_any(entry->path, never_elf))
             list_add(arena, &candidates, entry);
     }
     /* Each thread holds one symbol table, and a framework's are large. */

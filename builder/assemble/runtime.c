@@ -4,6 +4,7 @@
 #include "assemble/steps.h"
 #include "base/embedded.h"
 #include "base/path.h"
+#include "common/versions.h"
 
 struct payload {
     const char *name, *path;
@@ -61,7 +62,7 @@ static int add_launcher(struct assembly *assembly, struct error *err)
 static const char *describe_facts(struct assembly *assembly)
 {
     const struct lock_file *tensorflow = lock_tensorflow(assembly->lock);
-    bool early = tensorflow && text_compare_versions(tensorflow->version, "1.13") < 0;
+    bool early = tensorflow && version_compare(tensorflow->version, "1.13") < 0;
     const char *variable = !assembly->recipe->cuda ? "" : early ? "TF_XLA_FLAGS" : "XLA_FLAGS";
     return arena_format(assembly->arena,
                         "XLA_VARIABLE = \"%s\"\nXLA_FOLDER = \"%s\"\nLINKS_DRIVER = \"%s\"\n",

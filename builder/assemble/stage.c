@@ -27,15 +27,10 @@ int stage_create(struct arena *arena, const char *root, const struct list *exclu
     if (fd < 0)
         return error_errno(err, "cannot create '%s'", root);
     *out = arena_adopt(arena, malloc(sizeof(struct stage)), close_stage);
-    **out = (struct stage){ arena, root, fd, .mutex = PTHREAD_MUTEX_INITIALIZER };
+    **out = (struct stage){ arena, fd, .mutex = PTHREAD_MUTEX_INITIALIZER };
     if (exclude)
         (*out)->exclude = *exclude;
     return 0;
-}
-
-const char *stage_root(const struct stage *stage)
-{
-    return stage->root;
 }
 
 /* Opens the folder that holds the entry, creating what is missing. */

@@ -28,7 +28,6 @@ struct stage;
  * those of rank 0, which is tfbundle itself, and those in share/tfbundle/. */
 int stage_create(struct arena *arena, const char *root, const struct list *exclude,
                  struct stage **out, struct error *err);
-const char *stage_root(const struct stage *stage);
 
 /* `out` may be NULL. `*out` is NULL if the path is excluded. */
 int stage_add(struct stage *stage, const struct stage_owner *owner, const char *path,
@@ -59,6 +58,9 @@ struct stage_entry *stage_follow(const struct stage *stage, const char *path);
 /* Every file and link, sorted by path. */
 struct list stage_entries(const struct stage *stage, struct arena *arena);
 
+/* 1 if both are equal files or equal links, 0 if not, or -1. */
+int stage_compare(struct stage *stage, const struct stage_entry *first,
+                  const struct stage_entry *second, struct error *err);
 /* Fails, naming both owners, if two packages put different things at one path. */
 int stage_settle(struct stage *stage, struct error *err);
 /* Settles, then hashes every file that is new or was changed. */

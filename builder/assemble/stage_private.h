@@ -7,7 +7,6 @@
 
 struct stage {
     struct arena *arena;
-    const char *root;
     int root_fd;
     struct list exclude;
     pthread_mutex_t mutex;

@@ -125,20 +125,31 @@ static int hash_entry(void *context, void *item, struct error *err)
     return 0;
 }
 
+int stage_compare(struct stage *stage, const struct stage_entry *first,
+                  const struct stage_entry *second, struct error *err)
+{
+    if (first->link || second->link)
+        return text_equal(first->link, second->link);
+    /* Copies, because the files may still be edited before they are sealed. */
+    struct stage_entry a = *first, b = *second;
+    if (hash_entry(stage, &a, err) < 0 || hash_entry(stage, &b, err) < 0)
+        return -1;
+    return text_equal(a.digest.hex, b.digest.hex);
+}
+
 /* Which of the two came first depends on timing, so the outcome must not. */
 static int settle_rival(struct stage *stage, struct stage_entry *rival, struct list *conflicts,
                         struct error *err)
 {
-    struct stage_entry *holder = stage_find(stage, rival->path), copy = *holder;
-    if (hash_entry(stage, &copy, err) < 0 || hash_entry(stage, rival, err) < 0)
+    struct stage_entry *holder = stage_find(stage, rival->path);
+    int same = stage_compare(stage, holder, rival, err);
+    if (same < 0)
         return -1;
     const struct stage_owner *first = holder->owner, *second = rival->owner;
     if (second->rank < first->rank) {
         first = rival->owner;
         second = holder->owner;
     }
-    bool same = holder->link || rival->link ? text_equal(holder->link, rival->link)
-                                            : text_equal(copy.digest.hex, rival->digest.hex);
     if (!same)
         list_add(
             stage->arena, conflicts,

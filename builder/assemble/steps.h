@@ -32,11 +32,13 @@ int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error 
 /* Needs a sealed stage. */
 int wheel_write_record(struct assembly *assembly, struct package *package, struct error *err);
 
-/* Reads every ELF file and confines its run path to the bundle. */
-int libraries_scan(struct assembly *assembly, struct error *err);
+/* Reads the ELF files among `entries`, and confines their run paths to the bundle. */
+int libraries_scan(struct assembly *assembly, const struct list *entries, struct error *err);
 /* lib64, libdevice and ptxas. */
 int cuda_root_lay_out(struct assembly *assembly, struct error *err);
 /* The launcher, the start-up hook, the activate scripts and the probe. */
 int runtime_install(struct assembly *assembly, struct error *err);
 /* Compiles every source file that has no bytecode yet. */
 int bytecode_compile(struct assembly *assembly, struct error *err);
+/* Adds each wheel's bytecode to its entries: pip removes what RECORD lists. Call it once. */
+void bytecode_credit_wheels(struct assembly *assembly);

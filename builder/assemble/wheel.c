@@ -4,6 +4,7 @@
 
 #include "assemble/steps.h"
 #include "base/path.h"
+#include "common/versions.h"
 #include "formats/pypi.h"
 
 struct install {
@@ -35,8 +36,7 @@ static const char *place(void *context, const char *name)
         return arena_format(arena, "bin/%s", rest);
     if ((rest = text_after(data, "headers/")))
         return arena_format(arena, "include/python%s%s/%s/%s", assembly->python,
-                            text_compare_versions(assembly->python, "3.8") < 0 ? "m" : "",
-                            install->package->owner.name, rest);
+                            pypi_abi_suffix(assembly->python), install->package->owner.name, rest);
     return text_after(data, "data/");
 }
 
@@ -81,7 +81,7 @@ static int check_metadata(const struct install *install, struct error *err)
     const char *version = pypi_header(assembly->arena, buffer_text(&wheel), "Wheel-Version");
     if (!version || !entry)
         return error_set(err, "%s lacks its WHEEL or METADATA file", install->dist_info);
-    if (text_compare_versions(version, "2") >= 0)
+    if (version_compare(version, "2") >= 0)
         return error_set(err, "this tfbundle reads version 1 of the wheel format, not %s", version);
     /* What a dropped project holds is in the bundle by another road, so pip must not miss it. */
     if (!pypi_drop_requirements(buffer_text(&metadata), &assembly->dropped, &mended))

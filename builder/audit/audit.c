@@ -6,6 +6,7 @@
 #include "audit/links.h"
 #include "audit/needs.h"
 #include "base/log.h"
+#include "common/versions.h"
 
 enum {
     LISTED_FILES = 12,
@@ -132,7 +133,7 @@ int audit_bundle(const struct assembly *assembly, struct audit *audit, struct er
         return error_add_line(
             err, "Add or upgrade the package that should provide this. If the file is a plug-in "
                  "that nobody will use, list it under \"optional\" in the recipe.");
-    if (needs->glibc && text_compare_versions(needs->glibc, assembly->recipe->glibc) > 0)
+    if (needs->glibc && version_compare(needs->glibc, assembly->recipe->glibc) > 0)
         log_warning("'%s' needs glibc %s, though the recipe targets %s", needs->glibc_file,
                     needs->glibc, assembly->recipe->glibc);
     return needs_find(assembly, audit, err);

@@ -5,6 +5,7 @@
 
 #include "assemble/gpu_names.h"
 #include "base/path.h"
+#include "common/versions.h"
 #include "formats/elf_file.h"
 
 struct check {
@@ -160,7 +161,7 @@ static void note_glibc(struct check *check, const struct stage_entry *entry,
 {
     struct audit_needs *needs = &check->audit->needs;
     const char *version = text_after(import->version, "GLIBC_");
-    if (version && (!needs->glibc || text_compare_versions(version, needs->glibc) > 0) &&
+    if (version && (!needs->glibc || version_compare(version, needs->glibc) > 0) &&
         !recipe_optional_reason(check->subject->recipe, entry->path)) {
         needs->glibc = version;
         needs->glibc_file = entry->path;

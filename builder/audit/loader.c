@@ -34,9 +34,7 @@ static const struct loaded *add(struct loader *loader, const char *path,
 static const char *expand(const struct loader *loader, const struct loaded *object,
                           const char *path)
 {
-    const char *rest = text_after(path, "$ORIGIN"), *working_folder = loader->world->working_folder;
-    if (!rest)
-        rest = text_after(path, "${ORIGIN}");
+    const char *rest = elf_after_origin(path), *working_folder = loader->world->working_folder;
     if (rest && object)
         return arena_format(loader->arena, "%s%s", object->origin, rest);
     if (!working_folder)

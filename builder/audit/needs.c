@@ -3,6 +3,7 @@
 #include "assemble/gpu_names.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "common/versions.h"
 
 static bool is_frameworks(const struct assembly *assembly, const struct stage_entry *entry)
 {
@@ -102,7 +103,7 @@ static void find_cpu_flags(const struct assembly *assembly, const struct list *e
     }
     /* TensorFlow's wheels have used AVX since 1.6, and nothing in their headers says so. */
     const struct lock_file *tensorflow = lock_tensorflow(assembly->lock);
-    if (tensorflow && text_compare_versions(tensorflow->version, "1.6") >= 0 &&
+    if (tensorflow && version_compare(tensorflow->version, "1.6") >= 0 &&
         !list_has(&needs->cpu, "avx"))
         list_add(assembly->arena, &needs->cpu, "avx");
     list_sort_text(&needs->cpu);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "common/versions.h"
 
 enum {
     BUILD_INFO_LIMIT_BYTES = 1 << 20
@@ -49,7 +50,7 @@ struct list opened_by_tensorflow(struct arena *arena, const char *package)
     struct list names = { 0 };
     size_t release = 0;
     while (cuda && release < COUNT_OF(releases) &&
-           text_compare_versions(cuda, releases[release].from) < 0)
+           version_compare(cuda, releases[release].from) < 0)
         release++;
     if (cuda && release < COUNT_OF(releases))
         names = list_split(arena, releases[release].names, " ");

@@ -91,19 +91,6 @@ uint64_t text_hash(const char *text, uint64_t seed)
     return hash ^ (hash >> 32);
 }
 
-int text_compare_versions(const char *left, const char *right)
-{
-    while (isdigit((unsigned char)*left) || isdigit((unsigned char)*right)) {
-        char *left_end = NULL, *right_end = NULL;
-        unsigned long a = strtoul(left, &left_end, 10), b = strtoul(right, &right_end, 10);
-        if (a != b)
-            return a < b ? -1 : 1;
-        left = left_end + (*left_end == '.');
-        right = right_end + (*right_end == '.');
-    }
-    return 0;
-}
-
 /* Levenshtein's distance, ignoring case. */
 static size_t edit_distance(const char *left, const char *right)
 {

@@ -27,8 +27,6 @@ bool text_is_printable(const char *text);
 /* Strips white space from both ends, in place. */
 char *text_trim(char *text);
 uint64_t text_hash(const char *text, uint64_t seed);
-/* Orders dotted numbers: 2.9 comes before 2.17. */
-int text_compare_versions(const char *left, const char *right);
 /* " (did you mean 'x'?)" for the nearest of `choices`, or "" if none is near. */
 const char *text_suggest(struct arena *arena, const char *typed, const struct list *choices);
 /* A variable's value, or NULL if it is unset or empty. */

@@ -35,11 +35,13 @@ static int list_site_folders(const struct args *args, struct list *folders, stru
 }
 
 /* Replacing a bundle must not delete what the build was given. */
-static int check_inputs_are_outside(const struct build *build, const struct fetch *fetch,
-                                    struct error *err)
+static int check_inputs_are_outside(const struct build *build, struct error *err)
 {
     struct arena *arena = build->args->arena;
-    const char *inputs[] = { fetch->store, fetch->from },
+    const char *store = NULL;
+    if (store_locate(arena, args_value(build->args, OPTION_CACHE), &store, err) < 0)
+        return -1;
+    const char *inputs[] = { store, args_value(build->args, OPTION_FROM) },
                *inside = arena_format(arena, "%s/", build->destination);
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {
         const char *path = NULL;
@@ -135,14 +137,13 @@ static int run(const struct args *args, struct error *err)
         return -1;
 
     /* The workspace comes first, so that an unwritable place is found before any download. */
-    struct fetch fetch = { .from = args_value(args, OPTION_FROM) };
     workspace_recover(arena, build.destination);
     if (workspace_check_destination(build.destination, args_has(args, OPTION_FORCE), err) < 0 ||
-        store_locate(arena, args_value(args, OPTION_CACHE), &fetch.store, err) < 0 ||
-        check_inputs_are_outside(&build, &fetch, err) < 0)
+        check_inputs_are_outside(&build, err) < 0)
         return -1;
     if (workspace_create(arena, build.destination, &build.workspace, err) < 0)
         return error_add_line(err, "Choose another folder with -o.");
+    struct fetch fetch = { 0 };
     build.assembly = (struct assembly){
         .arena = arena,
         .recipe = recipe,

@@ -333,6 +333,12 @@ bool elf_file_exports(const struct elf_file *file, const char *name, const char 
            (version && has_key(file, export_key(name, "")));
 }
 
+const char *elf_after_origin(const char *entry)
+{
+    const char *rest = text_after(entry, "$ORIGIN");
+    return rest ? rest : text_after(entry, "${ORIGIN}");
+}
+
 static bool set_tag(int fd, uint64_t offset, Elf64_Sxword tag)
 {
     return offset == 0 || pwrite(fd, &tag, sizeof(tag), (off_t)offset) == sizeof(tag);

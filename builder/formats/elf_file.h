@@ -38,6 +38,8 @@ void elf_file_init(void);
 int elf_file_read(struct arena *arena, int fd, struct elf_file **out, struct error *err);
 /* Whether a reference to `name`, at `version` or with NULL at any, binds to this file. */
 bool elf_file_exports(const struct elf_file *file, const char *name, const char *version);
+/* What follows $ORIGIN or ${ORIGIN} at the start of a run path's entry, or NULL. */
+const char *elf_after_origin(const char *entry);
 /* Leaves the file with one DT_RPATH of `run_path`, or none if that is empty. No byte moves, so
  * `run_path` must be no longer than the present one. It is borrowed. */
 int elf_file_set_rpath(struct elf_file *file, int fd, const char *run_path, struct error *err);

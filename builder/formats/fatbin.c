@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/versions.h"
+
 #define CONTAINER_MAGIC 0xba55ed50U
 
 enum {
@@ -58,13 +60,13 @@ static void add_entry(struct arena *arena, const struct entry *entry,
         list_add(arena, list, arena_copy(arena, text));
     snprintf(text, sizeof(text), "%u.%u", entry->major, entry->minor);
     if (entry->kind == KIND_PTX &&
-        (!targets->ptx_isa || text_compare_versions(text, targets->ptx_isa) > 0))
+        (!targets->ptx_isa || version_compare(text, targets->ptx_isa) > 0))
         targets->ptx_isa = arena_copy(arena, text);
 }
 
 static int compare_targets(const void *left, const void *right)
 {
-    int order = text_compare_versions(left, right);
+    int order = version_compare(left, right);
     return order ? order : strcmp(left, right);
 }
 

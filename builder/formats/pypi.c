@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/http.h"
+#include "common/versions.h"
 #include "formats/json.h"
 
 enum {
@@ -23,6 +24,11 @@ char *pypi_project(struct arena *arena, const char *requirement)
     }
     name[length] = '\0';
     return name;
+}
+
+const char *pypi_abi_suffix(const char *python)
+{
+    return version_compare(python, "3.8") < 0 ? "m" : "";
 }
 
 static const char *next_line(const char *line)

@@ -5,6 +5,8 @@
 
 /* The project that a requirement, a conda match spec or a name refers to, normalised. */
 char *pypi_project(struct arena *arena, const char *requirement);
+/* What follows the release in this Python's ABI tag and include folder: "m" up to 3.7. */
+const char *pypi_abi_suffix(const char *python);
 /* The first header called `name` in a METADATA, PKG-INFO or WHEEL file, or NULL. */
 char *pypi_header(struct arena *arena, const char *metadata, const char *name);
 /* A short name of the licence, or NULL if the metadata has none. */

@@ -40,10 +40,10 @@ static void add_target(struct solve *solve, struct list *argv)
     struct arena *arena = solve->arena;
     struct list release = list_split(arena, lock_python_release(arena, solve->lock), ".");
     const char *python = lock_python(solve->lock)->version;
-    list_add_all(arena, argv, "--implementation", "cp", "--python-version", python, "--abi",
-                 arena_format(arena, "cp%s%s", list_join(arena, &release, ""),
-                              text_compare_versions(python, "3.8") < 0 ? "m" : ""),
-                 NULL);
+    list_add_all(
+        arena, argv, "--implementation", "cp", "--python-version", python, "--abi",
+        arena_format(arena, "cp%s%s", list_join(arena, &release, ""), pypi_abi_suffix(python)),
+        NULL);
     for (long minor = strtol(strchr(solve->lock->glibc, '.') + 1, NULL, 10); minor >= 5; minor--) {
         const char *alias = minor == 17 ? "2014" : minor == 12 ? "2010" : minor == 5 ? "1" : NULL;
         list_add(arena, argv, arena_format(arena, "--platform=manylinux_2_%ld_x86_64", minor));

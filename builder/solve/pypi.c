@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "common/versions.h"
 #include "solve/solve.h"
 
 enum {
@@ -14,9 +15,9 @@ enum {
 /* uv knows only some glibc releases as targets. */
 static const char *platform_of(struct arena *arena, const char *glibc)
 {
-    if (text_compare_versions(glibc, "2.28") < 0)
+    if (version_compare(glibc, "2.28") < 0)
         return "x86_64-manylinux2014";
-    if (text_compare_versions(glibc, "2.31") < 0)
+    if (version_compare(glibc, "2.31") < 0)
         return "x86_64-manylinux_2_28";
     return arena_format(arena, "x86_64-manylinux_2_%s", strchr(glibc, '.') + 1);
 }

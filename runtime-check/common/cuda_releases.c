@@ -48,27 +48,6 @@ const struct cuda_release *cuda_release_find(const char *name)
     return NULL;
 }
 
-int version_part(const char *version, int index)
-{
-    for (; index > 0; index--) {
-        version += strspn(version, "0123456789");
-        if (*version++ != '.')
-            return 0;
-    }
-    int number = 0;
-    for (; *version >= '0' && *version <= '9' && number < 100000; version++)
-        number = 10 * number + *version - '0';
-    return number;
-}
-
-int version_compare(const char *left, const char *right)
-{
-    int order = 0;
-    for (int index = 0; order == 0 && index < 4; index++)
-        order = version_part(left, index) - version_part(right, index);
-    return order;
-}
-
 int cuda_level(const char *name)
 {
     return name ? 1000 * version_part(name, 0) + 10 * version_part(name, 1) : 0;

@@ -4,6 +4,8 @@
  * 10 * major + minor. */
 #pragma once
 
+#include "common/versions.h"
+
 struct cuda_release {
     const char *name;
     const char *driver;            /* the first Linux driver released with it */
@@ -29,8 +31,3 @@ enum driver_fit {
 };
 /* `driver` is its dotted version, or "" if that is unknown. */
 enum driver_fit cuda_driver_fit(const char *cuda, int driver_level, const char *driver);
-
-/* Orders dotted numbers. */
-int version_compare(const char *left, const char *right);
-/* The number at `index` of a dotted version, or 0. */
-int version_part(const char *version, int index);

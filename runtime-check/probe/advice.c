@@ -1,6 +1,6 @@
 #include "probe/advice.h"
 
-#include "common/cuda_releases.h"
+#include "probe/driver.h"
 #include "probe/host.h"
 
 bool advice_is_possible(const struct findings *findings)
@@ -16,9 +16,7 @@ enum gpu_support advice_for(const struct catalogue_entry *entry, const struct fi
     enum gpu_support best = SUPPORT_NO_CODE;
     if (version_compare(findings->host.glibc, entry->glibc) < 0 ||
         (entry->needs_avx && *host_missing_cpu_flags("avx")) ||
-        cuda_driver_fit(entry->stack.cuda, driver->level,
-                        *driver->version ? driver->version : driver->module_version) ==
-            DRIVER_TOO_OLD)
+        driver_fit_for(driver, entry->stack.cuda) == DRIVER_TOO_OLD)
         return best;
     for (int i = 0; i < findings->gpu_count; i++) {
         const struct gpu_code *code = NULL;

@@ -73,12 +73,16 @@ static bool explain_stub(struct driver_findings *driver)
                         "%s is a stub for linking, not a driver", driver->path);
 }
 
+enum driver_fit driver_fit_for(const struct driver_findings *driver, const char *cuda)
+{
+    return cuda_driver_fit(cuda, driver->level,
+                           *driver->version ? driver->version : driver->module_version);
+}
+
 static bool check_age(const struct needs *needs, struct driver_findings *driver)
 {
     const struct cuda_release *release = needs->release;
-    enum driver_fit fit =
-        cuda_driver_fit(needs->stack.cuda, driver->level,
-                        *driver->version ? driver->version : driver->module_version);
+    enum driver_fit fit = driver_fit_for(driver, needs->stack.cuda);
     driver->minor_compatible = fit == DRIVER_MINOR_COMPATIBLE;
     if (fit != DRIVER_TOO_OLD)
         return true;

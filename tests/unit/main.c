@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/http.h"
 #include "base/path.h"
+#include "common/versions.h"
 #include "formats/makeself.h"
 #include "formats/pypi.h"
 
@@ -32,9 +33,9 @@ static void test_paths(void **arena)
 static void test_versions_are_numbers(void **arena)
 {
     (void)arena;
-    assert_true(text_compare_versions("2.9", "2.17") < 0);
-    assert_true(text_compare_versions("2.2.5", "2.2") > 0);
-    assert_int_equal(text_compare_versions("1.13.0rc1", "1.13"), 0);
+    assert_true(version_compare("2.9", "2.17") < 0);
+    assert_true(version_compare("2.2.5", "2.2") > 0);
+    assert_int_equal(version_compare("1.13.0rc1", "1.13"), 0);
 }
 
 static void test_hash_of_nothing(void **arena)
