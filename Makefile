@@ -18,7 +18,7 @@ endif
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE $(WARNINGS)
 BUILDER_FLAGS := $(LANGUAGE) -Ibuilder -Iruntime-check $(DEPS_CFLAGS) -pthread
-LIBS := -larchive -lcurl -lcrypto -lcjson -lelf -ldl
+LIBS := -larchive -lcurl -lcrypto -lcjson -lelf -lyaml -ldl
 
 # What goes into bundles ignores CFLAGS and LDFLAGS: it must run anywhere, on glibc 2.17.
 RUNTIME_FLAGS := $(LANGUAGE) -Iruntime-check -include common/old_glibc.h -O2 -fPIC -U_FORTIFY_SOURCE
@@ -29,10 +29,10 @@ SOURCES := $(wildcard builder/*/*.c) $(SHARED)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 RUNTIME := $(addprefix $(BUILD)/runtime/,launcher tfbundle-run tfbundle-check host-check no-device.so)
 RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
-    $(wildcard runtime-check/*/*.h)
-EMBEDDED := $(wildcard recipes/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
+    $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
+EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -52,9 +52,10 @@ test: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests
 	TFBUNDLE_BUILD=$(BUILD) python3 -B tests/run.py offline $(ONLY)
 
-test-real: test-dependencies
+test-real test-catalogue test-table: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
-	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" python3 -B tests/run.py real $(ONLY)
+	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_RECORD=$(RECORD) \
+	    python3 -B tests/run.py $(@:test-%=%) $(ONLY)
 
 gpu-check: all
 	tools/gpu-check.sh $(BUILD)/tfbundle "$(DOWNLOADS)" "$$BUNDLE"

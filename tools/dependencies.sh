@@ -13,7 +13,8 @@ archive.h     libarchive-dev       libarchive
 curl/curl.h   libcurl4-openssl-dev libcurl
 openssl/evp.h libssl-dev           openssl
 cjson/cJSON.h libcjson-dev         cjson
-libelf.h      libelf-dev           elfutils'
+libelf.h      libelf-dev           elfutils
+yaml.h        libyaml-dev          yaml'
 for_testing='
 cmocka.h      libcmocka-dev        cmocka
 python3       python3              python

@@ -81,7 +81,7 @@ def collect(files: list[LockFile], scratch: Path, folder: Path) -> None:
 
 def main(tfbundle: str, recipe: str, folder: Path) -> None:
     shown = json.loads(subprocess.check_output([tfbundle, "show", recipe, "--json"]))
-    if not shown["locked"]:
+    if not shown["files"]:
         sys.exit(f"downloads: {shown['lock_problem']}")
     folder.mkdir(parents=True, exist_ok=True)
     missing = []

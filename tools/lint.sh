@@ -15,6 +15,7 @@ files '*.sh' .ci/run | xargs shellcheck
 ruff check --quiet .
 ruff format --quiet --check .
 mypy tools builder/payload/python/*.py
-for script in builder/payload/smoke/*.py; do
-    mypy "$script"
+# As text, because a file called torch.py would hide the package that it imports.
+for script in builder/payload/smoke/*.py builder/payload/checks/*.py; do
+    mypy -c "$(cat "$script")" || { echo "in $script" && exit 1; }
 done

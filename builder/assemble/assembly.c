@@ -37,6 +37,24 @@ static void list_packages(struct assembly *assembly)
     }
 }
 
+struct tally assembly_left_out(const struct assembly *assembly)
+{
+    struct tally total = { 0 };
+    for (size_t i = 0; i < assembly->packages.count; i++) {
+        const struct package *package = assembly->packages.items[i];
+        total.file_count += package->left_out.file_count;
+        total.size_bytes += package->left_out.size_bytes;
+    }
+    return total;
+}
+
+static bool is_sdist(const struct assembly *assembly, const struct lock_file *file)
+{
+    const struct recipe_file *own =
+        lock_file_is_own(file) ? recipe_find_file(assembly->recipe, file->name) : NULL;
+    return file->kind == LOCK_SDIST || (own && own->as);
+}
+
 static int install_package(void *context, void *item, struct error *err)
 {
     struct assembly *assembly = context;
@@ -45,7 +63,7 @@ static int install_package(void *context, void *item, struct error *err)
     int result = 0;
     if (file->kind == LOCK_CONDA)
         result = conda_install(assembly, package, err);
-    else if (file->kind == LOCK_URL && !text_ends(file->file, ".whl"))
+    else if (lock_file_is_own(file) && !text_ends(file->file, ".whl") && !is_sdist(assembly, file))
         result = tarball_install(assembly, package, err);
     else
         result = wheel_install(assembly, package, err);
@@ -64,7 +82,7 @@ static struct list select_packages(const struct assembly *assembly, bool sdists)
     struct list chosen = { 0 };
     for (size_t i = 0; i < assembly->packages.count; i++) {
         const struct package *package = assembly->packages.items[i];
-        if ((package->file->kind == LOCK_SDIST) == sdists)
+        if (is_sdist(assembly, package->file) == sdists)
             list_add(assembly->arena, &chosen, package);
     }
     list_sort(&chosen, compare_largest_first);
@@ -112,21 +130,27 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
         assembly->site_packages = arena_format(arena, "%s/site-packages", assembly->stdlib);
     }
     list_packages(assembly);
-    if (stage_create(arena, assembly->root, &assembly->recipe->exclude, &assembly->stage, err) < 0)
+    struct list exclude = { 0 };
+    list_extend(arena, &exclude, &assembly->recipe->exclude);
+    if (!assembly->dev)
+        list_extend(arena, &exclude, &assembly->recipe->headers);
+    if (stage_create(arena, assembly->root, &exclude, &assembly->stage, err) < 0)
         return -1;
     for (size_t i = 0; i < assembly->cuda_from.count; i++) {
         if (site_cuda_adopt(assembly, assembly->cuda_from.items[i], err) < 0)
             return error_wrap(err, "--cuda-from '%s'", (char *)assembly->cuda_from.items[i]);
     }
     struct list packages = select_packages(assembly, false);
-    if (pool_run(assembly->jobs, &packages, install_package, assembly, err) < 0)
+    if (pool_run(assembly->jobs, &packages, install_package, assembly, err) < 0 ||
+        wheel_add_borrowed_commands(assembly, &packages, err) < 0)
         return -1;
     report_skipped_scripts(assembly);
     if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0)
         return -1;
     struct list entries = stage_entries(assembly->stage, arena);
-    if (libraries_scan(assembly, &entries, err) < 0 || cuda_root_lay_out(assembly, err) < 0 ||
-        runtime_install(assembly, err) < 0)
+    if (libraries_scan(assembly, &entries, err) < 0 ||
+        libraries_serve_programs(assembly, &entries, err) < 0 ||
+        cuda_root_lay_out(assembly, err) < 0 || runtime_install(assembly, err) < 0)
         return -1;
     return stage_settle(assembly->stage, err);
 }
@@ -174,6 +198,7 @@ int assembly_finish(struct assembly *assembly, struct error *err)
         log_line("Building %zu source archive%s", sdists.count, sdists.count == 1 ? "" : "s");
         if (pool_run(assembly->jobs, &sdists, build_sdist, assembly, err) < 0 ||
             pool_run(assembly->jobs, &sdists, install_package, assembly, err) < 0 ||
+            wheel_add_borrowed_commands(assembly, &sdists, err) < 0 ||
             check_purity(assembly, &sdists, err) < 0 ||
             (compile && bytecode_compile(assembly, err) < 0))
             return -1;

@@ -6,6 +6,10 @@
 #include "fetch/fetch.h"
 #include "formats/reader.h"
 
+struct tally {
+    uint64_t file_count, size_bytes;
+};
+
 struct package {
     struct stage_owner owner;
     const struct lock_file *file;
@@ -14,6 +18,8 @@ struct package {
     struct map members;    /* member name to entry, for hard links */
     const char *dist_info; /* of an installed wheel, else NULL */
     struct list skipped_scripts;
+    struct list borrowed_commands; /* entry points into modules of other packages */
+    struct tally left_out;         /* by the recipe's "exclude" and "headers" */
 };
 
 struct assembly {
@@ -27,6 +33,7 @@ struct assembly {
     const char *scratch;      /* an existing folder for temporary files */
     size_t jobs;
     bool bytecode;
+    bool dev; /* keep the headers */
 
     struct stage *stage;
     struct list packages;   /* of struct package */
@@ -41,5 +48,6 @@ struct assembly {
 int assembly_lay_out(struct assembly *assembly, struct error *err);
 /* Bytecode, source archives, hashes and RECORD files. */
 int assembly_finish(struct assembly *assembly, struct error *err);
+struct tally assembly_left_out(const struct assembly *assembly);
 /* Runs the staged Python with a clean environment. The caller adds arguments. */
 struct process assembly_python(const struct assembly *assembly);

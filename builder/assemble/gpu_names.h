@@ -7,3 +7,5 @@
 bool library_is_gpu(const char *name);
 bool library_is_driver(const char *name);
 bool library_is_glibc(const char *name);
+/* Beyond glibc, what every wheel may expect of a host without a display. */
+bool library_is_manylinux(const char *name);

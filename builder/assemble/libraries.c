@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "assemble/gpu_names.h"
 #include "assemble/steps.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -75,5 +76,46 @@ int libraries_scan(struct assembly *assembly, const struct list *entries, struct
         return -1;
     for (size_t i = 0; assembly->python && i < candidates.count; i++)
         note_driver_users(assembly, candidates.items[i]);
+    return 0;
+}
+
+/* The first folder of a program's run path that exists, or NULL. */
+static const char *find_searched_folder(const struct assembly *assembly,
+                                        const struct stage_entry *program)
+{
+    struct arena *arena = assembly->arena;
+    struct list entries =
+        list_split(arena, program->elf->run_path ? program->elf->run_path : "", ":");
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *rest = elf_after_origin(entries.items[i]);
+        const char *folder =
+            path_fold(arena, path_parent(arena, program->path), rest + strspn(rest, "/"));
+        if (text_after(folder, assembly->site_packages) &&
+            (folder = stage_resolve(assembly->stage, arena, folder, NULL)))
+            return folder;
+    }
+    return NULL;
+}
+
+int libraries_serve_programs(struct assembly *assembly, const struct list *entries,
+                             struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    for (size_t i = 0; assembly->python && i < entries->count; i++) {
+        const struct stage_entry *program = entries->items[i];
+        const char *folder = program->elf && program->elf->is_program
+                                 ? find_searched_folder(assembly, program)
+                                 : NULL;
+        for (size_t j = 0; folder && j < program->elf->needed.count; j++) {
+            const char *name = program->elf->needed.items[j];
+            const char *link = arena_format(arena, "%s/%s", folder, name),
+                       *ours = arena_format(arena, "lib/%s", name);
+            if (library_is_manylinux(name) && stage_follow(assembly->stage, ours) &&
+                !stage_find(assembly->stage, link) &&
+                stage_add_link(assembly->stage, program->owner, link,
+                               path_from_link(arena, link, ours), NULL, err) < 0)
+                return -1;
+        }
+    }
     return 0;
 }

@@ -55,7 +55,10 @@ int package_add_member(struct assembly *assembly, struct package *package,
         result = stage_add(assembly->stage, &package->owner, path, member->executable,
                            member->content, &entry, err);
     }
-    if (result == 0 && entry) {
+    if (result == 0 && !entry) {
+        package->left_out.file_count++;
+        package->left_out.size_bytes += member->type == MEMBER_FILE ? member->size_bytes : 0;
+    } else if (result == 0) {
         list_add(arena, &package->entries, entry);
         map_put(arena, &package->members, arena_copy(arena, member->name), entry);
     }

@@ -97,6 +97,13 @@ static int add_hook(struct assembly *assembly, struct error *err)
         if (add_payload(assembly, payload, err) < 0)
             return -1;
     }
+    /* PEP 668's marker, which uv and newer pips obey. */
+    if (add_text(
+            assembly, arena_format(arena, "%s/EXTERNALLY-MANAGED", assembly->stdlib),
+            "[externally-managed]\nError=This is a bundle, which does not change. For packages "
+            "of your own, run: tfbundle overlay BUNDLE DIR\n",
+            err) < 0)
+        return -1;
     if (assembly->links_driver.count &&
         add_payload(
             assembly,
@@ -107,6 +114,21 @@ static int add_hook(struct assembly *assembly, struct error *err)
                     describe_facts(assembly), err);
 }
 
+/* A conda package's program, or that of a toolchain which was taken to libexec/TOOL/. */
+static const struct stage_entry *find_program(const struct assembly *assembly, const char *name)
+{
+    auto_arena struct arena *arena = arena_new();
+    const struct stage_entry *program =
+        stage_find(assembly->stage, arena_format(arena, "libexec/%s", name));
+    const char *pattern = arena_format(arena, "libexec/*/bin/%s", name);
+    struct list entries = program ? (struct list){ 0 } : stage_entries(assembly->stage, arena);
+    for (size_t i = 0; !program && i < entries.count; i++)
+        program = text_matches(((struct stage_entry *)entries.items[i])->path, pattern)
+                      ? entries.items[i]
+                      : NULL;
+    return program;
+}
+
 static int expose_programs(struct assembly *assembly, struct error *err)
 {
     static const char *const hosts_own[] = { "ssh", "scp", "git", "openssl", "srun", "sbatch" };
@@ -114,8 +136,7 @@ static int expose_programs(struct assembly *assembly, struct error *err)
     for (size_t i = 0; i < assembly->recipe->expose.count; i++) {
         const char *name = assembly->recipe->expose.items[i],
                    *command = arena_format(arena, "bin/%s", name);
-        const struct stage_entry *program =
-            stage_find(assembly->stage, arena_format(arena, "libexec/%s", name));
+        const struct stage_entry *program = find_program(assembly, name);
         if (stage_find(assembly->stage, command))
             continue;
         if (!program)
@@ -144,12 +165,15 @@ int runtime_install(struct assembly *assembly, struct error *err)
     }
     if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0))
         return -1;
-    struct payload check = { "python/check_framework.py", "share/tfbundle/check_framework.py",
-                             false };
-    if (lock_tensorflow(assembly->lock) && add_payload(assembly, check, err) < 0)
+    const char *framework = NULL;
+    if (lock_framework(assembly->lock, &framework) &&
+        add_payload(assembly,
+                    (struct payload){ arena_format(arena, "checks/%s.py", framework),
+                                      "share/tfbundle/check_framework.py", false },
+                    err) < 0)
         return -1;
     if (add_text(assembly, "share/tfbundle/recipe.json",
-                 json_print(arena, recipe_to_json(arena, assembly->recipe)), err) < 0 ||
+                 json_print(arena, recipe_to_whole_json(arena, assembly->recipe)), err) < 0 ||
         add_text(assembly, "share/tfbundle/recipe.lock.json",
                  json_print(arena, lock_to_json(arena, assembly->lock)), err) < 0)
         return -1;

@@ -3,6 +3,7 @@
 
 #include "assemble/steps.h"
 #include "base/file.h"
+#include "base/path.h"
 
 enum {
     BUILD_SECONDS = 600
@@ -63,8 +64,14 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
     if (process_run(arena, &process, err) < 0)
         return error_add_line(
             err,
-            "Source archives are built offline and without a compiler. Choose a version "
-            "that has a wheel, take it from conda-forge, or add its build tools to the recipe.");
+            "Source archives are built offline and without a compiler. Choose a version that has a "
+            "wheel, take it from conda-forge, or add its build tools to the recipe.\n"
+            "If it needs a compiler, build the bundle without it, and then:\n"
+            "  BUNDLE/bin/pip wheel --no-deps %s\n"
+            "  tfbundle build RECIPE --with ./THAT.whl",
+            package->file->kind == LOCK_SDIST
+                ? arena_format(arena, "%s==%s", package->file->name, package->file->version)
+                : path_for_shell(arena, package->file->file));
     if (folder_list(arena, wheels, &names, err) < 0)
         return -1;
     if (names.count != 1)

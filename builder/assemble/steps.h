@@ -29,11 +29,17 @@ int tarball_install(struct assembly *assembly, struct package *package, struct e
 /* Builds the wheel and makes it the package's archive. */
 int sdist_build(struct assembly *assembly, struct package *package, struct error *err);
 int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error *err);
+/* Once the packages are installed: adds the commands that they borrow, unless another owns one. */
+int wheel_add_borrowed_commands(struct assembly *assembly, const struct list *packages,
+                                struct error *err);
 /* Needs a sealed stage. */
 int wheel_write_record(struct assembly *assembly, struct package *package, struct error *err);
 
 /* Reads the ELF files among `entries`, and confines their run paths to the bundle. */
 int libraries_scan(struct assembly *assembly, const struct list *entries, struct error *err);
+/* Lets wheels' own programs find the bundle's C++ runtime, where they have a run path. */
+int libraries_serve_programs(struct assembly *assembly, const struct list *entries,
+                             struct error *err);
 /* lib64, libdevice and ptxas. */
 int cuda_root_lay_out(struct assembly *assembly, struct error *err);
 /* The launcher, the start-up hook, the activate scripts and the probe. */

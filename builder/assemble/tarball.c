@@ -81,11 +81,9 @@ static int visit_member(void *context, const struct member *member, struct error
 int tarball_install(struct assembly *assembly, struct package *package, struct error *err)
 {
     struct install install = { .assembly = assembly, .package = package };
-    for (size_t i = 0; i < assembly->recipe->files.count; i++) {
-        const struct recipe_file *file = assembly->recipe->files.items[i];
-        if (text_equal(file->name, package->file->name))
-            install.take = file->take;
-    }
+    const struct recipe_file *file = recipe_find_file(assembly->recipe, package->file->name);
+    if (file)
+        install.take = file->take;
     auto_close int fd = open(package->archive, O_RDONLY | O_CLOEXEC);
     char magic[3] = "";
     if (fd < 0 || pread(fd, magic, 2, 0) < 0)

@@ -108,6 +108,47 @@ static int finish_files(struct assembly *assembly, struct package *package, stru
     return 0;
 }
 
+static bool holds_module(const struct install *install, const char *line)
+{
+    const char *module = line + strcspn(line, "=");
+    module += strspn(module, "= \t");
+    auto_free char *top = text_format("%s/%.*s", install->assembly->site_packages,
+                                      (int)strcspn(module, ".: \t"), module);
+    for (size_t i = 0; i < install->package->entries.count; i++) {
+        const char *rest =
+            text_after(((struct stage_entry *)install->package->entries.items[i])->path, top);
+        if (rest && strchr("/.", *rest))
+            return true;
+    }
+    return false;
+}
+
+static const char *command_of(struct arena *arena, const char *line)
+{
+    return text_trim(arena_slice(arena, line, strcspn(line, "=")));
+}
+
+/* TensorFlow declares `tensorboard`, and so does TensorBoard, not always alike. */
+int wheel_add_borrowed_commands(struct assembly *assembly, const struct list *packages,
+                                struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    struct list added = { 0 };
+    for (size_t i = 0; i < packages->count; i++) {
+        struct package *package = packages->items[i];
+        for (size_t j = 0; j < package->borrowed_commands.count; j++) {
+            const char *line = package->borrowed_commands.items[j];
+            const char *path = arena_format(arena, "bin/%s", command_of(arena, line));
+            if (stage_find(assembly->stage, path) && !list_has(&added, path))
+                continue;
+            list_add(arena, &added, path);
+            if (scripts_add_entry_point(assembly, package, line, err) < 0)
+                return error_wrap(err, "installing %s", package->file->file);
+        }
+    }
+    return 0;
+}
+
 static int add_entry_points(const struct install *install, struct error *err)
 {
     struct arena *arena = install->assembly->arena;
@@ -124,12 +165,14 @@ static int add_entry_points(const struct install *install, struct error *err)
             list_add(arena, &made, name);
     }
     for (size_t i = 0; i < lines.count; i++) {
-        const char *line = lines.items[i],
-                   *name = text_trim(arena_slice(arena, line, strcspn(line, "=")));
-        if (!list_has(&made, name) &&
-            scripts_add_entry_point(install->assembly, install->package, line, err) < 0)
-            return -1;
+        const char *line = lines.items[i], *name = command_of(arena, line);
+        if (list_has(&made, name))
+            continue;
         list_add(arena, &made, name);
+        if (!holds_module(install, line))
+            list_add(arena, &install->package->borrowed_commands, line);
+        else if (scripts_add_entry_point(install->assembly, install->package, line, err) < 0)
+            return -1;
     }
     return 0;
 }

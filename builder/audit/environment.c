@@ -106,6 +106,7 @@ static int borrow_recipe(struct links_subject *subject, const char *root, struct
         struct recipe *builtin = NULL;
         if (recipe_load(arena, names.items[i], &builtin, err) < 0)
             return -1;
+        list_extend(arena, &borrowed->global, &builtin->global);
         list_extend(arena, &borrowed->optional, &builtin->optional);
     }
     for (size_t i = 0; i < subject->files.count; i++) {

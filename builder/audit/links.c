@@ -14,13 +14,34 @@ struct check {
     struct map reported; /* a library is met in many processes, but reported once */
     struct map depended; /* the paths of libraries that some other file loads */
     struct map visited, imported, noted;
+    struct list global; /* of struct stage_entry: what the recipe says is loaded with RTLD_GLOBAL */
+    bool in_wheels_program; /* the process being judged is one that a wheel brought */
 };
+
+/* A file cannot be given a run path that it was not built with, and the C++ runtime cannot go on
+ * LD_LIBRARY_PATH, where it would hide the host's. */
+static const char *find_excuse(const struct check *check, const struct stage_entry *entry,
+                               const char *library)
+{
+    const struct links_subject *subject = check->subject;
+    const char *reason = recipe_optional_reason(subject->recipe, entry->path);
+    if (reason || !library || !library_is_manylinux(library) || subject->world.working_folder)
+        return reason;
+    if (check->in_wheels_program)
+        return "a wheel's own program takes this from the host, as its manylinux tag allows";
+    auto_free char *own = text_format("lib/%s", library);
+    if (!subject->interpreter && library_is_gpu(path_base(entry->path)) &&
+        subject->world.find(subject->world.context, own))
+        return "without Python, the program that loads it decides; lib/ has a copy";
+    return NULL;
+}
 
 static void add_gap(struct check *check, const struct stage_entry *entry, const char *library,
                     const char *symbol, const char *problem)
 {
     struct arena *arena = check->subject->arena;
-    auto_free char *key = text_format("%s\n%s", entry->path, problem);
+    const char *reason = find_excuse(check, entry, library);
+    auto_free char *key = text_format("%s\n%s\n%d", entry->path, problem, reason != NULL);
     if (map_get(&check->reported, key))
         return;
     struct audit_gap *gap = arena_alloc(arena, sizeof(*gap));
@@ -30,7 +51,7 @@ static void add_gap(struct check *check, const struct stage_entry *entry, const 
         .library = library,
         .symbol = symbol,
         .text = arena_copy(arena, problem),
-        .reason = recipe_optional_reason(check->subject->recipe, entry->path),
+        .reason = reason,
     };
     map_put(arena, &check->reported, arena_copy(arena, key), gap);
     list_add(arena, &check->audit->gaps, gap);
@@ -195,6 +216,11 @@ static struct loader start_process(struct arena *arena, const struct check *chec
         (!entry || !entry->elf->is_program || strstr(path_base(entry->path), ".so"))) {
         loader.imported = &check->imported;
         loader_open_path(&loader, subject->interpreter);
+        for (size_t i = 0; entry && i < check->global.count; i++) {
+            const struct stage_entry *global = check->global.items[i];
+            if (global->owner == entry->owner)
+                loader_open_path(&loader, global->path);
+        }
     }
     if (entry)
         loader_open_path(&loader, entry->path);
@@ -211,7 +237,11 @@ static void check_process(struct check *check, const struct stage_entry *entry)
 {
     auto_arena struct arena *arena = arena_new();
     struct loader loader = start_process(arena, check, entry);
+    check->in_wheels_program =
+        !loader.imported && (strstr(entry->path, "/site-packages/") ||
+                             (check->subject->interpreter && text_after(entry->path, "bin/")));
     check_objects(check, &loader);
+    check->in_wheels_program = false;
 }
 
 static void check_opens(struct check *check)
@@ -274,6 +304,11 @@ void links_check(const struct links_subject *subject, struct audit *audit)
     struct check check = { .subject = subject, .audit = audit };
     const struct list *files = &subject->files;
     audit->file_count = files->count;
+    for (size_t i = 0; i < files->count; i++) {
+        const struct stage_entry *entry = files->items[i];
+        if (text_matches_any(entry->path, (const char *const *)subject->recipe->global.items))
+            list_add(subject->arena, &check.global, entry);
+    }
     find_dependencies(&check);
 
     /* A library is judged in the processes that load it, where it inherits their run paths. */

@@ -118,7 +118,8 @@ int needs_find(const struct assembly *assembly, struct audit *audit, struct erro
     struct audit_needs *needs = &audit->needs;
     auto_arena struct arena *arena = arena_new();
     struct list entries = stage_entries(assembly->stage, arena);
-    needs->framework = assembly->python && lock_tensorflow(assembly->lock) ? "tensorflow" : NULL;
+    if (assembly->python)
+        lock_framework(assembly->lock, &needs->framework);
     find_cpu_flags(assembly, &entries, needs);
     find_libraries(assembly, &entries, needs);
     for (size_t i = 0; i < needs->libraries.count; i++) {

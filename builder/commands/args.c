@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                            "repeated" },
     [OPTION_CACHE] = { "--cache", 0, "DIR",
                        "the store of downloads (else TFBUNDLE_CACHE, else ~/.cache/tfbundle)" },
+    [OPTION_DEV] = { "--dev", 0, NULL, "keep the headers, to compile custom ops" },
     [OPTION_NO_BYTECODE] = { "--no-bytecode", 0, NULL,
                              "do not precompile Python files; imports get slower" },
     [OPTION_NO_SMOKE] = { "--no-smoke", 0, NULL, "skip the recipe's smoke test" },
@@ -25,8 +27,25 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                                 "go on even if the estimate does not fit" },
     [OPTION_KEEP_FAILED] = { "--keep-failed", 0, NULL,
                              "after a failure, keep the work and a report in DIR.failed" },
-    [OPTION_FORCE] = { "--force", 0, NULL, "replace an existing bundle" },
+    [OPTION_FORCE] = { "--force", 0, NULL, "replace what is there already" },
     [OPTION_JOBS] = { "--jobs", 'j', "N", "threads to use (default: the cores, at most 8)" },
+    [OPTION_WITH] = { "--with", 0, "PACKAGE",
+                      "add a requirement or a local wheel; may be repeated" },
+    [OPTION_UPGRADE] = { "--upgrade", 'U', NULL, "take the newest versions that fit" },
+    [OPTION_UPGRADE_PACKAGE] = { "--upgrade-package", 'P', "NAME",
+                                 "let this pin move; may be repeated" },
+    [OPTION_LEAVE_UNPINNED] = { "--leave-unpinned", 0, NULL,
+                                "do not download files that have no checksum; build then refuses" },
+    [OPTION_TENSORFLOW] = { "--tensorflow", 0, "[VERSION]",
+                            "TensorFlow, by default the newest that fits" },
+    [OPTION_TORCH] = { "--torch", 0, "[VERSION]", "PyTorch" },
+    [OPTION_JAX] = { "--jax", 0, "[VERSION]", "JAX" },
+    [OPTION_PYTHON] = { "--python", 0, "VERSION", "another Python than the stack's usual one" },
+    [OPTION_LIKE] = { "--like", 0, "RECIPE", "extend this recipe" },
+    [OPTION_REQUIREMENTS] = { "--requirements", 'r', "FILE",
+                              "add a requirements.txt; may be repeated" },
+    [OPTION_ENVIRONMENT] = { "--environment", 'f', "FILE", "add a conda environment.yml" },
+    [OPTION_GLIBC] = { "--glibc", 0, "VERSION", "the node's glibc, such as 2.17" },
     [OPTION_DRIVER] = { "--driver", 0, "VERSION", "the node's driver, such as 470.82" },
     [OPTION_GPU] = { "--gpu", 0, "CAPABILITY", "the GPU's compute capability, such as 7.0" },
     [OPTION_CUDA] = { "--cuda", 0, "VERSION", "check for this CUDA release, without any bundle" },
@@ -63,6 +82,12 @@ void args_print_json(const struct args *args, const struct json *result)
     *args->printed_result = true;
 }
 
+static bool is_version(const char *word)
+{
+    return word && (isdigit((unsigned char)*word) || strspn(word, "<>=~!") > 0 ||
+                    text_equal(word, "latest"));
+}
+
 /* Returns how many words the option took, or -1. Abbreviations are not accepted: a later option
  * could make one ambiguous. */
 static int parse_option(const struct list *specs, char **words, struct args *args,
@@ -80,6 +105,10 @@ static int parse_option(const struct list *specs, char **words, struct args *arg
             continue;
         if (!spec->value && attached)
             return error_usage(err, "%s takes no value", spec->name);
+        if (text_equal(spec->value, "[VERSION]") && !attached && !is_version(words[1])) {
+            list_add(args->arena, &args->values[spec - option_specs], "");
+            return 1;
+        }
         const char *value = !spec->value ? word : attached ? attached : words[1];
         if (!value || !*value || (spec->value && !attached && text_after(value, "--")))
             return error_usage(err, "%s needs a value: %s %s", name, name, spec->value);
@@ -111,10 +140,12 @@ int args_parse(const struct command *command, char **words, struct args *args, s
             options_ended = true;
         else if (!options_ended && (*words)[0] == '-' && (*words)[1])
             taken = parse_option(&specs, words, args, err);
-        else if (args->operand || !command->operand)
-            return error_usage(err, "unexpected argument '%s'", *words);
-        else
+        else if (!args->operand && command->operand)
             args->operand = *words;
+        else if (!args->second_operand && command->second_operand)
+            args->second_operand = *words;
+        else
+            return error_usage(err, "unexpected argument '%s'", *words);
         if (taken < 0)
             return -1;
     }
@@ -122,5 +153,9 @@ int args_parse(const struct command *command, char **words, struct args *args, s
         args->operand ? !*args->operand : command->operand && !command->operand_is_optional;
     if (lacking && !args_has(args, OPTION_HELP))
         return error_usage(err, "'%s' needs a %s", command->name, command->operand);
+    if (command->second_operand && !(args->second_operand && *args->second_operand) &&
+        !args_has(args, OPTION_HELP))
+        return error_usage(err, "'%s' needs a %s after the %s", command->name,
+                           command->second_operand, command->operand);
     return parse_jobs(args, err);
 }

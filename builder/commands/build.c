@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "commands/derive.h"
 #include "commands/obtain.h"
 #include "common/cuda_releases.h"
 #include "fetch/store.h"
@@ -14,6 +15,7 @@
 struct build {
     const struct args *args;
     const char *destination;
+    struct derivation derivation; /* empty without --with */
     struct workspace workspace;
     struct assembly assembly;
     struct audit audit;
@@ -92,9 +94,14 @@ static void print_json(const struct build *build)
     json_add_bool(result, "ok", true);
     json_add_text(result, "name", build->assembly.recipe->name);
     json_add_text(result, "path", build->destination);
+    json_add_text(result, "recipe",
+                  build->derivation.recipe ? build->derivation.recipe->path : NULL);
     json_add_text(result, "id", build->summary.id);
     json_add_count(result, "size", build->summary.size_bytes);
     json_add_count(result, "files", build->summary.file_count);
+    struct tally left_out = assembly_left_out(&build->assembly);
+    json_add_count(result, "left_out_size", left_out.size_bytes);
+    json_add_count(result, "left_out_files", left_out.file_count);
     struct json *needs = json_add_object(result, "needs");
     json_add_text(needs, "glibc", build->audit.needs.glibc);
     manifest_add_gpu_needs(needs, build->assembly.recipe);
@@ -108,6 +115,11 @@ static void print_summary(const struct build *build)
     const char *path = path_for_shell(build->args->arena, build->destination);
     printf("Built %s: %s in %ju files\n", build->destination,
            text_size(build->summary.size_bytes).text, (uintmax_t)build->summary.file_count);
+    struct tally left_out = assembly_left_out(&build->assembly);
+    if (left_out.file_count)
+        printf("Left out %s in %ju files that nothing loads%s\n",
+               text_size(left_out.size_bytes).text, (uintmax_t)left_out.file_count,
+               recipe->headers.count && !build->assembly.dev ? "; --dev keeps the headers" : "");
     if (release && release->compatible_driver)
         printf("Needs NVIDIA driver %s or later (%s with minor-version compatibility)\n",
                release->driver, release->compatible_driver);
@@ -122,6 +134,38 @@ static void print_summary(const struct build *build)
         printf("  %s/bin/tfbundle-check    # on a GPU node\n", path);
 }
 
+/* With --with, `*recipe` is the derived one, which is not on disk yet. */
+static int choose_recipe(struct build *build, struct recipe **recipe, struct error *err)
+{
+    const struct args *args = build->args;
+    struct arena *arena = args->arena;
+    const char *output = args_value(args, OPTION_OUTPUT), *folder = "";
+    if (recipe_load(arena, args->operand, recipe, err) < 0 ||
+        (output && file_absolute(arena, output, &build->destination, err) < 0))
+        return -1;
+    if (output)
+        folder = path_parent(arena, build->destination);
+    if (args_has(args, OPTION_WITH)) {
+        if (derive_plan(args, *recipe, folder, &build->derivation, err) < 0)
+            return -1;
+        *recipe = build->derivation.recipe;
+    }
+    return output ? 0 : file_absolute(arena, (*recipe)->name, &build->destination, err);
+}
+
+static int lock_and_obtain(struct build *build, struct fetch *fetch, struct error *err)
+{
+    const struct args *args = build->args;
+    struct lock *lock = NULL;
+    if (build->derivation.recipe) {
+        if (derive_write(args, &build->derivation, err) < 0 ||
+            lock_load(args->arena, build->derivation.recipe, &lock, err) < 0)
+            return -1;
+        build->assembly.lock = lock;
+    }
+    return obtain_files(args, build->assembly.lock, build->destination, NULL, fetch, err);
+}
+
 static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
@@ -129,11 +173,9 @@ static int run(const struct args *args, struct error *err)
     struct lock *lock = NULL;
     struct build build = { .args = args };
     struct list site_folders = { 0 };
-    const char *output = args_value(args, OPTION_OUTPUT);
-    if (recipe_load(arena, args->operand, &recipe, err) < 0 ||
-        lock_load(arena, recipe, &lock, err) < 0 ||
-        list_site_folders(args, &site_folders, err) < 0 ||
-        file_absolute(arena, output ? output : recipe->name, &build.destination, err) < 0)
+    if (choose_recipe(&build, &recipe, err) < 0 ||
+        (!build.derivation.recipe && lock_load(arena, recipe, &lock, err) < 0) ||
+        list_site_folders(args, &site_folders, err) < 0)
         return -1;
 
     /* The workspace comes first, so that an unwritable place is found before any download. */
@@ -153,9 +195,10 @@ static int run(const struct args *args, struct error *err)
         .root = build.workspace.bundle,
         .scratch = build.workspace.scratch,
         .jobs = args->jobs,
+        .dev = args_has(args, OPTION_DEV),
         .bytecode = !args_has(args, OPTION_NO_BYTECODE),
     };
-    int result = obtain_files(args, lock, build.destination, NULL, &fetch, err);
+    int result = lock_and_obtain(&build, &fetch, err);
     if (result == 0 && (result = make_bundle(&build, err)) < 0 &&
         args_has(args, OPTION_KEEP_FAILED))
         keep_failed(&build, err);
@@ -171,14 +214,16 @@ const struct command command_build = {
     .summary = "Download, install, audit and test a bundle",
     .description =
         "RECIPE is a built-in name or the path of a locked recipe. The bundle goes to ./NAME,\n"
-        "and appears there only once it has passed.",
+        "and appears there only once it has passed. --with first writes a recipe called\n"
+        "NAME-with-PACKAGE, and its lock, beside the bundle; that recipe is then the one built.",
     .examples =
         "tfbundle build tf-1.13-cuda10\n"
         "tfbundle build tf-2.12-cuda11.8 -o /project/tf --cache /scratch/tfbundle\n"
+        "tfbundle build tf-2.12-cuda11.8 --with pandas --with ./mine-1.0-py3-none-any.whl\n"
         "tfbundle build lab.json --offline --from files\n"
         "tfbundle build tf-1.12-cuda9 --cuda-from /apps/cuda/9.0 --cuda-from /apps/cudnn/7.3",
-    .options = { OPTION_OUTPUT, OPTION_FROM, OPTION_OFFLINE, OPTION_CUDA_FROM, OPTION_CACHE,
-                 OPTION_NO_BYTECODE, OPTION_NO_SMOKE, OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED,
-                 OPTION_FORCE, OPTION_JOBS },
+    .options = { OPTION_OUTPUT, OPTION_WITH, OPTION_FROM, OPTION_OFFLINE, OPTION_CUDA_FROM,
+                 OPTION_CACHE, OPTION_DEV, OPTION_NO_BYTECODE, OPTION_NO_SMOKE,
+                 OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED, OPTION_FORCE, OPTION_JOBS },
     .run = run,
 };

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "commands/command.h"
 #include "publish/manifest.h"
+#include "publish/overlay.h"
 
 /* Kernels before 3.17 have no memfd, and some forbid running one. */
 static int write_probe(bool in_memory, struct error *err)
@@ -59,7 +60,7 @@ static int run(const struct args *args, struct error *err)
         list_add(args->arena, &argv, "--host");
         return run_without_bundle((char **)argv.items, err);
     }
-    if (!manifest_is_bundle(bundle))
+    if (!manifest_is_bundle(bundle) && !overlay_is_one(bundle))
         return error_set(err,
                          "'%s' is not a bundle; 'tfbundle list --help' shows how to judge a recipe "
                          "before building it",

@@ -10,14 +10,27 @@ enum option_id {
     OPTION_OFFLINE,
     OPTION_CUDA_FROM,
     OPTION_CACHE,
+    OPTION_DEV,
     OPTION_NO_BYTECODE,
     OPTION_NO_SMOKE,
     OPTION_NO_SPACE_CHECK,
     OPTION_KEEP_FAILED,
     OPTION_FORCE,
     OPTION_JOBS,
+    OPTION_WITH,
+    OPTION_UPGRADE,
+    OPTION_UPGRADE_PACKAGE,
+    OPTION_LEAVE_UNPINNED,
+    OPTION_TENSORFLOW,
+    OPTION_TORCH,
+    OPTION_JAX,
+    OPTION_PYTHON,
+    OPTION_LIKE,
+    OPTION_REQUIREMENTS,
+    OPTION_ENVIRONMENT,
     OPTION_DRIVER,
     OPTION_GPU,
+    OPTION_GLIBC,
     OPTION_CUDA,
     OPTION_FRAMEWORK,
     OPTION_PICK,
@@ -30,7 +43,7 @@ enum option_id {
 struct option_spec {
     const char *name;
     char letter;
-    const char *value; /* what help calls its value; NULL for a flag */
+    const char *value; /* what help calls its value; NULL for a flag, "[VERSION]" if optional */
     const char *help;
 };
 
@@ -38,7 +51,7 @@ extern const struct option_spec option_specs[OPTION_COUNT];
 
 struct args {
     struct arena *arena; /* lives as long as the command */
-    const char *operand;
+    const char *operand, *second_operand;
     struct list values[OPTION_COUNT]; /* each time the option was given */
     size_t jobs;
     bool *printed_result; /* set through args_print_json() */
@@ -47,6 +60,7 @@ struct args {
 struct command {
     const char *name;
     const char *operand; /* what help calls it; NULL if the command takes none */
+    const char *second_operand;
     bool operand_is_optional;
     const char *summary, *description, *examples;
     enum option_id options[OPTION_COUNT]; /* besides --json and --help */
@@ -54,7 +68,8 @@ struct command {
 };
 
 extern const struct command command_audit, command_build, command_check, command_fetch,
-    command_lock, command_list, command_show, command_sources, command_verify;
+    command_lock, command_list, command_new, command_overlay, command_show, command_sources,
+    command_verify;
 
 /* The options that `command` takes, as a list of struct option_spec. */
 struct list command_options(struct arena *arena, const struct command *command);
@@ -62,7 +77,7 @@ struct list command_options(struct arena *arena, const struct command *command);
 /* `words` are those after the command's name, and end with NULL. */
 int args_parse(const struct command *command, char **words, struct args *args, struct error *err);
 bool args_has(const struct args *args, enum option_id option);
-/* The option's last value, or NULL. */
+/* The option's last value, or NULL. "" for an optional one that was left out. */
 const char *args_value(const struct args *args, enum option_id option);
 struct json;
 void args_print_json(const struct args *args, const struct json *result);

@@ -4,19 +4,19 @@
 
 void help_print_overview(const struct command *const *commands)
 {
-    puts(
-        "tfbundle builds one relocatable folder with matching Python, TensorFlow, CUDA and cuDNN.\n"
-        "\n"
-        "Usage: tfbundle COMMAND [OPTIONS]\n"
-        "       tfbundle COMMAND --help\n"
-        "       tfbundle --version\n"
-        "\n"
-        "Commands:");
+    puts("tfbundle builds one relocatable folder with matching Python, framework, CUDA and cuDNN.\n"
+         "\n"
+         "Usage: tfbundle COMMAND [OPTIONS]\n"
+         "       tfbundle COMMAND --help\n"
+         "       tfbundle --version\n"
+         "\n"
+         "Commands:");
     for (; *commands; commands++)
         printf("  %-9s%s\n", (*commands)->name, (*commands)->summary);
     puts("\n"
          "Examples:\n"
          "  tfbundle list\n"
+         "  tfbundle new lab --tensorflow 2.10 -r requirements.txt\n"
          "  tfbundle build tf-2.12-cuda11.8 -o /project/tf\n"
          "  /project/tf/bin/tfbundle-check\n"
          "  /project/tf/bin/python train.py\n"
@@ -30,12 +30,14 @@ void help_print_command(struct arena *arena, const struct command *command)
     if (command->operand)
         operand =
             arena_format(arena, command->operand_is_optional ? " [%s]" : " %s", command->operand);
+    if (command->second_operand)
+        operand = arena_format(arena, "%s %s", operand, command->second_operand);
     printf("Usage: tfbundle %s%s [OPTIONS]\n\n%s.\n%s\n\nOptions:\n", command->name, operand,
            command->summary, command->description);
     struct list specs = command_options(arena, command);
     for (size_t i = 0; i < specs.count; i++) {
         const struct option_spec *spec = specs.items[i];
-        printf("  %-4s%-19s%s\n", spec->letter ? arena_format(arena, "-%c,", spec->letter) : "",
+        printf("  %-4s%-24s%s\n", spec->letter ? arena_format(arena, "-%c,", spec->letter) : "",
                arena_format(arena, "%s %s", spec->name, spec->value ? spec->value : ""),
                spec->help);
     }

@@ -2,80 +2,80 @@
 #include <string.h>
 
 #include "commands/command.h"
-#include "common/catalogue.h"
 #include "common/cuda_releases.h"
 #include "publish/manifest.h"
+#include "recipe/site.h"
 
-/* The node that the user describes. Either half may be missing. */
-struct node {
-    const char *driver;
-    int capability;
+struct row {
+    const struct recipe *recipe;
+    const struct lock *lock;
+    const struct catalogue_entry *needs;
+    const char *framework, *framework_version, *python, *cudnn, *gpus, *tested;
+    struct site_fit fit;
 };
 
-struct fit {
-    const char *runs; /* "yes", "no" or "not measured" */
-    const char *code; /* or NULL */
-    const char *why;
-};
-
-static int read_node(const struct args *args, struct node *node, struct error *err)
+/* The first two numbers of cuDNN's version, or NULL. */
+static const char *cudnn_of(struct arena *arena, const struct lock *lock)
 {
-    const char *driver = args_value(args, OPTION_DRIVER), *gpu = args_value(args, OPTION_GPU);
-    if (driver && (driver[strspn(driver, "0123456789.")] || version_part(driver, 0) < 100))
-        return error_usage(
-            err,
-            "--driver needs the \"Driver Version\" that nvidia-smi shows, such as 470.82, not '%s'",
-            driver);
-    node->driver = driver;
-    if (!gpu)
-        return 0;
-    const char *digits = text_after(gpu, "sm_") ? gpu + 3 : gpu;
-    if (text_matches(digits, "[1-9].[0-9]") || text_matches(digits, "1[0-9].[0-9]"))
-        node->capability = 10 * version_part(digits, 0) + version_part(digits, 1);
-    else if (text_matches(digits, "[2-9][0-9]") || text_matches(digits, "1[0-9][0-9]"))
-        node->capability = version_part(digits, 0);
-    else
-        return error_usage(
-            err,
-            "--gpu needs a compute capability such as 7.0, not '%s'; "
-            "'nvidia-smi --query-gpu=compute_cap --format=csv' or 'tfbundle check' shows it",
-            gpu);
+    const struct lock_file *file = lock_find(lock, "*cudnn*");
+    return file ? arena_format(arena, "%d.%d", version_part(file->version, 0),
+                               version_part(file->version, 1))
+                : NULL;
+}
+
+static int read_row(struct arena *arena, const char *name, struct row *row, struct error *err)
+{
+    struct recipe *recipe = NULL;
+    struct lock *lock = NULL;
+    if (recipe_load(arena, name, &recipe, err) < 0 ||
+        lock_load_partial(arena, recipe, &lock, err) < 0)
+        return -1;
+    const struct catalogue_entry *needs = site_find_needs(arena, name, recipe);
+    *row = (struct row){
+        .recipe = recipe,
+        .lock = lock,
+        .needs = needs,
+        .python = lock_python_release(arena, lock),
+        .cudnn = cudnn_of(arena, lock),
+        .gpus = site_describe_gpus(arena, needs),
+        .tested = needs->stack.measured ? "real" : "NVIDIA stand-ins",
+    };
+    const struct lock_file *framework = lock_framework(lock, &row->framework);
+    const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
+    row->framework_version = framework ? framework->version : NULL;
+    if (unpinned) {
+        row->framework = unpinned->name;
+        row->framework_version = unpinned->version;
+        row->tested = "stand-ins; unpinned";
+    }
     return 0;
 }
 
-static struct fit judge(const struct recipe *recipe, const struct node *node)
+static void add_json(struct json *rows, const struct row *row)
 {
-    static const struct fit by_support[] = {
-        [SUPPORT_NATIVE] = { "yes", NULL, "native code" },
-        [SUPPORT_UNMEASURED] = { "not measured", NULL, "nothing known rules it out" },
-        [SUPPORT_JIT] = { "yes", NULL, "slow first start, through the driver's JIT" },
-        [SUPPORT_PTX_TOO_NEW] = { "no", NULL, "this GPU needs PTX that the driver is too old for" },
-        [SUPPORT_NO_CODE] = { "no", NULL, "no code for this GPU" },
-        [SUPPORT_WRONG_NUMBERS] = { "no", NULL, "silently wrong numbers on Ampere and later" },
-    };
-    int level = node->driver ? cuda_level_of_driver(node->driver) : 0;
-    enum driver_fit driver =
-        node->driver ? cuda_driver_fit(recipe->cuda, level, node->driver) : DRIVER_FITS;
-    if (driver == DRIVER_TOO_OLD)
-        return (struct fit){ "no", NULL, "the driver is too old" };
-    if (!node->capability)
-        return (struct fit){ "yes", NULL,
-                             driver == DRIVER_FITS ? "by the driver; add --gpu"
-                                                   : "by minor-version compatibility; add --gpu" };
-    const struct catalogue_entry *entry = catalogue;
-    while (entry->recipe && !text_equal(entry->recipe, recipe->name))
-        entry++;
-    const struct gpu_code *worst = NULL;
-    struct gpu_stack stack =
-        entry->recipe ? entry->stack : (struct gpu_stack){ .cuda = recipe->cuda };
-    enum gpu_support support = gpu_support_of(&stack, node->capability, level, &worst);
-    struct fit fit = by_support[support];
-    fit.code = gpu_support_name(support);
-    if (support == SUPPORT_JIT && !stack.measured)
-        fit.runs = "not measured";
-    if (support == SUPPORT_NATIVE && driver == DRIVER_MINOR_COMPATIBLE)
-        fit.why = "native code, by minor-version compatibility";
-    return fit;
+    const struct catalogue_entry *needs = row->needs;
+    struct json *object = json_add_object(rows, NULL);
+    json_add_text(object, "name", row->recipe->name);
+    json_add_text(object, "summary", row->recipe->summary);
+    json_add_text(object, "framework", row->framework);
+    json_add_text(object, "framework_version", row->framework_version);
+    json_add_text(object, "python", row->python);
+    manifest_add_gpu_needs(object, row->recipe);
+    json_add_text(object, "cudnn", row->cudnn);
+    json_add_text(object, "glibc", needs->glibc);
+    json_add_text(object, "gpus", row->gpus);
+    json_add_count(object, "download_size", lock_size_bytes(row->lock));
+    if (needs->bundle.files) {
+        json_add_count(object, "size", (uint64_t)needs->bundle.mib << 20);
+        json_add_count(object, "files", needs->bundle.files);
+        json_add_count(object, "left_out_size", (uint64_t)needs->left_out.mib << 20);
+        json_add_count(object, "left_out_files", needs->left_out.files);
+    }
+    json_add_text(object, "tested", row->tested);
+    json_add_bool(object, "pinned", !lock_unpinned(row->lock, row->recipe));
+    json_add_text(object, "runs", row->fit.runs);
+    json_add_text(object, "code", row->fit.code);
+    json_add_text(object, "why", row->fit.why);
 }
 
 static const char *or_dash(const char *text)
@@ -83,40 +83,57 @@ static const char *or_dash(const char *text)
     return text ? text : "-";
 }
 
+#define FIRST_COLUMNS "%-21s %-6s %-5s %-9s %-9s "
+#define OTHER_COLUMNS "%-9s %-5s %-5s %-8s %-7s %-5s %s\n"
+
+static void add_text(struct arena *arena, struct buffer *table, const struct row *row)
+{
+    const struct cuda_release *release = cuda_release_find(row->recipe->cuda);
+    const struct catalogue_size *size = &row->needs->bundle;
+    const char *download = lock_size_text(arena, row->lock);
+    if (lock_unpinned(row->lock, row->recipe) && !text_ends(download, "+"))
+        download = arena_format(arena, "%s+", download);
+    buffer_format(table, FIRST_COLUMNS, row->recipe->name, or_dash(row->python),
+                  or_dash(row->recipe->cuda), release ? release->driver : "-", download);
+    if (row->fit.runs)
+        buffer_format(table, "%s: %s\n", row->fit.runs, row->fit.why);
+    else
+        buffer_format(table, OTHER_COLUMNS, or_dash(row->framework_version), or_dash(row->cudnn),
+                      row->needs->glibc, row->gpus,
+                      size->files ? text_size((uint64_t)size->mib << 20).text : "-",
+                      size->files ? arena_format(arena, "%u", size->files) : "-", row->tested);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strverscmp(left, right);
+}
+
 static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
-    struct node node = { 0 };
-    if (read_node(args, &node, err) < 0)
+    struct site site;
+    if (site_parse(args_value(args, OPTION_DRIVER), args_value(args, OPTION_GPU),
+                   args_value(args, OPTION_GLIBC), &site, err) < 0)
         return -1;
-    bool judging = node.driver || node.capability;
     struct json *result = json_new(arena), *rows = json_add_array(result, "recipes");
     struct list names = recipe_builtin_names(arena);
+    list_sort(&names, compare_names);
     auto_buffer struct buffer table = { 0 };
-    buffer_format(&table, "%-18s %-7s %-5s %-10s %-9s %s\n", "RECIPE", "PYTHON", "CUDA", "DRIVER",
-                  "DOWNLOAD", judging ? "RUNS" : "SUMMARY");
+    buffer_format(&table, FIRST_COLUMNS, "RECIPE", "PYTHON", "CUDA", "DRIVER", "DOWNLOAD");
+    if (site_is_described(&site))
+        buffer_format(&table, "RUNS\n");
+    else
+        buffer_format(&table, OTHER_COLUMNS, "FRAMEWORK", "CUDNN", "GLIBC", "GPUS", "SIZE", "FILES",
+                      "TESTED");
     for (size_t i = 0; i < names.count; i++) {
-        struct recipe *recipe = NULL;
-        struct lock *lock = NULL;
-        if (recipe_load(arena, names.items[i], &recipe, err) < 0 ||
-            lock_load(arena, recipe, &lock, err) < 0)
+        struct row row;
+        if (read_row(arena, names.items[i], &row, err) < 0)
             return -1;
-        const struct cuda_release *release = cuda_release_find(recipe->cuda);
-        const char *python = lock_python_release(arena, lock);
-        struct fit fit = judging ? judge(recipe, &node) : (struct fit){ 0 };
-        buffer_format(
-            &table, "%-18s %-7s %-5s %-10s %-9s %s\n", recipe->name, or_dash(python),
-            or_dash(recipe->cuda), release ? release->driver : "-", lock_size_text(arena, lock),
-            judging ? arena_format(arena, "%s: %s", fit.runs, fit.why) : or_dash(recipe->summary));
-        struct json *row = json_add_object(rows, NULL);
-        json_add_text(row, "name", recipe->name);
-        json_add_text(row, "summary", recipe->summary);
-        json_add_text(row, "python", python);
-        manifest_add_gpu_needs(row, recipe);
-        json_add_count(row, "download_size", lock_size_bytes(lock));
-        json_add_text(row, "runs", fit.runs);
-        json_add_text(row, "code", fit.code);
-        json_add_text(row, "why", fit.why);
+        if (site_is_described(&site))
+            row.fit = site_judge(&site, row.needs);
+        add_json(rows, &row);
+        add_text(arena, &table, &row);
     }
     if (args_has(args, OPTION_JSON))
         args_print_json(args, result);
@@ -128,13 +145,15 @@ static int run(const struct args *args, struct error *err)
 const struct command command_list = {
     .name = "list",
     .summary = "List the built-in recipes, and which would run on a node",
-    .description = "DRIVER is the oldest NVIDIA driver released for the recipe's CUDA; nvidia-smi "
-                   "shows yours.\n"
-                   "A + after DOWNLOAD marks a recipe with a file of unknown size. RUNS comes from "
-                   "the code in\n"
-                   "the real libraries; only 'tfbundle check' on the node itself proves it.",
+    .description =
+        "DRIVER is the oldest NVIDIA driver released for the recipe's CUDA; nvidia-smi shows "
+        "yours.\n"
+        "A + after DOWNLOAD marks a file of unknown size, and after GPUS later GPUs that run "
+        "through\n"
+        "the driver's JIT. GPUS and RUNS come from the code in the real libraries; only\n"
+        "'tfbundle check' on the node itself proves them. 'tfbundle new' knows more releases.",
     .examples = "tfbundle list\n"
-                "tfbundle list --driver 470.82 --gpu 7.0",
-    .options = { OPTION_DRIVER, OPTION_GPU },
+                "tfbundle list --driver 470.82 --gpu 7.0 --glibc 2.17",
+    .options = { OPTION_DRIVER, OPTION_GPU, OPTION_GLIBC },
     .run = run,
 };

@@ -23,9 +23,10 @@ static void print_text(struct arena *arena, const struct recipe *recipe, const s
     print_field("pip", list_join(arena, &recipe->pip, ", "));
     print_field("Opens", list_join(arena, &recipe->opens, ", "));
     print_field("Excludes", list_join(arena, &recipe->exclude, ", "));
-    print_field("Lock", lock ? arena_format(arena, "%zu files, %s", lock->files.count,
-                                            lock_size_text(arena, lock))
-                             : lock_problem);
+    print_field("Headers", list_join(arena, &recipe->headers, ", "));
+    print_field("Lock", !lock_problem ? arena_format(arena, "%zu files, %s", lock->files.count,
+                                                     lock_size_text(arena, lock))
+                                      : lock_problem);
     if (lock)
         printf("\n%-6s %-30s %-14s %9s  %s\n", "KIND", "NAME", "VERSION", "SIZE", "LICENCE");
     for (size_t i = 0; lock && i < lock->files.count; i++) {
@@ -44,7 +45,10 @@ static int run(const struct args *args, struct error *err)
     auto_error struct error lock_problem = { 0 };
     if (recipe_load(arena, args->operand, &recipe, err) < 0)
         return -1;
-    if (lock_load(arena, recipe, &lock, &lock_problem) < 0)
+    /* A recipe that is not pinned yet still shows the rest of its lock. */
+    auto_error struct error same_problem = { 0 };
+    if (lock_load(arena, recipe, &lock, &lock_problem) < 0 &&
+        lock_load_partial(arena, recipe, &lock, &same_problem) < 0)
         lock = NULL;
     if (!args_has(args, OPTION_JSON)) {
         print_text(arena, recipe, lock, lock_problem.message);
@@ -54,7 +58,8 @@ static int run(const struct args *args, struct error *err)
     json_add_text(result, "name", recipe->name);
     manifest_add_gpu_needs(result, recipe);
     json_add_copy(result, "recipe", recipe_to_json(arena, recipe));
-    json_add_bool(result, "locked", lock != NULL);
+    json_add_texts(result, "headers", &recipe->headers);
+    json_add_bool(result, "locked", !lock_problem.message);
     json_add_text(result, "lock_problem", lock_problem.message);
     struct json *files = json_add_array(result, "files");
     for (size_t i = 0; lock && i < lock->files.count; i++)

@@ -21,8 +21,8 @@ enum {
 const char *download_address(struct arena *arena, const struct sources *sources,
                              const struct lock_file *file)
 {
-    if (file->kind == LOCK_URL)
-        return file->url;
+    if (lock_file_is_own(file))
+        return file->url ? file->url : file->location;
     const char *base = file->kind == LOCK_CONDA ? sources->conda.value : sources->pypi.value;
     if (!base)
         return NULL;
@@ -137,7 +137,7 @@ static int check_hash(struct arena *arena, struct partial *partial,
                       const struct http_response *response, struct error *err)
 {
     struct digest digest = hash_finish(partial->hash);
-    if (text_equal(digest.hex, partial->file->sha256))
+    if (!partial->file->sha256 || text_equal(digest.hex, partial->file->sha256))
         return 0;
     partial->rejected = true;
     error_set(err, "wrong content: received %ju bytes with sha256 %s", (uintmax_t)partial->size,

@@ -31,11 +31,11 @@ static int examine(struct fetch *fetch, struct fetch_item *item, const char *pat
 {
     struct digest digest;
     *wrong = NULL;
-    if (item->present || file_size(path) < 0)
+    if (item->present || !path || file_size(path) < 0)
         return 0;
     if (hash_file(path, &digest, err) < 0)
         return -1;
-    item->present = text_equal(digest.hex, item->file->sha256);
+    item->present = !item->file->sha256 || text_equal(digest.hex, item->file->sha256);
     if (item->present)
         item->path = path;
     else
@@ -47,9 +47,18 @@ static int survey_item(void *context, void *entry, struct error *err)
 {
     struct fetch *fetch = context;
     struct fetch_item *item = entry;
-    const char *stored = store_download_path(fetch->arena, fetch->store, item->file->sha256);
+    const struct lock_file *file = item->file;
+    const char *stored =
+        file->sha256 ? store_download_path(fetch->arena, fetch->store, file->sha256) : NULL;
     const char *wrong = NULL;
     item->path = stored;
+    /* First, so that an older copy elsewhere does not hide a change. */
+    if (examine(fetch, item, file->location, &wrong, err) < 0)
+        return -1;
+    if (wrong) {
+        item->problem = "it has changed since it was locked; 'tfbundle lock' pins the new content";
+        return 0;
+    }
     if (fetch->output) {
         item->path = arena_format(fetch->arena, "%s/%s", fetch->output, item->file->file);
         if (examine(fetch, item, item->path, &wrong, err) < 0)
@@ -75,6 +84,8 @@ static int survey_item(void *context, void *entry, struct error *err)
         log_warning("the store's copy of %s was damaged and is dropped", item->file->file);
         unlink(stored);
     }
+    if (!item->present && file->kind == LOCK_LOCAL)
+        item->problem = "there is no such file";
     return 0;
 }
 
@@ -101,7 +112,7 @@ static void find_sources(struct fetch *fetch, const struct list *items)
 static int report_problems(struct fetch *fetch, const struct list *items, struct error *err)
 {
     struct arena *arena = fetch->arena;
-    const char *folder = fetch->from ? fetch->from : fetch->output;
+    const char *folder = fetch->from || fetch->is_pinning ? fetch->from : fetch->output;
     auto_buffer struct buffer report = { 0 };
     size_t count = 0;
     for (size_t i = 0; i < items->count; i++) {
@@ -115,18 +126,20 @@ static int report_problems(struct fetch *fetch, const struct list *items, struct
         buffer_format(
             &report,
             "\n%s\n  problem:  %s\n  expected: sha256 %s\n  address:  %s\n  copy to:  %s/%s",
-            item->file->file, item->problem, item->file->sha256,
+            item->file->file, item->problem, item->file->sha256 ? item->file->sha256 : "unknown",
             address ? url_redact(arena, address) : "PyPI", folder ? folder : "DIR",
             item->file->file);
     }
     if (count == 0)
         return 0;
-    return error_set(err,
-                     "%zu file%s cannot be had:%s\n%s 'tfbundle fetch RECIPE -o DIR' fills such a "
-                     "folder on a connected machine.",
-                     count, count == 1 ? "" : "s", buffer_text(&report),
-                     folder ? "Put the copies there and run the command again."
-                            : "Put the copies in any folder DIR and add --from DIR.");
+    return error_set(
+        err, "%zu file%s cannot be had:%s\n%s%s", count, count == 1 ? "" : "s",
+        buffer_text(&report),
+        folder ? "Put the copies there and run the command again."
+               : "Put the copies in any folder DIR and add --from DIR.",
+        fetch->is_pinning
+            ? ""
+            : " 'tfbundle fetch RECIPE -o DIR' fills such a folder on a connected machine.");
 }
 
 int fetch_survey(struct fetch *fetch, const struct list *files, struct error *err)

@@ -17,6 +17,7 @@ struct fetch {
     const char *from;   /* a flat folder to look in first, or NULL */
     const char *output; /* a flat folder that downloads go to in place of the store, or NULL */
     bool offline;
+    bool is_pinning; /* the files have no hashes yet: any content will do, and goes to `output` */
     size_t jobs;
     struct sources sources;
     struct list items; /* of struct fetch_item, in the lock's order */

@@ -45,6 +45,7 @@ static int visit_entry(struct archive *archive, struct archive_entry *entry, str
     struct member member = {
         .name = without_dot(name ? name : ""),
         .executable = archive_entry_perm(entry) & 0111,
+        .size_bytes = archive_entry_size(entry) > 0 ? (uint64_t)archive_entry_size(entry) : 0,
         .content = { read_member, archive },
     };
     if (!path_is_plain(member.name))

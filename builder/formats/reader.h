@@ -15,6 +15,7 @@ struct member {
     enum member_type type;
     const char *link;
     bool executable;
+    uint64_t size_bytes; /* 0 if the archive does not say */
     struct stream content;
 };
 

@@ -86,6 +86,7 @@ int manifest_write(const struct assembly *assembly, const struct audit *audit,
     json_add_text(document, "recipe_sha256", assembly->lock->recipe_sha256);
     json_add_text(document, "python", assembly->python);
     json_add_bool(document, "bytecode", assembly->bytecode && assembly->python);
+    json_add_bool(document, "dev", assembly->dev);
     json_add_texts(document, "cuda_from", &assembly->cuda_from);
     add_needs(document, recipe, &audit->needs);
     add_packages(document, assembly);

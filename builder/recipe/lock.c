@@ -15,11 +15,8 @@ enum {
 };
 
 static const char *const kind_names[] = {
-    [LOCK_CONDA] = "conda",
-    [LOCK_WHEEL] = "wheel",
-    [LOCK_SDIST] = "sdist",
-    [LOCK_URL] = "url",
-    NULL,
+    [LOCK_CONDA] = "conda", [LOCK_WHEEL] = "wheel", [LOCK_SDIST] = "sdist",
+    [LOCK_URL] = "url",     [LOCK_LOCAL] = "local", NULL,
 };
 
 const char *lock_kind_name(enum lock_kind kind)
@@ -38,7 +35,7 @@ static bool is_file_name(const char *text)
 }
 
 static const struct schema_key file_keys[] = {
-    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist or url", NULL },
+    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url or local", NULL },
     { "name", SCHEMA_TEXT, true, recipe_is_name, "a package name", NULL },
     { "version", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { "file", SCHEMA_TEXT, true, is_file_name, "a file name", NULL },
@@ -79,7 +76,7 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
             .url = json_get_text(entry, "url"),
             .size_bytes = json_count(json_get(entry, "size")),
         };
-        while (file->kind < LOCK_URL &&
+        while (file->kind < LOCK_LOCAL &&
                !text_equal(kind_names[file->kind], json_get_text(entry, "kind")))
             file->kind++;
         if ((file->kind == LOCK_CONDA) != !!file->subdir || (file->kind == LOCK_URL) != !!file->url)
@@ -112,8 +109,8 @@ int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock 
     return lock_parse(arena, path, document, out, err);
 }
 
-int lock_load(struct arena *arena, const struct recipe *recipe, struct lock **out,
-              struct error *err)
+int lock_load_partial(struct arena *arena, const struct recipe *recipe, struct lock **out,
+                      struct error *err)
 {
     if (lock_load_any(arena, recipe, out, err) < 0)
         return error_add_line(err, "To write the lock afresh: tfbundle lock %s", recipe->argument);
@@ -125,7 +122,45 @@ int lock_load(struct arena *arena, const struct recipe *recipe, struct lock **ou
                          "the lock '%s' is stale: the recipe, or one that it extends, has "
                          "changed. Run: tfbundle lock %s",
                          lock_path(arena, recipe), recipe->argument);
+    for (size_t i = 0; i < (*out)->files.count; i++) {
+        struct lock_file *file = (*out)->files.items[i];
+        const struct recipe_file *own = recipe_find_file(recipe, file->name);
+        file->location = own && file->kind == LOCK_LOCAL ? own->location : NULL;
+    }
     return 0;
+}
+
+const struct recipe_file *lock_unpinned(const struct lock *lock, const struct recipe *recipe)
+{
+    for (size_t i = 0; i < recipe->files.count; i++) {
+        const struct recipe_file *wanted = recipe->files.items[i];
+        bool pinned = wanted->sha256 != NULL;
+        for (size_t j = 0; j < lock->files.count; j++) {
+            const struct lock_file *file = lock->files.items[j];
+            pinned |= lock_file_is_own(file) && text_equal(file->name, wanted->name);
+        }
+        if (!pinned)
+            return wanted;
+    }
+    return NULL;
+}
+
+int lock_load(struct arena *arena, const struct recipe *recipe, struct lock **out,
+              struct error *err)
+{
+    if (lock_load_partial(arena, recipe, out, err) < 0)
+        return -1;
+    const struct recipe_file *unpinned = lock_unpinned(*out, recipe);
+    if (!unpinned)
+        return 0;
+    const char *copy =
+        recipe->path ? recipe->argument : arena_format(arena, "./%s.json", recipe->name);
+    return error_set(err,
+                     "%s is not pinned: no checksum is known for it, and nothing unchecked goes "
+                     "into a bundle. To pin the copy that you get, and then build:\n"
+                     "  tfbundle lock %s\n  tfbundle build %s",
+                     recipe_file_name(arena, unpinned), file_exists(copy) ? copy : recipe->argument,
+                     copy);
 }
 
 struct json *lock_add_file_json(struct json *array, const struct lock_file *file)
@@ -187,6 +222,31 @@ const struct lock_file *lock_tensorflow(const struct lock *lock)
 {
     const struct lock_file *file = lock_find(lock, "tensorflow-gpu");
     return file ? file : lock_find(lock, "tensorflow");
+}
+
+const struct lock_file *lock_framework(const struct lock *lock, const char **name)
+{
+    /* TensorFlow 2.12 brings JAX along, so the order matters. */
+    static const struct pair projects[] = {
+        { "tensorflow-gpu", "tensorflow" },
+        { "tensorflow", "tensorflow" },
+        { "torch", "torch" },
+        { "pytorch", "torch" },
+        { "jaxlib", "jax" },
+    };
+    for (size_t i = 0; i < COUNT_OF(projects); i++) {
+        const struct lock_file *file = lock_find(lock, projects[i].key);
+        if (file && name)
+            *name = projects[i].value;
+        if (file)
+            return file;
+    }
+    return NULL;
+}
+
+bool lock_file_is_own(const struct lock_file *file)
+{
+    return file->kind == LOCK_URL || file->kind == LOCK_LOCAL;
 }
 
 bool lock_file_is_nvidia(const struct lock_file *file)

@@ -11,15 +11,17 @@ enum lock_kind {
     LOCK_CONDA,
     LOCK_WHEEL,
     LOCK_SDIST,
-    LOCK_URL
+    LOCK_URL,
+    LOCK_LOCAL
 };
 
 struct lock_file {
     enum lock_kind kind;
     const char *name, *version, *file, *sha256, *license;
-    const char *subdir; /* LOCK_CONDA only */
-    const char *url;    /* LOCK_URL only */
-    int64_t size_bytes; /* -1 if unknown */
+    const char *subdir;   /* LOCK_CONDA only */
+    const char *url;      /* LOCK_URL only */
+    const char *location; /* LOCK_LOCAL only: where the recipe says it is; not stored */
+    int64_t size_bytes;   /* -1 if unknown */
 };
 
 struct lock {
@@ -32,6 +34,11 @@ const char *lock_path(struct arena *arena, const struct recipe *recipe);
 /* Refuses a missing or stale lock, and names the command that mends it. */
 int lock_load(struct arena *arena, const struct recipe *recipe, struct lock **out,
               struct error *err);
+/* Likewise, but lets the lock lack files that the recipe leaves unpinned. */
+int lock_load_partial(struct arena *arena, const struct recipe *recipe, struct lock **out,
+                      struct error *err);
+/* The first of the recipe's "files" that the lock lacks, or NULL. */
+const struct recipe_file *lock_unpinned(const struct lock *lock, const struct recipe *recipe);
 /* Takes the lock as it is. `*out` is NULL if there is none. */
 int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock **out,
                   struct error *err);
@@ -49,6 +56,10 @@ const struct lock_file *lock_python(const struct lock *lock);
 const char *lock_python_release(struct arena *arena, const struct lock *lock);
 /* TensorFlow under either of its names, or NULL. */
 const struct lock_file *lock_tensorflow(const struct lock *lock);
+/* The framework, or NULL. `*name` gets "tensorflow", "torch" or "jax", and may be NULL. */
+const struct lock_file *lock_framework(const struct lock *lock, const char **name);
+/* From the recipe's "files", and not from a registry. */
+bool lock_file_is_own(const struct lock_file *file);
 /* Part of CUDA or cuDNN, under NVIDIA's licence. */
 bool lock_file_is_nvidia(const struct lock_file *file);
 /* The sum of the known sizes. */

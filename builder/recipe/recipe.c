@@ -4,7 +4,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/hash.h"
+#include "base/http.h"
 #include "base/path.h"
 #include "formats/pypi.h"
 #include "recipe/recipe_keys.h"
@@ -76,6 +76,11 @@ static void merge_pairs(struct arena *arena, struct list *list, const struct jso
     list_sort(list, compare_pairs);
 }
 
+static const char *seen_from(struct arena *arena, const char *folder, const char *path)
+{
+    return *folder && *path != '/' ? arena_format(arena, "%s/%s", folder, path) : path;
+}
+
 static int merge_files(struct arena *arena, const char *label, struct list *list,
                        const struct json *entries, struct error *err)
 {
@@ -86,10 +91,17 @@ static int merge_files(struct arena *arena, const char *label, struct list *list
             .name = json_get_text(entry, "name"),
             .version = json_get_text(entry, "version"),
             .url = json_get_text(entry, "url"),
+            .path = json_get_text(entry, "path"),
+            .as = json_get_text(entry, "as"),
             .sha256 = json_get_text(entry, "sha256"),
             .license = json_get_text(entry, "license"),
             .size_bytes = json_count(json_get(entry, "size")),
         };
+        if (!file->url == !file->path)
+            return error_set(err, "%s:%s: a file needs either a 'url' or a 'path'", label,
+                             json_place(arena, entry));
+        if (file->path)
+            file->location = seen_from(arena, path_parent(arena, label), file->path);
         if (list_has(&names, file->name))
             return error_set(err, "%s:%s: two files are named '%s'; rename one", label,
                              json_place(arena, entry), file->name);
@@ -115,8 +127,11 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     merge_text(&recipe->smoke, document, "smoke");
     merge_requirements(arena, &recipe->conda, json_get(document, "conda"));
     merge_requirements(arena, &recipe->pip, json_get(document, "pip"));
+    merge_requirements(arena, &recipe->constraints, json_get(document, "constraints"));
+    merge_texts(arena, &recipe->headers, json_get(document, "headers"));
     merge_texts(arena, &recipe->sdists, json_get(document, "sdists"));
     merge_texts(arena, &recipe->opens, json_get(document, "opens"));
+    merge_texts(arena, &recipe->global, json_get(document, "global"));
     merge_texts(arena, &recipe->exclude, json_get(document, "exclude"));
     merge_texts(arena, &recipe->expose, json_get(document, "expose"));
     merge_pairs(arena, &recipe->omit, json_get(document, "omit"));
@@ -136,7 +151,7 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
                           embedded_find(arena_format(arena, "recipes/%s.json", argument)), document,
                           err);
 
-    *path = *folder && *argument != '/' ? arena_format(arena, "%s/%s", folder, argument) : argument;
+    *path = seen_from(arena, folder, argument);
     const char *suffixed = arena_format(arena, "%s.json", *path);
     if (file_size(*path) < 0 && file_size(suffixed) >= 0)
         *path = suffixed;
@@ -149,98 +164,82 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
     return json_read_file(arena, *path, SIZE_LIMIT_BYTES, document, err);
 }
 
-static int load_into(struct arena *arena, struct recipe *recipe, const char *folder,
-                     const char *argument, int depth, struct error *err)
+static const char *name_of(struct arena *arena, const char *argument)
 {
-    const char *path = NULL;
-    struct json *document = NULL;
-    if (read_document(arena, folder, argument, &path, &document, err) < 0)
-        return -1;
-    const char *label = path ? path : argument;
+    const char *base = path_base(argument);
+    return arena_slice(arena, base, strlen(base) - (text_ends(base, ".json") ? 5 : 0));
+}
+
+/* `path` is NULL for a built-in recipe, which `label` then names. */
+static int load_into(struct arena *arena, struct recipe *recipe, const char *path,
+                     const char *label, const struct json *document, struct error *err)
+{
     if (schema_check_format(label, document, RECIPE_FORMAT, err) < 0 ||
         schema_check(label, document, recipe_keys, err) < 0)
         return -1;
-
-    const char *parent = json_get_text(document, "extends");
-    if (parent && depth == EXTENDS_LIMIT)
+    const char *extends = json_get_text(document, "extends");
+    size_t depth = recipe->ancestors.count;
+    if (extends && depth == EXTENDS_LIMIT)
         return error_set(err, "'extends' goes round in a circle, or through more than %d recipes",
                          EXTENDS_LIMIT);
-    if (parent &&
-        load_into(arena, recipe, path ? path_parent(arena, path) : "", parent, depth + 1, err) < 0)
-        return depth ? -1
-                     : error_wrap(err, "%s:%s: extends", label,
-                                  json_place(arena, json_get(document, "extends")));
-    recipe->path = path;
+    if (extends) {
+        struct recipe *parent = arena_alloc(arena, sizeof(*parent));
+        struct json *inherited = NULL;
+        parent->name = name_of(arena, extends);
+        list_add(arena, &recipe->ancestors, parent);
+        if (read_document(arena, path ? path_parent(arena, path) : "", extends, &parent->path,
+                          &inherited, err) < 0 ||
+            load_into(arena, recipe, parent->path, parent->path ? parent->path : extends, inherited,
+                      err) < 0)
+            return depth ? -1
+                         : error_wrap(err, "%s:%s: extends", label,
+                                      json_place(arena, json_get(document, "extends")));
+    }
     return merge(arena, recipe, label, document, err);
 }
 
-int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err)
+static int load(struct arena *arena, const char *argument, const char *path,
+                const struct json *document, struct recipe **out, struct error *err)
 {
     struct recipe *recipe = arena_alloc(arena, sizeof(*recipe));
-    recipe->glibc = "2.17";
-    if (load_into(arena, recipe, "", argument, 0, err) < 0)
+    *recipe = (struct recipe){ name_of(arena, argument), path_for_shell(arena, argument), path,
+                               .glibc = "2.17" };
+    if (load_into(arena, recipe, path, path ? path : argument, document, err) < 0)
         return -1;
-    const char *base = path_base(argument);
-    recipe->name = arena_slice(arena, base, strlen(base) - (text_ends(base, ".json") ? 5 : 0));
-    recipe->argument = path_for_shell(arena, argument);
     if (!path_is_plain(recipe->name))
         return error_set(err, "the recipe's file name cannot name a bundle; rename the file");
     *out = recipe;
     return 0;
 }
 
-static void add_texts(struct json *parent, const char *key, const struct list *texts)
+int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err)
 {
-    if (texts->count)
-        json_add_texts(parent, key, texts);
+    const char *path = NULL;
+    struct json *document = NULL;
+    if (read_document(arena, "", argument, &path, &document, err) < 0)
+        return -1;
+    return load(arena, argument, path, document, out, err);
 }
 
-static void add_pairs(struct json *parent, const char *key, const struct list *pairs)
+int recipe_from_json(struct arena *arena, const char *path, const struct json *document,
+                     struct recipe **out, struct error *err)
 {
-    struct json *object = pairs->count ? json_add_object(parent, key) : NULL;
-    for (size_t i = 0; i < pairs->count; i++) {
-        const struct pair *pair = pairs->items[i];
-        json_add_text(object, pair->key, pair->value);
-    }
+    return load(arena, path, path, document, out, err);
 }
 
-/* Stored locks hold a digest of this document: its keys and their order are frozen. */
-struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe)
+const struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name)
 {
-    struct json *document = json_new(arena);
-    json_add_count(document, "format", RECIPE_FORMAT);
-    json_add_text(document, "summary", recipe->summary);
-    json_add_text(document, "cuda", recipe->cuda);
-    json_add_text(document, "glibc", recipe->glibc);
-    add_texts(document, "conda", &recipe->conda);
-    add_texts(document, "pip", &recipe->pip);
-    add_texts(document, "sdists", &recipe->sdists);
-    add_pairs(document, "omit", &recipe->omit);
-    struct json *files = recipe->files.count ? json_add_array(document, "files") : NULL;
     for (size_t i = 0; i < recipe->files.count; i++) {
         const struct recipe_file *file = recipe->files.items[i];
-        struct json *entry = json_add_object(files, NULL);
-        json_add_text(entry, "name", file->name);
-        json_add_text(entry, "version", file->version);
-        json_add_text(entry, "url", file->url);
-        json_add_text(entry, "sha256", file->sha256);
-        if (file->size_bytes >= 0)
-            json_add_count(entry, "size", (uint64_t)file->size_bytes);
-        json_add_text(entry, "license", file->license);
-        add_pairs(entry, "take", &file->take);
+        if (text_equal(file->name, name))
+            return file;
     }
-    add_texts(document, "opens", &recipe->opens);
-    add_pairs(document, "optional", &recipe->optional);
-    add_texts(document, "exclude", &recipe->exclude);
-    add_texts(document, "expose", &recipe->expose);
-    json_add_text(document, "smoke", recipe->smoke);
-    return document;
+    return NULL;
 }
 
-const char *recipe_digest(struct arena *arena, const struct recipe *recipe)
+const char *recipe_file_name(struct arena *arena, const struct recipe_file *file)
 {
-    const char *text = json_print_compact(arena, recipe_to_json(arena, recipe));
-    return arena_copy(arena, hash_bytes(text, strlen(text)).hex);
+    return file->url ? url_file_name(arena, file->url) : path_base(file->path);
 }
 
 const char *recipe_optional_reason(const struct recipe *recipe, const char *path)

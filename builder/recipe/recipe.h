@@ -12,9 +12,13 @@ struct pair {
 };
 
 struct recipe_file {
-    const char *name, *version, *url, *sha256, *license;
-    int64_t size_bytes; /* -1 if unknown */
-    struct list take;   /* of struct pair: pattern and destination */
+    const char *name, *version, *license;
+    const char *url, *path; /* one of the two; the path is as it was typed */
+    const char *location;   /* the path as seen from the working directory, or NULL */
+    const char *sha256;     /* NULL leaves the pinning to `lock` */
+    const char *as;         /* "sdist" or NULL */
+    int64_t size_bytes;     /* -1 if unknown */
+    struct list take;       /* of struct pair: pattern and destination */
 };
 
 /* Already merged with whatever it extends. */
@@ -25,16 +29,27 @@ struct recipe {
     const char *summary, *cuda, *smoke; /* each may be NULL */
     const char *glibc;
     struct list conda, pip, sdists, opens, exclude, expose; /* of strings */
+    struct list constraints, global, headers;               /* of strings */
     struct list omit, optional;                             /* of struct pair: name and reason */
     struct list files;                                      /* of struct recipe_file */
+    struct list ancestors; /* of struct recipe, nearest first; only name and path are set */
 };
 
 /* `argument` is a built-in name or a path. */
 int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err);
+/* A recipe that is not on disk yet, or never will be. `path` is where it would lie. */
+int recipe_from_json(struct arena *arena, const char *path, const struct json *document,
+                     struct recipe **out, struct error *err);
 struct list recipe_builtin_names(struct arena *arena);
 
-/* The merged recipe. Empty keys are left out, so a new key changes no existing digest. */
+/* What a lock is made for. Empty keys are left out, so a new key changes no existing digest. */
 struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe);
+/* That and "headers", which like --dev is a choice of the build and makes no lock stale. */
+struct json *recipe_to_whole_json(struct arena *arena, const struct recipe *recipe);
 const char *recipe_digest(struct arena *arena, const struct recipe *recipe);
+/* The entry of "files" with this name, or NULL. */
+const struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name);
+/* The name that it has in a flat folder. */
+const char *recipe_file_name(struct arena *arena, const struct recipe_file *file);
 /* The recipe's reason for letting `path` have gaps, or NULL. */
 const char *recipe_optional_reason(const struct recipe *recipe, const char *path);

@@ -17,7 +17,7 @@ bool recipe_is_version(const char *text)
     return text_is_word(text, "._-+!");
 }
 
-static bool is_release(const char *text)
+bool recipe_is_release(const char *text)
 {
     size_t major = strspn(text, "0123456789");
     size_t minor = text[major] == '.' ? strspn(text + major + 1, "0123456789") : 0;
@@ -25,7 +25,7 @@ static bool is_release(const char *text)
 }
 
 /* Must not become an option of a solver, an address or another channel. */
-static bool is_requirement(const char *text)
+bool recipe_is_requirement(const char *text)
 {
     text += strspn(text, " ");
     return text_is_word((char[]){ *text, '\0' }, "_") && !strpbrk(text, "/@#\\") &&
@@ -33,12 +33,22 @@ static bool is_requirement(const char *text)
 }
 
 /* Locks and bundles are shared, and both hold the address. */
-static bool is_public_url(const char *text)
+bool recipe_is_public_url(const char *text)
 {
     auto_arena struct arena *arena = arena_new();
     const char *name = url_file_name(arena, text);
     return url_is_supported(text) && text_equal(url_redact(arena, text), text) &&
            path_is_plain(name) && !strchr(name, '/');
+}
+
+static bool is_file_path(const char *text)
+{
+    return path_is_plain(path_base(text));
+}
+
+static bool is_sdist(const char *text)
+{
+    return text_equal(text, "sdist");
 }
 
 static bool is_destination(const char *text)
@@ -56,10 +66,12 @@ static bool is_smoke_test(const char *text)
 static const struct schema_key file_keys[] = {
     { "name", SCHEMA_TEXT, true, recipe_is_name, "letters, digits and ._-+", NULL },
     { "version", SCHEMA_TEXT, true, recipe_is_version, "letters, digits and ._-+!", NULL },
-    { "url", SCHEMA_TEXT, true, is_public_url,
+    { "url", SCHEMA_TEXT, false, recipe_is_public_url,
       "an https://, http:// or file:/// address of a file, without a password (use ~/.netrc)",
       NULL },
-    { "sha256", SCHEMA_TEXT, true, hash_is_hex, "the 64 lower-case digits that sha256sum prints",
+    { "path", SCHEMA_TEXT, false, is_file_path, "a file's path, relative to this recipe", NULL },
+    { "as", SCHEMA_TEXT, false, is_sdist, "\"sdist\", for a Python source archive", NULL },
+    { "sha256", SCHEMA_TEXT, false, hash_is_hex, "the 64 lower-case digits that sha256sum prints",
       NULL },
     { .name = "size", .type = SCHEMA_COUNT },
     { .name = "license", .type = SCHEMA_TEXT },
@@ -72,21 +84,27 @@ const struct schema_key recipe_keys[] = {
     { .name = "format", .type = SCHEMA_COUNT, .required = true },
     { .name = "extends", .type = SCHEMA_TEXT },
     { .name = "summary", .type = SCHEMA_TEXT },
-    { "cuda", SCHEMA_TEXT, false, is_release, "a release such as \"11.8\"", NULL },
-    { "glibc", SCHEMA_TEXT, false, is_release, "a release such as \"2.17\"", NULL },
-    { "conda", SCHEMA_TEXTS, false, is_requirement, "conda-forge packages such as \"python=3.9\"",
+    { "cuda", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"11.8\"", NULL },
+    { "glibc", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"2.17\"", NULL },
+    { "conda", SCHEMA_TEXTS, false, recipe_is_requirement,
+      "conda-forge packages such as \"python=3.9\"", NULL },
+    { "pip", SCHEMA_TEXTS, false, recipe_is_requirement,
+      "requirements such as \"numpy<2\"; an address or a local file goes under \"files\"", NULL },
+    { "constraints", SCHEMA_TEXTS, false, recipe_is_requirement, "limits such as \"numpy<2\"",
       NULL },
-    { "pip", SCHEMA_TEXTS, false, is_requirement,
-      "requirements such as \"numpy<2\"; an address goes under \"files\"", NULL },
     { "sdists", SCHEMA_TEXTS, false, recipe_is_name, "project names without versions", NULL },
     { .name = "omit", .type = SCHEMA_TEXT_MAP },
     { .name = "files", .type = SCHEMA_OBJECTS, .members = file_keys },
     { "opens", SCHEMA_TEXTS, false, recipe_is_name, "library names such as \"libcudnn.so.7\"",
       NULL },
+    { .name = "global", .type = SCHEMA_TEXTS },
     { .name = "optional", .type = SCHEMA_TEXT_MAP },
     { .name = "exclude", .type = SCHEMA_TEXTS },
+    { .name = "headers", .type = SCHEMA_TEXTS },
     { "expose", SCHEMA_TEXTS, false, recipe_is_name, "program names such as \"ffmpeg\"", NULL },
     { "smoke", SCHEMA_TEXT, false, is_smoke_test,
-      "\"tensorflow-1\", \"tensorflow-2\", or Python code that starts with \"import \"", NULL },
+      "\"tensorflow-0\", \"tensorflow-1\", \"tensorflow-2\", \"torch\", \"jax\", or Python code "
+      "that starts with \"import \"",
+      NULL },
     { 0 },
 };

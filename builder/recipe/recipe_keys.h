@@ -5,6 +5,9 @@
 
 extern const struct schema_key recipe_keys[];
 
-/* Locks hold these kinds of value too. */
+/* Locks and options hold these kinds of value too. */
 bool recipe_is_name(const char *text);
 bool recipe_is_version(const char *text);
+bool recipe_is_release(const char *text);
+bool recipe_is_requirement(const char *text);
+bool recipe_is_public_url(const char *text);

@@ -1,9 +1,22 @@
 /* The conda-forge half of a lock, solved by micromamba. */
 #include <string.h>
 
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "formats/pypi.h"
 #include "solve/solve.h"
+
+enum {
+    PIN_ROUNDS = 8
+};
+
+const char *solve_project_of(struct arena *arena, const struct lock_file *file)
+{
+    char *project = pypi_project(arena, file->name);
+    if (text_ends(project, "-base"))
+        *strrchr(project, '-') = '\0';
+    return text_equal(project, "pytorch") ? "torch" : project;
+}
 
 static bool names_project(struct arena *arena, const struct list *requirements, const char *name)
 {
@@ -25,7 +38,18 @@ static bool is_python_project(struct arena *arena, const struct json *record)
     return false;
 }
 
-static int add_record(struct solve *solve, const struct json *record, struct error *err)
+static bool comes_from_pypi(const struct solve *solve, const char *name)
+{
+    for (size_t i = 0; i < solve->projects.count; i++) {
+        if (text_equal(((struct pair *)solve->projects.items[i])->key,
+                       pypi_project(solve->arena, name)))
+            return true;
+    }
+    return names_project(solve->arena, &solve->recipe->pip, name);
+}
+
+static int add_record(struct solve *solve, const struct json *record, struct list *files,
+                      struct error *err)
 {
     struct arena *arena = solve->arena;
     struct lock_file *file = arena_alloc(arena, sizeof(*file));
@@ -54,20 +78,21 @@ static int add_record(struct solve *solve, const struct json *record, struct err
             err, "cudatoolkit-dev is only a script that downloads an installer, and "
                  "tfbundle runs no package's scripts; use cudatoolkit or the cuda-* packages");
     if (is_python_project(arena, record)) {
-        bool by_pip = names_project(arena, &solve->recipe->pip, file->name);
+        bool by_pip = comes_from_pypi(solve, file->name);
         if (by_pip && names_project(arena, &solve->recipe->conda, file->name))
             return error_set(err,
                              "the recipe names '%s' under both \"conda\" and \"pip\"; keep one",
                              file->name);
+        list_add(arena, &solve->shared, file);
         if (by_pip)
             return 0;
         list_add(arena, &solve->supplied, file);
     }
-    list_add(arena, &solve->lock->files, file);
+    list_add(arena, files, file);
     return 0;
 }
 
-static struct process describe_run(struct solve *solve)
+static struct process describe_run(struct solve *solve, const struct list *pins)
 {
     struct arena *arena = solve->arena;
     const struct recipe *recipe = solve->recipe;
@@ -76,12 +101,17 @@ static struct process describe_run(struct solve *solve)
      */
     const char *channel =
         solve->sources.conda_is_chosen ? solve->sources.conda.value : "conda-forge";
-    list_add_all(arena, &process.argv, "micromamba", "create", "--dry-run", "--json", "--yes",
-                 "--no-pin", "--platform", "linux-64", "--override-channels", "--channel", channel,
+    list_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--dry-run", "--json",
+                 "--yes", "--platform", "linux-64", "--override-channels", "--channel", channel,
                  "--root-prefix", arena_format(arena, "%s/solver", solve->store), "--prefix",
                  arena_format(arena, "%s/never-created", solve->scratch), NULL);
     if (solve->sources.ca_file.value)
         list_add_all(arena, &process.argv, "--cacert-path", solve->sources.ca_file.value, NULL);
+    if (pins->count)
+        list_add(arena, &process.environment,
+                 arena_format(arena, "MAMBA_PINNED_PACKAGES=%s", list_join(arena, pins, ",")));
+    else
+        list_add(arena, &process.argv, "--no-pin");
     list_extend(arena, &process.argv, &recipe->conda);
     list_add_all(arena, &process.environment,
                  arena_format(arena, "CONDA_OVERRIDE_GLIBC=%s", recipe->glibc),
@@ -91,32 +121,78 @@ static struct process describe_run(struct solve *solve)
     return process;
 }
 
-int solve_conda(struct solve *solve, struct error *err)
+/* A pin limits a package without asking for it. */
+static struct list list_pins(const struct solve *solve, const struct list *steering)
 {
     struct arena *arena = solve->arena;
-    if (!process_find(arena, "micromamba"))
-        return error_set(err, "locking conda packages needs micromamba on PATH; it is a single "
-                              "file that installs without root");
-    log_line("Solving %s with micromamba", list_join(arena, &solve->recipe->conda, ", "));
-    struct process process = describe_run(solve);
-    int result = process_run(arena, &process, err);
+    struct list pins = { 0 };
+    list_extend(arena, &pins, steering);
+    for (size_t i = 0; i < solve->kept.count; i++) {
+        const struct lock_file *file = solve->kept.items[i];
+        const char *build = strrchr(file->file, '-');
+        if (file->kind != LOCK_CONDA || !build || names_project(arena, steering, file->name))
+            continue;
+        build++;
+        size_t length = strlen(build) - strlen(text_ends(build, ".conda")     ? ".conda"
+                                               : text_ends(build, ".tar.bz2") ? ".tar.bz2"
+                                                                              : "");
+        list_add(
+            arena, &pins,
+            arena_format(arena, "%s ==%s %.*s", file->name, file->version, (int)length, build));
+    }
+    return pins;
+}
 
+/* micromamba has no soft preferences, so the pins that it blames are dropped; all, if it names
+ * none. */
+static struct list pins_not_blamed(struct arena *arena, const struct list *pins,
+                                   const char *complaint)
+{
+    struct list rest = { 0 };
+    for (size_t i = 0; i < pins->count; i++) {
+        const char *pin = pins->items[i];
+        if (!strstr(complaint, arena_format(arena, "pin on %.*s ", (int)strcspn(pin, " "), pin)))
+            list_add(arena, &rest, pin);
+    }
+    return rest.count < pins->count ? rest : (struct list){ 0 };
+}
+
+static int run_micromamba(struct solve *solve, const struct list *pins, struct json **answer,
+                          struct error *err)
+{
+    struct process process = describe_run(solve, pins);
+    int result = process_run(solve->arena, &process, err);
     auto_error struct error not_json = { 0 };
+    *answer = NULL;
+    json_parse(solve->arena, "micromamba's answer",
+               (struct bytes){ process.output, process.output_size }, answer, &not_json);
+    JSON_EACH (entry, json_get(*answer, "log_history")) {
+        if (result < 0 && json_get_text(entry, "message"))
+            error_add_line(err, "%s", json_get_text(entry, "message"));
+    }
+    return result;
+}
+
+int solve_conda(struct solve *solve, const struct list *steering, struct list *files,
+                struct error *err)
+{
+    struct arena *arena = solve->arena;
+    log_line("Solving %s with micromamba", list_join(arena, &solve->recipe->conda, ", "));
+    struct list pins = list_pins(solve, steering);
     struct json *answer = NULL;
-    json_parse(arena, "micromamba's answer", (struct bytes){ process.output, process.output_size },
-               &answer, &not_json);
-    if (result < 0) {
-        JSON_EACH (entry, json_get(answer, "log_history")) {
-            if (json_get_text(entry, "message"))
-                error_add_line(err, "%s", json_get_text(entry, "message"));
-        }
-        return error_add_line(err, "Check the recipe's \"conda\" list, and 'tfbundle sources'.");
+    for (int round = 1; run_micromamba(solve, &pins, &answer, err) < 0; round++) {
+        /* A channel that cannot be reached is no reason to give up a pin. */
+        if (pins.count == 0 || interrupt_signal() || !json_get(answer, "solver_problems"))
+            return error_add_line(err,
+                                  "Check the recipe's \"conda\" list, and 'tfbundle sources'.");
+        pins = pins_not_blamed(arena, &pins, round < PIN_ROUNDS ? err->message : "");
     }
     const struct json *records = json_get(json_get(answer, "actions"), "LINK");
     if (!records)
-        return error_set(err, "micromamba listed no packages; version 2 or later is needed");
+        return error_set(err, "micromamba listed no packages");
+    solve->supplied = solve->shared = (struct list){ 0 };
     JSON_EACH (record, records) {
-        if (add_record(solve, record, err) < 0)
+        if (add_record(solve, record, files, err) < 0)
             return -1;
     }
     return 0;

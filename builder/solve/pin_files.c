@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "common/versions.h"
 #include "fetch/store.h"
 #include "formats/pypi.h"
 #include "formats/reader.h"
@@ -22,7 +23,7 @@ static const struct lock_file *find_earlier(const struct solve *solve, const str
     for (size_t i = 0; i < solve->earlier.count; i++) {
         const struct lock *lock = solve->earlier.items[i];
         if (!text_equal(lock_python_release(solve->arena, lock), python) ||
-            !text_equal(lock->glibc, solve->lock->glibc))
+            version_compare(lock->glibc, solve->lock->glibc) > 0)
             continue;
         for (size_t j = 0; j < lock->files.count; j++) {
             const struct lock_file *file = lock->files.items[j];
@@ -58,9 +59,8 @@ static int download(struct solve *solve, const struct list *pins, const char *fo
 {
     struct arena *arena = solve->arena;
     const struct sources *sources = &solve->sources;
-    struct process process = { .argv = sources_pip_command(arena), .folder = solve->scratch };
-    if (process.argv.count == 0)
-        list_add_all(arena, &process.argv, "uv", "tool", "run", "pip", NULL);
+    struct process process = { .folder = solve->scratch };
+    list_extend(arena, &process.argv, &solve->solvers.pip);
     list_add_all(arena, &process.argv, "download", "--quiet", "--no-deps", "--no-cache-dir",
                  "--no-input", "--disable-pip-version-check", "--dest", folder, NULL);
     add_target(solve, &process.argv);
@@ -74,9 +74,8 @@ static int download(struct solve *solve, const struct list *pins, const char *fo
                  "PIP_CONSTRAINT", "PIP_REQUIRE_VIRTUALENV=0",
                  arena_format(arena, "TMPDIR=%s", solve->scratch), NULL);
     if (sources->pypi.value)
-        list_add_all(arena, &process.environment,
-                     arena_format(arena, "PIP_INDEX_URL=%s", sources->pypi.value),
-                     arena_format(arena, "UV_DEFAULT_INDEX=%s", sources->pypi.value), NULL);
+        list_add(arena, &process.environment,
+                 arena_format(arena, "PIP_INDEX_URL=%s", sources->pypi.value));
     if (sources->ca_file.value)
         list_add(arena, &process.environment,
                  arena_format(arena, "PIP_CERT=%s", sources->ca_file.value));
@@ -94,6 +93,11 @@ static int keep_metadata(void *context, const struct member *member, struct erro
     return stream_collect(member->content, METADATA_LIMIT_BYTES, metadata, err);
 }
 
+int solve_read_metadata(const char *path, struct buffer *metadata, struct error *err)
+{
+    return reader_walk_file(path, (struct visitor){ keep_metadata, metadata }, err);
+}
+
 static int describe_file(struct solve *solve, const char *path, const struct list *pins,
                          struct error *err)
 {
@@ -101,7 +105,7 @@ static int describe_file(struct solve *solve, const char *path, const struct lis
     auto_buffer struct buffer metadata = { 0 };
     struct digest digest;
     int64_t size = hash_file(path, &digest, err);
-    if (size < 0 || reader_walk_file(path, (struct visitor){ keep_metadata, &metadata }, err) < 0)
+    if (size < 0 || solve_read_metadata(path, &metadata, err) < 0)
         return -1;
     const char *name = pypi_header(arena, buffer_text(&metadata), "Name");
     for (size_t i = 0; name && i < pins->count; i++) {
@@ -112,7 +116,6 @@ static int describe_file(struct solve *solve, const char *path, const struct lis
         pin->sha256 = arena_copy(arena, digest.hex);
         pin->size_bytes = size;
         pin->license = pypi_license(arena, buffer_text(&metadata));
-        list_add(arena, &solve->lock->files, pin);
         const char *stored = store_download_path(arena, solve->store, pin->sha256);
         if (folder_create(path_parent(arena, stored), err) < 0)
             return -1;
@@ -126,9 +129,16 @@ int solve_pin_files(struct solve *solve, const struct list *pins, struct error *
     struct arena *arena = solve->arena;
     struct list unknown = { 0 }, names = { 0 };
     for (size_t i = 0; i < pins->count; i++) {
-        const struct lock_file *earlier = find_earlier(solve, pins->items[i]);
-        list_add(arena, earlier ? &solve->lock->files : &unknown,
-                 earlier ? earlier : pins->items[i]);
+        struct lock_file *pin = pins->items[i];
+        const struct lock_file *earlier = find_earlier(solve, pin);
+        if (earlier)
+            *pin = *earlier;
+        else
+            list_add(arena, &unknown, pin);
+        if (!earlier && pin->kind == LOCK_SDIST)
+            log_line("  %s %s has no wheel for this target. Its source archive is taken, and must "
+                     "build without a compiler",
+                     pin->name, pin->version);
     }
     if (unknown.count == 0)
         return 0;

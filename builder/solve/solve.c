@@ -3,7 +3,15 @@
 #include <string.h>
 
 #include "base/http.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "common/versions.h"
 #include "formats/pypi.h"
+#include "recipe/stacks.h"
+
+enum {
+    STEERING_ROUNDS = 3
+};
 
 bool solve_omits(const struct solve *solve, const char *name)
 {
@@ -15,25 +23,6 @@ bool solve_omits(const struct solve *solve, const char *name)
     return false;
 }
 
-static void add_url_files(struct solve *solve)
-{
-    for (size_t i = 0; i < solve->recipe->files.count; i++) {
-        const struct recipe_file *wanted = solve->recipe->files.items[i];
-        struct lock_file *file = arena_alloc(solve->arena, sizeof(*file));
-        *file = (struct lock_file){
-            .kind = LOCK_URL,
-            .name = wanted->name,
-            .version = wanted->version,
-            .file = url_file_name(solve->arena, wanted->url),
-            .sha256 = wanted->sha256,
-            .license = wanted->license,
-            .url = wanted->url,
-            .size_bytes = wanted->size_bytes,
-        };
-        list_add(solve->arena, &solve->lock->files, file);
-    }
-}
-
 static int compare_files(const void *left, const void *right)
 {
     const struct lock_file *a = left, *b = right;
@@ -41,34 +30,95 @@ static int compare_files(const void *left, const void *right)
 }
 
 /* `fetch` and `--from` keep all files in one flat folder. */
-static int check_file_names(const struct solve *solve, struct error *err)
+static int check_file_names(struct arena *arena, const struct list *files, struct error *err)
 {
     struct map seen = { 0 };
-    for (size_t i = 0; i < solve->lock->files.count; i++) {
-        const struct lock_file *file = solve->lock->files.items[i],
-                               *other = map_get(&seen, file->file);
+    for (size_t i = 0; i < files->count; i++) {
+        const struct lock_file *file = files->items[i], *other = map_get(&seen, file->file);
         if (other)
             return error_set(err,
                              "%s and %s both come as a file named '%s'; keep one, or rename it",
                              other->name, file->name, file->file);
-        map_put(solve->arena, &seen, file->file, file);
+        map_put(arena, &seen, file->file, file);
     }
     return 0;
 }
 
+static int solve_conda_half(struct solve *solve, const struct list *steering, struct error *err)
+{
+    solve->lock->files = (struct list){ 0 };
+    return solve->recipe->conda.count ? solve_conda(solve, steering, &solve->lock->files, err) : 0;
+}
+
+/* Adds a limit for each project on whose release conda and uv disagree. True if any is new. */
+static bool steer(const struct solve *solve, const struct list *shared, const struct list *pins,
+                  struct list *steering)
+{
+    struct arena *arena = solve->arena;
+    size_t before = steering->count;
+    for (size_t i = 0; i < shared->count; i++) {
+        const struct lock_file *file = shared->items[i];
+        const struct lock_file *pin =
+            lock_find(&(struct lock){ .files = *pins }, solve_project_of(arena, file));
+        if (!pin)
+            continue;
+        /* A bound leaves room for a release that conda-forge skipped. */
+        bool too_new = version_compare(file->version, pin->version) > 0;
+        const char *limit = arena_format(
+            arena, "%s %s%d.%d%s", file->name, too_new ? "<" : ">=", version_part(pin->version, 0),
+            version_part(pin->version, 1) + too_new, too_new ? ".0a0" : "");
+        if (!version_range_holds((struct version_range){ pin->version, pin->version },
+                                 file->version) &&
+            !list_has(steering, limit))
+            list_add(arena, steering, limit);
+    }
+    return steering->count > before;
+}
+
+/* conda goes first and knows nothing of the wheels, so it may choose a numpy that the framework
+ * refuses. It is then asked again, for the releases that uv would choose by itself. */
+static int solve_both_halves(struct solve *solve, struct list *pins, struct error *err)
+{
+    struct list steering = { 0 };
+    for (int round = 0;; round++) {
+        if (solve_conda_half(solve, &steering, err) < 0)
+            return -1;
+        if (solve->recipe->pip.count + solve->projects.count == 0)
+            return 0;
+        int result = solve_pypi(solve, true, pins, err);
+        struct list alone = { 0 };
+        if (round == STEERING_ROUNDS || interrupt_signal() ||
+            (result < 0 &&
+             (solve->supplied.count == 0 || solve_pypi(solve, false, &alone, err) < 0)))
+            return result;
+        if (!steer(solve, &solve->shared, result < 0 ? &alone : pins, &steering))
+            return result;
+        log_line("Asking micromamba for what the wheels need: %s",
+                 list_join(solve->arena, &steering, ", "));
+    }
+}
+
+static int solve_files(struct solve *solve, struct error *err)
+{
+    struct list pins = { 0 }, *files = &solve->lock->files;
+    if (solve_both_halves(solve, &pins, err) < 0)
+        return -1;
+    list_extend(solve->arena, files, &pins);
+    list_extend(solve->arena, files, &solve->own);
+    /* Before gigabytes are downloaded. */
+    if (solve_check_stack(solve->recipe, solve->lock, err) < 0 ||
+        solve_pin_files(solve, &pins, err) < 0)
+        return -1;
+    list_sort(files, compare_files);
+    return check_file_names(solve->arena, files, err);
+}
+
 int solve_recipe(struct solve *solve, struct error *err)
 {
-    const struct recipe *recipe = solve->recipe;
     solve->lock = arena_alloc(solve->arena, sizeof(struct lock));
-    solve->lock->recipe_sha256 = recipe_digest(solve->arena, recipe);
-    solve->lock->glibc = recipe->glibc;
-
-    struct list pins = { 0 };
-    if ((recipe->conda.count && solve_conda(solve, err) < 0) ||
-        (recipe->pip.count &&
-         (solve_pypi(solve, &pins, err) < 0 || solve_pin_files(solve, &pins, err) < 0)))
+    solve->lock->recipe_sha256 = recipe_digest(solve->arena, solve->recipe);
+    solve->lock->glibc = solve->recipe->glibc;
+    if (solve_files(solve, err) < 0)
         return error_set(err, "%s", url_redact(solve->arena, err->message));
-    add_url_files(solve);
-    list_sort(&solve->lock->files, compare_files);
-    return check_file_names(solve, err);
+    return 0;
 }

@@ -6,23 +6,51 @@
 #include "fetch/sources.h"
 #include "recipe/lock.h"
 
+/* The programs to run. */
+struct solvers {
+    const char *micromamba, *uv, *python;
+    struct list pip; /* the words that start it */
+};
+
 struct solve {
+    /* Set by the caller. */
     struct arena *arena;
     const struct recipe *recipe;
     struct sources sources;
     const char *store;
-    const char *scratch;  /* an empty folder on the store's file system */
-    struct list earlier;  /* of struct lock: their wheels need not be downloaded again */
+    const char *scratch; /* an empty folder on the store's file system */
+    const char *from;    /* a flat folder that may hold the recipe's own files, or NULL */
+    bool offline;
+    bool leave_unpinned; /* do not download a file that has no checksum yet */
+    struct list kept;    /* of struct lock_file: pins that move only if they must */
+    struct list earlier; /* of struct lock: their wheels need not be downloaded again */
+    struct solvers solvers;
+
     struct lock *lock;    /* the result */
+    struct list own;      /* of struct lock_file: the recipe's "files" */
+    struct list projects; /* of struct pair: those of them that uv must read, and their paths */
     struct list supplied; /* of struct lock_file: the Python projects that conda supplies */
+    struct list shared;   /* of struct lock_file: those, and the ones that PyPI's replace */
 };
 
+/* Pins the recipe's "files", which needs no solver. Comes first. */
+int solve_own_files(struct solve *solve, struct error *err);
+/* Gets the content of those that are Python projects. */
+int solve_own_projects(struct solve *solve, struct error *err);
 int solve_recipe(struct solve *solve, struct error *err);
+/* Refuses a CUDA or cuDNN that the framework cannot use. Needs only names and versions. */
+int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err);
 
-/* The steps, for solve/ alone. */
-int solve_conda(struct solve *solve, struct error *err);
-/* Fills `pins` with a struct lock_file for each project; only kind, name and version are set. */
-int solve_pypi(struct solve *solve, struct list *pins, struct error *err);
-/* Chooses each pin's file, and adds it to the lock with its hash, size and licence. */
+/* The steps, for solve/ alone. Each fills a list of struct lock_file. */
+/* `steering` holds limits such as "numpy <2". Like `kept`, they give way if they must. */
+int solve_conda(struct solve *solve, const struct list *steering, struct list *files,
+                struct error *err);
+/* Sets only kind, name and version. `beside_conda` makes uv accept what conda supplies. */
+int solve_pypi(struct solve *solve, bool beside_conda, struct list *pins, struct error *err);
+/* Chooses each pin's file, and fills in its hash, size and licence. */
 int solve_pin_files(struct solve *solve, const struct list *pins, struct error *err);
 bool solve_omits(const struct solve *solve, const char *name);
+/* The name on PyPI of what a conda package installs. */
+const char *solve_project_of(struct arena *arena, const struct lock_file *file);
+/* The METADATA or PKG-INFO of a wheel or source archive; empty if it has none. */
+int solve_read_metadata(const char *path, struct buffer *metadata, struct error *err);

@@ -98,7 +98,7 @@ static struct probe prepare(const struct options *options)
     else
         probe.needs = needs_read(bundle_root_of(bundle_program()));
     if (options->framework && !probe.needs.framework)
-        fail(EXIT_USAGE, "--framework needs a bundle that holds TensorFlow");
+        fail(EXIT_USAGE, "--framework needs a bundle that holds TensorFlow, PyTorch or JAX");
     return probe;
 }
 

@@ -12,6 +12,7 @@ ROOT = __file__.rsplit("/", 3)[0]
 # compile_bytecode.py stamps this time on bytecode for Pythons that have no hash-based form.
 SOURCE_TIME = 315532800
 FRAMEWORKS = ("tensorflow", "jax", "jaxlib")
+PIP_COMMANDS = ("pip._internal.commands.install", "pip._internal.commands.uninstall")
 
 
 def _keep_bytecode_valid() -> None:
@@ -66,6 +67,8 @@ class _Watcher:
             step = "before_framework"
         elif name in ("os", "ssl"):
             step = "after_" + name
+        elif name in PIP_COMMANDS:
+            step = "after_pip_command"
         elif name.startswith("_sysconfigdata"):
             step = "after_sysconfigdata"
         else:

@@ -9,7 +9,7 @@ from _tfbundle import ROOT
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
-    from typing import Any, Optional, Tuple
+    from typing import Any, List, Optional, Tuple
 
 # What the build put in place of conda's prefix placeholders.
 NOWHERE = "/nonexistent/tfbundle"
@@ -93,6 +93,34 @@ def after_ssl(module: "Any") -> None:
 
     module._ssl.get_default_verify_paths = get_default_verify_paths
     module.SSLContext.set_default_verify_paths = set_default_verify_paths
+
+
+def after_pip_command(module: "Any") -> None:
+    """EXTERNALLY-MANAGED says the same to other installers, but pip before 23 does not read it."""
+    if sys.prefix != sys.base_prefix or hasattr(sys, "real_prefix"):
+        return
+    command = getattr(module, "InstallCommand", None) or module.UninstallCommand
+    real_run = command.run
+    # Each sends the files elsewhere, or nowhere, or says that the user knows.
+    excuses = ("target_dir", "prefix_path", "root_path", "dry_run", "override_externally_managed")
+
+    def run(self: "Any", options: "Any", arguments: "List[str]") -> "Any":
+        if os.environ.get("PIP_BREAK_SYSTEM_PACKAGES") == "1" or any(
+            getattr(options, name, None) for name in excuses
+        ):
+            return real_run(self, options, arguments)
+        import shlex
+
+        sys.stderr.write(
+            "tfbundle: a bundle is shared and verified, so pip does not change it. For packages "
+            "of your own:\n  tfbundle overlay {} DIR\n  DIR/bin/pip install PACKAGE\n"
+            "For a new bundle that holds them:\n  tfbundle build RECIPE --with PACKAGE\n".format(
+                shlex.quote(ROOT)
+            )
+        )
+        return 1
+
+    command.run = run
 
 
 def _why_a_gpu_is_expected() -> "Optional[str]":

@@ -10,6 +10,7 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 import numpy  # noqa: E402
 import tensorflow as tf  # noqa: E402
+from tensorflow.python.client.device_lib import list_local_devices  # noqa: E402
 
 IMAGE = numpy.random.uniform(-1, 1, (1, 8, 8, 4)).astype("float32")
 WEIGHTS = numpy.random.uniform(-1, 1, (4, 4)).astype("float32")
@@ -29,7 +30,8 @@ def run_graph(kind: str, with_xla: bool) -> "numpy.ndarray | None":
     config.gpu_options.allow_growth = True
     device = "XLA_" + kind if with_xla else kind
     with tf.Graph().as_default(), api.Session(config=config) as session:
-        if device not in [found.device_type for found in session.list_devices()]:
+        found = session.list_devices() if hasattr(session, "list_devices") else list_local_devices()
+        if device not in [one.device_type for one in found]:
             return None
         # Constants would be folded on the CPU.
         inputs = [api.placeholder("float32", value.shape) for value in (IMAGE, WEIGHTS)]
@@ -53,7 +55,7 @@ def run_eagerly(kind: str, with_xla: bool) -> "numpy.ndarray | None":
 
 
 def verdict(kind: str) -> str:
-    run = run_graph if tf.__version__.startswith("1.") else run_eagerly
+    run = run_graph if tf.__version__[0] in "01" else run_eagerly
     expected = numpy.sin(IMAGE.reshape(64, 4).dot(WEIGHTS).dot(WEIGHTS))
     plain = run(kind, False)
     if plain is None:

@@ -1,0 +1,48 @@
+#include "publish/overlay.h"
+
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "commands/command.h"
+#include "formats/json.h"
+
+static int run(const struct args *args, struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct overlay overlay = { .arena = arena };
+    if (file_absolute(arena, args->operand, &overlay.bundle, err) < 0 ||
+        file_absolute(arena, args->second_operand, &overlay.destination, err) < 0 ||
+        overlay_write(&overlay, err) < 0)
+        return -1;
+    if (!args_has(args, OPTION_JSON)) {
+        const char *path = path_for_shell(arena, overlay.destination);
+        printf("%s %s, over %s%s\n"
+               "pip there keeps the %zu versions and limits in protected.txt\n"
+               "Next:\n  source %s/bin/activate\n  pip install PACKAGE\n",
+               overlay.existed ? "Renewed" : "Made", overlay.destination, overlay.bundle,
+               overlay.existed ? "; its packages are kept" : "", overlay.protected.count, path);
+        return 0;
+    }
+    struct json *result = json_new(arena);
+    json_add_bool(result, "ok", true);
+    json_add_text(result, "path", overlay.destination);
+    json_add_text(result, "bundle", overlay.bundle);
+    json_add_texts(result, "protected", &overlay.protected);
+    args_print_json(args, result);
+    return 0;
+}
+
+const struct command command_overlay = {
+    .name = "overlay",
+    .operand = "BUNDLE",
+    .second_operand = "DIR",
+    .summary = "Make a small environment of your own over a shared bundle",
+    .description =
+        "DIR/bin/pip installs into DIR, keeps the bundle's GPU set-up, and refuses to replace its\n"
+        "framework or numpy. The bundle may be read-only. If it moves, run this again: DIR keeps\n"
+        "its packages.",
+    .examples = "tfbundle overlay /project/tf ~/envs/thesis\n"
+                "~/envs/thesis/bin/pip install wandb",
+    .run = run,
+};

@@ -1,0 +1,236 @@
+#include "draft/choice.h"
+
+#include <string.h>
+
+#include "common/cuda_releases.h"
+#include "formats/pypi.h"
+
+struct recipe_framework choice_framework_of(struct arena *arena, const struct recipe *recipe)
+{
+    static const struct pair projects[] = {
+        { "tensorflow-gpu", "tensorflow" },
+        { "tensorflow", "tensorflow" },
+        { "torch", "torch" },
+        { "jax", "jax" },
+    };
+    for (size_t i = 0; i < COUNT_OF(projects); i++) {
+        const struct recipe_file *file = recipe_find_file(recipe, projects[i].key);
+        if (file)
+            return (struct recipe_framework){ projects[i].value, file->version, NULL };
+        for (size_t j = 0; j < recipe->pip.count; j++) {
+            auto_error struct error ignored = { 0 };
+            struct requirement line;
+            if (requirement_parse(arena, recipe->pip.items[j], &line, &ignored) == 0 &&
+                text_equal(line.project, projects[i].key) && requirement_exact(&line))
+                return (struct recipe_framework){ projects[i].value, requirement_exact(&line),
+                                                  recipe->pip.items[j] };
+        }
+    }
+    return (struct recipe_framework){ 0 };
+}
+
+static const char *release_of(struct arena *arena, const char *version)
+{
+    return arena_format(arena, "%d.%d", version_part(version, 0), version_part(version, 1));
+}
+
+const char *choice_python_of(struct arena *arena, const struct recipe *recipe)
+{
+    for (size_t i = 0; i < recipe->conda.count; i++) {
+        const char *spec = recipe->conda.items[i];
+        if (text_equal(pypi_project(arena, spec), "python") && strchr(spec, '.'))
+            return release_of(arena, spec + strcspn(spec, "0123456789"));
+    }
+    return NULL;
+}
+
+bool choice_is_python(const struct wish *wish)
+{
+    return text_equal(wish->requirement.project, "python");
+}
+
+bool choice_allows_python(const struct wish *wish, const char *release)
+{
+    const char *exact = requirement_exact(&wish->requirement);
+    auto_free char *late = text_format("%s.99", release);
+    return exact ? version_range_holds((struct version_range){ release, release }, exact)
+                 : requirement_allows(&wish->requirement, release) ||
+                       requirement_allows(&wish->requirement, late);
+}
+
+static bool all_allow_python(const struct wishes *wishes, const char *release)
+{
+    for (size_t i = 0; i < wishes->items.count; i++) {
+        const struct wish *wish = wishes->items.items[i];
+        if (choice_is_python(wish) && !choice_allows_python(wish, release))
+            return false;
+    }
+    return true;
+}
+
+/* The stack's usual Python, or else the newest that will do; or NULL. */
+static const char *choose_python(const struct wishes *wishes, const struct stack *stack)
+{
+    const char *usual = choice_python_of(wishes->arena, stack->recipe);
+    if (all_allow_python(wishes, usual))
+        return usual;
+    for (int minor = version_part(stack->python.newest, 1);
+         minor >= version_part(stack->python.oldest, 1); minor--) {
+        const char *release = arena_format(wishes->arena, "3.%d", minor);
+        if (all_allow_python(wishes, release))
+            return release;
+    }
+    return NULL;
+}
+
+/* The patch release that every wish in `limits` allows: the stack's own, or one that is pinned. */
+static const char *choose_version(struct arena *arena, const struct list *limits,
+                                  const struct stack *stack)
+{
+    const char *version = choice_framework_of(arena, stack->recipe).version;
+    for (size_t i = 0; i < limits->count; i++) {
+        const char *exact = requirement_exact(&((struct wish *)limits->items[i])->requirement);
+        if (exact && text_equal(release_of(arena, exact), stack->version) &&
+            version_compare(exact, version) != 0)
+            version = exact;
+    }
+    for (size_t i = 0; i < limits->count; i++) {
+        if (!requirement_allows(&((struct wish *)limits->items[i])->requirement, version))
+            return NULL;
+    }
+    return version;
+}
+
+/* NULL if the stack will do, and then `choice` is filled in. */
+static const char *find_objection(const struct wishes *wishes, const struct stack *stack,
+                                  const struct site *site, struct choice *choice)
+{
+    struct arena *arena = wishes->arena;
+    const struct catalogue_entry *needs = site_find_needs(arena, stack->key, stack->recipe);
+    const struct cuda_release *release = cuda_release_find(stack->recipe->cuda);
+    *choice =
+        (struct choice){ stack, choose_python(wishes, stack), .fit = site_judge(site, needs) };
+    if (!choice->python)
+        return arena_format(arena, "needs Python %s to %s", stack->python.oldest,
+                            stack->python.newest);
+    if (!text_equal(choice->fit.runs, "no"))
+        return NULL;
+    if (choice->fit.code)
+        return choice->fit.why;
+    if (text_equal(site_judge(&(struct site){ .glibc = site->glibc }, needs).runs, "no"))
+        return arena_format(arena, "needs glibc %s", needs->glibc);
+    return arena_format(arena, "needs driver %s",
+                        release->compatible_driver ? release->compatible_driver : release->driver);
+}
+
+/* Releases that fail for one reason share a line. They come newest first. */
+struct objections {
+    struct buffer text;
+    const char *reason, *newest, *oldest;
+};
+
+static void add_objection(struct objections *all, const char *version, const char *reason)
+{
+    if (all->reason && !text_equal(all->reason, reason))
+        buffer_format(&all->text, "\n  %s%s%s: %s", all->oldest,
+                      all->oldest == all->newest ? "" : " to ",
+                      all->oldest == all->newest ? "" : all->newest, all->reason);
+    if (!text_equal(all->reason, reason))
+        all->newest = version;
+    all->reason = reason;
+    all->oldest = version;
+}
+
+static int find_framework(const struct wishes *wishes, const char **framework, struct error *err)
+{
+    const struct wish *first = NULL;
+    for (size_t i = 0; !*framework && i < wishes->items.count; i++) {
+        const struct wish *wish = wishes->items.items[i];
+        const char *name = wish_framework(wish);
+        /* TensorFlow 2.12 requires JAX, so beside another framework it is only a dependency. */
+        if (!name || (first && text_equal(name, "jax")))
+            continue;
+        if (first && !text_equal(wish_framework(first), name) &&
+            !text_equal(wish_framework(first), "jax"))
+            return error_set(err,
+                             "%s asks for %s and %s for %s. A bundle has one CUDA; say whose with "
+                             "--tensorflow or --torch",
+                             first->place, wish_framework(first), wish->place, name);
+        first = wish;
+    }
+    if (!*framework)
+        *framework = first ? wish_framework(first) : "tensorflow";
+    return 0;
+}
+
+static int explain_unknown(struct arena *arena, const struct list *limits,
+                           const struct list *stacks, struct error *err)
+{
+    struct list versions = { 0 }, wanted = { 0 };
+    for (size_t i = 0; i < stacks->count; i++)
+        list_add(arena, &versions, ((struct stack *)stacks->items[i])->version);
+    for (size_t i = 0; i < limits->count; i++) {
+        const struct wish *wish = limits->items[i];
+        list_add(arena, &wanted,
+                 arena_format(arena, "%s (%s)", requirement_print(arena, &wish->requirement),
+                              wish->place));
+    }
+    return error_set(err,
+                     "no release in the table satisfies %s.\nThe table has %s.\nFor another, "
+                     "start from the nearest and edit the recipe.",
+                     list_join(arena, &wanted, " and "), list_join(arena, &versions, ", "));
+}
+
+static void avoid_broken(struct wishes *wishes, struct choice *choice)
+{
+    JSON_EACH (patch, choice->stack->avoid) {
+        if (version_compare(json_key(patch), choice->version) != 0)
+            continue;
+        choice->version = choice_framework_of(wishes->arena, choice->stack->recipe).version;
+        wishes_note(wishes, &wishes->changed, "the framework", "%s %s becomes %s: %s",
+                    choice->stack->framework, json_key(patch), choice->version, json_text(patch));
+    }
+}
+
+int choice_make(struct wishes *wishes, const char *framework, const struct site *site,
+                struct choice *choice, struct error *err)
+{
+    struct arena *arena = wishes->arena;
+    struct list all = { 0 }, stacks = { 0 }, limits = { 0 };
+    if (find_framework(wishes, &framework, err) < 0 || stacks_load(arena, &all, err) < 0)
+        return -1;
+    for (size_t i = 0; i < all.count; i++) {
+        if (text_equal(((struct stack *)all.items[i])->framework, framework))
+            list_add(arena, &stacks, all.items[i]);
+    }
+    for (size_t i = 0; i < wishes->items.count; i++) {
+        const struct wish *wish = wishes->items.items[i];
+        if (wish->kind != WISH_CONDA && wish->kind != WISH_FROM_SOURCE &&
+            text_equal(wish->requirement.project, framework))
+            list_add(arena, &limits, wish);
+    }
+
+    struct objections objections = { 0 };
+    const struct stack *stack = NULL, *other = NULL;
+    for (size_t i = stacks.count; i-- > 0;) {
+        stack = stacks.items[i];
+        const char *version = choose_version(arena, &limits, stack);
+        const char *objection = find_objection(wishes, stack, site, choice);
+        if (version && !objection) {
+            choice->version = version;
+            avoid_broken(wishes, choice);
+            buffer_free(&objections.text);
+            return 0;
+        }
+        if (version)
+            add_objection(&objections, stack->version, objection);
+        else if (!objection && !other)
+            other = stack;
+    }
+    if (!stack || !objections.reason)
+        return explain_unknown(arena, &limits, &stacks, err);
+    add_objection(&objections, NULL, NULL);
+    error_set(err, "no %s fits:%s", stack->title, buffer_text(&objections.text));
+    buffer_free(&objections.text);
+    return other ? error_add_line(err, "The newest release that would is %s.", other->version) : -1;
+}

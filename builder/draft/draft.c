@@ -1,0 +1,224 @@
+#include "draft/draft.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "draft/choice.h"
+#include "formats/pypi.h"
+
+struct lists {
+    struct list conda, pip, constraints, sdists; /* of strings */
+    struct list files;                           /* of struct recipe_file */
+};
+
+static void add_once(struct arena *arena, struct list *list, const char *text)
+{
+    if (!list_has(list, text))
+        list_add(arena, list, text);
+}
+
+static void remove_project(struct arena *arena, struct list *list, const char *project)
+{
+    struct list rest = { 0 };
+    for (size_t i = 0; i < list->count; i++) {
+        if (!text_equal(pypi_project(arena, list->items[i]), project))
+            list_add(arena, &rest, list->items[i]);
+    }
+    *list = rest;
+}
+
+/* A line that names a project replaces the base's lines on it, so those are repeated: a plain
+ * "numpy" must not undo "numpy<2". They give way only to a version that the user pins. */
+static void add_requirement(const struct draft *draft, const struct wish *wish,
+                            const struct list *inherited, struct list *list)
+{
+    struct wishes *wishes = draft->wishes;
+    struct arena *arena = wishes->arena;
+    const char *text = requirement_print(arena, &wish->requirement),
+               *exact = requirement_exact(&wish->requirement);
+    bool limited = false;
+    for (size_t i = 0; i < inherited->count; i++) {
+        auto_error struct error ignored = { 0 };
+        struct requirement limit;
+        if (requirement_parse(arena, inherited->items[i], &limit, &ignored) < 0 ||
+            !text_equal(limit.project, wish->requirement.project))
+            continue;
+        if (!exact || requirement_allows(&limit, exact)) {
+            add_once(arena, list, inherited->items[i]);
+            limited = true;
+            continue;
+        }
+        wishes_note(wishes, &wishes->changed, wish->place, "%s replaces %s, which is known to work",
+                    text, (char *)inherited->items[i]);
+        remove_project(arena, list, limit.project);
+    }
+    if (!limited || !text_equal(text, wish->requirement.project))
+        add_once(arena, list, text);
+}
+
+static int add_python(const struct draft *draft, const struct wish *wish, struct error *err)
+{
+    const char *python =
+        draft->python ? draft->python : choice_python_of(draft->wishes->arena, draft->base);
+    if (python && choice_allows_python(wish, python))
+        return 0;
+    return error_set(err, "%s asks for Python %s, but %s has %s; remove that, or give --python",
+                     wish->place, wish->requirement.specifier, draft->base->name,
+                     python ? python : "none");
+}
+
+static int add_wish(const struct draft *draft, const struct wish *wish, struct lists *lists,
+                    struct error *err)
+{
+    struct arena *arena = draft->wishes->arena;
+    const struct recipe *base = draft->base;
+    struct recipe_framework framework = choice_framework_of(arena, base);
+    const char *project = wish->requirement.project;
+    if (choice_is_python(wish))
+        return add_python(draft, wish, err);
+    if (wish->kind != WISH_FILE && text_equal(project, framework.name)) {
+        if (draft->version || requirement_allows(&wish->requirement, framework.version))
+            return 0;
+        return error_set(err,
+                         "%s asks for %s, but %s has %s and the CUDA that goes with it; 'tfbundle "
+                         "new NAME --%s VERSION' starts from another",
+                         wish->place, requirement_print(arena, &wish->requirement), base->name,
+                         framework.version, framework.name);
+    }
+    if (wish->kind == WISH_PIP)
+        add_requirement(draft, wish, &base->pip, &lists->pip);
+    else if (wish->kind == WISH_CONSTRAINT)
+        add_requirement(draft, wish, &base->constraints, &lists->constraints);
+    else if (wish->kind == WISH_CONDA)
+        add_once(arena, &lists->conda, wish->conda_spec);
+    else if (wish->kind == WISH_FROM_SOURCE)
+        add_once(arena, &lists->sdists, project);
+    else
+        list_add(arena, &lists->files, &wish->file);
+    return 0;
+}
+
+static void start_lists(const struct draft *draft, struct lists *lists)
+{
+    struct arena *arena = draft->wishes->arena;
+    struct recipe_framework framework = choice_framework_of(arena, draft->base);
+    JSON_EACH (spec, json_get(draft->document, "conda"))
+        list_add(arena, &lists->conda, json_text(spec));
+    JSON_EACH (line, json_get(draft->document, "pip"))
+        list_add(arena, &lists->pip, json_text(line));
+    if (draft->python && !text_equal(draft->python, choice_python_of(arena, draft->base))) {
+        remove_project(arena, &lists->conda, "python");
+        list_add(arena, &lists->conda, arena_format(arena, "python=%s", draft->python));
+    }
+    if (draft->version && framework.requirement && !text_equal(draft->version, framework.version)) {
+        remove_project(arena, &lists->pip, pypi_project(arena, framework.requirement));
+        list_add(arena, &lists->pip,
+                 arena_format(arena, "%.*s==%s", (int)strcspn(framework.requirement, "="),
+                              framework.requirement, draft->version));
+    }
+}
+
+/* `path` as the new recipe must write it. It is relative unless they share only the root. */
+static int seen_from_draft(const struct draft *draft, const char *path, const char **out,
+                           struct error *err)
+{
+    struct arena *arena = draft->wishes->arena;
+    const char *own = NULL, *folder = path_parent(arena, path);
+    if (file_absolute(arena, draft->path, &own, err) < 0 ||
+        file_absolute(arena, *folder ? folder : ".", &folder, err) < 0)
+        return -1;
+    path = arena_format(arena, "%s/%s", text_equal(folder, "/") ? "" : folder, path_base(path));
+    bool related = strncmp(own, path, strcspn(own + 1, "/") + 2) == 0;
+    *out = related ? path_from_link(arena, own, path) : path;
+    return 0;
+}
+
+static int add_files(const struct draft *draft, const struct list *files, struct json *document,
+                     struct error *err)
+{
+    struct json *array = files->count ? json_add_array(document, "files") : NULL;
+    for (size_t i = 0; i < files->count; i++) {
+        const struct recipe_file *file = files->items[i];
+        struct json *entry = json_add_object(array, NULL);
+        const char *path = NULL;
+        if (file->path && seen_from_draft(draft, file->path, &path, err) < 0)
+            return -1;
+        json_add_text(entry, "name", file->name);
+        json_add_text(entry, "version", file->version);
+        json_add_text(entry, "url", file->url);
+        json_add_text(entry, "path", path);
+        json_add_text(entry, "as", file->as);
+        json_add_text(entry, "sha256", file->sha256);
+    }
+    return 0;
+}
+
+static int write_document(const struct draft *draft, const struct lists *lists,
+                          struct json *document, struct error *err)
+{
+    const char *extends =
+        draft->document ? json_get_text(draft->document, "extends") : draft->base->name;
+    if (!draft->document && draft->base->path &&
+        seen_from_draft(draft, draft->base->path, &extends, err) < 0)
+        return -1;
+    json_add_count(document, "format", RECIPE_FORMAT);
+    json_add_text(document, "extends", extends);
+    json_add_text(document, "summary", draft->summary);
+    json_add_text(document, "cuda", json_get_text(draft->document, "cuda"));
+    json_add_text(document, "glibc",
+                  draft->glibc ? draft->glibc : json_get_text(draft->document, "glibc"));
+    const char *const keys[] = { "conda", "pip", "constraints", "sdists" };
+    const struct list *values[] = { &lists->conda, &lists->pip, &lists->constraints,
+                                    &lists->sdists };
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (values[i]->count)
+            json_add_texts(document, keys[i], values[i]);
+    }
+    if (add_files(draft, &lists->files, document, err) < 0)
+        return -1;
+    JSON_EACH (member, draft->document) {
+        if (!json_get(document, json_key(member)))
+            json_add_copy(document, json_key(member), member);
+    }
+    return 0;
+}
+
+int draft_compose(const struct draft *draft, const char **text, struct recipe **recipe,
+                  struct error *err)
+{
+    struct arena *arena = draft->wishes->arena;
+    struct lists lists = { 0 };
+    struct json *document = json_new(arena);
+    start_lists(draft, &lists);
+    for (size_t i = 0; i < draft->wishes->items.count; i++) {
+        if (add_wish(draft, draft->wishes->items.items[i], &lists, err) < 0)
+            return -1;
+    }
+    /* Relative paths in the recipe resolve only through a folder that exists. */
+    const char *folder = path_parent(arena, draft->path);
+    if ((*folder && folder_create(folder, err) < 0) ||
+        write_document(draft, &lists, document, err) < 0)
+        return -1;
+    *text = json_print(arena, document);
+    if (json_parse(arena, draft->path, (struct bytes){ *text, strlen(*text) }, &document, err) <
+            0 ||
+        recipe_from_json(arena, draft->path, document, recipe, err) < 0)
+        return error_wrap(err, "the new recipe would be wrong");
+    return 0;
+}
+
+static void print_list(const char *heading, const struct list *notes)
+{
+    if (notes->count)
+        log_line("%s", heading);
+    for (size_t i = 0; i < notes->count; i++)
+        log_line("  %s", (char *)notes->items[i]);
+}
+
+void draft_print_notes(const struct wishes *wishes)
+{
+    print_list("Left out:", &wishes->left_out);
+    print_list("Changed:", &wishes->changed);
+}

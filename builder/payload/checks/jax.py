@@ -1,0 +1,42 @@
+"""Has JAX compute on the first visible GPU, for `tfbundle-check --framework`.
+
+The argument CPU names the other kind of device. The last line printed is the verdict.
+"""
+
+import os
+import sys
+
+# Left alone, JAX takes three quarters of the GPU's memory.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+import jax  # noqa: E402
+import numpy  # noqa: E402
+
+
+def compute(image: "jax.Array", weights: "jax.Array") -> "jax.Array":
+    """A convolution, a product, and a function that XLA takes from libdevice."""
+    convolved = jax.lax.conv(image, weights.reshape(4, 4, 1, 1), (1, 1), "VALID")
+    return jax.numpy.sin(weights @ convolved.reshape(4, 64))
+
+
+def verdict(kind: str) -> str:
+    try:
+        device = jax.devices(kind.lower())[0]
+    except RuntimeError as error:
+        print(error, file=sys.stderr)
+        return "failed: JAX sees no {}, and would fall back to the CPU".format(kind)
+    image = numpy.random.uniform(-1, 1, (1, 4, 8, 8)).astype("float32")
+    weights = numpy.random.uniform(-1, 1, (4, 4)).astype("float32")
+    output = jax.jit(compute)(jax.device_put(image, device), jax.device_put(weights, device))
+    # Ampere and later multiply with 10 bits by default.
+    if not numpy.allclose(output, numpy.sin(weights @ weights @ image.reshape(4, 64)), atol=0.03):
+        return "failed: JAX gave wrong numbers on the {}".format(kind)
+    return "passed: JAX {} computed on the {}, through XLA".format(jax.__version__, kind)
+
+
+try:
+    result = verdict(sys.argv[1] if len(sys.argv) > 1 else "GPU")
+except RuntimeError as error:
+    result = "failed: " + " ".join(str(error).split())[:400]
+print("tfbundle-check: " + result)
+sys.exit(not result.startswith("passed"))

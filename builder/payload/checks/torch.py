@@ -1,0 +1,35 @@
+"""Has PyTorch compute on the first visible GPU, for `tfbundle-check --framework`.
+
+The argument CPU names the other kind of device. The last line printed is the verdict.
+"""
+
+import sys
+
+import torch
+
+
+def compute(image: "torch.Tensor", weights: "torch.Tensor") -> "torch.Tensor":
+    """cuDNN, cuBLAS, and one of PyTorch's own kernels."""
+    convolved = torch.nn.functional.conv2d(image, weights.reshape(4, 4, 1, 1))
+    return torch.sin(weights @ convolved.reshape(4, 64))
+
+
+def verdict(kind: str) -> str:
+    if kind == "GPU" and not torch.cuda.is_available():
+        return "failed: PyTorch sees no GPU"
+    device = "cuda" if kind == "GPU" else "cpu"
+    image, weights = torch.rand(1, 4, 8, 8) * 2 - 1, torch.rand(4, 4) * 2 - 1
+    expected = torch.sin(weights.double() @ weights.double() @ image.double().reshape(4, 64))
+    output = compute(image.to(device), weights.to(device)).cpu().double()
+    # Ampere and later convolve with 10 bits by default.
+    if not torch.allclose(output, expected, atol=0.03):
+        return "failed: PyTorch gave wrong numbers on the {}".format(kind)
+    return "passed: PyTorch {} computed on the {}".format(torch.__version__, kind)
+
+
+try:
+    result = verdict(sys.argv[1] if len(sys.argv) > 1 else "GPU")
+except RuntimeError as error:
+    result = "failed: " + " ".join(str(error).split())[:400]
+print("tfbundle-check: " + result)
+sys.exit(not result.startswith("passed"))

@@ -1,0 +1,80 @@
+#include "recipe/lock_changes.h"
+
+#include <string.h>
+
+/* conda's tzdata and PyPI's are two things. */
+static const struct lock_file *find_twin(const struct lock *lock, const struct lock_file *file)
+{
+    for (size_t i = 0; i < lock->files.count; i++) {
+        const struct lock_file *other = lock->files.items[i];
+        if (text_equal(other->name, file->name) &&
+            (other->kind == LOCK_CONDA) == (file->kind == LOCK_CONDA))
+            return other;
+    }
+    return NULL;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct lock_file *a = ((const struct lock_change *)left)->file,
+                           *b = ((const struct lock_change *)right)->file;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (int)a->kind - (int)b->kind;
+}
+
+static void add_change(struct arena *arena, struct list *changes, struct lock_change change)
+{
+    struct lock_change *copy = arena_alloc(arena, sizeof(*copy));
+    *copy = change;
+    list_add(arena, changes, copy);
+}
+
+struct list lock_changes(struct arena *arena, const struct lock *old, const struct lock *new)
+{
+    struct list changes = { 0 };
+    for (size_t i = 0; i < new->files.count; i++) {
+        const struct lock_file *file = new->files.items[i], *twin = find_twin(old, file);
+        if (!twin || !text_equal(twin->sha256, file->sha256) || !text_equal(twin->file, file->file))
+            add_change(arena, &changes, (struct lock_change){ twin, file, file });
+    }
+    for (size_t i = 0; i < old->files.count; i++) {
+        if (!find_twin(new, old->files.items[i]))
+            add_change(arena, &changes,
+                       (struct lock_change){ old->files.items[i], NULL, old->files.items[i] });
+    }
+    list_sort(&changes, compare_changes);
+    return changes;
+}
+
+const char *lock_changes_text(struct arena *arena, const struct list *changes)
+{
+    auto_buffer struct buffer text = { 0 };
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct lock_change *change = changes->items[i];
+        const struct lock_file *old = change->old, *new = change->new;
+        if (!old || !new)
+            buffer_format(&text, "  %c %s %s\n", new ? '+' : '-', change->file->name,
+                          change->file->version);
+        else if (!text_equal(old->version, new->version))
+            buffer_format(&text, "  ~ %s %s -> %s\n", new->name, old->version, new->version);
+        else if (!text_equal(old->file, new->file))
+            buffer_format(&text, "  ~ %s %s -> %s\n", new->name, old->file, new->file);
+        else
+            buffer_format(&text, "  ~ %s %s: other content, sha256 %.12s -> %.12s\n", new->name,
+                          new->version, old->sha256, new->sha256);
+    }
+    return arena_copy(arena, buffer_text(&text));
+}
+
+void lock_changes_add_json(struct json *object, const struct list *changes)
+{
+    struct json *rows = json_add_array(object, "changes");
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct lock_change *change = changes->items[i];
+        struct json *row = json_add_object(rows, NULL);
+        json_add_text(row, "name", change->file->name);
+        json_add_text(row, "kind", lock_kind_name(change->file->kind));
+        json_add_text(row, "from", change->old ? change->old->version : NULL);
+        json_add_text(row, "to", change->new ? change->new->version : NULL);
+    }
+}

@@ -1,0 +1,15 @@
+/* What differs between two locks. */
+#pragma once
+
+#include "recipe/lock.h"
+
+struct lock_change {
+    const struct lock_file *old, *new; /* either may be NULL */
+    const struct lock_file *file;      /* the later of them */
+};
+
+/* Of struct lock_change, by name. */
+struct list lock_changes(struct arena *arena, const struct lock *old, const struct lock *new);
+/* One line for each. */
+const char *lock_changes_text(struct arena *arena, const struct list *changes);
+void lock_changes_add_json(struct json *object, const struct list *changes);

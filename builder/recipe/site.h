@@ -1,0 +1,30 @@
+/* Whether a recipe would run on the nodes that the user describes, judged before any build. */
+#pragma once
+
+#include "common/catalogue.h"
+#include "recipe/recipe.h"
+
+/* Each part may be missing. */
+struct site {
+    const char *driver, *glibc;
+    int capability;
+};
+
+struct site_fit {
+    const char *runs; /* "yes", "no" or "not measured" */
+    const char *code; /* or NULL */
+    const char *why;
+};
+
+/* From the values of --driver, --gpu and --glibc, each of which may be NULL. */
+int site_parse(const char *driver, const char *gpu, const char *glibc, struct site *site,
+               struct error *err);
+bool site_is_described(const struct site *site);
+
+/* What was measured of a built-in recipe or a stack of the table. Never NULL: for any other key
+ * it holds what the recipe itself says. */
+const struct catalogue_entry *site_find_needs(struct arena *arena, const char *key,
+                                              const struct recipe *recipe);
+struct site_fit site_judge(const struct site *site, const struct catalogue_entry *needs);
+/* The compute capabilities, such as "3.5-8.9+", where "+" stands for later ones through JIT. */
+const char *site_describe_gpus(struct arena *arena, const struct catalogue_entry *needs);

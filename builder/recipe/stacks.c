@@ -1,0 +1,82 @@
+#include "recipe/stacks.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "common/versions.h"
+
+/* "3.7-3.10", or one release. */
+static struct version_range read_range(struct arena *arena, const char *text)
+{
+    const char *dash = strchr(text, '-');
+    return (struct version_range){ arena_slice(arena, text, strcspn(text, "-")),
+                                   dash ? dash + 1 : text };
+}
+
+static int read_stack(struct arena *arena, const struct json *row, struct stack *stack,
+                      struct error *err)
+{
+    struct json *document = json_new(arena);
+    const struct json *written = json_get(row, "recipe");
+    json_add_count(document, "format", RECIPE_FORMAT);
+    /* A built-in recipe's name, or the keys of a recipe. */
+    json_add_text(document, "extends", json_text(written));
+    JSON_EACH (member, written)
+        json_add_copy(document, json_key(member), member);
+    stack->version = json_get_text(row, "version");
+    stack->key = json_text(written)
+                     ? json_text(written)
+                     : arena_format(arena, "%s-%s", stack->framework, stack->version);
+    stack->cudnn = json_get_text(row, "cudnn");
+    stack->python = read_range(arena, json_get_text(row, "python"));
+    stack->cuda = read_range(arena, json_get_text(row, "cuda"));
+    stack->avoid = json_get(row, "avoid");
+    /* Parsed again, because a number that was added is only text to cJSON. */
+    const char *text = json_print(arena, document);
+    if (json_parse(arena, stack->key, (struct bytes){ text, strlen(text) }, &document, err) < 0)
+        return -1;
+    stack->document = document;
+    return recipe_from_json(arena, stack->key, document, &stack->recipe, err);
+}
+
+int stacks_load(struct arena *arena, struct list *stacks, struct error *err)
+{
+    struct json *table = NULL;
+    if (json_parse(arena, "stacks.json", embedded_find("table/stacks.json"), &table, err) < 0)
+        return -1;
+    JSON_EACH (framework, table) {
+        JSON_EACH (row, json_get(framework, "stacks")) {
+            struct stack *stack = arena_alloc(arena, sizeof(*stack));
+            stack->framework = json_key(framework);
+            stack->title = json_get_text(framework, "title");
+            if (read_stack(arena, row, stack, err) < 0)
+                return -1;
+            list_add(arena, stacks, stack);
+        }
+    }
+    return 0;
+}
+
+static int compare_releases(const char *left, const char *right)
+{
+    int order = version_part(left, 0) - version_part(right, 0);
+    return order ? order : version_part(left, 1) - version_part(right, 1);
+}
+
+const struct stack *stacks_find(const struct list *stacks, const char *framework,
+                                const char *version)
+{
+    for (size_t i = 0; i < stacks->count; i++) {
+        const struct stack *stack = stacks->items[i];
+        if (text_equal(stack->framework, framework) &&
+            compare_releases(stack->version, version) == 0)
+            return stack;
+    }
+    return NULL;
+}
+
+bool version_range_holds(struct version_range range, const char *version)
+{
+    return compare_releases(range.oldest, version) <= 0 &&
+           compare_releases(version, range.newest) <= 0;
+}

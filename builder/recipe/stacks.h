@@ -1,0 +1,28 @@
+/* Which Python, CUDA and cuDNN go with each release of a framework: recipes/table/stacks.json. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+struct version_range {
+    const char *oldest, *newest;
+};
+
+struct stack {
+    const char *framework; /* "tensorflow", "torch" or "jax" */
+    const char *title;     /* the same for people */
+    const char *version;   /* its first two numbers */
+    const char *key;       /* its name in common/catalogue.h */
+    const char *cudnn;     /* the release that the framework was built with */
+    struct version_range python, cuda;
+    const struct json *avoid;    /* patch releases that cannot be installed, with the reasons */
+    const struct json *document; /* its recipe, as that is written */
+    struct recipe *recipe;       /* and merged */
+};
+
+/* Of struct stack: each framework's, oldest first. */
+int stacks_load(struct arena *arena, struct list *stacks, struct error *err);
+/* The stack for any release of a framework, or NULL. */
+const struct stack *stacks_find(const struct list *stacks, const char *framework,
+                                const char *version);
+/* By the first two numbers. */
+bool version_range_holds(struct version_range range, const char *version);

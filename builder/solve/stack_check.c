@@ -1,0 +1,108 @@
+/* Whether a lock's CUDA and cuDNN are those that its framework can use. No solver knows: the
+ * frameworks' wheels mostly open them by name, and do not require them. */
+#include "base/log.h"
+#include "common/versions.h"
+#include "recipe/stacks.h"
+#include "solve/solve.h"
+
+static bool is_cuda(const struct lock_file *file)
+{
+    static const char *const names[] = {
+        "cuda", "cudatoolkit", "cuda-cudart", "nvidia-cuda-runtime", "nvidia-cuda-runtime-cu[0-9]*",
+        NULL
+    };
+    return text_matches_any(file->name, names);
+}
+
+static bool is_cudnn(const struct lock_file *file)
+{
+    static const char *const names[] = { "cudnn", "libcudnn", "nvidia-cudnn",
+                                         "nvidia-cudnn-cu[0-9]*", NULL };
+    return text_matches_any(file->name, names);
+}
+
+static const char *describe(struct arena *arena, struct version_range range)
+{
+    if (text_equal(range.oldest, range.newest))
+        return range.oldest;
+    return arena_format(arena, "%s to %s", range.oldest, range.newest);
+}
+
+static int refuse(const struct stack *stack, const char *what, const char *wanted,
+                  const char *found, struct error *err)
+{
+    return error_set(
+        err,
+        "%s %s needs %s %s, but %s.\nChange that in the recipe, or start from one that "
+        "matches: tfbundle new NAME --%s %s",
+        stack->title, stack->version, what, wanted, found, stack->framework, stack->version);
+}
+
+/* From cuDNN 7 on, a later minor release will do. */
+static int check_cudnn(struct arena *arena, const struct stack *stack, const struct lock_file *file,
+                       const char *found, struct error *err)
+{
+    int major = version_part(stack->cudnn, 0);
+    const char *newest = major < 7 ? stack->cudnn : arena_format(arena, "%d.999", major);
+    if (version_range_holds((struct version_range){ stack->cudnn, newest }, file->version))
+        return 0;
+    return refuse(stack, "cuDNN",
+                  major < 7 ? stack->cudnn
+                            : arena_format(arena, "%s or a later %d.x", stack->cudnn, major),
+                  found, err);
+}
+
+static int check_files(struct arena *arena, const struct stack *stack, const struct recipe *recipe,
+                       const struct lock *lock, struct error *err)
+{
+    const char *wanted = describe(arena, stack->cuda), *claimed = recipe->cuda;
+    bool has_cuda = false;
+    for (size_t i = 0; i < lock->files.count; i++) {
+        const struct lock_file *file = lock->files.items[i];
+        const char *found =
+            arena_format(arena, "the recipe brings %s %s", file->name, file->version);
+        if (is_cudnn(file) && check_cudnn(arena, stack, file, found, err) < 0)
+            return -1;
+        if (!is_cuda(file))
+            continue;
+        has_cuda = true;
+        if (!version_range_holds(stack->cuda, file->version))
+            return refuse(stack, "CUDA", wanted, found, err);
+        if (claimed &&
+            !version_range_holds((struct version_range){ claimed, claimed }, file->version))
+            log_warning("\"cuda\" is %s, but %s; the driver that is asked for follows \"cuda\"",
+                        claimed, found);
+    }
+    if (claimed && !version_range_holds(stack->cuda, claimed))
+        return refuse(stack, "CUDA", wanted,
+                      arena_format(arena, "the recipe's \"cuda\" is %s", claimed), err);
+    if (claimed && !has_cuda)
+        log_warning("the lock holds no CUDA runtime, so the build needs --cuda-from");
+    return 0;
+}
+
+int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    const char *name = NULL;
+    const struct lock_file *framework = lock_framework(lock, &name);
+    struct list stacks = { 0 };
+    /* conda-forge's builds state their own needs, and the table knows only the official wheels. */
+    if (!framework || framework->kind == LOCK_CONDA)
+        return 0;
+    if (stacks_load(arena, &stacks, err) < 0)
+        return -1;
+    const struct stack *stack = stacks_find(&stacks, name, framework->version);
+    if (!stack ||
+        (lock_file_is_own(framework) && !recipe_find_file(stack->recipe, framework->name))) {
+        log_warning("this build of %s %s is not in the table, so only the audit checks its CUDA",
+                    name, framework->version);
+        return 0;
+    }
+    if (recipe->cuda && framework->kind == LOCK_WHEEL &&
+        text_equal(framework->name, "tensorflow") &&
+        version_compare(framework->version, "1.15") < 0)
+        log_warning("tensorflow %s uses no GPU; the wheel that does is tensorflow-gpu",
+                    framework->version);
+    return check_files(arena, stack, recipe, lock, err);
+}
