@@ -106,7 +106,8 @@ static const char *find_objection(const struct wishes *wishes, const struct stac
                                   const struct site *site, struct choice *choice)
 {
     struct arena *arena = wishes->arena;
-    const struct catalogue_entry *needs = site_find_needs(arena, stack->key, stack->recipe);
+    const struct catalogue_entry *needs =
+        site_find_needs_unsolved(arena, stack->key, stack->recipe);
     const struct cuda_release *release = cuda_release_find(stack->recipe->cuda);
     *choice =
         (struct choice){ stack, choose_python(wishes, stack), .fit = site_judge(site, needs) };

@@ -53,8 +53,9 @@ const char *lock_changes_text(struct arena *arena, const struct list *changes)
         const struct lock_change *change = changes->items[i];
         const struct lock_file *old = change->old, *new = change->new;
         if (!old || !new)
-            buffer_format(&text, "  %c %s %s\n", new ? '+' : '-', change->file->name,
-                          change->file->version);
+            buffer_format(&text, "  %c %s %s%s\n", new ? '+' : '-', change->file->name,
+                          change->file->version,
+                          change->file->kind == LOCK_CONDA ? " (conda)" : "");
         else if (!text_equal(old->version, new->version))
             buffer_format(&text, "  ~ %s %s -> %s\n", new->name, old->version, new->version);
         else if (!text_equal(old->file, new->file))

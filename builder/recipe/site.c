@@ -59,6 +59,16 @@ const struct catalogue_entry *site_find_needs(struct arena *arena, const char *k
     return entry;
 }
 
+const struct catalogue_entry *site_find_needs_unsolved(struct arena *arena, const char *key,
+                                                       const struct recipe *recipe)
+{
+    struct catalogue_entry *needs = arena_alloc(arena, sizeof(*needs));
+    *needs = *site_find_needs(arena, key, recipe);
+    if (version_compare(recipe->glibc, needs->glibc) > 0)
+        needs->glibc = recipe->glibc;
+    return needs;
+}
+
 struct site_fit site_judge(const struct site *site, const struct catalogue_entry *needs)
 {
     static const struct site_fit by_support[] = {

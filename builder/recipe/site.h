@@ -25,6 +25,10 @@ bool site_is_described(const struct site *site);
  * it holds what the recipe itself says. */
 const struct catalogue_entry *site_find_needs(struct arena *arena, const char *key,
                                               const struct recipe *recipe);
+/* The same for a recipe that will be solved anew, whose packages may need all the glibc it allows.
+ */
+const struct catalogue_entry *site_find_needs_unsolved(struct arena *arena, const char *key,
+                                                       const struct recipe *recipe);
 struct site_fit site_judge(const struct site *site, const struct catalogue_entry *needs);
 /* The compute capabilities, such as "3.5-8.9+", where "+" stands for later ones through JIT. */
 const char *site_describe_gpus(struct arena *arena, const struct catalogue_entry *needs);

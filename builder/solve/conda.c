@@ -126,7 +126,6 @@ static struct list list_pins(const struct solve *solve, const struct list *steer
 {
     struct arena *arena = solve->arena;
     struct list pins = { 0 };
-    list_extend(arena, &pins, steering);
     for (size_t i = 0; i < solve->kept.count; i++) {
         const struct lock_file *file = solve->kept.items[i];
         const char *build = strrchr(file->file, '-');
@@ -178,14 +177,20 @@ int solve_conda(struct solve *solve, const struct list *steering, struct list *f
 {
     struct arena *arena = solve->arena;
     log_line("Solving %s with micromamba", list_join(arena, &solve->recipe->conda, ", "));
-    struct list pins = list_pins(solve, steering);
+    struct list kept = list_pins(solve, steering), limits = *steering;
     struct json *answer = NULL;
-    for (int round = 1; run_micromamba(solve, &pins, &answer, err) < 0; round++) {
+    for (int round = 1;; round++) {
+        struct list pins = { 0 };
+        list_extend(arena, &pins, &limits);
+        list_extend(arena, &pins, &kept);
+        if (run_micromamba(solve, &pins, &answer, err) == 0)
+            break;
         /* A channel that cannot be reached is no reason to give up a pin. */
         if (pins.count == 0 || interrupt_signal() || !json_get(answer, "solver_problems"))
             return error_add_line(err,
                                   "Check the recipe's \"conda\" list, and 'tfbundle sources'.");
-        pins = pins_not_blamed(arena, &pins, round < PIN_ROUNDS ? err->message : "");
+        struct list *yielding = kept.count ? &kept : &limits;
+        *yielding = pins_not_blamed(arena, yielding, round < PIN_ROUNDS ? err->message : "");
     }
     const struct json *records = json_get(json_get(answer, "actions"), "LINK");
     if (!records)

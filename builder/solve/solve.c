@@ -10,7 +10,7 @@
 #include "recipe/stacks.h"
 
 enum {
-    STEERING_ROUNDS = 3
+    STEERING_ROUNDS = 6
 };
 
 bool solve_omits(const struct solve *solve, const char *name)
@@ -50,17 +50,18 @@ static int solve_conda_half(struct solve *solve, const struct list *steering, st
     return solve->recipe->conda.count ? solve_conda(solve, steering, &solve->lock->files, err) : 0;
 }
 
-/* Adds a limit for each project on whose release conda and uv disagree. True if any is new. */
-static bool steer(const struct solve *solve, const struct list *shared, const struct list *pins,
+/* Adds a limit for each project on whose release conda and uv disagree; with a `complaint`, only
+ * for those that it names. True if any is new. */
+static bool steer(const struct solve *solve, const struct list *pins, const char *complaint,
                   struct list *steering)
 {
     struct arena *arena = solve->arena;
     size_t before = steering->count;
-    for (size_t i = 0; i < shared->count; i++) {
-        const struct lock_file *file = shared->items[i];
+    for (size_t i = 0; i < solve->shared.count; i++) {
+        const struct lock_file *file = solve->shared.items[i];
         const struct lock_file *pin =
             lock_find(&(struct lock){ .files = *pins }, solve_project_of(arena, file));
-        if (!pin)
+        if (!pin || (complaint && !strstr(complaint, arena_format(arena, "%s==", pin->name))))
             continue;
         /* A bound leaves room for a release that conda-forge skipped. */
         bool too_new = version_compare(file->version, pin->version) > 0;
@@ -86,12 +87,13 @@ static int solve_both_halves(struct solve *solve, struct list *pins, struct erro
         if (solve->recipe->pip.count + solve->projects.count == 0)
             return 0;
         int result = solve_pypi(solve, true, pins, err);
+        const char *complaint = result < 0 ? arena_copy(solve->arena, err->message) : NULL;
         struct list alone = { 0 };
         if (round == STEERING_ROUNDS || interrupt_signal() ||
             (result < 0 &&
              (solve->supplied.count == 0 || solve_pypi(solve, false, &alone, err) < 0)))
             return result;
-        if (!steer(solve, &solve->shared, result < 0 ? &alone : pins, &steering))
+        if (!steer(solve, complaint ? &alone : pins, complaint, &steering))
             return result;
         log_line("Asking micromamba for what the wheels need: %s",
                  list_join(solve->arena, &steering, ", "));
