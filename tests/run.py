@@ -1,6 +1,8 @@
 """Runs one suite and ends with "N passed, N failed".
 
-Usage: run.py offline|real [PATTERN...]    (a pattern is part of a test's dotted name)
+Usage: run.py offline|real|catalogue|table [PATTERN...]
+
+A pattern is part of a test's dotted name.
 """
 
 import sys
@@ -16,6 +18,18 @@ class Result(unittest.TextTestResult):
     def addSuccess(self, test):
         super().addSuccess(test)
         self.passed += 1
+
+    def addError(self, test, err):
+        super().addError(test, err)
+        self.say_why(err)
+
+    def addFailure(self, test, err):
+        super().addFailure(test, err)
+        self.say_why(err)
+
+    def say_why(self, err):
+        """At once, because the long suites print their tracebacks an hour later."""
+        self.stream.writeln(f"  {err[0].__name__}: {str(err[1])[-6000:]}")
 
 
 def main(suite, *patterns):

@@ -6,3 +6,6 @@
         return 801;                                                                                \
     }
 #include "no-device/functions.def"
+/* cuDNN 9 for CUDA 13 links these. */
+DRIVER_FUNCTION(cuTensorMapEncodeIm2col)
+DRIVER_FUNCTION(cuTensorMapEncodeTiled)

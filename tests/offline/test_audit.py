@@ -113,6 +113,55 @@ class Audit(Case):
         (gap,) = manifest_of(self.bundle)["gaps"]
         self.assertEqual(("libcublas.so.9.0", "a plug-in"), (gap["library"], gap["reason"]))
 
+    def test_plug_ins_may_use_only_their_own_packages_global_library(self):
+        core = library("_core.so", ("registry",))
+        plug_in = library("op.so", calls=("registry",))
+        own = wheel("old", {"old/_core.so": core, "old/op.so": plug_in})
+        keys = {"global": ["*/old/_core.so"]}
+        self.recipe(PYTHON, own)
+        self.refuse("old/op.so", "registry")
+        self.recipe(PYTHON, own, wheel("other", {"other/op.so": plug_in}), **keys)
+        self.assertNotIn("old/op.so", self.refuse("other/op.so"))
+        self.recipe(PYTHON, own, **keys)
+        self.build()
+
+    def test_a_wheels_program_gets_the_bundles_cxx_runtime_or_else_the_hosts(self):
+        runtime = library("libstdc++.so.6")
+        (self.files / "runtime.so").write_bytes(runtime)
+        (self.files / "a.c").write_text("int main(void) { return 0; }")
+
+        def program(*flags):
+            command = ["cc", "a.c", "-Wl,--no-as-needed", "./runtime.so", *flags]
+            run(*command, cwd=self.files)
+            return packages.Program((self.files / "a.out").read_bytes())
+
+        files = {"t/bin/helper": program(*run_path("$ORIGIN/../lib")), "t/bin/bare": program()}
+        toolchain = conda("libstdcxx", {"lib/libstdc++.so.6": runtime})
+        python = conda("python", {"bin/python3.9": files["t/bin/helper"]}, "3.9.1")
+        self.recipe(python, toolchain, wheel("t", {**files, "t/lib/data": ""}))
+        self.build()
+        gaps = [
+            (gap["file"], "manylinux" in gap["reason"]) for gap in manifest_of(self.bundle)["gaps"]
+        ]
+        self.assertEqual([(f"{SITE}/t/bin/bare", True)], gaps)
+        self.assertIn(
+            f"{self.bundle}/{SITE}/t/bin/../lib/libstdc++",
+            run("ldd", self.bundle / SITE / "t/bin/helper").stdout,
+        )
+
+    def test_no_library_of_pythons_takes_the_cxx_runtime_from_the_host(self):
+        runtime = library("libstdc++.so.6")
+        self.recipe(PYTHON, wheel("t", {"t/_t.so": library("_t.so", links=(runtime,))}))
+        self.refuse("needs libstdc++.so.6")
+        toolkit = conda(
+            "toolkit", {"lib/libcufft.so.10": library("libcufft.so.10", links=(runtime,))}
+        )
+        self.recipe(toolkit)
+        self.refuse("needs libstdc++.so.6")
+        self.recipe(toolkit, conda("libstdcxx", {"lib/libstdc++.so.6": runtime}))
+        self.build()
+        self.assertIn("without Python", manifest_of(self.bundle)["gaps"][0]["reason"])
+
     def test_the_newest_glibc_version_is_recorded(self):
         libc = library("libc.so.6", ("brand_new",), versioned="GLIBC_2.99")
         self.recipe(conda("a", {"lib/a.so": library("a.so", calls=("brand_new",), links=(libc,))}))

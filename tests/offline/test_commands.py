@@ -6,7 +6,19 @@ import shutil
 from support import packages
 from support.case import ROOT, TFBUNDLE, Case, run
 
-COMMANDS = ("build", "lock", "fetch", "list", "show", "sources", "verify", "check", "audit")
+COMMANDS = (
+    "build",
+    "lock",
+    "fetch",
+    "list",
+    "show",
+    "sources",
+    "verify",
+    "check",
+    "audit",
+    "new",
+    "overlay",
+)
 
 
 class CommandLine(Case):
@@ -30,6 +42,7 @@ class CommandLine(Case):
             ("build", "a", "-o", "--force"): "needs a value",
             ("build", "a", "--force=no"): "takes no value",
             ("build", "a", "-j0"): "from 1 to 256",
+            ("overlay", "a"): "needs a DIR",
             ("fetch", "a"): "-o DIR",
         }.items():
             with self.subTest(arguments):
@@ -57,7 +70,9 @@ class CommandLine(Case):
             self.assertEqual(
                 [], [file for file in files if "url" in file and file["kind"] != "url"]
             )
-            self.assertEqual(len(files), len({file["name"] for file in files}))
+            # conda-forge's tzdata is the database, and PyPI's a Python package.
+            names = [file["name"] for file in files if file["name"] != "tzdata"]
+            self.assertEqual(len(names), len(set(names)))
 
     def test_nvidias_files_are_named_with_their_addresses_when_offline(self):
         result = self.tfbundle(

@@ -5,6 +5,7 @@ import csv
 import hashlib
 import json
 import os
+import shutil
 import tarfile
 
 from support import packages, runfile
@@ -187,6 +188,19 @@ class Conflicts(Case):
             with self.subTest(second):
                 self.recipe(conda("alpha", first), conda("beta", second))
                 self.refuse("lib/x", "alpha", "beta")
+
+    def test_a_command_that_two_wheels_declare_comes_from_the_one_with_its_module(self):
+        def declaring(name, function, files):
+            return wheel(
+                name, files, entry_points=f"[console_scripts]\nboard = board.main:{function}"
+            )
+
+        self.recipe(PYTHON, declaring("a", "old", {}), declaring("b", "new", {"board/main.py": ""}))
+        self.build()
+        self.assertIn("import new", (self.bundle / "bin/board").read_text())
+        shutil.rmtree(self.bundle)
+        self.recipe(PYTHON, declaring("a", "old", {}), declaring("b", "new", {}))
+        self.refuse("bin/board")
 
     def test_two_different_copies_of_a_gpu_library(self):
         from_wheel = wheel(

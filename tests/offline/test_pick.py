@@ -73,7 +73,7 @@ class Pick(ProbeCase):
 class ReportedNodes(ProbeCase):
     def test_a_driver_that_runs_cuda_9_0_but_not_9_2(self):
         self.make("9.2")
-        self.assertSays(self.text(node("384.81"), 11), "396.26", "fit this node: tf-1.12-cuda9")
+        self.assertSays(self.text(node("384.81"), 11), "396.26", " tf-1.12-cuda9 (not measured)\n")
         self.make("9.0")
         self.text(node("384.81"), 0)
 

@@ -196,7 +196,8 @@ class Gpus(ProbeCase):
             self.make(cuda, "70 80", cudnn=cudnn)
             found = self.found(node(gpus=[Gpu("A100", 80)]), 14)
             self.assertIn("wrong numbers", found["problem"])
-            self.assertEqual([{"name": "tf-2.12-cuda11.8", "code": "native"}], found["recipes"])
+            self.assertIn({"name": "tf-2.12-cuda11.8", "code": "native"}, found["recipes"])
+            self.assertNotIn("cuda10", str(found["recipes"]))
 
     def test_gpu_code_that_cannot_be_read_is_not_guessed_at(self):
         whole = fatbin("70", "70", "6.0")
@@ -330,10 +331,10 @@ class Command(ProbeCase):
             self.tfbundle("check", "--cuda", "9.0", env=node("384.81")).stdout,
         )
         output = self.tfbundle("check", "--cuda", "11.8", env=node("410.48"), status=11).stdout
-        self.assertIn("fit this node: tf-1.12-cuda9 (not measured), tf-1.13-cuda10\n", output)
+        self.assertIn(", tf-1.12-cuda9 (not measured), tf-1.13-cuda10, tf-1.15-cuda10\n", output)
         self.tfbundle("check", "--cuda", "13.0", env=node("580.95.05"), status=14)
         output = self.tfbundle("check", env=node(gpus=[Gpu("H100", 90)])).stdout
-        self.assertIn("fit this node: tf-2.12-cuda11.8 (slow first start)\n", output)
+        self.assertIn(" tf-2.12-cuda11.8 (slow first start),", output)
 
     def test_mistakes_are_explained(self):
         self.make()
@@ -360,6 +361,8 @@ class Command(ProbeCase):
             "--gpu 3.0": ["no", "no", "no"],
         }.items():
             rows = json.loads(self.tfbundle("list", *arguments.split(), "--json").stdout)["recipes"]
-            self.assertEqual(wanted, [row["runs"] for row in rows], arguments)
+            runs = {row["name"]: row["runs"] for row in rows}
+            names = ("tf-1.12-cuda9", "tf-1.13-cuda10", "tf-2.12-cuda11.8")
+            self.assertEqual(wanted, [runs[name] for name in names], arguments)
         self.assertIn("Driver Version", self.tfbundle("list", "--driver", "11.4", status=2).stderr)
         self.assertIn("compute capability", self.tfbundle("list", "--gpu", "V100", status=2).stderr)

@@ -3,27 +3,14 @@
 import json
 import re
 
-from support import packages, real
-from support.case import ROOT, manifest_of, run
+from support import measured, packages, real
+from support.case import manifest_of, run
 from support.driver import Gpu, node
-
-
-def catalogue_rows(recipe):
-    text = (ROOT / "runtime-check/common/catalogue.c").read_text()
-    glibc, table = re.search(rf'"{recipe}", "([\d.]+)".*CODE\((\w+)\)', text).groups()
-    rows = re.search(rf"{table}\[\] = {{(.*?)\n}};", text, re.S)[1]
-    return glibc, set(re.findall(r'\{ "\w+", "(.*)", "(.*)", "(.*)" \}', rows))
 
 
 class GpuCodeChecks:
     def test_the_committed_table_matches_the_build(self):
-        needs = manifest_of(self.root)["needs"]
-        rows = {
-            (" ".join(row["sass"]), " ".join(row["ptx"]), row.get("ptx_isa", ""))
-            for row in needs["gpu_code"]
-        }
-        self.assertEqual((needs["glibc"], rows), catalogue_rows(self.name))
-        self.assertEqual(["avx"], needs["cpu"])
+        measured.check(self, self.name, self.root, self.built.summary)
 
     def test_the_targets_are_those_that_cuobjdump_lists(self):
         cuobjdump = real.part("cuobjdump") / "bin/cuobjdump"

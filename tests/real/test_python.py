@@ -9,7 +9,7 @@ SETUP = "from setuptools import Extension, setup\n{}\n"
 SETUP += "setup(name='p', version='1.0', py_modules=['p'], {})"
 
 
-class Python(Case):
+class PythonCase(Case):
     def recipe(self, *offered, **keys):
         real.download("tf-1.13-cuda10")
         files = real.shown("tf-1.13-cuda10")["files"]
@@ -25,6 +25,8 @@ class Python(Case):
             self.folder / "lab.json", keys, entries + [package.lock_entry() for package in offered]
         )
 
+
+class Python(PythonCase):
     def test_a_source_archive_gets_no_compiler_and_no_network(self):
         compiled = SETUP.format("", "ext_modules=[Extension('e', ['e.c'])]")
         fetching = SETUP.format(

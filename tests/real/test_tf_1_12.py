@@ -10,7 +10,7 @@ class Bundle(BundleChecks, LinksDriverChecks, RealCase):
     name, xla_variable, xla_folder = "tf-1.12-cuda9", "TF_XLA_FLAGS", "/nvvm/libdevice"
 
     def build_with(self, form, without, *arguments, **options):
-        recipe = real.with_stand_ins(self.files, form, without)
+        recipe = real.with_stand_ins(self.name, self.files, form, without)
         quick = ["--from", real.DOWNLOADS, "--no-bytecode", "--no-smoke"]
         return self.tfbundle("build", recipe, "-o", self.bundle, *quick, *arguments, **options)
 

@@ -54,7 +54,7 @@ def peak_mib(command, env, **options):
     variables = {name: str(value) for name, value in {**SANITIZERS, **env}.items()}
     peak_kib = 0
     with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(command, env=variables, stdout=log, stderr=log, **options)
+        process = subprocess.Popen(command, env=variables, stderr=log, **{"stdout": log, **options})
         while process.poll() is None:
             found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
             peak_kib = int(found[1]) if found else peak_kib

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import hashlib
 import json
 import os
 import shutil
@@ -40,8 +41,8 @@ def server():
 
 
 @functools.cache
-def download(recipe):
-    command = [sys.executable, ROOT / "tools/downloads.py", TFBUNDLE, recipe, DOWNLOADS]
+def download(recipe, folder=DOWNLOADS):
+    command = [sys.executable, ROOT / "tools/downloads.py", TFBUNDLE, recipe, folder]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
@@ -66,19 +67,51 @@ def part(name):
     return folder
 
 
-def with_stand_ins(folder, form, without=()):
-    """tf-1.12-cuda9 with nothing changed but the addresses and hashes of NVIDIA's two files."""
-    original = shown("tf-1.12-cuda9")
-    folder.mkdir(exist_ok=True)
-    made = stand_ins.make(part("cuda-9.2"), folder / "ran", form, without)
-    for entry in original["recipe"]["files"] + original["files"]:
-        package = made.get(entry["name"])
-        if package:
-            (folder / package.file).write_bytes(package.data)
-            entry.update(
-                url=(folder / package.file).as_uri(), sha256=package.sha256, size=len(package.data)
-            )
-    return write_locked(folder / "tf-1.12-cuda9.json", original["recipe"], original["files"])
+def stand_in_for(entry, folder, form, without):
+    name, version = entry["name"], entry["version"]
+    if name == "cuda":
+        return stand_ins.cuda(part("cuda-9.2"), version, folder / "ran", form, without)
+    if name == "cudnn":
+        return stand_ins.cudnn(part("cuda-9.2"), version, without)
+    if name == "swift-tensorflow":
+        return stand_ins.swift(opener().read_bytes())
+    download("tf-0.12-cuda8")
+    return stand_ins.tensorflow_0_11(next(DOWNLOADS.glob("tensorflow_gpu-0.12.1-cp35*")))
+
+
+@functools.cache
+def opener():
+    """A C program that opens libraries by name, and prints where each came from."""
+    run("cc", "-o", scratch() / "opener", ROOT / "tests/real/opener.c", "-D_GNU_SOURCE", "-ldl")
+    return scratch() / "opener"
+
+
+def with_stand_ins(recipe, folder, form="head-literal", without=()):
+    """The recipe with nothing changed but the addresses and hashes of its own files.
+
+    A file that is shipped unpinned is pinned by `tfbundle lock`, as a user's would be.
+    """
+    original = shown(recipe)
+    folder.mkdir(parents=True, exist_ok=True)
+    for entry in original["recipe"]["files"]:
+        path = folder / entry["url"].rsplit("/", 1)[1]
+        size = path.write_bytes(stand_in_for(entry, folder, form, without))
+        pin = {"sha256": hashlib.sha256(path.read_bytes()).hexdigest(), "size": size}
+        for twin in [entry, *original["files"]]:
+            if twin["name"] == entry["name"]:
+                twin.update(url=path.as_uri(), **(pin if "sha256" in twin else {}))
+    keys = {**original["recipe"], "headers": original["headers"]}
+    path = write_locked(folder / f"{original['name']}.json", keys, original["files"])
+    if not original["locked"]:
+        assert "Pinned " in lock(path).stderr
+    return path
+
+
+def lock(recipe, *arguments, **options):
+    """Lets the solvers reach the registries. tfbundle itself has nothing to download here."""
+    assert shutil.which("uv") and shutil.which("micromamba"), "uv and micromamba are needed"
+    env = {**os.environ, "TFBUNDLE_CACHE": scratch() / "lock-store"}
+    return run(TFBUNDLE, "lock", recipe, *arguments, env=env, **options)
 
 
 def environment(store):
@@ -91,18 +124,22 @@ class Built:
     path: Path
     built_at: Path
     peak_mib: float
+    summary: dict
 
 
-def build(name):
+def build(name, *arguments):
     """Builds through the loopback server, deletes the store and moves the bundle twice."""
     download(name)
-    recipe = (
-        with_stand_ins(scratch() / "stand-ins", "head-literal") if name == "tf-1.12-cuda9" else name
-    )
+    has_own_files = "files" in shown(name)["recipe"]
+    recipe = with_stand_ins(name, scratch() / "stand-ins") if has_own_files else name
     store, built_at = scratch() / "store", scratch() / "where-it-was-built" / name
-    peak = peak_mib([TFBUNDLE, "build", recipe, "-o", built_at], environment(store))
+    command = [TFBUNDLE, "build", recipe, "-o", built_at, "--json", *arguments]
+    with tempfile.TemporaryFile("w+") as output:
+        peak = peak_mib(command, environment(store), stdout=output)
+        output.seek(0)
+        summary = json.load(output)
     shutil.rmtree(store)
     first = built_at.rename(scratch() / "first stop")
     far = scratch() / ("a long way " * 14).strip() / ("further" * 20)
     far.mkdir(parents=True, exist_ok=True)
-    return Built(recipe, first.rename(far / name), built_at, peak)
+    return Built(recipe, first.rename(far / name), built_at, peak, summary)

@@ -63,7 +63,10 @@ class Handler(BaseHTTPRequestHandler):
             return self.index_page(name)
         if name == "repodata.json":
             records = self.server.records if "/linux-64/" in path else {}
-            return self.answer(200, json.dumps({"packages": records}).encode())
+            groups = {"packages": {}, "packages.conda": {}}
+            for file, record in records.items():
+                groups["packages.conda" if file.endswith(".conda") else "packages"][file] = record
+            return self.answer(200, json.dumps(groups).encode())
         if (self.server.folder / name).is_file():
             return self.send_file(self.server.folder / name)
         return self.answer(404)

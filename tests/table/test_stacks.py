@@ -1,0 +1,44 @@
+"""Each stack of the table that is no built-in recipe: `new`, `lock`, and a build with its smoke
+test. These are solved afresh, so a failure may mean that a registry has moved on."""
+
+import os
+import shutil
+
+from support import measured, real
+from support.case import Case, needs
+from support.table import rows
+
+
+@needs("uv", "micromamba")
+class Stacks(Case):
+    def gather(self, recipe):
+        """A folder of this stack alone, because together they would fill a disk."""
+        stored = real.scratch() / "lock-store/downloads"
+        for file in real.shown(recipe)["files"]:
+            if (stored / file["sha256"]).exists():
+                shutil.move(stored / file["sha256"], self.files / file["file"])
+            elif (real.DOWNLOADS / file["file"]).exists():
+                os.symlink(real.DOWNLOADS / file["file"], self.files / file["file"])
+        real.download(recipe, self.files)
+
+    def check(self, framework, version):
+        recipe = self.folder / "lab.json"
+        self.tfbundle("new", recipe, f"--{framework}", version)
+        self.assertNotIn("warning:", real.lock(recipe).stderr)
+        self.gather(recipe)
+        if "files" in real.shown(recipe)["recipe"]:
+            recipe = real.with_stand_ins(recipe, self.folder / "stand-ins")
+        said = self.tfbundle(
+            "build", recipe, "-o", self.bundle, "--no-bytecode", "--from", self.files
+        )
+        self.assertEqual([], [line for line in said.stderr.splitlines() if "warning:" in line])
+        measured.check(self, f"{framework}-{version}", self.bundle)
+
+
+for framework, row in rows():
+    if not isinstance(row["recipe"], str):
+        setattr(
+            Stacks,
+            f"test_{framework}_{row['version'].replace('.', '_')}_builds",
+            lambda self, chosen=(framework, row["version"]): self.check(*chosen),
+        )
