@@ -53,7 +53,9 @@ static void note_driver_users(struct assembly *assembly, const struct stage_entr
     if (!rest || !entry->elf || !list_has(&entry->elf->needed, "libcuda.so.1"))
         return;
     const char *module = arena_slice(assembly->arena, rest + 1, strcspn(rest + 1, "/."));
-    if (text_is_word(module, "_") && !list_has(&assembly->links_driver, module))
+    /* "nvidia" is only a folder of libraries: importing it loads none. */
+    if (text_is_word(module, "_") && !text_equal(module, "nvidia") &&
+        !list_has(&assembly->links_driver, module))
         list_add(assembly->arena, &assembly->links_driver, module);
 }
 

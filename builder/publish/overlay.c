@@ -99,7 +99,8 @@ static int list_protected(struct writing *writing, struct error *err)
                     arena_format(arena, "%s/share/tfbundle/recipe.json", writing->overlay->bundle),
                     &recipe, err) < 0)
         return -1;
-    /* Upper limits are what keeps an old framework working. */
+    /* Upper limits are what keeps an old framework working, and gast's is written as a version.
+     * Other exact versions are left free: a recipe made from `pip freeze` has nothing else. */
     for (size_t i = 0; i < recipe->pip.count; i++) {
         auto_error struct error ignored = { 0 };
         struct requirement limit;

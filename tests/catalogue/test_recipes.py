@@ -57,8 +57,9 @@ class FrameworkChecks:
     def test_it_computes_on_the_cpu_after_the_move(self):
         # Under another name: "torch.py" would import itself.
         smoke = ROOT / f"builder/payload/smoke/{self.recipe_keys['smoke']}.py"
-        output = run(self.python, shutil.copy(smoke, self.files / "s.py"), cwd=self.files).stdout
-        self.assertSays(output, "10 + 32: 42", "2 * 3 + 1: 7")
+        result = run(self.python, shutil.copy(smoke, self.files / "s.py"), cwd=self.files)
+        self.assertSays(result.stdout, "10 + 32: 42", "2 * 3 + 1: 7")
+        self.assertNotIn("so nvidia runs", result.stderr)
         self.assertIn("No broken", run(self.root / "bin/pip", "check").stdout)
 
     def test_the_probes_framework_check_passes_on_the_cpu_and_fails_without_a_gpu(self):
