@@ -24,9 +24,10 @@ static void print_text(struct arena *arena, const struct recipe *recipe, const s
     print_field("Opens", list_join(arena, &recipe->opens, ", "));
     print_field("Excludes", list_join(arena, &recipe->exclude, ", "));
     print_field("Headers", list_join(arena, &recipe->headers, ", "));
-    print_field("Lock", !lock_problem ? arena_format(arena, "%zu files, %s", lock->files.count,
-                                                     lock_size_text(arena, lock))
-                                      : lock_problem);
+    print_field("Lock", lock && !lock_problem
+                            ? arena_format(arena, "%zu files, %s", lock->files.count,
+                                           lock_size_text(arena, lock))
+                            : lock_problem);
     if (lock)
         printf("\n%-6s %-30s %-14s %9s  %s\n", "KIND", "NAME", "VERSION", "SIZE", "LICENCE");
     for (size_t i = 0; lock && i < lock->files.count; i++) {

@@ -80,7 +80,7 @@ static int survey_item(void *context, void *entry, struct error *err)
     }
     if (examine(fetch, item, stored, &wrong, err) < 0)
         return -1;
-    if (wrong) {
+    if (stored && wrong) {
         log_warning("the store's copy of %s was damaged and is dropped", item->file->file);
         unlink(stored);
     }
