@@ -18,7 +18,7 @@ endif
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE $(WARNINGS)
 BUILDER_FLAGS := $(LANGUAGE) -Ibuilder -Iruntime-check $(DEPS_CFLAGS) -pthread
-LIBS := -larchive -lcurl -lcrypto -lcjson -lelf -lyaml -ldl
+LIBS := -ldeflate -lzstd -larchive -lcurl -lcrypto -lcjson -lelf -lyaml -ldl
 
 # What goes into bundles ignores CFLAGS and LDFLAGS: it must run anywhere, on glibc 2.17.
 RUNTIME_FLAGS := $(LANGUAGE) -Iruntime-check -include common/old_glibc.h -O2 -fPIC -U_FORTIFY_SOURCE

@@ -16,9 +16,9 @@ enum {
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-    &command_list,  &command_show,    &command_new,     &command_lock,
-    &command_build, &command_overlay, &command_check,   &command_verify,
-    &command_audit, &command_fetch,   &command_sources, NULL,
+    &command_list,    &command_show,  &command_new,    &command_lock,    &command_build,
+    &command_overlay, &command_ship,  &command_export, &command_emit,    &command_check,
+    &command_verify,  &command_audit, &command_fetch,  &command_sources, NULL,
 };
 
 static void prepare_process(void)

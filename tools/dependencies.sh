@@ -14,6 +14,8 @@ curl/curl.h   libcurl4-openssl-dev libcurl
 openssl/evp.h libssl-dev           openssl
 cjson/cJSON.h libcjson-dev         cjson
 libelf.h      libelf-dev           elfutils
+zstd.h        libzstd-dev          zstd
+libdeflate.h  libdeflate-dev       libdeflate
 yaml.h        libyaml-dev          yaml'
 for_testing='
 cmocka.h      libcmocka-dev        cmocka

@@ -64,7 +64,8 @@ static int visit_container(void *context, const struct member *member, struct er
 {
     if (!text_matches(member->name, "*.tar.*"))
         return 0;
-    return reader_walk_stream(member->content, (struct visitor){ visit_member, context }, err);
+    return reader_walk_stream(member->content, (struct visitor){ visit_member, context, false },
+                              err);
 }
 
 static int replace_placeholder(struct stage *stage, struct stage_entry *entry,
@@ -146,12 +147,13 @@ int conda_install(struct assembly *assembly, struct package *package, struct err
 {
     struct install install = { .assembly = assembly, .package = package };
     bool nested = text_ends(package->file->file, ".conda");
-    bool failed =
-        reader_walk_file(package->archive,
-                         (struct visitor){ nested ? visit_container : visit_member, &install },
-                         err) < 0 ||
-        replace_placeholders(&install, err) < 0 ||
-        expose_python_scripts(assembly, package, err) < 0 || add_entry_points(&install, err) < 0;
+    bool failed = reader_walk_file(
+                      package->archive,
+                      (struct visitor){ nested ? visit_container : visit_member, &install, false },
+                      err) < 0 ||
+                  replace_placeholders(&install, err) < 0 ||
+                  expose_python_scripts(assembly, package, err) < 0 ||
+                  add_entry_points(&install, err) < 0;
     buffer_free(&install.paths);
     buffer_free(&install.has_prefix);
     buffer_free(&install.link);

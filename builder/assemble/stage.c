@@ -13,9 +13,15 @@ enum {
     EDIT_LIMIT_BYTES = 32 << 20
 };
 
-static void close_stage(void *stage)
+static void close_stage(void *context)
 {
-    fd_release(&((struct stage *)stage)->root_fd);
+    struct stage *stage = context;
+    for (size_t i = 0; i < STAGE_OPEN_FOLDERS; i++) {
+        if (stage->open_folders[i].path)
+            close(stage->open_folders[i].fd);
+        free(stage->open_folders[i].path);
+    }
+    fd_release(&stage->root_fd);
     free(stage);
 }
 
@@ -27,37 +33,84 @@ int stage_create(struct arena *arena, const char *root, const struct list *exclu
     if (fd < 0)
         return error_errno(err, "cannot create '%s'", root);
     *out = arena_adopt(arena, malloc(sizeof(struct stage)), close_stage);
-    **out = (struct stage){ arena, fd, .mutex = PTHREAD_MUTEX_INITIALIZER };
+    **out = (struct stage){ arena, fd, .group = (gid_t)-1, .mutex = PTHREAD_MUTEX_INITIALIZER };
     if (exclude)
         (*out)->exclude = *exclude;
     return 0;
 }
 
-/* Opens the folder that holds the entry, creating what is missing. */
-static int open_parent(const struct stage *stage, const struct stage_entry *entry,
-                       struct error *err)
+static bool give_group(const struct stage *stage, int folder, const char *name)
+{
+    return stage->group == (gid_t)-1 ||
+           fchownat(folder, name, (uid_t)-1, stage->group, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+int stage_make_shared(struct stage *stage, gid_t group, struct error *err)
+{
+    stage->read_only = true;
+    stage->group = group;
+    return give_group(stage, stage->root_fd, ".")
+               ? 0
+               : error_errno(err, "cannot give files to group %u", group);
+}
+
+/* Opens the folder whose path is the first `length` bytes of `path`, creating what is missing. */
+static int open_folder(struct stage *stage, const char *path, size_t length)
 {
     const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-    auto_free char *copy = memory_check(strdup(entry->disk_path));
-    int fd = fcntl(stage->root_fd, F_DUPFD_CLOEXEC, 0);
-    for (char *name = copy, *slash; fd >= 0 && (slash = strchr(name, '/')); name = slash + 1) {
-        *slash = '\0';
-        auto_close int parent = fd;
+    if (length == 0)
+        return fcntl(stage->root_fd, F_DUPFD_CLOEXEC, 0);
+    auto_free char *folder = memory_check(strndup(path, length));
+    struct open_folder *known = &stage->open_folders[text_hash(folder, 0) % STAGE_OPEN_FOLDERS];
+    pthread_mutex_lock(&stage->mutex);
+    int fd = text_equal(known->path, folder) ? fcntl(known->fd, F_DUPFD_CLOEXEC, 0) : -1;
+    pthread_mutex_unlock(&stage->mutex);
+    if (fd >= 0)
+        return fd;
+
+    const char *name = path_base(folder);
+    auto_close int parent =
+        open_folder(stage, path, name == folder ? 0 : (size_t)(name - folder) - 1);
+    if (parent < 0)
+        return -1;
+    fd = openat(parent, name, flags);
+    if (fd < 0 && errno == ENOENT &&
+        (mkdirat(parent, name, 0755) == 0 ? give_group(stage, parent, name) : errno == EEXIST))
         fd = openat(parent, name, flags);
-        if (fd < 0 && errno == ENOENT && (mkdirat(parent, name, 0755) == 0 || errno == EEXIST))
-            fd = openat(parent, name, flags);
-    }
+    int copy = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return fd;
+    pthread_mutex_lock(&stage->mutex);
+    struct open_folder old = *known;
+    *known = (struct open_folder){ folder, copy };
+    pthread_mutex_unlock(&stage->mutex);
+    if ((folder = old.path))
+        close(old.fd);
+    return fd;
+}
+
+static int open_parent(struct stage *stage, const struct stage_entry *entry, struct error *err)
+{
+    const char *slash = strrchr(entry->disk_path, '/');
+    int fd = open_folder(stage, entry->disk_path, slash ? (size_t)(slash - entry->disk_path) : 0);
     return fd < 0 ? error_errno(err, "cannot create the folder of '%s'", entry->path) : fd;
 }
 
-static int open_entry(const struct stage *stage, const struct stage_entry *entry, int flags,
+static mode_t mode_of(const struct stage *stage, const struct stage_entry *entry)
+{
+    return (entry->executable ? 0555U : 0444U) | (stage->read_only ? 0 : S_IWUSR);
+}
+
+static int open_entry(struct stage *stage, const struct stage_entry *entry, int flags,
                       struct error *err)
 {
     auto_close int parent = open_parent(stage, entry, err);
     if (parent < 0)
         return -1;
-    int fd = openat(parent, path_base(entry->disk_path), flags | O_NOFOLLOW | O_CLOEXEC,
-                    entry->executable ? 0755 : 0644);
+    const char *name = path_base(entry->disk_path);
+    int fd = openat(parent, name, flags | O_NOFOLLOW | O_CLOEXEC, mode_of(stage, entry));
+    if (fd >= 0 && flags & O_CREAT && !give_group(stage, parent, name))
+        fd_release(&fd);
     return fd < 0 ? error_errno(err, "cannot %s '%s'", flags & O_CREAT ? "create" : "open",
                                 entry->path)
                   : fd;
@@ -125,9 +178,44 @@ int stage_add_link(struct stage *stage, const struct stage_owner *owner, const c
     auto_close int parent = open_parent(stage, entry, err);
     if (parent < 0)
         return -1;
-    if (symlinkat(target, parent, path_base(entry->disk_path)) < 0)
+    if (symlinkat(target, parent, path_base(entry->disk_path)) < 0 ||
+        !give_group(stage, parent, path_base(entry->disk_path)))
         return error_errno(err, "cannot create the link '%s'", path);
     return 0;
+}
+
+/* BeeGFS can make a symbolic link where a hard one was asked for. */
+static bool try_link(struct stage *stage, const struct stage_entry *entry, const char *source)
+{
+    auto_error struct error ignored = { 0 };
+    auto_close int parent = open_parent(stage, entry, &ignored);
+    const char *name = path_base(entry->disk_path);
+    struct stat status;
+    if (parent < 0 || linkat(AT_FDCWD, source, parent, name, 0) < 0)
+        return false;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+        !(status.st_mode & 0222) && !!(status.st_mode & S_IXUSR) == entry->executable)
+        return true;
+    unlinkat(parent, name, 0);
+    return false;
+}
+
+int stage_add_file(struct stage *stage, const struct stage_owner *owner, const char *path,
+                   bool executable, struct stage_source source, struct stage_entry **out,
+                   struct error *err)
+{
+    if (begin_entry(stage, (struct stage_entry){ path, NULL, owner, .executable = executable }, out,
+                    err) < 0)
+        return -1;
+    if (!*out || (source.link && try_link(stage, *out, source.path)))
+        return 0;
+    auto_close int from = open(source.path, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
+        return error_errno(err, "cannot read '%s'", source.path);
+    auto_close int to = open_entry(stage, *out, O_WRONLY | O_CREAT | O_EXCL, err);
+    if (to < 0)
+        return -1;
+    return fd_copy(from, to, err) < 0 || fd_close(&to, err) < 0 ? error_wrap(err, "'%s'", path) : 0;
 }
 
 int stage_open(struct stage *stage, const struct stage_entry *entry, bool writable,
@@ -172,7 +260,9 @@ int stage_remove(struct stage *stage, const struct stage_entry *entry, struct er
         return -1;
     if (unlinkat(parent, path_base(entry->disk_path), 0) < 0)
         return error_errno(err, "cannot remove '%s'", entry->path);
+    pthread_mutex_lock(&stage->mutex);
     if (stage_find(stage, entry->path) == entry)
         map_put(stage->arena, &stage->files, entry->path, NULL);
+    pthread_mutex_unlock(&stage->mutex);
     return 0;
 }

@@ -29,6 +29,10 @@ struct stage;
 int stage_create(struct arena *arena, const char *root, const struct list *exclude,
                  struct stage **out, struct error *err);
 
+/* For an empty stage that others will use: its files will be read-only, and all will belong to
+ * `group` unless that is -1. */
+int stage_make_shared(struct stage *stage, gid_t group, struct error *err);
+
 /* `out` may be NULL. `*out` is NULL if the path is excluded. */
 int stage_add(struct stage *stage, const struct stage_owner *owner, const char *path,
               bool executable, struct stream content, struct stage_entry **out, struct error *err);
@@ -37,6 +41,14 @@ int stage_add_bytes(struct stage *stage, const struct stage_owner *owner, const 
                     struct error *err);
 int stage_add_link(struct stage *stage, const struct stage_owner *owner, const char *path,
                    const char *target, struct stage_entry **out, struct error *err);
+
+struct stage_source {
+    const char *path;
+    bool link; /* share its inode if it is read-only and the file system allows; else copy it */
+};
+int stage_add_file(struct stage *stage, const struct stage_owner *owner, const char *path,
+                   bool executable, struct stage_source source, struct stage_entry **out,
+                   struct error *err);
 
 /* Returns a descriptor for reading, or for editing in place. */
 int stage_open(struct stage *stage, const struct stage_entry *entry, bool writable,
@@ -63,5 +75,7 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
                   const struct stage_entry *second, struct error *err);
 /* Fails, naming both owners, if two packages put different things at one path. */
 int stage_settle(struct stage *stage, struct error *err);
+/* Reads the file, unless its size and digest are known. */
+int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err);
 /* Settles, then hashes every file that is new or was changed. */
 int stage_seal(struct stage *stage, size_t jobs, struct error *err);

@@ -5,15 +5,25 @@
 
 #include "assemble/stage.h"
 
+enum {
+    STAGE_OPEN_FOLDERS = 61
+};
+
 struct stage {
     struct arena *arena;
     int root_fd;
     struct list exclude;
+    bool read_only;
+    gid_t group; /* or -1 */
     pthread_mutex_t mutex;
     struct list entries; /* including those removed since */
     struct list rivals;  /* second claims on a path, written aside until they are compared */
     struct map files;    /* path to entry */
     struct map folders;  /* path to the first entry below it */
+    struct open_folder {
+        char *path;
+        int fd;
+    } open_folders[STAGE_OPEN_FOLDERS]; /* by hash of the path, to spare walking it again */
 };
 
 /* Registers the entry and chooses its `disk_path`. */

@@ -110,12 +110,11 @@ struct list stage_entries(const struct stage *stage, struct arena *arena)
     return entries;
 }
 
-static int hash_entry(void *context, void *item, struct error *err)
+int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err)
 {
-    struct stage_entry *entry = item;
     if (entry->link || *entry->digest.hex)
         return 0;
-    auto_close int fd = stage_open(context, entry, false, err);
+    auto_close int fd = stage_open(stage, entry, false, err);
     auto_hash struct hash *hash = hash_new();
     int64_t size = fd < 0 ? -1 : hash_add_fd(hash, fd, err);
     if (size < 0)
@@ -123,6 +122,11 @@ static int hash_entry(void *context, void *item, struct error *err)
     entry->size_bytes = (uint64_t)size;
     entry->digest = hash_finish(hash);
     return 0;
+}
+
+static int hash_entry(void *context, void *item, struct error *err)
+{
+    return stage_hash(context, item, err);
 }
 
 int stage_compare(struct stage *stage, const struct stage_entry *first,

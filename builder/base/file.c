@@ -3,14 +3,20 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/path.h"
+#include "base/temporary.h"
+
+enum {
+    COPY_STEP_BYTES = 16 << 20
+};
 
 void fd_release(int *fd)
 {
@@ -30,6 +36,17 @@ int fd_write_all(int fd, const void *data, size_t size, struct error *err)
         done += (size_t)wrote;
     }
     return 0;
+}
+
+int fd_copy(int from_fd, int to_fd, struct error *err)
+{
+    /* The kernel may share the blocks, or have the file server copy them. Whatever stops it, plain
+     * reads and writes go on from the same place and meet any real fault. */
+    while (syscall(SYS_copy_file_range, from_fd, NULL, to_fd, NULL, COPY_STEP_BYTES, 0) > 0) {
+        if (interrupt_check(err) < 0)
+            return -1;
+    }
+    return stream_copy(stream_of_fd(&from_fd), to_fd, err);
 }
 
 int fd_close(int *fd, struct error *err)
@@ -67,12 +84,13 @@ int file_read(const char *path, size_t limit_bytes, struct buffer *out, struct e
     return 0;
 }
 
-int file_replace(const char *path, struct stream content, struct error *err)
+static int replace(const char *path, struct stream content, mode_t mode, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    const char *temporary = arena_format(arena, "%s.%s", path, file_owner_tag(arena));
+    const char *temporary = temporary_path(arena, path);
+    temporary_sweep(path_parent(arena, path), path_base(path));
     auto_close int fd =
-        open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+        open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
     if (fd < 0)
         return error_errno(err, "cannot create '%s'", path);
     if (stream_copy(content, fd, err) == 0 && fd_close(&fd, err) == 0) {
@@ -82,6 +100,30 @@ int file_replace(const char *path, struct stream content, struct error *err)
     }
     unlink(temporary);
     return error_wrap(err, "writing '%s'", path);
+}
+
+int file_replace(const char *path, struct stream content, struct error *err)
+{
+    return replace(path, content, 0644, err);
+}
+
+int file_replace_text(const char *path, const char *text, mode_t mode, struct error *err)
+{
+    return replace(path, stream_of_bytes(&(struct bytes){ text, strlen(text) }), mode, err);
+}
+
+const char *file_link_target(struct arena *arena, const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof(target));
+    return length < 0 ? NULL : arena_slice(arena, target, (size_t)length);
+}
+
+int file_give_group(const char *path, gid_t group, struct error *err)
+{
+    if (group != (gid_t)-1 && lchown(path, (uid_t)-1, group) < 0)
+        return error_errno(err, "cannot give '%s' to group %u", path, group);
+    return 0;
 }
 
 int file_copy(const char *from, const char *to, struct error *err)
@@ -156,29 +198,4 @@ int folder_remove(const char *path, struct error *err)
     if (result == 0 && remove(path) < 0 && errno != ENOENT)
         return error_errno(err, "cannot remove '%s'", path);
     return result;
-}
-
-/* Containers can share a host's name and not its process ids, so the namespace counts too. */
-static char *host_prefix(void)
-{
-    struct utsname host = { 0 };
-    struct stat processes = { 0 };
-    uname(&host);
-    stat("/proc/self/ns/pid", &processes);
-    return text_format("%08x-", (unsigned)text_hash(host.nodename, processes.st_ino));
-}
-
-const char *file_owner_tag(struct arena *arena)
-{
-    auto_free char *prefix = host_prefix();
-    return arena_format(arena, "%s%d", prefix, getpid());
-}
-
-bool file_owner_is_gone(const char *tag)
-{
-    auto_free char *prefix = host_prefix();
-    const char *digits = text_after(tag, prefix);
-    char *end = NULL;
-    long pid = digits ? strtol(digits, &end, 10) : 0;
-    return pid > 0 && !*end && kill((pid_t)pid, 0) < 0 && errno == ESRCH;
 }

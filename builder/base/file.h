@@ -7,6 +7,8 @@ void fd_release(int *fd);
 #define auto_close __attribute__((cleanup(fd_release)))
 
 int fd_write_all(int fd, const void *data, size_t size, struct error *err);
+/* Copies the rest of one open file to another. */
+int fd_copy(int from_fd, int to_fd, struct error *err);
 /* For written files: NFS reports a full quota only here. Sets `*fd` to -1. */
 int fd_close(int *fd, struct error *err);
 
@@ -15,9 +17,14 @@ bool file_is_folder(const char *path);
 /* The size of a regular file, or -1. */
 int64_t file_size(const char *path);
 int file_read(const char *path, size_t limit_bytes, struct buffer *out, struct error *err);
-/* These two write under a temporary name and rename. */
+/* These three write under a temporary name and rename. */
 int file_replace(const char *path, struct stream content, struct error *err);
+int file_replace_text(const char *path, const char *text, mode_t mode, struct error *err);
 int file_copy(const char *from, const char *to, struct error *err);
+/* NULL unless `path` is a symbolic link. */
+const char *file_link_target(struct arena *arena, const char *path);
+/* A `group` of -1 changes nothing. */
+int file_give_group(const char *path, gid_t group, struct error *err);
 /* An absolute path with the links of its existing part resolved. */
 int file_absolute(struct arena *arena, const char *path, const char **out, struct error *err);
 
@@ -26,8 +33,3 @@ int folder_create(const char *path, struct error *err);
 int folder_list(struct arena *arena, const char *path, struct list *names, struct error *err);
 /* Removes a tree, read-only or not, without following links. A missing one is no error. */
 int folder_remove(const char *path, struct error *err);
-
-/* "HOST-PID". Temporary names end in it, so that their owner is known without any lock. */
-const char *file_owner_tag(struct arena *arena);
-/* Whether `tag` names a process of this host that has ended. */
-bool file_owner_is_gone(const char *tag);

@@ -145,16 +145,28 @@ struct size_text text_size(uint64_t bytes)
     return size;
 }
 
-void buffer_add(struct buffer *buffer, const void *data, size_t size)
+char *buffer_reserve(struct buffer *buffer, size_t size)
 {
     if (buffer->size + size >= buffer->capacity) {
-        buffer->capacity = (buffer->size + size) * 3 / 2 + 64;
+        buffer->capacity = buffer->size * 3 / 2 + size + 64;
         buffer->data = memory_check(realloc(buffer->data, buffer->capacity));
     }
+    return buffer->data + buffer->size;
+}
+
+void buffer_add(struct buffer *buffer, const void *data, size_t size)
+{
+    char *end = buffer_reserve(buffer, size);
     if (size)
-        memcpy(buffer->data + buffer->size, data, size);
+        memcpy(end, data, size);
     buffer->size += size;
-    buffer->data[buffer->size] = '\0';
+    end[size] = '\0';
+}
+
+void buffer_add_number(struct buffer *buffer, uint64_t number, size_t size)
+{
+    for (; size > 0; size--, number >>= 8)
+        buffer_add(buffer, &(unsigned char){ number & 0xff }, 1);
 }
 
 void buffer_format(struct buffer *buffer, const char *format, ...)

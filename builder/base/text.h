@@ -44,6 +44,10 @@ struct buffer {
     size_t size, capacity;
 };
 
+/* Room for `size` more bytes, at the end. The caller counts what it uses, and ends no text. */
+char *buffer_reserve(struct buffer *buffer, size_t size);
+/* The low `size` bytes of a number, least significant first. */
+void buffer_add_number(struct buffer *buffer, uint64_t number, size_t size);
 void buffer_add(struct buffer *buffer, const void *data, size_t size);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF(2);
 /* Never NULL. */

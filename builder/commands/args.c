@@ -52,6 +52,26 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_FRAMEWORK] = { "--framework", 0, NULL, "also have the framework compute on a GPU" },
     [OPTION_PICK] = { "--pick", 0, NULL, "print one free, working GPU, for CUDA_VISIBLE_DEVICES" },
     [OPTION_TIMEOUT] = { "--timeout", 0, "SECONDS", "the limit for each step (default 60)" },
+    [OPTION_NAME] = { "--name", 0, "NAME", "another name than the bundle's own" },
+    [OPTION_LIST] = { "--list", 0, NULL, "list the versions" },
+    [OPTION_ROLLBACK] = { "--rollback", 0, NULL, "make the previous version current again" },
+    [OPTION_TO] = { "--to", 0, "ID", "with --rollback: this version" },
+    [OPTION_PRUNE] = { "--prune", 0, NULL, "remove every version but the current one" },
+    [OPTION_KEEP] = { "--keep", 0, "N", "with --prune: also keep this many earlier ones" },
+    [OPTION_OUTPUT_FILE] = { "--output", 'o', "FILE", "the file to write" },
+    [OPTION_LUA] = { "--lua", 0, NULL, "modulefile: Lua for Lmod, in place of Tcl" },
+    [OPTION_SBATCH] = { "--sbatch", 0, "OPTION",
+                        "sbatch: add an #SBATCH line, such as time=2:00:00; may be repeated" },
+    [OPTION_JUPYTER] = { "--jupyter", 0, NULL,
+                         "sbatch: start JupyterLab, and print the SSH tunnel" },
+    [OPTION_INSTALL] = { "--install", 0, NULL, "kernel: write it where your Jupyter looks" },
+    [OPTION_FORMAT] = { "--format", 0, "FORMAT",
+                        "tar, squashfs, oci, sif or def (default: by the file's name)" },
+    [OPTION_COMPRESSION] = { "--compression", 0, "KIND",
+                             "gzip (the default) or zstd; tar goes by the file's name" },
+    [OPTION_BASE] = { "--base", 0, "PATH",
+                      "the image's base: a root file system, as a folder or tar, or an OCI "
+                      "archive" },
     [OPTION_JSON] = { "--json", 0, NULL, "print the result as JSON" },
     [OPTION_HELP] = { "--help", 'h', NULL, "print this help" },
 };
@@ -110,7 +130,9 @@ static int parse_option(const struct list *specs, char **words, struct args *arg
             return 1;
         }
         const char *value = !spec->value ? word : attached ? attached : words[1];
-        if (!value || !*value || (spec->value && !attached && text_after(value, "--")))
+        bool takes_options = spec == &option_specs[OPTION_SBATCH];
+        if (!value || !*value ||
+            (spec->value && !attached && !takes_options && text_after(value, "--")))
             return error_usage(err, "%s needs a value: %s %s", name, name, spec->value);
         list_add(args->arena, &args->values[spec - option_specs], value);
         return spec->value && !attached ? 2 : 1;
@@ -119,15 +141,26 @@ static int parse_option(const struct list *specs, char **words, struct args *arg
                        text_suggest(args->arena, is_long ? name : word, &names));
 }
 
+int args_number(const struct args *args, enum option_id option, long least, long most, long *out,
+                struct error *err)
+{
+    const struct option_spec *spec = &option_specs[option];
+    const char *text = args_value(args, option);
+    char *end = NULL;
+    if (text && ((*out = strtol(text, &end, 10)) < least || *out > most || *end))
+        return error_usage(err, "%s needs a number from %ld to %ld, not '%s'",
+                           spec->letter ? arena_format(args->arena, "-%c", spec->letter)
+                                        : spec->name,
+                           least, most, text);
+    return 0;
+}
+
 static int parse_jobs(struct args *args, struct error *err)
 {
-    const char *text = args_value(args, OPTION_JOBS);
-    char *end = NULL;
-    long jobs = text ? strtol(text, &end, 10) : (long)pool_default_jobs();
-    if (text && (*end || jobs < 1 || jobs > JOBS_LIMIT))
-        return error_usage(err, "-j needs a number from 1 to %d, not '%s'", JOBS_LIMIT, text);
+    long jobs = (long)pool_default_jobs();
+    int result = args_number(args, OPTION_JOBS, 1, JOBS_LIMIT, &jobs, err);
     args->jobs = (size_t)jobs;
-    return 0;
+    return result;
 }
 
 int args_parse(const struct command *command, char **words, struct args *args, struct error *err)
@@ -144,6 +177,8 @@ int args_parse(const struct command *command, char **words, struct args *args, s
             args->operand = *words;
         else if (!args->second_operand && command->second_operand)
             args->second_operand = *words;
+        else if (command->rest)
+            list_add(args->arena, &args->rest, *words);
         else
             return error_usage(err, "unexpected argument '%s'", *words);
         if (taken < 0)
@@ -153,8 +188,8 @@ int args_parse(const struct command *command, char **words, struct args *args, s
         args->operand ? !*args->operand : command->operand && !command->operand_is_optional;
     if (lacking && !args_has(args, OPTION_HELP))
         return error_usage(err, "'%s' needs a %s", command->name, command->operand);
-    if (command->second_operand && !(args->second_operand && *args->second_operand) &&
-        !args_has(args, OPTION_HELP))
+    if (command->second_operand && !command->second_is_optional &&
+        !(args->second_operand && *args->second_operand) && !args_has(args, OPTION_HELP))
         return error_usage(err, "'%s' needs a %s after the %s", command->name,
                            command->second_operand, command->operand);
     return parse_jobs(args, err);

@@ -35,6 +35,20 @@ enum option_id {
     OPTION_FRAMEWORK,
     OPTION_PICK,
     OPTION_TIMEOUT,
+    OPTION_NAME,
+    OPTION_LIST,
+    OPTION_ROLLBACK,
+    OPTION_TO,
+    OPTION_PRUNE,
+    OPTION_KEEP,
+    OPTION_OUTPUT_FILE,
+    OPTION_LUA,
+    OPTION_SBATCH,
+    OPTION_JUPYTER,
+    OPTION_INSTALL,
+    OPTION_FORMAT,
+    OPTION_COMPRESSION,
+    OPTION_BASE,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_COUNT,
@@ -52,6 +66,7 @@ extern const struct option_spec option_specs[OPTION_COUNT];
 struct args {
     struct arena *arena; /* lives as long as the command */
     const char *operand, *second_operand;
+    struct list rest;                 /* the words after those, if the command takes any */
     struct list values[OPTION_COUNT]; /* each time the option was given */
     size_t jobs;
     bool *printed_result; /* set through args_print_json() */
@@ -61,7 +76,8 @@ struct command {
     const char *name;
     const char *operand; /* what help calls it; NULL if the command takes none */
     const char *second_operand;
-    bool operand_is_optional;
+    const char *rest; /* what help calls the words after "--" */
+    bool operand_is_optional, second_is_optional;
     const char *summary, *description, *examples;
     enum option_id options[OPTION_COUNT]; /* besides --json and --help */
     int (*run)(const struct args *args, struct error *err);
@@ -69,7 +85,7 @@ struct command {
 
 extern const struct command command_audit, command_build, command_check, command_fetch,
     command_lock, command_list, command_new, command_overlay, command_show, command_sources,
-    command_verify;
+    command_verify, command_ship, command_emit, command_export;
 
 /* The options that `command` takes, as a list of struct option_spec. */
 struct list command_options(struct arena *arena, const struct command *command);
@@ -79,6 +95,9 @@ int args_parse(const struct command *command, char **words, struct args *args, s
 bool args_has(const struct args *args, enum option_id option);
 /* The option's last value, or NULL. "" for an optional one that was left out. */
 const char *args_value(const struct args *args, enum option_id option);
+/* Leaves `*out` alone if the option was not given. */
+int args_number(const struct args *args, enum option_id option, long least, long most, long *out,
+                struct error *err);
 struct json;
 void args_print_json(const struct args *args, const struct json *result);
 

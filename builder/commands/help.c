@@ -32,8 +32,9 @@ void help_print_command(struct arena *arena, const struct command *command)
             arena_format(arena, command->operand_is_optional ? " [%s]" : " %s", command->operand);
     if (command->second_operand)
         operand = arena_format(arena, "%s %s", operand, command->second_operand);
-    printf("Usage: tfbundle %s%s [OPTIONS]\n\n%s.\n%s\n\nOptions:\n", command->name, operand,
-           command->summary, command->description);
+    printf("Usage: tfbundle %s%s [OPTIONS]%s\n\n%s.\n%s\n\nOptions:\n", command->name, operand,
+           command->rest ? arena_format(arena, " [-- %s...]", command->rest) : "", command->summary,
+           command->description);
     struct list specs = command_options(arena, command);
     for (size_t i = 0; i < specs.count; i++) {
         const struct option_spec *spec = specs.items[i];

@@ -1,9 +1,9 @@
 #include "commands/obtain.h"
 
 #include "assemble/assembly.h"
+#include "base/embedded.h"
 #include "fetch/plan.h"
 #include "fetch/store.h"
-#include "publish/workspace.h"
 
 /* On a host without pip, the lock's own pip is unpacked for a moment and asked where PyPI is. */
 static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const char *beside,
@@ -63,4 +63,32 @@ int obtain_files(const struct args *args, const struct lock *lock, const char *b
                         err) < 0)
         return -1;
     return fetch_download(fetch, &fetch->items, err);
+}
+
+int obtain_pinned(const struct args *args, const char *name, const struct workspace *workspace,
+                  struct error *err)
+{
+    struct arena *arena = args->arena;
+    const char *recipe_name = arena_format(arena, "%s.json", name);
+    const char *lock_name = arena_format(arena, "%s.lock.json", name);
+    struct json *written = NULL, *locked = NULL;
+    struct recipe *recipe = NULL;
+    struct lock *lock = NULL;
+    struct fetch fetch = { 0 };
+    if (json_parse(arena, recipe_name, embedded_find(recipe_name), &written, err) < 0 ||
+        json_parse(arena, lock_name, embedded_find(lock_name), &locked, err) < 0 ||
+        recipe_from_json(arena, recipe_name, written, &recipe, err) < 0 ||
+        lock_parse(arena, lock_name, locked, &lock, err) < 0 ||
+        obtain_files(args, lock, workspace->destination, NULL, &fetch, err) < 0)
+        return -1;
+    struct assembly assembly = {
+        .arena = arena,
+        .recipe = recipe,
+        .lock = lock,
+        .items = &fetch.items,
+        .root = workspace->bundle,
+        .scratch = workspace->scratch,
+        .jobs = args->jobs,
+    };
+    return assembly_lay_out(&assembly, err);
 }

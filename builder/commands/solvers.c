@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "assemble/assembly.h"
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
@@ -27,41 +26,14 @@ static bool is_usable(struct arena *arena, const char *program, const char *olde
            version_compare(process.output + strcspn(process.output, "0123456789"), oldest) >= 0;
 }
 
-static int load_pinned(struct arena *arena, const char *name, struct recipe **recipe,
-                       struct lock **lock, struct error *err)
-{
-    const char *recipe_name = arena_format(arena, "tools/%s.json", name);
-    const char *lock_name = arena_format(arena, "tools/%s.lock.json", name);
-    struct json *written = NULL, *locked = NULL;
-    if (json_parse(arena, recipe_name, embedded_find(recipe_name), &written, err) < 0 ||
-        json_parse(arena, lock_name, embedded_find(lock_name), &locked, err) < 0 ||
-        recipe_from_json(arena, recipe_name, written, recipe, err) < 0)
-        return -1;
-    return lock_parse(arena, lock_name, locked, lock, err);
-}
-
 static int unpack(const struct args *args, const char *name, const char *root, struct error *err)
 {
     struct arena *arena = args->arena;
-    struct recipe *recipe = NULL;
-    struct lock *lock = NULL;
-    struct fetch fetch = { 0 };
     struct workspace workspace;
     workspace_recover(arena, root);
-    if (load_pinned(arena, name, &recipe, &lock, err) < 0 || folder_remove(root, err) < 0 ||
-        obtain_files(args, lock, root, NULL, &fetch, err) < 0 ||
-        workspace_create(arena, root, &workspace, err) < 0)
+    if (folder_remove(root, err) < 0 || workspace_create(arena, root, &workspace, err) < 0)
         return -1;
-    struct assembly assembly = {
-        .arena = arena,
-        .recipe = recipe,
-        .lock = lock,
-        .items = &fetch.items,
-        .root = workspace.bundle,
-        .scratch = workspace.scratch,
-        .jobs = args->jobs,
-    };
-    int result = assembly_lay_out(&assembly, err);
+    int result = obtain_pinned(args, arena_format(arena, "tools/%s", name), &workspace, err);
     /* Another command may have been first, with the same files. */
     if (result == 0 && rename(workspace.bundle, root) < 0 && !file_exists(root))
         result = error_errno(err, "cannot rename it to '%s'", root);

@@ -8,7 +8,9 @@
 static int run(const struct args *args, struct error *err)
 {
     struct verdict verdict = { 0 };
-    if (verify_bundle(args->arena, args->operand, args->jobs, &verdict, err) < 0)
+    struct bundle bundle;
+    if (bundle_open(args->arena, args->operand, &bundle, err) < 0 ||
+        verify_bundle(args->arena, &bundle, args->jobs, &verdict, err) < 0)
         return -1;
     const struct {
         const char *label;

@@ -1,15 +1,11 @@
 #include "fetch/plan.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "base/volume.h"
 
 /* A file of unknown size is counted as this, which is about a cuDNN archive. */
 #define UNKNOWN_SIZE_BYTES (350U << 20)
@@ -48,43 +44,19 @@ static struct totals add_up(const struct fetch *fetch)
     return totals;
 }
 
-static const char *existing_part(struct arena *arena, const char *path)
-{
-    while (!file_is_folder(path))
-        path = path_parent(arena, path);
-    return path;
-}
-
-/* statfs does not show a user's quota, but reserving the space meets it where fallocate works. */
-static bool exceeds_quota(const char *folder, uint64_t bytes)
-{
-    auto_close int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    return (fd < 0 || fallocate(fd, 0, 0, (off_t)bytes) < 0) && errno == EDQUOT;
-}
-
 static int check_fit(const char *folder, uint64_t bytes, const char *what, struct error *err)
 {
-    struct statfs volume;
-    if (bytes == 0 || statfs(folder, &volume) < 0 || volume.f_blocks == 0)
-        return 0;
-    uint64_t free_bytes = (uint64_t)volume.f_bavail * (uint64_t)volume.f_bsize;
-    if (free_bytes < bytes)
-        return error_set(err, "not enough space for %s: '%s' has %s free and about %s is needed",
-                         what, folder, text_size(free_bytes).text, text_size(bytes).text);
-    if (volume.f_type != TMPFS_MAGIC && exceeds_quota(folder, bytes))
-        return error_set(err, "not enough space for %s: about %s would exceed your quota on '%s'",
-                         what, text_size(bytes).text, folder);
-    return 0;
+    return volume_check(folder, (struct volume_need){ bytes, 0 }, what, err);
 }
 
 static int check_volumes(struct arena *arena, const char *downloads, const char *bundle,
                          const struct totals *totals, struct error *err)
 {
-    const char *first = existing_part(arena, downloads);
+    const char *first = volume_existing_part(arena, downloads);
     uint64_t download_bytes = totals->download_bytes + totals->copy_bytes;
     if (!bundle)
         return check_fit(first, download_bytes, "the files", err);
-    const char *second = existing_part(arena, path_parent(arena, bundle));
+    const char *second = volume_existing_part(arena, path_parent(arena, bundle));
     struct stat a, b;
     if (download_bytes && stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
         check_fit(second, download_bytes + totals->bundle_bytes, "the downloads and the bundle",

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/temporary.h"
 
 int store_locate(struct arena *arena, const char *option, const char **store, struct error *err)
 {
@@ -31,7 +32,7 @@ const char *store_claim_partial(struct arena *arena, const char *path)
 {
     const char *folder = path_parent(arena, path);
     const char *released = arena_format(arena, "%s.part", path_base(path));
-    const char *mine = arena_format(arena, "%s.part%s", path, file_owner_tag(arena));
+    const char *mine = arena_format(arena, "%s.part%s", path, temporary_tag(arena));
     auto_error struct error ignored = { 0 };
     auto_arena struct arena *scratch = arena_new();
     struct list names = { 0 };
@@ -39,8 +40,10 @@ const char *store_claim_partial(struct arena *arena, const char *path)
     for (size_t i = 0; i < names.count; i++) {
         const char *tag = text_after(names.items[i], released);
         /* Of two builds that try this rename, one fails and starts from nothing. */
-        if (tag && (!*tag || file_owner_is_gone(tag)))
-            rename(arena_format(scratch, "%s/%s", folder, (char *)names.items[i]), mine);
+        const char *found =
+            tag ? arena_format(scratch, "%s/%s", folder, (char *)names.items[i]) : NULL;
+        if (found && (!*tag || temporary_tag_is_stale(tag, found)))
+            rename(found, mine);
     }
     return mine;
 }

@@ -40,10 +40,17 @@ static int visit_entry(struct archive *archive, struct archive_entry *entry, str
 {
     const char *name = archive_entry_pathname(entry), *hardlink = archive_entry_hardlink(entry);
     mode_t type = archive_entry_filetype(entry);
-    if (type == AE_IFDIR)
+    auto_free char *trimmed =
+        text_format("%s", name ? name + (visitor.is_root ? strspn(name, "/") : 0) : "");
+    if (type == AE_IFDIR && text_ends(trimmed, "/"))
+        trimmed[strlen(trimmed) - 1] = '\0';
+    bool is_special = !hardlink && type != AE_IFDIR && type != AE_IFREG && type != AE_IFLNK;
+    bool is_top = type == AE_IFDIR && (!*trimmed || text_equal(trimmed, "."));
+    if (visitor.is_root ? is_special || is_top : type == AE_IFDIR)
         return 0;
     struct member member = {
-        .name = without_dot(name ? name : ""),
+        .name = without_dot(trimmed),
+        .mode = archive_entry_perm(entry),
         .executable = archive_entry_perm(entry) & 0111,
         .size_bytes = archive_entry_size(entry) > 0 ? (uint64_t)archive_entry_size(entry) : 0,
         .content = { read_member, archive },
@@ -53,7 +60,9 @@ static int visit_entry(struct archive *archive, struct archive_entry *entry, str
                          text_is_printable(member.name) ? member.name : "(not printable)");
     if (hardlink) {
         member.type = MEMBER_HARDLINK;
-        member.link = without_dot(hardlink);
+        member.link = without_dot(hardlink + (visitor.is_root ? strspn(hardlink, "/") : 0));
+    } else if (type == AE_IFDIR) {
+        member.type = MEMBER_FOLDER;
     } else if (type == AE_IFLNK && archive_entry_symlink(entry)) {
         member.type = MEMBER_SYMLINK;
         member.link = archive_entry_symlink(entry);

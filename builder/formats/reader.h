@@ -6,15 +6,17 @@
 enum member_type {
     MEMBER_FILE,
     MEMBER_SYMLINK,
-    MEMBER_HARDLINK
+    MEMBER_HARDLINK,
+    MEMBER_FOLDER
 };
 
-/* Valid during the visit only. Folders are not visited, and names have no leading "./". */
+/* Valid during the visit only. Names have no leading "./". */
 struct member {
     const char *name;
     enum member_type type;
     const char *link;
     bool executable;
+    unsigned mode;
     uint64_t size_bytes; /* 0 if the archive does not say */
     struct stream content;
 };
@@ -22,6 +24,9 @@ struct member {
 struct visitor {
     int (*visit)(void *context, const struct member *member, struct error *err);
     void *context;
+    /* The archive is a whole system: folders are visited too, a leading slash means its root, and
+     * devices are passed over. */
+    bool is_root;
 };
 
 /* A ZIP file, or a tar file with any usual compression; the content decides. A member that is a

@@ -96,7 +96,8 @@ int manifest_write(const struct assembly *assembly, const struct audit *audit,
 
     const char *text = json_print(arena, document);
     struct bytes content = { text, strlen(text) };
-    summary->id = arena_slice(assembly->arena, hash_bytes(content.data, content.size).hex, 12);
+    summary->id = arena_slice(assembly->arena, hash_bytes(content.data, content.size).hex,
+                              MANIFEST_ID_DIGITS);
     if (stage_add_bytes(assembly->stage, &assembly->own, MANIFEST_PATH, false, content, NULL, err) <
         0)
         return -1;
@@ -109,16 +110,22 @@ bool manifest_is_bundle(const char *folder)
     return file_size(path) >= 0;
 }
 
-int manifest_read(struct arena *arena, const char *bundle, struct json **out, struct error *err)
+int manifest_read(struct arena *arena, const char *bundle, struct manifest_file *out,
+                  struct error *err)
 {
     const char *path = arena_format(arena, "%s/" MANIFEST_PATH, bundle);
     if (!manifest_is_bundle(bundle))
         return error_set(err, "'%s' is not a bundle: it has no readable " MANIFEST_PATH, bundle);
-    if (json_read_file(arena, path, SIZE_LIMIT_BYTES, out, err) < 0)
-        return error_add_line(err, "The manifest is damaged; build the bundle again with --force.");
-    if (schema_check_format(path, *out, MANIFEST_FORMAT, err) < 0)
+    auto_buffer struct buffer text = { 0 };
+    if (file_read(path, SIZE_LIMIT_BYTES, &text, err) < 0)
         return -1;
-    if (json_count(json_get(*out, "format")) < 0 || !json_first(json_get(*out, "files")))
+    *out = (struct manifest_file){ NULL, hash_bytes(text.data, text.size), text.size };
+    if (json_parse(arena, path, (struct bytes){ text.data, text.size }, &out->document, err) < 0)
+        return error_add_line(err, "The manifest is damaged; build the bundle again with --force.");
+    if (schema_check_format(path, out->document, MANIFEST_FORMAT, err) < 0)
+        return -1;
+    if (json_count(json_get(out->document, "format")) < 0 ||
+        !json_first(json_get(out->document, "files")))
         return error_set(
             err, "%s has no format number or lists no files; build the bundle again with --force",
             path);

@@ -15,10 +15,14 @@
 /* How every Python command of a bundle starts: with the python that lies beside it. */
 #define SCRIPT_START "#!/bin/sh\n\f#"
 
+enum {
+    SETTINGS_LIMIT_BYTES = 1 << 16
+};
+
 struct writing {
     struct overlay *overlay;
     const struct json *manifest;
-    const char *site_packages;
+    const char *site_packages, *bundle_as_seen;
     struct stage *stage;
     struct stage_owner owner;
 };
@@ -38,9 +42,9 @@ static int add_text(struct writing *writing, const char *path, const char *text,
 
 static int link_to_bundle(struct writing *writing, const char *path, struct error *err)
 {
-    const char *target =
-        arena_format(writing->overlay->arena, "%s/%s", writing->overlay->bundle, path);
-    return file_exists(target)
+    auto_free char *real = text_format("%s/%s", writing->overlay->bundle, path),
+                   *target = text_format("%s/%s", writing->bundle_as_seen, path);
+    return file_exists(real)
                ? stage_add_link(writing->stage, &writing->owner, path, target, NULL, err)
                : 0;
 }
@@ -127,7 +131,7 @@ static int lay_out(struct writing *writing, const char *root, struct error *err)
     const struct pair texts[] = {
         { "pyvenv.cfg",
           arena_format(arena, "home = %s/bin\ninclude-system-site-packages = true\nversion = %s\n",
-                       overlay->bundle, json_get_text(writing->manifest, "python")) },
+                       writing->bundle_as_seen, json_get_text(writing->manifest, "python")) },
         { "protected.txt",
           arena_format(
               arena,
@@ -196,20 +200,28 @@ static int check_destination(struct writing *writing, struct error *err)
     return error_set(err, "'%s' exists and is not an overlay; choose another folder", destination);
 }
 
-int overlay_write(struct overlay *overlay, struct error *err)
+static int begin(struct overlay *overlay, struct writing *writing, struct error *err)
 {
-    struct arena *arena = overlay->arena;
-    struct json *manifest = NULL;
-    if (manifest_read(arena, overlay->bundle, &manifest, err) < 0)
+    struct manifest_file manifest;
+    if (manifest_read(overlay->arena, overlay->bundle, &manifest, err) < 0)
         return -1;
-    const char *python = json_get_text(manifest, "python");
+    const char *python = json_get_text(manifest.document, "python");
     if (!python)
         return error_set(err, "'%s' has no Python, so nothing can be installed over it",
                          overlay->bundle);
-    struct writing writing = { overlay, manifest,
-                               arena_format(arena, "lib/python%s/site-packages", python),
-                               .owner.name = "tfbundle" };
+    *writing = (struct writing){ overlay, manifest.document,
+                                 arena_format(overlay->arena, "lib/python%s/site-packages", python),
+                                 overlay->bundle, .owner.name = "tfbundle" };
+    return 0;
+}
+
+int overlay_write(struct overlay *overlay, struct error *err)
+{
+    struct arena *arena = overlay->arena;
+    struct writing writing;
     struct workspace workspace;
+    if (begin(overlay, &writing, err) < 0)
+        return -1;
     workspace_recover(arena, overlay->destination);
     if (check_destination(&writing, err) < 0 ||
         workspace_create(arena, overlay->destination, &workspace, err) < 0)
@@ -220,4 +232,24 @@ int overlay_write(struct overlay *overlay, struct error *err)
                                   : workspace_publish(&workspace, false, err);
     workspace_discard(&workspace);
     return result;
+}
+
+int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image, struct error *err)
+{
+    struct writing writing;
+    if (begin(overlay, &writing, err) < 0)
+        return -1;
+    writing.bundle_as_seen = bundle_in_image;
+    return lay_out(&writing, overlay->destination, err);
+}
+
+const char *overlay_bundle(struct arena *arena, const char *folder)
+{
+    auto_error struct error ignored = { 0 };
+    auto_buffer struct buffer settings = { 0 };
+    if (!overlay_is_one(folder) || file_read(arena_format(arena, "%s/pyvenv.cfg", folder),
+                                             SETTINGS_LIMIT_BYTES, &settings, &ignored) < 0)
+        return NULL;
+    const char *home = text_after(buffer_text(&settings), "home = ");
+    return home ? path_parent(arena, arena_slice(arena, home, strcspn(home, "\n"))) : NULL;
 }

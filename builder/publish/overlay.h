@@ -14,3 +14,8 @@ struct overlay {
 
 int overlay_write(struct overlay *overlay, struct error *err);
 bool overlay_is_one(const char *folder);
+/* The bundle that `folder` lies over, or NULL if it is no overlay. */
+const char *overlay_bundle(struct arena *arena, const char *folder);
+/* An empty overlay in a new folder, which will find its bundle at another path than today's. */
+int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image,
+                            struct error *err);

@@ -6,22 +6,20 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/pool.h"
-#include "publish/manifest.h"
 
 struct expected {
-    const struct json *record;
-    const char *path;
+    const struct bundle_file *file;
     struct list *difference; /* the verdict's list that it belongs on, or NULL */
 };
 
 struct comparison {
     struct arena *arena;
-    const char *bundle;
+    const struct bundle *bundle;
     struct verdict *verdict;
-    struct map listed;
 };
 
 /* Of the mode only the owner's execute bit counts: copying and sharing change the others. */
@@ -30,8 +28,8 @@ static int compare_entry(void *context, void *item, struct error *err)
     const struct comparison *comparison = context;
     struct verdict *verdict = comparison->verdict;
     struct expected *expected = item;
-    auto_free char *path = text_format("%s/%s", comparison->bundle, expected->path);
-    const char *link = json_get_text(expected->record, "link");
+    auto_free char *path = text_format("%s/%s", comparison->bundle->root, expected->file->path);
+    const char *link = expected->file->link;
     struct stat status;
     if (lstat(path, &status) < 0) {
         expected->difference =
@@ -45,15 +43,14 @@ static int compare_entry(void *context, void *item, struct error *err)
             expected->difference = NULL;
         return 0;
     }
-    if (!S_ISREG(status.st_mode) ||
-        status.st_size != json_count(json_get(expected->record, "size")) ||
-        !!(status.st_mode & S_IXUSR) != text_equal(json_get_text(expected->record, "mode"), "755"))
+    if (!S_ISREG(status.st_mode) || (uint64_t)status.st_size != expected->file->size_bytes ||
+        !!(status.st_mode & S_IXUSR) != expected->file->executable)
         return 0;
     auto_error struct error failure = { 0 };
     struct digest digest;
     if (hash_file(path, &digest, &failure) < 0)
         expected->difference = &verdict->unreadable;
-    else if (text_equal(digest.hex, json_get_text(expected->record, "sha256")))
+    else if (text_equal(digest.hex, expected->file->sha256))
         expected->difference = NULL;
     return interrupt_check(err);
 }
@@ -64,16 +61,16 @@ static void find_added(struct comparison *comparison, const char *prefix)
     auto_error struct error failure = { 0 };
     struct verdict *verdict = comparison->verdict;
     struct list names = { 0 };
-    if (folder_list(arena, arena_format(arena, "%s/%s", comparison->bundle, prefix), &names,
+    if (folder_list(arena, arena_format(arena, "%s/%s", comparison->bundle->root, prefix), &names,
                     &failure) < 0)
         list_add(comparison->arena, &verdict->unreadable,
                  arena_format(comparison->arena, "./%s", prefix));
     for (size_t i = 0; i < names.count; i++) {
         const char *path = arena_format(arena, "%s%s", prefix, (char *)names.items[i]);
-        if (map_get(&comparison->listed, path) || text_equal(path, MANIFEST_PATH))
+        if (map_get(&comparison->bundle->by_path, path))
             continue;
         struct stat status;
-        if (lstat(arena_format(arena, "%s/%s", comparison->bundle, path), &status) == 0 &&
+        if (lstat(arena_format(arena, "%s/%s", comparison->bundle->root, path), &status) == 0 &&
             S_ISDIR(status.st_mode))
             find_added(comparison, arena_format(arena, "%s/", path));
         else
@@ -81,31 +78,31 @@ static void find_added(struct comparison *comparison, const char *prefix)
     }
 }
 
-int verify_bundle(struct arena *arena, const char *bundle, size_t jobs, struct verdict *verdict,
-                  struct error *err)
+static int compare_largest_first(const void *left, const void *right)
 {
-    struct json *manifest = NULL;
-    if (manifest_read(arena, bundle, &manifest, err) < 0)
-        return -1;
-    struct comparison comparison = { .arena = arena, .bundle = bundle, .verdict = verdict };
-    struct list files = { 0 };
-    JSON_EACH (record, json_get(manifest, "files")) {
+    uint64_t a = ((const struct expected *)left)->file->size_bytes,
+             b = ((const struct expected *)right)->file->size_bytes;
+    return (a < b) - (a > b);
+}
+
+int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
+                  struct verdict *verdict, struct error *err)
+{
+    struct comparison comparison = { arena, bundle, verdict };
+    struct list files = { 0 }, by_size = { 0 };
+    for (size_t i = 0; i + 1 < bundle->files.count; i++) {
         struct expected *expected = arena_alloc(arena, sizeof(*expected));
-        *expected = (struct expected){ record, json_get_text(record, "path"), NULL };
-        if (!expected->path || !path_is_plain(expected->path))
-            return error_set(err,
-                             "%s/" MANIFEST_PATH
-                             ":%s: this is no path inside the bundle; build it again with --force",
-                             bundle, json_place(arena, record));
+        expected->file = bundle->files.items[i];
         list_add(arena, &files, expected);
-        map_put(arena, &comparison.listed, expected->path, expected);
     }
-    if (pool_run(jobs, &files, compare_entry, &comparison, err) < 0)
+    list_extend(arena, &by_size, &files);
+    list_sort(&by_size, compare_largest_first);
+    if (pool_run(jobs, &by_size, compare_entry, &comparison, err) < 0)
         return -1;
     for (size_t i = 0; i < files.count; i++) {
         const struct expected *expected = files.items[i];
         if (expected->difference)
-            list_add(arena, expected->difference, expected->path);
+            list_add(arena, expected->difference, expected->file->path);
     }
     find_added(&comparison, "");
     list_sort_text(&verdict->added);

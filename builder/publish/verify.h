@@ -1,7 +1,7 @@
 /* Compares a bundle on disk with its manifest. */
 #pragma once
 
-#include "base/list.h"
+#include "publish/bundle.h"
 
 /* Sorted paths. */
 struct verdict {
@@ -10,5 +10,5 @@ struct verdict {
 };
 
 /* Differences are a result. Only a bundle that cannot be examined is an error. */
-int verify_bundle(struct arena *arena, const char *bundle, size_t jobs, struct verdict *verdict,
-                  struct error *err);
+int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
+                  struct verdict *verdict, struct error *err);

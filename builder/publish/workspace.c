@@ -9,12 +9,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "base/temporary.h"
 #include "publish/manifest.h"
-
-static const char *name_prefix(struct arena *arena, const char *destination)
-{
-    return arena_format(arena, ".%.200s.tfbundle-", path_base(destination));
-}
 
 static void remove_or_warn(const char *folder)
 {
@@ -25,22 +21,17 @@ static void remove_or_warn(const char *folder)
 
 void workspace_recover(struct arena *arena, const char *destination)
 {
-    const char *parent = path_parent(arena, destination), *prefix = name_prefix(arena, destination);
-    auto_error struct error ignored = { 0 };
-    struct list names = { 0 };
-    folder_list(arena, parent, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *tag = text_after(names.items[i], prefix);
-        if (!tag)
-            continue;
-        const char *folder = arena_format(arena, "%s/%s", parent, (char *)names.items[i]);
+    struct list found =
+        temporary_list(arena, path_parent(arena, destination), path_base(destination));
+    for (size_t i = 0; i < found.count; i++) {
+        const char *folder = found.items[i];
         const char *aside = arena_format(arena, "%s/previous", folder);
         if (!file_exists(destination) && manifest_is_bundle(aside)) {
             if (rename(aside, destination) < 0)
                 continue;
             log_line("Restored %s, which an interrupted build had moved aside", destination);
         }
-        if (file_owner_is_gone(tag) || text_equal(tag, file_owner_tag(arena)))
+        if (temporary_is_stale(folder))
             remove_or_warn(folder);
         else
             log_warning("'%s' belongs to another build; remove it if none is running on any host",
@@ -78,8 +69,7 @@ int workspace_create(struct arena *arena, const char *destination, struct worksp
                      struct error *err)
 {
     const char *parent = path_parent(arena, destination);
-    const char *folder = arena_format(arena, "%s/%s%s", text_equal(parent, "/") ? "" : parent,
-                                      name_prefix(arena, destination), file_owner_tag(arena));
+    const char *folder = temporary_path(arena, destination);
     *workspace =
         (struct workspace){ arena, destination, folder, arena_format(arena, "%s/bundle", folder),
                             arena_format(arena, "%s/scratch", folder) };

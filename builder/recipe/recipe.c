@@ -19,7 +19,7 @@ struct list recipe_builtin_names(struct arena *arena)
     struct list names = { 0 };
     for (const struct embedded_file *file = embedded_files; file->name; file++) {
         const char *name = text_after(file->name, "recipes/");
-        if (name && !text_ends(name, ".lock.json"))
+        if (name && !text_ends(name, ".lock.json") && !text_equal(name, "base.json"))
             list_add(arena, &names, arena_slice(arena, name, strlen(name) - strlen(".json")));
     }
     list_sort_text(&names);
@@ -146,7 +146,12 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
 {
     struct list names = recipe_builtin_names(arena);
     *path = NULL;
-    if (list_has(&names, argument))
+    /* `base` is no stack, and is not listed. People call recipes of their own that, and those win.
+     */
+    bool is_base = text_equal(argument, "base") &&
+                   file_size(seen_from(arena, folder, "base.json")) < 0 &&
+                   file_size(seen_from(arena, folder, "base")) < 0;
+    if (is_base || list_has(&names, argument))
         return json_parse(arena, argument,
                           embedded_find(arena_format(arena, "recipes/%s.json", argument)), document,
                           err);

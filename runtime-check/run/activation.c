@@ -4,24 +4,10 @@
 #include <string.h>
 
 #include "common/bundle.h"
+#include "common/settings.h"
 
 /* The active bundles, latest first. */
 #define STACK "TFBUNDLE_ACTIVE"
-
-/* The one list of settings. `saved` holds the value from before the first activation. */
-static const struct setting {
-    const char *name, *saved, *below_root;
-    bool is_list;
-} settings[] = {
-    { "PATH", "TFBUNDLE_SAVED_PATH", "/bin", true },
-    { "LD_LIBRARY_PATH", "TFBUNDLE_SAVED_LD_LIBRARY_PATH", "/lib64", true },
-    { "CUDA_HOME", "TFBUNDLE_SAVED_CUDA_HOME", "", false },
-    { "CUDA_PATH", "TFBUNDLE_SAVED_CUDA_PATH", "", false },
-    { "TFBUNDLE_ROOT", "TFBUNDLE_SAVED_ROOT", "", false },
-};
-enum {
-    SETTING_COUNT = sizeof(settings) / sizeof(settings[0])
-};
 
 const char *const *activation_variables(void)
 {

@@ -111,6 +111,12 @@ def after_pip_command(module: "Any") -> None:
             return real_run(self, options, arguments)
         import shlex
 
+        if ROOT == "/tfbundle" and os.path.isdir("/tfbundle-overlay"):
+            sys.stderr.write(
+                "tfbundle: pip does not change the bundle. In an image that is built on this "
+                "one, use:\n  /tfbundle-overlay/bin/pip install PACKAGE\n"
+            )
+            return 1
         sys.stderr.write(
             "tfbundle: a bundle is shared and verified, so pip does not change it. For packages "
             "of your own:\n  tfbundle overlay {} DIR\n  DIR/bin/pip install PACKAGE\n"

@@ -1,0 +1,23 @@
+/* Blocks are filled in order, worked on by several threads, and drained in order. So the result
+ * does not depend on the number of threads, and memory does not depend on the number of blocks. */
+#pragma once
+
+#include "base/text.h"
+
+/* Blocks are used again, with the memory of their buffers. */
+struct block {
+    struct buffer in, out;
+    void *subject; /* for the three steps to share */
+    bool last;
+};
+
+struct conveyor {
+    /* Gets empty buffers. Returns 1 if it filled the block, 0 at the end, or -1. */
+    int (*fill)(void *context, struct block *block, struct error *err);
+    /* The only step that runs beside itself. */
+    void (*work)(void *context, struct block *block);
+    int (*drain)(void *context, struct block *block, struct error *err);
+    void *context;
+};
+
+int conveyor_run(size_t jobs, struct conveyor steps, struct error *err);

@@ -1,0 +1,96 @@
+#include "base/temporary.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+
+#define MARK ".tfbundle-"
+
+enum {
+    STALE_SECONDS = 3 * 24 * 3600
+};
+
+/* Containers can share a host's name and not its process ids, so the namespace counts too. */
+static char *host_prefix(void)
+{
+    struct utsname host = { 0 };
+    struct stat processes = { 0 };
+    uname(&host);
+    stat("/proc/self/ns/pid", &processes);
+    return text_format("%08x-", (unsigned)text_hash(host.nodename, processes.st_ino));
+}
+
+const char *temporary_tag(struct arena *arena)
+{
+    auto_free char *prefix = host_prefix();
+    return arena_format(arena, "%s%d", prefix, getpid());
+}
+
+const char *temporary_path(struct arena *arena, const char *path)
+{
+    const char *name = path_base(path);
+    return arena_format(arena, "%.*s.%.200s" MARK "%s", (int)(name - path), path, name,
+                        temporary_tag(arena));
+}
+
+static const char *tag_of(const char *name)
+{
+    const char *tag = NULL;
+    for (const char *at = name; (at = strstr(at, MARK));)
+        tag = at += strlen(MARK);
+    return *name == '.' && tag && text_matches(tag, "[0-9a-f]*-[0-9]*") && text_is_word(tag, "-")
+               ? tag
+               : NULL;
+}
+
+struct list temporary_list(struct arena *arena, const char *folder, const char *name)
+{
+    auto_error struct error ignored = { 0 };
+    struct list names = { 0 }, paths = { 0 };
+    const char *prefix = name ? arena_format(arena, ".%.200s" MARK, name) : NULL;
+    folder = *folder ? folder : ".";
+    folder_list(arena, folder, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *tag = tag_of(names.items[i]);
+        if (tag && (!prefix || text_after(names.items[i], prefix) == tag))
+            list_add(arena, &paths, arena_format(arena, "%s/%s", folder, (char *)names.items[i]));
+    }
+    return paths;
+}
+
+bool temporary_tag_is_stale(const char *tag, const char *path)
+{
+    auto_free char *prefix = host_prefix();
+    const char *digits = text_after(tag, prefix);
+    char *end = NULL;
+    long pid = digits ? strtol(digits, &end, 10) : 0;
+    if (pid > 0 && !*end && kill((pid_t)pid, 0) < 0 && errno == ESRCH)
+        return true;
+    struct stat status;
+    return lstat(path, &status) == 0 && time(NULL) - status.st_mtime > STALE_SECONDS;
+}
+
+bool temporary_is_stale(const char *path)
+{
+    auto_arena struct arena *arena = arena_new();
+    const char *tag = tag_of(path_base(path));
+    return tag && (text_equal(tag, temporary_tag(arena)) || temporary_tag_is_stale(tag, path));
+}
+
+void temporary_sweep(const char *folder, const char *name)
+{
+    auto_arena struct arena *arena = arena_new();
+    auto_error struct error ignored = { 0 };
+    struct list paths = temporary_list(arena, folder, name);
+    for (size_t i = 0; i < paths.count; i++) {
+        if (temporary_is_stale(paths.items[i]))
+            folder_remove(paths.items[i], &ignored);
+    }
+}

@@ -1,0 +1,42 @@
+#include "base/volume.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include "base/file.h"
+#include "base/path.h"
+
+const char *volume_existing_part(struct arena *arena, const char *path)
+{
+    while (!file_is_folder(path))
+        path = path_parent(arena, path);
+    return path;
+}
+
+/* statfs does not show a user's quota, but reserving the space meets it where fallocate works. */
+static bool exceeds_quota(const char *folder, uint64_t bytes)
+{
+    auto_close int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    return (fd < 0 || fallocate(fd, 0, 0, (off_t)bytes) < 0) && errno == EDQUOT;
+}
+
+int volume_check(const char *folder, struct volume_need need, const char *what, struct error *err)
+{
+    struct statfs volume;
+    if (need.size_bytes + need.inodes == 0 || statfs(folder, &volume) < 0)
+        return 0;
+    /* A total of zero means that the file system does not count them. */
+    uint64_t free_bytes = (uint64_t)volume.f_bavail * (uint64_t)volume.f_bsize;
+    if (volume.f_blocks && free_bytes < need.size_bytes)
+        return error_set(err, "not enough space for %s: '%s' has %s free and about %s is needed",
+                         what, folder, text_size(free_bytes).text, text_size(need.size_bytes).text);
+    if (volume.f_files && volume.f_ffree < need.inodes)
+        return error_set(err, "not enough inodes for %s: '%s' has %ju free and %ju are needed",
+                         what, folder, (uintmax_t)volume.f_ffree, (uintmax_t)need.inodes);
+    if (volume.f_type != TMPFS_MAGIC && need.size_bytes && exceeds_quota(folder, need.size_bytes))
+        return error_set(err, "not enough space for %s: about %s would exceed your quota on '%s'",
+                         what, text_size(need.size_bytes).text, folder);
+    return 0;
+}

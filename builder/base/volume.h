@@ -1,0 +1,15 @@
+/* Whether what a command is about to write will fit. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/memory.h"
+
+struct volume_need {
+    uint64_t size_bytes, inodes;
+};
+
+/* The nearest folder at or above the absolute `path` that exists. */
+const char *volume_existing_part(struct arena *arena, const char *path);
+/* `what` completes "not enough space for". */
+int volume_check(const char *folder, struct volume_need need, const char *what, struct error *err);

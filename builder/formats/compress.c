@@ -1,0 +1,117 @@
+#include "formats/compress.h"
+
+#include <libdeflate.h>
+#include <zstd.h>
+
+#include "base/conveyor.h"
+
+enum {
+    GZIP_LEVEL = 5,
+    GZIP_MEMBER_BYTES = 1 << 20,
+    ZSTD_BLOCK_LEVEL = 6,
+    ZSTD_STREAM_LEVEL = 3,
+    /* GPU libraries repeat themselves far apart. Every zstd decodes this window unasked. */
+    ZSTD_WINDOW_BITS = 27,
+    ZSTD_JOB_BYTES = 8 << 20,
+    ZSTD_JOBS_LIMIT = 6
+};
+
+static void deflate_whole(bool as_gzip, struct bytes in, struct buffer *out)
+{
+    struct libdeflate_compressor *compressor =
+        memory_check(libdeflate_alloc_compressor(GZIP_LEVEL));
+    size_t room = libdeflate_gzip_compress_bound(compressor, in.size);
+    char *at = buffer_reserve(out, room);
+    out->size += as_gzip ? libdeflate_gzip_compress(compressor, in.data, in.size, at, room)
+                         : libdeflate_zlib_compress(compressor, in.data, in.size, at, room);
+    libdeflate_free_compressor(compressor);
+}
+
+void compress_block(enum compression kind, struct bytes in, struct buffer *out)
+{
+    if (kind != COMPRESSION_ZSTD) {
+        deflate_whole(false, in, out);
+        return;
+    }
+    size_t room = ZSTD_compressBound(in.size);
+    size_t size =
+        ZSTD_compress(buffer_reserve(out, room), room, in.data, in.size, ZSTD_BLOCK_LEVEL);
+    /* With that much room, only memory can be lacking. */
+    memory_check(ZSTD_isError(size) ? NULL : out);
+    out->size += size;
+}
+
+struct members {
+    struct stream in;
+    struct sink *out;
+};
+
+static int fill_member(void *context, struct block *block, struct error *err)
+{
+    const struct members *members = context;
+    ssize_t got = stream_fill(members->in, buffer_reserve(&block->in, GZIP_MEMBER_BYTES),
+                              GZIP_MEMBER_BYTES, err);
+    block->in.size = got > 0 ? (size_t)got : 0;
+    return got < 0 ? -1 : got > 0;
+}
+
+static void deflate_member(void *context, struct block *block)
+{
+    (void)context;
+    deflate_whole(true, (struct bytes){ block->in.data, block->in.size }, &block->out);
+}
+
+static int write_member(void *context, struct block *block, struct error *err)
+{
+    return sink_write(((struct members *)context)->out, block->out.data, block->out.size, err);
+}
+
+static int pump_zstd(ZSTD_CCtx *encoder, struct stream in, struct sink *out, struct error *err)
+{
+    auto_free char *plain = memory_check(malloc(STREAM_CHUNK_BYTES));
+    auto_free char *packed = memory_check(malloc(STREAM_CHUNK_BYTES));
+    for (ssize_t got = 1; got > 0;) {
+        if ((got = stream_fill(in, plain, STREAM_CHUNK_BYTES, err)) < 0)
+            return -1;
+        ZSTD_inBuffer input = { plain, (size_t)got, 0 };
+        for (size_t left = 1; got ? input.pos < input.size : left > 0;) {
+            ZSTD_outBuffer output = { packed, STREAM_CHUNK_BYTES, 0 };
+            left =
+                ZSTD_compressStream2(encoder, &output, &input, got ? ZSTD_e_continue : ZSTD_e_end);
+            if (ZSTD_isError(left))
+                return error_set(err, "zstd failed: %s", ZSTD_getErrorName(left));
+            if (sink_write(out, packed, output.pos, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static int write_zstd(size_t jobs, struct stream in, struct sink *out, struct error *err)
+{
+    ZSTD_CCtx *encoder = memory_check(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_compressionLevel, ZSTD_STREAM_LEVEL);
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_enableLongDistanceMatching, 1);
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_windowLog, ZSTD_WINDOW_BITS);
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_checksumFlag, 1);
+    /* Any number of workers gives the same bytes, but none at all gives others. */
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_nbWorkers,
+                           jobs < ZSTD_JOBS_LIMIT ? (int)jobs : ZSTD_JOBS_LIMIT);
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_jobSize, ZSTD_JOB_BYTES);
+    int result = pump_zstd(encoder, in, out, err);
+    ZSTD_freeCCtx(encoder);
+    return result;
+}
+
+int compress_stream(enum compression kind, size_t jobs, struct stream in, struct sink *out,
+                    struct error *err)
+{
+    if (kind == COMPRESSION_NONE)
+        return sink_copy(out, in, err);
+    if (kind == COMPRESSION_ZSTD)
+        return write_zstd(jobs, in, out, err);
+    /* A gzip file may be a run of members, each compressed on its own. */
+    struct members members = { in, out };
+    return conveyor_run(
+        jobs, (struct conveyor){ fill_member, deflate_member, write_member, &members }, err);
+}

@@ -1,0 +1,87 @@
+/* /.singularity.d, from which Apptainer and Singularity take an image's environment and actions. */
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/path.h"
+#include "common/settings.h"
+#include "image/image.h"
+#include "recipe/recipe.h"
+
+#define FOLDER ".singularity.d/"
+#define SOURCE_ENVIRONMENT                                                                         \
+    "#!/bin/sh\nfor script in /" FOLDER "env/*.sh; do\n    . \"$script\"\ndone\n"
+
+const char *image_environment_script(const struct image *image)
+{
+    auto_buffer struct buffer text = { 0 };
+    buffer_format(&text, "%s", strchr(embedded_find("shell/image-environment.sh").data, '\n') + 1);
+    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
+        const char *name = setting->name;
+        buffer_format(&text, "export %s=\"${tfbundle_root}%s%s\"\n", name, setting->below_root,
+                      setting->is_list ? arena_format(image->arena, "${%s:+:$%s}", name, name)
+                                       : "");
+    }
+    return arena_format(image->arena, "%sunset tfbundle_root tfbundle_package\n",
+                        buffer_text(&text));
+}
+
+const char *image_run_script(const struct image *image)
+{
+    /* `run IMAGE train.py` and `run IMAGE python train.py` both do what they seem to. */
+    return arena_format(image->arena,
+                        "case ${1--} in\n-* | *.py) ;;\n*) exec \"$@\" ;;\nesac\nexec %s \"$@\"\n",
+                        image_command(image));
+}
+
+static const char *base_environment_script(const struct image *image)
+{
+    auto_buffer struct buffer text = { 0 };
+    for (size_t i = 0; i < image->base_environment.count; i++) {
+        const char *variable = image->base_environment.items[i];
+        const char *name = arena_slice(image->arena, variable, strcspn(variable, "="));
+        if (text_is_word(name, "_") && !strchr("0123456789", *name))
+            buffer_format(&text, "export %s=%s\n", name,
+                          path_for_shell(image->arena, variable + strlen(name) + 1));
+    }
+    return arena_copy(image->arena, buffer_text(&text));
+}
+
+static const char *labels_document(const struct image *image)
+{
+    struct json *document = json_new(image->arena);
+    struct list labels = image_labels(image);
+    for (size_t i = 0; i < labels.count; i++)
+        json_add_text(document, ((struct pair *)labels.items[i])->key,
+                      ((struct pair *)labels.items[i])->value);
+    return json_print(image->arena, document);
+}
+
+int image_add_apptainer_files(struct image *image, bool with_bundle, struct error *err)
+{
+    /* A definition that is built on this image rewrites the scripts with the usual names, and
+     * keeps ours. Its own %environment, number 90, comes later and so wins. */
+    const struct pair files[] = {
+        { "env/20-base-image.sh", base_environment_script(image) },
+        { "env/90-environment.sh", "" },
+        { "env/99-base.sh",
+          "# Where --nv puts the host's driver.\n"
+          "export LD_LIBRARY_PATH=\"${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/" FOLDER "libs\"\n" },
+        { "actions/exec", SOURCE_ENVIRONMENT "exec \"$@\"\n" },
+        { "actions/run", SOURCE_ENVIRONMENT "exec /" FOLDER "runscript \"$@\"\n" },
+        { "actions/shell", SOURCE_ENVIRONMENT "exec /bin/sh \"$@\"\n" },
+        { "env/80-tfbundle.sh", with_bundle ? image_environment_script(image) : NULL },
+        { "runscript", with_bundle
+                           ? arena_format(image->arena, "#!/bin/sh\n%s", image_run_script(image))
+                           : NULL },
+        { "labels.json", with_bundle ? labels_document(image) : NULL },
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const char *path = arena_format(image->arena, FOLDER "%s", files[i].key);
+        if (files[i].value &&
+            tree_put_text(&image->tree, path, text_ends(path, ".json") ? 0644 : 0755, LAYER_BASE,
+                          files[i].value, err) < 0)
+            return -1;
+    }
+    return tree_put(&image->tree,
+                    (struct node){ FOLDER "libs", NODE_FOLDER, 0755, .layers = LAYER_BASE }, err);
+}

@@ -1,0 +1,69 @@
+/* Turns the recipe `base` into a root file system. Its prefix becomes /usr, where its programs'
+ * run paths still hold, and the C library comes out of conda-forge's sysroot. */
+#include "assemble/gpu_names.h"
+#include "base/path.h"
+#include "image/image.h"
+#include "recipe/recipe.h"
+
+#define SYSROOT "x86_64-conda-linux-gnu/sysroot/"
+
+static const char *place(struct arena *arena, const char *path)
+{
+    static const struct pair moves[] = {
+        { SYSROOT "lib64/", "usr/lib64/" },
+        { SYSROOT "usr/lib64/gconv/", "usr/lib64/gconv/" },
+        { SYSROOT "usr/lib64/locale/", "usr/lib/locale/" },
+        { SYSROOT "usr/bin/", "usr/bin/" },
+        { SYSROOT "sbin/", "usr/sbin/" },
+        { "libexec/", "usr/bin/" },
+        { "lib/", "usr/lib/" },
+        { "share/tfbundle/", "usr/share/tfbundle-base/" },
+    };
+    for (size_t i = 0; i < COUNT_OF(moves); i++) {
+        const char *rest = text_after(path, moves[i].key);
+        if (rest)
+            return arena_format(arena, "%s%s", moves[i].value, rest);
+    }
+    return NULL;
+}
+
+static int put_link(struct tree *tree, const char *path, const char *target, struct error *err)
+{
+    return tree_put(tree, (struct node){ path, NODE_LINK, 0777, LAYER_BASE, .link = target }, err);
+}
+
+int image_add_base_recipe(struct image *image, const char *folder, struct error *err)
+{
+    static const struct pair links[] = {
+        { "bin", "usr/bin" },     { "sbin", "usr/sbin" },   { "lib", "usr/lib" },
+        { "lib64", "usr/lib64" }, { "usr/bin/sh", "bash" },
+    };
+    struct arena *arena = image->arena;
+    struct tree built = tree_new(arena), *tree = &image->tree;
+    if (tree_put_own_folder(&built, folder, "", LAYER_BASE, err) < 0)
+        return -1;
+    struct list nodes = tree_list(&built, LAYER_ALL);
+    for (size_t i = 0; i < nodes.count; i++) {
+        struct node node = *(struct node *)nodes.items[i];
+        const char *name = text_after(node.path, "lib/");
+        if (node.type == NODE_FOLDER || !(node.path = place(arena, node.path)))
+            continue;
+        /* This loader searches only /usr/lib64 unasked. */
+        if (tree_put(tree, node, err) < 0 ||
+            (name && library_is_manylinux(name) &&
+             put_link(tree, arena_format(arena, "usr/lib64/%s", name),
+                      arena_format(arena, "../lib/%s", name), err) < 0))
+            return -1;
+    }
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        if (put_link(tree, links[i].key, links[i].value, err) < 0)
+            return -1;
+    }
+    if (tree_put_text(tree, "etc/ld.so.conf", 0644, LAYER_BASE,
+                      "include /etc/ld.so.conf.d/*.conf\n", err) < 0 ||
+        tree_put_text(tree, "etc/os-release", 0644, LAYER_BASE,
+                      "NAME=\"tfbundle base\"\nID=tfbundle\n", err) < 0)
+        return -1;
+    return tree_put_text(tree, "etc/nsswitch.conf", 0644, LAYER_BASE,
+                         "passwd: files\ngroup: files\nhosts: files dns\n", err);
+}

@@ -1,0 +1,18 @@
+/* Reads a node's bytes. A bundle's file is checked against the manifest as it passes. */
+#pragma once
+
+#include "image/tree.h"
+
+/* Starts zeroed, and may be started again and again. */
+struct content_reader {
+    const struct content *content;
+    uint64_t left_bytes;
+    int fd;
+    struct hash *hash;
+};
+
+int content_start(struct content_reader *reader, const struct content *content, struct error *err);
+/* Appends the next bytes: `size`, or as many as are left. */
+int content_read(struct content_reader *reader, size_t size, struct buffer *out, struct error *err);
+void content_finish(struct content_reader *reader);
+#define auto_content __attribute__((cleanup(content_finish)))

@@ -1,0 +1,199 @@
+/* What every image holds and sets, whatever its format. */
+#include <string.h>
+
+#include "assemble/gpu_names.h"
+#include "base/path.h"
+#include "common/settings.h"
+#include "common/versions.h"
+#include "image/content.h"
+#include "image/image.h"
+#include "publish/overlay.h"
+#include "recipe/recipe.h"
+
+enum {
+    LIBC_LIMIT_BYTES = 64 << 20
+};
+
+/* The large files alone. Links, bytecode and metadata differ between bundles with one CUDA. */
+static bool is_cuda(const struct bundle_file *file)
+{
+    static const char *const parts[] = { "libdevice*.bc", "ptxas", NULL };
+    static const char *const packages[] = { "cuda*", "cudnn*",   "libcu*", "libn[pv]*",
+                                            "nccl",  "nvidia-*", NULL };
+    const char *name = path_base(file->path);
+    return !file->link && text_matches_any(file->package, packages) &&
+           (library_is_gpu(name) || text_matches_any(name, parts));
+}
+
+int image_add_bundle(struct image *image, const char *folder, struct error *err)
+{
+    const struct bundle *bundle = image->bundle;
+    for (size_t i = 0; i < bundle->files.count; i++) {
+        const struct bundle_file *file = bundle->files.items[i];
+        auto_free char *path = text_format("%s%s%s", folder, *folder ? "/" : "", file->path);
+        struct node node = { path, file->link ? NODE_LINK : NODE_FILE,
+                             file->executable ? 0755 : 0644,
+                             is_cuda(file) ? LAYER_CUDA : LAYER_BUNDLE, .link = file->link };
+        if (!file->link)
+            node.content =
+                tree_content(&image->tree, (struct content){ file->size_bytes, NULL, bundle->root,
+                                                             file->path, 0, file->sha256 });
+        if (tree_put(&image->tree, node, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The newest version that the base's C library names, or NULL. */
+static int find_glibc(const struct image *image, const char **newest, struct error *err)
+{
+    static const char *const paths[] = { "lib64/libc.so.6", "lib/x86_64-linux-gnu/libc.so.6",
+                                         "usr/lib64/libc.so.6", "usr/lib/libc.so.6" };
+    const struct node *libc = NULL;
+    for (size_t i = 0; i < COUNT_OF(paths) && !(libc && libc->content); i++)
+        libc = tree_follow(&image->tree, paths[i]);
+    auto_content struct content_reader reader = { 0 };
+    auto_buffer struct buffer data = { 0 };
+    if (!libc || !libc->content)
+        return 0;
+    if (content_start(&reader, libc->content, err) < 0 ||
+        content_read(&reader, LIBC_LIMIT_BYTES, &data, err) < 0)
+        return -1;
+    buffer_add(&data, "", 0);
+    for (const char *at = data.data; at < data.data + data.size; at += strlen(at) + 1) {
+        const char *version = text_after(at, "GLIBC_");
+        if (version && text_matches(version, "2.*") && text_is_word(version, ".") &&
+            (!*newest || version_compare(version, *newest) > 0))
+            *newest = arena_copy(image->arena, version);
+    }
+    return 0;
+}
+
+static int check_base(const struct image *image, struct error *err)
+{
+    static const char *const needed[] = { "bin/sh", "lib64/ld-linux-x86-64.so.2" };
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        if (!tree_follow(&image->tree, needed[i]))
+            return error_set(
+                err, "the base has no /%s; give --base the root of an x86-64 system with glibc",
+                needed[i]);
+    }
+    const char *has = NULL,
+               *needs = json_get_text(json_get(image->bundle->manifest, "needs"), "glibc");
+    if (find_glibc(image, &has, err) < 0)
+        return -1;
+    if (has && needs && version_compare(has, needs) < 0)
+        return error_set(
+            err, "the bundle needs glibc %s, and the base has %s; give --base a newer system",
+            needs, has);
+    return 0;
+}
+
+/* Runtimes bind over these, and cannot create them in a read-only image. */
+static int add_mount_points(struct image *image, struct error *err)
+{
+    static const struct {
+        const char *path, *text;
+        unsigned mode;
+    } points[] = {
+        { "dev", NULL, 0755 },
+        { "proc", NULL, 0755 },
+        { "sys", NULL, 0755 },
+        { "home", NULL, 0755 },
+        { "root", NULL, 0700 },
+        { "mnt", NULL, 0755 },
+        { "opt", NULL, 0755 },
+        { "run", NULL, 0755 },
+        { "tmp", NULL, 01777 },
+        { "var/tmp", NULL, 01777 },
+        { "etc/hosts", "", 0644 },
+        { "etc/resolv.conf", "", 0644 },
+        { "etc/passwd", "root:x:0:0:root:/root:/bin/sh\n", 0644 },
+        { "etc/group", "root:x:0:\n", 0644 },
+    };
+    for (size_t i = 0; i < COUNT_OF(points); i++) {
+        struct node folder = { points[i].path, NODE_FOLDER, points[i].mode, .layers = LAYER_BASE };
+        if (!tree_find(&image->tree, folder.path) &&
+            (points[i].text ? tree_put_text(&image->tree, folder.path, folder.mode, LAYER_BASE,
+                                            points[i].text, err)
+                            : tree_put(&image->tree, folder, err)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* An image that is built on this one has no tfbundle to make an overlay with. */
+static int add_overlay(struct image *image, struct error *err)
+{
+    struct overlay overlay = { image->arena, image->bundle->root,
+                               .destination =
+                                   arena_format(image->arena, "%s/overlay", image->scratch) };
+    if (overlay_write_for_image(&overlay, "/" IMAGE_BUNDLE, err) < 0)
+        return -1;
+    return tree_put_own_folder(&image->tree, overlay.destination, IMAGE_OVERLAY, LAYER_BUNDLE, err);
+}
+
+int image_complete_root(struct image *image, struct error *err)
+{
+    if (tree_find(&image->tree, IMAGE_BUNDLE) || tree_find(&image->tree, IMAGE_OVERLAY))
+        return error_set(err, "the base has a /" IMAGE_BUNDLE
+                              " already; give --base a system without one");
+    if (check_base(image, err) < 0 || add_mount_points(image, err) < 0 ||
+        image_add_bundle(image, IMAGE_BUNDLE, err) < 0)
+        return -1;
+    return image->bundle->python ? add_overlay(image, err) : 0;
+}
+
+struct list image_environment(const struct image *image)
+{
+    struct arena *arena = image->arena;
+    struct list variables = { 0 }, names = { 0 };
+    struct map of_base = { 0 };
+    for (size_t i = 0; i < image->base_environment.count; i++) {
+        const char *variable = image->base_environment.items[i];
+        const char *name = arena_slice(arena, variable, strcspn(variable, "="));
+        if (!map_get(&of_base, name))
+            list_add(arena, &names, name);
+        map_put(arena, &of_base, name, variable + strlen(name) + 1);
+    }
+    if (!map_get(&of_base, "PATH"))
+        map_put(arena, &of_base, "PATH",
+                "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
+        const char *old = setting->is_list ? map_get(&of_base, setting->name) : NULL;
+        list_add(arena, &variables,
+                 arena_format(arena, "%s=/" IMAGE_BUNDLE "%s%s%s", setting->name,
+                              setting->below_root, old && *old ? ":" : "", old ? old : ""));
+        map_put(arena, &of_base, setting->name, NULL);
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        if (map_get(&of_base, names.items[i]))
+            list_add(arena, &variables,
+                     arena_format(arena, "%s=%s", (char *)names.items[i],
+                                  (char *)map_get(&of_base, names.items[i])));
+    }
+    return variables;
+}
+
+const char *image_command(const struct image *image)
+{
+    return image->bundle->python ? "python" : "sh";
+}
+
+struct list image_labels(const struct image *image)
+{
+    const struct bundle *bundle = image->bundle;
+    const struct pair known[] = {
+        { "org.opencontainers.image.title", bundle->name },
+        { "org.opencontainers.image.description", bundle->summary },
+        { "org.opencontainers.image.version", bundle->id },
+    };
+    struct list labels = { 0 };
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (known[i].value)
+            list_add(
+                image->arena, &labels,
+                memcpy(arena_alloc(image->arena, sizeof(known[i])), &known[i], sizeof(known[i])));
+    }
+    return labels;
+}

@@ -1,0 +1,88 @@
+/* SIF: a header, a table of descriptors, and here a single part, the root file system. */
+#include <string.h>
+
+#include "image/image.h"
+#include "image/squashfs.h"
+
+enum {
+    TABLE_OFFSET = 4096,
+    DESCRIPTOR_COUNT = 48, /* the free ones take signatures and overlays later */
+    DESCRIPTOR_BYTES = 585,
+    DATA_OFFSET = TABLE_OFFSET + DESCRIPTOR_COUNT * DESCRIPTOR_BYTES,
+    PARTITION_OFFSET = 32768,
+    TYPE_PARTITION = 0x4004,
+    PARTITION_SQUASHFS = 1,
+    PARTITION_PRIMARY_SYSTEM = 2
+};
+
+#define AMD64 "02"
+#define FIRST_GROUP 0xf0000001U
+
+static void add_text(struct buffer *out, const char *text, size_t size)
+{
+    buffer_add(out, text, strlen(text));
+    buffer_add_number(out, 0, size - strlen(text));
+}
+
+static void add_numbers(struct buffer *out, const uint64_t *numbers, size_t count, size_t size)
+{
+    for (size_t i = 0; i < count; i++)
+        buffer_add_number(out, numbers[i], size);
+}
+
+/* From the content, marked as a UUID of version 8: one whose bits its maker chose. */
+static void add_uuid(struct buffer *out, const struct digest *digest)
+{
+    for (size_t i = 0; i < 16; i++) {
+        unsigned long byte =
+            strtoul((char[]){ digest->hex[2 * i], digest->hex[2 * i + 1], 0 }, NULL, 16);
+        buffer_add_number(out,
+                          i == 6   ? 0x80 | (byte & 0x0f)
+                          : i == 8 ? 0x80 | (byte & 0x3f)
+                                   : byte,
+                          1);
+    }
+}
+
+static void describe(struct buffer *out, uint64_t end, const struct digest *digest)
+{
+    add_text(out, "#!/usr/bin/env run-singularity\n", 32);
+    add_text(out, "SIF_MAGIC", 10);
+    add_text(out, "01", 3);
+    add_text(out, AMD64, 3);
+    add_uuid(out, digest);
+    const uint64_t layout[] = { IMAGE_TIME,       IMAGE_TIME,       DESCRIPTOR_COUNT - 1,
+                                DESCRIPTOR_COUNT, TABLE_OFFSET,     DATA_OFFSET - TABLE_OFFSET,
+                                DATA_OFFSET,      end - DATA_OFFSET };
+    add_numbers(out, layout, COUNT_OF(layout), 8);
+    buffer_add_number(out, 0, TABLE_OFFSET - out->size);
+
+    buffer_add_number(out, TYPE_PARTITION, 4);
+    buffer_add_number(out, true, 1);
+    const uint64_t identity[] = { 1, FIRST_GROUP, 0 };
+    add_numbers(out, identity, COUNT_OF(identity), 4);
+    const uint64_t place[] = {
+        PARTITION_OFFSET, end - PARTITION_OFFSET, end - DATA_OFFSET, IMAGE_TIME, IMAGE_TIME, 0, 0
+    };
+    add_numbers(out, place, COUNT_OF(place), 8);
+    add_text(out, "", 128);
+    const uint64_t partition[] = { PARTITION_SQUASHFS, PARTITION_PRIMARY_SYSTEM };
+    add_numbers(out, partition, COUNT_OF(partition), 4);
+    add_text(out, AMD64, 3);
+}
+
+int sif_write(struct image *image, struct sink *out, struct error *err)
+{
+    static const char room[PARTITION_OFFSET];
+    auto_hash struct hash *hash = hash_new();
+    auto_buffer struct buffer head = { 0 };
+    out->hash = hash;
+    bool failed = sink_write(out, room, sizeof(room), err) < 0 ||
+                  squashfs_write(&image->tree, image->compression, image->jobs, out, err) < 0;
+    out->hash = NULL;
+    if (failed)
+        return -1;
+    struct digest digest = hash_finish(hash);
+    describe(&head, out->position, &digest);
+    return sink_patch(out, 0, &head, err);
+}

@@ -1,0 +1,10 @@
+# shellcheck shell=sh disable=SC2034
+# The host's variables come into the container, unless they are set here. Python ignores empty ones.
+export PYTHONPATH='' PYTHONHOME='' PYTHONSTARTUP='' PYTHONUSERBASE='' VIRTUAL_ENV=''
+export PATH="${PATH:-/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin}"
+
+# Once pip has installed something in the overlay, that is the Python to run.
+tfbundle_root=/tfbundle
+for tfbundle_package in /tfbundle-overlay/lib/*/site-packages/*-info; do
+    [ ! -e "$tfbundle_package" ] || tfbundle_root=/tfbundle-overlay
+done

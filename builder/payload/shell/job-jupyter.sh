@@ -1,0 +1,20 @@
+# shellcheck shell=sh disable=SC2154
+
+node=${SLURMD_NODENAME:-$(uname -n)}
+port=$("$bundle/bin/python" -c 'import socket; s = socket.socket(); s.bind(("", 0)); print(s.getsockname()[1])')
+JUPYTER_TOKEN=$("$bundle/bin/python" -c 'import binascii, os; print(binascii.hexlify(os.urandom(24)).decode())')
+export JUPYTER_TOKEN
+
+# Whoever reads the token can run code as you, so the job's logs become private.
+for log in /proc/$$/fd/1 /proc/$$/fd/2; do
+    [ ! -f "$log" ] || chmod 600 "$log"
+done
+printf '%s\n' "On your own computer, run:" \
+    "  ssh -N -L $port:$node:$port $(id -un)@${SLURM_SUBMIT_HOST:-LOGIN_NODE}" \
+    "Then open:" \
+    "  http://127.0.0.1:$port/lab?token=$JUPYTER_TOKEN"
+
+# The login node's runtime folder does not exist here.
+unset XDG_RUNTIME_DIR
+exec "$bundle/bin/tfbundle-run" python -m jupyterlab --no-browser --ip=0.0.0.0 \
+    --port="$port" --port-retries=0 "$@"

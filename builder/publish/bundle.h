@@ -1,0 +1,26 @@
+/* A finished bundle, as its manifest describes it. */
+#pragma once
+
+#include "formats/json.h"
+
+struct bundle_file {
+    const char *path, *package;
+    const char *link; /* NULL for a file, which has the next three */
+    const char *sha256;
+    uint64_t size_bytes;
+    bool executable;
+};
+
+struct bundle {
+    const char *root; /* absolute and without links, so that it stays the same version */
+    const char *id, *name;
+    const char *summary, *python; /* or NULL */
+    const struct json *manifest;
+    struct list files; /* of struct bundle_file; the last is the manifest itself */
+    struct map by_path;
+    uint64_t size_bytes;
+};
+
+int bundle_open(struct arena *arena, const char *path, struct bundle *bundle, struct error *err);
+/* Says that this file is not what the manifest says, and what mends it. Returns -1. */
+int bundle_fail_on_damage(const char *root, const char *path, struct error *err);

@@ -1,0 +1,14 @@
+/* A Slurm job script that probes the node, and then runs a command or JupyterLab. */
+#pragma once
+
+#include "base/list.h"
+
+struct job_script {
+    const char *name, *root;
+    struct list options; /* of strings: sbatch's, such as "--time=1:00:00" */
+    struct list command; /* of strings: what runs if sbatch is given none */
+    bool jupyter;
+};
+
+int job_script_write(struct arena *arena, const struct job_script *job, const char **text,
+                     struct error *err);

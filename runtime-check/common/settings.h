@@ -1,0 +1,19 @@
+/* The one list of what using a bundle sets: for every shell, the modulefiles and images. */
+#pragma once
+
+#include <stdbool.h>
+
+/* `saved` holds the value from before the first activation. */
+static const struct setting {
+    const char *name, *saved, *below_root;
+    bool is_list;
+} settings[] = {
+    { "PATH", "TFBUNDLE_SAVED_PATH", "/bin", true },
+    { "LD_LIBRARY_PATH", "TFBUNDLE_SAVED_LD_LIBRARY_PATH", "/lib64", true },
+    { "CUDA_HOME", "TFBUNDLE_SAVED_CUDA_HOME", "", false },
+    { "CUDA_PATH", "TFBUNDLE_SAVED_CUDA_PATH", "", false },
+    { "TFBUNDLE_ROOT", "TFBUNDLE_SAVED_ROOT", "", false },
+};
+enum {
+    SETTING_COUNT = sizeof(settings) / sizeof(settings[0])
+};
