@@ -3,6 +3,8 @@
 PREFIX ?= /usr/local
 BUILD ?= build
 DOWNLOADS ?= build/downloads
+# Outside the checkout, because an ordinary user must be able to run what is installed there.
+SITE ?= /var/tmp/tfbundle-site
 CFLAGS ?= -O2 -g
 JOBS := $(shell nproc)
 
@@ -18,7 +20,7 @@ endif
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE $(WARNINGS)
 BUILDER_FLAGS := $(LANGUAGE) -Ibuilder -Iruntime-check $(DEPS_CFLAGS) -pthread
-LIBS := -ldeflate -lzstd -larchive -lcurl -lcrypto -lcjson -lelf -lyaml -ldl
+LIBS := -lisal -ldeflate -lzstd -larchive -lcurl -lcrypto -lcjson -lelf -lyaml -ldl
 
 # What goes into bundles ignores CFLAGS and LDFLAGS: it must run anywhere, on glibc 2.17.
 RUNTIME_FLAGS := $(LANGUAGE) -Iruntime-check -include common/old_glibc.h -O2 -fPIC -U_FORTIFY_SOURCE
@@ -32,7 +34,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -56,6 +58,11 @@ test-real test-catalogue test-table: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_RECORD=$(RECORD) \
 	    python3 -B tests/run.py $(@:test-%=%) $(ONLY)
+
+test-site: test-dependencies all
+	tools/site.sh "$(SITE)"
+	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_SITE="$(SITE)" \
+	    python3 -B tests/run.py cluster $(ONLY)
 
 gpu-check: all
 	tools/gpu-check.sh $(BUILD)/tfbundle "$(DOWNLOADS)" "$$BUNDLE"

@@ -1,6 +1,8 @@
+#include <errno.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/http.h"
@@ -16,9 +18,10 @@ enum {
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-    &command_list,    &command_show,  &command_new,    &command_lock,    &command_build,
-    &command_overlay, &command_ship,  &command_export, &command_emit,    &command_check,
-    &command_verify,  &command_audit, &command_fetch,  &command_sources, NULL,
+    &command_list,  &command_show,    &command_new,    &command_lock,
+    &command_build, &command_overlay, &command_ship,   &command_export,
+    &command_emit,  &command_check,   &command_verify, &command_audit,
+    &command_fetch, &command_sources, &command_cache,  NULL,
 };
 
 static void prepare_process(void)
@@ -74,6 +77,27 @@ static int dispatch(char **words, struct args *args, const struct command **comm
     return 0;
 }
 
+/* Any write may meet these, so their remedies stand here once. */
+static void add_disk_remedy(struct error *err)
+{
+    static const struct {
+        int code;
+        const char *remedy;
+    } faults[] = {
+        { ENOSPC, "That volume is out of space or inodes. Free some ('tfbundle cache prune' may), "
+                  "or choose another place." },
+        { EDQUOT, "Your quota of space or files there is used up. Free some ('tfbundle cache "
+                  "prune' may), or choose another place." },
+        { EIO, "The storage reported a fault. Run the command again; if it comes back, tell the "
+               "administrators." },
+        { EROFS, "That volume is read-only on this node. Choose another place." },
+    };
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        if (strstr(err->message, strerror(faults[i].code)))
+            error_add_line(err, "%s", faults[i].remedy);
+    }
+}
+
 static void report(const struct args *args, const struct command *command, const struct error *err)
 {
     fprintf(stderr, "tfbundle: %s\n", err->message);
@@ -101,9 +125,12 @@ int main(int argc, char **argv)
         result = error_errno(&err, "cannot write the result");
     if (result == 0)
         return EXIT_SUCCESS;
+    add_disk_remedy(&err);
     report(&args, command, &err);
     /* Dying of the signal tells a calling shell to stop its loop too. */
-    if (interrupt_signal() && fflush(stdout) == 0)
+    if (interrupt_signal() && fflush(stdout) == 0) {
+        arena_free(&arena);
         raise(interrupt_signal());
+    }
     return err.usage ? EXIT_USAGE : EXIT_FAILURE;
 }

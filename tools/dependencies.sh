@@ -16,6 +16,7 @@ cjson/cJSON.h libcjson-dev         cjson
 libelf.h      libelf-dev           elfutils
 zstd.h        libzstd-dev          zstd
 libdeflate.h  libdeflate-dev       libdeflate
+isa-l.h       libisal-dev          isa-l
 yaml.h        libyaml-dev          yaml'
 for_testing='
 cmocka.h      libcmocka-dev        cmocka
@@ -26,6 +27,8 @@ openssl       openssl              openssl
 zsh           zsh                  zsh
 fish          fish                 fish
 tcsh          tcsh                 tcsh
+unsquashfs    squashfs-tools       squashfs-tools
+setfacl       acl                  -
 dash          dash                 -
 makeself      makeself             -'
 

@@ -1,6 +1,6 @@
 #include "assemble/steps.h"
 
-#include "base/file.h"
+#include "assemble/trees.h"
 #include "base/log.h"
 #include "base/pool.h"
 #include "formats/pypi.h"
@@ -23,8 +23,7 @@ static void list_packages(struct assembly *assembly)
     for (size_t i = 0; i < assembly->items->count; i++) {
         const struct fetch_item *item = assembly->items->items[i];
         struct package *package = arena_alloc(arena, sizeof(*package));
-        *package =
-            (struct package){ { item->file->name, i + 1 }, item->file, .archive = item->path };
+        *package = (struct package){ { item->file->name, .rank = i + 1 }, .file = item->file };
         list_add(arena, &assembly->packages, package);
     }
     for (size_t i = 0; i < assembly->recipe->omit.count; i++)
@@ -48,33 +47,11 @@ struct tally assembly_left_out(const struct assembly *assembly)
     return total;
 }
 
-static bool is_sdist(const struct assembly *assembly, const struct lock_file *file)
+bool assembly_is_sdist(const struct assembly *assembly, const struct lock_file *file)
 {
     const struct recipe_file *own =
         lock_file_is_own(file) ? recipe_find_file(assembly->recipe, file->name) : NULL;
     return file->kind == LOCK_SDIST || (own && own->as);
-}
-
-static int install_package(void *context, void *item, struct error *err)
-{
-    struct assembly *assembly = context;
-    struct package *package = item;
-    const struct lock_file *file = package->file;
-    int result = 0;
-    if (file->kind == LOCK_CONDA)
-        result = conda_install(assembly, package, err);
-    else if (lock_file_is_own(file) && !text_ends(file->file, ".whl") && !is_sdist(assembly, file))
-        result = tarball_install(assembly, package, err);
-    else
-        result = wheel_install(assembly, package, err);
-    return result < 0 ? error_wrap(err, "installing %s", file->file) : 0;
-}
-
-static int compare_largest_first(const void *left, const void *right)
-{
-    int64_t a = file_size(((const struct package *)left)->archive),
-            b = file_size(((const struct package *)right)->archive);
-    return (a < b) - (a > b);
 }
 
 static struct list select_packages(const struct assembly *assembly, bool sdists)
@@ -82,10 +59,9 @@ static struct list select_packages(const struct assembly *assembly, bool sdists)
     struct list chosen = { 0 };
     for (size_t i = 0; i < assembly->packages.count; i++) {
         const struct package *package = assembly->packages.items[i];
-        if (is_sdist(assembly, package->file) == sdists)
+        if (assembly_is_sdist(assembly, package->file) == sdists)
             list_add(assembly->arena, &chosen, package);
     }
-    list_sort(&chosen, compare_largest_first);
     return chosen;
 }
 
@@ -123,7 +99,7 @@ static void report_skipped_scripts(const struct assembly *assembly)
 int assembly_lay_out(struct assembly *assembly, struct error *err)
 {
     struct arena *arena = assembly->arena;
-    assembly->own = (struct stage_owner){ "tfbundle", 0 };
+    assembly->own = (struct stage_owner){ .name = "tfbundle" };
     assembly->python = lock_python_release(arena, assembly->lock);
     if (assembly->python) {
         assembly->stdlib = arena_format(arena, "lib/python%s", assembly->python);
@@ -141,7 +117,7 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
             return error_wrap(err, "--cuda-from '%s'", (char *)assembly->cuda_from.items[i]);
     }
     struct list packages = select_packages(assembly, false);
-    if (pool_run(assembly->jobs, &packages, install_package, assembly, err) < 0 ||
+    if (install_arriving(assembly, err) < 0 ||
         wheel_add_borrowed_commands(assembly, &packages, err) < 0)
         return -1;
     report_skipped_scripts(assembly);
@@ -157,10 +133,16 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
 
 static int build_sdist(void *context, void *item, struct error *err)
 {
+    struct assembly *assembly = context;
     struct package *package = item;
-    return sdist_build(context, package, err) < 0
-               ? error_wrap(err, "building %s", package->file->file)
-               : 0;
+    if (trees_have(assembly->trees, package->file) || sdist_build(assembly, package, err) == 0)
+        return 0;
+    return error_wrap(err, "building %s", package->file->file);
+}
+
+static int install_built(void *context, void *item, struct error *err)
+{
+    return install_package(context, item, err);
 }
 
 /* These come after the audit, so they may hold nothing that it would have had to judge. */
@@ -170,8 +152,7 @@ static int check_purity(struct assembly *assembly, const struct list *sdists, st
         return -1;
     for (size_t i = 0; i < sdists->count; i++) {
         const struct package *package = sdists->items[i];
-        if (libraries_scan(assembly, &package->entries, err) < 0)
-            return -1;
+
         for (size_t j = 0; j < package->entries.count; j++) {
             const struct stage_entry *entry = package->entries.items[j];
             if (entry->elf)
@@ -197,7 +178,7 @@ int assembly_finish(struct assembly *assembly, struct error *err)
     if (sdists.count) {
         log_line("Building %zu source archive%s", sdists.count, sdists.count == 1 ? "" : "s");
         if (pool_run(assembly->jobs, &sdists, build_sdist, assembly, err) < 0 ||
-            pool_run(assembly->jobs, &sdists, install_package, assembly, err) < 0 ||
+            pool_run(assembly->jobs, &sdists, install_built, assembly, err) < 0 ||
             wheel_add_borrowed_commands(assembly, &sdists, err) < 0 ||
             check_purity(assembly, &sdists, err) < 0 ||
             (compile && bytecode_compile(assembly, err) < 0))

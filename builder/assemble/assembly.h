@@ -15,6 +15,7 @@ struct package {
     const struct lock_file *file;
     const char *archive;
     struct list entries;   /* of struct stage_entry: what it installed */
+    struct list added;     /* those and its links to licences and scripts */
     struct map members;    /* member name to entry, for hard links */
     const char *dist_info; /* of an installed wheel, else NULL */
     struct list skipped_scripts;
@@ -27,7 +28,9 @@ struct assembly {
     struct arena *arena;
     const struct recipe *recipe;
     const struct lock *lock;
-    const struct list *items; /* of struct fetch_item, all present */
+    struct fetch *fetch;      /* surveyed */
+    const struct list *items; /* of struct fetch_item; those that are missing get downloaded */
+    struct trees *trees;      /* for --link; or NULL */
     struct list cuda_from;    /* folders that replace NVIDIA's packages */
     const char *root;         /* the folder to create */
     const char *scratch;      /* an existing folder for temporary files */
@@ -36,6 +39,7 @@ struct assembly {
     bool dev; /* keep the headers */
 
     struct stage *stage;
+    struct crew crew;
     struct list packages;   /* of struct package */
     struct stage_owner own; /* owns what tfbundle adds */
     struct list dropped;    /* PyPI projects that are deliberately absent */
@@ -48,6 +52,7 @@ struct assembly {
 int assembly_lay_out(struct assembly *assembly, struct error *err);
 /* Bytecode, source archives, hashes and RECORD files. */
 int assembly_finish(struct assembly *assembly, struct error *err);
+bool assembly_is_sdist(const struct assembly *assembly, const struct lock_file *file);
 struct tally assembly_left_out(const struct assembly *assembly);
 /* Runs the staged Python with a clean environment. The caller adds arguments. */
 struct process assembly_python(const struct assembly *assembly);

@@ -6,6 +6,9 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "fetch/store.h"
+
+#define COMPILER "python/compile_bytecode.py"
 
 /* What Python writes depends on what it compiled before. Each batch gets a fresh interpreter, and
  * the batches do not depend on the number of threads. */
@@ -32,23 +35,44 @@ static const char *bytecode_path(struct arena *arena, const struct assembly *ass
                         strchr(assembly->python, '.') + 1);
 }
 
-static int compile_batch(void *context, void *item, struct error *err)
+/* Where the store keeps a batch's result: under everything that decides it. */
+static int find_kept_path(struct arena *arena, const struct assembly *assembly,
+                          const struct list *sources, const char **path, struct error *err)
 {
-    struct assembly *assembly = context;
-    const struct list *sources = item;
-    auto_arena struct arena *arena = arena_new();
+    auto_buffer struct buffer key = { 0 };
+    buffer_format(&key, "%s\n%s", lock_python(assembly->lock)->sha256,
+                  embedded_find(COMPILER).data);
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct stage_entry *source = sources->items[i];
+        struct stage_entry file = *stage_follow(assembly->stage, source->path);
+        if (stage_hash(assembly->stage, &file, err) < 0)
+            return -1;
+        buffer_format(&key, "%s %s\n", file.digest.hex, source->path);
+    }
+    *path = arena_format(arena, "%s/bytecode/%s", assembly->fetch->store,
+                         hash_bytes(key.data, key.size).hex);
+    return 0;
+}
+
+static int run_compiler(struct arena *arena, const struct assembly *assembly,
+                        const struct list *sources, struct bytes *result, struct error *err)
+{
     auto_buffer struct buffer request = { 0 };
     for (size_t i = 0; i < sources->count; i++)
         buffer_format(&request, "%s\n", ((struct stage_entry *)sources->items[i])->path);
     struct process process = assembly_python(assembly);
     process.folder = assembly->root;
     process.input = (struct bytes){ request.data, request.size };
-    list_add_all(arena, &process.argv, "-S", "-c", embedded_find("python/compile_bytecode.py").data,
-                 NULL);
+    list_add_all(arena, &process.argv, "-S", "-c", embedded_find(COMPILER).data, NULL);
     if (process_run(arena, &process, err) < 0)
         return error_wrap(err, "compiling bytecode (--no-bytecode skips it)");
+    *result = (struct bytes){ process.output, process.output_size };
+    return 0;
+}
 
-    struct bytes rest = { process.output, process.output_size };
+static int add_results(struct arena *arena, struct assembly *assembly, const struct list *sources,
+                       struct bytes rest, struct error *err)
+{
     for (size_t i = 0; i < sources->count; i++) {
         const struct stage_entry *source = sources->items[i];
         uint32_t size = 0;
@@ -62,6 +86,47 @@ static int compile_batch(void *context, void *item, struct error *err)
         rest = (struct bytes){ rest.data + size, rest.size - size };
     }
     return 0;
+}
+
+static int compile_batch(void *context, void *item, struct error *err)
+{
+    struct assembly *assembly = context;
+    auto_arena struct arena *arena = arena_new();
+    auto_buffer struct buffer kept = { 0 };
+    auto_error struct error unwritable = { 0 };
+    const char *path = NULL;
+    struct bytes result;
+    if (find_kept_path(arena, assembly, item, &path, err) < 0)
+        return -1;
+    if (store_read_own(path, &kept))
+        return add_results(arena, assembly, item, (struct bytes){ kept.data, kept.size }, err);
+    if (run_compiler(arena, assembly, item, &result, err) < 0 ||
+        add_results(arena, assembly, item, result, err) < 0)
+        return -1;
+    store_write_own(path, result, &unwritable);
+    return 0;
+}
+
+/* Package by package, so that another recipe with the same package has the same batches. */
+static int compare_sources(const void *left, const void *right)
+{
+    const struct stage_entry *a = left, *b = right;
+    int order = strcmp(a->owner->name, b->owner->name);
+    return order ? order : strcmp(a->path, b->path);
+}
+
+static uint64_t weigh(const struct list *batch)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        size += ((const struct stage_entry *)batch->items[i])->size_bytes;
+    return size;
+}
+
+static int compare_heaviest_first(const void *left, const void *right)
+{
+    uint64_t a = weigh(left), b = weigh(right);
+    return (a < b) - (a > b);
 }
 
 void bytecode_credit_wheels(struct assembly *assembly)
@@ -86,13 +151,15 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
     auto_arena struct arena *arena = arena_new();
     struct list entries = stage_entries(assembly->stage, arena), batches = { 0 }, replaced = { 0 };
     struct list *batch = NULL;
+    list_sort(&entries, compare_sources);
     for (size_t i = 0; i < entries.count; i++) {
         const struct stage_entry *entry = entries.items[i];
         if (!text_ends(entry->path, ".py") || !text_after(entry->path, assembly->stdlib) ||
             !stage_follow(assembly->stage, entry->path) ||
             stage_find(assembly->stage, bytecode_path(arena, assembly, entry->path)))
             continue;
-        if (!batch || batch->count == BATCH_FILES) {
+        if (!batch || batch->count == BATCH_FILES ||
+            ((struct stage_entry *)batch->items[0])->owner != entry->owner) {
             batch = arena_alloc(arena, sizeof(*batch));
             list_add(arena, &batches, batch);
         }
@@ -100,6 +167,7 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
         if (replaces_source(assembly, entry->path))
             list_add(arena, &replaced, entry);
     }
+    list_sort(&batches, compare_heaviest_first);
     if (pool_run(assembly->jobs, &batches, compile_batch, assembly, err) < 0)
         return -1;
     for (size_t i = 0; i < replaced.count; i++) {

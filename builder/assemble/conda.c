@@ -64,15 +64,15 @@ static int visit_container(void *context, const struct member *member, struct er
 {
     if (!text_matches(member->name, "*.tar.*"))
         return 0;
-    return reader_walk_stream(member->content, (struct visitor){ visit_member, context, false },
-                              err);
+    return reader_walk_stream(member->content,
+                              (struct visitor){ visit_member, context, .crew = NULL }, err);
 }
 
 static int replace_placeholder(struct stage *stage, struct stage_entry *entry,
                                const struct placeholder *placeholder, struct error *err)
 {
     if (placeholder->binary) {
-        auto_close int fd = stage_open(stage, entry, true, err);
+        auto_close int fd = stage_open_to_edit(stage, entry, err);
         if (fd < 0 || placeholder_replace_binary(fd, placeholder->text, err) < 0 ||
             fd_close(&fd, err) < 0)
             return error_wrap(err, "'%s'", entry->path);
@@ -147,10 +147,10 @@ int conda_install(struct assembly *assembly, struct package *package, struct err
 {
     struct install install = { .assembly = assembly, .package = package };
     bool nested = text_ends(package->file->file, ".conda");
-    bool failed = reader_walk_file(
-                      package->archive,
-                      (struct visitor){ nested ? visit_container : visit_member, &install, false },
-                      err) < 0 ||
+    bool failed = reader_walk_file(package->archive,
+                                   (struct visitor){ nested ? visit_container : visit_member,
+                                                     &install, .crew = &assembly->crew },
+                                   err) < 0 ||
                   replace_placeholders(&install, err) < 0 ||
                   expose_python_scripts(assembly, package, err) < 0 ||
                   add_entry_points(&install, err) < 0;

@@ -1,7 +1,7 @@
 /* Makes the bundle's libraries win. DT_RPATH outranks LD_LIBRARY_PATH and is inherited by whatever
  * an object loads; DT_RUNPATH does neither. */
+#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "assemble/gpu_names.h"
 #include "assemble/steps.h"
@@ -23,28 +23,37 @@ static const char *confine(struct arena *arena, const char *path, const char *ru
     return list_join(arena, &kept, ":");
 }
 
-static int scan_entry(void *context, void *item, struct error *err)
+static int confine_run_path(struct assembly *assembly, struct stage_entry *entry, struct error *err)
 {
-    struct assembly *assembly = context;
-    struct stage_entry *entry = item;
-    auto_close int fd = stage_open(assembly->stage, entry, true, err);
-    char magic[5] = "";
+    struct elf_file *elf = entry->elf;
+    const char *wanted =
+        elf && elf->run_path ? confine(assembly->arena, entry->path, elf->run_path) : NULL;
+    if (!wanted || (*wanted && !elf->is_runpath && text_equal(wanted, elf->run_path)))
+        return 0;
+    auto_close int fd = stage_open_to_edit(assembly->stage, entry, err);
+    return fd < 0 || elf_file_set_rpath(elf, fd, wanted, err) < 0 ? -1 : fd_close(&fd, err);
+}
+
+int libraries_scan_entry(struct assembly *assembly, struct stage_entry *entry, struct error *err)
+{
+    if (entry->link || entry->is_not_elf || entry->elf)
+        return 0;
+    auto_close int fd = stage_open(assembly->stage, entry, err);
     if (fd < 0)
         return -1;
-    if (pread(fd, magic, 4, 0) < 0)
-        return error_errno(err, "cannot read '%s'", entry->path);
-    if (!text_equal(magic, "\177ELF"))
+    errno = 0;
+    if (elf_file_read(assembly->arena, fd, &entry->elf, err) == 0 &&
+        confine_run_path(assembly, entry, err) == 0)
         return 0;
-    if (elf_file_read(assembly->arena, fd, &entry->elf, err) < 0 ||
-        (entry->elf && entry->elf->run_path &&
-         elf_file_set_rpath(entry->elf, fd,
-                            confine(assembly->arena, entry->path, entry->elf->run_path),
-                            err) < 0) ||
-        fd_close(&fd, err) < 0) {
-        error_wrap(err, "'%s' of %s", entry->path, entry->owner->name);
-        return error_add_line(err, "If nothing needs it, add it to the recipe's \"exclude\".");
-    }
-    return 0;
+    error_wrap(err, "'%s' of %s", entry->path, entry->owner->name);
+    return errno == ENOSPC || errno == EDQUOT || errno == EIO
+               ? -1
+               : error_add_line(err, "If nothing needs it, add it to the recipe's \"exclude\".");
+}
+
+static int scan_entry(void *context, void *item, struct error *err)
+{
+    return libraries_scan_entry(context, item, err);
 }
 
 static void note_driver_users(struct assembly *assembly, const struct stage_entry *entry)
@@ -61,23 +70,10 @@ static void note_driver_users(struct assembly *assembly, const struct stage_entr
 
 int libraries_scan(struct assembly *assembly, const struct list *entries, struct error *err)
 {
-    static const char *const never_elf[] = {
-        "*.py", "*.pyc", "*.h", "*.pyi", "*.inc", "*.txt", NULL
-    };
-    auto_arena struct arena *arena = arena_new();
-    struct list candidates = { 0 };
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct stage_entry *entry = entries->items[i];
-        bool in_place = stage_find(assembly->stage, entry->path) == entry;
-        if (in_place && !entry->link && !text_matches_any(entry->path, never_elf))
-            list_add(arena, &candidates, entry);
-    }
-    /* Each thread holds one symbol table, and a framework's are large. */
-    if (pool_run(assembly->jobs < 4 ? assembly->jobs : 4, &candidates, scan_entry, assembly, err) <
-        0)
+    if (pool_run(assembly->jobs, entries, scan_entry, assembly, err) < 0)
         return -1;
-    for (size_t i = 0; assembly->python && i < candidates.count; i++)
-        note_driver_users(assembly, candidates.items[i]);
+    for (size_t i = 0; assembly->python && i < entries->count; i++)
+        note_driver_users(assembly, entries->items[i]);
     return 0;
 }
 

@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/stat.h>
 
 #include "assemble/steps.h"
 #include "base/file.h"
@@ -13,7 +14,7 @@ static int add_copy(struct assembly *assembly, struct package *package, const st
                          member->name, member->link);
     if (original->link)
         return stage_add_link(assembly->stage, &package->owner, path, original->link, entry, err);
-    auto_close int fd = stage_open(assembly->stage, original, false, err);
+    auto_close int fd = stage_open(assembly->stage, original, err);
     if (fd < 0)
         return -1;
     return stage_add(assembly->stage, &package->owner, path, original->executable,
@@ -52,9 +53,16 @@ int package_add_member(struct assembly *assembly, struct package *package,
     } else if (member->type == MEMBER_HARDLINK) {
         result = add_copy(assembly, package, member, path, &entry, err);
     } else {
-        result = stage_add(assembly->stage, &package->owner, path, member->executable,
+        result = stage_add(assembly->stage, &package->owner, path, member->mode & 0111,
                            member->content, &entry, err);
     }
+    /* Without an execute bit, setgid only says that the file lay in a group's folder. */
+    if (result == 0 && entry && !entry->link &&
+        (member->mode & S_ISUID || (member->mode & S_ISGID && member->mode & S_IXGRP)))
+        return error_set(err,
+                         "'%s' is setuid or setgid, which a bundle cannot be; add \"%s\" to the "
+                         "recipe's \"exclude\"",
+                         member->name, path);
     if (result == 0 && !entry) {
         package->left_out.file_count++;
         package->left_out.size_bytes += member->type == MEMBER_FILE ? member->size_bytes : 0;

@@ -51,7 +51,7 @@ int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool 
     if (entry->link)
         return 0;
     char head[512] = "";
-    auto_close int fd = stage_open(assembly->stage, entry, false, err);
+    auto_close int fd = stage_open(assembly->stage, entry, err);
     if (fd < 0 || stream_fill(stream_of_fd(&fd), head, sizeof(head) - 1, err) < 0)
         return -1;
     if (!text_after(head, "#!"))

@@ -55,8 +55,8 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
                          "a source archive needs Python; add one to the recipe's \"conda\" list");
     struct unpack unpack = { *assembly, *package };
     if (stage_create(arena, source, NULL, &unpack.assembly.stage, err) < 0 ||
-        reader_walk_file(package->archive, (struct visitor){ visit_member, &unpack, false }, err) <
-            0 ||
+        reader_walk_file(package->archive, (struct visitor){ visit_member, &unpack, .crew = NULL },
+                         err) < 0 ||
         stage_settle(unpack.assembly.stage, err) < 0)
         return -1;
 

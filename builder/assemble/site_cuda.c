@@ -86,7 +86,7 @@ int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error 
     while (number < assembly->cuda_from.count && assembly->cuda_from.items[number - 1] != folder)
         number++;
     package->owner = (struct stage_owner){ arena_format(arena, "cuda-from-%zu", number),
-                                           assembly->packages.count + number };
+                                           .rank = assembly->packages.count + number };
     struct adoption adoption = { .assembly = assembly, .package = package };
     bool found = false;
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {

@@ -89,7 +89,7 @@ static int open_folder(struct stage *stage, const char *path, size_t length)
     return fd;
 }
 
-static int open_parent(struct stage *stage, const struct stage_entry *entry, struct error *err)
+int stage_open_parent(struct stage *stage, const struct stage_entry *entry, struct error *err)
 {
     const char *slash = strrchr(entry->disk_path, '/');
     int fd = open_folder(stage, entry->disk_path, slash ? (size_t)(slash - entry->disk_path) : 0);
@@ -101,10 +101,10 @@ static mode_t mode_of(const struct stage *stage, const struct stage_entry *entry
     return (entry->executable ? 0555U : 0444U) | (stage->read_only ? 0 : S_IWUSR);
 }
 
-static int open_entry(struct stage *stage, const struct stage_entry *entry, int flags,
-                      struct error *err)
+int stage_open_entry(struct stage *stage, const struct stage_entry *entry, int flags,
+                     struct error *err)
 {
-    auto_close int parent = open_parent(stage, entry, err);
+    auto_close int parent = stage_open_parent(stage, entry, err);
     if (parent < 0)
         return -1;
     const char *name = path_base(entry->disk_path);
@@ -116,19 +116,41 @@ static int open_entry(struct stage *stage, const struct stage_entry *entry, int 
                   : fd;
 }
 
-static int write_entry(struct stage *stage, const struct stage_entry *entry, int flags,
+/* Hashes in the same pass, unless the file is a library, whose run path may yet be edited. */
+static int write_chunks(struct stage_entry *entry, struct stream content, int fd, struct error *err)
+{
+    auto_free char *chunk = memory_check(malloc(STREAM_CHUNK_BYTES));
+    auto_hash struct hash *hash = hash_new();
+    entry->size_bytes = 0;
+    entry->digest = (struct digest){ 0 };
+    for (ssize_t got = STREAM_CHUNK_BYTES; got == STREAM_CHUNK_BYTES;
+         entry->size_bytes += (size_t)got) {
+        if ((got = stream_fill(content, chunk, STREAM_CHUNK_BYTES, err)) < 0 ||
+            fd_write_all(fd, chunk, (size_t)got, err) < 0)
+            return -1;
+        if (entry->size_bytes == 0)
+            entry->is_not_elf = got < 4 || memcmp(chunk, "\177ELF", 4) != 0;
+        if (entry->is_not_elf)
+            hash_add(hash, chunk, (size_t)got);
+    }
+    if (entry->is_not_elf)
+        entry->digest = hash_finish(hash);
+    return 0;
+}
+
+static int write_entry(struct stage *stage, struct stage_entry *entry, int flags,
                        struct stream content, struct error *err)
 {
-    auto_close int fd = open_entry(stage, entry, O_WRONLY | flags, err);
+    auto_close int fd = stage_open_entry(stage, entry, O_WRONLY | flags, err);
     if (fd < 0)
         return -1;
-    if (stream_copy(content, fd, err) < 0 || fd_close(&fd, err) < 0)
+    if (write_chunks(entry, content, fd, err) < 0 || fd_close(&fd, err) < 0)
         return error_wrap(err, "'%s'", entry->path);
     return 0;
 }
 
-static int begin_entry(struct stage *stage, struct stage_entry wanted, struct stage_entry **out,
-                       struct error *err)
+int stage_begin_entry(struct stage *stage, struct stage_entry wanted, struct stage_entry **out,
+                      struct error *err)
 {
     *out = NULL;
     if (!path_is_plain(wanted.path))
@@ -146,8 +168,9 @@ int stage_add(struct stage *stage, const struct stage_owner *owner, const char *
               bool executable, struct stream content, struct stage_entry **out, struct error *err)
 {
     struct stage_entry *entry = NULL;
-    if (begin_entry(stage, (struct stage_entry){ path, NULL, owner, .executable = executable },
-                    &entry, err) < 0)
+    if (stage_begin_entry(stage,
+                          (struct stage_entry){ path, NULL, owner, .executable = executable },
+                          &entry, err) < 0)
         return -1;
     if (out)
         *out = entry;
@@ -167,15 +190,15 @@ int stage_add_link(struct stage *stage, const struct stage_owner *owner, const c
     if (!*target || !text_is_printable(target))
         return error_set(err, "the link '%s' has an empty or unprintable target", path);
     struct stage_entry *entry = NULL;
-    if (begin_entry(stage,
-                    (struct stage_entry){ path, arena_copy(stage->arena, target), .owner = owner },
-                    &entry, err) < 0)
+    if (stage_begin_entry(
+            stage, (struct stage_entry){ path, arena_copy(stage->arena, target), .owner = owner },
+            &entry, err) < 0)
         return -1;
     if (out)
         *out = entry;
     if (!entry)
         return 0;
-    auto_close int parent = open_parent(stage, entry, err);
+    auto_close int parent = stage_open_parent(stage, entry, err);
     if (parent < 0)
         return -1;
     if (symlinkat(target, parent, path_base(entry->disk_path)) < 0 ||
@@ -184,50 +207,21 @@ int stage_add_link(struct stage *stage, const struct stage_owner *owner, const c
     return 0;
 }
 
-/* BeeGFS can make a symbolic link where a hard one was asked for. */
-static bool try_link(struct stage *stage, const struct stage_entry *entry, const char *source)
+int stage_open(struct stage *stage, const struct stage_entry *entry, struct error *err)
 {
-    auto_error struct error ignored = { 0 };
-    auto_close int parent = open_parent(stage, entry, &ignored);
-    const char *name = path_base(entry->disk_path);
-    struct stat status;
-    if (parent < 0 || linkat(AT_FDCWD, source, parent, name, 0) < 0)
-        return false;
-    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
-        !(status.st_mode & 0222) && !!(status.st_mode & S_IXUSR) == entry->executable)
-        return true;
-    unlinkat(parent, name, 0);
-    return false;
+    return stage_open_entry(stage, entry, O_RDONLY, err);
 }
 
-int stage_add_file(struct stage *stage, const struct stage_owner *owner, const char *path,
-                   bool executable, struct stage_source source, struct stage_entry **out,
-                   struct error *err)
+int stage_open_to_edit(struct stage *stage, struct stage_entry *entry, struct error *err)
 {
-    if (begin_entry(stage, (struct stage_entry){ path, NULL, owner, .executable = executable }, out,
-                    err) < 0)
-        return -1;
-    if (!*out || (source.link && try_link(stage, *out, source.path)))
-        return 0;
-    auto_close int from = open(source.path, O_RDONLY | O_CLOEXEC);
-    if (from < 0)
-        return error_errno(err, "cannot read '%s'", source.path);
-    auto_close int to = open_entry(stage, *out, O_WRONLY | O_CREAT | O_EXCL, err);
-    if (to < 0)
-        return -1;
-    return fd_copy(from, to, err) < 0 || fd_close(&to, err) < 0 ? error_wrap(err, "'%s'", path) : 0;
-}
-
-int stage_open(struct stage *stage, const struct stage_entry *entry, bool writable,
-               struct error *err)
-{
-    return open_entry(stage, entry, writable ? O_RDWR : O_RDONLY, err);
+    entry->digest = (struct digest){ 0 };
+    return stage_unshare(stage, entry, err) < 0 ? -1 : stage_open_entry(stage, entry, O_RDWR, err);
 }
 
 int stage_read(struct stage *stage, const struct stage_entry *entry, struct buffer *out,
                struct error *err)
 {
-    auto_close int fd = stage_open(stage, entry, false, err);
+    auto_close int fd = stage_open(stage, entry, err);
     if (fd < 0)
         return -1;
     if (stream_collect(stream_of_fd(&fd), EDIT_LIMIT_BYTES, out, err) < 0)
@@ -238,7 +232,8 @@ int stage_read(struct stage *stage, const struct stage_entry *entry, struct buff
 int stage_rewrite(struct stage *stage, struct stage_entry *entry, struct bytes content,
                   struct error *err)
 {
-    entry->digest = (struct digest){ 0 };
+    if (stage_unshare(stage, entry, err) < 0)
+        return -1;
     return write_entry(stage, entry, O_TRUNC, stream_of_bytes(&content), err);
 }
 
@@ -246,7 +241,9 @@ int stage_make_executable(struct stage *stage, struct stage_entry *entry, struct
 {
     if (entry->executable || entry->link)
         return 0;
-    auto_close int fd = stage_open(stage, entry, false, err);
+    if (stage_unshare(stage, entry, err) < 0)
+        return -1;
+    auto_close int fd = stage_open(stage, entry, err);
     if (fd < 0)
         return -1;
     entry->executable = true;
@@ -255,7 +252,7 @@ int stage_make_executable(struct stage *stage, struct stage_entry *entry, struct
 
 int stage_remove(struct stage *stage, const struct stage_entry *entry, struct error *err)
 {
-    auto_close int parent = open_parent(stage, entry, err);
+    auto_close int parent = stage_open_parent(stage, entry, err);
     if (parent < 0)
         return -1;
     if (unlinkat(parent, path_base(entry->disk_path), 0) < 0)

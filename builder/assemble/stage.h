@@ -7,7 +7,8 @@
 
 struct stage_owner {
     const char *name;
-    size_t rank; /* where packages share a file, the lowest rank owns it */
+    size_t rank;        /* where packages share a file, the lowest rank owns it */
+    struct list *added; /* gets each new entry; or NULL */
 };
 
 struct stage_entry {
@@ -15,11 +16,13 @@ struct stage_entry {
     const char *link; /* a symbolic link's target; NULL for a file */
     const struct stage_owner *owner;
     bool executable;
+    bool is_not_elf;      /* known, so there is nothing to scan */
     struct elf_file *elf; /* set by libraries_scan() */
-    uint64_t size_bytes;  /* these two are set by stage_seal() */
+    uint64_t size_bytes;  /* these two are sure after stage_hash() or stage_seal() */
     struct digest digest;
 
     const char *disk_path; /* private: differs from `path` while another package holds that */
+    bool is_shared;        /* private: its inode has another name */
 };
 
 struct stage;
@@ -50,9 +53,13 @@ int stage_add_file(struct stage *stage, const struct stage_owner *owner, const c
                    bool executable, struct stage_source source, struct stage_entry **out,
                    struct error *err);
 
-/* Returns a descriptor for reading, or for editing in place. */
-int stage_open(struct stage *stage, const struct stage_entry *entry, bool writable,
-               struct error *err);
+/* Makes the file read-only, and gives it a second name at `path`. A later edit works on a copy. */
+int stage_link_out(struct stage *stage, struct stage_entry *entry, const char *path,
+                   struct error *err);
+
+/* These two return a descriptor. */
+int stage_open(struct stage *stage, const struct stage_entry *entry, struct error *err);
+int stage_open_to_edit(struct stage *stage, struct stage_entry *entry, struct error *err);
 int stage_read(struct stage *stage, const struct stage_entry *entry, struct buffer *out,
                struct error *err);
 int stage_rewrite(struct stage *stage, struct stage_entry *entry, struct bytes content,

@@ -1,4 +1,5 @@
-/* Shared by stage.c, which writes, and stage_tree.c, which keeps the tree consistent. */
+/* Shared by stage.c and stage_share.c, which write, and stage_tree.c, which keeps the tree
+ * consistent. */
 #pragma once
 
 #include <pthread.h>
@@ -28,3 +29,12 @@ struct stage {
 
 /* Registers the entry and chooses its `disk_path`. */
 int stage_claim(struct stage *stage, struct stage_entry *entry, struct error *err);
+/* Checks the path, and claims it. `*out` is NULL if it is excluded. */
+int stage_begin_entry(struct stage *stage, struct stage_entry wanted, struct stage_entry **out,
+                      struct error *err);
+/* Opens the folder that holds the entry, creating what is missing. */
+int stage_open_parent(struct stage *stage, const struct stage_entry *entry, struct error *err);
+int stage_open_entry(struct stage *stage, const struct stage_entry *entry, int flags,
+                     struct error *err);
+/* Gives the entry a copy of its own, if it shares its inode. */
+int stage_unshare(struct stage *stage, struct stage_entry *entry, struct error *err);

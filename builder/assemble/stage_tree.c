@@ -42,6 +42,8 @@ static int claim_locked(struct stage *stage, struct stage_entry *entry, struct e
         list_add(stage->arena, &stage->entries, entry);
         map_put(stage->arena, &stage->files, entry->path, entry);
     }
+    if (entry->owner->added)
+        list_add(stage->arena, entry->owner->added, entry);
     return 0;
 }
 
@@ -114,7 +116,7 @@ int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err
 {
     if (entry->link || *entry->digest.hex)
         return 0;
-    auto_close int fd = stage_open(stage, entry, false, err);
+    auto_close int fd = stage_open(stage, entry, err);
     auto_hash struct hash *hash = hash_new();
     int64_t size = fd < 0 ? -1 : hash_add_fd(hash, fd, err);
     if (size < 0)

@@ -35,6 +35,11 @@ int wheel_add_borrowed_commands(struct assembly *assembly, const struct list *pa
 /* Needs a sealed stage. */
 int wheel_write_record(struct assembly *assembly, struct package *package, struct error *err);
 
+/* install.c. The first installs every package but the source archives. */
+int install_arriving(struct assembly *assembly, struct error *err);
+int install_package(struct assembly *assembly, struct package *package, struct error *err);
+
+int libraries_scan_entry(struct assembly *assembly, struct stage_entry *entry, struct error *err);
 /* Reads the ELF files among `entries`, and confines their run paths to the bundle. */
 int libraries_scan(struct assembly *assembly, const struct list *entries, struct error *err);
 /* Lets wheels' own programs find the bundle's C++ runtime, where they have a run path. */

@@ -73,8 +73,8 @@ static int visit_member(void *context, const struct member *member, struct error
         !is_toolkit_runfile(member->name))
         return package_add_member(install->assembly, install->package, member, place, install, err);
     install->in_toolkit = true;
-    int result =
-        makeself_walk(member->content, (struct visitor){ visit_member, install, false }, err);
+    int result = makeself_walk(member->content,
+                               (struct visitor){ visit_member, install, .crew = NULL }, err);
     install->in_toolkit = false;
     return result < 0 ? error_wrap(err, "%s", member->name) : 0;
 }
@@ -90,7 +90,7 @@ int tarball_install(struct assembly *assembly, struct package *package, struct e
     if (fd < 0 || pread(fd, magic, 2, 0) < 0)
         return error_errno(err, "cannot read '%s'", package->archive);
     install.in_runfile = text_equal(magic, "#!");
-    struct visitor visitor = { visit_member, &install, false };
+    struct visitor visitor = { visit_member, &install, .crew = &assembly->crew };
     if (install.in_runfile ? makeself_walk(stream_of_fd(&fd), visitor, err) < 0
                            : reader_walk_file(package->archive, visitor, err) < 0)
         return -1;

@@ -65,7 +65,7 @@ static int read_code(const struct assembly *assembly, const struct stage_entry *
         if (((struct needs_code *)needs->gpu_code.items[i])->file == entry->path)
             return 0;
     }
-    auto_close int fd = stage_open(assembly->stage, entry, false, err);
+    auto_close int fd = stage_open(assembly->stage, entry, err);
     if (fd < 0)
         return -1;
     struct needs_code *code = arena_alloc(assembly->arena, sizeof(*code));

@@ -179,7 +179,21 @@ int folder_list(struct arena *arena, const char *path, struct list *names, struc
     return result;
 }
 
-int folder_remove(const char *path, struct error *err)
+struct removal {
+    double grace_seconds, deadline; /* 0 for none, and for none yet */
+    bool gave_up;
+};
+
+static bool is_overdue(struct removal *removal)
+{
+    if (removal->grace_seconds == 0 || !interrupt_signal())
+        return false;
+    if (removal->deadline == 0)
+        removal->deadline = interrupt_clock_seconds() + removal->grace_seconds;
+    return removal->gave_up = interrupt_clock_seconds() > removal->deadline;
+}
+
+static int remove_tree(const char *path, struct removal *removal, struct error *err)
 {
     struct stat status;
     if (lstat(path, &status) < 0)
@@ -191,11 +205,22 @@ int folder_remove(const char *path, struct error *err)
         if ((status.st_mode & S_IRWXU) != S_IRWXU)
             chmod(path, status.st_mode | S_IRWXU);
         result = folder_list(arena, path, &names, err);
-        for (size_t i = 0; i < names.count; i++)
-            result |=
-                folder_remove(arena_format(arena, "%s/%s", path, (char *)names.items[i]), err);
+        for (size_t i = 0; i < names.count && !is_overdue(removal); i++)
+            result |= remove_tree(arena_format(arena, "%s/%s", path, (char *)names.items[i]),
+                                  removal, err);
     }
-    if (result == 0 && remove(path) < 0 && errno != ENOENT)
+    if (result == 0 && !removal->gave_up && remove(path) < 0 && errno != ENOENT)
         return error_errno(err, "cannot remove '%s'", path);
     return result;
+}
+
+int folder_remove_until(const char *path, double grace_seconds, struct error *err)
+{
+    struct removal removal = { .grace_seconds = grace_seconds };
+    return remove_tree(path, &removal, err) < 0 ? -1 : removal.gave_up;
+}
+
+int folder_remove(const char *path, struct error *err)
+{
+    return folder_remove_until(path, 0, err);
 }

@@ -33,3 +33,5 @@ int folder_create(const char *path, struct error *err);
 int folder_list(struct arena *arena, const char *path, struct list *names, struct error *err);
 /* Removes a tree, read-only or not, without following links. A missing one is no error. */
 int folder_remove(const char *path, struct error *err);
+/* Likewise, but after an interruption it goes on only that long, and then returns 1. */
+int folder_remove_until(const char *path, double grace_seconds, struct error *err);

@@ -11,6 +11,7 @@
 enum {
     CONNECT_SECONDS = 30,
     STALL_SECONDS = 60,
+    POLL_MILLISECONDS = 100,
     REDIRECT_LIMIT = 10
 };
 
@@ -45,10 +46,30 @@ static size_t on_data(char *data, size_t unit, size_t count, void *context)
     return transfer->refused ? 0 : size;
 }
 
-static int on_tick(void *context, curl_off_t total, curl_off_t now, curl_off_t up, curl_off_t sent)
+/* curl_easy_perform() would look for an interruption only once a second. */
+static CURLcode perform(CURL *curl)
 {
-    (void)context, (void)total, (void)now, (void)up, (void)sent;
-    return interrupt_signal();
+    CURLM *multi = memory_check(curl_multi_init());
+    CURLcode code = CURLE_ABORTED_BY_CALLBACK;
+    curl_multi_add_handle(multi, curl);
+    for (int running = 1, queued = 0;
+         !interrupt_signal() && curl_multi_perform(multi, &running) == CURLM_OK;) {
+        const CURLMsg *message = running ? NULL : curl_multi_info_read(multi, &queued);
+        code = message ? message->data.result : code;
+        if (!running)
+            break;
+        curl_multi_poll(multi, NULL, 0, POLL_MILLISECONDS, NULL);
+    }
+    curl_multi_remove_handle(multi, curl);
+    curl_multi_cleanup(multi);
+    return code;
+}
+
+static long stall_seconds(void)
+{
+    const char *chosen = text_from_environment("TFBUNDLE_STALL_SECONDS");
+    long seconds = chosen ? strtol(chosen, NULL, 10) : 0;
+    return seconds > 0 ? seconds : STALL_SECONDS;
 }
 
 /* The path compiled into libcurl may belong to the machine, or the conda prefix, that built it. */
@@ -81,12 +102,11 @@ static void configure(struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall_seconds());
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 512L * 1024);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+
     const char *ca_file =
         transfer->request->ca_file ? transfer->request->ca_file : find_system_certificates();
     if (ca_file)
@@ -136,7 +156,7 @@ int http_get(struct arena *arena, const struct http_request *request,
     curl_easy_setopt(transfer.curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(transfer.curl, CURLOPT_ERRORBUFFER, detail);
 
-    CURLcode code = curl_easy_perform(transfer.curl);
+    CURLcode code = perform(transfer.curl);
     describe(arena, transfer.curl, code, response);
     curl_easy_cleanup(transfer.curl);
     curl_slist_free_all(headers);
@@ -146,7 +166,22 @@ int http_get(struct arena *arena, const struct http_request *request,
     if (code == CURLE_OK)
         return 0;
     if (code == CURLE_HTTP_RETURNED_ERROR)
-        return error_set(err, "the server answered HTTP %ld", response->status);
+        return error_set(err, "the server answered HTTP %ld%s", response->status,
+                         response->status == 401 ? "; put your password for it in ~/.netrc"
+                         : response->status == 407
+                             ? "; put your proxy's password in http_proxy and https_proxy"
+                             : "");
+    if (code == CURLE_TOO_MANY_REDIRECTS)
+        return error_set(err,
+                         "the server redirects more than %d times, last to %s; it may want a login",
+                         REDIRECT_LIMIT, url_redact(arena, response->url));
+    if (code == CURLE_OPERATION_TIMEDOUT && response->status)
+        return error_set(err, "the transfer stalled for %ld s (TFBUNDLE_STALL_SECONDS)",
+                         stall_seconds());
+    /* libcurl quotes a proxy setting that it cannot read, password and all. */
+    if (code == CURLE_COULDNT_RESOLVE_PROXY && strchr(detail, '@'))
+        return error_set(err,
+                         "the proxy's address cannot be read; check http_proxy and https_proxy");
     error_set(err, "%s", url_redact(arena, *detail ? detail : curl_easy_strerror(code)));
     if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
         return error_set(err, "%s (trusting %s; set TFBUNDLE_CA_FILE to your site's certificates)",
@@ -192,16 +227,46 @@ char *url_resolve(struct arena *arena, const char *base, const char *link, const
     return arena_copy(arena, result);
 }
 
+/* The "@" that ends a user and password, or NULL. People forget to escape a slash in the latter. */
+static const char *end_of_login(const char *server)
+{
+    size_t length = strcspn(server, "/ \n");
+    const char *at = memrchr(server, '@', length), *colon = memrchr(server, ':', length);
+    bool has_bad_port =
+        colon && *server != '[' && colon + 1 + strspn(colon + 1, "0123456789") < server + length;
+    return at || !has_bad_port ? at : memrchr(server, '@', strcspn(server, " \n"));
+}
+
+bool url_has_login(const char *url)
+{
+    const char *mark = strstr(url, "://");
+    return mark && end_of_login(mark + 3);
+}
+
+/* conda's channels take a token as /t/TOKEN/, and signed addresses take theirs in the query. */
+static const char *add_without_tokens(struct buffer *clean, const char *at)
+{
+    const char *end = at + strcspn(at, " \n'\"");
+    for (bool in_query = false; at < end && !text_after(at, "://");) {
+        size_t kept = text_after(at, "/t/") ? 3 : 1;
+        size_t hidden = kept == 3                ? strcspn(at + 3, "/ \n'\"")
+                        : in_query && *at == '=' ? strcspn(at + 1, "&# \n'\"")
+                                                 : 0;
+        hidden = kept == 3 && at[3 + hidden] != '/' ? 0 : hidden;
+        in_query |= *at == '?';
+        buffer_format(clean, "%.*s%s", (int)kept, at, hidden ? "***" : "");
+        at += kept + hidden;
+    }
+    return at;
+}
+
 char *url_redact(struct arena *arena, const char *text)
 {
     auto_buffer struct buffer clean = { 0 };
     for (const char *mark; (mark = strstr(text, "://"));) {
-        const char *server = mark + 3;
-        buffer_add(&clean, text, (size_t)(server - text));
-        const char *at = memrchr(server, '@', strcspn(server, "/ \n"));
-        if (at)
-            buffer_format(&clean, "***");
-        text = at ? at : server;
+        const char *server = mark + 3, *at = end_of_login(server);
+        buffer_format(&clean, "%.*s%s", (int)(server - text), text, at ? "***" : "");
+        text = *server == '/' ? server : add_without_tokens(&clean, at ? at : server);
     }
     return arena_format(arena, "%s%s", buffer_text(&clean), text);
 }

@@ -33,6 +33,7 @@ int http_get(struct arena *arena, const struct http_request *request,
 char *url_resolve(struct arena *arena, const char *base, const char *link, const char *trusted);
 /* Hides the credentials of every URL in `text`. */
 char *url_redact(struct arena *arena, const char *text);
+bool url_has_login(const char *url);
 /* The decoded last component of a URL's path. */
 char *url_file_name(struct arena *arena, const char *url);
 bool url_is_supported(const char *url);

@@ -1,40 +1,46 @@
 #include "base/pool.h"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include "base/interrupt.h"
 
 enum {
-    POLITE_JOBS = 8
+    HELPER_LIMIT = 64
 };
 
 struct pool {
     const struct list *items;
     int (*task)(void *context, void *item, struct error *err);
     void *context;
+    struct crew *crew;
     pthread_mutex_t mutex; /* guards the rest */
     size_t next, failed_index;
     struct error *err;
 };
 
-static void *work(void *context)
+/* False once no item is left to start. */
+static bool run_one(struct pool *pool)
 {
-    struct pool *pool = context;
     pthread_mutex_lock(&pool->mutex);
-    while (pool->next < pool->failed_index) {
-        size_t index = pool->next++;
-        pthread_mutex_unlock(&pool->mutex);
-        auto_error struct error err = { 0 };
-        bool failed = interrupt_check(&err) < 0 ||
-                      pool->task(pool->context, pool->items->items[index], &err) < 0;
-        pthread_mutex_lock(&pool->mutex);
-        if (failed && index < pool->failed_index) {
-            pool->failed_index = index;
-            error_set(pool->err, "%s", err.message);
-        }
+    size_t index = pool->next;
+    bool found = index < pool->failed_index;
+    pool->next += found;
+    pthread_mutex_unlock(&pool->mutex);
+    auto_error struct error err = { 0 };
+    if (!found || (interrupt_check(&err) == 0 &&
+                   pool->task(pool->context, pool->items->items[index], &err) >= 0))
+        return found;
+    pthread_mutex_lock(&pool->mutex);
+    if (index < pool->failed_index) {
+        pool->failed_index = index;
+        error_set(pool->err, "%s", err.message);
     }
     pthread_mutex_unlock(&pool->mutex);
+    return false;
+}
+
+static void *work(void *context)
+{
+    while (run_one(context))
+        continue;
     return NULL;
 }
 
@@ -42,7 +48,9 @@ int pool_run(size_t jobs, const struct list *items,
              int (*task)(void *context, void *item, struct error *err), void *context,
              struct error *err)
 {
-    struct pool pool = { items, task, context, PTHREAD_MUTEX_INITIALIZER, 0, items->count, err };
+    struct pool pool = {
+        items, task, context, NULL, PTHREAD_MUTEX_INITIALIZER, 0, items->count, err
+    };
     auto_free pthread_t *threads = memory_check(calloc(jobs + 1, sizeof(pthread_t)));
     size_t started = 0;
     /* Login nodes limit processes. Fewer threads do the same work, and this one always helps. */
@@ -55,11 +63,32 @@ int pool_run(size_t jobs, const struct list *items,
     return pool.failed_index < items->count ? -1 : 0;
 }
 
-size_t pool_default_jobs(void)
+static void *help(void *context)
 {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof(cores), &cores) < 0)
-        return POLITE_JOBS;
-    size_t count = (size_t)CPU_COUNT(&cores);
-    return count < POLITE_JOBS ? count : POLITE_JOBS;
+    struct pool *pool = context;
+    while (!crew_is_overdrawn(pool->crew) && run_one(pool))
+        continue;
+    crew_rest(pool->crew);
+    return NULL;
+}
+
+int pool_run_with(struct crew *crew, const struct list *items,
+                  int (*task)(void *context, void *item, struct error *err), void *context,
+                  struct error *err)
+{
+    struct pool pool = {
+        items, task, context, crew, PTHREAD_MUTEX_INITIALIZER, 0, items->count, err
+    };
+    pthread_t threads[HELPER_LIMIT];
+    size_t started = 0;
+    do {
+        while (started < HELPER_LIMIT && started + 1 < items->count &&
+               crew_hire(crew, &threads[started], help, &pool))
+            started++;
+    } while (run_one(&pool));
+    crew_rest(crew);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    crew_resume(crew);
+    return pool.failed_index < items->count ? -1 : 0;
 }

@@ -1,6 +1,7 @@
 /* Runs one task for each item of a list, on several threads. */
 #pragma once
 
+#include "base/crew.h"
 #include "base/list.h"
 
 /* Starts the items in order and stops starting them once one has failed. Reports the earliest
@@ -9,5 +10,7 @@ int pool_run(size_t jobs, const struct list *items,
              int (*task)(void *context, void *item, struct error *err), void *context,
              struct error *err);
 
-/* The cores this process may use, but few enough to be polite on a login node. */
-size_t pool_default_jobs(void);
+/* Likewise on this thread, and on any that the crew has idle or comes to have. */
+int pool_run_with(struct crew *crew, const struct list *items,
+                  int (*task)(void *context, void *item, struct error *err), void *context,
+                  struct error *err);

@@ -12,6 +12,7 @@
 #include "base/path.h"
 
 #define MARK ".tfbundle-"
+#define REMOVAL_SECONDS 0.2
 
 enum {
     STALE_SECONDS = 3 * 24 * 3600
@@ -93,4 +94,18 @@ void temporary_sweep(const char *folder, const char *name)
         if (temporary_is_stale(paths.items[i]))
             folder_remove(paths.items[i], &ignored);
     }
+}
+
+int temporary_discard(const char *path, struct error *err)
+{
+    int result = folder_remove_until(path, REMOVAL_SECONDS, err);
+    if (result <= 0)
+        return result;
+    /* If there can be no child, the next command here sweeps up. */
+    if (fork() == 0) {
+        for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+            close(fd);
+        _exit(folder_remove(path, err) < 0);
+    }
+    return 0;
 }

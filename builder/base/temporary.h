@@ -18,3 +18,6 @@ bool temporary_tag_is_stale(const char *tag, const char *path);
 bool temporary_is_stale(const char *path);
 /* Removes the stale ones of temporary_list(), as far as that is allowed. */
 void temporary_sweep(const char *folder, const char *name);
+/* Removes this process's own temporary. Once interrupted it returns at once, and another process
+ * finishes the job. Call it with no other thread running. */
+int temporary_discard(const char *path, struct error *err);

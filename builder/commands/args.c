@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/pool.h"
+#include "base/cores.h"
 #include "commands/command.h"
 #include "formats/json.h"
 
@@ -72,6 +72,13 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_BASE] = { "--base", 0, "PATH",
                       "the image's base: a root file system, as a folder or tar, or an OCI "
                       "archive" },
+    [OPTION_LINK] = { "--link", 0, NULL,
+                      "keep unpacked files in the store, and hard-link them read-only" },
+    [OPTION_REPAIR] = { "--repair", 0, NULL, "restore what differs, and move added files aside" },
+    [OPTION_RECIPE] = { "--recipe", 0, "RECIPE",
+                        "with --repair: its recipe, if the bundle's own copy is lost" },
+    [OPTION_OLDER_THAN] = { "--older-than", 0, "DAYS",
+                            "with prune: keep what was used more recently" },
     [OPTION_JSON] = { "--json", 0, NULL, "print the result as JSON" },
     [OPTION_HELP] = { "--help", 'h', NULL, "print this help" },
 };
@@ -157,7 +164,7 @@ int args_number(const struct args *args, enum option_id option, long least, long
 
 static int parse_jobs(struct args *args, struct error *err)
 {
-    long jobs = (long)pool_default_jobs();
+    long jobs = (long)cores_default_jobs();
     int result = args_number(args, OPTION_JOBS, 1, JOBS_LIMIT, &jobs, err);
     args->jobs = (size_t)jobs;
     return result;

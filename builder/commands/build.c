@@ -153,7 +153,7 @@ static int choose_recipe(struct build *build, struct recipe **recipe, struct err
     return output ? 0 : file_absolute(arena, (*recipe)->name, &build->destination, err);
 }
 
-static int lock_and_obtain(struct build *build, struct fetch *fetch, struct error *err)
+static int lock_and_obtain(struct build *build, struct error *err)
 {
     const struct args *args = build->args;
     struct lock *lock = NULL;
@@ -163,7 +163,7 @@ static int lock_and_obtain(struct build *build, struct fetch *fetch, struct erro
             return -1;
         build->assembly.lock = lock;
     }
-    return obtain_files(args, build->assembly.lock, build->destination, NULL, fetch, err);
+    return obtain_for(args, &build->workspace, &build->assembly, err);
 }
 
 static int run(const struct args *args, struct error *err)
@@ -185,20 +185,14 @@ static int run(const struct args *args, struct error *err)
         return -1;
     if (workspace_create(arena, build.destination, &build.workspace, err) < 0)
         return error_add_line(err, "Choose another folder with -o.");
-    struct fetch fetch = { 0 };
     build.assembly = (struct assembly){
-        .arena = arena,
         .recipe = recipe,
         .lock = lock,
-        .items = &fetch.items,
         .cuda_from = site_folders,
-        .root = build.workspace.bundle,
-        .scratch = build.workspace.scratch,
-        .jobs = args->jobs,
         .dev = args_has(args, OPTION_DEV),
         .bytecode = !args_has(args, OPTION_NO_BYTECODE),
     };
-    int result = lock_and_obtain(&build, &fetch, err);
+    int result = lock_and_obtain(&build, err);
     if (result == 0 && (result = make_bundle(&build, err)) < 0 &&
         args_has(args, OPTION_KEEP_FAILED))
         keep_failed(&build, err);
@@ -223,7 +217,7 @@ const struct command command_build = {
         "tfbundle build lab.json --offline --from files\n"
         "tfbundle build tf-1.12-cuda9 --cuda-from /apps/cuda/9.0 --cuda-from /apps/cudnn/7.3",
     .options = { OPTION_OUTPUT, OPTION_WITH, OPTION_FROM, OPTION_OFFLINE, OPTION_CUDA_FROM,
-                 OPTION_CACHE, OPTION_DEV, OPTION_NO_BYTECODE, OPTION_NO_SMOKE,
+                 OPTION_CACHE, OPTION_DEV, OPTION_LINK, OPTION_NO_BYTECODE, OPTION_NO_SMOKE,
                  OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED, OPTION_FORCE, OPTION_JOBS },
     .run = run,
 };

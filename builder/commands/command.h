@@ -49,6 +49,10 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_COMPRESSION,
     OPTION_BASE,
+    OPTION_LINK,
+    OPTION_REPAIR,
+    OPTION_RECIPE,
+    OPTION_OLDER_THAN,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_COUNT,
@@ -75,6 +79,7 @@ struct args {
 struct command {
     const char *name;
     const char *operand; /* what help calls it; NULL if the command takes none */
+    const char *choices; /* the words that it may be, parted by spaces; or NULL */
     const char *second_operand;
     const char *rest; /* what help calls the words after "--" */
     bool operand_is_optional, second_is_optional;
@@ -85,7 +90,7 @@ struct command {
 
 extern const struct command command_audit, command_build, command_check, command_fetch,
     command_lock, command_list, command_new, command_overlay, command_show, command_sources,
-    command_verify, command_ship, command_emit, command_export;
+    command_verify, command_ship, command_emit, command_export, command_cache;
 
 /* The options that `command` takes, as a list of struct option_spec. */
 struct list command_options(struct arena *arena, const struct command *command);

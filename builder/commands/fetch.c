@@ -16,7 +16,7 @@ static int run(const struct args *args, struct error *err)
     if (recipe_load(arena, args->operand, &recipe, err) < 0 ||
         lock_load(arena, recipe, &lock, err) < 0 ||
         file_absolute(arena, output, &output, err) < 0 ||
-        obtain_files(args, lock, NULL, output, &fetch, err) < 0 || folder_create(output, err) < 0)
+        obtain_into(args, lock, output, &fetch, err) < 0 || folder_create(output, err) < 0)
         return -1;
 
     uint64_t size_bytes = 0;

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "commands/solvers.h"
+#include "fetch/lease.h"
 #include "fetch/store.h"
 #include "formats/pypi.h"
 #include "publish/workspace.h"
@@ -130,7 +131,10 @@ int locking_solve(const struct args *args, const struct recipe *recipe, struct l
     if (workspace_create(arena, beside, &workspace, err) < 0)
         return error_add_line(err, "Choose another store with --cache DIR.");
     solve.scratch = workspace.scratch;
-    int result = solve_in_scratch(args, &solve, owner == recipe ? basis : NULL, err);
+    struct list used = list_split(arena, "solver", " ");
+    int result = lease_take(arena, solve.store, &used, err) < 0
+                     ? -1
+                     : solve_in_scratch(args, &solve, owner == recipe ? basis : NULL, err);
     workspace_discard(&workspace);
     if (result < 0)
         return -1;

@@ -1,14 +1,17 @@
-/* What `build` and `fetch` share: getting a lock's files as the command line says. */
+/* The steps that commands share: find a lock's files, and announce the plan. */
 #pragma once
 
+#include "assemble/assembly.h"
 #include "commands/command.h"
-#include "fetch/fetch.h"
 #include "publish/workspace.h"
 
-/* Surveys the disk, announces the plan and downloads. With `bundle` the files go to the store and
- * the plan includes that folder; without it they go to the flat folder `output`. */
-int obtain_files(const struct args *args, const struct lock *lock, const char *bundle,
-                 const char *output, struct fetch *fetch, struct error *err);
+/* Downloads whatever is missing into the flat folder `output`. */
+int obtain_into(const struct args *args, const struct lock *lock, const char *output,
+                struct fetch *fetch, struct error *err);
+/* Fills in whatever of the assembly follows from the workspace and the common options. The caller
+ * has set its recipe, lock and own choices. Downloads are left to assembly_lay_out(). */
+int obtain_for(const struct args *args, const struct workspace *workspace,
+               struct assembly *assembly, struct error *err);
 /* Lays one of tfbundle's own recipes, such as "tools/uv", out as the workspace's bundle. */
 int obtain_pinned(const struct args *args, const char *name, const struct workspace *workspace,
                   struct error *err);

@@ -12,6 +12,8 @@
 #include "fetch/store.h"
 #include "formats/pypi.h"
 
+#define UNSIZED_LIMIT_BYTES (UINT64_C(16) << 30)
+
 enum {
     RETRY_LIMIT = 4,
     WAIT_LIMIT_SECONDS = 120,
@@ -83,6 +85,9 @@ static int find_on_index(struct downloader *downloader, const struct lock_file *
     }
     const char *link = pypi_find_link(downloader->arena,
                                       (struct bytes){ buffer_text(&page), page.size }, file->file);
+    if (!link && strcasestr(buffer_text(&page), "<form"))
+        return error_set(err, "the index answered with a form, perhaps a login page, from %s",
+                         url_redact(downloader->arena, response.url));
     if (!link)
         return error_set(err, "the index does not list this file");
     link = url_resolve(downloader->arena, response.url, link, request.url);
@@ -94,7 +99,8 @@ static int find_on_index(struct downloader *downloader, const struct lock_file *
 
 struct partial {
     const struct lock_file *file;
-    struct progress_bar *bar;
+    struct pace *pace;
+    struct download_turn turn;
     int fd;
     struct hash *hash;
     uint64_t size;
@@ -125,11 +131,19 @@ static int receive_file(void *context, uint64_t position, const char *data, size
         return error_set(err, "the server sends far more than the %jd bytes that the lock says",
                          (intmax_t)expected);
     }
+    if (partial->size + size > UNSIZED_LIMIT_BYTES && expected < 0) {
+        partial->rejected = true;
+        return error_set(
+            err,
+            "the server sends more than the limit of %s; give the file's \"size\" in the recipe",
+            text_size(UNSIZED_LIMIT_BYTES).text);
+    }
     if (fd_write_all(partial->fd, data, size, err) < 0)
         return error_wrap(err, "saving the download (--cache chooses another place)");
     hash_add(partial->hash, data, size);
     partial->size += size;
-    progress_update(partial->bar, partial->size, size);
+    progress_update(partial->turn.bar, partial->size, size);
+    pace_receive(partial->pace, partial->turn.number, size);
     return 0;
 }
 
@@ -158,7 +172,7 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
         struct http_response response = { 0 };
         request.offset = partial->size;
         partial->resumed = partial->size > 0;
-        progress_update(partial->bar, partial->size, 0);
+        progress_update(partial->turn.bar, partial->size, 0);
         bool whole = (partial->resumed && (int64_t)partial->size == partial->file->size_bytes) ||
                      http_get(downloader->arena, &request, &response, err) == 0 ||
                      (partial->resumed && response.status == 416);
@@ -173,20 +187,20 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
             if (start_over(partial, err) < 0)
                 return -1;
         } else if (partial->rejected ||
-                   wait_to_retry(downloader, &response, &retries, partial->bar, err) < 0) {
+                   wait_to_retry(downloader, &response, &retries, partial->turn.bar, err) < 0) {
             return -1;
         }
     }
 }
 
 int download_file(struct downloader *downloader, const struct lock_file *file, const char *path,
-                  struct progress_bar *bar, const char **address, struct error *err)
+                  struct download_turn turn, const char **address, struct error *err)
 {
     *address = download_address(downloader->arena, downloader->sources, file);
     if (!*address)
         return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
     if ((file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST) &&
-        find_on_index(downloader, file, bar, address, err) < 0)
+        find_on_index(downloader, file, turn.bar, address, err) < 0)
         return -1;
 
     const char *partial_path = store_claim_partial(downloader->arena, path);
@@ -195,7 +209,7 @@ int download_file(struct downloader *downloader, const struct lock_file *file, c
         return error_errno(err, "cannot create '%s'", partial_path);
     auto_hash struct hash *hash = hash_new();
     int64_t size = hash_add_fd(hash, fd, err);
-    struct partial partial = { file, bar, fd, hash, .size = (uint64_t)size };
+    struct partial partial = { file, downloader->pace, turn, fd, hash, .size = (uint64_t)size };
     if (size >= 0 && transfer(downloader, *address, &partial, err) == 0 &&
         fd_close(&fd, err) == 0) {
         if (rename(partial_path, path) == 0)

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "fetch/pace.h"
 #include "fetch/progress.h"
 #include "fetch/sources.h"
 #include "recipe/lock.h"
@@ -11,13 +12,19 @@
 struct downloader {
     struct arena *arena;
     const struct sources *sources;
+    struct pace *pace;
     /* Once one file has used up its retries on a dead server, the others do not wait again. */
     atomic_bool unreachable;
 };
 
+struct download_turn {
+    size_t number; /* for the pace */
+    struct progress_bar *bar;
+};
+
 /* Nothing appears at `path` unless its hash is right. `*address` is where the file was sought. */
 int download_file(struct downloader *downloader, const struct lock_file *file, const char *path,
-                  struct progress_bar *bar, const char **address, struct error *err);
+                  struct download_turn turn, const char **address, struct error *err);
 /* Where to look for the file, without asking a server: for PyPI, its project's page. NULL if
  * the registry's address is unknown. */
 const char *download_address(struct arena *arena, const struct sources *sources,

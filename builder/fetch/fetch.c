@@ -14,7 +14,8 @@
 
 /* Transfers wait on the network and not on a core, so this does not follow -j. */
 enum {
-    PARALLEL_DOWNLOADS = 6
+    PARALLEL_DOWNLOADS = 6,
+    LARGE_FILE_BYTES = 32 << 20
 };
 
 static int compare_largest_first(const void *left, const void *right)
@@ -43,6 +44,27 @@ static int examine(struct fetch *fetch, struct fetch_item *item, const char *pat
     return 0;
 }
 
+static int examine_stored(struct fetch *fetch, struct fetch_item *item, const char *path,
+                          struct error *err)
+{
+    auto_error struct error unreadable = { 0 };
+    const char *wrong = NULL;
+    if (examine(fetch, item, path, &wrong, &unreadable) < 0 && interrupt_check(err) < 0)
+        return -1;
+    if (wrong || unreadable.message) {
+        log_warning("the store's copy of %s was %s and is dropped", item->file->file,
+                    wrong ? "damaged" : "unreadable");
+        unlink(path);
+    }
+    if (item->path != path)
+        return 0;
+    if (item->present)
+        store_note_use(path);
+    else if (fetch->spare_store)
+        item->path = store_download_path(fetch->arena, fetch->spare_store, item->file->sha256);
+    return 0;
+}
+
 static int survey_item(void *context, void *entry, struct error *err)
 {
     struct fetch *fetch = context;
@@ -57,6 +79,10 @@ static int survey_item(void *context, void *entry, struct error *err)
         return -1;
     if (wrong) {
         item->problem = "it has changed since it was locked; 'tfbundle lock' pins the new content";
+        return 0;
+    }
+    if (fetch->is_spared && fetch->is_spared(fetch->sparer, file)) {
+        *item = (struct fetch_item){ file, .present = true };
         return 0;
     }
     if (fetch->output) {
@@ -78,12 +104,8 @@ static int survey_item(void *context, void *entry, struct error *err)
             return 0;
         }
     }
-    if (examine(fetch, item, stored, &wrong, err) < 0)
+    if (stored && examine_stored(fetch, item, stored, err) < 0)
         return -1;
-    if (stored && wrong) {
-        log_warning("the store's copy of %s was damaged and is dropped", item->file->file);
-        unlink(stored);
-    }
     if (!item->present && file->kind == LOCK_LOCAL)
         item->problem = "there is no such file";
     return 0;
@@ -171,8 +193,9 @@ bool fetch_lacks_pypi(struct fetch *fetch)
 }
 
 struct job {
+    struct fetch *fetch;
     struct fetch_item *item;
-    struct progress_bar *bar;
+    struct download_turn turn;
 };
 
 /* One failure does not stop the other files: the user should hear of them all at once. */
@@ -182,11 +205,15 @@ static int download_item(void *context, void *entry, struct error *err)
     const struct job *job = entry;
     struct fetch_item *item = job->item;
     auto_error struct error failure = { 0 };
+    pace_start(downloader->pace, job->turn.number);
     item->present =
-        download_file(downloader, item->file, item->path, job->bar, &item->address, &failure) == 0;
-    progress_finish(job->bar, item->present);
+        download_file(downloader, item->file, item->path, job->turn, &item->address, &failure) == 0;
+    pace_finish(downloader->pace, job->turn.number);
+    progress_finish(job->turn.bar, item->present);
     if (!item->present)
         item->problem = arena_copy(downloader->arena, failure.message);
+    if (job->fetch->on_download)
+        job->fetch->on_download(job->fetch->listener, item);
     return interrupt_check(err);
 }
 
@@ -207,13 +234,19 @@ int fetch_download(struct fetch *fetch, const struct list *items, struct error *
     list_sort(&missing, compare_largest_first);
 
     struct progress *progress = progress_new(arena);
+    size_t large_count = 0;
     for (size_t i = 0; i < missing.count; i++) {
         struct job *job = arena_alloc(arena, sizeof(*job));
-        job->item = missing.items[i];
-        job->bar = progress_add(progress, job->item->file->file, job->item->file->size_bytes);
+        struct fetch_item *item = missing.items[i];
+        *job = (struct job){
+            fetch, item, { i, progress_add(progress, item->file->file, item->file->size_bytes) }
+        };
         list_add(arena, &jobs, job);
+        large_count += (uint64_t)item->file->size_bytes > LARGE_FILE_BYTES;
     }
-    struct downloader downloader = { .arena = arena, .sources = &fetch->sources };
+    struct downloader downloader = { .arena = arena,
+                                     .sources = &fetch->sources,
+                                     .pace = pace_new(arena, jobs.count, large_count) };
     int result = pool_run(PARALLEL_DOWNLOADS, &jobs, download_item, &downloader, err);
     progress_end(progress);
     return result < 0 ? -1 : report_problems(fetch, items, err);

@@ -7,7 +7,7 @@
 struct fetch_item {
     const struct lock_file *file;
     const char *path; /* where it is, or will be */
-    bool present;     /* and its hash is right */
+    bool present;     /* and its hash is right; or else it is not needed, and has no path */
     const char *problem, *address;
 };
 
@@ -21,6 +21,12 @@ struct fetch {
     size_t jobs;
     struct sources sources;
     struct list items; /* of struct fetch_item, in the lock's order */
+
+    /* All optional. */
+    const char *spare_store; /* takes the downloads if the store is read-only */
+    bool (*is_spared)(void *sparer, const struct lock_file *file); /* asked once for each file */
+    void (*on_download)(void *listener, const struct fetch_item *item); /* whether it came or not */
+    void *sparer, *listener;
 };
 
 /* Fills `items` and checks the hash of every file that is already on disk. */

@@ -28,12 +28,14 @@ static struct totals add_up(const struct fetch *fetch)
     struct totals totals = { 0 };
     for (size_t i = 0; i < fetch->items.count; i++) {
         const struct fetch_item *item = fetch->items.items[i];
+        totals.nvidia |= lock_file_is_nvidia(item->file);
+        if (item->present && !item->path)
+            continue;
         int64_t known = item->present ? file_size(item->path) : item->file->size_bytes;
         uint64_t size = known < 0 ? 0 : (uint64_t)known;
         if (known < 0 && lock_file_is_nvidia(item->file))
             size = UNKNOWN_SIZE_BYTES;
         totals.bundle_bytes += estimate_unpacked(item->file, size);
-        totals.nvidia |= lock_file_is_nvidia(item->file);
         totals.downloads += !item->present;
         totals.unsized += known < 0;
         if (!item->present)
@@ -71,7 +73,9 @@ int plan_announce(const struct fetch *fetch, const char *bundle, bool check_spac
                   struct error *err)
 {
     struct totals totals = add_up(fetch);
-    const char *downloads = fetch->output ? fetch->output : fetch->store;
+    const char *downloads = fetch->output        ? fetch->output
+                            : fetch->spare_store ? fetch->spare_store
+                                                 : fetch->store;
     log_line("Download: %s%s in %zu of %zu files, to %s", totals.unsized ? "about " : "",
              text_size(totals.download_bytes).text, totals.downloads, fetch->items.count,
              downloads);

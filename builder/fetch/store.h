@@ -2,7 +2,7 @@
  * unique to their process and are renamed into place. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/stream.h"
 
 /* `option` is --cache, or NULL. Creates nothing. */
 int store_locate(struct arena *arena, const char *option, const char **store, struct error *err);
@@ -12,3 +12,12 @@ const char *store_download_path(struct arena *arena, const char *store, const ch
 const char *store_claim_partial(struct arena *arena, const char *path);
 /* Leaves the partial file for the next attempt, unless it is empty. */
 void store_release_partial(const char *path, const char *partial);
+
+/* For `cache prune --older-than`. */
+void store_note_use(const char *path);
+/* What tfbundle derives has no hash in any lock. So it carries a checksum against damage, and is
+ * read only if this user wrote it. */
+int store_write_own(const char *path, struct bytes content, struct error *err);
+bool store_read_own(const char *path, struct buffer *content);
+/* A store on the same file system as `folder`, for --link: this one, or else one in that folder. */
+const char *store_near(struct arena *arena, const char *store, const char *folder);

@@ -8,6 +8,7 @@
 
 enum {
     NESTING_LIMIT = 64,
+    VALUE_LIMIT = 1000000,
     COLUMN_BITS = 10,
     LINE_LIMIT = 1 << 20
 };
@@ -74,8 +75,9 @@ static char *comment_end(char *at)
 }
 
 /* Overwrites comments and trailing commas with spaces, so that positions stay true. */
-static int tidy(const char *label, char *text, struct error *err)
+static int tidy(const char *label, char *text, size_t value_limit, struct error *err)
 {
+    size_t values = 0;
     char *comma = NULL;
     int depth = 0;
     for (char *at = text; *at; at++) {
@@ -88,6 +90,8 @@ static int tidy(const char *label, char *text, struct error *err)
             *comma = ' ';
         comma = *at == ',' ? at : NULL;
         depth += (strchr("[{", *at) != NULL) - (strchr("]}", *at) != NULL);
+        if (strchr(",[{", *at) && ++values > value_limit)
+            return fail_at(label, text, at, "more than the limit of 1000000 values", err);
         if (depth > NESTING_LIMIT)
             return fail_at(label, text, at, "nested more than 64 levels deep", err);
         if (*at != '"')
@@ -137,14 +141,14 @@ static int mark_places(const char *label, cJSON *value, struct cursor *cursor, s
     return 0;
 }
 
-int json_parse(struct arena *arena, const char *label, struct bytes text, struct json **out,
-               struct error *err)
+static int parse(struct arena *arena, const char *label, struct bytes text, size_t value_limit,
+                 struct json **out, struct error *err)
 {
     if (text.size && memchr(text.data, '\0', text.size))
         return error_set(err, "%s:1:1: this is not UTF-8 text; save the file as UTF-8", label);
     auto_free char *copy = memory_check(strndup(text.size ? text.data : "", text.size));
     char *start = text_after(copy, "\xef\xbb\xbf") ? copy + 3 : copy;
-    if (tidy(label, start, err) < 0)
+    if (tidy(label, start, value_limit, err) < 0)
         return -1;
 
     const char *stop = start;
@@ -161,6 +165,18 @@ int json_parse(struct arena *arena, const char *label, struct bytes text, struct
     *out = arena_adopt(arena, root, release);
     struct cursor cursor = { start, 1, 1 };
     return mark_places(label, root, &cursor, err);
+}
+
+int json_parse(struct arena *arena, const char *label, struct bytes text, struct json **out,
+               struct error *err)
+{
+    return parse(arena, label, text, VALUE_LIMIT, out, err);
+}
+
+int json_parse_large(struct arena *arena, const char *label, struct bytes text, struct json **out,
+                     struct error *err)
+{
+    return parse(arena, label, text, SIZE_MAX, out, err);
 }
 
 int json_read_file(struct arena *arena, const char *path, size_t limit_bytes, struct json **out,
@@ -189,6 +205,11 @@ enum json_type json_type(const struct json *value)
     if (cJSON_IsObject(node(value)))
         return JSON_OBJECT;
     return cJSON_IsBool(node(value)) ? JSON_BOOL : JSON_NONE;
+}
+
+bool json_is_true(const struct json *value)
+{
+    return cJSON_IsTrue(node(value));
 }
 
 const struct json *json_get(const struct json *object, const char *key)

@@ -18,6 +18,9 @@ enum json_type {
  * start with "LABEL:LINE:COLUMN". */
 int json_parse(struct arena *arena, const char *label, struct bytes text, struct json **out,
                struct error *err);
+/* Without the limit on the number of values, which keeps memory small. */
+int json_parse_large(struct arena *arena, const char *label, struct bytes text, struct json **out,
+                     struct error *err);
 int json_read_file(struct arena *arena, const char *path, size_t limit_bytes, struct json **out,
                    struct error *err);
 /* "LINE:COLUMN" of a value in the document that it was parsed from. */
@@ -30,6 +33,7 @@ const struct json *json_next(const struct json *member);
 const char *json_key(const struct json *member);
 const char *json_text(const struct json *value);
 const char *json_get_text(const struct json *object, const char *key);
+bool json_is_true(const struct json *value);
 /* A whole number from 0 to 10^15, else -1. */
 int64_t json_count(const struct json *value);
 

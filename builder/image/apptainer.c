@@ -49,10 +49,7 @@ static const char *base_environment_script(const struct image *image)
 static const char *labels_document(const struct image *image)
 {
     struct json *document = json_new(image->arena);
-    struct list labels = image_labels(image);
-    for (size_t i = 0; i < labels.count; i++)
-        json_add_text(document, ((struct pair *)labels.items[i])->key,
-                      ((struct pair *)labels.items[i])->value);
+    image_add_labels(image, document);
     return json_print(image->arena, document);
 }
 

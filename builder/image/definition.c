@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "image/image.h"
 #include "image/tar.h"
-#include "recipe/recipe.h"
 
 static int write_bundle(struct image *image, struct sink *out, struct error *err)
 {
@@ -70,9 +69,9 @@ int definition_write(struct image *image, struct sink *out, struct error *err)
         "%%environment\n%s\n%%runscript\n%s\n%%labels\n",
         (char *)image->companions.items[1], (char *)image->companions.items[0],
         image_environment_script(image), image_run_script(image));
-    struct list labels = image_labels(image);
-    for (size_t i = 0; i < labels.count; i++)
-        buffer_format(&text, "%s %s\n", ((struct pair *)labels.items[i])->key,
-                      tamed(image->arena, ((struct pair *)labels.items[i])->value));
+    struct json *labels = json_new(image->arena);
+    image_add_labels(image, labels);
+    JSON_EACH (label, labels)
+        buffer_format(&text, "%s %s\n", json_key(label), tamed(image->arena, json_text(label)));
     return sink_write(out, text.data, text.size, err);
 }

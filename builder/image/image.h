@@ -29,8 +29,7 @@ int image_complete_root(struct image *image, struct error *err);
 struct list image_environment(const struct image *image);
 /* What `run` starts. */
 const char *image_command(const struct image *image);
-/* Of struct pair. */
-struct list image_labels(const struct image *image);
+void image_add_labels(const struct image *image, struct json *object);
 
 /* base_recipe.c. `folder` holds the built-in recipe `base`, laid out as a bundle. */
 int image_add_base_recipe(struct image *image, const char *folder, struct error *err);

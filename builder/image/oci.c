@@ -4,7 +4,6 @@
 
 #include "image/image.h"
 #include "image/tar.h"
-#include "recipe/recipe.h"
 
 #define MEDIA "application/vnd.oci.image."
 #define CREATED "1980-01-01T00:00:00Z"
@@ -35,7 +34,7 @@ static int write_text(struct arena *arena, struct sink *out, const char *path, c
 {
     auto_buffer struct buffer member = { 0 };
     *blob = (struct blob){ hash_bytes(text, strlen(text)), strlen(text) };
-    tar_add_file_header(&member, path ? path : path_of(arena, blob), blob->size_bytes);
+    tar_add_ownerless_header(&member, path ? path : path_of(arena, blob), blob->size_bytes);
     buffer_add(&member, text, blob->size_bytes);
     return sink_write(out, member.data, member.size, err) < 0 ? -1
                                                               : sink_pad(out, TAR_BLOCK_BYTES, err);
@@ -57,7 +56,7 @@ static int write_layer(const struct image *image, struct list nodes, struct sink
     out->hash = NULL;
     *blob = (struct blob){ hash_finish(packed), out->position - start - sizeof(room) };
     *plain_digest = hash_finish(plain);
-    tar_add_file_header(&header, path_of(image->arena, blob), blob->size_bytes);
+    tar_add_ownerless_header(&header, path_of(image->arena, blob), blob->size_bytes);
     return result < 0 || sink_pad(out, TAR_BLOCK_BYTES, err) < 0
                ? -1
                : sink_patch(out, start, &header, err);
@@ -71,16 +70,13 @@ static struct json *start_config(const struct image *image)
     json_add_text(config, "architecture", "amd64");
     json_add_text(config, "os", "linux");
     struct json *run = json_add_object(config, "config");
-    struct list variables = image_environment(image), labels = image_labels(image);
+    struct list variables = image_environment(image);
     /* NVIDIA's runtime brings in the driver's compute library only when asked. */
     if (!strstr(list_join(arena, &variables, "\n"), "NVIDIA_DRIVER_CAPABILITIES="))
         list_add(arena, &variables, "NVIDIA_DRIVER_CAPABILITIES=compute,utility");
     json_add_texts(run, "Env", &variables);
     json_add_text(json_add_array(run, "Cmd"), NULL, image_command(image));
-    struct json *object = json_add_object(run, "Labels");
-    for (size_t i = 0; i < labels.count; i++)
-        json_add_text(object, ((struct pair *)labels.items[i])->key,
-                      ((struct pair *)labels.items[i])->value);
+    image_add_labels(image, json_add_object(run, "Labels"));
     return config;
 }
 
@@ -170,6 +166,8 @@ int oci_write(struct image *image, struct sink *out, struct error *err)
     struct blob config_blob, blob;
     if (write_text(arena, out, "oci-layout", "{\"imageLayoutVersion\":\"1.0.0\"}", &blob, err) <
             0 ||
+        write_text(arena, out, "blobs/", "", &blob, err) < 0 ||
+        write_text(arena, out, "blobs/sha256/", "", &blob, err) < 0 ||
         write_layers(image, config, manifest, &layer_paths, out, err) < 0 ||
         write_text(arena, out, NULL, json_print_compact(arena, config), &config_blob, err) < 0)
         return -1;

@@ -8,7 +8,6 @@
 #include "image/content.h"
 #include "image/image.h"
 #include "publish/overlay.h"
-#include "recipe/recipe.h"
 
 enum {
     LIBC_LIMIT_BYTES = 64 << 20
@@ -180,20 +179,9 @@ const char *image_command(const struct image *image)
     return image->bundle->python ? "python" : "sh";
 }
 
-struct list image_labels(const struct image *image)
+void image_add_labels(const struct image *image, struct json *object)
 {
-    const struct bundle *bundle = image->bundle;
-    const struct pair known[] = {
-        { "org.opencontainers.image.title", bundle->name },
-        { "org.opencontainers.image.description", bundle->summary },
-        { "org.opencontainers.image.version", bundle->id },
-    };
-    struct list labels = { 0 };
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (known[i].value)
-            list_add(
-                image->arena, &labels,
-                memcpy(arena_alloc(image->arena, sizeof(known[i])), &known[i], sizeof(known[i])));
-    }
-    return labels;
+    json_add_text(object, "org.opencontainers.image.title", image->bundle->name);
+    json_add_text(object, "org.opencontainers.image.description", image->bundle->summary);
+    json_add_text(object, "org.opencontainers.image.version", image->bundle->id);
 }

@@ -1,4 +1,5 @@
-/* SIF: a header, a table of descriptors, and here a single part, the root file system. */
+/* SIF: a header, a table of descriptors, and two parts: the root file system and its description.
+ */
 #include <string.h>
 
 #include "image/image.h"
@@ -11,6 +12,7 @@ enum {
     DATA_OFFSET = TABLE_OFFSET + DESCRIPTOR_COUNT * DESCRIPTOR_BYTES,
     PARTITION_OFFSET = 32768,
     TYPE_PARTITION = 0x4004,
+    TYPE_JSON = 0x4006,
     PARTITION_SQUASHFS = 1,
     PARTITION_PRIMARY_SYSTEM = 2
 };
@@ -44,31 +46,69 @@ static void add_uuid(struct buffer *out, const struct digest *digest)
     }
 }
 
-static void describe(struct buffer *out, uint64_t end, const struct digest *digest)
+struct part {
+    uint32_t type;
+    const char *name;
+    uint64_t offset, size_bytes;
+};
+
+static void add_descriptor(struct buffer *out, uint64_t id, uint64_t previous_end, struct part part)
+{
+    size_t end = out->size + DESCRIPTOR_BYTES;
+    buffer_add_number(out, part.type, 4);
+    buffer_add_number(out, true, 1);
+    const uint64_t identity[] = { id, FIRST_GROUP, 0 };
+    add_numbers(out, identity, COUNT_OF(identity), 4);
+    const uint64_t place[] = { part.offset,
+                               part.size_bytes,
+                               part.offset + part.size_bytes - previous_end,
+                               IMAGE_TIME,
+                               IMAGE_TIME,
+                               0,
+                               0 };
+    add_numbers(out, place, COUNT_OF(place), 8);
+    add_text(out, part.name, 128);
+    if (part.type == TYPE_PARTITION) {
+        const uint64_t partition[] = { PARTITION_SQUASHFS, PARTITION_PRIMARY_SYSTEM };
+        add_numbers(out, partition, COUNT_OF(partition), 4);
+        add_text(out, AMD64, 3);
+    }
+    buffer_add_number(out, 0, end - out->size);
+}
+
+static void describe(struct buffer *out, uint64_t root_end, uint64_t end,
+                     const struct digest *digest)
 {
     add_text(out, "#!/usr/bin/env run-singularity\n", 32);
     add_text(out, "SIF_MAGIC", 10);
     add_text(out, "01", 3);
     add_text(out, AMD64, 3);
     add_uuid(out, digest);
-    const uint64_t layout[] = { IMAGE_TIME,       IMAGE_TIME,       DESCRIPTOR_COUNT - 1,
+    const uint64_t layout[] = { IMAGE_TIME,       IMAGE_TIME,       DESCRIPTOR_COUNT - 2,
                                 DESCRIPTOR_COUNT, TABLE_OFFSET,     DATA_OFFSET - TABLE_OFFSET,
                                 DATA_OFFSET,      end - DATA_OFFSET };
     add_numbers(out, layout, COUNT_OF(layout), 8);
     buffer_add_number(out, 0, TABLE_OFFSET - out->size);
+    add_descriptor(
+        out, 1, DATA_OFFSET,
+        (struct part){ TYPE_PARTITION, "", PARTITION_OFFSET, root_end - PARTITION_OFFSET });
+    add_descriptor(out, 2, root_end,
+                   (struct part){ TYPE_JSON, "inspect-metadata.json", root_end, end - root_end });
+}
 
-    buffer_add_number(out, TYPE_PARTITION, 4);
-    buffer_add_number(out, true, 1);
-    const uint64_t identity[] = { 1, FIRST_GROUP, 0 };
-    add_numbers(out, identity, COUNT_OF(identity), 4);
-    const uint64_t place[] = {
-        PARTITION_OFFSET, end - PARTITION_OFFSET, end - DATA_OFFSET, IMAGE_TIME, IMAGE_TIME, 0, 0
-    };
-    add_numbers(out, place, COUNT_OF(place), 8);
-    add_text(out, "", 128);
-    const uint64_t partition[] = { PARTITION_SQUASHFS, PARTITION_PRIMARY_SYSTEM };
-    add_numbers(out, partition, COUNT_OF(partition), 4);
-    add_text(out, AMD64, 3);
+/* What `apptainer inspect` shows. Without it, that has to mount the image. */
+static const char *describe_for_inspect(const struct image *image)
+{
+    struct json *document = json_new(image->arena);
+    struct json *attributes = json_add_object(json_add_object(document, "data"), "attributes");
+    if (tree_find(&image->tree, IMAGE_BUNDLE)) {
+        image_add_labels(image, json_add_object(attributes, "labels"));
+        json_add_text(json_add_object(attributes, "environment"),
+                      "/.singularity.d/env/80-tfbundle.sh", image_environment_script(image));
+        json_add_text(attributes, "runscript", image_run_script(image));
+    }
+    json_add_text(document, "type", "container");
+    return json_print_compact(image->arena, document);
 }
 
 int sif_write(struct image *image, struct sink *out, struct error *err)
@@ -80,9 +120,11 @@ int sif_write(struct image *image, struct sink *out, struct error *err)
     bool failed = sink_write(out, room, sizeof(room), err) < 0 ||
                   squashfs_write(&image->tree, image->compression, image->jobs, out, err) < 0;
     out->hash = NULL;
-    if (failed)
+    uint64_t root_end = out->position;
+    const char *metadata = describe_for_inspect(image);
+    if (failed || sink_write(out, metadata, strlen(metadata), err) < 0)
         return -1;
     struct digest digest = hash_finish(hash);
-    describe(&head, out->position, &digest);
+    describe(&head, root_end, out->position, &digest);
     return sink_patch(out, 0, &head, err);
 }

@@ -20,7 +20,7 @@ struct member {
     const char *name, *link;
     char type;
     unsigned mode;
-    uint64_t size_bytes;
+    uint64_t size_bytes, owner;
 };
 
 static void add_padding(struct buffer *out, uint64_t size_bytes)
@@ -28,24 +28,31 @@ static void add_padding(struct buffer *out, uint64_t size_bytes)
     buffer_add(out, zeros, -size_bytes % TAR_BLOCK_BYTES);
 }
 
+/* In octal with a final NUL if it fits. Else in binary, which the field's first bit announces. */
+static void put_number(char *field, size_t size, uint64_t number)
+{
+    bool is_octal = number >> 3 * (size - 1) == 0;
+    field[size - 1] = '\0';
+    for (size_t i = size - is_octal; i > 0; i--, number >>= is_octal ? 3 : 8)
+        field[i - 1] = (char)(is_octal ? '0' + number % 8 : i == 1 ? 0x80 : number % 256);
+}
+
 static void add_block(struct buffer *out, struct member member)
 {
-    struct header header = { .uid = "0000000", .gid = "0000000", .type = member.type };
+    struct header header = { .type = member.type };
     memcpy(header.name, member.name, strnlen(member.name, NAME_BYTES));
     memcpy(header.link, member.link, strnlen(member.link, NAME_BYTES));
     memcpy(header.magic, "ustar\00000", sizeof(header.magic));
-    snprintf(header.mode, sizeof(header.mode), "%07o", member.mode & 07777);
-    snprintf(header.time, sizeof(header.time), "%011o", IMAGE_TIME);
-    snprintf(header.size, sizeof(header.size), "%011jo",
-             (uintmax_t)(member.size_bytes & 077777777777));
-    /* From 8 GiB the size is binary, which its first bit announces. */
-    for (size_t i = 0; member.size_bytes >> 33 && i < sizeof(header.size); i++)
-        header.size[i] = (char)(i == 0 ? 0x80 : i < 4 ? 0 : member.size_bytes >> 8 * (11 - i));
+    put_number(header.mode, sizeof(header.mode), member.mode);
+    put_number(header.uid, sizeof(header.uid), member.owner);
+    put_number(header.gid, sizeof(header.gid), member.owner);
+    put_number(header.size, sizeof(header.size), member.size_bytes);
+    put_number(header.time, sizeof(header.time), IMAGE_TIME);
     memset(header.checksum, ' ', sizeof(header.checksum));
     unsigned sum = 0;
     for (size_t i = 0; i < sizeof(header); i++)
         sum += ((unsigned char *)&header)[i];
-    snprintf(header.checksum, sizeof(header.checksum), "%06o", sum & 0777777);
+    put_number(header.checksum, sizeof(header.checksum) - 1, sum);
     buffer_add(out, &header, sizeof(header));
 }
 
@@ -66,16 +73,18 @@ static void add_header(struct buffer *out, struct member member)
     add_long_name(&records, "path", member.name);
     add_long_name(&records, "linkpath", member.link);
     if (records.size) {
-        add_block(out, (struct member){ "PaxHeader", "", 'x', 0644, records.size });
+        add_block(out, (struct member){ "PaxHeader", "", 'x', 0644, records.size, 0 });
         buffer_add(out, records.data, records.size);
         add_padding(out, records.size);
     }
     add_block(out, member);
 }
 
-void tar_add_file_header(struct buffer *out, const char *path, uint64_t size_bytes)
+void tar_add_ownerless_header(struct buffer *out, const char *path, uint64_t size_bytes)
 {
-    add_header(out, (struct member){ path, "", '0', 0644, size_bytes });
+    bool is_folder = text_ends(path, "/");
+    add_header(out, (struct member){ path, "", is_folder ? '5' : '0', is_folder ? 0755 : 0644,
+                                     size_bytes, UINT32_MAX });
 }
 
 struct writer {
@@ -91,14 +100,14 @@ struct writer {
 static int start_node(struct writer *writer, const struct node *node, struct error *err)
 {
     auto_free char *name = text_format("%s%s", node->path, node->type == NODE_FOLDER ? "/" : "");
-    struct member member = { name, "", '5', node->mode, 0 };
+    struct member member = { name, "", '5', node->mode, 0, 0 };
     if (node->type == NODE_LINK)
-        member = (struct member){ name, node->link, '2', 0777, 0 };
+        member = (struct member){ name, node->link, '2', 0777, 0, 0 };
     if (node->type == NODE_FILE) {
         const char *key = arena_format(writer->arena, "%p", (const void *)node->content);
         const struct node *first = map_get(&writer->written, key);
-        member = first ? (struct member){ name, first->path, '1', node->mode, 0 }
-                       : (struct member){ name, "", '0', node->mode, node->content->size_bytes };
+        member = first ? (struct member){ name, first->path, '1', node->mode, 0, 0 }
+                       : (struct member){ name, "", '0', node->mode, node->content->size_bytes, 0 };
         map_put(writer->arena, &writer->written, key, first ? first : node);
         if (!first && content_start(&writer->reader, node->content, err) < 0)
             return -1;

@@ -16,5 +16,7 @@ struct tar_job {
 };
 
 int tar_write(const struct tar_job *job, struct sink *out, struct error *err);
-/* Exactly one block if the path is short. */
-void tar_add_file_header(struct buffer *out, const char *path, uint64_t size_bytes);
+/* For an archive that only wraps files. A path that ends in a slash is a folder, and a short one
+ * takes exactly one block. The owner is -1, "leave it as it is": older skopeos and podmans insist
+ * on giving each file its owner, which only root could do for any other. */
+void tar_add_ownerless_header(struct buffer *out, const char *path, uint64_t size_bytes);

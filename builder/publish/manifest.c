@@ -120,7 +120,8 @@ int manifest_read(struct arena *arena, const char *bundle, struct manifest_file 
     if (file_read(path, SIZE_LIMIT_BYTES, &text, err) < 0)
         return -1;
     *out = (struct manifest_file){ NULL, hash_bytes(text.data, text.size), text.size };
-    if (json_parse(arena, path, (struct bytes){ text.data, text.size }, &out->document, err) < 0)
+    if (json_parse_large(arena, path, (struct bytes){ text.data, text.size }, &out->document, err) <
+        0)
         return error_add_line(err, "The manifest is damaged; build the bundle again with --force.");
     if (schema_check_format(path, out->document, MANIFEST_FORMAT, err) < 0)
         return -1;

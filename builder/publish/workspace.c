@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -15,7 +18,7 @@
 static void remove_or_warn(const char *folder)
 {
     auto_error struct error err = { 0 };
-    if (folder_remove(folder, &err) < 0)
+    if (temporary_discard(folder, &err) < 0)
         log_warning("%s; the next build here tries again", err.message);
 }
 
@@ -94,7 +97,8 @@ int workspace_publish(const struct workspace *workspace, bool force, struct erro
         return error_errno(err, "cannot rename the finished bundle to '%s'", destination);
     if (workspace_check_destination(destination, force, err) < 0)
         return -1;
-    if (renameat2(AT_FDCWD, workspace->bundle, AT_FDCWD, destination, RENAME_EXCHANGE) == 0)
+    if (syscall(SYS_renameat2, AT_FDCWD, workspace->bundle, AT_FDCWD, destination,
+                RENAME_EXCHANGE) == 0)
         return 0;
 
     /* NFS and Lustre cannot swap. A kill between the next two renames is undone by the next build.

@@ -37,8 +37,8 @@ bool recipe_is_public_url(const char *text)
 {
     auto_arena struct arena *arena = arena_new();
     const char *name = url_file_name(arena, text);
-    return url_is_supported(text) && text_equal(url_redact(arena, text), text) &&
-           path_is_plain(name) && !strchr(name, '/');
+    return url_is_supported(text) && !url_has_login(text) && path_is_plain(name) &&
+           !strchr(name, '/');
 }
 
 static bool is_file_path(const char *text)

@@ -50,6 +50,10 @@ const char *modulefile_tcl(struct arena *arena, const struct module *module)
                   "module-whatis %s\n"
                   "proc ModulesHelp {} {\n    puts stderr \"" HELP "\"\n}\n",
                   for_tcl(arena, describe(arena, module)));
+    /* It pastes paths between double quotes, also unescaped. */
+    if (strpbrk(module->root, "\"\\"))
+        buffer_format(&text, "if {[info exists env(LMOD_CMD)]} {\n    error {Lmod can take this "
+                             "path only from the Lua modulefile}\n}\n");
     if (text_is_word(module->name, "._-+"))
         buffer_format(&text, "conflict %s\n", for_tcl(arena, module->name));
     buffer_format(

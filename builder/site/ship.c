@@ -228,7 +228,7 @@ static int deliver(struct shipment *shipment, struct error *err)
                                    .owner.name = "tfbundle" };
         auto_error struct error ignored = { 0 };
         int result = copy_and_place(&copying, err);
-        folder_remove(copying.root, &ignored);
+        temporary_discard(copying.root, &ignored);
         if (result < 0)
             return -1;
     }

@@ -95,7 +95,7 @@ static int keep_metadata(void *context, const struct member *member, struct erro
 
 int solve_read_metadata(const char *path, struct buffer *metadata, struct error *err)
 {
-    return reader_walk_file(path, (struct visitor){ keep_metadata, metadata, false }, err);
+    return reader_walk_file(path, (struct visitor){ keep_metadata, metadata, .crew = NULL }, err);
 }
 
 static int describe_file(struct solve *solve, const char *path, const struct list *pins,

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 
-from support import packages
+from support import faults, packages
 from support.case import TFBUNDLE, Case, manifest_of
 from support.packages import Link, Program, conda
 
@@ -76,18 +76,9 @@ class Publish(Case):
         self.tfbundle("verify", self.bundle)
 
     def test_replacing_works_where_folders_cannot_be_swapped(self):
-        source = "int *__errno_location(void);"
-        source += "int renameat2(void) { *__errno_location() = 22; return -1; }"
-        (self.files / "no-swap.so").write_bytes(packages.library("no-swap.so", source=source))
         self.build()
         self.recipe(conda("a", {"share/new": "new"}))
-        self.build(
-            "--force",
-            env={
-                "LD_PRELOAD": self.files / "no-swap.so",
-                "ASAN_OPTIONS": "verify_asan_link_order=0",
-            },
-        )
+        self.build("--force", env=faults.lacking("exchange"))
         self.assertEqual(
             (["new", "tfbundle"], []), (sorted(os.listdir(self.bundle / "share")), self.hidden())
         )

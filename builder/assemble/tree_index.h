@@ -1,0 +1,21 @@
+/* What trees.c knows of one installed package, as lines of text. Only the tfbundle binary that
+ * wrote an index reads it, so the form is free to change. */
+#pragma once
+
+#include "assemble/assembly.h"
+
+struct tree_file {
+    struct stage_entry entry; /* without its owner and `elf` */
+    uint64_t checksum;
+    bool is_listed; /* among the package's `entries` */
+};
+
+struct tree_index {
+    const char *dist_info;
+    struct list skipped_scripts, borrowed_commands;
+    struct tally left_out;
+    struct list files; /* of struct tree_file */
+};
+
+const char *tree_index_print(struct arena *arena, const struct tree_index *index);
+bool tree_index_parse(struct arena *arena, const char *text, struct tree_index *index);

@@ -1,0 +1,21 @@
+#include "base/checksum.h"
+
+#include <isa-l/crc64.h>
+
+uint64_t checksum_bytes(struct bytes bytes)
+{
+    return crc64_ecma_refl(0, (const unsigned char *)bytes.data, bytes.size);
+}
+
+int64_t checksum_fd(int fd, uint64_t *checksum, struct error *err)
+{
+    auto_free unsigned char *chunk = memory_check(malloc(STREAM_CHUNK_BYTES));
+    int64_t total = 0;
+    *checksum = 0;
+    for (ssize_t got = STREAM_CHUNK_BYTES; got == STREAM_CHUNK_BYTES; total += got) {
+        if ((got = stream_fill(stream_of_fd(&fd), chunk, STREAM_CHUNK_BYTES, err)) < 0)
+            return -1;
+        *checksum = crc64_ecma_refl(*checksum, chunk, (uint64_t)got);
+    }
+    return total;
+}

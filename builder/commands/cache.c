@@ -1,0 +1,75 @@
+#include <stdio.h>
+
+#include "commands/command.h"
+#include "fetch/inventory.h"
+#include "fetch/store.h"
+#include "formats/json.h"
+
+static void print_inventory(const struct args *args, const char *store,
+                            const struct inventory *inventory, bool pruned)
+{
+    struct json *result = json_new(args->arena);
+    auto_buffer struct buffer table = { 0 };
+    uint64_t total = 0;
+    json_add_bool(result, "ok", true);
+    json_add_text(result, "path", store);
+    for (size_t part = 0; part < PART_COUNT; part++) {
+        uint64_t size = inventory->parts[part].size_bytes, count = inventory->parts[part].count;
+        struct json *object = json_add_object(result, store_part_names[part]);
+        json_add_count(object, "count", count);
+        json_add_count(object, "size", size);
+        buffer_format(&table, "  %-10s %5ju  %s\n", store_part_names[part], (uintmax_t)count,
+                      text_size(size).text);
+        total += size;
+    }
+    json_add_count(result, "size", total);
+    json_add_count(result, "running", inventory->running);
+    if (pruned)
+        json_add_count(result, "spared", inventory->spared);
+    if (args_has(args, OPTION_JSON)) {
+        args_print_json(args, result);
+        return;
+    }
+    printf("%s%s %s %s\n%s", pruned ? "Removed " : "", text_size(total).text,
+           pruned ? "from" : "in", store, buffer_text(&table));
+    if (inventory->running)
+        printf("Running commands that use it: %zu%s\n", inventory->running,
+               pruned ? "; what they need was kept" : "");
+}
+
+static int run(const struct args *args, struct error *err)
+{
+    struct inventory inventory = { 0 };
+    const char *store = NULL;
+    long age_days = 0;
+    bool prune = text_equal(args->operand, "prune");
+    if (!prune && !text_equal(args->operand, "info")) {
+        struct list names = list_split(args->arena, command_cache.choices, " ");
+        return error_usage(err, "'cache' takes info or prune, not '%s'%s", args->operand,
+                           text_suggest(args->arena, args->operand, &names));
+    }
+    if (!prune && args_has(args, OPTION_OLDER_THAN))
+        return error_usage(err, "--older-than belongs to 'cache prune'");
+    if (args_number(args, OPTION_OLDER_THAN, 0, 36500, &age_days, err) < 0 ||
+        store_locate(args->arena, args_value(args, OPTION_CACHE), &store, err) < 0 ||
+        (prune && inventory_prune(args->arena, store, age_days, &inventory, err) < 0))
+        return -1;
+    if (!prune)
+        inventory_take(args->arena, store, &inventory);
+    print_inventory(args, store, &inventory, prune);
+    return 0;
+}
+
+const struct command command_cache = {
+    .name = "cache",
+    .operand = "ACTION",
+    .choices = "info prune",
+    .summary = "Show what the store holds, or empty it",
+    .description = "ACTION is info or prune. No bundle depends on the store, and prune keeps "
+                   "whatever a running\n"
+                   "command uses.",
+    .examples = "tfbundle cache info\n"
+                "tfbundle cache prune --older-than 30",
+    .options = { OPTION_CACHE, OPTION_OLDER_THAN },
+    .run = run,
+};

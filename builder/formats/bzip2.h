@@ -1,0 +1,14 @@
+/* Decodes bzip2, with idle threads working on the blocks ahead. */
+#pragma once
+
+#include "base/crew.h"
+#include "base/stream.h"
+
+struct bzip2;
+
+/* `crew` may be NULL. The input is read by whichever thread is free, one at a time. */
+struct bzip2 *bzip2_open(struct stream input, struct crew *crew);
+void bzip2_close(struct bzip2 **decoder);
+#define auto_bzip2 __attribute__((cleanup(bzip2_close)))
+
+struct stream bzip2_stream(struct bzip2 *decoder);

@@ -1,0 +1,88 @@
+import json
+
+from support.case import run, variables_of
+from support.driver import node
+from support.shipping import ShippingCase
+
+ODD = 'it\'s "$(touch pwned)" `touch pwned` 100% \\ é'
+
+
+class Emit(ShippingCase):
+    def emit(self, *arguments, **options):
+        return self.tfbundle("emit", *arguments, **options)
+
+    def job(self, *arguments, **options):
+        return run(self.folder / "job.sh", *arguments, cwd=self.folder, **options)
+
+    def test_a_job_probes_then_runs_its_command_with_text_kept_as_text(self):
+        bundle = self.version(where=self.folder / ODD, exclude=["lib/libcublas*"])
+        self.emit("sbatch", bundle, "-o", "job.sh", "--name", ODD, "--", "python", ODD, "a\nb")
+        result = self.job(env={**node(), "SLURM_CPUS_PER_TASK": 3})
+        self.assertSays(result.stdout, f"argument={ODD}\nargument=a\nb\n")
+        self.assertIn("Tesla V100", result.stderr)
+        found = variables_of(result.stdout)
+        self.assertEqual(("3", str(bundle)), (found["OMP_NUM_THREADS"], found["CUDA_HOME"]))
+        self.assertEqual("other\n", self.job("echo", "other", env=node()).stdout)
+        self.assertEqual("", self.job(env=node("367.48"), status=11).stdout)
+        self.assertIn("argument=", self.job(env={**node("367.48"), "TFBUNDLE_ALLOW_CPU": 1}).stdout)
+        self.assertFalse((self.folder / "pwned").exists())
+
+    def test_sbatch_lines(self):
+        bundle = self.version()
+        self.assertSays(
+            self.emit("sbatch", bundle).stdout, "#SBATCH --gres=gpu:1\n", "--job-name=lab\n"
+        )
+        options = ["--sbatch", "constraint=gpu", "--sbatch", "--comment=a b", "--sbatch=exclusive"]
+        self.emit("sbatch", bundle, *options, "-o", "job.sh")
+        text = (self.folder / "job.sh").read_text()
+        self.assertSays(text, "--constraint=gpu\n", '--comment="a b"\n', "#SBATCH --exclusive\n")
+        self.assertNotIn("--gres", text)
+        self.assertIn("name the command", self.job(status=None).stderr)
+        self.emit("sbatch", bundle, "--sbatch", "time=1\ntouch pwned", status=2)
+
+    def test_a_modulefile_pins_its_version_and_jobs_and_kernels_follow_current(self):
+        self.tfbundle("ship", self.version(modules=["ipykernel"]), "project")
+        current = self.folder / "project/lab/current"
+        for options in ([], ["--lua"]):
+            self.assertIn(
+                f'"{current.resolve()}/lib64"', self.emit("modulefile", current, *options).stdout
+            )
+        self.assertIn(f"bundle={current}\n", self.emit("sbatch", f"{current}/").stdout)
+        self.emit("kernel", current, "--install")
+        spec = json.loads(
+            (self.folder / "home/.local/share/jupyter/kernels/lab/kernel.json").read_text()
+        )
+        self.assertEqual(f"{current}/bin/tfbundle-run", spec["argv"][0])
+        self.assertIn("argument=ipykernel_launcher", run(*spec["argv"], env={"PATH": None}).stdout)
+
+    def test_an_overlay_may_stand_for_its_bundle(self):
+        self.tfbundle("overlay", self.version(), "mine")
+        self.assertSays(self.emit("kernel", "mine", status=1).stderr, "has no ipykernel", "--with")
+        (self.folder / "mine/lib/python3.9/site-packages/ipykernel").mkdir()
+        spec = json.loads(self.emit("kernel", "mine").stdout)
+        self.assertEqual(
+            (f"{self.folder}/mine/bin/tfbundle-run", "mine"),
+            (spec["argv"][0], spec["display_name"]),
+        )
+
+    def test_an_edited_file_is_not_replaced_unasked(self):
+        bundle = self.version()
+        for _ in range(2):
+            self.emit("modulefile", bundle, "-o", "modules/tf/1.lua")
+        path = self.folder / "modules/tf/1.lua"
+        self.assertIn("prepend_path(", path.read_text())
+        path.write_text("mine")
+        self.assertIn("--force", self.emit("modulefile", bundle, "-o", path, status=1).stderr)
+        self.assertEqual("mine", path.read_text())
+        self.emit("modulefile", bundle, "-o", path, "--force")
+
+    def test_bad_requests(self):
+        bundle = self.version()
+        self.assertIn("did you mean 'sbatch'", self.emit("sbtach", bundle, status=2).stderr)
+        self.assertIn("'emit sbatch'", self.emit("kernel", bundle, "--jupyter", status=2).stderr)
+        self.assertIn(
+            "--with jupyterlab", self.emit("sbatch", bundle, "--jupyter", status=1).stderr
+        )
+        self.assertIn(
+            "colon", self.emit("modulefile", bundle.rename(self.folder / "a:b"), status=1).stderr
+        )

@@ -1,0 +1,113 @@
+"""A real Slurm of one node, and an ordinary user.
+
+The daemons listen on every address, so they run in a network namespace that has only loopback. The
+node also has its own /etc/ld.so.cache, through which it alone finds the driver double.
+"""
+
+import atexit
+import functools
+import os
+import pwd
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from support import real
+from support.case import TFBUNDLE, run
+from support.driver import driver_folder
+
+SITE = Path(os.environ["TFBUNDLE_SITE"])
+LMOD = SITE / "lmod/lmod/lmod/init"
+MODULES = Path("/usr/share/modules/init")
+PATH = f"/usr/bin:/bin:/usr/sbin:{SITE}/apptainer/bin"
+USER = pwd.getpwnam("nobody")
+AS_USER = ["setpriv", f"--reuid={USER.pw_uid}", f"--regid={USER.pw_gid}", "--clear-groups"]
+DRIVER = "535.104.05"
+CONFIG = """ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket={0}/munge.socket
+StateSaveLocation={0}/state
+SlurmdSpoolDir={0}/spool
+SlurmctldPidFile={0}/controller.pid
+SlurmdPidFile={0}/node.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+GresTypes=gpu
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 Gres=gpu:1 Features=gpu
+PartitionName=all Nodes=ALL Default=YES State=UP
+"""
+
+
+def wait_for(what, condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.3)
+    return result
+
+
+def give_to_user(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    os.chown(folder, USER.pw_uid, USER.pw_gid)
+    return folder
+
+
+@functools.cache
+def tfbundle():
+    """A copy that the user can reach, wherever the checkout is."""
+    return shutil.copy(TFBUNDLE, real.scratch())
+
+
+def as_user(*command, home, env=None, inside=(), **options):
+    env = {"PATH": PATH, "HOME": home, "USER": USER.pw_name, **(env or {})}
+    return run(*inside, *AS_USER, *command, env=env, **{"cwd": home, **options})
+
+
+class Slurm:
+    def __init__(self):
+        self.folder = real.scratch() / "slurm"
+        for name in ("state", "spool"):
+            (self.folder / name).mkdir(parents=True)
+        (self.folder / "slurm.conf").write_text(CONFIG.format(self.folder))
+        (self.folder / "gres.conf").write_text(f"Name=gpu File={self.folder}/gpu0\n")
+        run("mknod", self.folder / "gpu0", "c", 1, 3)
+        self.env = {"PATH": PATH, "SLURM_CONF": self.folder / "slurm.conf"}
+        network = "ip link set lo up; ip address add 127.0.0.2/8 dev lo; touch up; exec sleep 1d"
+        holder = self.start("network", "unshare", "--net", "sh", "-ec", network)
+        wait_for("the network", (self.folder / "up").exists)
+        self.inside = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
+
+        run("mungekey", "-c", "-k", self.folder / "munge.key", env=self.env)
+        files = [f"--{name}-file={self.folder}/munge.{name}" for name in ("key", "pid", "seed")]
+        self.start("munge", "munged", "-F", "-f", *files, f"--socket={self.folder}/munge.socket")
+        wait_for("munge", (self.folder / "munge.socket").exists)
+        self.start("controller", *self.inside, "slurmctld", "-D")
+        run(
+            "ldconfig", "-X", "-C", self.folder / "ld.so.cache", driver_folder(DRIVER), env=self.env
+        )
+        node = "mount --bind ld.so.cache /etc/ld.so.cache; exec slurmd -D -N localhost"
+        self.start("node", *self.inside, "unshare", "--mount", "sh", "-ec", node)
+        ask = [*self.inside, "sinfo", "-h", "-o", "%t"]
+        wait_for("the node", lambda: run(*ask, env=self.env, status=None).stdout == "idle\n")
+
+    def start(self, name, *command):
+        env = {key: str(value) for key, value in self.env.items()}
+        with (self.folder / f"{name}.log").open("w") as log:
+            daemon = subprocess.Popen(command, env=env, cwd=self.folder, stdout=log, stderr=log)
+        atexit.register(daemon.wait)
+        atexit.register(daemon.terminate)
+        return daemon
+
+    def login(self, script, home, env=None, **options):
+        """Runs a script as the user on the login node."""
+        env = {**self.env, **(env or {})}
+        return as_user("bash", "-ec", script, home=home, env=env, inside=self.inside, **options)
+
+
+slurm = functools.cache(Slurm)
