@@ -5,6 +5,7 @@ BUILD ?= build
 DOWNLOADS ?= build/downloads
 # Outside the checkout, because an ordinary user must be able to run what is installed there.
 SITE ?= /var/tmp/tfbundle-site
+SECONDS ?= 600
 CFLAGS ?= -O2 -g
 JOBS := $(shell nproc)
 
@@ -34,7 +35,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site fuzz bench dist gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -51,7 +52,7 @@ demo: all
 	tools/demo.sh $(BUILD)/tfbundle "$(DOWNLOADS)"
 
 test: test-dependencies
-	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests
+	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests $(BUILD)/seeded-tests
 	TFBUNDLE_BUILD=$(BUILD) python3 -B tests/run.py offline $(ONLY)
 
 test-real test-catalogue test-table: test-dependencies
@@ -63,6 +64,12 @@ test-site: test-dependencies all
 	tools/site.sh "$(SITE)"
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_SITE="$(SITE)" \
 	    python3 -B tests/run.py cluster $(ONLY)
+
+fuzz: test-dependencies
+	@$(MAKE) --no-print-directory -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang LDFLAGS=-fsanitize=fuzzer \
+	    CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all' \
+	    $(BUILD)/fuzz/fuzzer
+	python3 -B tests/fuzz.py $(BUILD)/fuzz/fuzzer $(SECONDS) $(ONLY)
 
 gpu-check: all
 	tools/gpu-check.sh $(BUILD)/tfbundle "$(DOWNLOADS)" "$$BUNDLE"
@@ -88,6 +95,12 @@ $(BUILD)/unit-tests: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(O
 	@echo "link $@"
 	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS) -lcmocka
 
+$(BUILD)/seeded-tests $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/targets.o $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS) -lbz2
+$(BUILD)/seeded-tests: $(BUILD)/tests/fuzz/seeded.o
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/libfuzzer.o
+
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@$(CC) $(BUILDER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -109,4 +122,4 @@ $(BUILD)/runtime/no-device.so: $(wildcard runtime-check/no-device/*)
 	@mkdir -p $(@D)
 	@$(CC) $(RUNTIME_FLAGS) -s -shared -nostdlib -Wl,-soname,libcuda.so.1 -o $@ $(filter %.c,$^)
 
--include $(OBJECTS:.o=.d) $(BUILD)/builder/main.d $(wildcard $(BUILD)/tests/unit/*.d)
+-include $(OBJECTS:.o=.d) $(BUILD)/builder/main.d $(wildcard $(BUILD)/tests/*/*.d)

@@ -20,6 +20,7 @@ isa-l.h       libisal-dev          isa-l
 yaml.h        libyaml-dev          yaml'
 for_testing='
 cmocka.h      libcmocka-dev        cmocka
+bzlib.h       libbz2-dev           bzip2
 python3       python3              python
 readelf       binutils             binutils
 zstd          zstd                 zstd

@@ -1,7 +1,8 @@
-/* Source archives become wheels through the bundle's own pip, with no index and no compiler. */
+/* Source archives become wheels through the bundle's own Python, with no index and no compiler. */
 #include <string.h>
 
 #include "assemble/steps.h"
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/path.h"
 
@@ -27,15 +28,28 @@ static int visit_member(void *context, const struct member *member, struct error
     return package_add_member(&unpack->assembly, &unpack->package, member, place, NULL, err);
 }
 
+static bool has_wheel_command(const struct assembly *assembly)
+{
+    return lock_find(assembly->lock, "setuptools") && lock_find(assembly->lock, "wheel");
+}
+
 static struct process describe_run(const struct assembly *assembly, const char *source,
                                    const char *wheels)
 {
     struct process process = assembly_python(assembly);
     process.folder = source;
     process.limit_seconds = BUILD_SECONDS;
-    list_add_all(assembly->arena, &process.argv, "-m", "pip", "wheel", "--no-deps", "--no-index",
-                 "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check",
-                 "--wheel-dir", wheels, ".", NULL);
+    /* pip would start Python three times to do the same. */
+    if (file_exists(arena_format(assembly->arena, "%s/setup.py", source)) &&
+        !file_exists(arena_format(assembly->arena, "%s/pyproject.toml", source)) &&
+        has_wheel_command(assembly))
+        list_add_all(assembly->arena, &process.argv, "-c",
+                     embedded_find("python/run_setup.py").data, "bdist_wheel", "--dist-dir", wheels,
+                     NULL);
+    else
+        list_add_all(assembly->arena, &process.argv, "-m", "pip", "wheel", "--no-deps",
+                     "--no-index", "--no-build-isolation", "--no-cache-dir",
+                     "--disable-pip-version-check", "--wheel-dir", wheels, ".", NULL);
     /* No library has a proxy of this scheme, so a setup.py that downloads fails at once. */
     list_add_all(assembly->arena, &process.environment, "PATH=/nonexistent", "CC=/nonexistent/cc",
                  "CXX=/nonexistent/c++", "LDSHARED=/nonexistent/cc", "PIP_CONFIG_FILE=/dev/null",

@@ -39,6 +39,16 @@ bool text_ends(const char *text, const char *suffix)
 
 bool text_matches(const char *text, const char *pattern)
 {
+    /* In a UTF-8 locale fnmatch first converts both, so the plain ends are compared here. */
+    size_t head = strcspn(pattern, "*?[\\");
+    const char *star = strrchr(pattern, '*');
+    if (strncmp(text, pattern, head) != 0 ||
+        (star && !strpbrk(pattern, "[\\") && !strchr(star, '?') && !text_ends(text, star + 1)))
+        return false;
+    /* Likewise the first plain stretch between two stars. */
+    size_t length = pattern[head] == '*' ? strcspn(pattern + head + 1, "*?[\\") : 0;
+    if (length && !memmem(text, strlen(text), pattern + head + 1, length))
+        return false;
     return fnmatch(pattern, text, 0) == 0;
 }
 
@@ -85,10 +95,20 @@ char *text_trim(char *text)
 /* FNV-1a, with the high half folded in because maps use the low bits. */
 uint64_t text_hash(const char *text, uint64_t seed)
 {
-    uint64_t hash = seed ^ 0xcbf29ce484222325U;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
-    return hash ^ (hash >> 32);
+    /* Eight bytes at a step: a framework's symbols come to 100 MB. */
+    size_t left = strlen(text);
+    uint64_t hash = seed ^ (left + 1) * 0x9e3779b97f4a7c15U;
+    for (bool is_last = false; !is_last; text += is_last ? 0 : 8, left -= is_last ? 0 : 8) {
+        uint64_t word = 0;
+        if ((is_last = left < 8))
+            memcpy(&word, text, left);
+        else
+            memcpy(&word, text, 8);
+        hash = (hash ^ word) * 0xbf58476d1ce4e5b9U;
+        hash = (hash ^ hash >> 32) * 0x94d049bb133111ebU;
+        hash ^= hash >> 29;
+    }
+    return hash;
 }
 
 /* Levenshtein's distance, ignoring case. */

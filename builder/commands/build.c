@@ -61,8 +61,9 @@ static int make_bundle(struct build *build, struct error *err)
     log_line("Installing %zu packages", assembly->items->count);
     if (assembly_lay_out(assembly, err) < 0 || audit_bundle(assembly, &build->audit, err) < 0)
         return -1;
-    log_line("Audited %zu programs and libraries; %zu gaps, all in optional files",
-             build->audit.file_count, build->audit.gaps.count);
+    log_line("Audited %zu programs and libraries; %zu gap%s, all in optional files",
+             build->audit.file_count, build->audit.gaps.count,
+             build->audit.gaps.count == 1 ? "" : "s");
     if (assembly_finish(assembly, err) < 0)
         return -1;
     if (assembly->recipe->smoke && !args_has(build->args, OPTION_NO_SMOKE)) {

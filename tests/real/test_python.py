@@ -1,6 +1,7 @@
 """A real Python 3.6 with generated packages: source archives, smoke tests and pip's default."""
 
 import json
+import shlex
 
 from support import packages, real
 from support.case import Case, manifest_of, run, write_locked
@@ -75,3 +76,24 @@ class Python(PythonCase):
         )
         self.build(env=env)
         run(self.bundle / "bin/python", "-c", "import p")
+
+    def test_bytecode_from_the_store_is_the_same_and_damage_there_is_noticed(self):
+        self.recipe(packages.wheel("a", {"a.py": "NUMBER = 42"}))
+        build = ["build", "lab.json", "-o", self.bundle, "--force", "--link"]
+        self.tfbundle(*build)
+        first, kept = manifest_of(self.bundle), list(self.store.glob("bytecode/*"))
+        inodes = [path.stat().st_ino for path in kept]
+        kept[0].write_bytes(kept[0].read_bytes().replace(b"\xe3", b"\xe4"))
+        self.tfbundle(*build)
+        self.assertEqual(first, manifest_of(self.bundle))
+        renewed = [path.stat().st_ino != inode for path, inode in zip(kept, inodes)]
+        self.assertEqual([True] + [False] * (len(kept) - 1), renewed)
+        next(self.bundle.glob("lib/*/site-packages/__pycache__/a.*")).unlink()
+        self.tfbundle("verify", self.bundle, "--repair")
+
+    def test_any_path_is_one_word_in_xlas_flags(self):
+        self.recipe(packages.conda("toolkit", {"lib/libdevice.10.bc": "x"}), cuda="10.0")
+        self.build()
+        moved = self.bundle.rename(self.folder / 'a "b" \\ $(c) `d` 100% --e=1')
+        flags = run(moved / "bin/python", "-c", "import os; print(os.environ['XLA_FLAGS'])").stdout
+        self.assertEqual([f"--xla_gpu_cuda_data_dir={moved}"], shlex.split(flags))

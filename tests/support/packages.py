@@ -77,6 +77,21 @@ def zip_bytes(files, compression=zipfile.ZIP_DEFLATED):
     return out.getvalue()
 
 
+class Pipe(io.BytesIO):
+    def seek(self, *_):
+        raise OSError("a pipe cannot seek")
+
+
+def streamed_zip_bytes(files):
+    """As written to a pipe: ZIP64 fields, and sizes that come after each member's data."""
+    out = Pipe()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                member.write(as_bytes(content))
+    return out.getvalue()
+
+
 def conda(name, files, version="1.0", form=".tar.bz2", prefixed=None, depends=()):
     """`prefixed` maps paths to "text" or "binary". The metadata comes last in a .tar.bz2."""
     payload = {path: content for path, content in files.items() if not path.startswith("info/")}

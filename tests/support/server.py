@@ -79,15 +79,15 @@ class Server(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self, folder, certificate=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, folder, certificate=None, address="127.0.0.1"):
+        super().__init__((address, 0), Handler)
         self.folder, self.requests, self.faults, self.records = folder, [], {}, {}
         self.json_index = False
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
             self.socket = context.wrap_socket(self.socket, server_side=True)
-        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.server_port}"
+        self.url = f"http{'s' if certificate else ''}://{address}:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def handle_error(self, *_):

@@ -1,0 +1,213 @@
+#include "targets.h"
+
+#include <bzlib.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "assemble/tree_index.h"
+#include "base/file.h"
+#include "base/http.h"
+#include "base/path.h"
+#include "draft/wishes.h"
+#include "formats/bzip2.h"
+#include "formats/fatbin.h"
+#include "formats/makeself.h"
+#include "formats/placeholder.h"
+#include "formats/pypi.h"
+#include "formats/zip.h"
+#include "recipe/lock.h"
+
+#define REQUIRE(property)                                                                          \
+    ((property) ? (void)0 : (fprintf(stderr, "failed: %s\n", #property), abort()))
+
+enum {
+    OUTPUT_LIMIT_BYTES = 1 << 20
+};
+
+static int as_file(struct bytes input)
+{
+    auto_error struct error err = { 0 };
+    int fd = memfd_create("input", 0);
+    REQUIRE(fd >= 0 && fd_write_all(fd, input.data, input.size, &err) == 0);
+    return fd;
+}
+
+static int read_member(void *context, const struct member *member, struct error *err)
+{
+    (void)context;
+    auto_buffer struct buffer content = { 0 };
+    REQUIRE(path_is_plain(member->name) && member->type <= MEMBER_HARDLINK);
+    if (stream_collect(member->content, OUTPUT_LIMIT_BYTES, &content, err) < 0)
+        return -1;
+    REQUIRE(member->type != MEMBER_FILE || member->size_bytes == 0 ||
+            content.size <= member->size_bytes);
+    return 0;
+}
+
+static void fuzz_makeself(struct arena *arena, struct bytes input)
+{
+    (void)arena;
+    auto_error struct error err = { 0 };
+    struct makeself_layout layout;
+    if (makeself_parse(input, &layout, &err) < 0)
+        return;
+    REQUIRE(layout.offset <= input.size && layout.count >= 1 &&
+            layout.count <= MAKESELF_PAYLOAD_LIMIT);
+    makeself_walk(stream_of_bytes(&input), (struct visitor){ .visit = read_member }, &err);
+}
+
+static void fuzz_zip(struct arena *arena, struct bytes input)
+{
+    auto_error struct error err = { 0 };
+    auto_close int fd = as_file(input);
+    int result = reader_walk_file(arena_format(arena, "/proc/self/fd/%d", fd),
+                                  (struct visitor){ .visit = read_member }, &err);
+    REQUIRE(result == 0 || err.message);
+}
+
+static bool decode_bzip2(struct bytes packed, struct buffer *plain)
+{
+    auto_error struct error err = { 0 };
+    auto_bzip2 struct bzip2 *decoder = bzip2_open(stream_of_bytes(&packed), NULL);
+    return stream_collect(bzip2_stream(decoder), OUTPUT_LIMIT_BYTES, plain, &err) == 0;
+}
+
+/* Whatever both decoders accept they agree on; and whatever libbz2 packs, ours unpacks. */
+static void fuzz_bzip2(struct arena *arena, struct bytes input)
+{
+    auto_buffer struct buffer ours = { 0 }, again = { 0 };
+    unsigned size = OUTPUT_LIMIT_BYTES;
+    char *theirs = arena_adopt(arena, malloc(size), free);
+    if (decode_bzip2(input, &ours) &&
+        BZ2_bzBuffToBuffDecompress(theirs, &size, (char *)input.data, (unsigned)input.size, 0, 0) ==
+            BZ_OK)
+        REQUIRE(size <= ours.size && memcmp(theirs, buffer_text(&ours), size) == 0);
+    size = OUTPUT_LIMIT_BYTES;
+    if (input.size == 0 || *input.data == 'B' ||
+        BZ2_bzBuffToBuffCompress(theirs, &size, (char *)input.data, (unsigned)input.size, 1, 0,
+                                 0) != BZ_OK)
+        return;
+    REQUIRE(decode_bzip2((struct bytes){ theirs, size }, &again) && again.size == input.size &&
+            memcmp(buffer_text(&again), input.data, input.size) == 0);
+}
+
+static void fuzz_fatbin(struct arena *arena, struct bytes input)
+{
+    auto_error struct error err = { 0 };
+    auto_close int fd = as_file(input);
+    struct fatbin_targets targets = { 0 };
+    struct elf_file *elf = NULL;
+    fatbin_read(arena, fd, (struct elf_span){ 0, input.size }, &targets, &err);
+    if (elf_file_read(arena, fd, &elf, &err) == 0 && elf) {
+        fatbin_read(arena, fd, elf->fatbin, &targets, &err);
+        if (elf->run_path)
+            elf_file_set_rpath(elf, fd, "", &err);
+    }
+    REQUIRE(lseek(fd, 0, SEEK_END) == (off_t)input.size);
+    for (size_t i = 0; i < targets.sass.count; i++)
+        REQUIRE(text_is_word(targets.sass.items[i], ""));
+}
+
+/* What servers and packages say: index pages, addresses, metadata and lists of placeholders. */
+static void fuzz_index(struct arena *arena, struct bytes input)
+{
+    static const char index[] = "https://user:secret@index.invalid/simple/a/";
+    auto_error struct error err = { 0 };
+    auto_buffer struct buffer out = { 0 };
+    const char *link = pypi_find_link(arena, input, "a-1.whl");
+    const char *url = url_resolve(arena, index, link ? link : input.data, index);
+    REQUIRE(!url || (!text_after(url, "file:") &&
+                     (!url_has_login(url) || strcasestr(url, "@index.invalid"))));
+    REQUIRE(!url || strstr(input.data, "secret") || !strstr(url_redact(arena, url), "secret"));
+    url_redact(arena, input.data);
+    pypi_license(arena, input.data);
+    struct list projects = list_split(arena, "b", " "),
+                lines = pypi_command_lines(arena, input.data);
+    pypi_drop_requirements(input.data, &projects, &out);
+    for (size_t i = 0; i < lines.count; i++) {
+        struct entry_point point;
+        if (pypi_entry_point(arena, lines.items[i], &point, &err) == 0)
+            REQUIRE(!strchr(point.name, '/') && text_is_word(point.module, "._"));
+    }
+    placeholder_parse_has_prefix(arena, input.data);
+    placeholder_parse_paths(arena, input, &(struct list){ 0 }, &err);
+    tree_index_parse(arena, input.data, &(struct tree_index){ 0 });
+}
+
+/* A recipe that is accepted prints as one that means the same, and a refusal says where. */
+static void fuzz_recipe(struct arena *arena, struct bytes input)
+{
+    auto_error struct error err = { 0 };
+    struct json *document = NULL;
+    struct recipe *recipe = NULL, *again = NULL;
+    struct lock *lock = NULL;
+    if (json_parse(arena, "a.json", input, &document, &err) < 0) {
+        REQUIRE(text_matches(err.message, "a.json:[0-9]*:[0-9]*: *") ||
+                !text_is_printable(err.message));
+        return;
+    }
+    lock_parse(arena, "a.lock.json", document, &lock, &err);
+    /* It could name any file of this host. */
+    if (json_get(document, "extends") ||
+        recipe_from_json(arena, "a.json", document, &recipe, &err) < 0)
+        return;
+    const char *text = json_print(arena, recipe_to_whole_json(arena, recipe));
+    REQUIRE(json_parse(arena, "a.json", (struct bytes){ text, strlen(text) }, &document, &err) ==
+                0 &&
+            recipe_from_json(arena, "a.json", document, &again, &err) == 0);
+    REQUIRE(text_equal(recipe_digest(arena, recipe), recipe_digest(arena, again)));
+}
+
+static void fuzz_wishes(struct arena *arena, struct bytes input)
+{
+    auto_error struct error err = { 0 };
+    auto_close int fd = as_file(input);
+    const char *path = arena_format(arena, "/proc/self/fd/%d", fd);
+    struct requirement requirement;
+    const char *project = NULL, *version = NULL;
+    if (requirement_parse(arena, input.data, &requirement, &err) == 0) {
+        requirement_allows(&requirement, "1.2.3");
+        requirement_is_foreign(&requirement);
+    }
+    requirement_of_file(arena, input.data, &project, &version);
+    requirement_wheel_fits(input.data, "3.9", "2.17");
+    /* An include could name any file of this host, or a pipe. */
+    for (const char *dash = input.data;
+         (dash = memchr(dash, '-', input.size - (size_t)(dash - input.data))); dash++) {
+        if (strchr("rc", dash[1]))
+            return;
+    }
+    struct wishes wishes = { .arena = arena };
+    if (wishes_read_requirements(&wishes, path, &err) == 0)
+        wishes_translate(&wishes, &err);
+    wishes = (struct wishes){ .arena = arena };
+    if (wishes_read_environment(&wishes, path, &err) == 0)
+        wishes_translate(&wishes, &err);
+}
+
+const struct fuzz_target *fuzz_find(const char *name)
+{
+    static const struct fuzz_target targets[] = {
+        { "makeself", fuzz_makeself }, { "zip", fuzz_zip },     { "bzip2", fuzz_bzip2 },
+        { "fatbin", fuzz_fatbin },     { "index", fuzz_index }, { "recipe", fuzz_recipe },
+        { "wishes", fuzz_wishes },
+    };
+    http_init();
+    elf_file_init();
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        if (text_equal(targets[i].name, name))
+            return &targets[i];
+    }
+    abort();
+}
+
+void fuzz_run(const struct fuzz_target *target, const void *data, size_t size)
+{
+    auto_arena struct arena *arena = arena_new();
+    char *text = arena_alloc(arena, size + 1);
+    if (size)
+        memcpy(text, data, size);
+    target->run(arena, (struct bytes){ text, size });
+}
