@@ -35,7 +35,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site fuzz bench dist gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site test-dist fuzz bench dist gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -61,9 +61,18 @@ test-real test-catalogue test-table: test-dependencies
 	    python3 -B tests/run.py $(@:test-%=%) $(ONLY)
 
 test-site: test-dependencies all
-	tools/site.sh "$(SITE)"
+	tools/site.sh "$(SITE)" apptainer lmod
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_SITE="$(SITE)" \
 	    python3 -B tests/run.py cluster $(ONLY)
+
+test-dist: test-dependencies all dist
+	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" python3 -B tests/run.py dist $(ONLY)
+
+bench: test-dependencies all
+	@$(MAKE) --no-print-directory $(BUILD)/decode
+	tools/site.sh "$(SITE)" apptainer conda-pack
+	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_SITE="$(SITE)" \
+	    TFBUNDLE_RUNS=$(RUNS) python3 -B tests/bench.py $(ONLY)
 
 fuzz: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang LDFLAGS=-fsanitize=fuzzer \
@@ -82,12 +91,17 @@ lint:
 	tools/lint.sh '$(BUILDER_FLAGS)'
 
 install: all
-	tools/install.sh $(BUILD)/tfbundle "$(DESTDIR)$(PREFIX)"
+	tools/install.sh $(BUILD)/tfbundle "$(DESTDIR)$(PREFIX)" '$(DEPS)/lib'
+
+dist:
+	tools/dist.sh $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
 
-$(BUILD)/tfbundle: $(BUILD)/builder/main.o $(OBJECTS)
+$(BUILD)/tfbundle: $(BUILD)/builder/main.o
+$(BUILD)/decode: $(BUILD)/tests/benchmark/decode.o
+$(BUILD)/tfbundle $(BUILD)/decode: $(OBJECTS)
 	@echo "link $@"
 	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS)
 

@@ -16,14 +16,6 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* In the order of the help. */
-static const struct command *const commands[] = {
-    &command_list,  &command_show,    &command_new,    &command_lock,
-    &command_build, &command_overlay, &command_ship,   &command_export,
-    &command_emit,  &command_check,   &command_verify, &command_audit,
-    &command_fetch, &command_sources, &command_cache,  NULL,
-};
-
 static void prepare_process(void)
 {
     /* A bundle's modes do not depend on who built it. */
@@ -42,7 +34,7 @@ static int find_command(struct arena *arena, const char *name, const struct comm
                         struct error *err)
 {
     struct list names = { 0 };
-    for (const struct command *const *command = commands; *command; command++) {
+    for (const struct command *const *command = all_commands; *command; command++) {
         if (text_equal((*command)->name, name)) {
             *out = *command;
             return 0;
@@ -65,7 +57,7 @@ static int dispatch(char **words, struct args *args, const struct command **comm
     bool help = text_equal(words[0], "--help") || text_equal(words[0], "-h") ||
                 text_equal(words[0], "help");
     if (help && !words[1]) {
-        help_print_overview(commands);
+        help_print_overview();
         return 0;
     }
     if (find_command(args->arena, words[help], command, err) < 0 ||

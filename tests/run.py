@@ -1,6 +1,6 @@
 """Runs one suite and ends with "N passed, N failed".
 
-Usage: run.py offline|real|catalogue|table|cluster [PATTERN...]
+Usage: run.py offline|real|catalogue|table|cluster|dist [PATTERN...]
 
 A pattern is part of a test's dotted name.
 """

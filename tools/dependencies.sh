@@ -29,6 +29,7 @@ zsh           zsh                  zsh
 fish          fish                 fish
 tcsh          tcsh                 tcsh
 unsquashfs    squashfs-tools       squashfs-tools
+groff         groff-base           groff
 setfacl       acl                  -
 dash          dash                 -
 makeself      makeself             -'

@@ -1,12 +1,19 @@
 #!/bin/sh
-# Installs what `make test-site` drives: apt's packages, and two from conda-forge into the folder
-# that is named. Debian's Lmod conflicts with its Environment Modules.
+# Installs the real programs that `make test-site` and `make bench` drive.
+# Usage: site.sh FOLDER PROGRAM... Each comes from conda-forge, into FOLDER/PROGRAM.
 set -eu
 folder=$1
+shift
 
+debian='time'
+# Debian's Lmod conflicts with its Environment Modules, so that one is conda-forge's.
+case " $* " in *' lmod '*)
+    debian='squashfuse fuse3 skopeo umoci runc podman uidmap iproute2 environment-modules
+        slurmctld slurmd slurm-client munge'
+    ;;
+esac
 missing=
-for package in squashfs-tools squashfuse fuse3 skopeo umoci runc podman uidmap iproute2 \
-    environment-modules slurmctld slurmd slurm-client munge; do
+for package in $debian; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
         missing="$missing $package"
 done
@@ -15,8 +22,12 @@ if [ -n "$missing" ]; then
     # shellcheck disable=SC2086 # one word for each package
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
 fi
-for package in apptainer lmod; do
-    [ -d "$folder/$package/conda-meta" ] ||
-        micromamba create --yes --quiet --prefix "$folder/$package" \
-            --override-channels --channel conda-forge "$package"
+
+for program in "$@"; do
+    more=
+    [ "$program" != conda-pack ] || more='zstandard python=3.11'
+    # shellcheck disable=SC2086 # one word for each package
+    [ -d "$folder/$program/conda-meta" ] ||
+        micromamba create --yes --quiet --prefix "$folder/$program" \
+            --override-channels --channel conda-forge "$program" $more
 done

@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/interrupt.h"
+#include "base/old_kernel.h"
 #include "base/path.h"
 #include "base/temporary.h"
 

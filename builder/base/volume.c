@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 
 #include "base/file.h"
+#include "base/old_kernel.h"
 #include "base/path.h"
 
 const char *volume_existing_part(struct arena *arena, const char *path)

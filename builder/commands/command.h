@@ -63,6 +63,7 @@ struct option_spec {
     char letter;
     const char *value; /* what help calls its value; NULL for a flag, "[VERSION]" if optional */
     const char *help;
+    const char *choices; /* the words that its value may be, parted by spaces; or NULL */
 };
 
 extern const struct option_spec option_specs[OPTION_COUNT];
@@ -90,7 +91,10 @@ struct command {
 
 extern const struct command command_audit, command_build, command_check, command_fetch,
     command_lock, command_list, command_new, command_overlay, command_show, command_sources,
-    command_verify, command_ship, command_emit, command_export, command_cache;
+    command_verify, command_ship, command_emit, command_export, command_cache, command_completion,
+    command_manual;
+/* In the order of the help. Ends with NULL. */
+extern const struct command *const all_commands[];
 
 /* The options that `command` takes, as a list of struct option_spec. */
 struct list command_options(struct arena *arena, const struct command *command);
@@ -106,6 +110,6 @@ int args_number(const struct args *args, enum option_id option, long least, long
 struct json;
 void args_print_json(const struct args *args, const struct json *result);
 
-/* `commands` ends with NULL. */
-void help_print_overview(const struct command *const *commands);
+const char *help_usage(struct arena *arena, const struct command *command);
+void help_print_overview(void);
 void help_print_command(struct arena *arena, const struct command *command);

@@ -205,6 +205,7 @@ static int run(const struct args *args, struct error *err)
 const struct command command_emit = {
     .name = "emit",
     .operand = "KIND",
+    .choices = "modulefile sbatch kernel",
     .second_operand = "BUNDLE",
     .rest = "COMMAND",
     .summary = "Print a modulefile, a Slurm job script or a Jupyter kernel spec",

@@ -2,7 +2,7 @@
 
 #include "commands/command.h"
 
-void help_print_overview(const struct command *const *commands)
+void help_print_overview(void)
 {
     puts("tfbundle builds one relocatable folder with matching Python, framework, CUDA and cuDNN.\n"
          "\n"
@@ -11,8 +11,8 @@ void help_print_overview(const struct command *const *commands)
          "       tfbundle --version\n"
          "\n"
          "Commands:");
-    for (; *commands; commands++)
-        printf("  %-9s%s\n", (*commands)->name, (*commands)->summary);
+    for (const struct command *const *commands = all_commands; *commands; commands++)
+        printf("  %-12s%s\n", (*commands)->name, (*commands)->summary);
     puts("\n"
          "Examples:\n"
          "  tfbundle list\n"
@@ -24,7 +24,7 @@ void help_print_overview(const struct command *const *commands)
          "Exit status: 0 success, 1 failure, 2 wrong usage.");
 }
 
-void help_print_command(struct arena *arena, const struct command *command)
+const char *help_usage(struct arena *arena, const struct command *command)
 {
     const char *operand = "";
     if (command->operand)
@@ -32,8 +32,13 @@ void help_print_command(struct arena *arena, const struct command *command)
             arena_format(arena, command->operand_is_optional ? " [%s]" : " %s", command->operand);
     if (command->second_operand)
         operand = arena_format(arena, "%s %s", operand, command->second_operand);
-    printf("Usage: tfbundle %s%s [OPTIONS]%s\n\n%s.\n%s\n\nOptions:\n", command->name, operand,
-           command->rest ? arena_format(arena, " [-- %s...]", command->rest) : "", command->summary,
+    return arena_format(arena, "tfbundle %s%s [OPTIONS]%s", command->name, operand,
+                        command->rest ? arena_format(arena, " [-- %s...]", command->rest) : "");
+}
+
+void help_print_command(struct arena *arena, const struct command *command)
+{
+    printf("Usage: %s\n\n%s.\n%s\n\nOptions:\n", help_usage(arena, command), command->summary,
            command->description);
     struct list specs = command_options(arena, command);
     for (size_t i = 0; i < specs.count; i++) {

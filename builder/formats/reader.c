@@ -113,6 +113,14 @@ static int visit_entry(struct archive *archive, struct archive_entry *entry, str
     return screen_member(screen, &member, err);
 }
 
+/* On a host with no UTF-8 locale libarchive warns of a name beyond ASCII, and keeps its bytes. */
+static int read_header(struct archive *archive, struct archive_entry **entry)
+{
+    int status = archive_read_next_header(archive, entry);
+    const char *warning = status == ARCHIVE_WARN ? archive_error_string(archive) : NULL;
+    return warning && strstr(warning, "to current locale") ? ARCHIVE_OK : status;
+}
+
 /* Frees the archive. Warnings count as failures: a bad CRC is only a warning to libarchive. */
 static int walk(struct archive *archive, int status, struct visitor visitor, struct error *err)
 {
@@ -120,7 +128,7 @@ static int walk(struct archive *archive, int status, struct visitor visitor, str
     struct archive_entry *entry = NULL;
     int result = 0;
     while (result == 0 && status == ARCHIVE_OK &&
-           (status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK)
+           (status = read_header(archive, &entry)) == ARCHIVE_OK)
         result = visit_entry(archive, entry, &screen, err);
     if (result == 0 && status != ARCHIVE_EOF)
         result = fail(archive, err);

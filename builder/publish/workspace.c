@@ -2,15 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/old_kernel.h"
 #include "base/path.h"
 #include "base/temporary.h"
 #include "publish/manifest.h"
@@ -98,7 +96,7 @@ int workspace_publish(const struct workspace *workspace, bool force, struct erro
     if (workspace_check_destination(destination, force, err) < 0)
         return -1;
     if (syscall(SYS_renameat2, AT_FDCWD, workspace->bundle, AT_FDCWD, destination,
-                RENAME_EXCHANGE) == 0)
+                RENAME_BY_EXCHANGE) == 0)
         return 0;
 
     /* NFS and Lustre cannot swap. A kill between the next two renames is undone by the next build.

@@ -124,9 +124,11 @@ class Repair(ShippingCase):
     def test_a_lost_lock_is_taken_from_the_original_recipe(self):
         bundle = self.version()
         (bundle / "share/tfbundle/recipe.lock.json").unlink()
+        for name in ("lab.json", "lab.lock.json"):
+            (self.folder / name).rename(self.files / name)
         self.assertIn("--recipe", self.repair(bundle, status=1).stderr)
         self.assertIn("not built from", self.repair(bundle, "--recipe", "base", status=1).stderr)
-        self.repair(bundle, "--recipe", "lab.json")
+        self.repair(bundle, "--recipe", "files/lab.json")
 
     def test_a_file_that_comes_out_otherwise_is_not_put_in(self):
         bundle = self.version()

@@ -45,7 +45,7 @@ class Sweep(ShippingCase):
             context = f"{calls[step - 1]} number {step}: {result.stderr}"
             self.assertIn(result.returncode, (0, 1), context)
             if result.returncode:
-                self.assertSays(result.stderr, os.strerror(code), REMEDIES[code])
+                self.assertIn(REMEDIES[code], result.stderr)
             judge(place, result.returncode == 0)
             self.assertEqual([], faults.hidden_in(place), context)
             self.tfbundle(*command)

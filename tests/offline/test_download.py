@@ -10,7 +10,7 @@ import time
 
 from support import packages
 from support.case import TFBUNDLE, Case, manifest_of, needs, needs_mounts, run
-from support.server import Server
+from support.server import Server, certificate
 
 BIG = packages.conda("big", {"share/big": random.Random(1).randbytes(300_000)})
 WHEEL = packages.wheel("Some.Thing", {"thing.py": "x = 1\n"}, "1.0+local")
@@ -156,20 +156,11 @@ class Downloads(Case):
     @needs("openssl")
     def test_a_sites_own_certificate_authority(self):
         self.recipe(BIG)
-        key, certificate, both = (self.folder / name for name in ("key.pem", "ca.pem", "both.pem"))
-        request = (
-            "req -x509 -newkey rsa:2048 -nodes -subj /CN=site -addext subjectAltName=IP:127.0.0.1"
-        )
-        subprocess.run(
-            ["openssl", *request.split(), "-keyout", key, "-out", certificate],
-            check=True,
-            capture_output=True,
-        )
-        both.write_text(key.read_text() + certificate.read_text())
+        public, both = certificate(self.folder)
         secure = Server(self.files, both)
         self.addCleanup(secure.stop)
         self.refuse("certificate", "TFBUNDLE_CA_FILE", env=secure.variables())
-        self.build(env={**secure.variables(), "TFBUNDLE_CA_FILE": certificate})
+        self.build(env={**secure.variables(), "TFBUNDLE_CA_FILE": public})
         self.assertEqual([BIG.sha256], self.stored())
 
     def test_a_terminal_gets_bars_with_bytes_rate_and_time_left(self):

@@ -3,15 +3,29 @@
 import hashlib
 import json
 import re
-import shutil
 import ssl
+import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote, urlsplit
 
 
 def project_of(name):
     return re.sub(r"[-_.]+", "-", re.split(r"-(?=\d)", name)[0]).lower()
+
+
+def certificate(folder):
+    """Writes a loopback server's own certificate. Returns its file, and one with the key too."""
+    key, public, both = (folder / name for name in ("key.pem", "ca.pem", "both.pem"))
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=site -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", key, "-out", public],
+        check=True,
+        capture_output=True,
+    )
+    both.write_text(key.read_text() + public.read_text())
+    return public, both
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -49,8 +63,10 @@ class Handler(BaseHTTPRequestHandler):
         self.answer(206 if start else 200, length=size - start, **headers)
         if self.command != "HEAD":
             with path.open("rb") as file:
-                file.seek(start)
-                shutil.copyfileobj(file, self.wfile, 1 << 20)
+                step = 1 << (18 if self.server.bytes_per_second else 24)
+                for offset in range(start, size, step):
+                    self.server.take_turn(min(step, size - offset))
+                    self.connection.sendfile(file, offset, step)
         return None
 
     def do_GET(self):
@@ -83,12 +99,28 @@ class Server(ThreadingHTTPServer):
         super().__init__((address, 0), Handler)
         self.folder, self.requests, self.faults, self.records = folder, [], {}, {}
         self.json_index = False
+        self.link = threading.Lock()
+        self.limit(None)
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.url = f"http{'s' if certificate else ''}://{address}:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def limit(self, bytes_per_second):
+        """For all connections together, as on one link."""
+        self.bytes_per_second, self.free_at = bytes_per_second, 0
+
+    def take_turn(self, size):
+        if self.bytes_per_second:
+            with self.link:
+                # A router's queue, of 50 ms, hides this thread's late wakings.
+                self.free_at = (
+                    max(self.free_at, time.monotonic() - 0.05) + size / self.bytes_per_second
+                )
+                end = self.free_at
+            time.sleep(max(0, end - time.monotonic()))
 
     def handle_error(self, *_):
         """Clients hang up on purpose in several tests."""

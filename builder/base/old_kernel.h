@@ -1,0 +1,20 @@
+/* Calls that glibc 2.17's headers do not know. A kernel that lacks them answers ENOSYS. */
+#pragma once
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef O_TMPFILE
+#define O_TMPFILE (020000000 | O_DIRECTORY)
+#endif
+#ifndef SYS_renameat2
+#define SYS_renameat2 316
+#endif
+#ifndef SYS_copy_file_range
+#define SYS_copy_file_range 326
+#endif
+
+enum {
+    RENAME_BY_EXCHANGE = 2
+};

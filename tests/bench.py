@@ -1,0 +1,42 @@
+"""Measures tfbundle beside its peers, and prints a table for each recipe.
+
+Usage: bench.py [RECIPE | ROW | scale]...
+
+With no recipe it takes both usual ones, and with no row all of them.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+from benchmark import rows
+from benchmark.sides import CORES, Sides, remove
+from benchmark.timing import RUNS
+
+
+def main(*words):
+    chosen = [word for word in words if word in (*rows.ROWS, "scale")] or [*rows.ROWS, "scale"]
+    recipes = [word for word in words if word not in chosen] or [
+        "tf-1.13-cuda10",
+        "tf-2.12-cuda11.8",
+    ]
+    cpu = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"model name\s*: (.*)", cpu)[1]
+    print(
+        f"{CORES} cores of {model}, {'with' if 'sha_ni' in cpu else 'without'} SHA extensions; medians of {RUNS}"
+    )
+    for recipe in recipes if chosen != ["scale"] else []:
+        print(
+            f"\n{recipe}\n\n| Work | tfbundle | Peer | Ratio | Goal | Floor | Notes |\n{'| --- ' * 7}|"
+        )
+        sides = Sides(recipe)
+        for name, row in rows.ROWS.items():
+            if name in chosen:
+                row(sides)
+        remove(sides.folder)
+    if "scale" in chosen:
+        rows.scale()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,193 @@
+"""Each function measures one or two rows of the table."""
+
+import os
+import random
+import shutil
+from pathlib import Path
+
+from support import packages, real
+from support.case import ROOT, TFBUNDLE, manifest_of, write_locked
+
+from benchmark.sides import CORES, remove
+from benchmark.timing import measure, medians, report
+
+PEERS = "micromamba + uv"
+SITE = Path(os.environ["TFBUNDLE_SITE"])
+
+
+def cold(sides):
+    ours, theirs = medians(lambda: sides.ours("--no-bytecode"), lambda: sides.theirs(False))
+    parts = sides.floor()
+    sides.floor_seconds = sum(parts.values()) / CORES
+    note = "floor in CPU s: " + ", ".join(f"{name} {cpu:.1f}" for name, cpu in parts.items())
+    report("Cold build, no bytecode", ours, PEERS, theirs, 0.65, sides.floor_seconds, note)
+
+
+def limited(sides):
+    real.server().limit(50e6)
+    ours, theirs = medians(lambda: sides.ours("--no-bytecode"), sides.transfer)
+    real.server().limit(None)
+    report(
+        "Cold build at 50 MB/s, no bytecode",
+        ours,
+        "the transfer",
+        theirs,
+        1.15,
+        getattr(sides, "floor_seconds", None),
+    )
+
+
+def bytecode(sides):
+    ours, theirs = medians(sides.ours, lambda: sides.theirs(True))
+    smoke = shutil.copy(
+        ROOT / f"builder/payload/smoke/{real.shown(sides.recipe)['recipe']['smoke']}.py",
+        sides.folder / "smoke.py",
+    )
+    apart = measure(["env", "-C", sides.folder, sides.bundle / "bin/python", smoke])
+    report(
+        "Cold build, with bytecode",
+        ours,
+        PEERS,
+        theirs,
+        0.7,
+        note=f"the smoke test adds {apart.wall:.1f} s",
+    )
+
+
+def warm(sides):
+    sides.ours("--link", cold=False)
+    if not sides.caches.exists():
+        sides.theirs(False)
+    ours, theirs = medians(
+        lambda: sides.ours("--link", cold=False), lambda: sides.theirs(True, cold=False)
+    )
+    report("Warm build, `--link`, with bytecode", ours, PEERS, theirs, 0.25)
+
+
+def with_both_trees(row):
+    def prepared(sides):
+        if not sides.bundle.exists() or not manifest_of(sides.bundle)["bytecode"]:
+            sides.ours(cold=False)
+        if not sides.prefix.exists():
+            sides.theirs(True, cold=False)
+        row(sides)
+
+    return prepared
+
+
+@with_both_trees
+def ship(sides):
+    def ours():
+        cost = sides.tfbundle("ship", sides.bundle, sides.folder / "project")
+        remove(sides.folder / "project")
+        return cost
+
+    shipped, copied, verified, hashed = medians(
+        ours, sides.copy, lambda: sides.tfbundle("verify", sides.bundle), sides.hash
+    )
+    report("`ship`, verified", shipped, "cp -a", copied, 1.2, (copied.cpu + hashed.cpu) / CORES)
+    report("`verify`", verified, "SHA-256 on all cores", hashed, 1.3)
+
+
+@with_both_trees
+def start(sides):
+    def often(*command):
+        return lambda: measure(command, env=sides.env, repeats=50)
+
+    ours, theirs, python, plain = medians(
+        often(sides.bundle / "bin/tfbundle-run", "true"),
+        often("micromamba", "run", "-p", sides.prefix, "true"),
+        often(sides.bundle / "bin/python", "-c", "pass"),
+        often(sides.prefix / "bin/python", "-c", "pass"),
+    )
+    report("`tfbundle-run true`", ours, "micromamba run", theirs, 0.1)
+    report("Python's start, with launcher and hook", python, "without", plain, 1.15)
+
+
+def export(sides, ending, peer, command):
+    ours, theirs = sides.folder / f"ours{ending}", sides.folder / f"theirs{ending}"
+
+    def their_side():
+        remove(theirs)
+        return measure(
+            [*command(theirs)],
+            env={**sides.env, "PATH": f"{os.environ['PATH']}:{SITE}/apptainer/bin"},
+        )
+
+    mine, other = medians(lambda: sides.tfbundle("export", sides.bundle, "-o", ours), their_side)
+    sizes = f"{ours.stat().st_size / 1e6:.0f} MB against {theirs.stat().st_size / 1e6:.0f} MB"
+    report(f"`export` to {ending[1:]}", mine, peer, other, 0.33, note=sizes)
+    remove(ours, theirs)
+
+
+@with_both_trees
+def tar(sides):
+    pack = [
+        SITE / "conda-pack/bin/conda-pack",
+        "-q",
+        "-p",
+        sides.prefix,
+        "-j",
+        CORES,
+        "--ignore-missing-files",
+    ]
+    export(sides, ".tar.zst", "conda-pack", lambda path: [*pack, "-o", path])
+
+
+@with_both_trees
+def sif(sides):
+    real.download("base")
+    export(
+        sides, ".sif", "apptainer build", lambda path: ["apptainer", "build", path, sides.bundle]
+    )
+
+
+def scale():
+    """Generated packages: as they are, with ten times the bytes, and with ten times the files."""
+    folder, block = real.scratch() / "scale", random.Random(1).randbytes(1 << 20)
+    folder.mkdir()
+
+    def side(name, mib, count):
+        files = {f"share/{number // 100}/{number}": str(number) for number in range(count)}
+        package = packages.conda(name, {**files, "share/large": block * mib}, form=".conda")
+        (folder / package.file).write_bytes(package.data)
+        recipe = write_locked(folder / f"{name}.json", {}, [package.lock_entry()])
+        # This process is large by now, and a child starts from its peak. `time` is small.
+        command = ["/usr/bin/time", "-f", "%M", "-o", folder / "peak", TFBUNDLE, "build", recipe]
+        command += [
+            "-o",
+            folder / "out",
+            "--offline",
+            "--from",
+            folder,
+            "--cache",
+            folder / "store",
+        ]
+
+        def build():
+            remove(folder / "out")
+            cost = measure(command)
+            cost.mib = int((folder / "peak").read_text()) / 1024
+            return cost
+
+        return build
+
+    plain, large, many = medians(
+        side("plain", 100, 10_000), side("large", 1000, 10_000), side("many", 100, 100_000)
+    )
+    print(
+        f"\n100 MiB and 10,000 files: {plain}\nTen times the bytes: {large}\nTen times the files: {many}"
+    )
+    remove(folder)
+
+
+ROWS = {
+    "cold": cold,
+    "limited": limited,
+    "bytecode": bytecode,
+    "warm": warm,
+    "ship": ship,
+    "start": start,
+    "tar": tar,
+    "sif": sif,
+}

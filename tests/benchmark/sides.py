@@ -1,0 +1,144 @@
+"""One recipe, as tfbundle and as micromamba + uv install it, from one loopback server."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from support import real
+from support.case import BUILD, TFBUNDLE, manifest_of
+
+from benchmark.timing import measure
+
+CORES = len(os.sched_getaffinity(0))
+HASH = """
+import concurrent.futures, hashlib, os, sys
+def read(path):
+    with open(path, "rb", buffering=0) as file:
+        digest = hashlib.sha256()
+        while chunk := file.read(1 << 18):
+            digest.update(chunk)
+paths = sorted(open(sys.argv[1]).read().splitlines(), key=os.path.getsize, reverse=True)
+list(concurrent.futures.ThreadPoolExecutor(int(sys.argv[2])).map(read, paths))
+"""
+TRANSFER = """
+import sys, urllib.request
+for url in sys.argv[1:]:
+    with urllib.request.urlopen(url) as answer:
+        while answer.read(1 << 20):
+            pass
+"""
+
+
+def remove(*paths):
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)
+
+
+class Sides:
+    def __init__(self, recipe):
+        real.download(recipe)
+        self.recipe, self.folder = recipe, real.scratch() / recipe
+        self.folder.mkdir()
+        self.bundle, self.store = self.folder / "bundle", self.folder / "store"
+        self.prefix, self.caches = self.folder / "prefix", self.folder / "caches"
+        self.files, self.url = real.shown(recipe)["files"], real.server().url
+        self.env = {
+            **real.environment(self.store),
+            "MAMBA_ROOT_PREFIX": self.caches / "mamba",
+            "UV_CACHE_DIR": self.caches / "uv",
+        }
+        conda = [
+            f"{self.url}/conda-forge/{f['subdir']}/{f['file']}#{f['sha256']}\n"
+            for f in self.files
+            if f["kind"] == "conda"
+        ]
+        pypi = [
+            f"{f['name']}=={f['version']} --hash=sha256:{f['sha256']}\n"
+            for f in self.files
+            if f["kind"] != "conda"
+        ]
+        (self.folder / "explicit.txt").write_text("@EXPLICIT\n" + "".join(conda))
+        (self.folder / "requirements.txt").write_text("".join(pypi))
+
+    def tfbundle(self, *arguments, **options):
+        return measure([TFBUNDLE, *arguments], env=self.env, **options)
+
+    def ours(self, *options, cold=True):
+        remove(self.bundle, *[self.store] * cold)
+        return self.tfbundle("build", self.recipe, "-o", self.bundle, "--no-smoke", *options)
+
+    def theirs(self, bytecode, cold=True):
+        remove(self.prefix, *[self.caches] * cold)
+        python = self.prefix / "bin/python"
+        commands = [
+            [
+                "micromamba",
+                "create",
+                "--no-rc",
+                "-yq",
+                "--no-pyc",
+                "-p",
+                self.prefix,
+                "-f",
+                self.folder / "explicit.txt",
+            ],
+            [
+                "uv",
+                "pip",
+                "install",
+                "--no-config",
+                "-q",
+                "--python",
+                python,
+                "--default-index",
+                f"{self.url}/simple",
+            ]
+            + [
+                "--require-hashes",
+                "--no-deps",
+                "--no-build-isolation",
+                "-r",
+                self.folder / "requirements.txt",
+            ],
+        ]
+        # uv's own compiler does not run on Python 3.6. Some files are not valid, so the status is ignored.
+        compile_all = f"import compileall, os; compileall.compile_dir(os.path.dirname(os.__file__), 99, quiet=2, workers={CORES})"
+        return measure(*commands, *[[python, "-c", compile_all]] * bytecode, env=self.env)
+
+    def transfer(self):
+        return measure(
+            [
+                sys.executable,
+                "-c",
+                TRANSFER,
+                *(f"{self.url}/files/{file['file']}" for file in self.files),
+            ]
+        )
+
+    def hash(self, paths=None):
+        paths = paths or [
+            self.bundle / file["path"]
+            for file in manifest_of(self.bundle)["files"]
+            if "size" in file
+        ]
+        (self.folder / "paths").write_text("".join(f"{path}\n" for path in paths))
+        return measure([sys.executable, "-c", HASH, self.folder / "paths", CORES])
+
+    def copy(self):
+        remove(self.folder / "copy")
+        cost = measure(["cp", "-a", self.bundle, self.folder / "copy"])
+        remove(self.folder / "copy")
+        return cost
+
+    def floor(self):
+        """CPU seconds to hash, decode and write each byte once."""
+        archives = [Path(real.DOWNLOADS, file["file"]) for file in self.files]
+        return {
+            "hash downloads": self.hash(archives).cpu,
+            "decode": measure([BUILD / "decode", *archives]).cpu,
+            "hash files": self.hash().cpu,
+            "write": self.copy().cpu,
+        }
