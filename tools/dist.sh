@@ -40,9 +40,11 @@ add_licences() {
 }
 
 create "$work/compiler" gcc_linux-64=12 sysroot_linux-64=2.17
+# This compiler would write its own folder into the run path.
+find "$work/compiler/lib/gcc" -name specs -exec sed -i 's/%{!static:-rpath [^}]*}//' {} +
 # No library may look for its settings under the path that it was installed at.
 create "$libraries" --relocate-prefix /nonexistent/tfbundle \
-    libarchive libcurl openssl elfutils yaml zstd libdeflate isa-l
+    'libarchive=*=lgpl*' libcurl openssl elfutils yaml zstd libdeflate isa-l
 [ -e "$libraries/include/cjson" ] || add_cjson
 
 # DT_RPATH, so that a module's LD_LIBRARY_PATH cannot give it other libraries.
@@ -60,6 +62,10 @@ mkdir -p "$root/share/licenses" "$root/share/doc/tfbundle"
 cp -r README.md LICENSE docs "$root/share/doc/tfbundle"
 add_licences
 
+if readelf -d "$root/bin/tfbundle" | grep -F "$work" >&2; then
+    echo "dist: the program names the folder that it was built in" >&2
+    exit 1
+fi
 newest=$(readelf -V "$root/bin/tfbundle" "$root"/lib/tfbundle/* | grep -o 'Name: GLIBC_[0-9.]*' | sort -V | tail -1)
 if [ "$(printf '%s\n' "$newest" 'Name: GLIBC_2.17' | sort -V | tail -1)" != 'Name: GLIBC_2.17' ]; then
     echo "dist: a library needs ${newest#* }" >&2

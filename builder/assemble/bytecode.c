@@ -16,6 +16,12 @@ enum {
     BATCH_FILES = 200
 };
 
+struct batch {
+    struct list sources; /* of struct stage_entry */
+    uint64_t size_bytes;
+    const char *kept_path;
+};
+
 /* These two run before the hook can judge bytecode or forbid writing it. Without their sources
  * Python has nothing to compare and nothing to write. */
 static bool replaces_source(const struct assembly *assembly, const char *path)
@@ -91,19 +97,18 @@ static int add_results(struct arena *arena, struct assembly *assembly, const str
 static int compile_batch(void *context, void *item, struct error *err)
 {
     struct assembly *assembly = context;
+    const struct batch *batch = item;
     auto_arena struct arena *arena = arena_new();
     auto_buffer struct buffer kept = { 0 };
     auto_error struct error unwritable = { 0 };
-    const char *path = NULL;
     struct bytes result;
-    if (find_kept_path(arena, assembly, item, &path, err) < 0)
+    if (store_read_own(batch->kept_path, &kept))
+        return add_results(arena, assembly, &batch->sources, (struct bytes){ kept.data, kept.size },
+                           err);
+    if (run_compiler(arena, assembly, &batch->sources, &result, err) < 0 ||
+        add_results(arena, assembly, &batch->sources, result, err) < 0)
         return -1;
-    if (store_read_own(path, &kept))
-        return add_results(arena, assembly, item, (struct bytes){ kept.data, kept.size }, err);
-    if (run_compiler(arena, assembly, item, &result, err) < 0 ||
-        add_results(arena, assembly, item, result, err) < 0)
-        return -1;
-    store_write_own(path, result, &unwritable);
+    store_write_own(batch->kept_path, result, &unwritable);
     return 0;
 }
 
@@ -115,17 +120,10 @@ static int compare_sources(const void *left, const void *right)
     return order ? order : strcmp(a->path, b->path);
 }
 
-static uint64_t weigh(const struct list *batch)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < batch->count; i++)
-        size += ((const struct stage_entry *)batch->items[i])->size_bytes;
-    return size;
-}
-
 static int compare_heaviest_first(const void *left, const void *right)
 {
-    uint64_t a = weigh(left), b = weigh(right);
+    uint64_t a = ((const struct batch *)left)->size_bytes,
+             b = ((const struct batch *)right)->size_bytes;
     return (a < b) - (a > b);
 }
 
@@ -150,7 +148,7 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
     struct list entries = stage_entries(assembly->stage, arena), batches = { 0 }, replaced = { 0 };
-    struct list *batch = NULL;
+    struct batch *batch = NULL;
     list_sort(&entries, compare_sources);
     for (size_t i = 0; i < entries.count; i++) {
         const struct stage_entry *entry = entries.items[i];
@@ -158,14 +156,21 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
             !stage_follow(assembly->stage, entry->path) ||
             stage_find(assembly->stage, bytecode_path(arena, assembly, entry->path)))
             continue;
-        if (!batch || batch->count == BATCH_FILES ||
-            ((struct stage_entry *)batch->items[0])->owner != entry->owner) {
+        if (!batch || batch->sources.count == BATCH_FILES ||
+            ((struct stage_entry *)batch->sources.items[0])->owner != entry->owner) {
             batch = arena_alloc(arena, sizeof(*batch));
             list_add(arena, &batches, batch);
         }
-        list_add(arena, batch, entry);
+        list_add(arena, &batch->sources, entry);
+        batch->size_bytes += entry->size_bytes;
         if (replaces_source(assembly, entry->path))
             list_add(arena, &replaced, entry);
+    }
+    /* Beforehand, because nothing may look into the stage while threads add to it. */
+    for (size_t i = 0; i < batches.count; i++) {
+        batch = batches.items[i];
+        if (find_kept_path(arena, assembly, &batch->sources, &batch->kept_path, err) < 0)
+            return -1;
     }
     list_sort(&batches, compare_heaviest_first);
     if (pool_run(assembly->jobs, &batches, compile_batch, assembly, err) < 0)

@@ -29,6 +29,11 @@ static void check_files(const struct assembly *assembly, struct audit *audit)
     for (size_t i = 0; i < entries.count; i++) {
         const struct stage_entry *entry = entries.items[i];
         const char *name = text_after(entry->path, "lib/");
+        if (entry->elf && entry->elf->wants_executable_stack && !entry->elf->is_program &&
+            !recipe_optional_reason(assembly->recipe, entry->path))
+            log_line("  %s: '%s' asks for an executable stack. glibc 2.41 and later load it only "
+                     "with GLIBC_TUNABLES=glibc.rtld.execstack=2",
+                     entry->owner->name, entry->path);
         has_libdevice |= text_matches(entry->path, "nvvm/libdevice/libdevice*.bc");
         if (name && (library_is_driver(name) || library_is_glibc(name)))
             add_gap(

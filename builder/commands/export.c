@@ -179,13 +179,13 @@ static int check_output(const struct request *request, const char *fresh, struct
 static int add_root(struct request *request, const struct workspace *workspace, struct error *err)
 {
     const char *base = args_value(request->args, OPTION_BASE);
-    if (base && !(text_equal(base, "base") && !file_exists(base))) {
-        if (image_add_base_files(&request->image, base, err) < 0)
-            return -1;
-    } else if (obtain_pinned(request->args, "recipes/base", workspace, err) < 0 ||
-               image_add_base_recipe(&request->image, workspace->bundle, err) < 0) {
+    bool is_given = base && !(text_equal(base, "base") && !file_exists(base));
+    log_line("Preparing the base, from %s", is_given ? base : "the recipe 'base'");
+    if (is_given && image_add_base_files(&request->image, base, err) < 0)
+        return -1;
+    if (!is_given && (obtain_pinned(request->args, "recipes/base", workspace, err) < 0 ||
+                      image_add_base_recipe(&request->image, workspace->bundle, err) < 0))
         return error_wrap(err, "preparing the recipe 'base'");
-    }
     return image_complete_root(&request->image, err);
 }
 

@@ -215,6 +215,23 @@ static char *take_line(char **rest, int *line_count)
     return line;
 }
 
+/* Points at a control character, else just past a requirement's name, else at the line's start. */
+static int add_column(const char *place, const char *line, struct error *err)
+{
+    const char *rest = text_after(err->message, place), *at = line + strspn(line, " \t");
+    if (!rest || !text_after(rest, ": "))
+        return -1;
+    while (text_after(rest, ": cannot read '") && (text_is_word((char[]){ *at, '\0' }, "._-")))
+        at++;
+    for (const char *each = line; *each; each++) {
+        if ((unsigned char)*each < ' ' && *each != '\t') {
+            at = each;
+            break;
+        }
+    }
+    return error_set(err, "%s:%td%s", place, at - line + 1, rest);
+}
+
 static int read_file(struct reading reading, const char *path, struct error *err)
 {
     struct arena *arena = reading.wishes->arena;
@@ -235,8 +252,9 @@ static int read_file(struct reading reading, const char *path, struct error *err
     reading.folder = path_parent(arena, path);
     for (int line_count = 0; *rest;) {
         const char *place = arena_format(arena, "%s:%d", path, line_count + 1);
-        if (read_line(reading, place, take_line(&rest, &line_count), err) < 0)
-            return -1;
+        const char *line = take_line(&rest, &line_count);
+        if (read_line(reading, place, line, err) < 0)
+            return add_column(place, line, err);
     }
     return 0;
 }

@@ -277,9 +277,11 @@ static void read_dynamic(struct parse *parse)
     parse->segments = elf64_getphdr(parse->elf);
     parse->damaged = !parse->segments || elf_getphdrnum(parse->elf, &parse->segment_count) < 0;
     const Elf64_Phdr *dynamic = NULL;
-    bool is_program = false;
+    bool is_program = false, wants_executable_stack = true;
     for (size_t i = 0; !parse->damaged && i < parse->segment_count; i++) {
         is_program |= parse->segments[i].p_type == PT_INTERP;
+        if (parse->segments[i].p_type == PT_GNU_STACK)
+            wants_executable_stack = parse->segments[i].p_flags & PF_X;
         if (parse->segments[i].p_type == PT_DYNAMIC && parse->segments[i].p_filesz)
             dynamic = &parse->segments[i];
     }
@@ -301,6 +303,7 @@ static void read_dynamic(struct parse *parse)
 
     parse->file = arena_alloc(parse->arena, sizeof(struct elf_file));
     parse->file->is_program = is_program;
+    parse->file->wants_executable_stack = wants_executable_stack;
     parse->versions =
         arena_alloc(parse->scratch, (VERSION_INDEX_MASK + 1) * sizeof(struct elf_import));
     read_names(parse);

@@ -15,7 +15,7 @@ struct elf_span {
 };
 
 struct elf_file {
-    bool is_program;
+    bool is_program, wants_executable_stack;
     const char *soname;   /* or NULL */
     const char *run_path; /* DT_RUNPATH, else DT_RPATH, else NULL */
     bool is_runpath;

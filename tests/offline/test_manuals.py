@@ -74,10 +74,10 @@ class Manuals(Case):
             os.write(master, typed.encode())
             shown = ""
             while word not in shown:
-                self.assertTrue(select.select([master], [], [], 60)[0], shown)
+                self.assertTrue(select.select([master], [], [], 20)[0], shown)
                 shown += os.read(master, 4096).decode(errors="replace")
 
-        expect("fpath=(. $fpath); autoload compinit; compinit -u -D; echo $((6 * 7))!\n", "42!")
+        expect("fpath=($PWD $fpath); autoload compinit; compinit -u -D; echo $((6 * 7))@\n", "42@")
         for typed, word in TYPED.items():
             expect(f"\x15{typed}\t", word)
 

@@ -146,6 +146,8 @@ class Requirements(NewCase):
                 error = self.read(f"six\n{line}\n", status=1)
                 self.assertSays(error, "files/r.txt:2", hint)
                 self.assertNotIn("secret", error)
+        for line, column in {"  numpy=1.19": 8, " --requirment a": 2, "nu\x01mpy": 3}.items():
+            self.assertIn(f"files/r.txt:2:{column}: ", self.read(f"six\n{line}\n", status=1))
 
 
 class Environments(NewCase):
