@@ -22,13 +22,11 @@ def main(*words):
     ]
     cpu = Path("/proc/cpuinfo").read_text()
     model = re.search(r"model name\s*: (.*)", cpu)[1]
-    print(
-        f"{CORES} cores of {model}, {'with' if 'sha_ni' in cpu else 'without'} SHA extensions; medians of {RUNS}"
-    )
+    sha = "with" if "sha_ni" in cpu else "without"
+    print(f"{CORES} cores of {model}, {sha} SHA extensions; medians of {RUNS}")
     for recipe in recipes if chosen != ["scale"] else []:
-        print(
-            f"\n{recipe}\n\n| Work | tfbundle | Peer | Ratio | Goal | Floor | Notes |\n{'| --- ' * 7}|"
-        )
+        print(f"\n{recipe}\n\n| Work | tfbundle | Peer | Ratio | Goal | Floor | Notes |")
+        print("| --- " * 7 + "|")
         sides = Sides(recipe)
         for name, row in rows.ROWS.items():
             if name in chosen:

@@ -2,6 +2,7 @@
 #include "assemble/steps.h"
 #include "assemble/trees.h"
 #include "base/interrupt.h"
+#include "base/log.h"
 #include "base/pool.h"
 #include "fetch/arrivals.h"
 
@@ -81,6 +82,7 @@ static int work(void *context, void *item, struct error *err)
 
 int install_arriving(struct assembly *assembly, struct error *err)
 {
+    log_line("Installing %zu packages", assembly->items->count);
     struct round round = { assembly, arrivals_start(assembly->fetch, assembly->items), false };
     struct list workers = { 0 };
     while (workers.count < assembly->jobs)

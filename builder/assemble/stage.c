@@ -82,10 +82,11 @@ static int open_folder(struct stage *stage, const char *path, size_t length)
         return fd;
     pthread_mutex_lock(&stage->mutex);
     struct open_folder old = *known;
-    *known = (struct open_folder){ folder, copy };
+    *known = (struct open_folder){ memory_check(strdup(folder)), copy };
     pthread_mutex_unlock(&stage->mutex);
-    if ((folder = old.path))
+    if (old.path)
         close(old.fd);
+    free(old.path);
     return fd;
 }
 

@@ -58,7 +58,7 @@ static int check_inputs_are_outside(const struct build *build, struct error *err
 static int make_bundle(struct build *build, struct error *err)
 {
     struct assembly *assembly = &build->assembly;
-    log_line("Installing %zu packages", assembly->items->count);
+
     if (assembly_lay_out(assembly, err) < 0 || audit_bundle(assembly, &build->audit, err) < 0)
         return -1;
     log_line("Audited %zu programs and libraries; %zu gap%s, all in optional files",

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/embedded.h"
-#include "base/path.h"
 #include "common/settings.h"
 #include "image/image.h"
 #include "recipe/recipe.h"
@@ -33,6 +32,15 @@ const char *image_run_script(const struct image *image)
                         image_command(image));
 }
 
+/* Apptainer's own shell keeps a backslash that stands outside the quotes. */
+static const char *quoted(struct arena *arena, const char *value)
+{
+    auto_buffer struct buffer text = { 0 };
+    for (; *value; value++)
+        buffer_add(&text, *value == '\'' ? "'\"'\"'" : value, *value == '\'' ? 5 : 1);
+    return arena_format(arena, "'%s'", buffer_text(&text));
+}
+
 static const char *base_environment_script(const struct image *image)
 {
     auto_buffer struct buffer text = { 0 };
@@ -41,7 +49,7 @@ static const char *base_environment_script(const struct image *image)
         const char *name = arena_slice(image->arena, variable, strcspn(variable, "="));
         if (text_is_word(name, "_") && !strchr("0123456789", *name))
             buffer_format(&text, "export %s=%s\n", name,
-                          path_for_shell(image->arena, variable + strlen(name) + 1));
+                          quoted(image->arena, variable + strlen(name) + 1));
     }
     return arena_copy(image->arena, buffer_text(&text));
 }

@@ -175,9 +175,8 @@ def scale():
     plain, large, many = medians(
         side("plain", 100, 10_000), side("large", 1000, 10_000), side("many", 100, 100_000)
     )
-    print(
-        f"\n100 MiB and 10,000 files: {plain}\nTen times the bytes: {large}\nTen times the files: {many}"
-    )
+    print(f"\n100 MiB and 10,000 files: {plain}")
+    print(f"Ten times the bytes: {large}\nTen times the files: {many}")
     remove(folder)
 
 

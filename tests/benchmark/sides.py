@@ -104,8 +104,9 @@ class Sides:
                 self.folder / "requirements.txt",
             ],
         ]
-        # uv's own compiler does not run on Python 3.6. Some files are not valid, so the status is ignored.
-        compile_all = f"import compileall, os; compileall.compile_dir(os.path.dirname(os.__file__), 99, quiet=2, workers={CORES})"
+        # uv's own compiler does not run on Python 3.6.
+        compile_all = "import compileall, os; compileall.compile_dir(os.path.dirname(os.__file__), "
+        compile_all += f"99, quiet=2, workers={CORES})"
         return measure(*commands, *[[python, "-c", compile_all]] * bytecode, env=self.env)
 
     def transfer(self):

@@ -1,5 +1,5 @@
-"""Whole stories, as an ordinary user: a driverless login node with a wrong CUDA module loaded, and a
-compute node with the driver double."""
+"""Whole stories, as an ordinary user: a driverless login node with a wrong CUDA module loaded, and
+a compute node with the driver double."""
 
 import os
 import re

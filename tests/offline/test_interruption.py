@@ -24,7 +24,7 @@ class InterruptionCase(ShippingCase):
         return subprocess.Popen(command, env={**self.env, **SANITIZERS}, cwd=self.folder, **quiet)
 
     def hold(self, package, sent_bytes):
-        """Makes the server pause in this file. Returns the events of its arrival and its release."""
+        """Makes the server pause in this file. Returns two events: arrived, and released."""
         arrived, released = threading.Event(), threading.Event()
         self.addCleanup(released.set)
 

@@ -46,7 +46,8 @@ class Manuals(Case):
         return self.files / name
 
     def test_bash_completes(self):
-        ask = '. "$0"; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _tfbundle; echo "${COMPREPLY[@]}"'
+        ask = '. "$0"; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); '
+        ask += '_tfbundle; echo "${COMPREPLY[@]}"'
         for typed, word in TYPED.items():
             self.assertIn(word, run("bash", "-c", ask, self.script("bash"), typed).stdout.split())
 
@@ -97,7 +98,8 @@ class Threads(Case):
             handler.answer(200, package.data)
 
         self.server.faults[package.file] = [answer]
-        script = 'mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir cpu; echo "$0" | tee cpu.max >cpu/cpu.max; cd -; exec "$@"'
+        script = "mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir cpu; "
+        script += 'echo "$0" | tee cpu.max >cpu/cpu.max; cd -; exec "$@"'
         command = [
             "unshare",
             "-rm",

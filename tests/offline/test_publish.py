@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 
-from support import faults, packages
+from support import faults
 from support.case import TFBUNDLE, Case, manifest_of
 from support.packages import Link, Program, conda
 
