@@ -5,7 +5,7 @@
 set -eu
 binary=$1
 prefix=$2
-libraries=$3
+libraries=${3:-$PWD/build/deps/lib}
 
 install -D -m 755 "$binary" "$prefix/bin/tfbundle"
 LD_LIBRARY_PATH=$libraries ldd "$binary" | sed -n 's|.*=> \(.*\) (0x.*|\1|p' | while IFS= read -r library; do
