@@ -256,7 +256,7 @@ int stage_remove(struct stage *stage, const struct stage_entry *entry, struct er
     auto_close int parent = stage_open_parent(stage, entry, err);
     if (parent < 0)
         return -1;
-    if (unlinkat(parent, path_base(entry->disk_path), 0) < 0)
+    if (unlinkat(parent, path_base(entry->disk_path), 0) < 0 && errno != ENOENT)
         return error_errno(err, "cannot remove '%s'", entry->path);
     pthread_mutex_lock(&stage->mutex);
     if (stage_find(stage, entry->path) == entry)

@@ -123,8 +123,12 @@ static int add_and_read_back(struct copying *copying, const struct bundle_file *
     if (file_size(source) != (int64_t)file->size_bytes)
         return 0;
     if (stage_add_file(copying->stage, &copying->owner, file->path, file->executable,
-                       (struct stage_source){ source, link }, &entry, err) < 0 ||
-        stage_hash(copying->stage, entry, err) < 0)
+                       (struct stage_source){ source, link }, &entry, err) < 0) {
+        /* Someone may be pruning the version that it was to be shared with. */
+        return link && entry && !file_exists(source) ? stage_remove(copying->stage, entry, err)
+                                                     : -1;
+    }
+    if (stage_hash(copying->stage, entry, err) < 0)
         return -1;
     if (text_equal(entry->digest.hex, file->sha256))
         return 1;
@@ -232,8 +236,11 @@ static int deliver(struct shipment *shipment, struct error *err)
         if (result < 0)
             return -1;
     }
-    if ((shipment->was_there && check_existing(shipment, err) < 0) ||
-        write_modulefiles(shipment, err) < 0 || interrupt_check(err) < 0)
+    /* Twice, because a prune that began before the announcement takes it away for an instant. */
+    if (shipment->was_there && check_existing(shipment, err) < 0 &&
+        (interrupt_sleep(0.5, err) < 0 || check_existing(shipment, err) < 0))
+        return -1;
+    if (write_modulefiles(shipment, err) < 0 || interrupt_check(err) < 0)
         return -1;
     shipment->replaced = shelf_current(shelf);
     if (text_equal(shipment->replaced, id))
