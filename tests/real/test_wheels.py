@@ -18,6 +18,8 @@ class Wheels(Case):
             for file in real.shown(RECIPE)["files"]
             if not file["name"].startswith(("cud", "nvidia"))
         ]
+        # A conda package and a wheel have this name, and the manifest does not tell them apart.
+        files = [file for file in files if (file["kind"], file["name"]) != ("conda", "tzdata")]
         wheels = {
             file["name"]: real.DOWNLOADS / file["file"] for file in files if file["kind"] == "wheel"
         }
