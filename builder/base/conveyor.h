@@ -8,7 +8,6 @@
 struct block {
     struct buffer in, out;
     void *subject; /* for the three steps to share */
-    bool last;
 };
 
 struct conveyor {

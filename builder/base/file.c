@@ -12,6 +12,7 @@
 #include "base/interrupt.h"
 #include "base/old_kernel.h"
 #include "base/path.h"
+#include "base/sink.h"
 #include "base/temporary.h"
 
 enum {
@@ -46,7 +47,7 @@ int fd_copy(int from_fd, int to_fd, struct error *err)
         if (interrupt_check(err) < 0)
             return -1;
     }
-    return stream_copy(stream_of_fd(&from_fd), to_fd, err);
+    return sink_copy(&(struct sink){ .fd = to_fd }, stream_of_fd(&from_fd), err);
 }
 
 int fd_close(int *fd, struct error *err)
@@ -93,7 +94,7 @@ static int replace(const char *path, struct stream content, mode_t mode, struct 
         open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
     if (fd < 0)
         return error_errno(err, "cannot create '%s'", path);
-    if (stream_copy(content, fd, err) == 0 && fd_close(&fd, err) == 0) {
+    if (sink_copy(&(struct sink){ .fd = fd }, content, err) == 0 && fd_close(&fd, err) == 0) {
         if (rename(temporary, path) == 0)
             return 0;
         error_errno(err, "cannot rename");

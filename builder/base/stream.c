@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/interrupt.h"
 
 static ssize_t read_fd(void *context, void *data, size_t size, struct error *err)
@@ -59,17 +58,6 @@ int stream_collect(struct stream stream, size_t limit_bytes, struct buffer *out,
         if (out->size + (size_t)got > limit_bytes)
             return error_set(err, "larger than the limit of %s", text_size(limit_bytes).text);
         buffer_add(out, chunk, (size_t)got);
-    }
-    return (int)got;
-}
-
-int stream_copy(struct stream stream, int out_fd, struct error *err)
-{
-    auto_free char *chunk = memory_check(malloc(STREAM_CHUNK_BYTES));
-    ssize_t got = 0;
-    while ((got = stream_fill(stream, chunk, STREAM_CHUNK_BYTES, err)) > 0) {
-        if (fd_write_all(out_fd, chunk, (size_t)got, err) < 0)
-            return -1;
     }
     return (int)got;
 }

@@ -24,7 +24,6 @@ struct stream stream_of_bytes(struct bytes *bytes);
 ssize_t stream_fill(struct stream stream, void *data, size_t size, struct error *err);
 /* Appends the rest of the stream; more than `limit_bytes` is an error. */
 int stream_collect(struct stream stream, size_t limit_bytes, struct buffer *out, struct error *err);
-int stream_copy(struct stream stream, int out_fd, struct error *err);
 
 enum {
     STREAM_CHUNK_BYTES = 256 * 1024

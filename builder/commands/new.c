@@ -166,7 +166,7 @@ static int run(const struct args *args, struct error *err)
         draft.glibc = site.glibc;
     struct recipe *recipe = NULL;
     if (draft_compose(&draft, &text, &recipe, err) < 0 ||
-        file_replace(draft.path, stream_of_bytes(&(struct bytes){ text, strlen(text) }), err) < 0)
+        file_replace_text(draft.path, text, 0644, err) < 0)
         return -1;
     draft_print_notes(&wishes);
     if (!site_is_described(&site))
