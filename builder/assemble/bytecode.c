@@ -120,11 +120,9 @@ static int compare_sources(const void *left, const void *right)
     return order ? order : strcmp(a->path, b->path);
 }
 
-static int compare_heaviest_first(const void *left, const void *right)
+static uint64_t size_of_batch(const void *batch)
 {
-    uint64_t a = ((const struct batch *)left)->size_bytes,
-             b = ((const struct batch *)right)->size_bytes;
-    return (a < b) - (a > b);
+    return ((const struct batch *)batch)->size_bytes;
 }
 
 void bytecode_credit_wheels(struct assembly *assembly)
@@ -172,7 +170,7 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
         if (find_kept_path(arena, assembly, &batch->sources, &batch->kept_path, err) < 0)
             return -1;
     }
-    list_sort(&batches, compare_heaviest_first);
+    list_sort_largest_first(&batches, size_of_batch);
     if (pool_run(assembly->jobs, &batches, compile_batch, assembly, err) < 0)
         return -1;
     for (size_t i = 0; i < replaced.count; i++) {

@@ -6,10 +6,17 @@
 #include "base/pool.h"
 #include "fetch/arrivals.h"
 
+enum {
+    URGENT_HASH_BYTES = 256 << 20
+};
+
 struct round {
     struct assembly *assembly;
     struct arrivals *arrivals;
     atomic_bool failed;
+    pthread_mutex_t mutex; /* guards the rest */
+    struct list unhashed;  /* of struct stage_entry */
+    uint64_t largest_unhashed_bytes;
 };
 
 static int unpack(struct assembly *assembly, struct package *package, struct error *err)
@@ -23,67 +30,83 @@ static int unpack(struct assembly *assembly, struct package *package, struct err
     return wheel_install(assembly, package, err);
 }
 
-static int finish_entry(void *context, void *item, struct error *err)
-{
-    struct assembly *assembly = context;
-    return libraries_scan_entry(assembly, item, err) < 0 ? -1
-                                                         : stage_hash(assembly->stage, item, err);
-}
-
-static int compare_largest_first(const void *left, const void *right)
-{
-    uint64_t a = ((const struct stage_entry *)left)->size_bytes,
-             b = ((const struct stage_entry *)right)->size_bytes;
-    return (a < b) - (a > b);
-}
-
-/* Libraries are edited and hashed now, while other packages are still coming. */
+/* Libraries are edited now, while other packages are still coming. */
 int install_package(struct assembly *assembly, struct package *package, struct error *err)
 {
-    auto_arena struct arena *arena = arena_new();
-    bool is_kept = trees_have(assembly->trees, package->file);
+    bool is_kept = trees_have(assembly->trees, package->file),
+         is_to_keep = assembly->trees && !is_kept;
     package->owner.added = &package->added;
     int result = (is_kept ? trees_restore : unpack)(assembly, package, err);
     package->owner.added = NULL;
-    struct list unfinished = { 0 };
-    for (size_t i = 0; i < package->added.count; i++) {
-        const struct stage_entry *entry = package->added.items[i];
-        if (!entry->link && !(entry->is_not_elf && *entry->digest.hex))
-            list_add(arena, &unfinished, entry);
-    }
-    list_sort(&unfinished, compare_largest_first);
-    if (result < 0 || pool_run_with(&assembly->crew, &unfinished, finish_entry, assembly, err) < 0)
+    if (result < 0 || libraries_scan_added(assembly, package, err) < 0 ||
+        (is_to_keep && stage_hash_all(assembly->stage, &assembly->crew, &package->added, err) < 0))
         return error_wrap(err, "installing %s", package->file->file);
-    if (assembly->trees && !is_kept)
+    if (is_to_keep)
         trees_keep(assembly, package);
     return 0;
+}
+
+static int install_arrival(struct round *round, size_t index, struct error *err)
+{
+    struct assembly *assembly = round->assembly;
+    struct package *package = assembly->packages.items[index];
+    package->archive = ((struct fetch_item *)assembly->items->items[index])->path;
+    if (assembly_is_sdist(assembly, package->file))
+        return 0;
+    if (interrupt_check(err) < 0 || install_package(assembly, package, err) < 0)
+        return -1;
+    pthread_mutex_lock(&round->mutex);
+    for (size_t i = 0; i < package->added.count; i++) {
+        const struct stage_entry *entry = package->added.items[i];
+        if (!stage_lacks_hash(entry))
+            continue;
+        list_add(assembly->arena, &round->unhashed, entry);
+        if (entry->size_bytes > round->largest_unhashed_bytes)
+            round->largest_unhashed_bytes = entry->size_bytes;
+    }
+    pthread_mutex_unlock(&round->mutex);
+    return 0;
+}
+
+/* Many files at once cost less to hash, so that waits while there is something to unpack: but not
+ * so long that one large file is left to run alone at the end. */
+static int hash_if_due(struct round *round, struct error *err)
+{
+    uint64_t ready_bytes = arrivals_ready_bytes(round->arrivals);
+    struct list entries = { 0 };
+    pthread_mutex_lock(&round->mutex);
+    uint64_t largest = round->largest_unhashed_bytes;
+    if (ready_bytes == 0 || (largest > URGENT_HASH_BYTES && largest > 2 * ready_bytes)) {
+        entries = round->unhashed;
+        round->unhashed = (struct list){ 0 };
+        round->largest_unhashed_bytes = 0;
+    }
+    pthread_mutex_unlock(&round->mutex);
+    return stage_hash_all(round->assembly->stage, &round->assembly->crew, &entries, err);
 }
 
 static int work(void *context, void *item, struct error *err)
 {
     (void)item;
     struct round *round = context;
-    struct assembly *assembly = round->assembly;
     size_t index = 0;
-    int result = 0;
-    while (result == 0 && !round->failed && arrivals_next(round->arrivals, &index)) {
-        struct package *package = assembly->packages.items[index];
-        package->archive = ((struct fetch_item *)assembly->items->items[index])->path;
-        if (assembly_is_sdist(assembly, package->file))
-            continue;
-        crew_resume(&assembly->crew);
-        result = interrupt_check(err) < 0 ? -1 : install_package(assembly, package, err);
-        crew_rest(&assembly->crew);
+    while (!round->failed && arrivals_next(round->arrivals, &index)) {
+        crew_resume(&round->assembly->crew);
+        bool failed = install_arrival(round, index, err) < 0 || hash_if_due(round, err) < 0;
+        crew_rest(&round->assembly->crew);
+        if (failed) {
+            round->failed = true;
+            return -1;
+        }
     }
-    if (result < 0)
-        round->failed = true;
-    return result;
+    return 0;
 }
 
 int install_arriving(struct assembly *assembly, struct error *err)
 {
     log_line("Installing %zu packages", assembly->items->count);
-    struct round round = { assembly, arrivals_start(assembly->fetch, assembly->items), false };
+    struct round round = { assembly, arrivals_start(assembly->fetch, assembly->items),
+                           .mutex = PTHREAD_MUTEX_INITIALIZER };
     struct list workers = { 0 };
     while (workers.count < assembly->jobs)
         list_add(assembly->arena, &workers, &round);

@@ -34,8 +34,10 @@ static int confine_run_path(struct assembly *assembly, struct stage_entry *entry
     return fd < 0 || elf_file_set_rpath(elf, fd, wanted, err) < 0 ? -1 : fd_close(&fd, err);
 }
 
-int libraries_scan_entry(struct assembly *assembly, struct stage_entry *entry, struct error *err)
+static int scan_entry(void *context, void *item, struct error *err)
 {
+    struct assembly *assembly = context;
+    struct stage_entry *entry = item;
     if (entry->link || entry->is_not_elf || entry->elf)
         return 0;
     auto_close int fd = stage_open(assembly->stage, entry, err);
@@ -51,9 +53,10 @@ int libraries_scan_entry(struct assembly *assembly, struct stage_entry *entry, s
                : error_add_line(err, "If nothing needs it, add it to the recipe's \"exclude\".");
 }
 
-static int scan_entry(void *context, void *item, struct error *err)
+int libraries_scan_added(struct assembly *assembly, const struct package *package,
+                         struct error *err)
 {
-    return libraries_scan_entry(context, item, err);
+    return pool_run_with(&assembly->crew, &package->added, scan_entry, assembly, err);
 }
 
 static void note_driver_users(struct assembly *assembly, const struct stage_entry *entry)

@@ -3,6 +3,7 @@
  * from several threads; everything else happens between such rounds, or on a thread's own files. */
 #pragma once
 
+#include "base/crew.h"
 #include "base/hash.h"
 
 struct stage_owner {
@@ -82,7 +83,11 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
                   const struct stage_entry *second, struct error *err);
 /* Fails, naming both owners, if two packages put different things at one path. */
 int stage_settle(struct stage *stage, struct error *err);
-/* Reads the file, unless its size and digest are known. */
+
+bool stage_lacks_hash(const struct stage_entry *entry);
+/* These two read a file unless its size and digest are known. */
 int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err);
+int stage_hash_all(struct stage *stage, struct crew *crew, const struct list *entries,
+                   struct error *err);
 /* Settles, then hashes every file that is new or was changed. */
 int stage_seal(struct stage *stage, size_t jobs, struct error *err);

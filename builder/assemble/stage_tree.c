@@ -1,10 +1,8 @@
-/* Who owns which path of a stage, where its links lead, and what its files hash to. */
+/* Who owns which path of a stage, and where its links lead. */
 #include <string.h>
 
 #include "assemble/stage_private.h"
-#include "base/file.h"
 #include "base/path.h"
-#include "base/pool.h"
 
 enum {
     LINK_LIMIT = 40,
@@ -112,25 +110,6 @@ struct list stage_entries(const struct stage *stage, struct arena *arena)
     return entries;
 }
 
-int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err)
-{
-    if (entry->link || *entry->digest.hex)
-        return 0;
-    auto_close int fd = stage_open(stage, entry, err);
-    auto_hash struct hash *hash = hash_new();
-    int64_t size = fd < 0 ? -1 : hash_add_fd(hash, fd, err);
-    if (size < 0)
-        return error_wrap(err, "hashing '%s'", entry->path);
-    entry->size_bytes = (uint64_t)size;
-    entry->digest = hash_finish(hash);
-    return 0;
-}
-
-static int hash_entry(void *context, void *item, struct error *err)
-{
-    return stage_hash(context, item, err);
-}
-
 int stage_compare(struct stage *stage, const struct stage_entry *first,
                   const struct stage_entry *second, struct error *err)
 {
@@ -138,7 +117,7 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
         return text_equal(first->link, second->link);
     /* Copies, because the files may still be edited before they are sealed. */
     struct stage_entry a = *first, b = *second;
-    if (hash_entry(stage, &a, err) < 0 || hash_entry(stage, &b, err) < 0)
+    if (stage_hash(stage, &a, err) < 0 || stage_hash(stage, &b, err) < 0)
         return -1;
     return text_equal(a.digest.hex, b.digest.hex);
 }
@@ -184,13 +163,4 @@ int stage_settle(struct stage *stage, struct error *err)
         error_add_line(err, "  and %zu more", conflicts.count - LISTED_CONFLICTS);
     return error_add_line(
         err, "Drop one package with the recipe's \"omit\", or the path with \"exclude\".");
-}
-
-int stage_seal(struct stage *stage, size_t jobs, struct error *err)
-{
-    if (stage_settle(stage, err) < 0)
-        return -1;
-    auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(stage, arena);
-    return pool_run(jobs, &entries, hash_entry, stage, err);
 }

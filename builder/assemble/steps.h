@@ -39,9 +39,11 @@ int wheel_write_record(struct assembly *assembly, struct package *package, struc
 int install_arriving(struct assembly *assembly, struct error *err);
 int install_package(struct assembly *assembly, struct package *package, struct error *err);
 
-int libraries_scan_entry(struct assembly *assembly, struct stage_entry *entry, struct error *err);
 /* Reads the ELF files among `entries`, and confines their run paths to the bundle. */
 int libraries_scan(struct assembly *assembly, const struct list *entries, struct error *err);
+/* Likewise for one package, as soon as it is unpacked. */
+int libraries_scan_added(struct assembly *assembly, const struct package *package,
+                         struct error *err);
 /* Lets wheels' own programs find the bundle's C++ runtime, where they have a run path. */
 int libraries_serve_programs(struct assembly *assembly, const struct list *entries,
                              struct error *err);

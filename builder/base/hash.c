@@ -54,16 +54,21 @@ int64_t hash_add_fd(struct hash *hash, int fd, struct error *err)
     return got < 0 ? -1 : total;
 }
 
-struct digest hash_finish(struct hash *hash)
+struct digest hash_spell(const unsigned char *raw)
 {
-    unsigned char raw[DIGEST_BYTES];
-    EVP_DigestFinal_ex(context_of(hash), raw, NULL);
     struct digest digest = { 0 };
-    for (size_t i = 0; i < sizeof(raw); i++) {
+    for (size_t i = 0; i < DIGEST_BYTES; i++) {
         digest.hex[2 * i] = "0123456789abcdef"[raw[i] >> 4];
         digest.hex[2 * i + 1] = "0123456789abcdef"[raw[i] & 15];
     }
     return digest;
+}
+
+struct digest hash_finish(struct hash *hash)
+{
+    unsigned char raw[DIGEST_BYTES];
+    EVP_DigestFinal_ex(context_of(hash), raw, NULL);
+    return hash_spell(raw);
 }
 
 struct digest hash_bytes(const void *data, size_t size)

@@ -20,6 +20,8 @@ int64_t hash_add_fd(struct hash *hash, int fd, struct error *err);
 /* Ends the hash; reset it before adding more. */
 struct digest hash_finish(struct hash *hash);
 
+/* The digest whose 32 bytes these are. */
+struct digest hash_spell(const unsigned char *raw);
 struct digest hash_bytes(const void *data, size_t size);
 /* Returns the file's size, or -1. */
 int64_t hash_file(const char *path, struct digest *digest, struct error *err);

@@ -49,6 +49,25 @@ void list_sort(struct list *list, int (*compare)(const void *, const void *))
         qsort_r(list->items, list->count, sizeof(void *), compare_slots, &ordering);
 }
 
+struct measure {
+    uint64_t (*size_of)(const void *item);
+};
+
+static int compare_sizes(const void *left, const void *right, void *context)
+{
+    const struct measure *measure = context;
+    uint64_t a = measure->size_of(*(void *const *)left),
+             b = measure->size_of(*(void *const *)right);
+    return (a < b) - (a > b);
+}
+
+void list_sort_largest_first(struct list *list, uint64_t (*size_of)(const void *item))
+{
+    struct measure measure = { size_of };
+    if (list->count > 1)
+        qsort_r(list->items, list->count, sizeof(void *), compare_sizes, &measure);
+}
+
 bool list_has(const struct list *list, const char *text)
 {
     for (size_t i = 0; i < list->count; i++) {

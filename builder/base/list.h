@@ -1,6 +1,8 @@
 /* A list and a string-keyed map. Both start zeroed, grow in an arena and borrow their items. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/memory.h"
 
 struct list {
@@ -14,6 +16,7 @@ void list_add_all(struct arena *arena, struct list *list, ...) __attribute__((se
 void list_extend(struct arena *arena, struct list *list, const struct list *more);
 /* `compare` receives the items themselves. */
 void list_sort(struct list *list, int (*compare)(const void *, const void *));
+void list_sort_largest_first(struct list *list, uint64_t (*size_of)(const void *item));
 
 /* For lists of strings. */
 bool list_has(const struct list *list, const char *text);

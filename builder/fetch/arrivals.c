@@ -65,6 +65,16 @@ struct arrivals *arrivals_start(struct fetch *fetch, const struct list *items)
     return arrivals;
 }
 
+uint64_t arrivals_ready_bytes(struct arrivals *arrivals)
+{
+    uint64_t total = 0;
+    pthread_mutex_lock(&arrivals->mutex);
+    for (size_t i = 0; i < arrivals->items->count; i++)
+        total += arrivals->ready_sizes[i] > 0 ? (uint64_t)arrivals->ready_sizes[i] : 0;
+    pthread_mutex_unlock(&arrivals->mutex);
+    return total;
+}
+
 bool arrivals_next(struct arrivals *arrivals, size_t *index)
 {
     int64_t *sizes = arrivals->ready_sizes;

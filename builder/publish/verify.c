@@ -1,12 +1,13 @@
 #include "publish/verify.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/hash.h"
+#include "base/hash_batch.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/pool.h"
@@ -14,6 +15,7 @@
 struct expected {
     const struct bundle_file *file;
     struct list *difference; /* the verdict's list that it belongs on, or NULL */
+    bool is_alike;           /* in all but content, which is still to be read */
 };
 
 struct comparison {
@@ -25,6 +27,7 @@ struct comparison {
 /* Of the mode only the owner's execute bit counts: copying and sharing change the others. */
 static int compare_entry(void *context, void *item, struct error *err)
 {
+    (void)err;
     const struct comparison *comparison = context;
     struct verdict *verdict = comparison->verdict;
     struct expected *expected = item;
@@ -43,15 +46,37 @@ static int compare_entry(void *context, void *item, struct error *err)
             expected->difference = NULL;
         return 0;
     }
-    if (!S_ISREG(status.st_mode) || (uint64_t)status.st_size != expected->file->size_bytes ||
-        !!(status.st_mode & S_IXUSR) != expected->file->executable)
-        return 0;
-    auto_error struct error failure = { 0 };
-    struct digest digest;
-    if (hash_file(path, &digest, &failure) < 0)
-        expected->difference = &verdict->unreadable;
-    else if (text_equal(digest.hex, expected->file->sha256))
+    expected->is_alike = S_ISREG(status.st_mode) &&
+                         (uint64_t)status.st_size == expected->file->size_bytes &&
+                         !!(status.st_mode & S_IXUSR) == expected->file->executable;
+    return 0;
+}
+
+static uint64_t size_of_expected(const void *expected)
+{
+    return ((const struct expected *)expected)->file->size_bytes;
+}
+
+static int open_expected(void *context, void *item, struct error *err)
+{
+    const struct comparison *comparison = context;
+    const struct expected *expected = item;
+    auto_free char *path = text_format("%s/%s", comparison->bundle->root, expected->file->path);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? error_errno(err, "cannot open '%s'", path) : fd;
+}
+
+static int compare_digest(void *context, void *item, const struct digest *digest,
+                          uint64_t size_bytes, struct error *err)
+{
+    (void)size_bytes;
+    const struct comparison *comparison = context;
+    struct expected *expected = item;
+    if (!digest)
+        expected->difference = &comparison->verdict->unreadable;
+    else if (text_equal(digest->hex, expected->file->sha256))
         expected->difference = NULL;
+    error_clear(err);
     return interrupt_check(err);
 }
 
@@ -78,26 +103,24 @@ static void find_added(struct comparison *comparison, const char *prefix)
     }
 }
 
-static int compare_largest_first(const void *left, const void *right)
-{
-    uint64_t a = ((const struct expected *)left)->file->size_bytes,
-             b = ((const struct expected *)right)->file->size_bytes;
-    return (a < b) - (a > b);
-}
-
 int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
                   struct verdict *verdict, struct error *err)
 {
     struct comparison comparison = { arena, bundle, verdict };
-    struct list files = { 0 }, by_size = { 0 };
+    struct list files = { 0 }, alike = { 0 };
     for (size_t i = 0; i + 1 < bundle->files.count; i++) {
         struct expected *expected = arena_alloc(arena, sizeof(*expected));
         expected->file = bundle->files.items[i];
         list_add(arena, &files, expected);
     }
-    list_extend(arena, &by_size, &files);
-    list_sort(&by_size, compare_largest_first);
-    if (pool_run(jobs, &by_size, compare_entry, &comparison, err) < 0)
+    if (pool_run(jobs, &files, compare_entry, &comparison, err) < 0)
+        return -1;
+    for (size_t i = 0; i < files.count; i++) {
+        if (((struct expected *)files.items[i])->is_alike)
+            list_add(arena, &alike, files.items[i]);
+    }
+    struct hash_batch batch = { size_of_expected, open_expected, compare_digest, &comparison };
+    if (hash_batch_run(&(struct crew){ (int)jobs - 1 }, &alike, batch, err) < 0)
         return -1;
     for (size_t i = 0; i < files.count; i++) {
         const struct expected *expected = files.items[i];

@@ -25,6 +25,7 @@ enum {
 struct parcel {
     const struct bundle_file *file;
     const char *twin; /* the same file in an earlier version, or NULL */
+    struct stage_entry *entry;
 };
 
 struct copying {
@@ -91,7 +92,7 @@ static int plan(struct copying *copying, struct error *err)
     for (size_t i = 0; i < shipment->bundle->files.count; i++) {
         const struct bundle_file *file = shipment->bundle->files.items[i];
         struct parcel *parcel = arena_alloc(arena, sizeof(*parcel));
-        *parcel = (struct parcel){ file, find_twin(arena, &earlier, file) };
+        *parcel = (struct parcel){ file, .twin = find_twin(arena, &earlier, file) };
         list_add(arena, &copying->parcels, parcel);
         shared += parcel->twin != NULL;
         need.inodes += !parcel->twin;
@@ -115,47 +116,83 @@ static int plan(struct copying *copying, struct error *err)
     return 0;
 }
 
-/* 1 if what now lies in the stage is the file that the manifest describes, 0 if not, or -1. */
-static int add_and_read_back(struct copying *copying, const struct bundle_file *file,
-                             const char *source, bool link, struct error *err)
+/* Leaves the parcel without an entry if the source is gone or has another size. */
+static int add_from(struct copying *copying, struct parcel *parcel, struct stage_source source,
+                    struct error *err)
 {
-    struct stage_entry *entry = NULL;
-    if (file_size(source) != (int64_t)file->size_bytes)
+    const struct bundle_file *file = parcel->file;
+    struct stage_entry *entry = parcel->entry = NULL;
+    if (file_size(source.path) != (int64_t)file->size_bytes)
         return 0;
-    if (stage_add_file(copying->stage, &copying->owner, file->path, file->executable,
-                       (struct stage_source){ source, link }, &entry, err) < 0) {
+    if (stage_add_file(copying->stage, &copying->owner, file->path, file->executable, source,
+                       &entry, err) < 0) {
         /* Someone may be pruning the version that it was to be shared with. */
-        return link && entry && !file_exists(source) ? stage_remove(copying->stage, entry, err)
-                                                     : -1;
+        return source.link && entry && !file_exists(source.path)
+                   ? stage_remove(copying->stage, entry, err)
+                   : -1;
     }
-    if (stage_hash(copying->stage, entry, err) < 0)
-        return -1;
-    if (text_equal(entry->digest.hex, file->sha256))
-        return 1;
-    return stage_remove(copying->stage, entry, err);
+    entry->size_bytes = file->size_bytes;
+    parcel->entry = entry;
+    return 0;
 }
 
-static int ship_parcel(void *context, void *item, struct error *err)
+static int place_parcel(void *context, void *item, struct error *err)
 {
     struct copying *copying = context;
     struct parcel *parcel = item;
     const struct bundle_file *file = parcel->file;
     const char *from = copying->shipment->bundle->root;
     if (file->link)
-        return stage_add_link(copying->stage, &copying->owner, file->path, file->link, NULL, err);
-    int result = parcel->twin ? add_and_read_back(copying, file, parcel->twin, true, err) : 0;
-    if (result != 0)
-        return result;
+        return stage_add_link(copying->stage, &copying->owner, file->path, file->link,
+                              &parcel->entry, err);
+    if (parcel->twin &&
+        add_from(copying, parcel, (struct stage_source){ parcel->twin, true }, err) < 0)
+        return -1;
+    if (parcel->twin && parcel->entry)
+        return 0;
     parcel->twin = NULL;
     auto_free char *source = text_format("%s/%s", from, file->path);
-    if ((result = add_and_read_back(copying, file, source, false, err)) != 0)
-        return result;
+    if (add_from(copying, parcel, (struct stage_source){ source, false }, err) < 0)
+        return -1;
+    return parcel->entry ? 0 : bundle_fail_on_damage(from, file->path, err);
+}
+
+static int fail_on_difference(const char *from, const struct bundle_file *file, struct error *err)
+{
+    auto_free char *source = text_format("%s/%s", from, file->path);
     struct digest digest;
     if (hash_file(source, &digest, err) < 0 || !text_equal(digest.hex, file->sha256))
         return interrupt_check(err) < 0 ? -1 : bundle_fail_on_damage(from, file->path, err);
     return error_set(
         err, "'%s' reads back differently from what was written; tell the storage's administrators",
         file->path);
+}
+
+/* Places the parcels and reads them back. Those whose twin was damaged are left, to be copied. */
+static int ship_round(struct copying *copying, struct list *parcels, struct error *err)
+{
+    struct shipment *shipment = copying->shipment;
+    struct list entries = { 0 }, left = { 0 };
+    if (pool_run(shipment->jobs, parcels, place_parcel, copying, err) < 0)
+        return -1;
+    for (size_t i = 0; i < parcels->count; i++)
+        list_add(shipment->arena, &entries, ((struct parcel *)parcels->items[i])->entry);
+    if (stage_hash_all(copying->stage, &(struct crew){ (int)shipment->jobs - 1 }, &entries, err) <
+        0)
+        return -1;
+    for (size_t i = 0; i < parcels->count; i++) {
+        struct parcel *parcel = parcels->items[i];
+        if (parcel->file->link || text_equal(parcel->entry->digest.hex, parcel->file->sha256))
+            continue;
+        if (!parcel->twin)
+            return fail_on_difference(shipment->bundle->root, parcel->file, err);
+        if (stage_remove(copying->stage, parcel->entry, err) < 0)
+            return -1;
+        parcel->twin = NULL;
+        list_add(shipment->arena, &left, parcel);
+    }
+    *parcels = left;
+    return 0;
 }
 
 static int copy_and_place(struct copying *copying, struct error *err)
@@ -165,8 +202,10 @@ static int copy_and_place(struct copying *copying, struct error *err)
         stage_create(shipment->arena, copying->root, NULL, &copying->stage, err) < 0 ||
         stage_make_shared(copying->stage, shipment->shelf.group, err) < 0)
         return -1;
-    if (pool_run(shipment->jobs, &copying->parcels, ship_parcel, copying, err) < 0)
-        return error_wrap(err, "shipping to '%s'", shipment->shelf.folder);
+    for (struct list left = copying->parcels; left.count > 0;) {
+        if (ship_round(copying, &left, err) < 0)
+            return error_wrap(err, "shipping to '%s'", shipment->shelf.folder);
+    }
     for (size_t i = 0; i < copying->parcels.count; i++) {
         const struct parcel *parcel = copying->parcels.items[i];
         *(parcel->twin ? &shipment->shared_bytes : &shipment->written_bytes) +=

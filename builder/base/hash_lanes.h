@@ -1,0 +1,27 @@
+/* SHA-256 of eight messages at once, one in each lane of a vector. Where a processor lacks SHA
+ * extensions but has AVX-512, eight cost little more than one. */
+#pragma once
+
+#include "base/hash.h"
+
+enum {
+    HASH_LANES = 8,
+    HASH_BLOCK_BYTES = 64,
+    HASH_PADDING_LIMIT_BYTES = HASH_BLOCK_BYTES + 8
+};
+
+struct hash_lane {
+    uint32_t state[8];
+};
+
+/* Whether this processor can run lanes, and has nothing faster. TFBUNDLE_HASH_LANES, 0 or 1,
+ * overrules the second half. */
+bool hash_lanes_pay(void);
+
+struct hash_lane hash_lane_start(void);
+/* Adds `block_count` blocks to each of the first `count` lanes. */
+void hash_lanes_add(struct hash_lane *const *lanes, const unsigned char *const *data, size_t count,
+                    size_t block_count);
+/* Writes what must follow a message to end its last block, and returns how many bytes that is. */
+size_t hash_lane_pad(unsigned char *end, uint64_t message_bytes);
+struct digest hash_lane_finish(const struct hash_lane *lane);
