@@ -62,10 +62,12 @@ static int visit_member(void *context, const struct member *member, struct error
 
 static int visit_container(void *context, const struct member *member, struct error *err)
 {
+    struct install *install = context;
     if (!text_matches(member->name, "*.tar.*"))
         return 0;
-    return reader_walk_stream(member->content,
-                              (struct visitor){ visit_member, context, .crew = NULL }, err);
+    return reader_walk_stream(
+        member->content,
+        (struct visitor){ visit_member, install, .crew = &install->assembly->crew }, err);
 }
 
 static int replace_placeholder(struct stage *stage, struct stage_entry *entry,
@@ -147,13 +149,13 @@ int conda_install(struct assembly *assembly, struct package *package, struct err
 {
     struct install install = { .assembly = assembly, .package = package };
     bool nested = text_ends(package->file->file, ".conda");
-    bool failed = reader_walk_file(package->archive,
-                                   (struct visitor){ nested ? visit_container : visit_member,
-                                                     &install, .crew = &assembly->crew },
-                                   err) < 0 ||
-                  replace_placeholders(&install, err) < 0 ||
-                  expose_python_scripts(assembly, package, err) < 0 ||
-                  add_entry_points(&install, err) < 0;
+    bool failed =
+        reader_walk_file(package->archive,
+                         (struct visitor){ nested ? visit_container : visit_member, &install,
+                                           .crew = nested ? NULL : &assembly->crew },
+                         err) < 0 ||
+        replace_placeholders(&install, err) < 0 ||
+        expose_python_scripts(assembly, package, err) < 0 || add_entry_points(&install, err) < 0;
     buffer_free(&install.paths);
     buffer_free(&install.has_prefix);
     buffer_free(&install.link);

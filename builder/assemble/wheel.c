@@ -182,7 +182,8 @@ int wheel_install(struct assembly *assembly, struct package *package, struct err
     struct install install = { .assembly = assembly, .package = package };
     if (!assembly->python)
         return error_set(err, "a wheel needs Python; add one to the recipe's \"conda\" list");
-    if (reader_walk_file(package->archive, (struct visitor){ visit_member, &install, .crew = NULL },
+    if (reader_walk_file(package->archive,
+                         (struct visitor){ visit_member, &install, .crew = &assembly->crew },
                          err) < 0)
         return -1;
     if (!install.dist_info)
