@@ -12,6 +12,7 @@
 #include "fetch/store.h"
 #include "formats/pypi.h"
 
+#define TURN_POLL_SECONDS 0.01
 #define UNSIZED_LIMIT_BYTES (UINT64_C(16) << 30)
 
 enum {
@@ -106,6 +107,7 @@ struct partial {
     uint64_t size;
     bool resumed;  /* holds bytes from an earlier request */
     bool rejected; /* holds the wrong bytes */
+    bool yielded;  /* hung up to await its turn */
 };
 
 static int start_over(struct partial *partial, struct error *err)
@@ -143,8 +145,9 @@ static int receive_file(void *context, uint64_t position, const char *data, size
     hash_add(partial->hash, data, size);
     partial->size += size;
     progress_update(partial->turn.bar, partial->size, size);
-    pace_receive(partial->pace, partial->turn.number, size);
-    return 0;
+    partial->yielded =
+        !pace_receive(partial->pace, partial->turn.number, size, interrupt_clock_seconds());
+    return partial->yielded ? error_set(err, "it is another file's turn") : 0;
 }
 
 static int check_hash(struct arena *arena, struct partial *partial,
@@ -162,6 +165,15 @@ static int check_hash(struct arena *arena, struct partial *partial,
     return -1;
 }
 
+static int await_turn(struct downloader *downloader, struct download_turn turn, struct error *err)
+{
+    while (!pace_may_start(downloader->pace, turn.number, interrupt_clock_seconds())) {
+        if (interrupt_sleep(TURN_POLL_SECONDS, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int transfer(struct downloader *downloader, const char *url, struct partial *partial,
                     struct error *err)
 {
@@ -172,6 +184,7 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
         struct http_response response = { 0 };
         request.offset = partial->size;
         partial->resumed = partial->size > 0;
+        partial->yielded = false;
         progress_update(partial->turn.bar, partial->size, 0);
         bool whole = (partial->resumed && (int64_t)partial->size == partial->file->size_bytes) ||
                      http_get(downloader->arena, &request, &response, err) == 0 ||
@@ -186,6 +199,9 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
         if (partial->rejected && partial->resumed && retries++ < RETRY_LIMIT) {
             if (start_over(partial, err) < 0)
                 return -1;
+        } else if (partial->yielded) {
+            if (await_turn(downloader, partial->turn, err) < 0)
+                return -1;
         } else if (partial->rejected ||
                    wait_to_retry(downloader, &response, &retries, partial->turn.bar, err) < 0) {
             return -1;
@@ -199,8 +215,9 @@ int download_file(struct downloader *downloader, const struct lock_file *file, c
     *address = download_address(downloader->arena, downloader->sources, file);
     if (!*address)
         return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
-    if ((file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST) &&
-        find_on_index(downloader, file, turn.bar, address, err) < 0)
+    if (((file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST) &&
+         find_on_index(downloader, file, turn.bar, address, err) < 0) ||
+        await_turn(downloader, turn, err) < 0)
         return -1;
 
     const char *partial_path = store_claim_partial(downloader->arena, path);

@@ -10,21 +10,13 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "fetch/download.h"
+#include "fetch/order.h"
 #include "fetch/store.h"
 
 /* Transfers wait on the network and not on a core, so this does not follow -j. */
 enum {
-    PARALLEL_DOWNLOADS = 6,
-    LARGE_FILE_BYTES = 32 << 20
+    PARALLEL_DOWNLOADS = 6
 };
-
-static int compare_largest_first(const void *left, const void *right)
-{
-    /* As unsigned numbers, unknown sizes come first. They belong to large files. */
-    uint64_t a = (uint64_t)((const struct fetch_item *)left)->file->size_bytes;
-    uint64_t b = (uint64_t)((const struct fetch_item *)right)->file->size_bytes;
-    return (a < b) - (a > b);
-}
 
 /* Sets `*wrong` to the hash of a file that is there with other content. */
 static int examine(struct fetch *fetch, struct fetch_item *item, const char *path,
@@ -175,7 +167,7 @@ int fetch_survey(struct fetch *fetch, const struct list *files, struct error *er
     }
     struct list by_size = { 0 };
     list_extend(fetch->arena, &by_size, &fetch->items);
-    list_sort(&by_size, compare_largest_first);
+    order_largest_first(&by_size);
     if (pool_run(fetch->jobs, &by_size, survey_item, fetch, err) < 0)
         return -1;
     for (size_t i = 0; fetch->offline && i < fetch->items.count; i++) {
@@ -205,7 +197,6 @@ static int download_item(void *context, void *entry, struct error *err)
     const struct job *job = entry;
     struct fetch_item *item = job->item;
     auto_error struct error failure = { 0 };
-    pace_start(downloader->pace, job->turn.number);
     item->present =
         download_file(downloader, item->file, item->path, job->turn, &item->address, &failure) == 0;
     pace_finish(downloader->pace, job->turn.number);
@@ -231,10 +222,9 @@ int fetch_download(struct fetch *fetch, const struct list *items, struct error *
         return error_add_line(err, "Choose another place with %s DIR.",
                               fetch->output ? "-o" : "--cache");
     find_sources(fetch, &missing);
-    list_sort(&missing, compare_largest_first);
+    size_t large_count = order_downloads(arena, &missing);
 
     struct progress *progress = progress_new(arena);
-    size_t large_count = 0;
     for (size_t i = 0; i < missing.count; i++) {
         struct job *job = arena_alloc(arena, sizeof(*job));
         struct fetch_item *item = missing.items[i];
@@ -242,11 +232,11 @@ int fetch_download(struct fetch *fetch, const struct list *items, struct error *
             fetch, item, { i, progress_add(progress, item->file->file, item->file->size_bytes) }
         };
         list_add(arena, &jobs, job);
-        large_count += (uint64_t)item->file->size_bytes > LARGE_FILE_BYTES;
     }
     struct downloader downloader = { .arena = arena,
                                      .sources = &fetch->sources,
-                                     .pace = pace_new(arena, jobs.count, large_count) };
+                                     .pace = pace_new(arena, jobs.count, large_count,
+                                                      interrupt_clock_seconds()) };
     int result = pool_run(PARALLEL_DOWNLOADS, &jobs, download_item, &downloader, err);
     progress_end(progress);
     return result < 0 ? -1 : report_problems(fetch, items, err);

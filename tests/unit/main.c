@@ -1,10 +1,4 @@
 /* Edge cases of the pure functions that are awkward to reach through a build. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -13,6 +7,7 @@
 #include "common/versions.h"
 #include "formats/makeself.h"
 #include "formats/pypi.h"
+#include "groups.h"
 
 static struct bytes bytes_of(const char *text)
 {
@@ -89,5 +84,5 @@ int main(void)
         cmocka_unit_test_prestate(test_index_links, arena),
         cmocka_unit_test_prestate(test_makeself_headers, arena),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) + group_pace(arena) + group_read_ahead();
 }

@@ -1,0 +1,59 @@
+#include "fetch/order.h"
+
+#include "fetch/fetch.h"
+
+enum {
+    LARGE_BYTES = 32 << 20,
+    LARGE_SHARE = 16
+};
+
+/* By the work that a downloaded byte makes, most first: what comes last has nothing to hide behind.
+ */
+enum rank {
+    RANK_BZIP2,
+    RANK_FRAMEWORK, /* mostly one library, which a single core must inflate and then hash */
+    RANK_NVIDIA_ARCHIVE,
+    RANK_NVIDIA_WHEEL,
+    RANK_SMALL
+};
+
+/* As unsigned numbers, unknown sizes come first. They belong to large files. */
+static uint64_t size_of(const void *item)
+{
+    return (uint64_t)((const struct fetch_item *)item)->file->size_bytes;
+}
+
+static enum rank rank_of(const struct fetch_item *item, uint64_t total_bytes)
+{
+    if (size_of(item) <= LARGE_BYTES || size_of(item) <= total_bytes / LARGE_SHARE)
+        return RANK_SMALL;
+    if (text_ends(item->file->file, ".bz2"))
+        return RANK_BZIP2;
+    if (!lock_file_is_nvidia(item->file))
+        return RANK_FRAMEWORK;
+    return item->file->kind == LOCK_WHEEL ? RANK_NVIDIA_WHEEL : RANK_NVIDIA_ARCHIVE;
+}
+
+void order_largest_first(struct list *items)
+{
+    list_sort_largest_first(items, size_of);
+}
+
+size_t order_downloads(struct arena *arena, struct list *items)
+{
+    uint64_t total_bytes = 0;
+    for (size_t i = 0; i < items->count; i++)
+        total_bytes += size_of(items->items[i]) == UINT64_MAX ? 0 : size_of(items->items[i]);
+    order_largest_first(items);
+    struct list ordered = { 0 };
+    size_t large_count = 0;
+    for (enum rank rank = RANK_BZIP2; rank <= RANK_SMALL; rank++) {
+        large_count = ordered.count;
+        for (size_t i = 0; i < items->count; i++) {
+            if (rank_of(items->items[i], total_bytes) == rank)
+                list_add(arena, &ordered, items->items[i]);
+        }
+    }
+    *items = ordered;
+    return large_count;
+}

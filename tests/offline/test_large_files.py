@@ -1,0 +1,120 @@
+"""What makes large files fast changes no byte and weakens no check."""
+
+import functools
+import hashlib
+import json
+import random
+import select
+import threading
+import time
+import unittest
+import zipfile
+from pathlib import Path
+
+from support import packages
+from support.case import Case, manifest_of
+
+needs_lanes = unittest.skipUnless(
+    "avx512vl" in Path("/proc/cpuinfo").read_text(), "this processor has no AVX-512"
+)
+
+
+class Hashing(Case):
+    # Around the ends of SHA-256's padding, of its blocks, and of a lane's reads.
+    SIZES = [*range(140), *(65536 * n + d for n in (1, 2) for d in (-9, -8, -1, 0, 1, 55, 56))]
+
+    def check(self, lanes):
+        env, randbytes = {"TFBUNDLE_HASH_LANES": lanes}, random.Random(1).randbytes
+        # A file that starts like a library is hashed in a batch, and not as it is written.
+        files = {
+            f"share/{size}": (b"\x7fELF\0" + randbytes(size))[:size]
+            for size in [*self.SIZES, 900_000]
+        }
+        self.recipe(packages.conda("sizes", files, form=".conda"))
+        for jobs in ("1", "3"):
+            self.build("--force", "-j", jobs, env=env)
+            found = {file["path"]: file.get("sha256") for file in manifest_of(self.bundle)["files"]}
+            for path, content in files.items():
+                self.assertEqual(hashlib.sha256(content).hexdigest(), found[path], path)
+        self.tfbundle("ship", self.bundle, "sound", env=env)
+
+        damaged = sorted(path for path in files if files[path])[::3]
+        for path in damaged:
+            (self.bundle / path).write_bytes(files[path][:-1] + bytes([files[path][-1] ^ 1]))
+        result = self.tfbundle("verify", self.bundle, "--json", env=env, status=1)
+        self.assertEqual(damaged, json.loads(result.stdout)["changed"])
+        self.assertSays(
+            self.tfbundle("ship", self.bundle, "not", env=env, status=1).stderr, "share/"
+        )
+        self.assertEqual([], list(self.folder.glob("not/lab/*")))
+
+    def test_one_file_at_a_time(self):
+        self.check("0")
+
+    @needs_lanes
+    def test_eight_files_at_a_time(self):
+        self.check("1")
+
+
+class ReadingAhead(Case):
+    CONTENT = random.Random(2).randbytes(1 << 20) * 9 + b"end"
+
+    def test_every_format_gives_the_same_bytes_on_any_number_of_threads(self):
+        python, site = packages.python_double(), "lib/python3.9/site-packages"
+        for package, path in (
+            (packages.wheel("w", {"large": self.CONTENT, "next": "n"}), f"{site}/large"),
+            (
+                packages.conda(
+                    "c", {"share/large": self.CONTENT, "share/next": "n"}, form=".conda"
+                ),
+                "share/large",
+            ),
+            (
+                packages.tarball("t", {"share/large": self.CONTENT, "share/next": "n"}),
+                "share/large",
+            ),
+        ):
+            self.recipe(python, package)
+            for jobs in ("1", "4"):
+                self.build("--force", "-j", jobs)
+                self.assertTrue(self.CONTENT == (self.bundle / path).read_bytes())
+                self.assertEqual("n", (self.bundle / path).with_name("next").read_text())
+
+    def test_a_wrong_crc_is_still_noticed(self):
+        wheel = packages.wheel("w", {})
+        wheel.data = packages.zip_bytes({"large": self.CONTENT}, zipfile.ZIP_STORED)
+        wheel.data = wheel.data.replace(self.CONTENT[-20:], self.CONTENT[-20:-1] + b"!")
+        self.recipe(packages.python_double(), wheel)
+        self.refuse("size or CRC is wrong", arguments=["-j", "4"])
+
+
+@functools.cache
+def large(name, mib):
+    return packages.tarball(name, {f"share/{name}": bytes(mib << 20)}, compression="")
+
+
+class Turns(Case):
+    def test_on_a_full_link_the_second_file_hangs_up_and_later_resumes(self):
+        first, second = large("first", 34), large("second", 33)
+        hung_up = threading.Event()
+
+        def lead(handler):
+            handler.answer(200, first.data[: 8 << 20], length=len(first.data))
+            hung_up.wait(30)
+            handler.wfile.write(first.data[8 << 20 :])
+
+        def add_nothing(handler):
+            handler.answer(200, length=len(second.data))
+            time.sleep(1)
+            for sent in range(1000):
+                handler.wfile.write(second.data[sent : sent + 1])
+                if select.select([handler.connection], [], [], 0.03)[0]:
+                    return hung_up.set()
+
+        self.recipe(second, first)
+        self.server.faults.update({first.file: [lead], second.file: [add_nothing]})
+        self.assertNotIn("trying again", self.build().stderr)
+        self.assertTrue(hung_up.is_set())
+        asked = [(Path(path).name, "Range" in headers) for path, headers in self.server.requests]
+        self.assertEqual([(first.file, False), (second.file, False), (second.file, True)], asked)
+        self.assertEqual(33 << 20, (self.bundle / "share/second").stat().st_size)

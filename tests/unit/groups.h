@@ -1,0 +1,14 @@
+/* Each runs the tests of one file, and returns how many failed. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/memory.h"
+
+int group_pace(struct arena *arena);
+int group_read_ahead(void);
