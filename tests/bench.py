@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from benchmark import rows
-from benchmark.sides import CORES, Sides, remove
+from benchmark.sides import CORES, Sides
 from benchmark.timing import RUNS
 
 
@@ -31,7 +31,7 @@ def main(*words):
         for name, row in rows.ROWS.items():
             if name in chosen:
                 row(sides)
-        remove(sides.folder)
+        sides.close()
     if "scale" in chosen:
         rows.scale()
 

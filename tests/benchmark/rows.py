@@ -17,24 +17,16 @@ SITE = Path(os.environ["TFBUNDLE_SITE"])
 
 def cold(sides):
     ours, theirs = medians(lambda: sides.ours("--no-bytecode"), lambda: sides.theirs(False))
-    parts = sides.floor()
-    sides.floor_seconds = sum(parts.values()) / CORES
-    note = "floor in CPU s: " + ", ".join(f"{name} {cpu:.1f}" for name, cpu in parts.items())
-    report("Cold build, no bytecode", ours, PEERS, theirs, 0.65, sides.floor_seconds, note)
+    note = ", ".join(f"{name} {cpu:.1f}" for name, cpu in sides.floor_parts.items())
+    report("Cold build, no bytecode", ours, PEERS, theirs, 0.65, sides.floor(), f"CPU s: {note}")
 
 
 def limited(sides):
-    real.server().limit(50e6)
+    sides.server.limit(50e6)
     ours, theirs = medians(lambda: sides.ours("--no-bytecode"), sides.transfer)
-    real.server().limit(None)
-    report(
-        "Cold build at 50 MB/s, no bytecode",
-        ours,
-        "the transfer",
-        theirs,
-        1.15,
-        getattr(sides, "floor_seconds", None),
-    )
+    sides.server.limit(None)
+    floor = max(theirs.wall, sides.floor())
+    report("Cold build at 50 MB/s, no bytecode", ours, "the transfer", theirs, 1.15, floor)
 
 
 def bytecode(sides):
@@ -50,7 +42,8 @@ def bytecode(sides):
         PEERS,
         theirs,
         0.7,
-        note=f"the smoke test adds {apart.wall:.1f} s",
+        sides.floor(),
+        f"the smoke test adds {apart.wall:.1f} s",
     )
 
 
@@ -85,8 +78,12 @@ def ship(sides):
     shipped, copied, verified, hashed = medians(
         ours, sides.copy, lambda: sides.tfbundle("verify", sides.bundle), sides.hash
     )
-    report("`ship`, verified", shipped, "cp -a", copied, 1.2, (copied.cpu + hashed.cpu) / CORES)
-    report("`verify`", verified, "SHA-256 on all cores", hashed, 1.3)
+    largest = sides.hash_largest().cpu
+    floor = max(sides.floor("write files", "hash files"), largest)
+    note = f"the largest file takes {largest:.1f} s to hash"
+    report("`ship`, verified", shipped, "cp -a", copied, 1.2, floor, note)
+    floor = max(sides.floor("hash files"), largest)
+    report("`verify`", verified, "SHA-256 on all cores", hashed, 1.3, floor)
 
 
 @with_both_trees

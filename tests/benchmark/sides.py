@@ -1,12 +1,16 @@
 """One recipe, as tfbundle and as micromamba + uv install it, from one loopback server."""
 
+import atexit
+import functools
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from support import real
 from support.case import BUILD, TFBUNDLE, manifest_of
+from support.server import Server
 
 from benchmark.timing import measure
 
@@ -44,9 +48,16 @@ class Sides:
         self.folder.mkdir()
         self.bundle, self.store = self.folder / "bundle", self.folder / "store"
         self.prefix, self.caches = self.folder / "prefix", self.folder / "caches"
-        self.files, self.url = real.shown(recipe)["files"], real.server().url
+        self.files = real.shown(recipe)["files"]
+        # In memory: a real server does not wait for the disk that its client is writing to.
+        self.served = Path(tempfile.mkdtemp(prefix="tfbundle-bench-", dir="/dev/shm"))
+        atexit.register(remove, self.served)
+        self.archives = [shutil.copy(real.DOWNLOADS / f["file"], self.served) for f in self.files]
+        self.server = Server(self.served)
+        self.url = self.server.url
         self.env = {
             **real.environment(self.store),
+            **self.server.variables(),
             "MAMBA_ROOT_PREFIX": self.caches / "mamba",
             "UV_CACHE_DIR": self.caches / "uv",
         }
@@ -62,6 +73,10 @@ class Sides:
         ]
         (self.folder / "explicit.txt").write_text("@EXPLICIT\n" + "".join(conda))
         (self.folder / "requirements.txt").write_text("".join(pypi))
+
+    def close(self):
+        self.server.stop()
+        remove(self.folder, self.served)
 
     def tfbundle(self, *arguments, **options):
         return measure([TFBUNDLE, *arguments], env=self.env, **options)
@@ -128,18 +143,28 @@ class Sides:
         (self.folder / "paths").write_text("".join(f"{path}\n" for path in paths))
         return measure([sys.executable, "-c", HASH, self.folder / "paths", CORES])
 
-    def copy(self):
+    def copy(self, folder=None):
         remove(self.folder / "copy")
-        cost = measure(["cp", "-a", self.bundle, self.folder / "copy"])
+        cost = measure(["cp", "-a", folder or self.bundle, self.folder / "copy"])
         remove(self.folder / "copy")
         return cost
 
-    def floor(self):
-        """CPU seconds to hash, decode and write each byte once."""
-        archives = [Path(real.DOWNLOADS, file["file"]) for file in self.files]
+    @functools.cached_property
+    def floor_parts(self):
+        """CPU seconds to hash, decode and write each byte once. Needs the bundle."""
         return {
-            "hash downloads": self.hash(archives).cpu,
-            "decode": measure([BUILD / "decode", *archives]).cpu,
-            "hash files": self.hash().cpu,
-            "write": self.copy().cpu,
+            "hash downloads": self.hash(self.archives).cpu,
+            "decode": measure([BUILD / "decode", *self.archives]).cpu,
+            # With lanes, tfbundle's own hashing is the cheaper.
+            "hash files": min(self.hash().cpu, self.tfbundle("verify", self.bundle, "-j", 1).cpu),
+            "write downloads": self.copy(self.served).cpu,
+            "write files": self.copy().cpu,
         }
+
+    def floor(self, *parts):
+        return sum(self.floor_parts[part] for part in parts or self.floor_parts) / CORES
+
+    def hash_largest(self):
+        """One SHA-256 cannot be spread over cores."""
+        largest = max(manifest_of(self.bundle)["files"], key=lambda file: file.get("size", 0))
+        return self.hash([self.bundle / largest["path"]])
