@@ -4,9 +4,6 @@
 #include "base/hash_lanes.h"
 #include "base/pool.h"
 
-/* How much longer a byte takes in a lane than in OpenSSL. */
-#define LANE_COST 1.5
-
 enum {
     LANE_CHUNK_BYTES = 64 * 1024,
     /* One thread opens a group's files in turn, which is slow on a network file system. */
@@ -17,6 +14,12 @@ enum {
 struct group {
     void *const *items;
     size_t count;
+};
+
+/* Times are counted in bytes that OpenSSL hashes meanwhile. */
+struct schedule {
+    double lane_cost; /* 0 without lanes */
+    double deadline;  /* when all could be done */
 };
 
 struct slot {
@@ -124,13 +127,14 @@ static double larger(double a, double b)
 }
 
 /* A group takes as long as its first file, so it is filled with what fits beside that. That file
- * stays alone if it would outlast `deadline` in a lane, or the others would be done too soon. */
+ * stays alone if it would outlast the deadline in a lane, or the others would be done too soon. */
 static struct group next_group(const struct hash_batch *batch, void *const *items, size_t count,
-                               double deadline)
+                               struct schedule schedule)
 {
+    double cost = schedule.lane_cost;
     double first = (double)batch->expected_bytes(items[0]), others = 0;
     struct group group = { items, 1 }, alone = group;
-    if (count == 1 || first * LANE_COST > deadline)
+    if (count == 1 || cost == 0 || first * cost > schedule.deadline)
         return alone;
     for (; group.count < count && group.count < GROUP_FILES; group.count++) {
         double more = others + (double)batch->expected_bytes(items[group.count]);
@@ -138,18 +142,18 @@ static struct group next_group(const struct hash_batch *batch, void *const *item
             break;
         others = more;
     }
-    double apart = larger((double)batch->expected_bytes(items[1]), others / HASH_LANES) * LANE_COST;
-    return first * LANE_COST < first + (apart < others ? apart : others) ? group : alone;
+    double apart = larger((double)batch->expected_bytes(items[1]), others / HASH_LANES) * cost;
+    return first * cost < first + (apart < others ? apart : others) ? group : alone;
 }
 
-/* When all could be done, counted in bytes that OpenSSL hashes meanwhile. */
-static double find_deadline(const struct hash_batch *batch, const struct list *sorted, int threads)
+static struct schedule plan(const struct hash_batch *batch, const struct list *sorted, int threads)
 {
+    double cost = hash_lane_cost();
     double largest = sorted->count ? (double)batch->expected_bytes(sorted->items[0]) : 0, total = 0;
     for (size_t i = 0; i < sorted->count; i++)
         total += (double)batch->expected_bytes(sorted->items[i]);
-    double share = total * LANE_COST / HASH_LANES / threads;
-    return threads == 1 ? largest * LANE_COST : larger(share, largest);
+    double share = total * cost / HASH_LANES / threads;
+    return (struct schedule){ cost, threads == 1 ? largest * cost : larger(share, largest) };
 }
 
 int hash_batch_run(struct crew *crew, const struct list *items, struct hash_batch batch,
@@ -160,11 +164,10 @@ int hash_batch_run(struct crew *crew, const struct list *items, struct hash_batc
     list_extend(arena, &sorted, items);
     list_sort_largest_first(&sorted, batch.expected_bytes);
     int idle = crew->idle;
-    double deadline =
-        hash_lanes_pay() ? find_deadline(&batch, &sorted, idle > 0 ? idle + 1 : 1) : -1;
+    struct schedule schedule = plan(&batch, &sorted, idle > 0 ? idle + 1 : 1);
     for (size_t done = 0; done < sorted.count;) {
         struct group *group = arena_alloc(arena, sizeof(*group));
-        *group = next_group(&batch, sorted.items + done, sorted.count - done, deadline);
+        *group = next_group(&batch, sorted.items + done, sorted.count - done, schedule);
         list_add(arena, &groups, group);
         done += group->count;
     }

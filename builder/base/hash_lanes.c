@@ -5,21 +5,18 @@
 #include <immintrin.h>
 #include <string.h>
 
-/* Half-width vectors: full ones would lower the clock, and run on fewer of a core's ports. */
-#define VECTOR_CODE __attribute__((target("avx2,avx512f,avx512vl")))
+/* One word of each lane. Wider vectors would lower the clock, and run on fewer of a core's ports.
+ */
+typedef uint32_t words __attribute__((vector_size(32)));
 
-/* Truth tables, for the instruction that computes any function of three bits. */
-enum {
-    PARITY = 0x96,
-    CHOICE = 0xca,
-    MAJORITY = 0xe8
-};
+/* Compiled into both callers. With AVX-512, a rotation or a function of three bits is one step. */
+#define VECTOR_CODE __attribute__((target("avx2"), always_inline)) static inline
 
-#define ADD _mm256_add_epi32
-#define LOGIC _mm256_ternarylogic_epi32
-#define ROTATE _mm256_ror_epi32
-#define BIG_SIGMA(x, i, j, k) LOGIC(ROTATE(x, i), ROTATE(x, j), ROTATE(x, k), PARITY)
-#define SMALL_SIGMA(x, i, j, k) LOGIC(ROTATE(x, i), ROTATE(x, j), _mm256_srli_epi32(x, k), PARITY)
+#define ROTATE(x, n) ((x) >> (n) | (x) << (32 - (n)))
+#define BIG_SIGMA(x, i, j, k) (ROTATE(x, i) ^ ROTATE(x, j) ^ ROTATE(x, k))
+#define SMALL_SIGMA(x, i, j, k) (ROTATE(x, i) ^ ROTATE(x, j) ^ (x) >> (k))
+#define CHOICE(x, y, z) ((z) ^ ((x) & ((y) ^ (z))))
+#define MAJORITY(x, y, z) ((y) ^ (((x) ^ (y)) & ((y) ^ (z))))
 
 static const uint32_t round_constants[64] = {
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
@@ -32,14 +29,14 @@ static const uint32_t round_constants[64] = {
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2
 };
 
-bool hash_lanes_pay(void)
+double hash_lane_cost(void)
 {
     const char *forced = text_from_environment("TFBUNDLE_HASH_LANES");
     unsigned a = 0, features = 0, c = 0, d = 0;
-    if (!__builtin_cpu_supports("avx512vl"))
-        return false;
-    return forced ? !text_equal(forced, "0")
-                  : __get_cpuid_count(7, 0, &a, &features, &c, &d) && !(features & bit_SHA);
+    bool has_faster = __get_cpuid_count(7, 0, &a, &features, &c, &d) && features & bit_SHA;
+    if (!__builtin_cpu_supports("avx2") || (forced ? text_equal(forced, "0") : has_faster))
+        return 0;
+    return __builtin_cpu_supports("avx512vl") ? 1.5 : 4;
 }
 
 struct hash_lane hash_lane_start(void)
@@ -49,7 +46,7 @@ struct hash_lane hash_lane_start(void)
 }
 
 /* Eight words of each lane become one word of all lanes, and the other way round. */
-VECTOR_CODE static inline void transpose(__m256i *rows)
+VECTOR_CODE void transpose(__m256i *rows)
 {
     __m256i pairs[8], quads[8];
 #pragma GCC unroll 4
@@ -70,45 +67,46 @@ VECTOR_CODE static inline void transpose(__m256i *rows)
     }
 }
 
-VECTOR_CODE static inline void load_words(__m256i *words, const unsigned char *const *data,
-                                          size_t offset)
+VECTOR_CODE void load_words(__m256i *rows, const unsigned char *const *data, size_t offset)
 {
     const __m256i big_endian =
         _mm256_broadcastsi128_si256(_mm_set_epi32(0x0c0d0e0f, 0x08090a0b, 0x04050607, 0x00010203));
 #pragma GCC unroll 8
     for (size_t i = 0; i < HASH_LANES; i++)
-        words[i] =
+        rows[i] =
             _mm256_shuffle_epi8(_mm256_loadu_si256((const void *)(data[i] + offset)), big_endian);
-    transpose(words);
+    transpose(rows);
 }
 
 /* Unrolled whole, so that the schedule and the eight variables stay in registers. */
-VECTOR_CODE static inline void compress(__m256i *state, __m256i *w)
+VECTOR_CODE void compress(__m256i *state, const __m256i *block)
 {
-    __m256i a = state[0], b = state[1], c = state[2], d = state[3];
-    __m256i e = state[4], f = state[5], g = state[6], h = state[7];
+    words a = (words)state[0], b = (words)state[1], c = (words)state[2], d = (words)state[3];
+    words e = (words)state[4], f = (words)state[5], g = (words)state[6], h = (words)state[7];
+    words w[16];
 #pragma GCC unroll 64
     for (size_t t = 0; t < 64; t++) {
-        if (t >= 16)
-            w[t % 16] = ADD(ADD(w[t % 16], SMALL_SIGMA(w[(t - 15) % 16], 7, 18, 3)),
-                            ADD(w[(t - 7) % 16], SMALL_SIGMA(w[(t - 2) % 16], 17, 19, 10)));
-        __m256i t1 = ADD(h, ADD(w[t % 16], _mm256_set1_epi32((int)round_constants[t])));
-        t1 = ADD(ADD(t1, LOGIC(e, f, g, CHOICE)), BIG_SIGMA(e, 6, 11, 25));
-        __m256i t2 = ADD(BIG_SIGMA(a, 2, 13, 22), LOGIC(a, b, c, MAJORITY));
-        h = g, g = f, f = e, e = ADD(d, t1);
-        d = c, c = b, b = a, a = ADD(t1, t2);
+        if (t < 16)
+            w[t] = (words)block[t];
+        else
+            w[t % 16] += SMALL_SIGMA(w[(t - 15) % 16], 7, 18, 3) + w[(t - 7) % 16] +
+                         SMALL_SIGMA(w[(t - 2) % 16], 17, 19, 10);
+        words t1 = h + w[t % 16] + round_constants[t] + CHOICE(e, f, g) + BIG_SIGMA(e, 6, 11, 25);
+        words t2 = BIG_SIGMA(a, 2, 13, 22) + MAJORITY(a, b, c);
+        h = g, g = f, f = e, e = d + t1;
+        d = c, c = b, b = a, a = t1 + t2;
     }
-    const __m256i result[] = { a, b, c, d, e, f, g, h };
+    const words result[] = { a, b, c, d, e, f, g, h };
 #pragma GCC unroll 8
     for (size_t i = 0; i < 8; i++)
-        state[i] = ADD(state[i], result[i]);
+        state[i] = (__m256i)((words)state[i] + result[i]);
 }
 
-VECTOR_CODE void hash_lanes_add(struct hash_lane *const *lanes, const unsigned char *const *data,
-                                size_t count, size_t block_count)
+VECTOR_CODE void add(struct hash_lane *const *lanes, const unsigned char *const *data, size_t count,
+                     size_t block_count)
 {
     const unsigned char *sources[HASH_LANES];
-    __m256i state[HASH_LANES], words[16];
+    __m256i state[HASH_LANES], rows[16];
     /* Spare lanes repeat the first. */
     for (size_t i = 0; i < HASH_LANES; i++) {
         sources[i] = data[i < count ? i : 0];
@@ -116,13 +114,34 @@ VECTOR_CODE void hash_lanes_add(struct hash_lane *const *lanes, const unsigned c
     }
     transpose(state);
     for (size_t block = 0; block < block_count; block++) {
-        load_words(words, sources, block * HASH_BLOCK_BYTES);
-        load_words(words + 8, sources, block * HASH_BLOCK_BYTES + sizeof(__m256i));
-        compress(state, words);
+        load_words(rows, sources, block * HASH_BLOCK_BYTES);
+        load_words(rows + 8, sources, block * HASH_BLOCK_BYTES + sizeof(__m256i));
+        compress(state, rows);
     }
     transpose(state);
     for (size_t i = 0; i < count; i++)
         _mm256_storeu_si256((void *)lanes[i]->state, state[i]);
+}
+
+__attribute__((target("avx2"))) static void add_with_avx2(struct hash_lane *const *lanes,
+                                                          const unsigned char *const *data,
+                                                          size_t count, size_t block_count)
+{
+    add(lanes, data, count, block_count);
+}
+
+__attribute__((target("avx2,avx512f,avx512vl"))) static void
+add_with_avx512(struct hash_lane *const *lanes, const unsigned char *const *data, size_t count,
+                size_t block_count)
+{
+    add(lanes, data, count, block_count);
+}
+
+void hash_lanes_add(struct hash_lane *const *lanes, const unsigned char *const *data, size_t count,
+                    size_t block_count)
+{
+    (__builtin_cpu_supports("avx512vl") ? add_with_avx512 : add_with_avx2)(lanes, data, count,
+                                                                           block_count);
 }
 
 size_t hash_lane_pad(unsigned char *end, uint64_t message_bytes)
@@ -137,8 +156,8 @@ size_t hash_lane_pad(unsigned char *end, uint64_t message_bytes)
 
 struct digest hash_lane_finish(const struct hash_lane *lane)
 {
-    uint32_t words[COUNT_OF(lane->state)];
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] = __builtin_bswap32(lane->state[i]);
-    return hash_spell((const unsigned char *)words);
+    uint32_t spelled[COUNT_OF(lane->state)];
+    for (size_t i = 0; i < COUNT_OF(spelled); i++)
+        spelled[i] = __builtin_bswap32(lane->state[i]);
+    return hash_spell((const unsigned char *)spelled);
 }

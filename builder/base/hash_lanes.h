@@ -1,5 +1,5 @@
-/* SHA-256 of eight messages at once, one in each lane of a vector. Where a processor lacks SHA
- * extensions but has AVX-512, eight cost little more than one. */
+/* SHA-256 of eight messages at once, one in each lane of a vector. That pays where a processor has
+ * AVX2 or AVX-512, and no SHA extensions. */
 #pragma once
 
 #include "base/hash.h"
@@ -14,9 +14,9 @@ struct hash_lane {
     uint32_t state[8];
 };
 
-/* Whether this processor can run lanes, and has nothing faster. TFBUNDLE_HASH_LANES, 0 or 1,
- * overrules the second half. */
-bool hash_lanes_pay(void);
+/* How many times longer a byte takes in a lane than in OpenSSL. 0 if this processor cannot run
+ * lanes, or has something faster; TFBUNDLE_HASH_LANES, 0 or 1, overrules the latter. */
+double hash_lane_cost(void);
 
 struct hash_lane hash_lane_start(void);
 /* Adds `block_count` blocks to each of the first `count` lanes. */

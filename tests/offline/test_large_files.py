@@ -15,7 +15,7 @@ from support import packages
 from support.case import Case, manifest_of
 
 needs_lanes = unittest.skipUnless(
-    "avx512vl" in Path("/proc/cpuinfo").read_text(), "this processor has no AVX-512"
+    "avx2" in Path("/proc/cpuinfo").read_text(), "this processor has no AVX2"
 )
 
 
