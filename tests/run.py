@@ -2,7 +2,7 @@
 
 Usage: run.py offline|real|catalogue|table|cluster|dist [PATTERN...]
 
-A pattern is part of a test's dotted name.
+A pattern is part of a test's dotted name. One that starts with - leaves tests out.
 """
 
 import json
@@ -43,8 +43,10 @@ def each_test(suite):
 
 def run_here(suite, patterns, share):
     loader = unittest.TestLoader()
-    loader.testNamePatterns = [f"*{pattern}*" for pattern in patterns] or None
-    tests = list(each_test(loader.discover(str(HERE / suite), top_level_dir=str(HERE))))
+    unwanted = [pattern[1:] for pattern in patterns if pattern.startswith("-")]
+    loader.testNamePatterns = [f"*{word}*" for word in patterns if not word.startswith("-")] or None
+    found = each_test(loader.discover(str(HERE / suite), top_level_dir=str(HERE)))
+    tests = [test for test in found if not any(word in test.id() for word in unwanted)]
     runner = unittest.TextTestRunner(sys.stdout, verbosity=2, resultclass=Result)
     result = runner.run(unittest.TestSuite(tests[share]))
     failed = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}

@@ -77,7 +77,7 @@ class ReadingAhead(Case):
             self.recipe(python, package)
             for jobs in ("1", "4"):
                 self.build("--force", "-j", jobs)
-                self.assertTrue(self.CONTENT == (self.bundle / path).read_bytes())
+                self.assertTrue((self.bundle / path).read_bytes() == self.CONTENT)
                 self.assertEqual("n", (self.bundle / path).with_name("next").read_text())
 
     def test_a_wrong_crc_is_still_noticed(self):
