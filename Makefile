@@ -88,7 +88,7 @@ downloads: all
 	python3 -B tools/downloads.py $(BUILD)/tfbundle "$$RECIPE" "$$DIR"
 
 lint:
-	tools/lint.sh '$(BUILDER_FLAGS)'
+	tools/lint.sh '$(BUILDER_FLAGS) $(TIDY_FLAGS)'
 
 install: all
 	tools/install.sh $(BUILD)/tfbundle "$(DESTDIR)$(PREFIX)" '$(DEPS)/lib'
