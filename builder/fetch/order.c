@@ -7,8 +7,7 @@ enum {
     LARGE_SHARE = 16
 };
 
-/* By the work that a downloaded byte makes, most first: what comes last has nothing to hide behind.
- */
+/* By the work that a downloaded byte makes, most first: the last has nothing to hide behind. */
 enum rank {
     RANK_BZIP2,
     RANK_FRAMEWORK, /* mostly one library, which a single core must inflate and then hash */

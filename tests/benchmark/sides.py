@@ -12,7 +12,7 @@ from support import real
 from support.case import BUILD, TFBUNDLE, manifest_of
 from support.server import Server
 
-from benchmark.timing import measure
+from benchmark.timing import least_cpu, measure
 
 CORES = len(os.sched_getaffinity(0))
 HASH = """
@@ -153,12 +153,14 @@ class Sides:
     def floor_parts(self):
         """CPU seconds to hash, decode and write each byte once. Needs the bundle."""
         return {
-            "hash downloads": self.hash(self.archives).cpu,
-            "decode": measure([BUILD / "decode", *self.archives]).cpu,
+            "hash downloads": least_cpu(lambda: self.hash(self.archives)),
+            "decode": least_cpu(lambda: measure([BUILD / "decode", *self.archives])),
             # With lanes, tfbundle's own hashing is the cheaper.
-            "hash files": min(self.hash().cpu, self.tfbundle("verify", self.bundle, "-j", 1).cpu),
-            "write downloads": self.copy(self.served).cpu,
-            "write files": self.copy().cpu,
+            "hash files": least_cpu(
+                self.hash, lambda: self.tfbundle("verify", self.bundle, "-j", 1)
+            ),
+            "write downloads": least_cpu(lambda: self.copy(self.served)),
+            "write files": least_cpu(self.copy),
         }
 
     def floor(self, *parts):

@@ -65,6 +65,11 @@ def medians(*sides):
     return [Cost(*map(statistics.median, zip(*map(astuple, costs)))) for costs in zip(*rounds)]
 
 
+def least_cpu(*ways):
+    """For a floor: noise only ever adds time, so the cheapest run is the truest."""
+    return min(way().cpu for _ in range(RUNS) for way in ways)
+
+
 def report(work, ours, peer, theirs, goal, floor=None, note=""):
     ratio = ours.wall / theirs.wall
     verdict = f"{goal} {'met' if ratio <= goal else 'MISSED'}"
