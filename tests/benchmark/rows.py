@@ -79,7 +79,7 @@ def ship(sides):
         ours, sides.copy, lambda: sides.tfbundle("verify", sides.bundle), sides.hash
     )
     largest = sides.hash_largest().cpu
-    floor = max(sides.floor("write files", "hash files"), largest)
+    floor = max(copied.cpu / CORES + sides.floor("hash files"), largest)
     note = f"the largest file takes {largest:.1f} s to hash"
     report("`ship`, verified", shipped, "cp -a", copied, 1.2, floor, note)
     floor = max(sides.floor("hash files"), largest)
