@@ -111,7 +111,11 @@ def export(sides, ending, peer, command):
             env={**sides.env, "PATH": f"{os.environ['PATH']}:{SITE}/apptainer/bin"},
         )
 
-    mine, other = medians(lambda: sides.tfbundle("export", sides.bundle, "-o", ours), their_side)
+    def our_side():
+        base = ["--offline", "--from", real.DOWNLOADS]
+        return sides.tfbundle("export", sides.bundle, "-o", ours, *base)
+
+    mine, other = medians(our_side, their_side)
     sizes = f"{ours.stat().st_size / 1e6:.0f} MB against {theirs.stat().st_size / 1e6:.0f} MB"
     report(f"`export` to {ending[1:]}", mine, peer, other, 0.33, note=sizes)
     remove(ours, theirs)
