@@ -176,8 +176,13 @@ def scale():
     plain, large, many = medians(
         side("plain", 100, 10_000), side("large", 1000, 10_000), side("many", 100, 100_000)
     )
-    print(f"\n100 MiB and 10,000 files: {plain}")
-    print(f"Ten times the bytes: {large}\nTen times the files: {many}")
+    print("\n| One generated package | Time | Memory |\n| --- | --- | --- |")
+    for name, cost in (
+        ("100 MiB and 10,000 files", plain),
+        ("Ten times the bytes", large),
+        ("Ten times the files", many),
+    ):
+        print(f"| {name} | {cost.wall:.1f} s | {cost.mib:.0f} MiB |")
     remove(folder)
 
 
