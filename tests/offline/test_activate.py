@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 from support import packages
 from support.case import Case, needs, run, variables_of
@@ -112,6 +113,20 @@ class Fish(Shell, Activated):
 @needs("tcsh")
 class Tcsh(Shell, Activated):
     command, activate = "tcsh -f -e", "source ${}:q/bin/activate.csh"
+
+
+@needs("tcsh")
+class TcshOnABusyNode(Activated):
+    def test_activation_never_ends_a_script_that_stops_at_errors(self):
+        # It guards against a race, which needs many tries that compete for the cores.
+        (self.folder / "script").write_text("source $B:q/bin/activate.csh\nprintenv CUDA_HOME\n")
+
+        def activate(_):
+            result = run("tcsh", "-f", "-e", "script", env=self.start, cwd=self.folder)
+            return result.stdout.splitlines()[-1]
+
+        with ThreadPoolExecutor(8) as pool:
+            self.assertEqual({str(self.b)}, set(pool.map(activate, range(300))))
 
 
 @needs("tcsh")

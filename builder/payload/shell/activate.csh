@@ -3,6 +3,8 @@
 # tcsh does not tell a sourced script its path, but it holds the file open.
 set _tfbundle_script = ""
 foreach _tfbundle_fd (`/bin/ls /proc/$$/fd`)
+    # The list may hold the pipe that it came through. Reading that, now closed, would end tcsh -e.
+    if (! -l /proc/$$/fd/$_tfbundle_fd) continue
     set _tfbundle_open = "`/bin/readlink /proc/$$/fd/$_tfbundle_fd`"
     if ($_tfbundle_open:q =~ */bin/activate.csh) set _tfbundle_script = $_tfbundle_open:q
 end
