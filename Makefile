@@ -30,7 +30,7 @@ RUNTIME_LINK := -s -pie -nostartfiles -Wl,--no-as-needed -l:libdl.so.2
 SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c versions.c)
 SOURCES := $(wildcard builder/*/*.c) $(SHARED)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-RUNTIME := $(addprefix $(BUILD)/runtime/,launcher tfbundle-run tfbundle-check host-check no-device.so)
+RUNTIME := $(addprefix $(BUILD)/runtime/,launcher tfbundle-run tfbundle-check host-check no-device.so driver-alias.so)
 RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
@@ -119,7 +119,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@$(CC) $(BUILDER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/embedded.o: tools/embed.sh $(EMBEDDED) recipes
+$(BUILD)/embedded.o: tools/embed.sh $(EMBEDDED) recipes recipes/revisions
 	@tools/embed.sh $(EMBEDDED) >$(BUILD)/embedded.c
 	@$(CC) $(BUILDER_FLAGS) -c -o $@ $(BUILD)/embedded.c
 
@@ -135,5 +135,9 @@ $(filter-out %.so,$(RUNTIME)): $(RUNTIME_COMMON)
 $(BUILD)/runtime/no-device.so: $(wildcard runtime-check/no-device/*)
 	@mkdir -p $(@D)
 	@$(CC) $(RUNTIME_FLAGS) -s -shared -nostdlib -Wl,-soname,libcuda.so.1 -o $@ $(filter %.c,$^)
+
+# An empty library that depends on libcuda.so.1. no-device.so lends it that name.
+$(BUILD)/runtime/driver-alias.so: $(BUILD)/runtime/no-device.so
+	@$(CC) -s -shared -nostdlib -Wl,-soname,libcuda.so,-z,noexecstack,--no-as-needed -o $@ $<
 
 -include $(OBJECTS:.o=.d) $(BUILD)/builder/main.d $(wildcard $(BUILD)/tests/*/*.d)

@@ -4,6 +4,7 @@
 #include "assemble/steps.h"
 #include "base/embedded.h"
 #include "base/path.h"
+#include "common/schedulers.h"
 #include "common/versions.h"
 
 struct payload {
@@ -58,16 +59,60 @@ static int add_launcher(struct assembly *assembly, struct error *err)
     return 0;
 }
 
+#define WITHOUT_PTXAS "libexec/tfbundle/without-ptxas"
+
+/* No registry has CUDA 10's ptxas, so those recipes take CUDA 11's, whose output older drivers
+ * cannot load. */
+static bool has_later_ptxas(const struct assembly *assembly)
+{
+    const struct stage_entry *ptxas = stage_follow(assembly->stage, "bin/ptxas");
+    return ptxas && text_equal(ptxas->owner->name, "nvidia-cuda-nvcc-cu11") &&
+           assembly->recipe->cuda && version_compare(assembly->recipe->cuda, "11") < 0;
+}
+
+/* A second data directory for XLA, which the start-up hook chooses on those drivers. */
+static int add_root_without_ptxas(struct assembly *assembly, struct error *err)
+{
+    const char *libdevice = "nvvm/libdevice/libdevice.10.bc",
+               *link = WITHOUT_PTXAS "/nvvm/libdevice/libdevice.10.bc";
+    if (!has_later_ptxas(assembly) || !stage_follow(assembly->stage, libdevice))
+        return 0;
+    return stage_add_link(assembly->stage, &assembly->own, link,
+                          path_from_link(assembly->arena, link, libdevice), NULL, err);
+}
+
+/* cuDNN 8 opens "libcuda.so" and aborts without it, but containers and WSL often have only
+ * libcuda.so.1. This file holds nothing but a dependency on that. It stays out of lib64/, where the
+ * host's programs would meet it. */
+static int add_driver_alias(struct assembly *assembly, struct error *err)
+{
+    if (!stage_follow(assembly->stage, "lib/libcudnn.so.8") ||
+        stage_find(assembly->stage, "lib/libcuda.so"))
+        return 0;
+    return add_payload(assembly, (struct payload){ "runtime/driver-alias.so", "lib/libcuda.so", true },
+                       err);
+}
+
 /* TensorFlow 1.12 and earlier read another variable, and want libdevice's own folder. */
 static const char *describe_facts(struct assembly *assembly)
 {
     const struct lock_file *tensorflow = lock_tensorflow(assembly->lock);
     bool early = tensorflow && version_compare(tensorflow->version, "1.13") < 0;
     const char *variable = !assembly->recipe->cuda ? "" : early ? "TF_XLA_FLAGS" : "XLA_FLAGS";
+    struct list jobs = { 0 }, grants = { 0 };
+    for (const struct scheduler *scheduler = schedulers; scheduler->name; scheduler++) {
+        list_add(assembly->arena, &jobs, scheduler->job);
+        list_add_all(assembly->arena, &grants, scheduler->grants[0], scheduler->grants[1], NULL);
+    }
     return arena_format(assembly->arena,
-                        "XLA_VARIABLE = \"%s\"\nXLA_FOLDER = \"%s\"\nLINKS_DRIVER = \"%s\"\n",
+                        "XLA_VARIABLE = \"%s\"\nXLA_FOLDER = \"%s\"\n"
+                        "XLA_FOLDER_BEFORE_CUDA_11 = \"%s\"\nLINKS_DRIVER = \"%s\"\n"
+                        "JOB_VARIABLES = \"%s\"\nGRANT_VARIABLES = \"%s\"\n",
                         variable, early ? "/nvvm/libdevice" : "",
-                        list_join(assembly->arena, &assembly->links_driver, " "));
+                        has_later_ptxas(assembly) ? "/" WITHOUT_PTXAS : "",
+                        list_join(assembly->arena, &assembly->links_driver, " "),
+                        list_join(assembly->arena, &jobs, " "),
+                        list_join(assembly->arena, &grants, " "));
 }
 
 /* `encodings` is the first module that Python reads from disk, whatever its options. A hook there
@@ -163,6 +208,8 @@ int runtime_install(struct assembly *assembly, struct error *err)
         if (add_payload(assembly, every_bundle[i], err) < 0)
             return -1;
     }
+    if (add_driver_alias(assembly, err) < 0 || add_root_without_ptxas(assembly, err) < 0)
+        return -1;
     if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0))
         return -1;
     const char *framework = NULL;

@@ -47,6 +47,8 @@ int libraries_scan_added(struct assembly *assembly, const struct package *packag
 /* Lets wheels' own programs find the bundle's C++ runtime, where they have a run path. */
 int libraries_serve_programs(struct assembly *assembly, const struct list *entries,
                              struct error *err);
+/* Needs the libraries scanned. */
+int unused_solver_leave_out(struct assembly *assembly, struct error *err);
 /* lib64, libdevice and ptxas. */
 int cuda_root_lay_out(struct assembly *assembly, struct error *err);
 /* The launcher, the start-up hook, the activate scripts and the probe. */

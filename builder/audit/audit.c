@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "assemble/gpu_names.h"
+#include "audit/bundle_needs.h"
 #include "audit/links.h"
-#include "audit/needs.h"
 #include "base/log.h"
 #include "common/versions.h"
+#include "formats/elf_file.h"
 
 enum {
     LISTED_FILES = 12,
@@ -35,7 +36,7 @@ static void check_files(const struct assembly *assembly, struct audit *audit)
                      "with GLIBC_TUNABLES=glibc.rtld.execstack=2",
                      entry->owner->name, entry->path);
         has_libdevice |= text_matches(entry->path, "nvvm/libdevice/libdevice*.bc");
-        if (name && (library_is_driver(name) || library_is_glibc(name)))
+        if (name && entry->owner != &assembly->own && (library_is_driver(name) || library_is_glibc(name)))
             add_gap(
                 assembly, audit,
                 (struct audit_gap){
@@ -141,7 +142,7 @@ int audit_bundle(const struct assembly *assembly, struct audit *audit, struct er
     if (needs->glibc && version_compare(needs->glibc, assembly->recipe->glibc) > 0)
         log_warning("'%s' needs glibc %s, though the recipe targets %s", needs->glibc_file,
                     needs->glibc, assembly->recipe->glibc);
-    return needs_find(assembly, audit, err);
+    return bundle_needs_find(assembly, audit, err);
 }
 
 void audit_add_gaps_json(struct json *document, const struct audit *audit)

@@ -20,8 +20,13 @@ struct audit_winner {
 struct audit_needs {
     const char *glibc,
         *glibc_file;               /* the newest version needed outside optional files, and where */
-    const char *cudnn, *framework; /* or NULL */
-    struct list cpu, libraries;    /* of strings */
+    const char *cuda, *driver;     /* these and the next three may be NULL */
+    const char *cudnn, *framework; /* cuDNN's major version */
+    const char *cudnn_release;     /* "7.0", if the framework accepts no other */
+    bool cublas_patched;           /* see struct gpu_stack */
+    struct list cpu;               /* of strings */
+    struct list libraries;         /* of strings: each GPU library, after those that it links */
+    struct list preload;           /* of strings: what those need loaded before them */
     struct list gpu_code;          /* of struct needs_code */
     bool gpu_code_incomplete;
 };

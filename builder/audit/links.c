@@ -1,9 +1,9 @@
 #include "audit/links.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 #include "assemble/gpu_names.h"
+#include "audit/glibc.h"
 #include "base/path.h"
 #include "common/versions.h"
 #include "formats/elf_file.h"
@@ -29,6 +29,8 @@ static const char *find_excuse(const struct check *check, const struct stage_ent
         return reason;
     if (check->in_wheels_program)
         return "a wheel's own program takes this from the host, as its manylinux tag allows";
+    if (!subject->interpreter && text_equal(entry->path, "bin/ptxas"))
+        return "NVIDIA's program takes this from the host";
     auto_free char *own = text_format("lib/%s", library);
     if (!subject->interpreter && library_is_gpu(path_base(entry->path)) &&
         subject->world.find(subject->world.context, own))
@@ -123,19 +125,15 @@ static void check_needed(struct check *check, const struct loader *loader,
     }
 }
 
-/* Files linked without glibc's version tables do not say which symbols they expect of it. */
-static bool glibc_defines(const char *name)
+/* `version` may be NULL. */
+static void note_glibc(struct check *check, const struct stage_entry *entry, const char *version)
 {
-    static const char *const libraries[] = { "libm.so.6", "libpthread.so.0", "libdl.so.2",
-                                             "librt.so.1", "libutil.so.1" };
-    bool found = false;
-    for (size_t i = 0; !found && i < COUNT_OF(libraries); i++) {
-        void *library = dlopen(libraries[i], RTLD_LAZY);
-        found = library && dlsym(library, name);
-        if (library)
-            dlclose(library);
+    struct audit_needs *needs = &check->audit->needs;
+    if (version && (!needs->glibc || version_compare(version, needs->glibc) > 0) &&
+        !recipe_optional_reason(check->subject->recipe, entry->path)) {
+        needs->glibc = version;
+        needs->glibc_file = entry->path;
     }
-    return found;
 }
 
 /* Without versions a file does not say which library it means, so the message lists them all. */
@@ -144,8 +142,12 @@ static void check_unversioned(struct check *check, const struct loader *loader,
 {
     bool from_driver =
         loader->uses_driver && (text_matches(name, "cu[A-Z]*") || text_after(name, "nvml"));
-    if (loader->incomplete || from_driver || loader_defines(loader, name, NULL) ||
-        glibc_defines(name))
+    if (loader->incomplete || from_driver || loader_defines(loader, name, NULL))
+        return;
+    /* Files linked without glibc's version tables do not say which symbols they expect of it. */
+    const char *glibc = glibc_first_with(check->subject->arena, name);
+    note_glibc(check, entry, glibc);
+    if (glibc)
         return;
     struct list asked = { 0 };
     for (size_t i = 0; i < entry->elf->needed.count; i++) {
@@ -177,18 +179,6 @@ static void check_versioned(struct check *check, const struct loader *loader,
                          has_version ? "it" : "that version"));
 }
 
-static void note_glibc(struct check *check, const struct stage_entry *entry,
-                       const struct elf_import *import)
-{
-    struct audit_needs *needs = &check->audit->needs;
-    const char *version = text_after(import->version, "GLIBC_");
-    if (version && (!needs->glibc || version_compare(version, needs->glibc) > 0) &&
-        !recipe_optional_reason(check->subject->recipe, entry->path)) {
-        needs->glibc = version;
-        needs->glibc_file = entry->path;
-    }
-}
-
 static void check_object(struct check *check, const struct loader *loader,
                          const struct stage_entry *entry)
 {
@@ -198,7 +188,7 @@ static void check_object(struct check *check, const struct loader *loader,
         const struct elf_import *import = entry->elf->imports.items[i];
         if (import->library && library_is_glibc(import->library) &&
             loader_trusts(loader->world, import->library))
-            note_glibc(check, entry, import);
+            note_glibc(check, entry, text_after(import->version, "GLIBC_"));
         else if (import->library)
             check_versioned(check, loader, entry, import);
         else if (!import->weak)
@@ -231,6 +221,12 @@ static void check_objects(struct check *check, const struct loader *loader)
 {
     for (size_t i = 0; i < loader->objects.count; i++)
         check_object(check, loader, ((struct loaded *)loader->objects.items[i])->entry);
+}
+
+void links_check_process(const struct links_subject *subject, const struct loader *loader,
+                         struct audit *audit)
+{
+    check_objects(&(struct check){ .subject = subject, .audit = audit }, loader);
 }
 
 static void check_process(struct check *check, const struct stage_entry *entry)

@@ -14,3 +14,6 @@ struct links_subject {
 };
 
 void links_check(const struct links_subject *subject, struct audit *audit);
+/* Only the objects that one process has loaded. */
+void links_check_process(const struct links_subject *subject, const struct loader *loader,
+                         struct audit *audit);

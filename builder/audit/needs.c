@@ -1,137 +1,188 @@
 #include "audit/needs.h"
 
+#include <string.h>
+
 #include "assemble/gpu_names.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "common/versions.h"
+#include "base/path.h"
+#include "common/cuda_releases.h"
+#include "formats/elf_file.h"
+#include "recipe/stacks.h"
 
-static bool is_frameworks(const struct assembly *assembly, const struct stage_entry *entry)
-{
-    static const char *const packages[] = { "tensorflow", "tensorflow-gpu", "torch",
-                                            "jaxlib",     "jax-cuda*",      NULL };
-    return entry->elf && text_matches_any(entry->owner->name, packages) &&
-           !recipe_optional_reason(assembly->recipe, entry->path);
-}
-
-static const struct stage_entry *find_library(const struct assembly *assembly, const char *name)
-{
-    auto_free char *path = text_format("lib/%s", name);
-    const struct stage_entry *entry = stage_follow(assembly->stage, path);
-    return entry && entry->elf ? entry : NULL;
-}
-
-static void add_libraries(const struct assembly *assembly, struct list *libraries,
-                          const struct list *names)
+static void add_libraries(const struct needs_subject *subject, const struct list *names,
+                          struct map *seen, struct audit_needs *needs)
 {
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];
         const struct stage_entry *entry =
-            library_is_gpu(name) ? find_library(assembly, name) : NULL;
-        if (!entry || list_has(libraries, name) ||
-            recipe_optional_reason(assembly->recipe, entry->path))
+            library_is_gpu(name) ? subject->find(subject->context, name) : NULL;
+        if (!entry || map_get(seen, name))
             continue;
-        list_add(assembly->arena, libraries, name);
-        add_libraries(assembly, libraries, &entry->elf->needed);
+        map_put(subject->arena, seen, name, entry);
+        add_libraries(subject, &entry->elf->needed, seen, needs);
+        list_add(subject->arena, &needs->libraries, name);
     }
 }
 
-/* Whatever the recipe or the framework names, and cuBLAS and cuDNN, which the probe computes with.
- */
-static void find_libraries(const struct assembly *assembly, const struct list *entries,
-                           struct audit_needs *needs)
+static bool borrows_from(const struct elf_file *borrower, const struct elf_file *lender)
 {
-    struct arena *arena = assembly->arena;
-    add_libraries(assembly, &needs->libraries, &assembly->recipe->opens);
-    for (size_t i = 0; i < entries->count; i++) {
-        if (is_frameworks(assembly, entries->items[i]))
-            add_libraries(assembly, &needs->libraries,
-                          &((struct stage_entry *)entries->items[i])->elf->needed);
+    for (size_t i = 0; i < borrower->imports.count; i++) {
+        const struct elf_import *import = borrower->imports.items[i];
+        if (!import->library && !import->weak && elf_file_exports(lender, import->name, NULL))
+            return true;
     }
-    const struct stage_entry *cublas = find_library(assembly, "libcublas.so"),
-                             *cudnn = find_library(assembly, "libcudnn.so");
-    struct list computing = { 0 };
-    list_add_all(arena, &computing, cublas ? cublas->elf->soname : NULL, NULL);
-    list_add_all(arena, &computing, cudnn ? cudnn->elf->soname : NULL, NULL);
-    add_libraries(assembly, &needs->libraries, &computing);
-    list_sort_text(&needs->libraries);
-    if (cudnn && cudnn->elf->soname)
-        needs->cudnn = text_after(cudnn->elf->soname, "libcudnn.so.");
+    return false;
 }
 
-static int read_code(const struct assembly *assembly, const struct stage_entry *entry,
+/* cuSOLVER 8.0 and 9.0 call OpenMP without linking it, and load only because the framework links
+ * both. A library that is opened by name gets no such help, so the probe gives it none. */
+static void add_preloads(const struct needs_subject *subject, const struct list *linked,
+                         struct audit_needs *needs)
+{
+    for (size_t i = 0; i < linked->count; i++) {
+        const struct stage_entry *library =
+            library_is_gpu(linked->items[i]) ? subject->find(subject->context, linked->items[i])
+                                             : NULL;
+        for (size_t j = 0; library && j < linked->count; j++) {
+            const char *name = linked->items[j];
+            if (library_is_glibc(name) || library_is_driver(name) ||
+                list_has(&library->elf->needed, name) || list_has(&needs->preload, name))
+                continue;
+            const struct stage_entry *lender = subject->find(subject->context, name);
+            if (lender && borrows_from(library->elf, lender->elf))
+                list_add(subject->arena, &needs->preload, name);
+        }
+    }
+}
+
+static int read_code(const struct needs_subject *subject, const struct stage_entry *entry,
                      struct audit_needs *needs, struct error *err)
 {
     for (size_t i = 0; i < needs->gpu_code.count; i++) {
         if (((struct needs_code *)needs->gpu_code.items[i])->file == entry->path)
             return 0;
     }
-    auto_close int fd = stage_open(assembly->stage, entry, err);
+    auto_close int fd = subject->open(subject->context, entry, err);
     if (fd < 0)
         return -1;
-    struct needs_code *code = arena_alloc(assembly->arena, sizeof(*code));
+    struct needs_code *code = arena_alloc(subject->arena, sizeof(*code));
     auto_error struct error unknown = { 0 };
     code->file = entry->path;
-    if (fatbin_read(assembly->arena, fd, entry->elf->fatbin, &code->targets, &unknown) < 0 ||
-        fatbin_read(assembly->arena, fd, entry->elf->relocatable_fatbin, &code->targets, &unknown) <
+    if (fatbin_read(subject->arena, fd, entry->elf->fatbin, &code->targets, &unknown) < 0 ||
+        fatbin_read(subject->arena, fd, entry->elf->relocatable_fatbin, &code->targets, &unknown) <
             0) {
         log_warning("'%s': %s; the probe will not know which GPUs it supports", entry->path,
                     unknown.message);
         needs->gpu_code_incomplete = true;
     } else if (code->targets.sass.count || code->targets.ptx.count) {
-        list_add(assembly->arena, &needs->gpu_code, code);
+        list_add(subject->arena, &needs->gpu_code, code);
     }
     return 0;
 }
 
-static void find_cpu_flags(const struct assembly *assembly, const struct list *entries,
-                           struct audit_needs *needs)
+/* What follows `stem` in the real name of a library: "9.0.176" for "libcublas.so.". Or NULL. */
+static const char *file_version(const struct needs_subject *subject,
+                                const struct audit_needs *needs, const char *stem)
 {
-    /* As /proc/cpuinfo names them, for x86-64-v2, v3 and v4. */
-    static const char *const levels[] = { "cx16 popcnt sse4_1 sse4_2 ssse3",
-                                          "avx avx2 bmi1 bmi2 f16c fma movbe",
-                                          "avx512bw avx512cd avx512dq avx512f avx512vl" };
-    int level = 1;
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct stage_entry *entry = entries->items[i];
-        if (entry->elf && entry->elf->cpu_level > level &&
-            !recipe_optional_reason(assembly->recipe, entry->path))
-            level = entry->elf->cpu_level;
+    for (size_t i = 0; i < needs->libraries.count; i++) {
+        const char *name = needs->libraries.items[i];
+        if (text_after(name, stem))
+            return text_after(path_base(subject->find(subject->context, name)->path), stem);
     }
-    for (int i = 0; i + 2 <= level && i < (int)COUNT_OF(levels); i++) {
-        struct list flags = list_split(assembly->arena, levels[i], " ");
-        list_extend(assembly->arena, &needs->cpu, &flags);
-    }
-    /* TensorFlow's wheels have used AVX since 1.6, and nothing in their headers says so. */
-    const struct lock_file *tensorflow = lock_tensorflow(assembly->lock);
-    if (tensorflow && version_compare(tensorflow->version, "1.6") >= 0 &&
-        !list_has(&needs->cpu, "avx"))
-        list_add(assembly->arena, &needs->cpu, "avx");
-    list_sort_text(&needs->cpu);
+    return NULL;
 }
 
-int needs_find(const struct assembly *assembly, struct audit *audit, struct error *err)
+static int find_cudnn_release(const struct needs_subject *subject, struct audit_needs *needs,
+                              struct error *err)
+{
+    struct list stacks = { 0 };
+    if (!subject->tensorflow)
+        return 0;
+    if (stacks_load(subject->arena, &stacks, err) < 0)
+        return -1;
+    const struct stack *stack = stacks_find(&stacks, "tensorflow", subject->tensorflow);
+    if (!stack || !text_equal(stack->cudnn.oldest, stack->cudnn.newest))
+        return 0;
+    needs->cudnn_release = stack->cudnn.oldest;
+    const char *found = file_version(subject, needs, "libcudnn.so.");
+    if (found && strchr(found, '.') && !version_range_holds(stack->cudnn, found))
+        log_warning("TensorFlow %s aborts at its first convolution on a GPU with any cuDNN but %s, "
+                    "and this is %s. A recipe that fits: tfbundle new NAME --tensorflow %s",
+                    subject->tensorflow, needs->cudnn_release, found, stack->version);
+    return 0;
+}
+
+static int read_versions(const struct needs_subject *subject, struct audit_needs *needs,
+                         struct error *err)
+{
+    const char *cublas = file_version(subject, needs, "libcublas.so.");
+    needs->cublas_patched = cublas && text_after(cublas, "9.0.") && version_part(cublas, 2) >= 480;
+    needs->driver = cuda_first_driver(needs->cuda, file_version(subject, needs, "libcudart.so."));
+    for (size_t i = 0; i < needs->libraries.count; i++) {
+        const char *major = text_after(needs->libraries.items[i], "libcudnn.so.");
+        needs->cudnn = major ? major : needs->cudnn;
+    }
+    return find_cudnn_release(subject, needs, err);
+}
+
+int needs_find(const struct needs_subject *subject, struct audit_needs *needs, struct error *err)
 {
     /* Some releases of cuFFT keep their kernels outside these sections, and the rest do not
      * compute. */
     static const char *const judged[] = { "libcublas*",   "libcudnn*",    "libcurand*",
                                           "libcusolver*", "libcusparse*", NULL };
-    struct audit_needs *needs = &audit->needs;
-    auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena);
-    if (assembly->python)
-        lock_framework(assembly->lock, &needs->framework);
-    find_cpu_flags(assembly, &entries, needs);
-    find_libraries(assembly, &entries, needs);
+    struct map seen = { 0 };
+    for (size_t i = 0; i < subject->framework_files.count; i++) {
+        const struct stage_entry *entry = subject->framework_files.items[i];
+        add_libraries(subject, &entry->elf->needed, &seen, needs);
+        add_preloads(subject, &entry->elf->needed, needs);
+        if (read_code(subject, entry, needs, err) < 0)
+            return -1;
+    }
+    add_libraries(subject, &subject->opened, &seen, needs);
     for (size_t i = 0; i < needs->libraries.count; i++) {
         const char *name = needs->libraries.items[i];
         if (text_matches_any(name, judged) &&
-            read_code(assembly, find_library(assembly, name), needs, err) < 0)
+            read_code(subject, map_get(&seen, name), needs, err) < 0)
             return -1;
     }
-    for (size_t i = 0; i < entries.count; i++) {
-        if (is_frameworks(assembly, entries.items[i]) &&
-            read_code(assembly, entries.items[i], needs, err) < 0)
-            return -1;
+    return read_versions(subject, needs, err);
+}
+
+/* TensorFlow's wheels have used AVX since 1.6, and nothing in their headers says so. */
+void needs_add_tensorflows_cpu(struct arena *arena, const char *version, struct audit_needs *needs)
+{
+    if (version && version_compare(version, "1.6") >= 0 && !list_has(&needs->cpu, "avx"))
+        list_add(arena, &needs->cpu, "avx");
+    list_sort_text(&needs->cpu);
+}
+
+struct json *needs_add_json(struct json *document, const struct audit_needs *needs)
+{
+    struct json *object = json_add_object(document, "needs");
+    json_add_text(object, "glibc", needs->glibc);
+    json_add_texts(object, "cpu", &needs->cpu);
+    json_add_text(object, "cuda", needs->cuda);
+    json_add_text(object, "driver", needs->driver);
+    json_add_text(object, "cudnn", needs->cudnn);
+    json_add_text(object, "cudnn_release", needs->cudnn_release);
+    if (needs->cublas_patched)
+        json_add_bool(object, "cublas_patched", true);
+    json_add_text(object, "framework", needs->framework);
+    if (needs->preload.count)
+        json_add_texts(object, "preload", &needs->preload);
+    json_add_texts(object, "libraries", &needs->libraries);
+    json_add_bool(object, "gpu_code_complete",
+                  needs->gpu_code.count > 0 && !needs->gpu_code_incomplete);
+    struct json *rows = json_add_array(object, "gpu_code");
+    for (size_t i = 0; i < needs->gpu_code.count; i++) {
+        const struct needs_code *code = needs->gpu_code.items[i];
+        struct json *row = json_add_object(rows, NULL);
+        json_add_text(row, "file", code->file);
+        json_add_texts(row, "sass", &code->targets.sass);
+        json_add_texts(row, "ptx", &code->targets.ptx);
+        json_add_text(row, "ptx_isa", code->targets.ptx_isa);
     }
-    return 0;
+    return object;
 }

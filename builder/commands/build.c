@@ -105,7 +105,8 @@ static void print_json(const struct build *build)
     json_add_count(result, "left_out_files", left_out.file_count);
     struct json *needs = json_add_object(result, "needs");
     json_add_text(needs, "glibc", build->audit.needs.glibc);
-    manifest_add_gpu_needs(needs, build->assembly.recipe);
+    json_add_text(needs, "cuda", build->audit.needs.cuda);
+    json_add_text(needs, "driver", build->audit.needs.driver);
     args_print_json(build->args, result);
 }
 
@@ -125,7 +126,7 @@ static void print_summary(const struct build *build)
         printf("Needs NVIDIA driver %s or later (%s with minor-version compatibility)\n",
                release->driver, release->compatible_driver);
     else if (release)
-        printf("Needs NVIDIA driver %s or later\n", release->driver);
+        printf("Needs NVIDIA driver %s or later\n", build->audit.needs.driver);
     else if (recipe->cuda)
         printf("Needs an NVIDIA driver for CUDA %s\n", recipe->cuda);
     if (build->audit.needs.glibc)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "commands/command.h"
-#include "common/cuda_releases.h"
+#include "common/versions.h"
 #include "publish/manifest.h"
 #include "recipe/site.h"
 
@@ -23,6 +23,14 @@ static const char *cudnn_of(struct arena *arena, const struct lock *lock)
                 : NULL;
 }
 
+/* PyPI has most of the real CUDA 9.0, inside other projects' wheels, and nothing of CUDA 8.0. */
+static const char *describe_testing(const struct catalogue_entry *needs)
+{
+    if (needs->stack.measured)
+        return "real";
+    return text_equal(needs->stack.cuda, "9.0") ? "partly real" : "NVIDIA stand-ins";
+}
+
 static int read_row(struct arena *arena, const char *name, struct row *row, struct error *err)
 {
     struct recipe *recipe = NULL;
@@ -38,7 +46,7 @@ static int read_row(struct arena *arena, const char *name, struct row *row, stru
         .python = lock_python_release(arena, lock),
         .cudnn = cudnn_of(arena, lock),
         .gpus = site_describe_gpus(arena, needs),
-        .tested = needs->stack.measured ? "real" : "NVIDIA stand-ins",
+        .tested = describe_testing(needs),
     };
     const struct lock_file *framework = lock_framework(lock, &row->framework);
     const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
@@ -88,13 +96,12 @@ static const char *or_dash(const char *text)
 
 static void add_text(struct arena *arena, struct buffer *table, const struct row *row)
 {
-    const struct cuda_release *release = cuda_release_find(row->recipe->cuda);
     const struct catalogue_size *size = &row->needs->bundle;
     const char *download = lock_size_text(arena, row->lock);
     if (lock_unpinned(row->lock, row->recipe) && !text_ends(download, "+"))
         download = arena_format(arena, "%s+", download);
     buffer_format(table, FIRST_COLUMNS, row->recipe->name, or_dash(row->python),
-                  or_dash(row->recipe->cuda), release ? release->driver : "-", download);
+                  or_dash(row->recipe->cuda), or_dash(recipe_driver(row->recipe)), download);
     if (row->fit.runs)
         buffer_format(table, "%s: %s\n", row->fit.runs, row->fit.why);
     else

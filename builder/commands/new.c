@@ -130,7 +130,7 @@ static void print_text(struct arena *arena, const struct recipe *recipe, struct 
     for (size_t i = 0; i < recipe->files.count; i++)
         printf("  file    %s\n", recipe_file_name(arena, recipe->files.items[i]));
     if (release)
-        printf("  driver  %s or later%s\n", release->driver,
+        printf("  driver  %s or later%s\n", recipe_driver(recipe),
                release->compatible_driver
                    ? arena_format(arena, " (%s with minor-version compatibility)",
                                   release->compatible_driver)

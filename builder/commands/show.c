@@ -1,7 +1,6 @@
 #include <stdio.h>
 
 #include "commands/command.h"
-#include "common/cuda_releases.h"
 #include "publish/manifest.h"
 
 static void print_field(const char *label, const char *value)
@@ -13,11 +12,11 @@ static void print_field(const char *label, const char *value)
 static void print_text(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
                        const char *lock_problem)
 {
-    const struct cuda_release *release = cuda_release_find(recipe->cuda);
+    const char *driver = recipe_driver(recipe);
     print_field("Recipe", recipe->name);
     print_field("Summary", recipe->summary);
     print_field("CUDA", recipe->cuda);
-    print_field("Driver", release ? arena_format(arena, "%s or later", release->driver) : NULL);
+    print_field("Driver", driver ? arena_format(arena, "%s or later", driver) : NULL);
     print_field("glibc", arena_format(arena, "%s or later", recipe->glibc));
     print_field("conda", list_join(arena, &recipe->conda, ", "));
     print_field("pip", list_join(arena, &recipe->pip, ", "));

@@ -18,6 +18,7 @@ static int find_recipe(struct rebuilding *rebuilding, struct error *err)
 {
     struct arena *arena = rebuilding->args->arena;
     const struct bundle *bundle = rebuilding->bundle;
+    const char *digest = json_get_text(bundle->manifest, "recipe_sha256");
     const char *candidates[] = { args_value(rebuilding->args, OPTION_RECIPE),
                                  arena_format(arena, "%s/share/tfbundle/recipe.json", bundle->root),
                                  bundle->name };
@@ -26,10 +27,11 @@ static int find_recipe(struct rebuilding *rebuilding, struct error *err)
         struct lock *lock = NULL;
         if (!candidates[i])
             continue;
-        bool loaded = recipe_load(arena, candidates[i], &recipe, err) == 0 &&
-                      lock_load(arena, recipe, &lock, err) == 0;
-        if (loaded &&
-            text_equal(lock->recipe_sha256, json_get_text(bundle->manifest, "recipe_sha256"))) {
+        bool loaded = recipe_load(arena, candidates[i], &recipe, err) == 0;
+        if (loaded)
+            lock_find_revision(arena, recipe, digest);
+        loaded = loaded && lock_load(arena, recipe, &lock, err) == 0;
+        if (loaded && text_equal(lock->recipe_sha256, digest)) {
             rebuilding->assembly.recipe = recipe;
             rebuilding->assembly.lock = lock;
             return 0;

@@ -121,7 +121,7 @@ static const char *find_objection(const struct wishes *wishes, const struct stac
     if (text_equal(site_judge(&(struct site){ .glibc = site->glibc }, needs).runs, "no"))
         return arena_format(arena, "needs glibc %s", needs->glibc);
     return arena_format(arena, "needs driver %s",
-                        release->compatible_driver ? release->compatible_driver : release->driver);
+                        release->compatible_driver ? release->compatible_driver : recipe_driver(stack->recipe));
 }
 
 /* Releases that fail for one reason share a line. They come newest first. */

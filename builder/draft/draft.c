@@ -138,7 +138,10 @@ static int seen_from_draft(const struct draft *draft, const char *path, const ch
 static int add_files(const struct draft *draft, const struct list *files, struct json *document,
                      struct error *err)
 {
-    struct json *array = files->count ? json_add_array(document, "files") : NULL;
+    const struct json *stacks_own = json_get(draft->document, "files");
+    struct json *array = files->count || stacks_own ? json_add_array(document, "files") : NULL;
+    JSON_EACH (entry, stacks_own)
+        json_add_copy(array, NULL, entry);
     for (size_t i = 0; i < files->count; i++) {
         const struct recipe_file *file = files->items[i];
         struct json *entry = json_add_object(array, NULL);

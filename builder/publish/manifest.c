@@ -4,7 +4,6 @@
 
 #include "audit/needs.h"
 #include "base/file.h"
-#include "common/cuda_releases.h"
 #include "formats/schema.h"
 #include "version.h"
 
@@ -14,9 +13,8 @@ enum {
 
 void manifest_add_gpu_needs(struct json *object, const struct recipe *recipe)
 {
-    const struct cuda_release *release = cuda_release_find(recipe->cuda);
     json_add_text(object, "cuda", recipe->cuda);
-    json_add_text(object, "driver", release ? release->driver : NULL);
+    json_add_text(object, "driver", recipe_driver(recipe));
 }
 
 static void add_packages(struct json *document, const struct assembly *assembly)
@@ -27,29 +25,6 @@ static void add_packages(struct json *document, const struct assembly *assembly)
         struct json *entry = lock_add_file_json(packages, package->file);
         if (package->skipped_scripts.count)
             json_add_texts(entry, "skipped_scripts", &package->skipped_scripts);
-    }
-}
-
-static void add_needs(struct json *document, const struct recipe *recipe,
-                      const struct audit_needs *found)
-{
-    struct json *needs = json_add_object(document, "needs");
-    json_add_text(needs, "glibc", found->glibc);
-    json_add_texts(needs, "cpu", &found->cpu);
-    manifest_add_gpu_needs(needs, recipe);
-    json_add_text(needs, "cudnn", found->cudnn);
-    json_add_text(needs, "framework", found->framework);
-    json_add_texts(needs, "libraries", &found->libraries);
-    json_add_bool(needs, "gpu_code_complete",
-                  found->gpu_code.count > 0 && !found->gpu_code_incomplete);
-    struct json *rows = json_add_array(needs, "gpu_code");
-    for (size_t i = 0; i < found->gpu_code.count; i++) {
-        const struct needs_code *code = found->gpu_code.items[i];
-        struct json *row = json_add_object(rows, NULL);
-        json_add_text(row, "file", code->file);
-        json_add_texts(row, "sass", &code->targets.sass);
-        json_add_texts(row, "ptx", &code->targets.ptx);
-        json_add_text(row, "ptx_isa", code->targets.ptx_isa);
     }
 }
 
@@ -88,7 +63,7 @@ int manifest_write(const struct assembly *assembly, const struct audit *audit,
     json_add_bool(document, "bytecode", assembly->bytecode && assembly->python);
     json_add_bool(document, "dev", assembly->dev);
     json_add_texts(document, "cuda_from", &assembly->cuda_from);
-    add_needs(document, recipe, &audit->needs);
+    needs_add_json(document, &audit->needs);
     add_packages(document, assembly);
     audit_add_gaps_json(document, audit);
     struct list entries = stage_entries(assembly->stage, arena);

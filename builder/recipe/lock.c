@@ -2,13 +2,14 @@
 
 #include <string.h>
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/http.h"
+#include "base/log.h"
 #include "base/path.h"
 #include "formats/pypi.h"
 #include "recipe/recipe_keys.h"
+#include "recipe/revisions.h"
 
 enum {
     SIZE_LIMIT_BYTES = 16 << 20
@@ -98,7 +99,7 @@ int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock 
                   struct error *err)
 {
     const char *path = lock_path(arena, recipe);
-    struct bytes builtin = embedded_find(arena_format(arena, "recipes/%s.lock.json", recipe->name));
+    struct bytes builtin = revisions_find(recipe->name, recipe->revision, ".lock.json");
     struct json *document = NULL;
     *out = NULL;
     if (recipe->path ? !file_exists(path) : !builtin.data)
@@ -109,7 +110,27 @@ int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock 
     return lock_parse(arena, path, document, out, err);
 }
 
-int lock_load_partial(struct arena *arena, const struct recipe *recipe, struct lock **out,
+bool lock_find_revision(struct arena *arena, struct recipe *recipe, const char *recipe_sha256)
+{
+    if (text_equal(recipe_sha256, recipe_digest(arena, recipe)))
+        return true;
+    for (int revision = revisions_last_earlier(); revision > 0; revision--) {
+        auto_error struct error ignored = { 0 };
+        struct recipe *earlier = NULL;
+        if (recipe_load_revision(arena, recipe, revision, &earlier, &ignored) < 0 ||
+            !text_equal(recipe_sha256, recipe_digest(arena, earlier)))
+            continue;
+        *recipe = *earlier;
+        const char *correction = recipe_correction(arena, recipe);
+        if (correction)
+            log_line("This lock keeps its packages, though %s. To take that: tfbundle lock %s",
+                     correction, recipe->argument);
+        return true;
+    }
+    return false;
+}
+
+int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **out,
                       struct error *err)
 {
     if (lock_load_any(arena, recipe, out, err) < 0)
@@ -117,7 +138,7 @@ int lock_load_partial(struct arena *arena, const struct recipe *recipe, struct l
     if (!*out)
         return error_set(err, "the recipe has no lock ('%s'). Run: tfbundle lock %s",
                          lock_path(arena, recipe), recipe->argument);
-    if (!text_equal((*out)->recipe_sha256, recipe_digest(arena, recipe)))
+    if (!lock_find_revision(arena, recipe, (*out)->recipe_sha256))
         return error_set(err,
                          "the lock '%s' is stale: the recipe, or one that it extends, has "
                          "changed. Run: tfbundle lock %s",
@@ -145,7 +166,7 @@ const struct recipe_file *lock_unpinned(const struct lock *lock, const struct re
     return NULL;
 }
 
-int lock_load(struct arena *arena, const struct recipe *recipe, struct lock **out,
+int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out,
               struct error *err)
 {
     if (lock_load_partial(arena, recipe, out, err) < 0)

@@ -31,11 +31,14 @@ struct lock {
 
 /* NAME.lock.json beside the recipe; in the working directory for a built-in one. */
 const char *lock_path(struct arena *arena, const struct recipe *recipe);
-/* Refuses a missing or stale lock, and names the command that mends it. */
-int lock_load(struct arena *arena, const struct recipe *recipe, struct lock **out,
+/* Takes `recipe` back to the revision that has this digest. False if none has. */
+bool lock_find_revision(struct arena *arena, struct recipe *recipe, const char *recipe_sha256);
+/* Refuses a missing or stale lock, and names the command that mends it. `recipe` goes back to the
+ * revision that the lock was made for. */
+int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out,
               struct error *err);
 /* Likewise, but lets the lock lack files that the recipe leaves unpinned. */
-int lock_load_partial(struct arena *arena, const struct recipe *recipe, struct lock **out,
+int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **out,
                       struct error *err);
 /* The first of the recipe's "files" that the lock lacks, or NULL. */
 const struct recipe_file *lock_unpinned(const struct lock *lock, const struct recipe *recipe);

@@ -6,8 +6,10 @@
 #include "base/file.h"
 #include "base/http.h"
 #include "base/path.h"
+#include "common/cuda_releases.h"
 #include "formats/pypi.h"
 #include "recipe/recipe_keys.h"
+#include "recipe/revisions.h"
 
 enum {
     SIZE_LIMIT_BYTES = 1 << 20,
@@ -142,7 +144,7 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
 /* A bare name is a built-in recipe if there is one, else NAME.json. `*path` is NULL for the first.
  */
 static int read_document(struct arena *arena, const char *folder, const char *argument,
-                         const char **path, struct json **document, struct error *err)
+                         int revision, const char **path, struct json **document, struct error *err)
 {
     struct list names = recipe_builtin_names(arena);
     *path = NULL;
@@ -152,9 +154,7 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
                    file_size(seen_from(arena, folder, "base.json")) < 0 &&
                    file_size(seen_from(arena, folder, "base")) < 0;
     if (is_base || list_has(&names, argument))
-        return json_parse(arena, argument,
-                          embedded_find(arena_format(arena, "recipes/%s.json", argument)), document,
-                          err);
+        return json_parse(arena, argument, revisions_find(argument, revision, ".json"), document, err);
 
     *path = seen_from(arena, folder, argument);
     const char *suffixed = arena_format(arena, "%s.json", *path);
@@ -192,7 +192,7 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
         struct json *inherited = NULL;
         parent->name = name_of(arena, extends);
         list_add(arena, &recipe->ancestors, parent);
-        if (read_document(arena, path ? path_parent(arena, path) : "", extends, &parent->path,
+        if (read_document(arena, path ? path_parent(arena, path) : "", extends, recipe->revision, &parent->path,
                           &inherited, err) < 0 ||
             load_into(arena, recipe, parent->path, parent->path ? parent->path : extends, inherited,
                       err) < 0)
@@ -204,11 +204,11 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
 }
 
 static int load(struct arena *arena, const char *argument, const char *path,
-                const struct json *document, struct recipe **out, struct error *err)
+                const struct json *document, int revision, struct recipe **out, struct error *err)
 {
     struct recipe *recipe = arena_alloc(arena, sizeof(*recipe));
     *recipe = (struct recipe){ name_of(arena, argument), path_for_shell(arena, argument), path,
-                               .glibc = "2.17" };
+                               .glibc = "2.17", .revision = revision };
     if (load_into(arena, recipe, path, path ? path : argument, document, err) < 0)
         return -1;
     if (!path_is_plain(recipe->name))
@@ -217,19 +217,52 @@ static int load(struct arena *arena, const char *argument, const char *path,
     return 0;
 }
 
-int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err)
+static int read_and_load(struct arena *arena, const char *argument, int revision,
+                         struct recipe **out, struct error *err)
 {
     const char *path = NULL;
     struct json *document = NULL;
-    if (read_document(arena, "", argument, &path, &document, err) < 0)
+    if (read_document(arena, "", argument, revision, &path, &document, err) < 0)
         return -1;
-    return load(arena, argument, path, document, out, err);
+    return load(arena, argument, path, document, revision, out, err);
+}
+
+int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err)
+{
+    return read_and_load(arena, argument, REVISION_NEWEST, out, err);
+}
+
+int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int revision,
+                         struct recipe **out, struct error *err)
+{
+    if (read_and_load(arena, recipe->path ? recipe->path : recipe->name, revision, out, err) < 0)
+        return -1;
+    (*out)->argument = recipe->argument;
+    return 0;
 }
 
 int recipe_from_json(struct arena *arena, const char *path, const struct json *document,
                      struct recipe **out, struct error *err)
 {
-    return load(arena, path, path, document, out, err);
+    return load(arena, path, path, document, REVISION_NEWEST, out, err);
+}
+
+const char *recipe_correction(struct arena *arena, const struct recipe *recipe)
+{
+    for (size_t i = 0; i < recipe->ancestors.count; i++) {
+        const struct recipe *ancestor = recipe->ancestors.items[i];
+        const char *correction =
+            ancestor->path ? NULL : revisions_describe(arena, ancestor->name, recipe->revision);
+        if (correction)
+            return arena_format(arena, "%s now %s", ancestor->name, correction);
+    }
+    return NULL;
+}
+
+const char *recipe_driver(const struct recipe *recipe)
+{
+    const struct recipe_file *toolkit = recipe_find_file(recipe, "cuda");
+    return cuda_first_driver(recipe->cuda, toolkit ? toolkit->version : NULL);
 }
 
 const struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name)

@@ -33,13 +33,19 @@ struct recipe {
     struct list omit, optional;                             /* of struct pair: name and reason */
     struct list files;                                      /* of struct recipe_file */
     struct list ancestors; /* of struct recipe, nearest first; only name and path are set */
+    int revision;          /* of the built-in recipes that went into it; see revisions.h */
 };
 
 /* `argument` is a built-in name or a path. */
 int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err);
+/* A recipe that was loaded, read again with the built-in recipes of an earlier revision. */
+int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int revision,
+                         struct recipe **out, struct error *err);
 /* A recipe that is not on disk yet, or never will be. `path` is where it would lie. */
 int recipe_from_json(struct arena *arena, const char *path, const struct json *document,
                      struct recipe **out, struct error *err);
+/* Which built-in recipe has been corrected since the recipe's revision, and how; or NULL. */
+const char *recipe_correction(struct arena *arena, const struct recipe *recipe);
 struct list recipe_builtin_names(struct arena *arena);
 
 /* What a lock is made for. Empty keys are left out, so a new key changes no existing digest. */
@@ -49,6 +55,8 @@ struct json *recipe_to_whole_json(struct arena *arena, const struct recipe *reci
 const char *recipe_digest(struct arena *arena, const struct recipe *recipe);
 /* The entry of "files" with this name, or NULL. */
 const struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name);
+/* The oldest driver that was released for the recipe's CUDA, or NULL. */
+const char *recipe_driver(const struct recipe *recipe);
 /* The name that it has in a flat folder. */
 const char *recipe_file_name(struct arena *arena, const struct recipe_file *file);
 /* The recipe's reason for letting `path` have gaps, or NULL. */

@@ -11,7 +11,7 @@ struct site {
 };
 
 struct site_fit {
-    const char *runs; /* "yes", "no" or "not measured" */
+    const char *runs; /* "yes", "no", "not measured" or "not promised" */
     const char *code; /* or NULL */
     const char *why;
 };

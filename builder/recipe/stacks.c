@@ -5,6 +5,8 @@
 #include "base/embedded.h"
 #include "common/versions.h"
 
+#define ANY_MINOR ".999"
+
 /* "3.7-3.10", or one release. */
 static struct version_range read_range(struct arena *arena, const char *text)
 {
@@ -27,7 +29,10 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     stack->key = json_text(written)
                      ? json_text(written)
                      : arena_format(arena, "%s-%s", stack->framework, stack->version);
-    stack->cudnn = json_get_text(row, "cudnn");
+    const char *cudnn = json_get_text(row, "cudnn");
+    stack->cudnn = read_range(arena, cudnn);
+    if (!strchr(cudnn, '-'))
+        stack->cudnn.newest = arena_format(arena, "%d" ANY_MINOR, version_part(cudnn, 0));
     stack->python = read_range(arena, json_get_text(row, "python"));
     stack->cuda = read_range(arena, json_get_text(row, "cuda"));
     stack->avoid = json_get(row, "avoid");
@@ -73,6 +78,16 @@ const struct stack *stacks_find(const struct list *stacks, const char *framework
             return stack;
     }
     return NULL;
+}
+
+const char *version_range_text(struct arena *arena, struct version_range range)
+{
+    if (text_ends(range.newest, ANY_MINOR))
+        return arena_format(arena, "%s or a later %d.x", range.oldest,
+                            version_part(range.oldest, 0));
+    if (text_equal(range.oldest, range.newest))
+        return range.oldest;
+    return arena_format(arena, "%s to %s", range.oldest, range.newest);
 }
 
 bool version_range_holds(struct version_range range, const char *version)

@@ -12,8 +12,7 @@ struct stack {
     const char *title;     /* the same for people */
     const char *version;   /* its first two numbers */
     const char *key;       /* its name in common/catalogue.h */
-    const char *cudnn;     /* the release that the framework was built with */
-    struct version_range python, cuda;
+    struct version_range python, cuda, cudnn;
     const struct json *avoid;    /* patch releases that cannot be installed, with the reasons */
     const struct json *document; /* its recipe, as that is written */
     struct recipe *recipe;       /* and merged */
@@ -24,5 +23,7 @@ int stacks_load(struct arena *arena, struct list *stacks, struct error *err);
 /* The stack for any release of a framework, or NULL. */
 const struct stack *stacks_find(const struct list *stacks, const char *framework,
                                 const char *version);
+/* "7.0", "11.1 to 11.8" or "7.6 or a later 7.x". */
+const char *version_range_text(struct arena *arena, struct version_range range);
 /* By the first two numbers. */
 bool version_range_holds(struct version_range range, const char *version);

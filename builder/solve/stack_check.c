@@ -21,13 +21,6 @@ static bool is_cudnn(const struct lock_file *file)
     return text_matches_any(file->name, names);
 }
 
-static const char *describe(struct arena *arena, struct version_range range)
-{
-    if (text_equal(range.oldest, range.newest))
-        return range.oldest;
-    return arena_format(arena, "%s to %s", range.oldest, range.newest);
-}
-
 static int refuse(const struct stack *stack, const char *what, const char *wanted,
                   const char *found, struct error *err)
 {
@@ -38,31 +31,17 @@ static int refuse(const struct stack *stack, const char *what, const char *wante
         stack->title, stack->version, what, wanted, found, stack->framework, stack->version);
 }
 
-/* From cuDNN 7 on, a later minor release will do. */
-static int check_cudnn(struct arena *arena, const struct stack *stack, const struct lock_file *file,
-                       const char *found, struct error *err)
-{
-    int major = version_part(stack->cudnn, 0);
-    const char *newest = major < 7 ? stack->cudnn : arena_format(arena, "%d.999", major);
-    if (version_range_holds((struct version_range){ stack->cudnn, newest }, file->version))
-        return 0;
-    return refuse(stack, "cuDNN",
-                  major < 7 ? stack->cudnn
-                            : arena_format(arena, "%s or a later %d.x", stack->cudnn, major),
-                  found, err);
-}
-
 static int check_files(struct arena *arena, const struct stack *stack, const struct recipe *recipe,
                        const struct lock *lock, struct error *err)
 {
-    const char *wanted = describe(arena, stack->cuda), *claimed = recipe->cuda;
+    const char *wanted = version_range_text(arena, stack->cuda), *claimed = recipe->cuda;
     bool has_cuda = false;
     for (size_t i = 0; i < lock->files.count; i++) {
         const struct lock_file *file = lock->files.items[i];
         const char *found =
             arena_format(arena, "the recipe brings %s %s", file->name, file->version);
-        if (is_cudnn(file) && check_cudnn(arena, stack, file, found, err) < 0)
-            return -1;
+        if (is_cudnn(file) && !version_range_holds(stack->cudnn, file->version))
+            return refuse(stack, "cuDNN", version_range_text(arena, stack->cudnn), found, err);
         if (!is_cuda(file))
             continue;
         has_cuda = true;

@@ -1,9 +1,11 @@
 #include "common/cuda_releases.h"
 
+#include <limits.h>
 #include <stddef.h>
 #include <string.h>
 
-/* From NVIDIA's release notes. No formula gives these numbers. */
+/* From NVIDIA's release notes. No formula gives these numbers. From 13.4 on, a release names only
+ * a branch of the driver. */
 // clang-format off
 const struct cuda_release cuda_releases[] = {
     { "7.5", "352.31", NULL, "4.3", 20, 53 },
@@ -35,6 +37,9 @@ const struct cuda_release cuda_releases[] = {
     { "13.0", "580.65.06", NULL, "9.0", 75, 121 },
     { "13.1", "590.44.01", "580.65.06", "9.1", 75, 121 },
     { "13.2", "595.45.04", "580.65.06", "9.2", 75, 121 },
+    { "13.3", "610.43.02", "580.65.06", "9.3", 75, 121 },
+    { "13.4", "615", "580.65.06", "9.4", 75, 121 },
+    { "13.5", "620", "580.65.06", "9.5", 75, 121 },
     { 0 },
 };
 // clang-format on
@@ -46,6 +51,15 @@ const struct cuda_release *cuda_release_find(const char *name)
             return release;
     }
     return NULL;
+}
+
+const char *cuda_first_driver(const char *name, const char *toolkit)
+{
+    const struct cuda_release *release = cuda_release_find(name);
+    /* Later updates of a release run on its first driver, but this one came with its own. */
+    if (cuda_level(name) == 8000 && toolkit && version_compare(toolkit, "8.0.61") == 0)
+        return "375.26";
+    return release ? release->driver : NULL;
 }
 
 int cuda_level(const char *name)
@@ -82,15 +96,37 @@ int cuda_level_of_driver(const char *driver)
     return level;
 }
 
-enum driver_fit cuda_driver_fit(const char *cuda, int driver_level, const char *driver)
+enum driver_fit cuda_driver_fit(const struct gpu_stack *stack, int driver_level, const char *driver)
 {
-    const struct cuda_release *release = cuda_release_find(cuda);
+    const struct cuda_release *release = cuda_release_find(stack->cuda);
     const char *floor = release ? release->compatible_driver : NULL;
-    int level = cuda_level(cuda);
+    int level = cuda_level(stack->cuda);
+    /* A level cannot tell the drivers of one release's updates apart. */
+    if (release && stack->driver && strcmp(stack->driver, release->driver) != 0 && *driver &&
+        !reaches(driver, stack->driver))
+        return DRIVER_TOO_OLD;
     if (driver_level >= level)
         return DRIVER_FITS;
     if (level >= 11000 && driver_level / 1000 == level / 1000 &&
         (!floor || !*driver || reaches(driver, floor)))
         return DRIVER_MINOR_COMPATIBLE;
     return DRIVER_TOO_OLD;
+}
+
+/* From NVIDIA's "CUDA Toolkit, Driver, and Architecture Matrix". The first branch is that of the
+ * first toolkit for the generation. */
+struct driver_branches cuda_branches_for(int capability)
+{
+    static const struct {
+        int from_capability;
+        struct driver_branches branches;
+    } generations[] = {
+        { 100, { 570, INT_MAX } }, { 89, { 520, INT_MAX } }, { 80, { 450, INT_MAX } },
+        { 75, { 410, INT_MAX } },  { 70, { 384, 580 } },     { 60, { 367, 580 } },
+        { 50, { 0, 580 } },        { 30, { 0, 470 } },       { INT_MIN, { 0, 390 } },
+    };
+    size_t row = 0;
+    while (capability < generations[row].from_capability)
+        row++;
+    return generations[row].branches;
 }

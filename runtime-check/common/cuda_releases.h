@@ -4,6 +4,7 @@
  * 10 * major + minor. */
 #pragma once
 
+#include "common/gpu_support.h"
 #include "common/versions.h"
 
 struct cuda_release {
@@ -21,6 +22,9 @@ extern const struct cuda_release cuda_releases[];
 const struct cuda_release *cuda_release_find(const char *name);
 const struct cuda_release *cuda_release_at_level(int level);
 
+/* The oldest driver for a release, or NULL. `toolkit` is its full version, if that is known. */
+const char *cuda_first_driver(const char *name, const char *toolkit);
+
 int cuda_level(const char *name);
 int cuda_level_of_driver(const char *driver);
 
@@ -30,4 +34,12 @@ enum driver_fit {
     DRIVER_TOO_OLD
 };
 /* `driver` is its dotted version, or "" if that is unknown. */
-enum driver_fit cuda_driver_fit(const char *cuda, int driver_level, const char *driver);
+enum driver_fit cuda_driver_fit(const struct gpu_stack *stack, int driver_level,
+                                const char *driver);
+
+/* A branch is the first number of a driver's version. */
+struct driver_branches {
+    int first, last;
+};
+/* The drivers that support a GPU at all. */
+struct driver_branches cuda_branches_for(int capability);

@@ -26,7 +26,7 @@ static enum gpu_support support_of_code(const struct gpu_code *code, int capabil
         return SUPPORT_NATIVE;
     if (!any_target_runs(code->ptx, capability, true))
         return SUPPORT_NO_CODE;
-    /* A driver newer than the table reads everything in it. */
+    /* What a driver newer than the table reads is unknown, so the probe's computations decide. */
     const struct cuda_release *driver = cuda_release_at_level(driver_level);
     bool known = driver && (driver[1].name || cuda_level(driver->name) == driver_level);
     return known && version_compare(code->ptx_isa, driver->ptx_isa) > 0 ? SUPPORT_PTX_TOO_NEW
@@ -36,10 +36,21 @@ static enum gpu_support support_of_code(const struct gpu_code *code, int capabil
 /* With no libraries to read, the toolkit's own range is all that is known. */
 static enum gpu_support support_of_toolkit(const struct cuda_release *release, int capability)
 {
-    if (release && capability < release->oldest_capability)
+    /* Neither cuDNN nor any framework runs on Fermi, though CUDA 8 does. */
+    if (capability < 30 || (release && capability < release->oldest_capability))
         return SUPPORT_NO_CODE;
     return release && capability / 10 > release->newest_capability / 10 ? SUPPORT_JIT
                                                                         : SUPPORT_UNMEASURED;
+}
+
+/* NVIDIA's "Hardware Forward Compatibility" promises GPUs of later generations only from cuDNN 9
+ * for CUDA 12. No earlier cuDNN knows a generation after its CUDA's, or after Hopper. */
+static bool is_after_cudnn(const struct gpu_stack *stack, int capability)
+{
+    const struct cuda_release *release = cuda_release_find(stack->cuda);
+    if (!release || stack->cudnn == 0 || (stack->cudnn >= 9 && cuda_level(stack->cuda) >= 12000))
+        return false;
+    return capability >= 100 || capability / 10 > release->newest_capability / 10;
 }
 
 enum gpu_support gpu_support_of(const struct gpu_stack *stack, int capability, int driver_level,
@@ -51,6 +62,9 @@ enum gpu_support gpu_support_of(const struct gpu_stack *stack, int capability, i
         (stack->cuda && cuda_level(stack->cuda) < 11000) || (stack->cudnn > 0 && stack->cudnn <= 7);
     if (early && capability >= 80)
         return SUPPORT_WRONG_NUMBERS;
+    /* Large products fail there with CUBLAS_STATUS_EXECUTION_FAILED, and small ones pass. */
+    if (cuda_level(stack->cuda) == 9000 && capability == 75 && !stack->cublas_patched)
+        return SUPPORT_NEEDS_PATCH;
     enum gpu_support result = stack->measured
                                   ? SUPPORT_NATIVE
                                   : support_of_toolkit(cuda_release_find(stack->cuda), capability);
@@ -61,7 +75,8 @@ enum gpu_support gpu_support_of(const struct gpu_stack *stack, int capability, i
             *worst = &stack->code[i];
         }
     }
-    return result;
+    return result == SUPPORT_JIT && is_after_cudnn(stack, capability) ? SUPPORT_NOT_PROMISED
+                                                                      : result;
 }
 
 const char *gpu_support_name(enum gpu_support support)
@@ -70,6 +85,8 @@ const char *gpu_support_name(enum gpu_support support)
         [SUPPORT_NATIVE] = "native",
         [SUPPORT_UNMEASURED] = "not measured",
         [SUPPORT_JIT] = "jit",
+        [SUPPORT_NOT_PROMISED] = "jit",
+        [SUPPORT_NEEDS_PATCH] = "unsupported",
         [SUPPORT_PTX_TOO_NEW] = "unsupported",
         [SUPPORT_NO_CODE] = "unsupported",
         [SUPPORT_WRONG_NUMBERS] = "unsupported",

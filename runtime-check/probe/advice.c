@@ -16,7 +16,7 @@ enum gpu_support advice_for(const struct catalogue_entry *entry, const struct fi
     enum gpu_support best = SUPPORT_NO_CODE;
     if (version_compare(findings->host.glibc, entry->glibc) < 0 ||
         (entry->needs_avx && *host_missing_cpu_flags("avx")) ||
-        driver_fit_for(driver, entry->stack.cuda) == DRIVER_TOO_OLD)
+        driver_fit_for(driver, &entry->stack) == DRIVER_TOO_OLD)
         return best;
     for (int i = 0; i < findings->gpu_count; i++) {
         const struct gpu_code *code = NULL;

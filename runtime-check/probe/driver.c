@@ -73,16 +73,16 @@ static bool explain_stub(struct driver_findings *driver)
                         "%s is a stub for linking, not a driver", driver->path);
 }
 
-enum driver_fit driver_fit_for(const struct driver_findings *driver, const char *cuda)
+enum driver_fit driver_fit_for(const struct driver_findings *driver, const struct gpu_stack *stack)
 {
-    return cuda_driver_fit(cuda, driver->level,
+    return cuda_driver_fit(stack, driver->level,
                            *driver->version ? driver->version : driver->module_version);
 }
 
 static bool check_age(const struct needs *needs, struct driver_findings *driver)
 {
     const struct cuda_release *release = needs->release;
-    enum driver_fit fit = driver_fit_for(driver, needs->stack.cuda);
+    enum driver_fit fit = driver_fit_for(driver, &needs->stack);
     driver->minor_compatible = fit == DRIVER_MINOR_COMPATIBLE;
     if (fit != DRIVER_TOO_OLD)
         return true;

@@ -9,7 +9,7 @@
 bool driver_open(struct cuda *api, const struct needs *needs, struct driver_findings *driver,
                  bool *usable);
 /* Safe in the parent too: it reads only the findings. */
-enum driver_fit driver_fit_for(const struct driver_findings *driver, const char *cuda);
+enum driver_fit driver_fit_for(const struct driver_findings *driver, const struct gpu_stack *stack);
 bool driver_explain_no_gpu(struct outcome *outcome);
 /* "CUDA_ERROR_NO_DEVICE (100)" */
 const char *driver_error_text(const struct cuda *cuda, int result);

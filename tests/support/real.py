@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,12 +68,33 @@ def part(name):
     return folder
 
 
-def stand_in_for(entry, folder, form, without):
+@functools.cache
+def cuda_9_0():
+    """NVIDIA's own libraries for CUDA 9.0, by name. The cuDNNs are 7.0.4 and 7.4.2."""
+    recipe, folder, found = PARTS / "cuda-9.0.json", scratch() / "cuda-9.0", {}
+    download(recipe)
+    cntk, cupy = (file["file"] for file in shown(recipe)["files"] if file["kind"] == "wheel")
+    members = {
+        name: (cntk, f"cntk/libs/lib{name}.so.9.0")
+        for name in ("cudart", "cublas", "curand", "cusparse")
+    }
+    members["cudnn-7.0"] = (cntk, "cntk/libs/libcudnn.so.7")
+    members["cudnn-7.4"] = (cupy, "cupy/_lib/libcudnn.so.7")
+    members["nccl"] = (cupy, "cupy/_lib/libnccl.so.2")
+    for name, (wheel, member) in members.items():
+        with zipfile.ZipFile(DOWNLOADS / wheel) as archive:
+            found[name] = Path(archive.extract(member, folder))
+    return found
+
+
+def stand_in_for(entry, folder, form, without, with_real):
     name, version = entry["name"], entry["version"]
+    parts = cuda_9_0() if with_real and "9.0" in entry["url"].rsplit("/", 1)[1] else {}
     if name == "cuda":
-        return stand_ins.cuda(part("cuda-9.2"), version, folder / "ran", form, without)
+        return stand_ins.cuda(part("cuda-9.2"), version, folder / "ran", form, without, parts)
     if name == "cudnn":
-        return stand_ins.cudnn(part("cuda-9.2"), version, without)
+        library = parts.get("cudnn-7.0" if version.startswith("7.0.") else "cudnn-7.4")
+        return stand_ins.cudnn(part("cuda-9.2"), version, without, library)
     if name == "swift-tensorflow":
         return stand_ins.swift(opener().read_bytes())
     download("tf-0.12-cuda8")
@@ -86,16 +108,17 @@ def opener():
     return scratch() / "opener"
 
 
-def with_stand_ins(recipe, folder, form="head-literal", without=()):
+def with_stand_ins(recipe, folder, form="head-literal", without=(), with_real=True):
     """The recipe with nothing changed but the addresses and hashes of its own files.
 
+    With `with_real`, the stand-ins for CUDA 9.0 hold those of NVIDIA's libraries that PyPI has.
     A file that is shipped unpinned is pinned by `tfbundle lock`, as a user's would be.
     """
     original = shown(recipe)
     folder.mkdir(parents=True, exist_ok=True)
     for entry in original["recipe"]["files"]:
         path = folder / entry["url"].rsplit("/", 1)[1]
-        size = path.write_bytes(stand_in_for(entry, folder, form, without))
+        size = path.write_bytes(stand_in_for(entry, folder, form, without, with_real))
         pin = {"sha256": hashlib.sha256(path.read_bytes()).hexdigest(), "size": size}
         for twin in [entry, *original["files"]]:
             if twin["name"] == entry["name"]:

@@ -33,6 +33,7 @@ def makeself(files, form, compression, marker):
             "makeself",
             "--quiet",
             f"--{compression}",
+            *("--complevel", "1"),
             "pkg",
             "a.run",
             "CUDA",

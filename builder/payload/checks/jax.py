@@ -15,8 +15,8 @@ import numpy  # noqa: E402
 
 def compute(image: "jax.Array", weights: "jax.Array") -> "jax.Array":
     """A convolution, a product, and a function that XLA takes from libdevice."""
-    convolved = jax.lax.conv(image, weights.reshape(4, 4, 1, 1), (1, 1), "VALID")
-    return jax.numpy.sin(weights @ convolved.reshape(4, 64))
+    convolved = jax.lax.conv(image, weights, (1, 1), "VALID")
+    return jax.numpy.sin(weights[:, :, 0, 0] @ convolved.reshape(4, 64))
 
 
 def verdict(kind: str) -> str:
@@ -25,11 +25,13 @@ def verdict(kind: str) -> str:
     except RuntimeError as error:
         print(error, file=sys.stderr)
         return "failed: JAX sees no {}, and would fall back to the CPU".format(kind)
-    image = numpy.random.uniform(-1, 1, (1, 4, 8, 8)).astype("float32")
-    weights = numpy.random.uniform(-1, 1, (4, 4)).astype("float32")
+    image = numpy.random.uniform(-1, 1, (1, 4, 10, 10)).astype("float32")
+    weights = numpy.random.uniform(-0.5, 0.5, (4, 4, 3, 3)).astype("float32")
+    patches = [image[0, :, y : y + 3, x : x + 3].ravel() for y in range(8) for x in range(8)]
+    expected = numpy.sin(weights[:, :, 0, 0] @ weights.reshape(4, 36) @ numpy.transpose(patches))
     output = jax.jit(compute)(jax.device_put(image, device), jax.device_put(weights, device))
     # Ampere and later multiply with 10 bits by default.
-    if not numpy.allclose(output, numpy.sin(weights @ weights @ image.reshape(4, 64)), atol=0.03):
+    if not numpy.allclose(output, expected, atol=0.03):
         return "failed: JAX gave wrong numbers on the {}".format(kind)
     return "passed: JAX {} computed on the {}, through XLA".format(jax.__version__, kind)
 

@@ -1,10 +1,12 @@
 """Has TensorFlow compute on the first visible GPU, for `tfbundle-check --framework`.
 
 An argument such as CPU names another kind of device. The last line printed is the verdict.
+The types are in comments, because users' environments may have Python 2.7.
 """
 
 import os
 import sys
+import traceback
 
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
@@ -12,19 +14,21 @@ import numpy  # noqa: E402
 import tensorflow as tf  # noqa: E402
 from tensorflow.python.client.device_lib import list_local_devices  # noqa: E402
 
-IMAGE = numpy.random.uniform(-1, 1, (1, 8, 8, 4)).astype("float32")
-WEIGHTS = numpy.random.uniform(-1, 1, (4, 4)).astype("float32")
+IMAGE = numpy.random.uniform(-1, 1, (1, 10, 10, 4)).astype("float32")
+# TensorFlow would send a 1x1 filter to cuBLAS, and never call cuDNN.
+WEIGHTS = numpy.random.uniform(-0.5, 0.5, (3, 3, 4, 4)).astype("float32")
+INPUTS = (IMAGE, WEIGHTS, WEIGHTS[0, 0])
 
 
-# TensorFlow 1's AutoGraph fails on annotations, so the types are in a comment.
-def compute(image, weights):
-    # type: (tf.Tensor, tf.Tensor) -> tf.Tensor
+def compute(image, weights, mixer):
+    # type: (tf.Tensor, tf.Tensor, tf.Tensor) -> tf.Tensor
     """cuDNN, cuBLAS, and a function that XLA takes from libdevice."""
-    convolved = tf.nn.conv2d(image, tf.reshape(weights, (1, 1, 4, 4)), [1, 1, 1, 1], "VALID")
-    return tf.sin(tf.matmul(tf.reshape(convolved, (64, 4)), weights))
+    convolved = tf.nn.conv2d(image, weights, [1, 1, 1, 1], "VALID")
+    return tf.sin(tf.matmul(tf.reshape(convolved, (64, 4)), mixer))
 
 
-def run_graph(kind: str, with_xla: bool) -> "numpy.ndarray | None":
+def run_graph(kind, with_xla):
+    # type: (str, bool) -> numpy.ndarray | None
     api = tf.compat.v1 if hasattr(tf.compat, "v1") else tf
     config = api.ConfigProto(allow_soft_placement=False)
     config.gpu_options.allow_growth = True
@@ -34,13 +38,14 @@ def run_graph(kind: str, with_xla: bool) -> "numpy.ndarray | None":
         if device not in [one.device_type for one in found]:
             return None
         # Constants would be folded on the CPU.
-        inputs = [api.placeholder("float32", value.shape) for value in (IMAGE, WEIGHTS)]
+        inputs = [api.placeholder("float32", value.shape) for value in INPUTS]
         with tf.device("/device:{}:0".format(device)):
             output = compute(*inputs)
-        return session.run(output, dict(zip(inputs, (IMAGE, WEIGHTS))))
+        return session.run(output, dict(zip(inputs, INPUTS)))
 
 
-def run_eagerly(kind: str, with_xla: bool) -> "numpy.ndarray | None":
+def run_eagerly(kind, with_xla):
+    # type: (str, bool) -> numpy.ndarray | None
     if not tf.config.experimental.list_physical_devices(kind):
         return None
     tf.config.set_soft_device_placement(False)
@@ -50,13 +55,16 @@ def run_eagerly(kind: str, with_xla: bool) -> "numpy.ndarray | None":
         option = "jit_compile" if release >= [2, 5] else "experimental_compile"
         function = tf.function(compute, autograph=False, **{option: True})
     with tf.device("/{}:0".format(kind)):
-        output = function(tf.constant(IMAGE), tf.constant(WEIGHTS))
+        output = function(*[tf.constant(value) for value in INPUTS])
     return output.numpy() if ":{}:".format(kind) in output.device else None
 
 
-def verdict(kind: str) -> str:
+def verdict(kind):
+    # type: (str) -> str
     run = run_graph if tf.__version__[0] in "01" else run_eagerly
-    expected = numpy.sin(IMAGE.reshape(64, 4).dot(WEIGHTS).dot(WEIGHTS))
+    shifts = [(y, x) for y in range(3) for x in range(3)]
+    convolved = sum(IMAGE[0, y : y + 8, x : x + 8].dot(WEIGHTS[y, x]) for y, x in shifts)
+    expected = numpy.sin(numpy.reshape(convolved, (64, 4)).dot(WEIGHTS[0, 0]))
     plain = run(kind, False)
     if plain is None:
         return "failed: TensorFlow sees no {}, and would fall back to the CPU".format(kind)
@@ -71,14 +79,16 @@ def verdict(kind: str) -> str:
     return "passed: TensorFlow {} computed on the {}; {}".format(tf.__version__, kind, xla)
 
 
-def main() -> None:
+def main():
+    # type: () -> None
     try:
         result = verdict(sys.argv[1] if len(sys.argv) > 1 else "GPU")
     except tf.errors.OpError as error:
-        sys.excepthook(type(error), error, error.__traceback__)
+        traceback.print_exc()
         result = "failed: " + " ".join(error.message.split())[-400:]
     sys.stderr.flush()
-    print("tfbundle-check: " + result, flush=True)
+    print("tfbundle-check: " + result)
+    sys.stdout.flush()
     # Shutting down may print more, and the verdict must stay last.
     os._exit(0 if result.startswith("passed") else 1)
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 ROOT = __file__.rsplit("/", 3)[0]
 # compile_bytecode.py stamps this time on bytecode for Pythons that have no hash-based form.
 SOURCE_TIME = 315532800
-FRAMEWORKS = ("tensorflow", "jax", "jaxlib")
+FRAMEWORKS = ("tensorflow", "jax", "jaxlib", "torch", "triton")
 PIP_COMMANDS = ("pip._internal.commands.install", "pip._internal.commands.uninstall")
 
 

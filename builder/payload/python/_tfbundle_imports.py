@@ -21,7 +21,7 @@ HOST_CA_FILES = (
 )
 
 
-def _point_xla_at_bundle() -> None:
+def _point_xla_at(below_root: str) -> None:
     # A parent process may have been another bundle's Python, whose flag is not the user's.
     inherited = os.environ.pop("TFBUNDLE_XLA_FLAG", "")
     for name in ("XLA_FLAGS", "TF_XLA_FLAGS"):
@@ -41,7 +41,7 @@ def _point_xla_at_bundle() -> None:
             return
     if "--xla_gpu_cuda_data_dir=" in flags:
         return
-    folder = ROOT + facts.XLA_FOLDER
+    folder = ROOT + below_root
     if any(character in folder for character in " \t\r\n\"'\\"):
         folder = '"{}"'.format(folder.replace("\\", "\\\\").replace('"', '\\"'))
     flag = os.environ["TFBUNDLE_XLA_FLAG"] = "--xla_gpu_cuda_data_dir=" + folder
@@ -50,7 +50,7 @@ def _point_xla_at_bundle() -> None:
 
 def after_os(module: "ModuleType") -> None:
     """Sets variables that are harmless to the host's programs, which inherit them."""
-    _point_xla_at_bundle()
+    _point_xla_at(facts.XLA_FOLDER)
     terminfo = ROOT + "/share/terminfo"
     folders = [folder for folder in os.environ.get("TERMINFO_DIRS", "").split(":") if folder]
     if terminfo not in folders and os.path.isdir(terminfo):
@@ -132,10 +132,10 @@ def after_pip_command(module: "Any") -> None:
 def _why_a_gpu_is_expected() -> "Optional[str]":
     if os.path.exists("/proc/driver/nvidia/version"):
         return "the NVIDIA kernel module is loaded"
-    for name in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS"):
+    for name in facts.GRANT_VARIABLES.split():
         if os.environ.get(name):
             return "the scheduler granted this job a GPU ({} is set)".format(name)
-    in_job = any(map(os.environ.get, ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID")))
+    in_job = any(map(os.environ.get, facts.JOB_VARIABLES.split()))
     if in_job and os.environ.get("CUDA_VISIBLE_DEVICES", "") not in ("", "-1", "NoDevFiles"):
         return "the scheduler granted this job a GPU (CUDA_VISIBLE_DEVICES is set)"
     return None
@@ -164,13 +164,61 @@ def _load_driver_or_stand_in(framework: str) -> None:
         )
 
 
+def _open_driver() -> "Optional[Any]":
+    import ctypes
+
+    try:
+        return ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return None
+
+
+def _driver_is_before_cuda_11() -> bool:
+    import ctypes
+
+    driver, level = _open_driver(), ctypes.c_int()
+    if driver is not None:
+        driver.cuDriverGetVersion(ctypes.byref(level))
+    return 0 < level.value < 11000
+
+
+def _offer(name: str, value: str) -> None:
+    """Sets a variable unless the user has. One from another bundle's Python is not the user's."""
+    if os.environ.get(name, "") in ("", os.environ.get("TFBUNDLE_" + name)):
+        os.environ[name] = os.environ["TFBUNDLE_" + name] = value
+
+
+def _show_triton_the_driver() -> None:
+    """Triton would ask /sbin/ldconfig, which images lack, and which may know another driver."""
+    if _open_driver() is None:
+        return
+    with open("/proc/self/maps", "rb") as maps:
+        paths = [os.fsdecode(line.split(None, 5)[-1].rstrip(b"\n")) for line in maps]
+    for folder, name in map(os.path.split, paths):
+        if name.startswith("libcuda.so.") and os.path.exists(folder + "/libcuda.so.1"):
+            _offer("TRITON_LIBCUDA_PATH", folder)
+
+
 def before_framework(module: "ModuleType") -> None:
+    name = module.__name__
+    ptxas_is_too_new = facts.XLA_FOLDER_BEFORE_CUDA_11 and _driver_is_before_cuda_11()
     # Again, because scripts often assign XLA_FLAGS just before this import.
-    _point_xla_at_bundle()
+    _point_xla_at(facts.XLA_FOLDER_BEFORE_CUDA_11 if ptxas_is_too_new else facts.XLA_FOLDER)
     # XLA looks for ptxas on PATH before it looks in its data directory.
     tools = ROOT + "/libexec/cuda"
-    if os.path.isdir(tools):
+    if os.path.isdir(tools) and not ptxas_is_too_new:
         folders = os.environ.get("PATH", "/usr/local/bin:/usr/bin:/bin").split(":")
         os.environ["PATH"] = ":".join([tools] + [folder for folder in folders if folder != tools])
-    if module.__name__ in facts.LINKS_DRIVER.split():
-        _load_driver_or_stand_in(module.__name__)
+    # The largest that the driver allows, so that it compiles a framework's PTX only once.
+    os.environ.setdefault("CUDA_CACHE_MAXSIZE", "4294967296")
+    # JAX writes CUDA_ROOT, which sites' modules set, over XLA's data directory.
+    if name == "jax" and facts.XLA_VARIABLE:
+        os.environ.pop("CUDA_ROOT", None)
+    # PyTorch would give Triton the libdevice under CUDA_HOME, beside nvcc, or in /usr/local/cuda.
+    libdevice = ROOT + "/nvvm/libdevice/libdevice.10.bc"
+    if name == "torch" and os.path.exists(libdevice):
+        _offer("TRITON_LIBDEVICE_PATH", libdevice)
+    if name == "triton":
+        _show_triton_the_driver()
+    if name in facts.LINKS_DRIVER.split():
+        _load_driver_or_stand_in(name)
