@@ -126,7 +126,8 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
     struct list entries = stage_entries(assembly->stage, arena);
     if (libraries_scan(assembly, &entries, err) < 0 ||
         libraries_serve_programs(assembly, &entries, err) < 0 ||
-        unused_solver_leave_out(assembly, err) < 0 || cuda_root_lay_out(assembly, err) < 0 || runtime_install(assembly, err) < 0)
+        unused_solver_leave_out(assembly, err) < 0 || cuda_root_lay_out(assembly, err) < 0 ||
+        runtime_install(assembly, err) < 0)
         return -1;
     return stage_settle(assembly->stage, err);
 }

@@ -89,8 +89,8 @@ static int add_driver_alias(struct assembly *assembly, struct error *err)
     if (!stage_follow(assembly->stage, "lib/libcudnn.so.8") ||
         stage_find(assembly->stage, "lib/libcuda.so"))
         return 0;
-    return add_payload(assembly, (struct payload){ "runtime/driver-alias.so", "lib/libcuda.so", true },
-                       err);
+    return add_payload(assembly,
+                       (struct payload){ "runtime/driver-alias.so", "lib/libcuda.so", true }, err);
 }
 
 /* TensorFlow 1.12 and earlier read another variable, and want libdevice's own folder. */

@@ -36,7 +36,8 @@ static void check_files(const struct assembly *assembly, struct audit *audit)
                      "with GLIBC_TUNABLES=glibc.rtld.execstack=2",
                      entry->owner->name, entry->path);
         has_libdevice |= text_matches(entry->path, "nvvm/libdevice/libdevice*.bc");
-        if (name && entry->owner != &assembly->own && (library_is_driver(name) || library_is_glibc(name)))
+        if (name && entry->owner != &assembly->own &&
+            (library_is_driver(name) || library_is_glibc(name)))
             add_gap(
                 assembly, audit,
                 (struct audit_gap){

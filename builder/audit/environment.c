@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "audit/links.h"
 #include "audit/machine.h"
 #include "audit/opened.h"
 #include "base/file.h"
@@ -16,13 +15,13 @@ enum {
 };
 
 struct survey {
-    struct links_subject subject;
+    struct environment *environment;
     struct map seen;
 };
 
 static int collect(struct survey *survey, const char *folder, struct error *err)
 {
-    struct links_subject *subject = &survey->subject;
+    struct links_subject *subject = &survey->environment->subject;
     auto_arena struct arena *arena = arena_new();
     struct list names = { 0 };
     if (interrupt_check(err) < 0 || folder_list(arena, folder, &names, err) < 0)
@@ -48,7 +47,7 @@ static int collect(struct survey *survey, const char *folder, struct error *err)
  * never runs. */
 static int collect_python_folders(struct survey *survey, const char *prefix, struct error *err)
 {
-    struct arena *arena = survey->subject.arena;
+    struct arena *arena = survey->environment->subject.arena;
     static const char *const parents[] = { "lib", "lib64" };
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
         const char *parent = arena_format(arena, "%s/%s", prefix, parents[i]);
@@ -57,8 +56,11 @@ static int collect_python_folders(struct survey *survey, const char *prefix, str
             return -1;
         for (size_t j = 0; j < names.count; j++) {
             const char *folder = arena_format(arena, "%s/%s", parent, (char *)names.items[j]);
-            if (text_matches(names.items[j], "python[23]*") && file_is_folder(folder) &&
-                collect(survey, folder, err) < 0)
+            if (!text_matches(names.items[j], "python[23]*") || !file_is_folder(folder))
+                continue;
+            list_add(arena, &survey->environment->site_packages,
+                     arena_format(arena, "%s/site-packages", folder));
+            if (collect(survey, folder, err) < 0)
                 return -1;
         }
     }
@@ -97,8 +99,9 @@ static const char *find_interpreter(struct arena *arena, const char *root, const
 }
 
 /* A foreign environment gets every excuse that a built-in recipe makes for the same files. */
-static int borrow_recipe(struct links_subject *subject, const char *root, struct error *err)
+static int borrow_recipe(struct environment *environment, struct error *err)
 {
+    struct links_subject *subject = &environment->subject;
     struct arena *arena = subject->arena;
     struct recipe *borrowed = arena_alloc(arena, sizeof(*borrowed));
     struct list names = recipe_builtin_names(arena);
@@ -114,21 +117,26 @@ static int borrow_recipe(struct links_subject *subject, const char *root, struct
         if (subject->opener || !text_after(path_base(entry->path), "libtensorflow_framework.so"))
             continue;
         subject->opener = entry->path;
-        /* Up to 1.13 the libraries are linked instead. */
-        if (!strstr(list_join(arena, &entry->elf->needed, " "), "libcublas"))
-            borrowed->opens = opened_by_tensorflow(
-                arena, arena_format(arena, "%s/%s", *entry->path == '/' ? "" : root,
-                                    path_parent(arena, entry->path)));
+        borrowed->opens =
+            opened_by_tensorflow(arena, environment_path(environment, entry), entry->elf).names;
     }
     subject->recipe = borrowed;
     return 0;
 }
 
-int environment_audit(struct arena *arena, const char *folder, struct audit *audit,
-                      struct error *err)
+const char *environment_path(const struct environment *environment, const struct stage_entry *entry)
 {
-    struct survey survey = { .subject.arena = arena };
-    struct links_subject *subject = &survey.subject;
+    return *entry->path == '/'
+               ? entry->path
+               : arena_format(environment->subject.arena, "%s/%s", environment->root, entry->path);
+}
+
+int environment_open(struct arena *arena, const char *folder, struct environment *out,
+                     struct error *err)
+{
+    *out = (struct environment){ .subject.arena = arena };
+    struct survey survey = { .environment = out };
+    struct links_subject *subject = &out->subject;
     const char *root = NULL;
     if (!file_is_folder(folder))
         return error_set(
@@ -148,14 +156,23 @@ int environment_audit(struct arena *arena, const char *folder, struct audit *aud
                                    (base && collect_python_folders(&survey, base, err) < 0)
                              : collect(&survey, lib, err) < 0)
         return -1;
+    out->root = root;
+    return 0;
+}
 
-    const char *own_recipe = arena_format(arena, "%s/share/tfbundle/recipe.json", root);
+int environment_audit(struct arena *arena, const char *folder, struct audit *audit,
+                      struct error *err)
+{
+    struct environment environment;
+    if (environment_open(arena, folder, &environment, err) < 0)
+        return -1;
+    const char *own_recipe = arena_format(arena, "%s/share/tfbundle/recipe.json", environment.root);
     struct recipe *recipe = NULL;
     if (file_exists(own_recipe) ? recipe_load(arena, own_recipe, &recipe, err) < 0
-                                : borrow_recipe(subject, root, err) < 0)
+                                : borrow_recipe(&environment, err) < 0)
         return -1;
     if (recipe)
-        subject->recipe = recipe;
-    links_check(subject, audit);
+        environment.subject.recipe = recipe;
+    links_check(&environment.subject, audit);
     return 0;
 }

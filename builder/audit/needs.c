@@ -41,9 +41,9 @@ static void add_preloads(const struct needs_subject *subject, const struct list 
                          struct audit_needs *needs)
 {
     for (size_t i = 0; i < linked->count; i++) {
-        const struct stage_entry *library =
-            library_is_gpu(linked->items[i]) ? subject->find(subject->context, linked->items[i])
-                                             : NULL;
+        const struct stage_entry *library = library_is_gpu(linked->items[i])
+                                                ? subject->find(subject->context, linked->items[i])
+                                                : NULL;
         for (size_t j = 0; library && j < linked->count; j++) {
             const char *name = linked->items[j];
             if (library_is_glibc(name) || library_is_driver(name) ||

@@ -1,7 +1,18 @@
-/* The libraries that an installed TensorFlow opens by name, which no ELF header lists. */
+/* The GPU libraries that a framework outside a bundle opens by name. */
 #pragma once
 
-#include "base/list.h"
+#include "formats/elf_file.h"
 
-/* `package` is TensorFlow's folder. Empty if its build_info.py names no CUDA. */
-struct list opened_by_tensorflow(struct arena *arena, const char *package);
+struct opened {
+    const char *cuda;  /* the release that the framework was built for; NULL if that is unknown */
+    struct list names; /* of strings */
+};
+
+/* `path` and `elf` are those of libtensorflow_framework.so. */
+struct opened opened_by_tensorflow(struct arena *arena, const char *path,
+                                   const struct elf_file *elf);
+/* `cuda` is the major version in the name of its plug-in. cuDNN is not listed, because the name
+ * does not tell which. */
+struct opened opened_by_jax(struct arena *arena, const char *cuda);
+/* PyTorch links its libraries, so this gives only its CUDA. `package` is its folder. */
+struct opened opened_by_torch(struct arena *arena, const char *package);

@@ -1,16 +1,19 @@
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "audit/environment_needs.h"
 #include "base/embedded.h"
 #include "base/file.h"
 #include "commands/command.h"
 #include "publish/manifest.h"
 #include "publish/overlay.h"
 
-/* Kernels before 3.17 have no memfd, and some forbid running one. */
-static int write_probe(bool in_memory, struct error *err)
+/* Returns a descriptor for reading. Kernels before 3.17 have no memfd, and some forbid running
+ * one. */
+static int write_nameless(struct bytes content, bool in_memory, int flags, struct error *err)
 {
     const char *folder = text_from_environment("TMPDIR");
     auto_free char *path = text_format("%s/tfbundle-check-XXXXXX", folder ? folder : "/tmp");
@@ -20,23 +23,47 @@ static int write_probe(bool in_memory, struct error *err)
         return error_errno(err, "cannot create '%s'", path);
     if (!in_memory)
         unlink(path);
-    struct bytes probe = embedded_find("runtime/host-check");
-    if (fd_write_all(fd, probe.data, probe.size, err) < 0)
+    if (fd_write_all(fd, content.data, content.size, err) < 0)
         return -1;
     /* A file that is open for writing cannot be run. */
     auto_free char *again = text_format("/proc/self/fd/%d", fd);
-    int readable = fchmod(fd, 0700) < 0 ? -1 : open(again, O_RDONLY | O_CLOEXEC);
+    int readable = fchmod(fd, 0700) < 0 ? -1 : open(again, O_RDONLY | flags);
     return readable < 0 ? error_errno(err, "cannot prepare the probe") : readable;
 }
 
-static int run_without_bundle(char **argv, struct error *err)
+/* `description` is that of an environment, or NULL for the node alone. */
+static int run_without_bundle(struct arena *arena, const struct list *options,
+                              const char *description, struct error *err)
 {
+    struct bytes text = { description, description ? strlen(description) : 0 };
     for (int attempt = 0; attempt < 2; attempt++) {
-        auto_close int fd = write_probe(attempt == 0, err);
-        if (fd >= 0 && fexecve(fd, argv, environ) < 0)
+        auto_close int probe =
+            write_nameless(embedded_find("runtime/host-check"), attempt == 0, O_CLOEXEC, err);
+        auto_close int input = description ? write_nameless(text, attempt == 0, 0, err) : -1;
+        struct list argv = { 0 };
+        list_extend(arena, &argv, options);
+        list_add(arena, &argv,
+                 description ? arena_format(arena, "--environment=/proc/self/fd/%d", input)
+                             : "--host");
+        if (probe >= 0 && (!description || input >= 0) &&
+            fexecve(probe, (char **)argv.items, environ) < 0)
             error_errno(err, "cannot start the probe");
     }
     return error_add_line(err, "Set TMPDIR to a folder where programs may run.");
+}
+
+static int run_on_environment(struct arena *arena, const struct list *options, const char *folder,
+                              struct error *err)
+{
+    struct json *description = NULL;
+    if (!file_is_folder(folder))
+        return error_set(err,
+                         "'%s' is not a bundle or an environment; 'tfbundle list --help' shows how "
+                         "to judge a recipe before building it",
+                         folder);
+    if (environment_needs_describe(arena, folder, &description, err) < 0)
+        return -1;
+    return run_without_bundle(arena, options, json_print(arena, description), err);
 }
 
 static int run(const struct args *args, struct error *err)
@@ -56,36 +83,34 @@ static int run(const struct args *args, struct error *err)
         return error_usage(err, "--cuda checks a node without a bundle; give one or the other");
     if (!bundle && !args_has(args, OPTION_CUDA))
         bundle = text_from_environment("TFBUNDLE_ROOT");
-    if (!bundle) {
-        list_add(args->arena, &argv, "--host");
-        return run_without_bundle((char **)argv.items, err);
-    }
-    if (!manifest_is_bundle(bundle) && !overlay_is_one(bundle))
-        return error_set(err,
-                         "'%s' is not a bundle; 'tfbundle list --help' shows how to judge a recipe "
-                         "before building it",
-                         bundle);
+    if (!bundle)
+        return run_without_bundle(args->arena, &argv, NULL, err);
     const char *probe = arena_format(args->arena, "%s/bin/tfbundle-check", bundle);
+    /* A bundle that has lost its manifest is damaged, and its probe says so. */
+    if (!manifest_is_bundle(bundle) && !overlay_is_one(bundle) &&
+        !file_exists(arena_format(args->arena, "%s/share/tfbundle", bundle)))
+        return run_on_environment(args->arena, &argv, bundle, err);
     execv(probe, (char **)argv.items);
     return error_errno(err, "cannot start '%s'", probe);
 }
 
 const struct command command_check = {
     .name = "check",
-    .operand = "BUNDLE",
+    .operand = "DIR",
     .operand_is_optional = true,
-    .summary = "Check that this node can run a bundle on a GPU",
+    .summary = "Check that this node can run a bundle or an environment on a GPU",
     .description =
-        "Runs the probe of BUNDLE, or of the active bundle. With neither it checks the node alone, "
-        "and\n"
-        "names the recipes that fit. Exit status: 0 a GPU passed, 10 no driver, 11 driver too "
-        "old,\n"
-        "12 no GPU visible, 13 every GPU busy, 14 GPU not supported, 15 kernel failed, 16 driver "
-        "broken\n"
-        "or a stub, 17 the bundle's libraries or framework failed, 18 glibc or CPU too old.",
+        "DIR is a bundle, a conda environment or a virtual environment; the default is the active\n"
+        "bundle. An environment is judged under your present LD_LIBRARY_PATH, so load your job's\n"
+        "modules first. With neither, it checks the node alone, and names the recipes that fit.\n"
+        "Exit status: 0 a GPU passed, 10 no driver, 11 driver too old, 12 no GPU visible or "
+        "granted,\n"
+        "13 GPU busy, 14 GPU not supported, 15 kernel failed, 16 driver broken or a stub, 17 the\n"
+        "libraries or the framework failed, 18 glibc or CPU too old.",
     .examples = "srun --gres=gpu:1 tfbundle check\n"
                 "srun --gres=gpu:1 tfbundle check --cuda 9.0\n"
-                "srun --gres=gpu:1 tfbundle check /project/tf --framework",
+                "srun --gres=gpu:1 tfbundle check /project/tf --framework\n"
+                "srun --gres=gpu:1 tfbundle check ~/venvs/torch --framework",
     .options = { OPTION_CUDA, OPTION_FRAMEWORK, OPTION_PICK, OPTION_TIMEOUT },
     .run = run,
 };

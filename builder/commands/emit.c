@@ -47,7 +47,9 @@ static int make_sbatch(struct subject *subject, const char **text, struct error 
 {
     const struct args *args = subject->args;
     struct job_script job = { subject->name, subject->following, args->values[OPTION_SBATCH],
-                              args->rest, args_has(args, OPTION_JUPYTER) };
+                              args->rest, .jupyter = args_has(args, OPTION_JUPYTER) };
+    if (args_number(args, OPTION_TIMEOUT, 1, 100000, &job.limit_seconds, err) < 0)
+        return -1;
     if (job.jupyter && need_module(subject, "jupyterlab", "jupyterlab", err) < 0)
         return -1;
     return job_script_write(args->arena, &job, text, err);
@@ -101,11 +103,11 @@ static int make_kernel(struct subject *subject, const char **text, struct error 
 static const struct kind {
     const char *name;
     int (*make)(struct subject *subject, const char **text, struct error *err);
-    enum option_id own_options[2];
+    enum option_id own_options[3];
     const char *sign; /* marks a file as one of this kind, which may be replaced unasked */
 } kinds[] = {
     { "modulefile", make_modulefile, { OPTION_LUA }, NULL },
-    { "sbatch", make_sbatch, { OPTION_JUPYTER, OPTION_SBATCH }, NULL },
+    { "sbatch", make_sbatch, { OPTION_JUPYTER, OPTION_SBATCH, OPTION_TIMEOUT }, NULL },
     { "kernel", make_kernel, { OPTION_INSTALL }, "/bin/tfbundle-run\"" },
 };
 
@@ -219,6 +221,6 @@ const struct command command_emit = {
         "tfbundle emit sbatch /project/tf --jupyter | sbatch\n"
         "tfbundle emit kernel /project/tf --install",
     .options = { OPTION_OUTPUT_FILE, OPTION_NAME, OPTION_LUA, OPTION_SBATCH, OPTION_JUPYTER,
-                 OPTION_INSTALL, OPTION_FORCE },
+                 OPTION_TIMEOUT, OPTION_INSTALL, OPTION_FORCE },
     .run = run,
 };

@@ -138,7 +138,7 @@ static int run(const struct args *args, struct error *err)
         if (read_row(arena, names.items[i], &row, err) < 0)
             return -1;
         if (site_is_described(&site))
-            row.fit = site_judge(&site, row.needs);
+            row.fit = site_judge(arena, &site, row.needs);
         add_json(rows, &row);
         add_text(arena, &table, &row);
     }

@@ -89,7 +89,8 @@ static int start_from_recipe(const struct args *args, const struct site *site, s
         return -1;
     if (text_equal(theirs, ours))
         return error_usage(err, "a recipe cannot extend itself; choose another NAME");
-    *fit = site_judge(site, site_find_needs_unsolved(arena, base->path ? NULL : base->name, base));
+    *fit = site_judge(arena, site,
+                      site_find_needs_unsolved(arena, base->path ? NULL : base->name, base));
     if (text_equal(fit->runs, "no"))
         return error_set(
             err, "%s does not fit: %s. Without --like, the newest stack that does is chosen",

@@ -51,7 +51,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_PICK] = { "--pick", 0, NULL,
                       .help = "print one free, working GPU, for CUDA_VISIBLE_DEVICES" },
     [OPTION_TIMEOUT] = { "--timeout", 0, "SECONDS",
-                         .help = "the limit for each step (default 60)" },
+                         .help = "the limit for each step of the probe (default 60)" },
     [OPTION_NAME] = { "--name", 0, "NAME", .help = "another name than the bundle's own" },
     [OPTION_LIST] = { "--list", 0, NULL, .help = "list the versions" },
     [OPTION_ROLLBACK] = { "--rollback", 0, NULL,

@@ -109,8 +109,8 @@ static const char *find_objection(const struct wishes *wishes, const struct stac
     const struct catalogue_entry *needs =
         site_find_needs_unsolved(arena, stack->key, stack->recipe);
     const struct cuda_release *release = cuda_release_find(stack->recipe->cuda);
-    *choice =
-        (struct choice){ stack, choose_python(wishes, stack), .fit = site_judge(site, needs) };
+    *choice = (struct choice){ stack, choose_python(wishes, stack),
+                               .fit = site_judge(arena, site, needs) };
     if (!choice->python)
         return arena_format(arena, "needs Python %s to %s", stack->python.oldest,
                             stack->python.newest);
@@ -118,10 +118,11 @@ static const char *find_objection(const struct wishes *wishes, const struct stac
         return NULL;
     if (choice->fit.code)
         return choice->fit.why;
-    if (text_equal(site_judge(&(struct site){ .glibc = site->glibc }, needs).runs, "no"))
+    if (text_equal(site_judge(arena, &(struct site){ .glibc = site->glibc }, needs).runs, "no"))
         return arena_format(arena, "needs glibc %s", needs->glibc);
     return arena_format(arena, "needs driver %s",
-                        release->compatible_driver ? release->compatible_driver : recipe_driver(stack->recipe));
+                        release->compatible_driver ? release->compatible_driver
+                                                   : recipe_driver(stack->recipe));
 }
 
 /* Releases that fail for one reason share a line. They come newest first. */

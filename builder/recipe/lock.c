@@ -166,8 +166,7 @@ const struct recipe_file *lock_unpinned(const struct lock *lock, const struct re
     return NULL;
 }
 
-int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out,
-              struct error *err)
+int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out, struct error *err)
 {
     if (lock_load_partial(arena, recipe, out, err) < 0)
         return -1;

@@ -35,8 +35,7 @@ const char *lock_path(struct arena *arena, const struct recipe *recipe);
 bool lock_find_revision(struct arena *arena, struct recipe *recipe, const char *recipe_sha256);
 /* Refuses a missing or stale lock, and names the command that mends it. `recipe` goes back to the
  * revision that the lock was made for. */
-int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out,
-              struct error *err);
+int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out, struct error *err);
 /* Likewise, but lets the lock lack files that the recipe leaves unpinned. */
 int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **out,
                       struct error *err);

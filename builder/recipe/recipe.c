@@ -154,7 +154,8 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
                    file_size(seen_from(arena, folder, "base.json")) < 0 &&
                    file_size(seen_from(arena, folder, "base")) < 0;
     if (is_base || list_has(&names, argument))
-        return json_parse(arena, argument, revisions_find(argument, revision, ".json"), document, err);
+        return json_parse(arena, argument, revisions_find(argument, revision, ".json"), document,
+                          err);
 
     *path = seen_from(arena, folder, argument);
     const char *suffixed = arena_format(arena, "%s.json", *path);
@@ -192,8 +193,8 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
         struct json *inherited = NULL;
         parent->name = name_of(arena, extends);
         list_add(arena, &recipe->ancestors, parent);
-        if (read_document(arena, path ? path_parent(arena, path) : "", extends, recipe->revision, &parent->path,
-                          &inherited, err) < 0 ||
+        if (read_document(arena, path ? path_parent(arena, path) : "", extends, recipe->revision,
+                          &parent->path, &inherited, err) < 0 ||
             load_into(arena, recipe, parent->path, parent->path ? parent->path : extends, inherited,
                       err) < 0)
             return depth ? -1

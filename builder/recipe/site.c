@@ -55,7 +55,9 @@ const struct catalogue_entry *site_find_needs(struct arena *arena, const char *k
         }
     }
     struct catalogue_entry *entry = arena_alloc(arena, sizeof(*entry));
-    *entry = (struct catalogue_entry){ .glibc = recipe->glibc, .stack = { .cuda = recipe->cuda, .driver = recipe_driver(recipe) } };
+    *entry = (struct catalogue_entry){
+        .glibc = recipe->glibc, .stack = { .cuda = recipe->cuda, .driver = recipe_driver(recipe) }
+    };
     return entry;
 }
 
@@ -70,30 +72,34 @@ const struct catalogue_entry *site_find_needs_unsolved(struct arena *arena, cons
 }
 
 /* Why the driver and the GPU cannot go together, or NULL. */
-static const char *find_mismatch(const struct site *site)
+static const char *find_mismatch(struct arena *arena, const struct site *site)
 {
     if (!site->driver || !site->capability)
         return NULL;
     struct driver_branches branches = cuda_branches_for(site->capability);
     int branch = version_part(site->driver, 0);
     if (branch < branches.first)
-        return "the driver is older than this GPU";
-    return branch > branches.last ? "the driver no longer supports this GPU" : NULL;
+        return arena_format(arena, "this GPU needs driver %d or later", branches.first);
+    if (branch > branches.last)
+        return arena_format(arena, "no driver after branch %d supports this GPU", branches.last);
+    return NULL;
 }
 
-struct site_fit site_judge(const struct site *site, const struct catalogue_entry *needs)
+struct site_fit site_judge(struct arena *arena, const struct site *site,
+                           const struct catalogue_entry *needs)
 {
     static const struct site_fit by_support[] = {
         [SUPPORT_NATIVE] = { "yes", NULL, "native code" },
         [SUPPORT_UNMEASURED] = { "not measured", NULL, "nothing known rules it out" },
         [SUPPORT_JIT] = { "yes", NULL, "slow first start, through the driver's JIT" },
         [SUPPORT_NOT_PROMISED] = { "not promised", NULL, "its cuDNN is older than this GPU" },
-        [SUPPORT_NEEDS_PATCH] = { "no", NULL, "on Turing it needs a patched cuBLAS, through --cuda-from" },
+        [SUPPORT_NEEDS_PATCH] = { "no", NULL,
+                                  "on Turing it needs a patched cuBLAS, through --cuda-from" },
         [SUPPORT_PTX_TOO_NEW] = { "no", NULL, "this GPU needs PTX that the driver is too old for" },
         [SUPPORT_NO_CODE] = { "no", NULL, "no code for this GPU" },
         [SUPPORT_WRONG_NUMBERS] = { "no", NULL, "silently wrong numbers on Ampere and later" },
     };
-    const char *mismatch = find_mismatch(site);
+    const char *mismatch = find_mismatch(arena, site);
     if (mismatch)
         return (struct site_fit){ "no", gpu_support_name(SUPPORT_NO_CODE), mismatch };
     int level = site->driver ? cuda_level_of_driver(site->driver) : 0;
@@ -136,7 +142,8 @@ const char *site_describe_gpus(struct arena *arena, const struct catalogue_entry
         last = capabilities[i];
         last_native = support < SUPPORT_JIT ? last : last_native;
     }
-    bool later = last_native && last_native < last && last == capabilities[COUNT_OF(capabilities) - 1];
+    bool later =
+        last_native && last_native < last && last == capabilities[COUNT_OF(capabilities) - 1];
     if (later)
         last = last_native;
     return arena_format(arena, "%d.%d-%d.%d%s", first / 10, first % 10, last / 10, last % 10,

@@ -29,6 +29,7 @@ const struct catalogue_entry *site_find_needs(struct arena *arena, const char *k
  */
 const struct catalogue_entry *site_find_needs_unsolved(struct arena *arena, const char *key,
                                                        const struct recipe *recipe);
-struct site_fit site_judge(const struct site *site, const struct catalogue_entry *needs);
+struct site_fit site_judge(struct arena *arena, const struct site *site,
+                           const struct catalogue_entry *needs);
 /* The compute capabilities, such as "3.5-8.9+", where "+" stands for later ones through JIT. */
 const char *site_describe_gpus(struct arena *arena, const struct catalogue_entry *needs);

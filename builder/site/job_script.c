@@ -20,10 +20,39 @@ static void add_option(struct buffer *text, const char *option)
     buffer_format(text, "%s\n", plain ? "" : "\"");
 }
 
-static int add_options(struct arena *arena, const struct job_script *job, struct buffer *text,
-                       struct error *err)
+/* An item of --gres or --tres-per-task, such as "gpu:a100:2" or "gres/gpu=1". MPS and shards are
+ * parts of a GPU. */
+static bool names_gpu(struct arena *arena, const char *items)
 {
-    bool has_name = false, has_gpu = false;
+    static const char *const kinds[] = { "gpu", "mps", "shard", NULL };
+    struct list list = list_split(arena, items, ",");
+    for (size_t i = 0; i < list.count; i++) {
+        const char *item = list.items[i];
+        item += text_matches(item, "gres[/:]*") ? strlen("gres/") : 0;
+        if (text_matches_any(arena_slice(arena, item, strcspn(item, ":=")), kinds))
+            return true;
+    }
+    return false;
+}
+
+/* Whether every node that meets a constraint has the feature "gpu". */
+static bool demands_gpu_node(struct arena *arena, const char *constraint)
+{
+    for (char *rest = arena_copy(arena, constraint), *term; (term = strsep(&rest, "&,"));) {
+        if (text_equal(term, "gpu") && !strchr(constraint, '|'))
+            return true;
+    }
+    return false;
+}
+
+/* `*by_constraint` is set if only a constraint asks for the GPU. A site whose nodes are chosen
+ * that way has no such resource to ask for, or to grant. */
+static int add_options(struct arena *arena, const struct job_script *job, struct buffer *text,
+                       bool *by_constraint, struct error *err)
+{
+    bool has_name = false, has_gpu = false, has_gpu_node = false;
+    /* Of several --gres lines sbatch keeps only the last, so they become one. */
+    struct list gres = { 0 };
     for (size_t i = 0; i < job->options.count; i++) {
         const char *typed = job->options.items[i];
         const char *option = *typed == '-' ? typed : arena_format(arena, "--%s", typed);
@@ -31,16 +60,25 @@ static int add_options(struct arena *arena, const struct job_script *job, struct
             !text_is_word(arena_slice(arena, option + 2, strcspn(option + 2, "=")), "-"))
             return error_usage(
                 err, "--sbatch takes one of sbatch's long options, such as --sbatch time=2:00:00");
+        const char *value = option + strcspn(option, "=") + (strchr(option, '=') != NULL);
         has_name |= text_after(option, "--job-name") != NULL;
-        /* A site whose nodes are chosen by constraint has no such resource to ask for. */
-        has_gpu |= text_after(option, "--gres") || text_after(option, "--gpus") ||
-                   text_matches(option, "--constraint=*gpu*");
-        add_option(text, option);
+        has_gpu |= text_after(option, "--gpus") != NULL;
+        if (text_after(option, "--gres=") || text_after(option, "--tres-per-task="))
+            has_gpu |= names_gpu(arena, value);
+        if (text_after(option, "--constraint="))
+            has_gpu_node = demands_gpu_node(arena, value);
+        if (!text_after(option, "--gres="))
+            add_option(text, option);
+        else if (*value && strcasecmp(value, "none") != 0)
+            list_add(arena, &gres, value);
     }
     if (!has_name)
         add_option(text, arena_format(arena, "--job-name=%s", job->name));
-    if (!has_gpu)
-        add_option(text, "--gres=gpu:1");
+    if (!has_gpu && !has_gpu_node)
+        list_add(arena, &gres, "gpu:1");
+    if (gres.count)
+        add_option(text, arena_format(arena, "--gres=%s", list_join(arena, &gres, ",")));
+    *by_constraint = has_gpu_node && !has_gpu;
     return 0;
 }
 
@@ -55,9 +93,15 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
 {
     auto_buffer struct buffer text = { 0 };
     buffer_format(&text, "#!/bin/sh\n");
-    if (add_options(arena, job, &text, err) < 0)
+    bool by_constraint = false;
+    if (add_options(arena, job, &text, &by_constraint, err) < 0)
         return -1;
     buffer_format(&text, "\nset -eu\nbundle=%s\n", path_for_shell(arena, job->root));
+    if (by_constraint)
+        buffer_format(&text, "export TFBUNDLE_ALL_GPUS=1\n");
+    if (job->limit_seconds)
+        buffer_format(&text, "export TFBUNDLE_CHECK_TIMEOUT=\"${TFBUNDLE_CHECK_TIMEOUT:-%ld}\"\n",
+                      job->limit_seconds);
     if (job->command.count) {
         buffer_format(&text, "[ $# -gt 0 ] || set --");
         for (size_t i = 0; i < job->command.count; i++)

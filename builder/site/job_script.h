@@ -8,6 +8,7 @@ struct job_script {
     struct list options; /* of strings: sbatch's, such as "--time=1:00:00" */
     struct list command; /* of strings: what runs if sbatch is given none */
     bool jupyter;
+    long limit_seconds; /* for each step of the probe; 0 leaves its default */
 };
 
 int job_script_write(struct arena *arena, const struct job_script *job, const char **text,

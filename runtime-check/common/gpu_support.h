@@ -16,8 +16,8 @@ struct gpu_stack {
     int cudnn;        /* its major version, or 0 */
     const struct gpu_code *code;
     size_t code_count;
-    bool measured; /* `code` covers every library that matters */
-    const char *driver; /* the oldest for its CUDA; NULL means that of the release */
+    bool measured;       /* `code` covers every library that matters */
+    const char *driver;  /* the oldest for its CUDA; NULL means that of the release */
     bool cublas_patched; /* CUDA 9.0's cuBLAS has NVIDIA's fourth patch */
 };
 
@@ -27,7 +27,7 @@ enum gpu_support {
     SUPPORT_UNMEASURED,
     SUPPORT_JIT,
     SUPPORT_NOT_PROMISED, /* through the JIT, with a cuDNN that is older than the GPU */
-    SUPPORT_PTX_TOO_NEW, /* only through PTX, which this driver cannot read */
+    SUPPORT_PTX_TOO_NEW,  /* only through PTX, which this driver cannot read */
     SUPPORT_NO_CODE,
     SUPPORT_NEEDS_PATCH, /* CUDA 9.0's unpatched cuBLAS, on Turing */
     SUPPORT_WRONG_NUMBERS,

@@ -15,7 +15,7 @@ static const struct scheduler {
     bool may_not_say;       /* many sites count GPUs without saying which a job gets */
 } schedulers[] = {
     { "Slurm", "SLURM_JOB_ID", .grants = { "SLURM_STEP_GPUS", "SLURM_JOB_GPUS" },
-      .cores = "SLURM_CPUS_ON_NODE", .request = "--gres=gpu:1" },
+      .cores = "SLURM_JOB_CPUS_PER_NODE", .request = "--gres=gpu:1" },
     { "PBS", "PBS_JOBID", .grant_file = "PBS_GPUFILE", .cores = "NCPUS",
       .request = "-l select=1:ngpus=1", .may_not_say = true },
     { "LSF", "LSB_JOBID", .grants = { "CUDA_VISIBLE_DEVICES_ORIG" }, .request = "-gpu num=1" },

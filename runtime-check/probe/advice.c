@@ -20,6 +20,9 @@ enum gpu_support advice_for(const struct catalogue_entry *entry, const struct fi
         return best;
     for (int i = 0; i < findings->gpu_count; i++) {
         const struct gpu_code *code = NULL;
+        struct driver_branches branches = cuda_branches_for(findings->gpus[i].capability);
+        if (driver_branch(driver) < branches.first || driver_branch(driver) > branches.last)
+            continue;
         enum gpu_support support =
             gpu_support_of(&entry->stack, findings->gpus[i].capability, driver->level, &code);
         best = support < best ? support : best;

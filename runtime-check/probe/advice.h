@@ -6,6 +6,6 @@
 
 /* Whether enough is known of the node to say. */
 bool advice_is_possible(const struct findings *findings);
-/* The best that the recipe could do on any GPU here. Worse than SUPPORT_JIT means that it cannot
- * run. */
+/* The best that the recipe could do on any GPU here. Worse than SUPPORT_NOT_PROMISED means that it
+ * cannot run. */
 enum gpu_support advice_for(const struct catalogue_entry *entry, const struct findings *findings);

@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/bundle.h"
@@ -18,6 +19,7 @@
 enum {
     TAIL_BYTES = 1000
 };
+#define LONGEST_GAP_SECONDS 0.25
 
 void *child_shared_memory(size_t size_bytes)
 {
@@ -28,11 +30,16 @@ void *child_shared_memory(size_t size_bytes)
     return memory;
 }
 
-static time_t now_seconds(void)
+double child_clock(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
+    static double last, awake;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    double now = (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    /* A waiting probe asks far more often, so a longer gap means that its job was suspended. */
+    awake += now - last < LONGEST_GAP_SECONDS ? now - last : LONGEST_GAP_SECONDS;
+    last = now;
+    return awake;
 }
 
 /* Old kernels have no memfd, and containers may have no writable /tmp. */
@@ -46,7 +53,7 @@ static int open_nameless_file(void)
 bool child_start(struct child *child)
 {
     *child =
-        (struct child){ now_seconds(), 0, open_nameless_file(), child_shared_memory(sizeof(bool)) };
+        (struct child){ child_clock(), 0, open_nameless_file(), child_shared_memory(sizeof(bool)) };
     signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
     child->pid = fork();
@@ -73,7 +80,7 @@ const char *child_wait(const struct child *child, int limit_seconds)
 {
     int status = 0;
     for (; waitpid(child->pid, &status, WNOHANG) == 0; usleep(1000)) {
-        if (now_seconds() - child->started > limit_seconds) {
+        if (child_clock() - child->started > limit_seconds) {
             kill(child->pid, SIGKILL);
             return format("hung for %d s", limit_seconds);
         }

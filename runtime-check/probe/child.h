@@ -3,10 +3,9 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
-#include <time.h>
 
 struct child {
-    time_t started;
+    double started;
     pid_t pid;
     int output_fd; /* what it prints, in a file without a name; or -1 */
     bool *returned;
@@ -14,6 +13,9 @@ struct child {
 
 /* Zeroed memory that children share with their parent. */
 void *child_shared_memory(size_t size_bytes);
+
+/* Seconds, without those in which the probe was suspended. Call it often while waiting. */
+double child_clock(void);
 
 /* Like fork: true in the child, which must end with child_exit() or an exec. */
 bool child_start(struct child *child);

@@ -4,6 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/bundle.h"
+#include "probe/gpu.h"
 #include "probe/library_api.h"
 
 enum {
@@ -20,11 +22,12 @@ enum {
     OUT_WIDTH = WIDTH - SPAN + 1,
 };
 
-#define TRY_ANOTHER VERIFY_BUNDLE " If it is whole, try another GPU or a newer recipe."
-
 /* Inputs are small whole numbers, so every order of summing is exact, in TF32 too. */
 struct problem {
     const char *name;
+    const struct cuda *cuda;
+    const struct needs *needs;
+    struct gpu_findings *gpu;
     float a[VALUES], b[VALUES], expected[VALUES], output[VALUES];
     int output_count;
     float *device[3]; /* a, b and output on the GPU */
@@ -42,52 +45,72 @@ static void invent_inputs(struct problem *problem)
     }
 }
 
-static bool upload(const struct cuda *cuda, struct problem *problem, struct outcome *outcome)
+/* With `may_be_memory`, a GPU that is nearly full is blamed instead. Returns false. */
+static bool report(const struct problem *problem, bool may_be_memory, const char *text)
+{
+    struct gpu_findings *gpu = problem->gpu;
+    if (gpu->outcome.verdict != VERDICT_PASS)
+        return false;
+    outcome_fail(
+        &gpu->outcome, VERDICT_LIBRARIES_FAILED,
+        format("%s If nothing is amiss, try another GPU or a newer CUDA.", problem->needs->remedy),
+        "%s %s", problem->name, text);
+    if (may_be_memory) {
+        gpu_measure_memory(problem->cuda, gpu);
+        gpu_blame_memory(gpu);
+    }
+    return false;
+}
+
+static bool report_driver(const struct problem *problem, int result)
+{
+    if (result == CU_OUT_OF_MEMORY && problem->gpu->outcome.verdict == VERDICT_PASS)
+        return outcome_full(&problem->gpu->outcome);
+    return report(problem, false, format("failed: %s", driver_error_text(problem->cuda, result)));
+}
+
+static bool upload(struct problem *problem)
 {
     const float *arrays[] = { problem->a, problem->b, problem->output };
     for (int i = 0; i < 3; i++) {
         cu_address address = 0;
-        int result = cuda->allocate(&address, sizeof(problem->a));
-        if (result || (result = cuda->upload(address, arrays[i], sizeof(problem->a))))
-            return outcome_fail(
-                outcome, result == CU_OUT_OF_MEMORY ? VERDICT_BUSY : VERDICT_LIBRARIES_FAILED,
-                "Wait, or use another GPU.", "the data for %s did not reach the GPU: %s",
-                problem->name, driver_error_text(cuda, result));
+        int result = problem->cuda->allocate(&address, sizeof(problem->a));
+        if (result || (result = problem->cuda->upload(address, arrays[i], sizeof(problem->a))))
+            return report_driver(problem, result);
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the libraries take addresses as pointers
         problem->device[i] = (float *)(uintptr_t)address;
     }
     return true;
 }
 
-static bool compare(const struct cuda *cuda, struct problem *problem, int status,
-                    struct outcome *outcome)
+static bool compare(struct problem *problem, int status)
 {
     if (status != LIBRARY_OK)
-        return outcome_fail(outcome, VERDICT_LIBRARIES_FAILED, TRY_ANOTHER,
-                            "%s failed with status %d", problem->name, status);
-    int result = cuda->synchronize();
-    if (result || (result = cuda->download(problem->output, (uintptr_t)problem->device[2],
-                                           sizeof(problem->output))))
-        return outcome_fail(outcome, VERDICT_LIBRARIES_FAILED, TRY_ANOTHER, "%s failed: %s",
-                            problem->name, driver_error_text(cuda, result));
+        return report(problem, true, format("failed with status %d", status));
+    int result = problem->cuda->synchronize();
+    if (result || (result = problem->cuda->download(problem->output, (uintptr_t)problem->device[2],
+                                                    sizeof(problem->output))))
+        return report_driver(problem, result);
     int wrong = 0;
     for (int i = 0; i < problem->output_count; i++)
         wrong += problem->output[i] != problem->expected[i];
-    return !wrong || outcome_fail(outcome, VERDICT_LIBRARIES_FAILED, TRY_ANOTHER,
-                                  "%s differs from the CPU's in %d of %d values", problem->name,
-                                  wrong, problem->output_count);
+    return !wrong || report(problem, false,
+                            format("differs from the CPU's in %d of %d values", wrong,
+                                   problem->output_count));
 }
 
-static bool bind(void *library, const struct binding *table, struct outcome *outcome)
+static bool bind(const struct problem *problem, void *library, const struct binding *table)
 {
     const char *missing = binding_fill(library, table);
-    return !missing || outcome_fail(outcome, VERDICT_LIBRARIES_FAILED, VERIFY_BUNDLE, "%s lacks %s",
-                                    binding_path(library), missing);
+    return !missing || report(problem, false,
+                              format("cannot run: %s lacks %s", binding_path(library), missing));
 }
 
-bool compute_sgemm(const struct cuda *cuda, void *library, struct outcome *outcome)
+bool compute_sgemm(const struct cuda *cuda, const struct needs *needs, void *library,
+                   struct gpu_findings *gpu)
 {
-    struct problem problem = { .name = "the cuBLAS SGEMM", .output_count = ROWS * COLUMNS };
+    struct problem problem = { "the cuBLAS SGEMM", cuda, needs, gpu,
+                               .output_count = ROWS * COLUMNS };
     invent_inputs(&problem);
     /* cuBLAS stores columns together. */
     for (int i = 0; i < problem.output_count; i++) {
@@ -96,7 +119,7 @@ bool compute_sgemm(const struct cuda *cuda, void *library, struct outcome *outco
     }
     struct blas blas, *api = &blas;
     const struct binding table[] = { BLAS_FUNCTIONS(BINDING_ROW){ 0 } };
-    if (!bind(library, table, outcome) || !upload(cuda, &problem, outcome))
+    if (!bind(&problem, library, table) || !upload(&problem))
         return false;
     void *handle = NULL;
     int status = blas.create(&handle);
@@ -104,16 +127,17 @@ bool compute_sgemm(const struct cuda *cuda, void *library, struct outcome *outco
         status = blas.sgemm(handle, BLAS_PLAIN, BLAS_PLAIN, ROWS, COLUMNS, DEPTH, &one,
                             problem.device[0], ROWS, problem.device[1], DEPTH, &zero,
                             problem.device[2], ROWS);
-    return compare(cuda, &problem, status, outcome);
+    return compare(&problem, status);
 }
 
 static int convolve(const struct dnn *dnn, const struct problem *problem)
 {
     void *handle = NULL, *input = NULL, *filter = NULL, *convolution = NULL, *output = NULL;
-    int status = dnn->create(&handle);
-    if (status || (status = dnn->create_tensor(&input)) || (status = dnn->create_tensor(&output)) ||
+    /* The descriptors need no GPU, but make cuDNN 8 load its parts. So they come first. */
+    int status = dnn->create_tensor(&input);
+    if (status || (status = dnn->create_tensor(&output)) ||
         (status = dnn->create_filter(&filter)) ||
-        (status = dnn->create_convolution(&convolution)) ||
+        (status = dnn->create_convolution(&convolution)) || (status = dnn->create(&handle)) ||
         (status = dnn->set_tensor(input, DNN_NCHW, DNN_FLOAT, 1, CHANNELS, HEIGHT, WIDTH)) ||
         (status =
              dnn->set_tensor(output, DNN_NCHW, DNN_FLOAT, 1, FILTERS, OUT_HEIGHT, OUT_WIDTH)) ||
@@ -126,13 +150,15 @@ static int convolve(const struct dnn *dnn, const struct problem *problem)
                          problem->device[2]);
 }
 
-bool compute_convolution(const struct cuda *cuda, void *library, struct outcome *outcome)
+bool compute_convolution(const struct cuda *cuda, const struct needs *needs, void *library,
+                         struct gpu_findings *gpu)
 {
     enum {
         PLANE = OUT_HEIGHT * OUT_WIDTH,
         WEIGHTS = CHANNELS * SPAN * SPAN
     };
-    struct problem problem = { .name = "the cuDNN convolution", .output_count = FILTERS * PLANE };
+    struct problem problem = { "the cuDNN convolution", cuda, needs, gpu,
+                               .output_count = FILTERS * PLANE };
     invent_inputs(&problem);
     for (int i = 0; i < problem.output_count; i++) {
         for (int k = 0; k < WEIGHTS; k++) {
@@ -144,6 +170,6 @@ bool compute_convolution(const struct cuda *cuda, void *library, struct outcome 
     }
     struct dnn dnn, *api = &dnn;
     const struct binding table[] = { DNN_FUNCTIONS(BINDING_ROW){ 0 } };
-    return bind(library, table, outcome) && upload(cuda, &problem, outcome) &&
-           compare(cuda, &problem, convolve(&dnn, &problem), outcome);
+    return bind(&problem, library, table) && upload(&problem) &&
+           compare(&problem, convolve(&dnn, &problem));
 }

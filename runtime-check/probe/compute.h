@@ -3,7 +3,8 @@
 
 #include "probe/driver.h"
 
-#define VERIFY_BUNDLE "Check the bundle with 'tfbundle verify'."
-
-bool compute_sgemm(const struct cuda *cuda, void *library, struct outcome *outcome);
-bool compute_convolution(const struct cuda *cuda, void *library, struct outcome *outcome);
+/* `gpu` is open. It keeps a failure that it has already. */
+bool compute_sgemm(const struct cuda *cuda, const struct needs *needs, void *library,
+                   struct gpu_findings *gpu);
+bool compute_convolution(const struct cuda *cuda, const struct needs *needs, void *library,
+                         struct gpu_findings *gpu);

@@ -8,6 +8,13 @@
 #include "common/bundle.h"
 #include "probe/host.h"
 
+#define CHECK_MPS                                                                                  \
+    "If you use MPS, start nvidia-cuda-mps-control with the same CUDA_MPS_PIPE_DIRECTORY. "        \
+    "Otherwise unset that variable, or tell the administrators."
+#define REMOVE_OR_REBOOT                                                                           \
+    "If that library is on LD_LIBRARY_PATH, take its folder off. Otherwise the driver was "        \
+    "upgraded and the node needs a reboot."
+
 const char *driver_error_text(const struct cuda *cuda, int result)
 {
     const char *name = NULL;
@@ -48,7 +55,7 @@ static bool explain_absence(struct driver_findings *driver)
 
 static bool load(struct cuda *api, struct driver_findings *driver)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library)
         return explain_absence(driver);
     snprintf(driver->path, sizeof(driver->path), "%s", binding_path(library));
@@ -79,6 +86,13 @@ enum driver_fit driver_fit_for(const struct driver_findings *driver, const struc
                            *driver->version ? driver->version : driver->module_version);
 }
 
+/* The library's name may hold no version, but its level says as much. */
+int driver_branch(const struct driver_findings *driver)
+{
+    const struct cuda_release *release = cuda_release_at_level(driver->level);
+    return release ? version_part(release->driver, 0) : 0;
+}
+
 static bool check_age(const struct needs *needs, struct driver_findings *driver)
 {
     const struct cuda_release *release = needs->release;
@@ -86,9 +100,14 @@ static bool check_age(const struct needs *needs, struct driver_findings *driver)
     driver->minor_compatible = fit == DRIVER_MINOR_COMPATIBLE;
     if (fit != DRIVER_TOO_OLD)
         return true;
-    const char *floor = !release                     ? NULL
-                        : release->compatible_driver ? release->compatible_driver
-                                                     : release->driver;
+    const char *floor = needs->stack.driver;
+    if (release && (release->compatible_driver || !floor))
+        floor = release->compatible_driver ? release->compatible_driver : release->driver;
+    if (driver->level >= cuda_level(needs->stack.cuda))
+        return outcome_fail(&driver->outcome, VERDICT_DRIVER_TOO_OLD,
+                            "Use a recipe for an older CUDA, or a node with a newer driver.",
+                            "this update of CUDA %s needs driver %s or later", needs->stack.cuda,
+                            floor);
     return outcome_fail(&driver->outcome, VERDICT_DRIVER_TOO_OLD,
                         "Use a recipe for an older CUDA, or a node with a newer driver.",
                         "the driver supports CUDA %d.%d, which is too old for CUDA %s%s",
@@ -99,6 +118,12 @@ static bool check_age(const struct needs *needs, struct driver_findings *driver)
 bool driver_explain_no_gpu(struct outcome *outcome)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (host_module_gpu_count() == 0 && host_pci_gpu_count() > 0)
+        return outcome_fail(outcome, VERDICT_NO_GPU,
+                            "The kernel module is not loaded, or does not support this GPU: Kepler "
+                            "needs branch 470 or earlier, Maxwell to Volta 580 or earlier, and no "
+                            "driver knows GPUs that came after it. " ASK_ADMINISTRATORS,
+                            "this node has an NVIDIA GPU, but the driver has not taken it");
     return outcome_fail(
         outcome, VERDICT_NO_GPU,
         visible
@@ -107,28 +132,66 @@ bool driver_explain_no_gpu(struct outcome *outcome)
         "no GPU is visible%s", visible ? format(" (CUDA_VISIBLE_DEVICES is '%s')", visible) : "");
 }
 
-/* An upgrade without a reboot gives 803 or 804, but 100 or 1 on old drivers. */
+bool driver_explain_refusal(const struct cuda *cuda, int result, struct outcome *outcome)
+{
+    static const struct {
+        int result;
+        enum verdict verdict;
+        const char *problem, *remedy;
+    } refusals[] = {
+        { CU_DEVICE_UNAVAILABLE, VERDICT_BUSY, "another process holds the GPU in exclusive mode",
+          WAIT_FOR_GPU },
+        { CU_MPS_SERVER_NOT_READY, VERDICT_BUSY, "the MPS server takes no clients just now",
+          WAIT_FOR_GPU },
+        { CU_MPS_MAX_CLIENTS_REACHED, VERDICT_BUSY, "the MPS server has no room for another client",
+          WAIT_FOR_GPU },
+        { CU_MPS_MAX_CONNECTIONS_REACHED, VERDICT_BUSY,
+          "the MPS server has no room for another connection", WAIT_FOR_GPU },
+        { CU_MPS_CONNECTION_FAILED, VERDICT_DRIVER_BROKEN, "the MPS daemon cannot be reached",
+          CHECK_MPS },
+        { CU_MPS_RPC_FAILURE, VERDICT_DRIVER_BROKEN, "the MPS server does not answer", CHECK_MPS },
+        { CU_DEVICE_NOT_LICENSED, VERDICT_DRIVER_BROKEN, "this virtual GPU has no licence",
+          "Ask the administrators to check nvidia-gridd and its licence server." },
+    };
+    for (size_t i = 0; i < sizeof(refusals) / sizeof(refusals[0]); i++) {
+        if (refusals[i].result == result)
+            return !outcome_fail(outcome, refusals[i].verdict, refusals[i].remedy, "%s: %s",
+                                 refusals[i].problem, driver_error_text(cuda, result));
+    }
+    return false;
+}
+
+/* Before CUDA 10.1 the driver had no code for this, and answered an upgrade without a reboot with
+ * 100 or 1. A later library may differ from the module on purpose, for forward compatibility. */
+static bool is_mismatch(int result, const struct driver_findings *driver)
+{
+    const char *mask = getenv("CUDA_VISIBLE_DEVICES");
+    bool hides_all = mask && (!*mask || *mask == '-' || *mask == 'N');
+    bool differ = *driver->version && *driver->module_version &&
+                  version_compare(driver->version, driver->module_version) != 0;
+    return result == CU_SYSTEM_DRIVER_MISMATCH ||
+           (differ && driver->level < 10010 && result != CU_SYSTEM_NOT_READY &&
+            !(result == CU_NO_DEVICE && hides_all));
+}
+
 static bool explain_init(const struct cuda *cuda, int result, struct driver_findings *driver)
 {
     struct outcome *outcome = &driver->outcome;
-    const char *error = driver_error_text(cuda, result);
-    bool differ = *driver->version && *driver->module_version &&
-                  version_compare(driver->version, driver->module_version) != 0;
-    /* Forward compatibility runs a newer library on purpose, so a mask that hides all comes first.
-     */
-    const char *mask = getenv("CUDA_VISIBLE_DEVICES");
-    if (result == CU_NO_DEVICE && mask && (!*mask || *mask == '-' || *mask == 'N'))
-        return driver_explain_no_gpu(outcome);
+    const char *error = driver_error_text(cuda, result),
+               *module = *driver->module_version ? driver->module_version : "unknown";
     if (result == CU_STUB_LIBRARY)
         return explain_stub(driver);
-    if (result == CU_SYSTEM_DRIVER_MISMATCH || result == CU_COMPAT_NOT_SUPPORTED_ON_DEVICE ||
-        (differ && result != CU_SYSTEM_NOT_READY))
-        return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
-                            "If that library is on LD_LIBRARY_PATH, take its folder off. Otherwise "
-                            "the driver was upgraded and the node needs a reboot.",
+    if (driver_explain_refusal(cuda, result, outcome))
+        return false;
+    if (result == CU_COMPAT_NOT_SUPPORTED_ON_DEVICE)
+        return outcome_fail(outcome, VERDICT_DRIVER_BROKEN, REMOVE_OR_REBOOT,
+                            "the library %s is newer than the kernel module, version %s, and this "
+                            "GPU does not allow forward compatibility: %s",
+                            driver->path, module, error);
+    if (is_mismatch(result, driver))
+        return outcome_fail(outcome, VERDICT_DRIVER_BROKEN, REMOVE_OR_REBOOT,
                             "the library %s does not match the kernel module, version %s: %s",
-                            driver->path,
-                            *driver->module_version ? driver->module_version : "unknown", error);
+                            driver->path, module, error);
     if (result == CU_NO_DEVICE)
         return driver_explain_no_gpu(outcome);
     if (result == CU_SYSTEM_NOT_READY)

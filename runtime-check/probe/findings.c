@@ -15,6 +15,21 @@ bool outcome_fail(struct outcome *outcome, enum verdict verdict, const char *rem
     return false;
 }
 
+bool outcome_full(struct outcome *outcome)
+{
+    return outcome_fail(outcome, VERDICT_BUSY, WAIT_FOR_GPU,
+                        "other processes have filled the GPU's memory");
+}
+
+/* Of two failed GPUs: a granted one, else the one that failed at the earlier stage. */
+static const struct gpu_findings *more_telling(const struct gpu_findings *first,
+                                               const struct gpu_findings *second)
+{
+    if (!first || first->granted != second->granted)
+        return first && first->granted ? first : second;
+    return second->stage < first->stage ? second : first;
+}
+
 const struct outcome *findings_outcome(const struct findings *findings)
 {
     static const struct outcome untried = { VERDICT_NO_GPU, "no GPU was tried",
@@ -23,13 +38,23 @@ const struct outcome *findings_outcome(const struct findings *findings)
         return &findings->host.outcome;
     if (findings->driver.outcome.verdict != VERDICT_PASS)
         return &findings->driver.outcome;
-    const struct gpu_findings *earliest = NULL;
+    if (findings->environment.verdict != VERDICT_PASS)
+        return &findings->environment;
+    const struct gpu_findings *passed = NULL, *earliest = NULL, *blocking = NULL;
     for (const struct gpu_findings *gpu = findings->gpus;
          gpu < findings->gpus + findings->gpu_count; gpu++) {
-        if (gpu->passed)
-            return &gpu->outcome;
-        if (gpu->outcome.verdict != VERDICT_PASS && (!earliest || gpu->stage < earliest->stage))
-            earliest = gpu;
+        if (gpu->passed && !passed)
+            passed = gpu;
+        if (gpu->outcome.verdict == VERDICT_PASS)
+            continue;
+        earliest = more_telling(earliest, gpu);
+        /* Another rank of the same job may have started on its own GPU already. */
+        if (gpu->granted && !(gpu->outcome.verdict == VERDICT_BUSY && gpu->used_by_job))
+            blocking = more_telling(blocking, gpu);
     }
+    if (findings->needs_every_gpu && blocking)
+        return &blocking->outcome;
+    if (passed)
+        return &passed->outcome;
     return earliest ? &earliest->outcome : &untried;
 }

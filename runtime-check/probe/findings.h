@@ -36,6 +36,7 @@ enum {
     NAME_BYTES = 128
 };
 
+#define WAIT_FOR_GPU "Wait, or use another GPU."
 #define ASK_ADMINISTRATORS "Try another node, and show this message to the administrators."
 
 struct outcome {
@@ -68,11 +69,14 @@ struct gpu_findings {
     bool uuid_is_cudas; /* and not only NVML's, which names the whole card of a MIG device */
     int smi_index;      /* -1 if unknown */
     int capability, compute_mode;
-    uint64_t memory_bytes, free_bytes;
+    uint64_t memory_bytes;
+    uint64_t free_bytes; /* when it was last measured */
     bool holders_known;
     unsigned holder_count; /* may exceed HOLDER_LIMIT */
     struct holder holders[HOLDER_LIMIT];
     enum gpu_support support;
+    bool granted;     /* by the scheduler; true outside a job */
+    bool used_by_job; /* it has holders, and all belong to the probe's own job */
 
     bool baseline_passed, bundle_isa_passed, sgemm_passed, convolution_passed;
     char framework[NAME_BYTES]; /* what the framework said, if it passed */
@@ -88,6 +92,8 @@ struct library_findings {
 struct findings {
     struct host_findings host;
     struct driver_findings driver;
+    struct outcome environment; /* a fault that was found without a GPU */
+    bool needs_every_gpu;       /* one granted GPU that fails makes the verdict a no */
     int gpu_count;
     struct gpu_findings gpus[GPU_LIMIT];
     struct library_findings libraries[LIBRARY_LIMIT]; /* in the order of the bundle's needs */
@@ -96,5 +102,8 @@ struct findings {
 /* Records a failure, and returns false. */
 bool outcome_fail(struct outcome *outcome, enum verdict verdict, const char *remedy,
                   const char *problem, ...) __attribute__((format(printf, 4, 5)));
-/* What the probe exits with: a pass if the host and any GPU passed, else the earliest failure. */
+/* Likewise, for the driver's "out of memory". */
+bool outcome_full(struct outcome *outcome);
+/* What the probe exits with: a pass if the host and enough GPUs passed, else the earliest
+ * failure. */
 const struct outcome *findings_outcome(const struct findings *findings);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/bundle.h"
+
 static void read_uuid(const struct cuda *cuda, int device, struct gpu_findings *gpu)
 {
     unsigned char card[CU_UUID_BYTES], own[CU_UUID_BYTES];
@@ -39,12 +41,33 @@ static bool describe(const struct cuda *cuda, int index, struct gpu_findings *gp
     return true;
 }
 
-static void judge_support(const struct needs *needs, int driver_level, struct gpu_findings *gpu)
+static void judge_support(const struct needs *needs, const struct driver_findings *driver,
+                          struct gpu_findings *gpu)
 {
     const struct gpu_code *code = NULL;
     int major = gpu->capability / 10, minor = gpu->capability % 10;
-    gpu->support = gpu_support_of(&needs->stack, gpu->capability, driver_level, &code);
-    if (gpu->support == SUPPORT_WRONG_NUMBERS)
+    gpu->support = gpu_support_of(&needs->stack, gpu->capability, driver->level, &code);
+    struct driver_branches branches = cuda_branches_for(gpu->capability);
+    int branch = driver_branch(driver);
+    if (branch < branches.first)
+        outcome_fail(&gpu->outcome, VERDICT_DRIVER_TOO_OLD, ASK_ADMINISTRATORS,
+                     "compute capability %d.%d needs a driver of branch %d or later, not %d", major,
+                     minor, branches.first, branch);
+    else if (branch > branches.last)
+        outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
+                     "If the driver's library comes from LD_LIBRARY_PATH, take its folder off. "
+                     "Otherwise use another node.",
+                     "branch %d of the driver no longer supports compute capability %d.%d; the "
+                     "last that does is %d",
+                     branch, major, minor, branches.last);
+    else if (gpu->support == SUPPORT_NEEDS_PATCH)
+        outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
+                     "Use a CUDA 9.0 with NVIDIA's fourth patch, whose cuBLAS is "
+                     "libcublas.so.9.0.480; 'tfbundle build --cuda-from DIR' takes one. Or use "
+                     "CUDA 10, or another GPU.",
+                     "the unpatched cuBLAS of CUDA 9.0 fails in large products on compute "
+                     "capability 7.5");
+    else if (gpu->support == SUPPORT_WRONG_NUMBERS)
         outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
                      "Use a recipe for CUDA 11 and cuDNN 8 or later, or a GPU older than Ampere.",
                      "CUDA 10 and cuDNN 7, and earlier ones, silently give wrong numbers on "
@@ -89,9 +112,27 @@ void gpu_list(const struct cuda *cuda, const struct needs *needs, struct finding
                                                             : GPU_LIMIT;
     for (int i = 0; i < findings->gpu_count; i++) {
         if (describe(cuda, i, &findings->gpus[i]))
-            judge_support(needs, findings->driver.level, &findings->gpus[i]);
+            judge_support(needs, &findings->driver, &findings->gpus[i]);
     }
     number_by_bus(findings);
+}
+
+void gpu_measure_memory(const struct cuda *cuda, struct gpu_findings *gpu)
+{
+    size_t free_bytes = 0, total_bytes = 0;
+    if (cuda->memory_info(&free_bytes, &total_bytes) == CU_SUCCESS)
+        gpu->free_bytes = free_bytes;
+}
+
+/* cuBLAS and cuDNN put their kernels and workspace on the GPU, and have no one status for failing
+ * to. On a small GPU, what the probe itself has loaded must not count as others' use. */
+void gpu_blame_memory(struct gpu_findings *gpu)
+{
+    if (gpu->free_bytes > (uint64_t)1 << 30 || gpu->free_bytes > gpu->memory_bytes / 4)
+        return;
+    outcome_fail(&gpu->outcome, VERDICT_BUSY, WAIT_FOR_GPU,
+                 "only %ju MiB of the GPU's memory are free, and %s",
+                 (uintmax_t)(gpu->free_bytes >> 20), format("%s", gpu->outcome.problem));
 }
 
 bool gpu_open(const struct cuda *cuda, int index, struct gpu_findings *gpu)
@@ -100,24 +141,21 @@ bool gpu_open(const struct cuda *cuda, int index, struct gpu_findings *gpu)
     int device = 0, result = cuda->device(&device, index);
     if (!result && !(result = cuda->retain_context(&context, device)) &&
         !(result = cuda->set_context(context))) {
-        size_t free_bytes = 0, total_bytes = 0;
-        gpu->free_bytes = cuda->memory_info(&free_bytes, &total_bytes) == CU_SUCCESS
-                              ? free_bytes
-                              : gpu->memory_bytes;
+        gpu->free_bytes = gpu->memory_bytes;
+        gpu_measure_memory(cuda, gpu);
         return true;
     }
-    const char *wait = "Wait, or use another node.";
     if (gpu->compute_mode == CU_MODE_PROHIBITED)
         return outcome_fail(&gpu->outcome, VERDICT_BUSY, "Use another GPU.",
                             "the GPU's compute mode prohibits all use");
     /* Old drivers call a busy GPU invalid. */
-    if (result == CU_DEVICE_UNAVAILABLE ||
-        (result == CU_INVALID_DEVICE && gpu->compute_mode != CU_MODE_DEFAULT))
-        return outcome_fail(&gpu->outcome, VERDICT_BUSY, wait,
+    if (result == CU_INVALID_DEVICE && gpu->compute_mode != CU_MODE_DEFAULT)
+        return outcome_fail(&gpu->outcome, VERDICT_BUSY, WAIT_FOR_GPU,
                             "another process holds the GPU in exclusive mode");
     if (result == CU_OUT_OF_MEMORY)
-        return outcome_fail(&gpu->outcome, VERDICT_BUSY, wait,
-                            "other processes have filled the GPU's memory");
+        return outcome_full(&gpu->outcome);
+    if (driver_explain_refusal(cuda, result, &gpu->outcome))
+        return false;
     return outcome_fail(&gpu->outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
                         "the driver gives no context: %s", driver_error_text(cuda, result));
 }

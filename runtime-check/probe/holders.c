@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/bundle.h"
+#include "probe/grant.h"
 #include "probe/nvml_api.h"
 
 enum {
@@ -41,7 +42,7 @@ static void read_holders(const struct nvml *nvml, void *device, struct gpu_findi
     for (unsigned i = 0; i < count && i < HOLDER_LIMIT; i++) {
         struct holder *holder = &gpu->holders[i];
         char name[TEXT_BYTES] = "";
-        holder->pid = processes[i].pid;
+        *holder = (struct holder){ .pid = processes[i].pid };
         holder->memory_bytes =
             processes[i].memory_bytes == ULLONG_MAX ? 0 : processes[i].memory_bytes;
         if (nvml->process_name(holder->pid, name, sizeof(name) - 1) == NVML_OK)
@@ -53,6 +54,9 @@ static void read_holders(const struct nvml *nvml, void *device, struct gpu_findi
         }
         find_user(holder);
     }
+    gpu->used_by_job = count > 0;
+    for (unsigned i = 0; i < count && i < PROCESS_LIMIT; i++)
+        gpu->used_by_job &= grant_is_own_process(processes[i].pid);
     gpu->holder_count = count;
     gpu->holders_known = true;
 }

@@ -1,5 +1,5 @@
 /* Asks NVML, if the node has it, for nvidia-smi's numbers and for who is using each GPU. Runs in
- * a child process, before the probe opens any GPU itself. */
+ * a child process, while the probe has no GPU open itself. */
 #pragma once
 
 #include "probe/findings.h"

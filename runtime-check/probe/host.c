@@ -1,5 +1,6 @@
 #include "probe/host.h"
 
+#include <dirent.h>
 #include <gnu/libc-version.h>
 #include <stdio.h>
 #include <string.h>
@@ -39,6 +40,44 @@ const char *host_module_version(void)
             return word;
     }
     return "";
+}
+
+int host_core_count(void)
+{
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char *line = NULL;
+    int count = 0;
+    for (size_t size = 0; file && getline(&line, &size, file) > 0;)
+        count += strncmp(line, "processor\t", 10) == 0;
+    if (file)
+        fclose(file);
+    return count;
+}
+
+/* With `only_gpus`, the entries are PCI devices, and NVIDIA's display controllers count. */
+static int count_entries(const char *path, bool only_gpus)
+{
+    DIR *folder = opendir(path);
+    int count = 0;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *device = format("%s/%s", path, entry->d_name);
+        count += *entry->d_name != '.' &&
+                 (!only_gpus || (find_line(format("%s/vendor", device), "0x10de") &&
+                                 find_line(format("%s/class", device), "0x03")));
+    }
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+int host_module_gpu_count(void)
+{
+    return count_entries("/proc/driver/nvidia/gpus", false);
+}
+
+int host_pci_gpu_count(void)
+{
+    return count_entries("/sys/bus/pci/devices", true);
 }
 
 void host_check(const struct needs *needs, struct host_findings *host)

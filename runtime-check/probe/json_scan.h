@@ -1,10 +1,16 @@
-/* Finds values in JSON text without building a tree. A value is a pointer to its first byte, and
- * every function passes NULL through. The probe may link nothing but libc. */
+/* Finds values in JSON text without building a tree. The probe may link nothing but libc.
+ *
+ * A value is a pointer to its first byte, within a text that scan_document() has accepted. Every
+ * function passes NULL through. */
 #pragma once
 
-const char *json_member(const char *object, const char *key);
-/* The first element of an array, and the one after an element. */
-const char *json_first(const char *array);
-const char *json_next(const char *element);
-/* A copy of a string, or NULL for any other value. Escapes other than \" and \\ are kept. */
-char *json_string(const char *value);
+/* The text's one value, or NULL unless all of it is valid JSON. */
+const char *scan_document(const char *text);
+/* The first element of an array or the first key of an object, and the one that follows. */
+const char *scan_first(const char *container);
+const char *scan_next(const char *element);
+/* The value that belongs to a key from scan_first() or scan_next(). */
+const char *scan_value_of(const char *key);
+const char *scan_member(const char *object, const char *name);
+/* A string with its escapes decoded, for the caller to free. NULL for any other value. */
+char *scan_string(const char *value);

@@ -74,6 +74,8 @@ static bool compile(const struct cuda *cuda, const char *isa, void **module,
     char *source = kernel_source(isa);
     int result = cuda->load_module(module, source, 2, options, values);
     free(source);
+    if (result == CU_OUT_OF_MEMORY)
+        return outcome_full(outcome);
     if (result == CU_JIT_COMPILER_NOT_FOUND)
         return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
                             "Put the folder of libnvidia-ptxjitcompiler.so.1 on LD_LIBRARY_PATH, "
@@ -121,8 +123,7 @@ bool kernel_run(const struct cuda *cuda, const char *isa, struct outcome *outcom
     int result = launch(cuda, module, &trial);
     cuda->unload_module(module);
     if (result == CU_OUT_OF_MEMORY)
-        return outcome_fail(outcome, VERDICT_BUSY, "Wait, or use another GPU.",
-                            "other processes have filled the GPU's memory");
+        return outcome_full(outcome);
     if (result != CU_SUCCESS)
         return outcome_fail(outcome, VERDICT_KERNEL_FAILED, ASK_ADMINISTRATORS,
                             "the kernel did not run: %s", driver_error_text(cuda, result));

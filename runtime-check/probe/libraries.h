@@ -1,8 +1,8 @@
-/* Loads the bundle's GPU libraries by name, as its Python would, and computes with two of them.
- * Runs in a child process, with a current context. */
+/* Loads the GPU libraries as the framework would, and computes with two of them. Runs in a child
+ * process, with a current context. */
 #pragma once
 
 #include "probe/driver.h"
 
-bool libraries_check(const struct cuda *cuda, const struct needs *needs, struct findings *findings,
+void libraries_check(const struct cuda *cuda, const struct needs *needs, struct findings *findings,
                      struct gpu_findings *gpu);

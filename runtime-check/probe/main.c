@@ -7,8 +7,7 @@
 #include "probe/report.h"
 
 enum {
-    EXIT_USAGE = 2,
-    DEFAULT_SECONDS = 60
+    EXIT_USAGE = 2
 };
 
 static const char help[] =
@@ -19,14 +18,18 @@ static const char help[] =
     "Options:\n"
     "  --framework        also have the framework compute on a GPU, through XLA too\n"
     "  --pick             print one free, working GPU, for CUDA_VISIBLE_DEVICES\n"
+    "  --job              under a scheduler, say yes only if every granted GPU passes\n"
     "  --cuda VERSION     check the node for this CUDA release, without any bundle\n"
     "  --host             check the node alone, and name the recipes that fit it\n"
-    "  --timeout SECONDS  the limit for each step (default 60; five times that for the framework)\n"
+    "  --timeout SECONDS  the limit for each step, and a fifth of the framework's (default 60,\n"
+    "                     but an hour where the driver must compile the bundle's code)\n"
     "  --json             print the result as JSON\n"
     "  --quiet            print nothing unless the answer is no, and that to standard error\n"
     "\n"
-    "Exit status: 0 a GPU passed, 10 no driver, 11 driver too old, 12 no GPU visible,\n"
-    "13 every GPU busy, 14 GPU not supported, 15 kernel failed, 16 driver broken or a stub,\n"
+    "TFBUNDLE_CHECK_TIMEOUT=SECONDS and TFBUNDLE_CHECK_JOB=1 stand for those options.\n"
+    "\n"
+    "Exit status: 0 a GPU passed, 10 no driver, 11 driver too old, 12 no GPU visible\n"
+    "or granted, 13 GPU busy, 14 GPU not supported, 15 kernel failed, 16 driver broken or a stub,\n"
     "17 the bundle's libraries or framework failed, 18 glibc or CPU too old.\n"
     "\n"
     "Examples:\n"
@@ -34,8 +37,9 @@ static const char help[] =
     "  gpu=$(BUNDLE/bin/tfbundle-check --pick) && export CUDA_VISIBLE_DEVICES=$gpu\n";
 
 struct options {
-    bool framework, pick, host, json, quiet, help;
+    bool framework, pick, job, host, json, quiet, help;
     const char *cuda, *timeout;
+    const char *environment; /* a file that describes one, from `tfbundle check` */
 };
 
 /* Returns how many words the option took. */
@@ -48,6 +52,7 @@ static int parse_option(char **words, struct options *options)
     } table[] = {
         { "--framework", &options->framework, NULL },
         { "--pick", &options->pick, NULL },
+        { "--job", &options->job, NULL },
         { "--host", &options->host, NULL },
         { "--json", &options->json, NULL },
         { "--quiet", &options->quiet, NULL },
@@ -55,6 +60,7 @@ static int parse_option(char **words, struct options *options)
         { "-h", &options->help, NULL },
         { "--cuda", NULL, &options->cuda },
         { "--timeout", NULL, &options->timeout },
+        { "--environment", NULL, &options->environment },
     };
     for (size_t i = 0; i < sizeof(table) / sizeof(table[0]); i++) {
         size_t length = strlen(table[i].name);
@@ -82,24 +88,51 @@ static const char *release_named(const char *text)
     fail(EXIT_USAGE, "--cuda: '%s' is not one of%s", text, known);
 }
 
+/* 0 if none is set. */
+static int read_limit(const char *option)
+{
+    const char *text = option ? option : getenv("TFBUNDLE_CHECK_TIMEOUT");
+    if (!option && (!text || !*text))
+        return 0;
+    int seconds = version_part(text, 0);
+    if (seconds < 1 || text[strspn(text, "0123456789")])
+        fail(EXIT_USAGE, "%s needs a whole number of seconds, not '%s'",
+             option ? "--timeout" : "TFBUNDLE_CHECK_TIMEOUT", text);
+    return seconds;
+}
+
 static struct probe prepare(const struct options *options)
 {
+    const char *job = getenv("TFBUNDLE_CHECK_JOB");
     struct probe probe = { .framework = options->framework,
                            .pick = options->pick,
-                           .limit_seconds = DEFAULT_SECONDS };
-    if (options->timeout) {
-        probe.limit_seconds = version_part(options->timeout, 0);
-        if (probe.limit_seconds < 1 || options->timeout[strspn(options->timeout, "0123456789")])
-            fail(EXIT_USAGE, "--timeout needs a whole number of seconds, not '%s'",
-                 options->timeout);
-    }
-    if (options->cuda || options->host)
+                           .for_job = options->job || (job && strcmp(job, "1") == 0),
+                           .limit_seconds = read_limit(options->timeout) };
+    if (options->environment)
+        probe.needs = needs_of_environment(options->environment);
+    else if (options->cuda || options->host)
         probe.needs = needs_without_bundle(options->cuda ? release_named(options->cuda) : NULL);
     else
-        probe.needs = needs_read(bundle_root_of(bundle_program()));
-    if (options->framework && !probe.needs.framework)
-        fail(EXIT_USAGE, "--framework needs a bundle that holds TensorFlow, PyTorch or JAX");
+        probe.needs = needs_of_bundle(bundle_root_of(bundle_program()));
+    if (options->framework && !probe.needs.framework && !probe.needs.problem)
+        fail(EXIT_USAGE, "--framework needs a bundle or an environment that holds TensorFlow, "
+                         "PyTorch or JAX");
     return probe;
+}
+
+/* The value for CUDA_VISIBLE_DEVICES: with --pick one GPU, and otherwise those that were granted.
+ */
+static void print_choice(const struct probe *probe)
+{
+    const struct findings *findings = probe->findings;
+    const char *names = "";
+    int count = 0;
+    for (int i = 0; i < findings->gpu_count; i++) {
+        if (probe->pick ? findings->gpus[i].passed : findings->gpus[i].granted)
+            names = format("%s%s%s", names, count++ ? "," : "", pick_name(findings, i));
+    }
+    if (probe->pick || count < findings->gpu_count)
+        puts(names);
 }
 
 int main(int argc, char **argv)
@@ -119,10 +152,8 @@ int main(int argc, char **argv)
         report_text(stdout, &probe);
     else if (verdict != VERDICT_PASS)
         report_text(stderr, &probe);
-    for (int i = 0; options.pick && !options.json && i < probe.findings->gpu_count; i++) {
-        if (probe.findings->gpus[i].passed)
-            puts(pick_name(probe.findings, i));
-    }
+    else if (options.pick || options.job)
+        print_choice(&probe);
     if (fflush(stdout) != 0 && verdict == VERDICT_PASS)
         fail(1, "cannot write the result");
     return (int)verdict;

@@ -1,9 +1,9 @@
-/* Which GPUs a job may take, and what to call one in CUDA_VISIBLE_DEVICES. */
+/* Which GPUs are free, and what to call one in CUDA_VISIBLE_DEVICES. */
 #pragma once
 
 #include "probe/findings.h"
 
-/* Fails the GPUs that the scheduler did not grant, and those that NVML shows in use. */
+/* Fails the GPUs that NVML shows in use. */
 void pick_rule_out(struct findings *findings);
 /* For an open GPU: fails it if its memory shows that someone is using it. */
 bool pick_check_memory(struct gpu_findings *gpu);

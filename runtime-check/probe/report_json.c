@@ -83,7 +83,8 @@ static void print_gpu(FILE *out, const struct probe *probe, int index)
             gpu->baseline_passed ? "\"" KERNEL_BASELINE_ISA "\"" : "",
             gpu->bundle_isa_passed ? format(", %s", quoted(probe->ptx_isa)) : "",
             truth(gpu->sgemm_passed), truth(gpu->convolution_passed), quoted(gpu->framework));
-    fprintf(out, "\n     \"ok\": %s, %s}", truth(gpu->passed), outcome_members(&gpu->outcome));
+    fprintf(out, "\n     \"granted\": %s, \"ok\": %s, %s}", truth(gpu->granted), truth(gpu->passed),
+            outcome_members(&gpu->outcome));
 }
 
 static const char *recipes_for(const struct findings *findings)
@@ -91,9 +92,10 @@ static const char *recipes_for(const struct findings *findings)
     const char *list = "";
     for (const struct catalogue_entry *entry = catalogue; entry->recipe; entry++) {
         enum gpu_support support = advice_for(entry, findings);
-        if (support <= SUPPORT_JIT)
-            list = format("%s%s{\"name\": %s, \"code\": %s}", list, *list ? ", " : "",
-                          quoted(entry->recipe), quoted(gpu_support_name(support)));
+        if (support <= SUPPORT_NOT_PROMISED)
+            list = format("%s%s{\"name\": %s, \"code\": %s%s}", list, *list ? ", " : "",
+                          quoted(entry->recipe), quoted(gpu_support_name(support)),
+                          support == SUPPORT_NOT_PROMISED ? ", \"promised\": false" : "");
     }
     return advice_is_possible(findings) ? format("[%s]", list) : "null";
 }
@@ -106,8 +108,12 @@ void report_json(FILE *out, const struct probe *probe)
     const struct outcome *outcome = findings_outcome(findings);
     fprintf(out, "{\n  \"ok\": %s, %s,\n", truth(outcome->verdict == VERDICT_PASS),
             outcome_members(outcome));
-    fprintf(out, "  \"bundle\": %s, \"cuda\": %s,\n", quoted(needs->root),
-            quoted(needs->stack.cuda));
+    fprintf(out, "  \"bundle\": %s, \"cuda\": %s,\n",
+            quoted(needs->is_environment ? NULL : needs->root), quoted(needs->stack.cuda));
+    if (needs->is_environment)
+        fprintf(out, "  \"environment\": {\"path\": %s, \"framework\": %s, %s},\n",
+                quoted(needs->root), quoted(needs->framework),
+                outcome_members(&findings->environment));
     fprintf(out, "  \"host\": {\"glibc\": %s, \"needs_glibc\": %s, \"needs_cpu\": %s, %s},\n",
             quoted(findings->host.glibc), quoted(needs->glibc), quoted(needs->cpu),
             outcome_members(&findings->host.outcome));
@@ -122,8 +128,8 @@ void report_json(FILE *out, const struct probe *probe)
     for (int i = 0; i < findings->gpu_count; i++)
         print_gpu(out, probe, i);
     fprintf(out, "],\n  \"libraries\": [");
-    for (size_t i = 0; i < needs->library_count; i++)
+    for (size_t i = 0; i < needs->libraries.count; i++)
         fprintf(out, "%s\n    {\"name\": %s, \"path\": %s}", i ? "," : "",
-                quoted(needs->libraries[i]), quoted(findings->libraries[i].path));
+                quoted(needs->libraries.items[i]), quoted(report_library_path(probe, i)));
     fprintf(out, "],\n  \"recipes\": %s\n}\n", recipes_for(findings));
 }

@@ -13,6 +13,12 @@ const char *report_compute_mode(int mode)
                                         : "exclusive";
 }
 
+const char *report_library_path(const struct probe *probe, size_t index)
+{
+    const char *loaded = probe->findings->libraries[index].path;
+    return *loaded || !probe->needs.is_environment ? loaded : probe->needs.paths.items[index];
+}
+
 static bool wants_advice(const struct probe *probe)
 {
     bool node_alone = !probe->needs.root && !probe->needs.stack.cuda;
@@ -29,7 +35,8 @@ static void print_host(FILE *out, const struct needs *needs, const struct host_f
 {
     const char *cuda = needs->stack.cuda ? format("CUDA %s", needs->stack.cuda) : "no CUDA";
     if (needs->root)
-        row(out, "Bundle", format("%s, with %s", needs->name, cuda));
+        row(out, needs->is_environment ? "Environment" : "Bundle",
+            format("%s, with %s", needs->name, cuda));
     else if (needs->stack.cuda)
         row(out, "Checking", format("for %s, without a bundle", cuda));
     if (host->outcome.verdict != VERDICT_PASS)
@@ -69,6 +76,14 @@ static const char *describe_holders(const struct gpu_findings *gpu)
                : text;
 }
 
+static const char *describe_code(enum gpu_support support)
+{
+    if (support == SUPPORT_NOT_PROMISED)
+        return "through the driver's JIT, and not promised: cuDNN is older than this GPU";
+    return support == SUPPORT_JIT ? "through the driver's JIT, so the first start is slow"
+                                  : gpu_support_name(support);
+}
+
 static void print_gpu(FILE *out, const struct probe *probe, int index)
 {
     const struct gpu_findings *gpu = &probe->findings->gpus[index];
@@ -83,9 +98,7 @@ static void print_gpu(FILE *out, const struct probe *probe, int index)
     if (gpu->holders_known)
         row(out, "  used by", describe_holders(gpu));
     if (probe->needs.stack.cuda && gpu->capability)
-        row(out, "  code",
-            gpu->support == SUPPORT_JIT ? "through the driver's JIT, so the first start is slow"
-                                        : gpu_support_name(gpu->support));
+        row(out, "  code", describe_code(gpu->support));
     if (gpu->baseline_passed)
         row(out, "  kernel",
             format("right at PTX " KERNEL_BASELINE_ISA "%s",
@@ -97,18 +110,23 @@ static void print_gpu(FILE *out, const struct probe *probe, int index)
     if (*gpu->framework)
         row(out, "  framework", gpu->framework);
     if (gpu->outcome.verdict != VERDICT_PASS)
-        row(out, "  FAILED", gpu->outcome.problem);
+        row(out, gpu->granted ? "  FAILED" : "  not tried", gpu->outcome.problem);
 }
 
-static void print_libraries(FILE *out, const struct needs *needs, const struct findings *findings)
+static void print_libraries(FILE *out, const struct probe *probe)
 {
+    const struct needs *needs = &probe->needs;
+    const char *label = "Libraries", *root = needs->is_environment ? "ENV" : "BUNDLE";
     size_t length = needs->root ? strlen(needs->root) : 0;
-    for (size_t i = 0; i < needs->library_count && *findings->libraries[i].path; i++) {
-        const char *path = findings->libraries[i].path;
+    for (size_t i = 0; i < needs->libraries.count; i++) {
+        const char *path = report_library_path(probe, i);
+        if (!*path)
+            continue;
         bool inside = length && strncmp(path, needs->root, length) == 0 && path[length] == '/';
-        row(out, i ? "" : "Libraries",
-            format("%-24s %s%s", needs->libraries[i], inside ? "BUNDLE" : "",
+        row(out, label,
+            format("%-24s %s%s", needs->libraries.items[i], inside ? root : "",
                    path + (inside ? length : 0)));
+        label = "";
     }
 }
 
@@ -117,11 +135,12 @@ static void print_advice(FILE *out, const struct probe *probe)
     const char *names = "";
     for (const struct catalogue_entry *entry = catalogue; entry->recipe; entry++) {
         enum gpu_support support = advice_for(entry, probe->findings);
-        if (support <= SUPPORT_JIT)
+        if (support <= SUPPORT_NOT_PROMISED)
             names = format("%s%s%s%s", names, *names ? ", " : "", entry->recipe,
-                           support == SUPPORT_JIT          ? " (slow first start)"
-                           : support == SUPPORT_UNMEASURED ? " (not measured)"
-                                                           : "");
+                           support == SUPPORT_JIT            ? " (slow first start)"
+                           : support == SUPPORT_NOT_PROMISED ? " (not promised)"
+                           : support == SUPPORT_UNMEASURED   ? " (not measured)"
+                                                             : "");
     }
     fprintf(out, "Built-in recipes that fit this node: %s\n", *names ? names : "none");
 }
@@ -137,19 +156,24 @@ void report_text(FILE *out, const struct probe *probe)
         if (findings->gpus[i].passed)
             passed = format("%s%s%d", passed, *passed ? ", " : "", i);
     }
-    print_libraries(out, &probe->needs, findings);
+    print_libraries(out, probe);
 
     const struct outcome *outcome = findings_outcome(findings);
     const char *where = "";
     for (int i = 0; findings->gpu_count > 1 && i < findings->gpu_count; i++) {
         if (outcome == &findings->gpus[i].outcome)
-            where = format("no GPU passed; on GPU %d, ", i);
+            where =
+                format("%s; on GPU %d, ",
+                       *passed ? "a job needs every GPU that it was granted" : "no GPU passed", i);
     }
     if (outcome->verdict == VERDICT_PASS)
         fprintf(out, "\nYes: GPU %s passed.\n", passed);
     else
         fprintf(out, "\nNo (exit status %d): %s%s.\n%s\n", outcome->verdict, where,
                 outcome->problem, outcome->remedy);
+    if (probe->needs.problem && outcome != &findings->environment)
+        fprintf(out, "The environment has a fault of its own too: %s.\n%s\n", probe->needs.problem,
+                probe->needs.remedy);
     if (wants_advice(probe))
         print_advice(out, probe);
 }

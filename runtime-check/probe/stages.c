@@ -8,29 +8,55 @@
 
 #include "common/bundle.h"
 #include "probe/child.h"
-#include "probe/compute.h"
+#include "probe/endings.h"
 #include "probe/gpu.h"
+#include "probe/grant.h"
 #include "probe/holders.h"
 #include "probe/host.h"
 #include "probe/kernel.h"
 #include "probe/libraries.h"
 #include "probe/pick.h"
 
-/* Importing a framework from a parallel file system is slow. */
 enum {
-    FRAMEWORK_PATIENCE = 5
+    DEFAULT_SECONDS = 60,
+    JIT_SECONDS = 3600,
+    FRAMEWORK_PATIENCE = 5 /* importing a framework from a parallel file system is slow */
 };
 
-#define SLOW_JIT                                                                                   \
-    "The driver may still be compiling the bundle's code for this GPU, which can take half an "    \
-    "hour once. "                                                                                  \
-    "Run again with --timeout 3600 and CUDA_CACHE_MAXSIZE=4294967296."
+/* `gpu` may be NULL before the libraries' stage. */
+static int limit_for(const struct probe *probe, enum gpu_stage stage,
+                     const struct gpu_findings *gpu)
+{
+    if (!probe->limit_seconds && stage >= STAGE_LIBRARIES && endings_may_compile(gpu))
+        return JIT_SECONDS;
+    return (probe->limit_seconds ? probe->limit_seconds : DEFAULT_SECONDS) *
+           (stage == STAGE_FRAMEWORK ? FRAMEWORK_PATIENCE : 1);
+}
+
+static bool start_child(const struct probe *probe, struct child *child)
+{
+    bool is_child = child_start(child);
+    if (is_child)
+        turns_let_go(&probe->turns);
+    return is_child;
+}
+
+/* NVML only adds detail, so its failures are no verdict. */
+static void find_holders(const struct probe *probe)
+{
+    struct child child;
+    if (start_child(probe, &child)) {
+        holders_find(probe->findings);
+        child_exit(&child);
+    }
+    child_wait(&child, limit_for(probe, STAGE_DEVICE, NULL));
+}
 
 static void survey(struct probe *probe)
 {
     struct findings *findings = probe->findings;
     struct child child;
-    if (child_start(&child)) {
+    if (start_child(probe, &child)) {
         struct cuda cuda;
         bool usable = false;
         driver_open(&cuda, &probe->needs, &findings->driver, &usable);
@@ -38,20 +64,15 @@ static void survey(struct probe *probe)
             gpu_list(&cuda, &probe->needs, findings);
         child_exit(&child);
     }
-    const char *ending = child_wait(&child, probe->limit_seconds);
+    const char *ending = child_wait(&child, limit_for(probe, STAGE_DEVICE, NULL));
     if (ending) {
         findings->gpu_count = 0;
-        outcome_fail(&findings->driver.outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
-                     "the driver %s", ending);
+        endings_explain_survey(ending, &findings->driver.outcome);
     }
-    /* NVML only adds detail, so its failures are no verdict. */
-    if (findings->gpu_count == 0)
-        return;
-    if (child_start(&child)) {
-        holders_find(findings);
-        child_exit(&child);
+    if (findings->gpu_count > 0) {
+        find_holders(probe);
+        grant_apply(findings);
     }
-    child_wait(&child, probe->limit_seconds);
 }
 
 static bool run_kernels(const struct cuda *cuda, const struct probe *probe,
@@ -96,46 +117,34 @@ static void work_on_gpu(const struct probe *probe, int index, enum gpu_stage sta
     gpu_close(&cuda, index);
 }
 
-static void explain_ending(const struct child *child, const char *ending, enum gpu_stage stage,
-                           struct gpu_findings *gpu)
-{
-    const char *said = child_last_line(child), *quote = *said ? format(": %s", said) : "";
-    bool compiling = gpu->support == SUPPORT_JIT && strncmp(ending, "hung", 4) == 0;
-    if (gpu->stage != stage)
-        outcome_fail(&gpu->outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
-                     "the driver %s while opening the GPU%s", ending, quote);
-    else if (stage == STAGE_KERNEL)
-        outcome_fail(&gpu->outcome, VERDICT_KERNEL_FAILED, ASK_ADMINISTRATORS,
-                     "the driver %s while running the kernel%s", ending, quote);
-    else if (stage == STAGE_LIBRARIES)
-        outcome_fail(&gpu->outcome, VERDICT_LIBRARIES_FAILED,
-                     compiling ? SLOW_JIT : VERIFY_BUNDLE " On slow storage, raise --timeout.",
-                     "the bundle's libraries %s%s", ending, quote);
-    else
-        outcome_fail(&gpu->outcome, VERDICT_LIBRARIES_FAILED,
-                     compiling ? SLOW_JIT
-                               : "Run share/tfbundle/check_framework.py with the bundle's Python "
-                                 "to see its whole log.",
-                     "the framework %s%s", ending, quote);
-}
-
 /* The GPUs work at the same time, and none can hang another. */
 static void run_stage(const struct probe *probe, int first, int end, enum gpu_stage stage)
 {
     struct child children[GPU_LIMIT] = { { 0 } };
     struct gpu_findings *gpus = probe->findings->gpus;
     for (int i = first; i < end; i++) {
-        if (gpus[i].outcome.verdict == VERDICT_PASS && child_start(&children[i])) {
+        if (gpus[i].outcome.verdict == VERDICT_PASS && start_child(probe, &children[i])) {
             work_on_gpu(probe, i, stage);
             child_exit(&children[i]);
         }
     }
     for (int i = first; i < end; i++) {
         const char *ending =
-            children[i].pid ? child_wait(&children[i], probe->limit_seconds) : NULL;
+            children[i].pid ? child_wait(&children[i], limit_for(probe, stage, &gpus[i])) : NULL;
         if (ending)
-            explain_ending(&children[i], ending, stage, &gpus[i]);
+            endings_explain_stage(&probe->needs, &children[i], ending, stage, &gpus[i]);
     }
+}
+
+_Noreturn static void become_framework(const struct needs *needs)
+{
+    const char *python = needs->python;
+    if (needs->is_environment)
+        execl(python, python, "-c", needs->script, (char *)NULL);
+    else
+        execl(python, python, format("%s/share/tfbundle/check_framework.py", needs->root),
+              (char *)NULL);
+    fail(127, "cannot start %s: %s", python, strerror(errno));
 }
 
 static void run_framework(const struct probe *probe, int index)
@@ -144,30 +153,31 @@ static void run_framework(const struct probe *probe, int index)
     struct gpu_findings *gpu = &probe->findings->gpus[index];
     struct child child;
     gpu->stage = STAGE_FRAMEWORK;
-    if (child_start(&child)) {
-        const char *python = format("%s/bin/python", probe->needs.root);
+    if (start_child(probe, &child)) {
         setenv("CUDA_VISIBLE_DEVICES", pick_name(probe->findings, index), 1);
-        execl(python, python, format("%s/share/tfbundle/check_framework.py", probe->needs.root),
-              (char *)NULL);
-        fail(127, "cannot start %s: %s", python, strerror(errno));
+        become_framework(&probe->needs);
     }
-    const char *ending = child_wait(&child, FRAMEWORK_PATIENCE * probe->limit_seconds),
+    const char *ending = child_wait(&child, limit_for(probe, STAGE_FRAMEWORK, gpu)),
                *said = child_last_line(&child);
     if (strcmp(ending, "exited with status 0") == 0 &&
         strncmp(said, success, sizeof(success) - 1) == 0)
         snprintf(gpu->framework, sizeof(gpu->framework), "%s", said + sizeof(success) - 1);
     else
-        explain_ending(&child, ending, STAGE_FRAMEWORK, gpu);
+        endings_explain_stage(&probe->needs, &child, ending, STAGE_FRAMEWORK, gpu);
 }
 
-/* Whether any of these GPUs passed. The framework is slow, so it stops at the first that does. */
+/* Whether any of these GPUs passed. --pick wants one, and the framework is slow, so with either
+ * the first that passes is enough, unless a job needs them all. */
 static bool try_gpus(const struct probe *probe, int first, int end)
 {
-    bool any = false;
+    bool any = false,
+         one_is_enough = (probe->pick || probe->framework) && !probe->findings->needs_every_gpu;
     run_stage(probe, first, end, STAGE_KERNEL);
-    if (probe->needs.library_count)
+    if (probe->needs.problem)
+        return false;
+    if (probe->needs.libraries.count)
         run_stage(probe, first, end, STAGE_LIBRARIES);
-    for (int i = first; i < end && !(any && probe->framework); i++) {
+    for (int i = first; i < end && !(any && one_is_enough); i++) {
         struct gpu_findings *gpu = &probe->findings->gpus[i];
         if (probe->framework && gpu->outcome.verdict == VERDICT_PASS)
             run_framework(probe, i);
@@ -177,21 +187,76 @@ static bool try_gpus(const struct probe *probe, int first, int end)
     return any;
 }
 
+/* The first free GPU is tried alone, because opening an exclusive GPU locks everyone else out of it
+ * meanwhile. If it fails, the rest are tried together, so that their hangs do not add up. */
+static void pick_gpu(const struct probe *probe)
+{
+    struct findings *findings = probe->findings;
+    int first = 0;
+    pick_rule_out(findings);
+    while (first < findings->gpu_count && findings->gpus[first].outcome.verdict != VERDICT_PASS)
+        first++;
+    if (first < findings->gpu_count && !try_gpus(probe, first, first + 1))
+        try_gpus(probe, first + 1, findings->gpu_count);
+}
+
+/* True if another rank's probe has done the work meanwhile. */
+static bool take_turns(struct probe *probe)
+{
+    static const char *const variables[] = { "LD_LIBRARY_PATH", "LD_PRELOAD" };
+    const struct needs *needs = &probe->needs;
+    const struct scheduler *scheduler = grant_scheduler();
+    const char *subject =
+        format("%s %s %s %d %d %d %d %s", needs->root ? needs->root : "",
+               needs->stack.cuda ? needs->stack.cuda : "", probe->findings->driver.path,
+               probe->framework, probe->pick, probe->findings->needs_every_gpu,
+               probe->limit_seconds, scheduler ? getenv(scheduler->job) : "");
+    for (size_t i = 0; i < sizeof(variables) / sizeof(variables[0]); i++) {
+        const char *value = getenv(variables[i]);
+        subject = format("%s %s", subject, value ? value : "");
+    }
+    /* As long as that probe could take. */
+    int limit_seconds = 0;
+    for (const struct gpu_findings *gpu = probe->findings->gpus;
+         gpu < probe->findings->gpus + probe->findings->gpu_count; gpu++) {
+        int own = 2 * limit_for(probe, STAGE_KERNEL, gpu) + limit_for(probe, STAGE_LIBRARIES, gpu) +
+                  (probe->framework ? limit_for(probe, STAGE_FRAMEWORK, gpu) : 0);
+        limit_seconds = own > limit_seconds ? own : limit_seconds;
+    }
+    return turns_take(&probe->turns, subject, !probe->pick, limit_seconds, probe->findings);
+}
+
+static void check_gpus(const struct probe *probe)
+{
+    /* Those that were found before include the probe that had the turn. */
+    if (probe->turns.waited)
+        find_holders(probe);
+    if (probe->pick)
+        pick_gpu(probe);
+    else
+        try_gpus(probe, 0, probe->findings->gpu_count);
+    /* A rank of this job may have taken its GPU since then. */
+    if (probe->findings->needs_every_gpu &&
+        findings_outcome(probe->findings)->verdict == VERDICT_BUSY)
+        find_holders(probe);
+}
+
 void stages_run(struct probe *probe)
 {
     struct findings *findings = probe->findings = child_shared_memory(sizeof(struct findings));
+    findings->needs_every_gpu = probe->for_job && !probe->pick && grant_scheduler();
+    if (probe->needs.problem)
+        outcome_fail(&findings->environment, VERDICT_LIBRARIES_FAILED, probe->needs.remedy, "%s",
+                     probe->needs.problem);
+    /* As the bundle's Python sets it, so that what the driver compiles now is kept for the job. */
+    setenv("CUDA_CACHE_MAXSIZE", "4294967296", 0);
     host_check(&probe->needs, &findings->host);
     survey(probe);
     if (findings->host.outcome.verdict != VERDICT_PASS ||
         findings->driver.outcome.verdict != VERDICT_PASS)
         return;
     probe->ptx_isa = choose_isa(&probe->needs, &findings->driver);
-    if (!probe->pick) {
-        try_gpus(probe, 0, findings->gpu_count);
-        return;
-    }
-    /* One at a time: opening an exclusive GPU locks everyone else out of it meanwhile. */
-    pick_rule_out(findings);
-    for (int i = 0; i < findings->gpu_count && !try_gpus(probe, i, i + 1); i++)
-        continue;
+    if (!take_turns(probe))
+        check_gpus(probe);
+    turns_finish(&probe->turns, findings);
 }

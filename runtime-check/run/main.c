@@ -16,15 +16,21 @@ enum {
 };
 
 static const char help[] =
-    "Usage: tfbundle-run [--require-gpu] [--pick-gpu] [--] COMMAND [ARGUMENT...]\n"
+    "Usage: tfbundle-run [--require-gpu] [--pick-gpu] [--timeout SECONDS] [--] COMMAND "
+    "[ARGUMENT...]\n"
     "       tfbundle-run --print-env SHELL | --print-undo SHELL\n"
     "\n"
     "Run a command with this bundle activated, or print the commands that activate or\n"
     "deactivate it. SHELL is sh, bash, dash, zsh, ksh, fish, csh or tcsh.\n"
     "\n"
     "Options:\n"
-    "  --require-gpu  run tfbundle-check first, and stop with its exit status unless it passes\n"
-    "  --pick-gpu     likewise, and give the command one free GPU in CUDA_VISIBLE_DEVICES\n"
+    "  --require-gpu      run tfbundle-check first, and stop with its exit status unless it "
+    "passes;\n"
+    "                     under a scheduler, every granted GPU must pass\n"
+    "  --pick-gpu         likewise, and give the command one free GPU in CUDA_VISIBLE_DEVICES\n"
+    "  --timeout SECONDS  the limit for each step of that check (else TFBUNDLE_CHECK_TIMEOUT)\n"
+    "\n"
+    "With TFBUNDLE_ALLOW_CPU=1, --require-gpu reports a failure and goes on.\n"
     "\n"
     "Examples:\n"
     "  srun --gres=gpu:1 BUNDLE/bin/tfbundle-run --require-gpu python train.py\n"
@@ -73,6 +79,7 @@ int main(int argc, char **argv)
     if (strcmp(first, "--print-env") == 0 || strcmp(first, "--print-undo") == 0)
         return print_changes(argv[2], strcmp(first, "--print-env") == 0);
     bool require = false, pick = false;
+    const char *timeout = NULL;
     int start = 1;
     while (start < argc && *argv[start] == '-') {
         const char *option = argv[start++];
@@ -82,14 +89,20 @@ int main(int argc, char **argv)
             require = true;
         else if (strcmp(option, "--pick-gpu") == 0)
             pick = true;
+        else if (strncmp(option, "--timeout=", 10) == 0)
+            timeout = option + 10;
+        else if (strcmp(option, "--timeout") == 0)
+            timeout = start < argc ? argv[start++] : "";
         else
             fail(EXIT_USAGE, "unknown option '%s'; see 'tfbundle-run --help'", option);
     }
     if (start >= argc)
         fail(EXIT_USAGE, "a command is needed; see 'tfbundle-run --help'");
+    if (timeout && !require && !pick)
+        fail(EXIT_USAGE, "--timeout limits the check of --require-gpu or --pick-gpu; add one");
     enter();
     if (require || pick)
-        require_gpu(getenv("TFBUNDLE_ROOT"), pick);
+        require_gpu(getenv("TFBUNDLE_ROOT"), pick, timeout);
     execvp(argv[start], argv + start);
     fail(errno == ENOENT ? 127 : 126, "cannot run '%s': %s", argv[start], strerror(errno));
 }

@@ -34,7 +34,7 @@ class Choosing(NewCase):
         self.assertLessEqual(
             {"cudatoolkit=11.2", "cudnn=8.1", "setuptools<81"}, set(found["conda"])
         )
-        self.assertLessEqual({"numpy<2", "nvidia-cuda-nvcc-cu11==11.7.99"}, set(found["pip"]))
+        self.assertLessEqual({"numpy<2", "nvidia-cuda-nvcc-cu11==11.8.89"}, set(found["pip"]))
         self.assertEqual("10.1", self.new("--tensorflow", "2.1")["cuda"])
         self.assertEqual("9.0", self.new("--tensorflow=1.10")["cuda"])
 
@@ -58,7 +58,8 @@ class Choosing(NewCase):
 
     def test_the_newest_stack_that_the_site_can_run(self):
         for site, wanted in {
-            "--driver 367.48": "1.4",
+            "--driver 367.48": "1.2",
+            "--driver 375.26": "1.4",
             "--driver 384.81 --gpu 6.0": "1.12",
             "--driver 410.79": "2.0",
             "--driver 440.64 --gpu 6.1": "2.3",
@@ -77,7 +78,7 @@ class Choosing(NewCase):
 
     def test_where_none_fits_it_says_why_and_writes_nothing(self):
         for arguments, words in {
-            "--driver 340.96": ("no TensorFlow fits", "0.11 to 1.4: needs driver 367.48"),
+            "--driver 340.96": ("no TensorFlow fits", "0.11 to 1.2: needs driver 367.48"),
             "--tensorflow 1.15 --gpu 8.0": ("1.15: silently wrong numbers", "would is 2.22"),
             "--tensorflow 2.15 --driver 470.82": ("needs driver 525.60.13", "would is 2.14"),
             "--tensorflow 2.22 --glibc 2.17": ("needs glibc 2.2", "would is 2.20"),

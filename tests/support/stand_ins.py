@@ -54,11 +54,11 @@ def linked_by(real):
     return tuple(stubs)
 
 
-def stand_in(real, soname, without):
+def stand_in(real, soname, without, **results):
     names = re.findall(r"FUNC +GLOBAL +DEFAULT +\d+ +([A-Za-z_]\w+)@@", readelf("--dyn-syms", real))
     assert len(names) > 20, real
     source = "".join(
-        f"long {name}(void) {{ return {INSUFFICIENT_DRIVER}; }}\n"
+        f"long {name}(void) {{ return {results.get(name, INSUFFICIENT_DRIVER)}; }}\n"
         for name in names
         if name not in without
     )
@@ -108,7 +108,9 @@ def cudnn(models, version, without, real):
     files = {"cuda/include/cudnn.h": "", "cuda/lib64/libcudnn_static.a": ""}
     if "libcudnn" not in without:
         soname = f"libcudnn.so.{numbers[0]}"
-        data = real.read_bytes() if real else stand_in(models / "lib/libcudnn.so.7", soname, without)
+        number = 1000 * int(numbers[0]) + 100 * int(numbers[1]) + int(numbers[2])
+        model = models / "lib/libcudnn.so.7"
+        data = real.read_bytes() if real else stand_in(model, soname, without, cudnnGetVersion=number)
         files.update(chain("cuda/lib64", "libcudnn", numbers[0], ".".join(numbers[:3]), data))
     return gzip.compress(tar_bytes(files), 1, mtime=0)
 

@@ -1,0 +1,216 @@
+#include "audit/environment_needs.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "assemble/gpu_names.h"
+#include "audit/framework_process.h"
+#include "audit/needs.h"
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "common/versions.h"
+
+enum {
+    METADATA_LIMIT_BYTES = 1 << 20
+};
+
+struct chosen {
+    const struct environment *environment;
+    const struct framework_process *process;
+};
+
+static const struct stage_entry *find_loaded(const void *context, const char *name)
+{
+    const struct loaded *object =
+        map_get(&((const struct chosen *)context)->process->loader.names, name);
+    return object ? object->entry : NULL;
+}
+
+static int open_entry(const void *context, const struct stage_entry *entry, struct error *err)
+{
+    const char *path = environment_path(((const struct chosen *)context)->environment, entry);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? error_errno(err, "cannot open '%s'", path) : fd;
+}
+
+static const struct framework_process *choose(const struct list *processes)
+{
+    const struct framework_process *chosen = NULL;
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct framework_process *process = processes->items[i];
+        if (process->uses_gpu && chosen)
+            log_line("The environment also holds %s, which is not checked%s%s", process->title,
+                     process->problems.count ? ", though " : ".",
+                     process->problems.count ? (char *)process->problems.items[0] : "");
+        else if (process->uses_gpu)
+            chosen = process;
+    }
+    return chosen ? chosen : processes->items[0];
+}
+
+/* The version of an official wheel of TensorFlow, or NULL. Others' builds may differ in their
+ * cuDNN and their instructions. */
+static const char *official_tensorflow(struct arena *arena, const struct framework_process *process)
+{
+    auto_error struct error ignored = { 0 };
+    struct list names = { 0 };
+    if (text_equal(process->name, "tensorflow"))
+        folder_list(arena, process->site_packages, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!text_matches(name, "tensorflow-*.dist-info") &&
+            !text_matches(name, "tensorflow_gpu-*.dist-info"))
+            continue;
+        auto_buffer struct buffer wheel = { 0 };
+        file_read(arena_format(arena, "%s/%s/WHEEL", process->site_packages, name),
+                  METADATA_LIMIT_BYTES, &wheel, &ignored);
+        const char *version = strchr(name, '-') + 1;
+        if (strstr(buffer_text(&wheel), "manylinux"))
+            return arena_slice(arena, version, strlen(version) - strlen(".dist-info"));
+    }
+    return NULL;
+}
+
+/* What the framework says it was built for, or else what the name of its CUDA runtime says. */
+static const char *find_cuda(struct arena *arena, const struct framework_process *process)
+{
+    const char *version = process->opened.cuda;
+    for (size_t i = 0; !version && i < process->loader.objects.count; i++) {
+        const struct elf_file *elf =
+            ((struct loaded *)process->loader.objects.items[i])->entry->elf;
+        struct list names = { 0 };
+        list_extend(arena, &names, &elf->needed);
+        list_add_all(arena, &names, elf->soname, NULL);
+        for (size_t j = 0; !version && j < names.count; j++) {
+            if (text_matches(names.items[j], "libcudart*.so.[0-9]*"))
+                version = strstr(names.items[j], ".so.") + strlen(".so.");
+        }
+    }
+    return version
+               ? arena_format(arena, "%d.%d", version_part(version, 0), version_part(version, 1))
+               : NULL;
+}
+
+/* The probe has none of the run paths that Python has here. So it gets, by path, each other library
+ * that a GPU library links, after those that it links in turn. */
+static void add_dependencies(const struct chosen *chosen, const char *name, struct map *seen,
+                             struct list *paths)
+{
+    struct arena *arena = chosen->environment->subject.arena;
+    const struct stage_entry *entry = find_loaded(chosen, name);
+    if (!entry || library_is_glibc(name) || library_is_driver(name) || map_get(seen, name))
+        return;
+    map_put(arena, seen, name, entry);
+    for (size_t i = 0; i < entry->elf->needed.count; i++)
+        add_dependencies(chosen, entry->elf->needed.items[i], seen, paths);
+    if (!library_is_gpu(name))
+        list_add(arena, paths, environment_path(chosen->environment, entry));
+}
+
+static int find_needs(const struct chosen *chosen, struct audit_needs *needs, struct error *err)
+{
+    const struct framework_process *process = chosen->process;
+    struct arena *arena = chosen->environment->subject.arena;
+    struct needs_subject subject = { arena, find_loaded, open_entry, .context = chosen,
+                                     .tensorflow = official_tensorflow(arena, process) };
+    for (size_t i = 0; i < process->loader.objects.count; i++) {
+        const struct stage_entry *entry =
+            ((struct loaded *)process->loader.objects.items[i])->entry;
+        if (entry->elf->soname && library_is_gpu(entry->elf->soname))
+            list_add(arena, &subject.opened, entry->elf->soname);
+        else if (!library_is_driver(path_base(entry->path)))
+            list_add(arena, &subject.framework_files, entry);
+    }
+    *needs = (struct audit_needs){ .cuda = find_cuda(arena, process), .framework = process->name };
+    needs_add_tensorflows_cpu(arena, subject.tensorflow, needs);
+    if (needs_find(&subject, needs, err) < 0)
+        return -1;
+    struct list names = needs->preload;
+    struct map seen = { 0 };
+    list_extend(arena, &names, &needs->libraries);
+    needs->preload = (struct list){ 0 };
+    for (size_t i = 0; i < names.count; i++)
+        add_dependencies(chosen, names.items[i], &seen, &needs->preload);
+    return 0;
+}
+
+static void add_problem(struct json *object, const struct chosen *chosen)
+{
+    const struct framework_process *process = chosen->process;
+    struct arena *arena = chosen->environment->subject.arena;
+    const struct list *problems = &process->problems;
+    const char *problem = NULL;
+    const char *remedy = arena_format(
+        arena,
+        "'tfbundle audit %s' shows where each library comes from. Activate the environment and "
+        "load your job's modules before you check it, or let 'tfbundle new' choose a stack that "
+        "matches.",
+        path_for_shell(arena, chosen->environment->root));
+    if (!process->uses_gpu) {
+        problem = process->title
+                      ? arena_format(arena, "this build of %s cannot use a GPU", process->title)
+                      : "the environment holds no TensorFlow, PyTorch or JAX, and no CUDA library";
+        remedy = "Install a framework's build for CUDA, or let 'tfbundle new' choose one.";
+    } else if (problems->count) {
+        problem = arena_format(
+            arena, "%s%s", (char *)problems->items[0],
+            problems->count > 1 ? arena_format(arena, " (and %zu more)", problems->count - 1) : "");
+    }
+    json_add_text(object, "problem", problem);
+    json_add_text(object, "remedy", remedy);
+}
+
+static void add_environment(struct json *document, const struct chosen *chosen, const char *python,
+                            const struct audit_needs *needs)
+{
+    struct arena *arena = chosen->environment->subject.arena;
+    struct json *object = json_add_object(document, "environment");
+    struct json *paths = json_add_array(object, "paths");
+    for (size_t i = 0; i < needs->libraries.count; i++)
+        json_add_text(
+            paths, NULL,
+            environment_path(chosen->environment, find_loaded(chosen, needs->libraries.items[i])));
+    json_add_text(object, "root", chosen->environment->root);
+    json_add_text(object, "python", python);
+    /* With -c, Python would first look for the framework in the working directory. */
+    if (needs->framework)
+        json_add_text(
+            object, "script",
+            arena_format(
+                arena, "import sys; sys.path[:] = filter(None, sys.path)\n%s",
+                embedded_find(arena_format(arena, "checks/%s.py", needs->framework)).data));
+    add_problem(object, chosen);
+}
+
+int environment_needs_describe(struct arena *arena, const char *folder, struct json **out,
+                               struct error *err)
+{
+    struct environment environment;
+    struct audit_needs needs;
+    if (environment_open(arena, folder, &environment, err) < 0)
+        return -1;
+    const char *python = arena_format(arena, "%s/bin/python", environment.root);
+    if (file_size(python) < 0)
+        python = arena_format(arena, "%s3", python);
+    const struct world *world = &environment.subject.world;
+    if (!environment.subject.interpreter ||
+        !world->find(world->context, environment.subject.interpreter))
+        return error_set(err,
+                         "'%s/bin/python' is missing, or is no program. If it is a link to a "
+                         "Python that has gone, make the environment again",
+                         folder);
+    struct list processes = framework_processes(&environment);
+    struct chosen chosen = { &environment, choose(&processes) };
+    if (find_needs(&chosen, &needs, err) < 0)
+        return -1;
+    const char *title = chosen.process->title;
+    *out = json_new(arena);
+    json_add_text(
+        *out, "name",
+        arena_format(arena, "%s in %s", title ? title : "no framework", environment.root));
+    needs_add_json(*out, &needs);
+    add_environment(*out, &chosen, python, &needs);
+    return 0;
+}

@@ -1,0 +1,218 @@
+#include "audit/framework_process.h"
+
+#include <string.h>
+
+#include "assemble/gpu_names.h"
+#include "base/file.h"
+#include "base/path.h"
+
+enum {
+    SOURCE_LIMIT_BYTES = 1 << 20
+};
+
+struct import {
+    struct environment *environment;
+    struct framework_process *process;
+    struct arena *arena;
+    struct map *wheels; /* by soname: the libraries of NVIDIA's wheels */
+};
+
+/* Loads the files that match, and returns the last, or NULL. */
+static const struct loaded *load_matching(const struct import *import, const char *below_site)
+{
+    const struct list *files = &import->environment->subject.files;
+    const char *pattern = arena_format(import->arena, "*/site-packages/%s", below_site);
+    const struct loaded *last = NULL;
+    for (size_t i = 0; i < files->count; i++) {
+        const struct stage_entry *entry = files->items[i];
+        if (text_matches(entry->path, pattern))
+            last = loader_open_path(&import->process->loader, entry->path);
+    }
+    return last;
+}
+
+static void open_names(const struct import *import, const struct loaded *opener)
+{
+    struct framework_process *process = import->process;
+    struct list missing = { 0 };
+    for (size_t i = 0; i < process->opened.names.count; i++) {
+        const char *name = process->opened.names.items[i];
+        if (!loader_open_name(&process->loader, opener, name))
+            list_add(import->arena, &missing, name);
+    }
+    if (missing.count)
+        list_add(import->arena, &process->problems,
+                 arena_format(import->arena, "%s opens %s, which the loader would not find",
+                              process->title, list_join(import->arena, &missing, ", ")));
+}
+
+/* Each of the next three returns false if the framework's own libraries are not there. */
+
+static bool import_tensorflow(const struct import *import)
+{
+    struct framework_process *process = import->process;
+    if (!load_matching(import, "tensorflow*/python/_pywrap_tensorflow_internal.so") &&
+        !load_matching(import, "tensorflow/python/_pywrap_tensorflow.so"))
+        return false;
+    for (size_t i = 0; i < process->loader.objects.count; i++) {
+        const struct loaded *object = process->loader.objects.items[i];
+        if (!text_after(path_base(object->entry->path), "libtensorflow_framework.so"))
+            continue;
+        process->opened = opened_by_tensorflow(import->arena,
+                                               environment_path(import->environment, object->entry),
+                                               object->entry->elf);
+        open_names(import, object);
+        break;
+    }
+    return true;
+}
+
+static bool import_torch(const struct import *import)
+{
+    struct framework_process *process = import->process;
+    process->opened = opened_by_torch(
+        import->arena, arena_format(import->arena, "%s/torch", process->site_packages));
+    /* Where the loader finds no library, PyTorch looks in NVIDIA's wheels itself. */
+    process->loader.imported = import->wheels;
+    load_matching(import, "torch/lib/libtorch_global_deps.so");
+    return load_matching(import, "torch/_C.*so") != NULL;
+}
+
+/* Newer plug-ins open NVIDIA's wheels by path first, so that LD_LIBRARY_PATH cannot outrank them.
+ */
+static bool prefers_wheels(const struct import *import, const struct loaded *plugin)
+{
+    auto_buffer struct buffer source = { 0 };
+    auto_error struct error ignored = { 0 };
+    const char *folder =
+        path_parent(import->arena, environment_path(import->environment, plugin->entry));
+    file_read(arena_format(import->arena, "%s/__init__.py", folder), SOURCE_LIMIT_BYTES, &source,
+              &ignored);
+    return strstr(buffer_text(&source), "_load_nvidia_libraries") != NULL;
+}
+
+static bool import_jax(const struct import *import)
+{
+    struct framework_process *process = import->process;
+    const struct loaded *plugin = load_matching(import, "jax_plugins/xla_cuda[0-9][0-9]/*.so");
+    /* Before the plug-ins, jaxlib itself came in a build for CUDA. */
+    const struct loaded *older = plugin ? NULL : load_matching(import, "jaxlib/cuda/*.so");
+    const struct loaded *core = load_matching(import, "jaxlib/xla_extension.so");
+    if (!plugin)
+        return older || core || load_matching(import, "jaxlib/_jax.so");
+    const char *major =
+        strstr(plugin->entry->path, "jax_plugins/xla_cuda") + strlen("jax_plugins/xla_cuda");
+    process->opened = opened_by_jax(import->arena, arena_slice(import->arena, major, 2));
+    bool has_only_8 =
+        map_get(import->wheels, "libcudnn.so.8") && !map_get(import->wheels, "libcudnn.so.9");
+    list_add(import->arena, &process->opened.names, has_only_8 ? "libcudnn.so.8" : "libcudnn.so.9");
+    bool wheels_first = prefers_wheels(import, plugin);
+    for (size_t i = 0; wheels_first && i < process->opened.names.count; i++) {
+        const struct stage_entry *own = map_get(import->wheels, process->opened.names.items[i]);
+        if (own)
+            loader_open_path(&process->loader, own->path);
+    }
+    open_names(import, plugin);
+    return true;
+}
+
+static bool import_libraries(const struct import *import)
+{
+    static const char *const wanted[] = { "libcudart.so.*", "libcublas.so.*", "libcudnn.so.*",
+                                          NULL };
+    auto_error struct error ignored = { 0 };
+    struct list names = { 0 };
+    folder_list(import->arena, arena_format(import->arena, "%s/lib", import->environment->root),
+                &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        if (text_matches_any(names.items[i], wanted))
+            loader_open_path(&import->process->loader,
+                             arena_format(import->arena, "lib/%s", (char *)names.items[i]));
+    }
+    for (const char *const *pattern = wanted; *pattern; pattern++)
+        load_matching(import, arena_format(import->arena, "nvidia/*/%s", *pattern));
+    return true;
+}
+
+static bool uses_gpu(const struct framework_process *process)
+{
+    for (size_t i = 0; i < process->loader.objects.count; i++) {
+        const struct stage_entry *entry =
+            ((struct loaded *)process->loader.objects.items[i])->entry;
+        bool found = entry->elf->fatbin.size || library_is_gpu(path_base(entry->path));
+        for (size_t j = 0; j < entry->elf->needed.count; j++)
+            found |= library_is_gpu(entry->elf->needed.items[j]);
+        if (found)
+            return true;
+    }
+    return process->opened.names.count > 0;
+}
+
+static void add_gaps(const struct import *import)
+{
+    struct links_subject subject = import->environment->subject;
+    struct audit audit = { 0 };
+    subject.recipe = &(struct recipe){ 0 };
+    links_check_process(&subject, &import->process->loader, &audit);
+    for (size_t i = 0; i < audit.gaps.count; i++) {
+        const struct audit_gap *gap = audit.gaps.items[i];
+        list_add(import->arena, &import->process->problems,
+                 arena_format(import->arena, "%s %s", path_base(gap->file), gap->text));
+    }
+}
+
+static struct framework_process *start(struct import *import, struct framework_process values,
+                                       bool (*load)(const struct import *import))
+{
+    struct links_subject *subject = &import->environment->subject;
+    struct framework_process *process = import->process =
+        arena_alloc(import->arena, sizeof(values));
+    *process = values;
+    process->loader = (struct loader){ .arena = import->arena, .world = &subject->world };
+    loader_open_path(&process->loader, subject->interpreter);
+    bool is_whole = load(import);
+    /* One that is damaged may well be the user's, so no other is checked in its place. */
+    process->uses_gpu = !is_whole || uses_gpu(process);
+    if (!is_whole)
+        list_add(import->arena, &process->problems,
+                 arena_format(import->arena, "the compiled part of %s is missing or damaged",
+                              process->title));
+    add_gaps(import);
+    return process;
+}
+
+struct list framework_processes(struct environment *environment)
+{
+    /* TensorFlow 2.12 brings JAX along, so the order matters. */
+    static const struct {
+        const char *name, *title, *package;
+        bool (*load)(const struct import *import);
+    } frameworks[] = {
+        { "tensorflow", "TensorFlow", "tensorflow", import_tensorflow },
+        { "torch", "PyTorch", "torch", import_torch },
+        { "jax", "JAX", "jaxlib", import_jax },
+    };
+    struct arena *arena = environment->subject.arena;
+    struct import import = { environment, NULL, arena, arena_alloc(arena, sizeof(struct map)) };
+    struct list processes = { 0 };
+    for (size_t i = 0; i < environment->subject.files.count; i++) {
+        const struct stage_entry *entry = environment->subject.files.items[i];
+        if (entry->elf->soname && strstr(entry->path, "/site-packages/nvidia/"))
+            map_put(arena, import.wheels, entry->elf->soname, entry);
+    }
+    for (size_t i = 0; i < COUNT_OF(frameworks); i++) {
+        for (size_t j = 0; j < environment->site_packages.count; j++) {
+            const char *site = environment->site_packages.items[j];
+            if (!file_exists(arena_format(arena, "%s/%s/__init__.py", site, frameworks[i].package)))
+                continue;
+            struct framework_process values = { frameworks[i].name, frameworks[i].title,
+                                                .site_packages = site };
+            list_add(arena, &processes, start(&import, values, frameworks[i].load));
+            break;
+        }
+    }
+    if (processes.count == 0)
+        list_add(arena, &processes,
+                 start(&import, (struct framework_process){ 0 }, import_libraries));
+    return processes;
+}

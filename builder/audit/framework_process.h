@@ -1,0 +1,18 @@
+/* What importing a framework would load in a conda or virtual environment. Nothing is run. */
+#pragma once
+
+#include "audit/environment.h"
+#include "audit/opened.h"
+
+struct framework_process {
+    const char *name, *title;  /* "torch" and "PyTorch"; both NULL for the libraries alone */
+    const char *site_packages; /* the folder that holds it */
+    struct loader loader;
+    struct opened opened;
+    struct list problems; /* of strings: why it would not get the GPU */
+    bool uses_gpu;
+};
+
+/* One for each framework that is installed, the likeliest to be the user's first. Without any, one
+ * for the cuBLAS and cuDNN that the environment holds. */
+struct list framework_processes(struct environment *environment);

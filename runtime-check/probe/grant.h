@@ -1,0 +1,11 @@
+/* Which of the visible GPUs the scheduler gave to this job. */
+#pragma once
+
+#include "common/schedulers.h"
+#include "probe/findings.h"
+
+/* The scheduler whose job this is, or NULL. */
+const struct scheduler *grant_scheduler(void);
+/* Marks the granted GPUs, and fails the others. Exits if the grant cannot be read. */
+void grant_apply(struct findings *findings);
+bool grant_is_own_process(unsigned pid);
