@@ -12,10 +12,6 @@
 #include "base/path.h"
 #include "common/versions.h"
 
-enum {
-    METADATA_LIMIT_BYTES = 1 << 20
-};
-
 struct chosen {
     const struct environment *environment;
     const struct framework_process *process;
@@ -48,29 +44,6 @@ static const struct framework_process *choose(const struct list *processes)
             chosen = process;
     }
     return chosen ? chosen : processes->items[0];
-}
-
-/* The version of an official wheel of TensorFlow, or NULL. Others' builds may differ in their
- * cuDNN and their instructions. */
-static const char *official_tensorflow(struct arena *arena, const struct framework_process *process)
-{
-    auto_error struct error ignored = { 0 };
-    struct list names = { 0 };
-    if (text_equal(process->name, "tensorflow"))
-        folder_list(arena, process->site_packages, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        if (!text_matches(name, "tensorflow-*.dist-info") &&
-            !text_matches(name, "tensorflow_gpu-*.dist-info"))
-            continue;
-        auto_buffer struct buffer wheel = { 0 };
-        file_read(arena_format(arena, "%s/%s/WHEEL", process->site_packages, name),
-                  METADATA_LIMIT_BYTES, &wheel, &ignored);
-        const char *version = strchr(name, '-') + 1;
-        if (strstr(buffer_text(&wheel), "manylinux"))
-            return arena_slice(arena, version, strlen(version) - strlen(".dist-info"));
-    }
-    return NULL;
 }
 
 /* What the framework says it was built for, or else what the name of its CUDA runtime says. */
@@ -114,7 +87,10 @@ static int find_needs(const struct chosen *chosen, struct audit_needs *needs, st
     const struct framework_process *process = chosen->process;
     struct arena *arena = chosen->environment->subject.arena;
     struct needs_subject subject = { arena, find_loaded, open_entry, .context = chosen,
-                                     .tensorflow = official_tensorflow(arena, process) };
+                                     .tensorflow = text_equal(process->name, "tensorflow")
+                                                       ? opened_tensorflow_version(
+                                                             arena, process->site_packages)
+                                                       : NULL };
     for (size_t i = 0; i < process->loader.objects.count; i++) {
         const struct stage_entry *entry =
             ((struct loaded *)process->loader.objects.items[i])->entry;

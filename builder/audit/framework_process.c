@@ -6,10 +6,6 @@
 #include "base/file.h"
 #include "base/path.h"
 
-enum {
-    SOURCE_LIMIT_BYTES = 1 << 20
-};
-
 struct import {
     struct environment *environment;
     struct framework_process *process;
@@ -70,25 +66,11 @@ static bool import_tensorflow(const struct import *import)
 static bool import_torch(const struct import *import)
 {
     struct framework_process *process = import->process;
-    process->opened = opened_by_torch(
-        import->arena, arena_format(import->arena, "%s/torch", process->site_packages));
+    process->opened = opened_by_torch(import->arena, process->site_packages);
     /* Where the loader finds no library, PyTorch looks in NVIDIA's wheels itself. */
     process->loader.imported = import->wheels;
     load_matching(import, "torch/lib/libtorch_global_deps.so");
     return load_matching(import, "torch/_C.*so") != NULL;
-}
-
-/* Newer plug-ins open NVIDIA's wheels by path first, so that LD_LIBRARY_PATH cannot outrank them.
- */
-static bool prefers_wheels(const struct import *import, const struct loaded *plugin)
-{
-    auto_buffer struct buffer source = { 0 };
-    auto_error struct error ignored = { 0 };
-    const char *folder =
-        path_parent(import->arena, environment_path(import->environment, plugin->entry));
-    file_read(arena_format(import->arena, "%s/__init__.py", folder), SOURCE_LIMIT_BYTES, &source,
-              &ignored);
-    return strstr(buffer_text(&source), "_load_nvidia_libraries") != NULL;
 }
 
 static bool import_jax(const struct import *import)
@@ -100,14 +82,9 @@ static bool import_jax(const struct import *import)
     const struct loaded *core = load_matching(import, "jaxlib/xla_extension.so");
     if (!plugin)
         return older || core || load_matching(import, "jaxlib/_jax.so");
-    const char *major =
-        strstr(plugin->entry->path, "jax_plugins/xla_cuda") + strlen("jax_plugins/xla_cuda");
-    process->opened = opened_by_jax(import->arena, arena_slice(import->arena, major, 2));
-    bool has_only_8 =
-        map_get(import->wheels, "libcudnn.so.8") && !map_get(import->wheels, "libcudnn.so.9");
-    list_add(import->arena, &process->opened.names, has_only_8 ? "libcudnn.so.8" : "libcudnn.so.9");
-    bool wheels_first = prefers_wheels(import, plugin);
-    for (size_t i = 0; wheels_first && i < process->opened.names.count; i++) {
+    process->opened =
+        opened_by_jax(import->arena, environment_path(import->environment, plugin->entry));
+    for (size_t i = 0; process->opened.wheels_first && i < process->opened.names.count; i++) {
         const struct stage_entry *own = map_get(import->wheels, process->opened.names.items[i]);
         if (own)
             loader_open_path(&process->loader, own->path);

@@ -5,23 +5,63 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "common/versions.h"
+#include "recipe/stacks.h"
 
 enum {
-    BUILD_INFO_LIMIT_BYTES = 1 << 20
+    SOURCE_LIMIT_BYTES = 1 << 20
 };
 
-/* The first number after `key` on its line; the file's syntax differs between releases. */
-static const char *version_after(struct arena *arena, const char *path, const char *key)
+/* "" if it cannot be read. */
+static const char *read_source(struct arena *arena, const char *folder, const char *name)
 {
     auto_buffer struct buffer text = { 0 };
     auto_error struct error ignored = { 0 };
-    file_read(path, BUILD_INFO_LIMIT_BYTES, &text, &ignored);
-    const char *at = strstr(buffer_text(&text), key);
+    file_read(arena_format(arena, "%s/%s", folder, name), SOURCE_LIMIT_BYTES, &text, &ignored);
+    return arena_copy(arena, buffer_text(&text));
+}
+
+/* The first number after `key` on its line; the file's syntax differs between releases. */
+static const char *version_after(struct arena *arena, const char *text, const char *key)
+{
+    const char *at = strstr(text, key);
     if (!at)
         return NULL;
+    at += strlen(key);
     at += strcspn(at, "0123456789\n");
     size_t length = strspn(at, "0123456789.");
     return length ? arena_slice(arena, at, length) : NULL;
+}
+
+/* The version of an installed manylinux wheel, or NULL. conda's builds have another tag. */
+static const char *wheel_version(struct arena *arena, const char *site_packages,
+                                 const char *project)
+{
+    auto_error struct error ignored = { 0 };
+    struct list names = { 0 };
+    folder_list(arena, site_packages, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i], *version = text_after(name, project);
+        if (version && text_matches(version, "-*.dist-info") &&
+            strstr(read_source(arena, site_packages, arena_format(arena, "%s/WHEEL", name)),
+                   "manylinux"))
+            return arena_slice(arena, version + 1, strlen(version + 1) - strlen(".dist-info"));
+    }
+    return NULL;
+}
+
+const char *opened_tensorflow_version(struct arena *arena, const char *site_packages)
+{
+    const char *version = wheel_version(arena, site_packages, "tensorflow_gpu");
+    return version ? version : wheel_version(arena, site_packages, "tensorflow");
+}
+
+static const struct stack *find_tensorflows_stack(struct arena *arena, const char *site_packages)
+{
+    auto_error struct error ignored = { 0 };
+    struct list stacks = { 0 };
+    const char *version = opened_tensorflow_version(arena, site_packages);
+    stacks_load(arena, &stacks, &ignored);
+    return version ? stacks_find(&stacks, "tensorflow", version) : NULL;
 }
 
 /* `cuda` may be NULL. */
@@ -65,24 +105,44 @@ struct opened opened_by_tensorflow(struct arena *arena, const char *path,
     /* Up to 1.13 the libraries are linked instead. */
     if (strstr(list_join(arena, &elf->needed, " "), "libcublas"))
         return (struct opened){ 0 };
-    const char *info =
-        arena_format(arena, "%s/python/platform/build_info.py", path_parent(arena, path));
+    const char *package = path_parent(arena, path),
+               *info = read_source(arena, package, "python/platform/build_info.py");
     const char *cuda = version_after(arena, info, "cuda_version"),
                *cudnn = version_after(arena, info, "cudnn_version");
-    struct opened opened = { cuda, names_for(arena, cuda) };
+    /* The newest releases say only that they were built for CUDA. */
+    const struct stack *stack = !cuda && strstr(info, "'is_cuda_build', True")
+                                    ? find_tensorflows_stack(arena, path_parent(arena, package))
+                                    : NULL;
+    if (stack) {
+        cuda = stack->recipe->cuda;
+        cudnn = stack->cudnn.oldest;
+    }
+    struct opened opened = { cuda, .names = names_for(arena, cuda) };
     if (cuda && cudnn)
         list_add(arena, &opened.names,
                  arena_format(arena, "libcudnn.so.%d", version_part(cudnn, 0)));
     return opened;
 }
 
-struct opened opened_by_jax(struct arena *arena, const char *cuda)
+struct opened opened_by_jax(struct arena *arena, const char *path)
 {
-    return (struct opened){ cuda, names_for(arena, cuda) };
+    const char *folder = path_parent(arena, path), *major = path_base(folder) + strlen("xla_cuda"),
+               *site_packages = path_parent(arena, path_parent(arena, folder));
+    const char *runtime =
+        wheel_version(arena, site_packages, arena_format(arena, "nvidia_cuda_runtime_cu%s", major));
+    const char *cudnn =
+        wheel_version(arena, site_packages, arena_format(arena, "nvidia_cudnn_cu%s", major));
+    struct opened opened = { runtime ? runtime : major, names_for(arena, major),
+                             strstr(read_source(arena, folder, "__init__.py"),
+                                    "_load_nvidia_libraries") != NULL };
+    /* The plug-in does not say which cuDNN it wants, but its requirements have chosen the wheel. */
+    list_add(arena, &opened.names,
+             arena_format(arena, "libcudnn.so.%d", cudnn ? version_part(cudnn, 0) : 9));
+    return opened;
 }
 
-struct opened opened_by_torch(struct arena *arena, const char *package)
+struct opened opened_by_torch(struct arena *arena, const char *site_packages)
 {
-    return (struct opened){ .cuda = version_after(
-                                arena, arena_format(arena, "%s/version.py", package), "\ncuda") };
+    const char *source = read_source(arena, site_packages, "torch/version.py");
+    return (struct opened){ .cuda = version_after(arena, source, "\ncuda") };
 }

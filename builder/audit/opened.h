@@ -6,13 +6,15 @@
 struct opened {
     const char *cuda;  /* the release that the framework was built for; NULL if that is unknown */
     struct list names; /* of strings */
+    bool wheels_first; /* it opens NVIDIA's wheels by path, so that no variable outranks them */
 };
 
 /* `path` and `elf` are those of libtensorflow_framework.so. */
 struct opened opened_by_tensorflow(struct arena *arena, const char *path,
                                    const struct elf_file *elf);
-/* `cuda` is the major version in the name of its plug-in. cuDNN is not listed, because the name
- * does not tell which. */
-struct opened opened_by_jax(struct arena *arena, const char *cuda);
-/* PyTorch links its libraries, so this gives only its CUDA. `package` is its folder. */
-struct opened opened_by_torch(struct arena *arena, const char *package);
+/* `path` is that of the library in jax_plugins/xla_cudaNN/. */
+struct opened opened_by_jax(struct arena *arena, const char *path);
+/* PyTorch links its libraries, so this gives only its CUDA. */
+struct opened opened_by_torch(struct arena *arena, const char *site_packages);
+/* The version of TensorFlow's official wheel, or NULL. Others' builds may need another cuDNN. */
+const char *opened_tensorflow_version(struct arena *arena, const char *site_packages);

@@ -117,6 +117,9 @@ static struct probe prepare(const struct options *options)
     if (options->framework && !probe.needs.framework && !probe.needs.problem)
         fail(EXIT_USAGE, "--framework needs a bundle or an environment that holds TensorFlow, "
                          "PyTorch or JAX");
+    /* Older wheels of PyTorch hold their own cuBLAS, and only the framework can compute with it. */
+    if (probe.needs.is_environment && probe.needs.framework && !needs_has_cublas(&probe.needs))
+        probe.framework = true;
     return probe;
 }
 

@@ -189,3 +189,12 @@ struct needs needs_of_environment(const char *description_path)
         refuse(description_path, "\"environment\" is incomplete");
     return needs;
 }
+
+bool needs_has_cublas(const struct needs *needs)
+{
+    for (size_t i = 0; i < needs->libraries.count; i++) {
+        if (strncmp(needs->libraries.items[i], "libcublas.so", 12) == 0)
+            return true;
+    }
+    return false;
+}

@@ -35,3 +35,4 @@ struct needs needs_of_bundle(const char *root);
 struct needs needs_of_environment(const char *description_path);
 /* `cuda` may be NULL. */
 struct needs needs_without_bundle(const char *cuda);
+bool needs_has_cublas(const struct needs *needs);

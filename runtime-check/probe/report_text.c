@@ -172,8 +172,7 @@ void report_text(FILE *out, const struct probe *probe)
         fprintf(out, "\nNo (exit status %d): %s%s.\n%s\n", outcome->verdict, where,
                 outcome->problem, outcome->remedy);
     if (probe->needs.problem && outcome != &findings->environment)
-        fprintf(out, "The environment has a fault of its own too: %s.\n%s\n", probe->needs.problem,
-                probe->needs.remedy);
+        fprintf(out, "Apart from that, %s.\n%s\n", probe->needs.problem, probe->needs.remedy);
     if (wants_advice(probe))
         print_advice(out, probe);
 }

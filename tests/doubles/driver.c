@@ -10,7 +10,9 @@
 
 enum {
     BLOCK_LIMIT = 64,
+    CONTEXT_BYTES = 300 << 20,
     INVALID_VALUE = 1,
+    OUT_OF_MEMORY = 2,
     NOT_INITIALIZED = 3,
     INVALID_DEVICE = 101,
     INVALID_CONTEXT = 201
@@ -57,6 +59,20 @@ void *cuDoubleMemory(uint64_t address, size_t size)
     return block < BLOCK_LIMIT && offset + size <= state.blocks[block].size
                ? state.blocks[block].data + offset
                : NULL;
+}
+
+static uint64_t free_memory(const struct node_gpu *gpu)
+{
+    struct node_user users[NODE_USER_LIMIT];
+    uint64_t left = (uint64_t)(gpu->holder ? 1 : 15) << 30;
+    for (int i = node_users(gpu, users) - 1; i >= 0; i--)
+        left -= users[i].bytes < left ? users[i].bytes : left;
+    return left;
+}
+
+uint64_t cuDoubleFreeMemory(void)
+{
+    return state.current ? free_memory(state.current) : 0;
 }
 
 static uint32_t *word_at(uint64_t address)
@@ -176,7 +192,10 @@ API(cuDevicePrimaryCtxRetain, void **context, int device)
     struct node_gpu *gpu = &state.gpus[device];
     if (gpu->mode == 2)
         return 999;
-    if (gpu->mode == 3 && gpu->holder)
+    /* A context takes memory of its own (NVIDIA/cuda-python#2460). */
+    if (free_memory(gpu) < CONTEXT_BYTES)
+        return OUT_OF_MEMORY;
+    if ((gpu->mode == 3 && gpu->holder) || !node_enter(gpu))
         return CUDA_LEVEL >= 11070 ? 46 : INVALID_DEVICE;
     state.retained[device] = true;
     *context = gpu;
@@ -186,6 +205,7 @@ API(cuDevicePrimaryCtxRetain, void **context, int device)
 API(cuDevicePrimaryCtxRelease, int device)
 {
     REQUIRE(check_device(__func__, device));
+    node_leave(&state.gpus[device]);
     state.retained[device] = false;
     state.current = NULL;
     return 0;
@@ -209,27 +229,29 @@ API(cuMemGetInfo_v2, size_t *free_bytes, size_t *total_bytes)
 {
     REQUIRE(check_context(__func__));
     *total_bytes = (size_t)16 << 30;
-    *free_bytes = (size_t)(state.current->holder ? 1 : 15) << 30;
+    *free_bytes = free_memory(state.current);
     return 0;
 }
 
 API(cuMemAlloc_v2, uint64_t *address, size_t size)
 {
     REQUIRE(check_context(__func__));
-    for (uint64_t i = 0; i < BLOCK_LIMIT; i++) {
+    for (uint64_t i = 0; size <= free_memory(state.current) && i < BLOCK_LIMIT; i++) {
         if (!state.blocks[i].data && (state.blocks[i].data = calloc(1, size))) {
             state.blocks[i].size = size;
+            node_account(state.current, (int64_t)size);
             *address = (i + 1) << 32;
             return 0;
         }
     }
-    return 2;
+    return OUT_OF_MEMORY;
 }
 
 API(cuMemFree_v2, uint64_t address)
 {
     REQUIRE(check_context(__func__));
     REQUIRE(!cuDoubleMemory(address, 1) || (uint32_t)address);
+    node_account(state.current, -(int64_t)state.blocks[(address >> 32) - 1].size);
     free(state.blocks[(address >> 32) - 1].data);
     memset(&state.blocks[(address >> 32) - 1], 0, sizeof(state.blocks[0]));
     return 0;

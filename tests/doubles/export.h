@@ -10,3 +10,5 @@
 
 /* From the driver double: the host memory behind a range of device addresses, or NULL. */
 __attribute__((visibility("default"))) void *cuDoubleMemory(uint64_t address, size_t size);
+/* Likewise: the free bytes of the current GPU. */
+__attribute__((visibility("default"))) uint64_t cuDoubleFreeMemory(void);

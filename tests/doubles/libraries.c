@@ -1,12 +1,19 @@
 /* cuBLAS and cuDNN doubles. They compute on the driver double's memory, from the arguments alone
  * and by the libraries' documented layouts, so a wrong call gives a wrong result. */
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "export.h"
 #include "node.h"
 
 enum {
-    BAD_PARAMETER = 3
+    BAD_PARAMETER = 3,
+    /* What a handle gives on a GPU that is nearly full: CUBLAS_STATUS_ALLOC_FAILED in cublas_api.h,
+     * and CUDNN_STATUS_INTERNAL_ERROR in tensorflow/tensorflow#24496. The size is made up. */
+    BLAS_NO_MEMORY = 3,
+    DNN_NO_MEMORY = 4,
+    HANDLE_BYTES = 500 << 20
 };
 
 /* NVIDIA's order of dimensions: images or filters, channels, height, width. */
@@ -27,7 +34,7 @@ static int create(const char *function, void **handle)
 
 API(cublasCreate_v2, void **handle)
 {
-    return create(__func__, handle);
+    return cuDoubleFreeMemory() < HANDLE_BYTES ? BLAS_NO_MEMORY : create(__func__, handle);
 }
 
 API(cublasSgemm_v2, void *handle, int turn_a, int turn_b, int m, int n, int k, const float *alpha,
@@ -52,7 +59,14 @@ API(cublasSgemm_v2, void *handle, int turn_a, int turn_b, int m, int n, int k, c
 
 API(cudnnCreate, void **handle)
 {
-    return create(__func__, handle);
+    return cuDoubleFreeMemory() < HANDLE_BYTES ? DNN_NO_MEMORY : create(__func__, handle);
+}
+
+__attribute__((visibility("default"))) size_t cudnnGetVersion(void);
+size_t cudnnGetVersion(void)
+{
+    const char *version = getenv("DOUBLE_CUDNN");
+    return version ? strtoul(version, NULL, 10) : 0;
 }
 
 API(cudnnCreateTensorDescriptor, void **descriptor)
@@ -65,8 +79,15 @@ API(cudnnCreateFilterDescriptor, void **descriptor)
     return create(__func__, descriptor);
 }
 
+/* As the real cuDNN 8.6 does in tests/real/test_tf_2_12.py: it opens a part here, and aborts if
+ * anything failed to load meanwhile. A part that is loaded already does nothing. */
 API(cudnnCreateConvolutionDescriptor, void **descriptor)
 {
+    const char *problem = dlopen("libcudnn_cnn_infer.so.8", RTLD_NOW) ? dlerror() : NULL;
+    if (problem) {
+        fprintf(stderr, "Could not load library libcudnn_cnn_infer.so.8. Error: %s\n", problem);
+        abort();
+    }
     return create(__func__, descriptor);
 }
 

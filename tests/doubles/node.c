@@ -1,5 +1,6 @@
 #include "node.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,7 +78,81 @@ int node_fault(const char *function, int bus)
         pause();
     if (strncmp(what, "crash", 5) == 0)
         raise(SIGSEGV);
+    if (strncmp(what, "slow", 4) == 0)
+        sleep(1);
     if (strncmp(what, "idle", 4) == 0)
         return FAULT_IDLE;
     return strncmp(what, "flip", 4) == 0 ? FAULT_FLIP : (int)strtol(what, NULL, 10);
+}
+
+/* A context is a locked slot file that holds a struct node_user. The index is the GPU's bus. */
+static struct {
+    int fd;
+    struct node_user user;
+} contexts[256];
+
+static int open_state(const char *name, int flags)
+{
+    const char *folder = getenv("DOUBLE_STATE");
+    char path[4096];
+    snprintf(path, sizeof(path), "%s/%s", folder ? folder : "", name);
+    return folder ? open(path, flags | O_CLOEXEC, 0666) : -1;
+}
+
+static int open_slot(const struct node_gpu *gpu, int slot, int flags)
+{
+    char name[32];
+    snprintf(name, sizeof(name), "%d.%d", gpu->bus, slot);
+    return open_state(name, flags);
+}
+
+bool node_enter(const struct node_gpu *gpu)
+{
+    struct flock whole = { .l_type = F_WRLCK };
+    for (int slot = 0; slot < (gpu->mode == 3 ? 1 : NODE_USER_LIMIT); slot++) {
+        int fd = contexts[gpu->bus].user.pid ? -1 : open_slot(gpu, slot, O_RDWR | O_CREAT);
+        if (fd < 0)
+            return true;
+        if (fcntl(fd, F_OFD_SETLK, &whole) < 0) {
+            close(fd);
+            continue;
+        }
+        contexts[gpu->bus].fd = fd;
+        contexts[gpu->bus].user = (struct node_user){ (unsigned)getpid(), 0 };
+        node_account(gpu, 0);
+        int log = open_state("opened", O_WRONLY | O_CREAT | O_APPEND);
+        dprintf(log, "%d\n", gpu->bus);
+        close(log);
+        return true;
+    }
+    return false;
+}
+
+void node_leave(const struct node_gpu *gpu)
+{
+    if (contexts[gpu->bus].user.pid)
+        close(contexts[gpu->bus].fd);
+    contexts[gpu->bus].user.pid = 0;
+}
+
+void node_account(const struct node_gpu *gpu, int64_t bytes)
+{
+    struct node_user *user = &contexts[gpu->bus].user;
+    user->bytes += (uint64_t)bytes;
+    if (user->pid && pwrite(contexts[gpu->bus].fd, user, sizeof(*user), 0) < 0)
+        abort();
+}
+
+int node_users(const struct node_gpu *gpu, struct node_user *users)
+{
+    int count = 0;
+    for (int slot = 0, fd; slot < NODE_USER_LIMIT && (fd = open_slot(gpu, slot, O_RDONLY)) >= 0;
+         slot++) {
+        struct flock whole = { .l_type = F_WRLCK };
+        if (fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK &&
+            read(fd, &users[count], sizeof(*users)) == sizeof(*users))
+            count++;
+        close(fd);
+    }
+    return count;
 }

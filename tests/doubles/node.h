@@ -1,14 +1,18 @@
 /* The node that the doubles play, as tests/support/driver.py describes it in the environment.
  *
  * DOUBLE_GPUS    "name,capability,compute mode,holder's pid,bus,UUID;..." in CUDA's order
- * DOUBLE_FAULTS  "function=what ...", where `what` is an error code, hang, crash, idle or flip;
- *                "function@2" applies to the GPU on bus 2 alone */
+ * DOUBLE_FAULTS  "function=what ...", where `what` is an error code, hang, crash, idle, flip, or
+ *                slow, which takes a second; "function@2" applies to the GPU on bus 2 alone
+ * DOUBLE_STATE   a folder in which the doubles of several processes see each other's contexts
+ *                and memory. Its file "opened" gets a line with the bus of each new context. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum {
     NODE_GPU_LIMIT = 8,
+    NODE_USER_LIMIT = 64,
     FAULT_IDLE = -1,
     FAULT_FLIP = -2
 };
@@ -23,3 +27,17 @@ struct node_gpu {
 int node_gpus(struct node_gpu *gpus, bool visible_only);
 /* Hangs or crashes if told to. Otherwise returns the scripted error code, a FAULT_ value, or 0. */
 int node_fault(const char *function, int bus);
+
+struct node_user {
+    unsigned pid;
+    uint64_t bytes;
+};
+
+/* Opens a context of this process. False if the GPU is exclusive and another process has one, as
+ * cuda.h describes CU_COMPUTEMODE_EXCLUSIVE_PROCESS. The context ends with the process. */
+bool node_enter(const struct node_gpu *gpu);
+void node_leave(const struct node_gpu *gpu);
+/* Adds to the memory that this process holds on the GPU. */
+void node_account(const struct node_gpu *gpu, int64_t bytes);
+/* The processes that have a context, of which there are at most NODE_USER_LIMIT. */
+int node_users(const struct node_gpu *gpu, struct node_user *users);

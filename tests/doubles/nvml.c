@@ -53,8 +53,12 @@ API(nvmlDeviceGetUUID, const struct node_gpu *device, char *uuid, unsigned size)
 API(nvmlDeviceGetComputeRunningProcesses, const struct node_gpu *device, unsigned *found,
     struct process *processes)
 {
-    *found = device->holder != 0;
-    processes[0] = (struct process){ (unsigned)device->holder, 300ULL << 20 };
+    struct node_user users[NODE_USER_LIMIT];
+    *found = (unsigned)node_users(device, users);
+    for (unsigned i = 0; i < *found; i++)
+        processes[i] = (struct process){ users[i].pid, users[i].bytes };
+    if (device->holder)
+        processes[(*found)++] = (struct process){ (unsigned)device->holder, 300ULL << 20 };
     return 0;
 }
 

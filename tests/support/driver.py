@@ -15,6 +15,7 @@ DOUBLES = ROOT / "tests/doubles"
 # A driver's version, to the CUDA and PTX versions that it supports.
 AGES = {
     "367.48": (8000, 50),
+    "375.26": (8000, 50),
     "384.81": (9000, 60),
     "410.48": (10000, 63),
     "440.64": (10020, 65),
@@ -22,6 +23,8 @@ AGES = {
     "470.82.01": (11040, 74),
     "535.104.05": (12020, 82),
     "580.95.05": (13000, 90),
+    "595.45.04": (13020, 92),
+    "610.43.02": (13030, 93),
 }
 
 
@@ -71,13 +74,14 @@ def library_double(soname):
     return path.read_bytes()
 
 
-def node(version="535.104.05", gpus=None, faults="", nvml=True):
-    """The environment of a node with this driver."""
+def node(version="535.104.05", gpus=None, faults="", nvml=True, state=None):
+    """The environment of a node with this driver. Processes that share `state` see each other."""
     folder = driver_folder(version)
     return {
         "LD_LIBRARY_PATH": f"{folder}:{folder}/nvml" if nvml else str(folder),
         "DOUBLE_GPUS": ";".join(map(str, [Gpu()] if gpus is None else gpus)),
         "DOUBLE_FAULTS": faults,
+        **({"DOUBLE_STATE": str(state)} if state else {}),
     }
 
 
