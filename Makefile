@@ -5,6 +5,7 @@ BUILD ?= build
 DOWNLOADS ?= build/downloads
 # Outside the checkout, because an ordinary user must be able to run what is installed there.
 SITE ?= /var/tmp/tfbundle-site
+KIT ?= build/gpu-kit
 SECONDS ?= 600
 CFLAGS ?= -O2 -g
 JOBS := $(shell nproc)
@@ -35,7 +36,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site test-dist fuzz bench dist gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -80,8 +81,14 @@ fuzz: test-dependencies
 	    $(BUILD)/fuzz/fuzzer
 	python3 -B tests/fuzz.py $(BUILD)/fuzz/fuzzer $(SECONDS) $(ONLY)
 
-gpu-check: all
-	tools/gpu-check.sh $(BUILD)/tfbundle "$(DOWNLOADS)" "$$BUNDLE"
+gpu-kit: all dist
+	tools/gpu-check/prepare.sh $(BUILD) "$(KIT)"
+
+# This builds nothing, because a machine with a GPU often has no network.
+gpu-check:
+	@test -f "$(KIT)/run.py" || { echo "$(KIT) is missing: run 'make gpu-kit' on a machine with a network, and bring that folder along" >&2; exit 1; }
+	@mkdir -p $(BUILD)
+	REPORT="$${REPORT:-$(BUILD)/gpu-check.txt}" python3 -B "$(KIT)/run.py"
 
 downloads: all
 	$(if $(and $(RECIPE),$(DIR)),,$(error usage: make downloads RECIPE=NAME DIR=FOLDER))
@@ -109,7 +116,8 @@ $(BUILD)/unit-tests: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(O
 	@echo "link $@"
 	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS) -lcmocka
 
-$(BUILD)/seeded-tests $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/targets.o $(OBJECTS)
+$(BUILD)/seeded-tests $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/targets.o \
+    $(BUILD)/runtime-check/probe/json_scan.o $(OBJECTS)
 	@echo "link $@"
 	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS) -lbz2
 $(BUILD)/seeded-tests: $(BUILD)/tests/fuzz/seeded.o
@@ -140,4 +148,4 @@ $(BUILD)/runtime/no-device.so: $(wildcard runtime-check/no-device/*)
 $(BUILD)/runtime/driver-alias.so: $(BUILD)/runtime/no-device.so
 	@$(CC) -s -shared -nostdlib -Wl,-soname,libcuda.so,-z,noexecstack,--no-as-needed -o $@ $<
 
--include $(OBJECTS:.o=.d) $(BUILD)/builder/main.d $(wildcard $(BUILD)/tests/*/*.d)
+-include $(OBJECTS:.o=.d) $(BUILD)/builder/main.d $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/runtime-check/probe/*.d)

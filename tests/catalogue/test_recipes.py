@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
 from support import measured, packages, real
 from support.case import ROOT, TFBUNDLE, Case, manifest_of, run
-from support.driver import node
+from support.driver import Gpu, node
 
+from catalogue.site_modules import JaxChecks, LaterPtxasChecks, TorchChecks
 from catalogue.stories import LabChecks, LayerChecks, OldDriverChecks, UnpinnedChecks
 
 HERE = Path(__file__).parent
@@ -96,6 +98,35 @@ class FrameworkChecks:
         code = f"import mine, {self.manifest['needs']['framework']}; print(mine.numpy.__file__)"
         self.assertTrue(run(python, "-c", code).stdout.startswith(f"{self.root}/"))
 
+    def test_its_ptxas_knows_every_gpu_that_the_recipe_claims(self):
+        ptxas = self.root / "bin/ptxas"
+        if not ptxas.exists() or ptxas.read_bytes().startswith(b"#!"):
+            self.skipTest("this recipe has no ptxas, or a stand-in")
+        known = set(re.findall(r"'sm_(\d+)'", run(ptxas, "--help").stdout))
+        for capability in ["35", "37", "50", "52", "60", "61", "70", "75", "80", "86", "89", "90", "100", "103", "120"]:
+            rows = json.loads(self.tfbundle("list", "--gpu", capability, "--json").stdout)[
+                "recipes"
+            ]
+            if any(row["name"] == self.name and row["runs"] == "yes" for row in rows):
+                self.assertIn(capability, known)
+
+    def test_tfbundle_check_finds_the_same_stack_in_a_venv_over_it(self):
+        run(self.python, "-m", "venv", "--without-pip", "--system-site-packages", self.folder / "v")
+        result = self.tfbundle(
+            "check",
+            "v",
+            "--json",
+            env=node("580.95.05", [Gpu(capability=self.capability())]),
+            status=17,
+        )
+        found, needs = json.loads(result.stdout), self.manifest["needs"]
+        self.assertEqual(needs["framework"], found["environment"]["framework"])
+        self.assertEqual((needs["cuda"], 0), (found["cuda"], found["environment"]["exit_code"]))
+        self.assertRegex(found["problem"], "cuBLAS SGEMM failed|the framework")
+
+    def capability(self):
+        return 80 if float(self.manifest["needs"]["cuda"]) >= 11 else 61
+
     def test_tensorboard_starts_where_there_is_one(self):
         if not (self.root / "bin/tensorboard").exists():
             self.skipTest("this recipe has no TensorBoard")
@@ -106,6 +137,9 @@ class FrameworkChecks:
 
 
 STORIES = {
+    "jax-0.12-cuda12.9": (JaxChecks,),
+    "torch-2.16-cuda13.2": (TorchChecks,),
+    "tf-1.15-cuda10": (LaterPtxasChecks,),
     "tf-2.12-cuda11.8-lab": (LabChecks,),
     "cuda10.2-cudnn7": (LayerChecks,),
     "swift-0.9-cuda10.2": (LayerChecks, UnpinnedChecks),

@@ -88,6 +88,35 @@ class TheSitesCudaModuleBreaksTensorFlow(StoryCase):
         self.assertEqual(odd, (self.home / "log").read_text().splitlines()[-1])
 
 
+class Grants(Case):
+    """Slurm's own variables and options, with a small bundle whose libraries are doubles."""
+
+    def test_a_job_needs_a_granted_gpu_and_its_ranks_share_it(self):
+        self.recipe(packages.conda("a", {"share/a": ""}))
+        self.build()
+        home = cluster.give_to_user(self.folder / "home")
+        env = {
+            "DOUBLE_GPUS": Gpu(mode=3),
+            "DOUBLE_STATE": home,
+            "B": self.bundle,
+            "T": cluster.tfbundle(),
+        }
+        env["DOUBLE_FAULTS"] = "cuLaunchKernel=slow"
+
+        def login(script, status=0):
+            return cluster.slurm().login(script, home, env, status=status)
+
+        self.assertIn("Slurm did not grant", login("srun $B/bin/tfbundle-check", 12).stdout)
+        self.assertFalse((home / "opened").exists())
+        ranks = login("srun --gres=gpu:1 -n2 $B/bin/tfbundle-run --require-gpu echo ran")
+        self.assertEqual(("ran\nran\n", "1\n"), (ranks.stdout, (home / "opened").read_text()))
+        login("srun --exclusive --constraint=gpu $B/bin/tfbundle-check")
+        for option in ("gres-flags=enforce-binding", "constraint=gpu"):
+            login(
+                f"$T emit sbatch $B -o job.sh --sbatch {option} --force; sbatch -W -o log job.sh true"
+            )
+
+
 class WhatACentreOffers(StoryCase):
     name, gpu = "tf-0.11-cuda8", Gpu("Tesla P100", 60)
 

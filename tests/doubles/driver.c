@@ -295,6 +295,8 @@ API(cuModuleLoadDataEx, char **module, const char *source, unsigned count, const
     void **values)
 {
     REQUIRE(check_context(__func__));
+    /* CUDA_ERROR_JIT_COMPILATION_DISABLED in cuda.h, and the programming guide's variables. */
+    REQUIRE(getenv("CUDA_DISABLE_PTX_JIT") ? 223 : 0);
     keep_copy(source);
     int version = ptx_version(source);
     if (version && version <= PTX_LEVEL) {

@@ -1,6 +1,7 @@
 #include "targets.h"
 
 #include <bzlib.h>
+#include <cjson/cJSON.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,6 +18,7 @@
 #include "formats/placeholder.h"
 #include "formats/pypi.h"
 #include "formats/zip.h"
+#include "probe/json_scan.h"
 #include "recipe/lock.h"
 
 #define REQUIRE(property)                                                                          \
@@ -187,12 +189,43 @@ static void fuzz_wishes(struct arena *arena, struct bytes input)
         wishes_translate(&wishes, &err);
 }
 
+static void compare_scanned(const char *ours, const cJSON *theirs)
+{
+    auto_free char *text = scan_string(ours);
+    REQUIRE(cJSON_IsString(theirs) ? text_equal(text, theirs->valuestring) : !text);
+    const char *element = scan_first(ours);
+    for (const cJSON *child = theirs->child; child; child = child->next) {
+        REQUIRE(element);
+        const char *value = child->string ? scan_value_of(element) : element;
+        if (child->string && cJSON_GetObjectItemCaseSensitive(theirs, child->string) == child)
+            REQUIRE(scan_member(ours, child->string) == value);
+        compare_scanned(value, child);
+        element = scan_next(element);
+    }
+    REQUIRE(!element);
+}
+
+/* Whatever the probe's scanner accepts, cJSON reads the same way. cJSON stops at long numbers. */
+static void fuzz_scan(struct arena *arena, struct bytes input)
+{
+    (void)arena;
+    const char *ours = scan_document(input.data);
+    bool has_long_number = false;
+    for (const char *at = ours; at && *at; at++)
+        has_long_number |= strspn(at, "0123456789.eE+-") > 60;
+    cJSON *theirs = ours ? cJSON_ParseWithOpts(ours, NULL, true) : NULL;
+    REQUIRE(!ours || theirs || has_long_number);
+    if (theirs)
+        compare_scanned(ours, theirs);
+    cJSON_Delete(theirs);
+}
+
 const struct fuzz_target *fuzz_find(const char *name)
 {
     static const struct fuzz_target targets[] = {
         { "makeself", fuzz_makeself }, { "zip", fuzz_zip },     { "bzip2", fuzz_bzip2 },
         { "fatbin", fuzz_fatbin },     { "index", fuzz_index }, { "recipe", fuzz_recipe },
-        { "wishes", fuzz_wishes },
+        { "wishes", fuzz_wishes },     { "scan", fuzz_scan },
     };
     http_init();
     elf_file_init();

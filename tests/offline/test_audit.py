@@ -209,3 +209,38 @@ class RunPaths(Case):
             env={"LD_LIBRARY_PATH": self.files},
         )
         self.assertEqual("7\n", result.stdout)
+
+
+class Unversioned(Case):
+    """Libraries that were linked without glibc's version tables, as NVIDIA's NCCL was."""
+
+    def needs_glibc(self, symbol):
+        self.recipe(conda("a", {"lib/a.so": library("a.so", calls=(symbol,))}))
+        said = self.build("--force").stderr
+        return manifest_of(self.bundle)["needs"]["glibc"], said
+
+    def test_a_symbol_that_glibc_keeps_only_for_old_programs_is_no_gap(self):
+        self.assertEqual("2.2.5", self.needs_glibc("pthread_yield")[0])
+
+    def test_a_later_symbol_raises_the_need(self):
+        version, said = self.needs_glibc("getrandom")
+        self.assertEqual("2.25", version)
+        self.assertIn("'lib/a.so' needs glibc 2.25", said)
+
+    def test_a_sites_ptxas_may_take_the_cpp_runtime_from_the_host(self):
+        (self.files / "bin").mkdir()
+        command = [
+            "cc",
+            "-xc",
+            "-",
+            "-o",
+            self.files / "bin/ptxas",
+            "-Wl,--no-as-needed",
+            "-lgcc_s",
+        ]
+        run(*command, input="int main(void) { return 0; }")
+        self.recipe(conda("a", {"share/a": ""}))
+        self.build("--cuda-from", self.files)
+        self.assertEqual(
+            ["libgcc_s.so.1"], [gap["library"] for gap in manifest_of(self.bundle)["gaps"]]
+        )

@@ -1,4 +1,5 @@
 import json
+import re
 
 from support.case import run, variables_of
 from support.driver import node
@@ -39,6 +40,32 @@ class Emit(ShippingCase):
         self.assertNotIn("--gres", text)
         self.assertIn("name the command", self.job(status=None).stderr)
         self.emit("sbatch", bundle, "--sbatch", "time=1\ntouch pwned", status=2)
+
+    def test_only_a_request_for_a_gpu_takes_the_place_of_ours(self):
+        bundle = self.version()
+        for options, wanted in {
+            "gres=lscratch:100": ["lscratch:100,gpu:1"],
+            "gres=gpu:a100:2 gres=lscratch:1": ["gpu:a100:2,lscratch:1"],
+            "gres=gpu": ["gpu"],
+            "gres=shard:1": ["shard:1"],
+            "gres=gpumem:10G": ["gpumem:10G,gpu:1"],
+            "gres=none": ["gpu:1"],
+            "gres-flags=enforce-binding gpu-bind=closest": ["gpu:1"],
+            "constraint=gpu80": ["gpu:1"],
+            "constraint=gpu|mc": ["gpu:1"],
+            "constraint=nogpu": ["gpu:1"],
+            "tres-per-task=cpu=4": ["gpu:1"],
+            "constraint=gpu": [],
+            "constraint=ib&gpu": [],
+            "gpus=2": [],
+            "gpus-per-node=a100:1": [],
+            "tres-per-task=gres/gpu:1": [],
+            "tres-per-task=cpu=4,gres/gpu=1": [],
+        }.items():
+            text = self.emit(
+                "sbatch", bundle, *(f"--sbatch={word}" for word in options.split())
+            ).stdout
+            self.assertEqual(wanted, re.findall("#SBATCH --gres=(.*)", text), options)
 
     def test_a_modulefile_pins_its_version_and_jobs_and_kernels_follow_current(self):
         self.tfbundle("ship", self.version(modules=["ipykernel"]), "project")

@@ -207,6 +207,8 @@ class Matching(LockCase):
         for *stack, words in (
             ("tensorflow-gpu==1.12.0", "9.2", "9.2.148", "7.6.5", "needs CUDA 9.0, but"),
             ("tensorflow-gpu==1.12.0", "9.0", "9.0.176", "7.1.4", "cuDNN 7.2 or a later 7.x"),
+            ("tensorflow-gpu==1.7.1", "9.0", "9.0.176", "7.3.1", "needs cuDNN 7.0, but"),
+            ("tensorflow-gpu==1.15.5", "10.0", "10.0.130", "7.4.2", "cuDNN 7.6 or a later 7.x"),
             ("tensorflow-gpu==1.4.1", "8.0", "8.0.61", "7.0.5", "needs cuDNN 6.0, but"),
             ("tensorflow==2.4.4", "11.2", "11.2.2", "8.1.0", "needs CUDA 11.0, but"),
             ("tensorflow==2.10.1", "11.2", "11.2.2", "9.1.0", "brings cudnn 9.1.0"),

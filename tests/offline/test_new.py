@@ -38,6 +38,13 @@ class Choosing(NewCase):
         self.assertEqual("10.1", self.new("--tensorflow", "2.1")["cuda"])
         self.assertEqual("9.0", self.new("--tensorflow=1.10")["cuda"])
 
+    def test_tensorflow_1_5_to_1_7_get_cudnn_7_0_beside_the_users_own_files(self):
+        (self.folder / "mine-1.0-py3-none-any.whl").touch()
+        (self.folder / "r.txt").write_text("./mine-1.0-py3-none-any.whl\n")
+        for version, cudnn in (("1.5", "7.0.5"), ("1.7", "7.0.5"), ("1.8", "7.3.1.20")):
+            files = self.new("--tensorflow", version, "-r", "r.txt")["files"]
+            self.assertEqual(["9.0.176", cudnn, "1.0"], [file["version"] for file in files])
+
     def test_a_patch_release_a_major_release_and_a_range(self):
         self.assertIn("tensorflow-gpu==1.13.1", self.new("--tensorflow", "1.13.1")["pip"])
         self.assertIn("tensorflow[and-cuda]==2.16.1", self.new("--tensorflow", "2.16.1")["pip"])
@@ -83,7 +90,8 @@ class Choosing(NewCase):
             "--tensorflow 2.15 --driver 470.82": ("needs driver 525.60.13", "would is 2.14"),
             "--tensorflow 2.22 --glibc 2.17": ("needs glibc 2.2", "would is 2.20"),
             "--tensorflow 2.10 --python 3.12": ("needs Python 3.7 to 3.10",),
-            "--driver 418.87 --gpu 8.0": ("needs driver 450", "silently wrong numbers"),
+            "--driver 418.87 --gpu 8.0": ("this GPU needs driver 450",),
+            "--tensorflow 1 --driver 450.80 --gpu 8.0": ("silently wrong numbers",),
             "--jax --driver 470.82": ("no JAX fits",),
             "--tensorflow 2.99": ("no release in the table", "2.10, 2.11"),
             "--like tf-2.15-cuda12.2 --driver 470.82": ("the driver is too old",),

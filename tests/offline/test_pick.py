@@ -1,5 +1,7 @@
 """Using the probe's verdict: --pick, --pick-gpu and --require-gpu; and reported nodes."""
 
+import os
+
 from support.case import run
 from support.driver import Gpu, node
 from support.probing import ProbeCase
@@ -111,5 +113,8 @@ class ReportedNodes(ProbeCase):
 
     def test_a_whole_node_granted_by_constraint(self):
         self.make("8.0", "30 35 52", "52", "5.0", "5")
-        found = self.found({**node("367.48", [Gpu("Tesla P100", 60)]), "SLURM_JOB_ID": 1}, 0)
+        env = {**node("367.48", [Gpu("Tesla P100", 60)]), "SLURM_JOB_ID": 1}
+        found = self.found({**env, "SLURM_JOB_CPUS_PER_NODE": os.cpu_count()}, 0)
         self.assertEqual("jit", found["gpus"][0]["code"])
+        self.tfbundle("emit", "sbatch", self.bundle, "-o", "job.sh", "--sbatch", "constraint=gpu")
+        self.assertEqual("ran\n", run(self.folder / "job.sh", "echo", "ran", env=env).stdout)

@@ -9,15 +9,9 @@ import unittest
 from support import packages
 from support.case import manifest_of, needs_mounts, run
 from support.driver import Gpu, driver_folder, host_has_driver, node
-from support.probing import ProbeCase, fatbin, with_gpu_code
+from support.probing import ProbeCase, fatbin, kernel_module, with_gpu_code
 
 without_driver = unittest.skipIf(host_has_driver(), "this machine has a real driver")
-
-
-def kernel_module(version):
-    line = f"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {version}  Release Build"
-    mount = "mount -t tmpfs none /proc/driver; mkdir /proc/driver/nvidia"
-    return f"{mount}; echo '{line}' >/proc/driver/nvidia/version"
 
 
 class Host(ProbeCase):
@@ -65,7 +59,7 @@ class Driver(ProbeCase):
             "cuDriverGetVersion=34": "is a stub",
             "cuInit=34": "is a stub",
             "cuInit=803": "does not match the kernel module",
-            "cuInit=804": "does not match the kernel module",
+            "cuInit=804": "does not allow forward compatibility",
             "cuInit=802": "fabric manager",
             "cuInit=304": "refused",
             "cuInit=1": "does not start",
@@ -116,8 +110,9 @@ class Driver(ProbeCase):
             (found["driver"]["minor_version_compatibility"], found["gpus"][0]["kernels"]),
         )
         self.assertIn("450.80.02", self.found(node("450.51.06"), 11)["problem"])
+        self.make("11.8", "70", "70", "7.8", "8")
         self.assertIn(
-            "only PTX 7.8", self.found(node("470.82.01", [Gpu(capability=90)]), 11)["problem"]
+            "only PTX 7.8", self.found(node("470.82.01", [Gpu(capability=80)]), 11)["problem"]
         )
 
 
@@ -183,7 +178,8 @@ class Gpus(ProbeCase):
         }
         gpus = [Gpu(capability=capability, bus=capability) for capability in code]
         self.assertEqual(
-            list(code.values()), [gpu["code"] for gpu in self.found(node(gpus=gpus), 0)["gpus"]]
+            list(code.values()),
+            [gpu["code"] for gpu in self.found(node("580.95.05", gpus), 0)["gpus"]],
         )
         self.assertIn(
             "_tf.so has no code for compute capability 5.0",

@@ -45,9 +45,8 @@ class Native(Case):
         self.assertGreaterEqual(len(programs), 4)
         for program in programs:
             shown = run("readelf", "--wide", "-dV", program).stdout
-            self.assertLessEqual(
-                set(re.findall(r"\(NEEDED\).*\[(.*)\]", shown)), {"libc.so.6", "libdl.so.2"}
-            )
+            allowed = {"libcuda.so.1"} if "alias" in program.name else {"libc.so.6", "libdl.so.2"}
+            self.assertLessEqual(set(re.findall(r"\(NEEDED\).*\[(.*)\]", shown)), allowed)
             self.assertEqual(
                 [], [minor for minor in re.findall(r"GLIBC_2\.(\d+)", shown) if int(minor) > 17]
             )

@@ -28,7 +28,9 @@ class GpuCodeChecks:
     def test_the_probe_and_list_agree_on_every_generation(self):
         gpus = [Gpu(capability=capability, bus=capability) for capability in self.code]
         found = json.loads(
-            run(self.root / "bin/tfbundle-check", "--json", env=node(gpus=gpus), status=None).stdout
+            run(
+                self.root / "bin/tfbundle-check", "--json", env=node("580.95.05", gpus), status=None
+            ).stdout
         )
         self.assertEqual(list(self.code.values()), [gpu["code"] for gpu in found["gpus"]])
         for gpu in found["gpus"] if self.name != "tf-1.12-cuda9" else []:

@@ -1,5 +1,7 @@
 """tf-2.12-cuda11.8, with every part real."""
 
+import signal
+
 from support.case import run
 from support.driver import node
 
@@ -19,6 +21,19 @@ class Bundle(BundleChecks, OldGlibcChecks, RealCase):
         self.assertEqual(f"{(self.root / 'bin/ptxas').resolve()}\n", result.stdout)
         self.assertIn(f"Found libdevice dir {self.root}/nvvm/libdevice", result.stderr)
         self.assertIn("V11.8", run(self.root / "bin/ptxas", "--version").stdout)
+
+    def test_real_cudnn_8_aborts_without_our_libcuda_so_and_the_probe_sees_that(self):
+        code = (
+            "import ctypes; ctypes.CDLL('libcudnn.so.8')"
+            ".cudnnCreateConvolutionDescriptor(ctypes.byref(ctypes.c_void_p()))"
+        )
+        run(self.python, "-c", code, env=node())
+        alias = self.root / "lib/libcuda.so"
+        self.addCleanup(alias.rename(self.root / "lib/hidden").rename, alias)
+        words = "libcuda.so: cannot open"
+        aborted = run(self.python, "-c", code, env=node(), status=-signal.SIGABRT)
+        self.assertIn(words, aborted.stdout + aborted.stderr)
+        self.assertIn(words, run(self.root / "bin/tfbundle-check", env=node(), status=17).stdout)
 
     def test_the_probes_kernel_compiles_for_kepler_with_this_ptxas(self):
         for release in ("8.0", "9.0", "10.0", "11.8"):

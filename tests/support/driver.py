@@ -88,3 +88,12 @@ def node(version="535.104.05", gpus=None, faults="", nvml=True, state=None):
 def host_has_driver():
     command = ["/sbin/ldconfig", "-p"]
     return "libcuda.so.1 " in subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def nvidia_smi(folder, gpu):
+    """Puts a program into the folder that answers `--query-gpu=uuid,pci.bus_id,memory.total`, in
+    the form that the manual page of nvidia-smi gives for `--format=csv,noheader,nounits`."""
+    path = folder / "nvidia-smi"
+    path.write_text(f"#!/bin/sh\necho '{gpu.uuid}, 00000000:{gpu.bus:02X}:00.0, 16384'\n")
+    path.chmod(0o755)
+    return folder

@@ -33,10 +33,16 @@ def fatbin(sass, ptx, isa):
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
 
 
-def with_gpu_code(data):
+def with_gpu_code(data, links=()):
     numbers = ",".join(map(str, data))
     source = f'__attribute__((section(".nv_fatbin"), used)) char code[] = {{{numbers}}};'
-    return packages.library("_tf.so", source=source)
+    return packages.library("_tf.so", links=links, source=source)
+
+
+def kernel_module(version):
+    line = f"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {version}  Release Build"
+    mount = "mount -t tmpfs none /proc/driver; mkdir /proc/driver/nvidia"
+    return f"{mount}; echo '{line}' >/proc/driver/nvidia/version"
 
 
 class ProbeCase(Case):
@@ -49,9 +55,12 @@ class ProbeCase(Case):
         cudnn="7",
         python="",
         more=None,
+        links=(),
+        version="1.12.0",
         **keys,
     ):
-        """`python` is the shell script that plays the bundle's interpreter."""
+        """`python` is the shell script that plays the bundle's interpreter. `links` and `version`
+        are TensorFlow's."""
         files = {
             "lib/libdevice.10.bc": "x",
             "lib/libcublas.so.9.0": library_double("libcublas.so.9.0"),
@@ -62,7 +71,9 @@ class ProbeCase(Case):
             conda("python", {"bin/python3.9": Program("#!/bin/sh\n" + python)}, "3.9.1"),
             conda("toolkit", files),
             packages.wheel(
-                "tensorflow", {"tensorflow/_tf.so": with_gpu_code(fatbin(sass, ptx, isa))}, "1.12.0"
+                "tensorflow",
+                {"tensorflow/_tf.so": with_gpu_code(fatbin(sass, ptx, isa), links)},
+                version,
             ),
             cuda=cuda,
             **keys,

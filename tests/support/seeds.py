@@ -61,6 +61,14 @@ def seeds():
             f"O1 2\nDa\nF110 1 2\ta\t{'0' * 64}\nL000 0 0\tb\ta\n",
         ],
         "recipe": [(ROOT / "recipes" / name).read_text() for name in RECIPES],
+        "scan": [
+            json.dumps(
+                {"needs": {"cpu": [], "gpu_code": [{"sass": ["90a"]}], "a": True}}, indent=1
+            ),
+            json.dumps(
+                ['a"\\/\n\x1f', "é", -1.5e-30, 0, None, False, {}, {"": [[]]}], ensure_ascii=False
+            ),
+        ],
         "wishes": [REQUIREMENTS, ENVIRONMENT, "a-1.0-cp39-cp39-manylinux_2_17_x86_64.whl"],
     }
 

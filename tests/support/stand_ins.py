@@ -62,7 +62,9 @@ def stand_in(real, soname, without, **results):
         for name in names
         if name not in without
     )
-    imports = [name for name, _ in imports_of(real)] + UNLINKED_IMPORTS.get(soname.split(".")[0], [])
+    imports = [name for name, _ in imports_of(real)] + UNLINKED_IMPORTS.get(
+        soname.split(".")[0], []
+    )
     source += "".join(f'__asm__(".data; .quad {name}; .text");\n' for name in imports)
     return library(soname, versioned=True, source=source, links=linked_by(real))
 
@@ -110,7 +112,9 @@ def cudnn(models, version, without, real):
         soname = f"libcudnn.so.{numbers[0]}"
         number = 1000 * int(numbers[0]) + 100 * int(numbers[1]) + int(numbers[2])
         model = models / "lib/libcudnn.so.7"
-        data = real.read_bytes() if real else stand_in(model, soname, without, cudnnGetVersion=number)
+        data = (
+            real.read_bytes() if real else stand_in(model, soname, without, cudnnGetVersion=number)
+        )
         files.update(chain("cuda/lib64", "libcudnn", numbers[0], ".".join(numbers[:3]), data))
     return gzip.compress(tar_bytes(files), 1, mtime=0)
 
