@@ -1,4 +1,4 @@
-"""Which ptxas, libdevice and driver the frameworks' compilers get, whatever a site's module sets."""
+"""Which ptxas, libdevice and driver the frameworks' compilers get under a site's module."""
 
 import re
 

@@ -112,9 +112,8 @@ class Grants(Case):
         self.assertEqual(("ran\nran\n", "1\n"), (ranks.stdout, (home / "opened").read_text()))
         login("srun --exclusive --constraint=gpu $B/bin/tfbundle-check")
         for option in ("gres-flags=enforce-binding", "constraint=gpu"):
-            login(
-                f"$T emit sbatch $B -o job.sh --sbatch {option} --force; sbatch -W -o log job.sh true"
-            )
+            login(f"$T emit sbatch $B -o job.sh --sbatch {option} --force")
+            login("sbatch -W -o log job.sh true")
 
 
 class WhatACentreOffers(StoryCase):
