@@ -14,7 +14,7 @@ from catalogue.site_modules import JaxChecks, LaterPtxasChecks, TorchChecks
 from catalogue.stories import LabChecks, LayerChecks, OldDriverChecks, UnpinnedChecks
 
 HERE = Path(__file__).parent
-CAPABILITIES = "35 37 50 52 60 61 70 75 80 86 89 90 100 103 120".split()
+CAPABILITIES = (35, 37, 50, 52, 60, 61, 70, 75, 80, 86, 89, 90, 100, 103, 120)
 
 
 class RecipeCase(Case):
@@ -104,7 +104,7 @@ class FrameworkChecks:
         if not ptxas.exists() or ptxas.read_bytes().startswith(b"#!"):
             self.skipTest("this recipe has no ptxas, or a stand-in")
         known = set(re.findall(r"'sm_(\d+)'", run(ptxas, "--help").stdout))
-        for capability in CAPABILITIES:
+        for capability in map(str, CAPABILITIES):
             listed = self.tfbundle("list", "--gpu", capability, "--json").stdout
             rows = json.loads(listed)["recipes"]
             if any(row["name"] == self.name and row["runs"] == "yes" for row in rows):

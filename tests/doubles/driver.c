@@ -236,15 +236,20 @@ API(cuMemGetInfo_v2, size_t *free_bytes, size_t *total_bytes)
 API(cuMemAlloc_v2, uint64_t *address, size_t size)
 {
     REQUIRE(check_context(__func__));
-    for (uint64_t i = 0; size <= free_memory(state.current) && i < BLOCK_LIMIT; i++) {
-        if (!state.blocks[i].data && (state.blocks[i].data = calloc(1, size))) {
-            state.blocks[i].size = size;
-            node_account(state.current, (int64_t)size);
-            *address = (i + 1) << 32;
-            return 0;
-        }
-    }
-    return OUT_OF_MEMORY;
+    if (size == 0)
+        return INVALID_VALUE;
+    uint64_t slot = 0;
+    while (slot < BLOCK_LIMIT && state.blocks[slot].data)
+        slot++;
+    if (slot == BLOCK_LIMIT || size > free_memory(state.current))
+        return OUT_OF_MEMORY;
+    state.blocks[slot].data = calloc(1, size);
+    if (!state.blocks[slot].data)
+        return OUT_OF_MEMORY;
+    state.blocks[slot].size = size;
+    node_account(state.current, (int64_t)size);
+    *address = (slot + 1) << 32;
+    return 0;
 }
 
 API(cuMemFree_v2, uint64_t address)
