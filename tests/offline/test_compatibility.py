@@ -1,0 +1,84 @@
+"""Programs and stored files from the first release keep working. See tests/released/README.md."""
+
+import json
+import os
+import shutil
+
+from support import released
+from support.case import ROOT, Case, manifest_of, run
+from support.probing import ProbeCase
+
+FORMAT_1 = ROOT / "tests/released/format-1"
+
+
+class Interface(ProbeCase):
+    def test_every_command_option_status_field_path_and_variable_is_still_there(self):
+        today = released.interface(self)
+        promised = json.loads((FORMAT_1 / "interface.json").read_text())
+        lost = {use: set(facts) - set(today.get(use, ())) for use, facts in promised.items()}
+        self.assertEqual({}, {use: facts for use, facts in lost.items() if facts})
+
+
+class StoredFiles(Case):
+    def setUp(self):
+        super().setUp()
+        released.unpack(json.loads((FORMAT_1 / "stored.json").read_text()), self.folder)
+
+    def result(self, *arguments, **options):
+        return json.loads(self.tfbundle(*arguments, "--json", **options).stdout)
+
+    def test_the_recipe_and_lock_build_the_same_packages_from_the_store(self):
+        def of_packages(bundle):
+            return [file for file in manifest_of(bundle)["files"] if file["package"] != "tfbundle"]
+
+        for arguments in ([], ["--force", "--link"]):
+            self.result("build", "lab.json", "-o", "new", "--no-bytecode", "--offline", *arguments)
+            self.assertEqual(of_packages(self.bundle), of_packages(self.folder / "new"))
+
+    def test_the_config_file_still_chooses_the_mirrors(self):
+        found = self.result("sources", env=dict.fromkeys(self.server.variables()))
+        self.assertEqual("file:///mirror/simple", found["pypi"]["value"])
+        self.assertEqual("file:///mirror/conda", found["conda"]["value"])
+
+    def test_the_store_is_counted_and_pruned(self):
+        found = self.result("cache", "info")
+        self.assertEqual((3, 3), (found["downloads"]["count"], found["trees"]["count"]))
+        self.result("cache", "prune")
+        self.assertEqual([], [path for path in self.store.rglob("*") if path.is_file()])
+
+    def test_the_bundle_is_verified_repaired_and_exported(self):
+        self.assertEqual(
+            len(manifest_of(self.bundle)["files"]), self.result("verify", "out")["files"]
+        )
+        module = "lib/python3.9/site-packages/numpy.py"
+        (self.bundle / module).unlink()
+        self.assertEqual(
+            [module], self.result("verify", "out", "--repair", "--offline")["restored"]
+        )
+        self.result("export", "out", "-o", "out.tar")
+        self.assertEqual(
+            "ANSWER = 42\n", run("tar", "-xOf", self.folder / "out.tar", f"lab/{module}").stdout
+        )
+
+    def test_shipped_versions_are_listed_rolled_back_shared_and_pruned(self):
+        listed = self.result("ship", "--list", "site/lab")
+        current, previous = listed["current"], listed["previous"]
+        self.assertEqual({current, previous}, {row["id"] for row in listed["versions"]})
+        self.assertEqual(previous, self.result("ship", "--rollback", "site/lab")["current"])
+        self.result("verify", "site/lab/current")
+        self.build("--force", "--offline")
+        self.assertGreater(self.result("ship", "out", "site")["shared_files"], 0)
+        pruned = self.result("ship", "--prune", "site/lab", "--keep", "1")
+        self.assertEqual([current], pruned["removed"])
+        self.assertNotIn(current, os.listdir(self.folder / "site/modulefiles/lab"))
+
+    def test_the_overlay_follows_its_bundle_and_keeps_its_packages(self):
+        own = self.folder / "mine/lib/python3.9/site-packages/own.py"
+        own.write_text("mine")
+        self.assertIn(str(self.folder / "mine"), self.result("emit", "modulefile", "mine")["text"])
+        shutil.move(self.bundle, self.folder / "moved")
+        self.assertIn("numpy==1.16.6", self.result("overlay", "moved", "mine")["protected"])
+        self.assertEqual("mine", own.read_text())
+        self.assertEqual(
+            self.folder / "moved/bin/python", (self.folder / "mine/bin/python").resolve()
+        )

@@ -1,0 +1,177 @@
+"""What a release offers and stores, in a form that later releases can be compared with."""
+
+import base64
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+from support import packages
+from support.case import TFBUNDLE, manifest_of, run, variables_of
+from support.driver import Gpu, node
+
+ROOT_MARK = "@ROOT@"
+# Each line is run with --json, in this order. `lab.json` has been built as `out`.
+TOUR = """
+list
+list --driver 470.82 --gpu 7.0 --glibc 2.17
+show tf-1.12-cuda9
+show lab.json
+show no-such-recipe
+new mine --tensorflow 2.10 --driver 470.82 --gpu 7.0 -r requirements.txt
+new mine --torch
+new
+lock own.json
+lock own.json --upgrade
+fetch lab.json -o fetched
+build lab.json -o second --no-bytecode --dev --offline --from fetched -j 2
+build lab.json -o second --no-bytecode
+build lab.json --no-such-option
+audit out
+overlay out mine
+ship out site
+ship second site
+ship --list site/lab
+ship --rollback site/lab
+ship --prune site/lab
+export out -o out.tar.gz
+export out -o out.sqfs --compression zstd
+emit modulefile out -o module
+emit sbatch out --sbatch time=1:00:00
+verify out
+verify fetched
+sources
+cache info
+cache prune --older-than 30
+completion bash
+manual pages
+""".strip().splitlines()
+
+
+def fields_of(value, path=""):
+    """Every field of a JSON document, as "path: type"."""
+    if isinstance(value, dict):
+        return {line for key in value for line in fields_of(value[key], f"{path}.{key}")}
+    if isinstance(value, list):
+        return {f"{path}: list"}.union(*(fields_of(item, f"{path}[]") for item in value))
+    if value is None:
+        return set()
+    kind = "number" if type(value) in (int, float) else type(value).__name__
+    return {f"{path}: {kind}"}
+
+
+def outcome(result):
+    fields = fields_of(json.loads(result.stdout)) if result.stdout else set()
+    return [f"status {result.returncode}", *sorted(fields)]
+
+
+def command_lines():
+    overview = run(TFBUNDLE, "--help").stdout
+    names = re.findall(r"(?m)^  (\w+)  ", overview.split("Commands:")[1].split("Examples:")[0])
+    found = {}
+    for name in names:
+        text = run(TFBUNDLE, name, "--help").stdout
+        table = text.split("Options:\n")[1].split("\n\n")[0]
+        columns = "\n".join(line[:30] for line in table.splitlines())
+        found[f"{name} --help"] = sorted(re.findall(r"--?[a-zA-Z][a-z-]*", columns))
+    return found
+
+
+def probe_outcomes(case):
+    nodes = {
+        "a V100": node(),
+        "an old driver": node("375.26", [Gpu("Tesla P100", 60)]),
+        "no GPU": node(gpus=[]),
+        "a busy GPU": node(gpus=[Gpu(mode=3, holder=4242)]),
+        "a GPU without code": node("384.81", [Gpu("Tesla K10", 30)]),
+        "a kernel that fails": node(faults="cuLaunchKernel=719"),
+        "a stub driver": node(faults="cuInit=34"),
+    }
+    found = {
+        f"check on {name}": outcome(case.tfbundle("check", "out", "--json", env=env, status=None))
+        for name, env in nodes.items()
+    }
+    alone = case.tfbundle("check", "--cuda", "9.0", "--json", env=node(), status=None)
+    failing = case.tfbundle("check", "out", "--framework", "--json", env=node(), status=None)
+    return {**found, "check --cuda": outcome(alone), "check --framework": outcome(failing)}
+
+
+def bundle_interface(bundle):
+    before = variables_of(run("bash", "-c", "env").stdout)
+    after = variables_of(run("bash", "-c", 'source "$0/bin/activate"; env', bundle).stdout)
+    found = {
+        "variables": sorted(name for name in after if after[name] != before.get(name)),
+        "paths": [file["path"] for file in manifest_of(bundle)["files"]],
+        "manifest": sorted(fields_of(manifest_of(bundle))),
+    }
+    for name in ("tfbundle-check", "tfbundle-run"):
+        text = run(bundle / "bin" / name, "--help").stdout
+        found[f"{name} --help"] = sorted(set(re.findall(r"(?m)^  +(--[a-z-]+)", text)))
+    return found
+
+
+def interface(case):
+    """Maps each use of tfbundle to the facts that a program may rely on. `case` is a ProbeCase."""
+    case.make(python="exit 1")
+    (case.folder / "requirements.txt").write_text("tqdm\nsklearn\n-e .\n")
+    (case.folder / "own.tar").write_bytes(packages.tar_bytes({"share/own": "own"}))
+    own = {"format": 1, "files": [{"name": "own", "version": "1", "path": "own.tar"}]}
+    (case.folder / "own.json").write_text(json.dumps(own))
+    found = {**command_lines(), **probe_outcomes(case), **bundle_interface(case.bundle)}
+    for line in TOUR:
+        name, *words = line.split()
+        found[line] = outcome(case.tfbundle(name, "--json", *words, status=None))
+    return found
+
+
+def pack(root):
+    """A folder as JSON: each path with its mode and content, or its link."""
+    entries = {}
+    for path in sorted(root.rglob("*")):
+        name = str(path.relative_to(root))
+        if path.is_symlink():
+            entries[name] = {"link": os.readlink(path).replace(str(root), ROOT_MARK)}
+        elif path.is_file():
+            data = path.read_bytes()
+            entries[name] = {"mode": f"{path.stat().st_mode & 0o777:o}"}
+            if data.isascii() and b"\0" not in data:
+                entries[name]["text"] = data.decode().replace(str(root), ROOT_MARK)
+            else:
+                entries[name]["base64"] = base64.b64encode(data).decode()
+    return entries
+
+
+def unpack(entries, root):
+    for name, entry in entries.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if "link" in entry:
+            path.symlink_to(entry["link"].replace(ROOT_MARK, str(root)))
+            continue
+        if "text" in entry:
+            path.write_text(entry["text"].replace(ROOT_MARK, str(root)))
+        else:
+            path.write_bytes(base64.b64decode(entry["base64"]))
+        path.chmod(int(entry["mode"], 8))
+
+
+def stored_files(case):
+    """Uses tfbundle as a lab would, and returns everything that it left on the disk."""
+    case.recipe(
+        packages.python_double(),
+        packages.wheel("numpy", {"numpy.py": "ANSWER = 42\n"}, "1.16.6"),
+        packages.tarball("notes", {"doc/notes.txt": "notes\n"}),
+        take={"doc/*": "share/notes/"},
+        summary="A lab's stack",
+        pip=["numpy<1.17"],
+    )
+    config = case.folder / "home/.config/tfbundle/config.json"
+    config.parent.mkdir(parents=True)
+    config.write_text('{"pypi_url": "file:///mirror/simple", "conda_url": "file:///mirror/conda"}')
+    for arguments in (["--dev"], ["--force", "--link"]):
+        case.build(*arguments)
+        case.tfbundle("ship", "out", "site")
+    case.tfbundle("overlay", "out", "mine")
+    shutil.rmtree(case.files)
+    return pack(case.folder)
