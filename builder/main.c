@@ -7,7 +7,7 @@
 
 #include "base/http.h"
 #include "base/interrupt.h"
-#include "commands/command.h"
+#include "cli/command.h"
 #include "formats/elf_file.h"
 #include "formats/json.h"
 #include "version.h"

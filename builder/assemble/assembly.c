@@ -1,9 +1,9 @@
 #include "assemble/steps.h"
 
-#include "assemble/trees.h"
+#include "assemble/unpacked_cache.h"
 #include "base/log.h"
-#include "base/pool.h"
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
+#include "parallel/pool.h"
 
 struct process assembly_python(const struct assembly *assembly)
 {

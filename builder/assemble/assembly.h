@@ -1,10 +1,10 @@
 /* Lays a lock's files out as a bundle in a stage. */
 #pragma once
 
-#include "assemble/stage.h"
 #include "base/process.h"
 #include "fetch/fetch.h"
 #include "formats/reader.h"
+#include "stage/stage.h"
 
 struct tally {
     uint64_t file_count, size_bytes;

@@ -5,8 +5,8 @@
 #include "assemble/steps.h"
 #include "base/embedded.h"
 #include "base/path.h"
-#include "base/pool.h"
-#include "fetch/store.h"
+#include "parallel/pool.h"
+#include "store/store.h"
 
 #define COMPILER "python/compile_bytecode.py"
 

@@ -4,7 +4,7 @@
 #include "assemble/steps.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "formats/placeholder.h"
+#include "packaging/placeholder.h"
 
 enum {
     INFO_LIMIT_BYTES = 32 << 20

@@ -1,10 +1,10 @@
 /* Makes the bundle's root a CUDA root, wherever the packages put their parts. */
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "assemble/steps.h"
 #include "base/path.h"
 #include "formats/elf_file.h"
+#include "tables/nvidia.h"
 
 /* Links `path` to the file unless something is there already. */
 static int offer_link(struct assembly *assembly, const char *path, const struct stage_entry *file,

@@ -1,10 +1,10 @@
 /* Installs packages on every thread, each as soon as its file is there. */
 #include "assemble/steps.h"
-#include "assemble/trees.h"
+#include "assemble/unpacked_cache.h"
 #include "base/interrupt.h"
 #include "base/log.h"
-#include "base/pool.h"
-#include "fetch/arrivals.h"
+#include "fetch/ready_queue.h"
+#include "parallel/pool.h"
 
 enum {
     URGENT_HASH_BYTES = 256 << 20

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "assemble/steps.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/pool.h"
 #include "formats/elf_file.h"
+#include "parallel/pool.h"
+#include "tables/nvidia.h"
 
 /* Keeps the entries that start at the file's own folder and stay inside the bundle. */
 static const char *confine(struct arena *arena, const char *path, const char *run_path)

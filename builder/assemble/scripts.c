@@ -4,8 +4,8 @@
 #include "assemble/steps.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "formats/placeholder.h"
-#include "formats/pypi.h"
+#include "packaging/placeholder.h"
+#include "packaging/pypi.h"
 
 /* A "#!" line cannot be relative, long or hold a space, so sh starts the script. To Python the
  * second line is a comment, because a form feed is white space; to sh it is a command that fails.

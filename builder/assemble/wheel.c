@@ -5,7 +5,7 @@
 #include "assemble/steps.h"
 #include "base/path.h"
 #include "common/versions.h"
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
 
 struct install {
     struct assembly *assembly;

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "audit/bundle_needs.h"
 #include "audit/links.h"
 #include "base/log.h"
 #include "common/versions.h"
 #include "formats/elf_file.h"
+#include "tables/nvidia.h"
 
 enum {
     LISTED_FILES = 12,

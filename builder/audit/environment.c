@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "audit/machine.h"
+#include "audit/host_files.h"
 #include "audit/opened.h"
 #include "base/file.h"
 #include "base/interrupt.h"

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "audit/framework_process.h"
 #include "audit/needs.h"
 #include "base/embedded.h"
@@ -11,6 +10,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "common/versions.h"
+#include "tables/nvidia.h"
 
 struct chosen {
     const struct environment *environment;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "tables/nvidia.h"
 
 struct import {
     struct environment *environment;

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "audit/glibc.h"
 #include "base/path.h"
 #include "common/versions.h"
 #include "formats/elf_file.h"
+#include "tables/nvidia.h"
 
 struct check {
     const struct links_subject *subject;

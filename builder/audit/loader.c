@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "base/path.h"
 #include "formats/elf_file.h"
+#include "tables/nvidia.h"
 
 bool loader_trusts(const struct world *world, const char *name)
 {

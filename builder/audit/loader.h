@@ -1,7 +1,7 @@
 /* A model of how glibc's dynamic loader finds libraries. */
 #pragma once
 
-#include "assemble/stage.h"
+#include "stage/stage.h"
 
 /* The files that a loader can see: a staged bundle alone, or this whole machine. */
 struct world {

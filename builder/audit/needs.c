@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "common/cuda_releases.h"
 #include "formats/elf_file.h"
 #include "recipe/stacks.h"
+#include "tables/nvidia.h"
 
 static void add_libraries(const struct needs_subject *subject, const struct list *names,
                           struct map *seen, struct audit_needs *needs)

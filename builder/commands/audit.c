@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "audit/environment.h"
-#include "commands/command.h"
+#include "cli/command.h"
 
 static void print_text(const struct audit *audit)
 {

@@ -1,16 +1,16 @@
 #include <stdio.h>
 
-#include "audit/smoke.h"
+#include "assemble/smoke.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "commands/derive.h"
-#include "commands/obtain.h"
+#include "bundle/manifest.h"
+#include "bundle/workspace.h"
 #include "common/cuda_releases.h"
-#include "fetch/store.h"
-#include "publish/manifest.h"
-#include "publish/workspace.h"
+#include "store/store.h"
+#include "workflows/add_packages.h"
+#include "workflows/downloads.h"
 
 struct build {
     const struct args *args;

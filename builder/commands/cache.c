@@ -1,9 +1,9 @@
 #include <stdio.h>
 
-#include "commands/command.h"
-#include "fetch/inventory.h"
-#include "fetch/store.h"
+#include "cli/command.h"
 #include "formats/json.h"
+#include "store/prune.h"
+#include "store/store.h"
 
 static void print_inventory(const struct args *args, const char *store,
                             const struct inventory *inventory, bool pruned)

@@ -7,9 +7,9 @@
 #include "audit/environment_needs.h"
 #include "base/embedded.h"
 #include "base/file.h"
-#include "commands/command.h"
-#include "publish/manifest.h"
-#include "publish/overlay.h"
+#include "bundle/manifest.h"
+#include "bundle/overlay.h"
+#include "cli/command.h"
 
 /* Returns a descriptor for reading. Kernels before 3.17 have no memfd, and some forbid running
  * one. */

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "commands/command.h"
+#include "cli/command.h"
 #include "recipe/recipe.h"
 
 /* What may be typed for an operand or an option's value: these words, and perhaps files. */

@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "commands/command.h"
-#include "publish/overlay.h"
-#include "site/job_script.h"
-#include "site/modulefile.h"
+#include "bundle/overlay.h"
+#include "cli/command.h"
+#include "cluster/job_script.h"
+#include "cluster/modulefile.h"
 
 struct subject {
     const struct args *args;

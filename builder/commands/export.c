@@ -7,11 +7,11 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "commands/obtain.h"
+#include "bundle/workspace.h"
 #include "image/image.h"
 #include "image/squashfs.h"
 #include "image/tar.h"
-#include "publish/workspace.h"
+#include "workflows/downloads.h"
 
 static int write_tar(struct image *image, struct sink *out, struct error *err)
 {

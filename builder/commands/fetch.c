@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "commands/obtain.h"
+#include "workflows/downloads.h"
 
 static int run(const struct args *args, struct error *err)
 {

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "commands/command.h"
+#include "cli/command.h"
 
 void help_print_overview(void)
 {

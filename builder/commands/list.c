@@ -1,10 +1,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "commands/command.h"
+#include "bundle/manifest.h"
+#include "cli/command.h"
 #include "common/versions.h"
-#include "publish/manifest.h"
-#include "recipe/site.h"
+#include "recipe/node_fit.h"
 
 struct row {
     const struct recipe *recipe;

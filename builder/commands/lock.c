@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "commands/locking.h"
+#include "workflows/lock.h"
 
 /* A built-in recipe cannot be changed, so it is copied into the working directory. */
 static int copy_builtin(struct arena *arena, struct recipe *recipe, const char *path,

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "commands/command.h"
+#include "cli/command.h"
 #include "formats/json.h"
 #include "version.h"
 

@@ -4,11 +4,11 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "commands/command.h"
+#include "bundle/manifest.h"
+#include "cli/command.h"
 #include "common/cuda_releases.h"
 #include "draft/choice.h"
 #include "draft/draft.h"
-#include "publish/manifest.h"
 
 /* "2.10" stands for every 2.10.x, as it does in speech. */
 static int add_version_wish(struct wishes *wishes, const char *option, const char *typed,

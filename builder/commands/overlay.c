@@ -1,10 +1,10 @@
-#include "publish/overlay.h"
+#include "bundle/overlay.h"
 
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/path.h"
-#include "commands/command.h"
+#include "cli/command.h"
 #include "formats/json.h"
 
 static int run(const struct args *args, struct error *err)

@@ -1,4 +1,4 @@
-#include "site/ship.h"
+#include "cluster/ship.h"
 
 #include <stdio.h>
 

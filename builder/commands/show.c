@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "commands/command.h"
-#include "publish/manifest.h"
+#include "bundle/manifest.h"
+#include "cli/command.h"
 
 static void print_field(const char *label, const char *value)
 {

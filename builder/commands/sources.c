@@ -1,11 +1,11 @@
-#include "fetch/sources.h"
+#include "fetch/registries.h"
 
 #include <stdio.h>
 
 #include "base/http.h"
-#include "commands/command.h"
-#include "fetch/store.h"
+#include "cli/command.h"
 #include "formats/json.h"
+#include "store/store.h"
 
 static int run(const struct args *args, struct error *err)
 {

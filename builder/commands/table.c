@@ -1,4 +1,4 @@
-#include "commands/command.h"
+#include "cli/command.h"
 
 const struct command *const all_commands[] = {
     &command_list,       &command_show,    &command_new,

@@ -3,8 +3,8 @@
 
 #include "base/log.h"
 #include "base/path.h"
-#include "commands/obtain.h"
-#include "publish/repair.h"
+#include "bundle/repair.h"
+#include "workflows/downloads.h"
 
 struct rebuilding {
     const struct args *args;

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/temporary.h"
-#include "publish/bundle.h"
+#include "bundle/bundle.h"
 
 int versions_list(const struct args *args, const struct shelf *shelf, struct error *err)
 {

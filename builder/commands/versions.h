@@ -1,8 +1,8 @@
 /* ship --list, --rollback and --prune. */
 #pragma once
 
-#include "commands/command.h"
-#include "site/shelf.h"
+#include "cli/command.h"
+#include "cluster/shipped_versions.h"
 
 int versions_list(const struct args *args, const struct shelf *shelf, struct error *err);
 int versions_roll_back(const struct args *args, const struct shelf *shelf, struct error *err);

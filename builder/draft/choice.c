@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/cuda_releases.h"
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
 
 struct recipe_framework choice_framework_of(struct arena *arena, const struct recipe *recipe)
 {

@@ -1,8 +1,8 @@
 /* Chooses the newest stack of the table that suits the user's wishes and nodes. */
 #pragma once
 
-#include "draft/wishes.h"
-#include "recipe/site.h"
+#include "inputs/project.h"
+#include "recipe/node_fit.h"
 #include "recipe/stacks.h"
 
 struct choice {

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "draft/choice.h"
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
 
 struct lists {
     struct list conda, pip, constraints, sdists; /* of strings */

@@ -1,7 +1,7 @@
 /* Writes a new recipe: a stack or another recipe, and the user's wishes on top. */
 #pragma once
 
-#include "draft/wishes.h"
+#include "inputs/project.h"
 
 struct draft {
     struct wishes *wishes;       /* translated; more notes are added */

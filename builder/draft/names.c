@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/embedded.h"
-#include "draft/wishes.h"
-#include "formats/pypi.h"
+#include "inputs/project.h"
+#include "packaging/pypi.h"
 #include "recipe/lock.h"
 
 struct translation {

@@ -9,8 +9,8 @@
 #include "base/hash.h"
 #include "base/http.h"
 #include "base/interrupt.h"
-#include "fetch/store.h"
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
+#include "store/store.h"
 
 #define TURN_POLL_SECONDS 0.01
 #define UNSIZED_LIMIT_BYTES (UINT64_C(16) << 30)

@@ -3,9 +3,9 @@
 
 #include <stdatomic.h>
 
-#include "fetch/pace.h"
 #include "fetch/progress.h"
-#include "fetch/sources.h"
+#include "fetch/registries.h"
+#include "fetch/turns.h"
 #include "recipe/lock.h"
 
 /* Shared by the downloads of one command. */

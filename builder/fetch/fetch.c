@@ -8,10 +8,10 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "base/pool.h"
 #include "fetch/download.h"
 #include "fetch/order.h"
-#include "fetch/store.h"
+#include "parallel/pool.h"
+#include "store/store.h"
 
 /* Transfers wait on the network and not on a core, so this does not follow -j. */
 enum {

@@ -1,7 +1,7 @@
 /* Turns a lock's files into checked files on disk, from a folder, the store or the network. */
 #pragma once
 
-#include "fetch/sources.h"
+#include "fetch/registries.h"
 #include "recipe/lock.h"
 
 struct fetch_item {

@@ -1,8 +1,8 @@
 /* Decodes bzip2, with idle threads working on the blocks ahead. */
 #pragma once
 
-#include "base/crew.h"
 #include "base/stream.h"
+#include "parallel/spare_threads.h"
 
 struct bzip2;
 

@@ -3,7 +3,7 @@
 #include <libdeflate.h>
 #include <zstd.h>
 
-#include "base/conveyor.h"
+#include "parallel/ordered_blocks.h"
 
 enum {
     GZIP_LEVEL = 5,

@@ -10,9 +10,9 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "base/read_ahead.h"
 #include "formats/bzip2.h"
 #include "formats/zip.h"
+#include "parallel/read_ahead.h"
 
 #define UNPACKED_LIMIT_BYTES (UINT64_C(32) << 30)
 

@@ -2,8 +2,8 @@
  * that uses libarchive. */
 #pragma once
 
-#include "base/crew.h"
 #include "base/stream.h"
+#include "parallel/spare_threads.h"
 
 enum member_type {
     MEMBER_FILE,

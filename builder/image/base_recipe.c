@@ -1,9 +1,9 @@
 /* Turns the recipe `base` into a root file system. Its prefix becomes /usr, where its programs'
  * run paths still hold, and the C library comes out of conda-forge's sysroot. */
-#include "assemble/gpu_names.h"
 #include "base/path.h"
 #include "image/image.h"
 #include "recipe/recipe.h"
+#include "tables/nvidia.h"
 
 #define SYSROOT "x86_64-conda-linux-gnu/sysroot/"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "publish/bundle.h"
+#include "bundle/bundle.h"
 
 static void close_file(struct content_reader *reader)
 {

@@ -1,9 +1,9 @@
 /* One export: what is being written, and the writer of each format. */
 #pragma once
 
+#include "bundle/bundle.h"
 #include "formats/compress.h"
 #include "image/tree.h"
-#include "publish/bundle.h"
 
 #define IMAGE_BUNDLE "tfbundle"
 #define IMAGE_OVERLAY "tfbundle-overlay"

@@ -1,13 +1,13 @@
 /* What every image holds and sets, whatever its format. */
 #include <string.h>
 
-#include "assemble/gpu_names.h"
 #include "base/path.h"
+#include "bundle/overlay.h"
 #include "common/settings.h"
 #include "common/versions.h"
 #include "image/content.h"
 #include "image/image.h"
-#include "publish/overlay.h"
+#include "tables/nvidia.h"
 
 enum {
     LIBC_LIMIT_BYTES = 64 << 20

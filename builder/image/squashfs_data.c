@@ -1,7 +1,7 @@
 #include "image/squashfs_data.h"
 
-#include "base/conveyor.h"
 #include "image/content.h"
+#include "parallel/ordered_blocks.h"
 
 enum {
     STORED_PLAIN = 1 << 24

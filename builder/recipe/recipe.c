@@ -7,7 +7,7 @@
 #include "base/http.h"
 #include "base/path.h"
 #include "common/cuda_releases.h"
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"
 

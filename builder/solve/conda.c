@@ -3,7 +3,7 @@
 
 #include "base/interrupt.h"
 #include "base/log.h"
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
 #include "solve/solve.h"
 
 enum {

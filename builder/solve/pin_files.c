@@ -8,10 +8,10 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "common/versions.h"
-#include "fetch/store.h"
-#include "formats/pypi.h"
 #include "formats/reader.h"
+#include "packaging/pypi.h"
 #include "solve/solve.h"
+#include "store/store.h"
 
 enum {
     METADATA_LIMIT_BYTES = 16 << 20

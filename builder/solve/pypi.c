@@ -1,12 +1,12 @@
 /* The PyPI half of a lock: uv chooses the versions. */
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
 
 #include <string.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "common/versions.h"
-#include "formats/requirement.h"
+#include "packaging/requirement.h"
 #include "solve/solve.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "common/versions.h"
-#include "formats/pypi.h"
+#include "packaging/pypi.h"
 #include "recipe/stacks.h"
 
 enum {

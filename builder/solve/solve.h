@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/process.h"
-#include "fetch/sources.h"
+#include "fetch/registries.h"
 #include "recipe/lock.h"
 
 /* The programs to run. */

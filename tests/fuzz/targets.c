@@ -7,17 +7,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "assemble/tree_index.h"
+#include "assemble/unpacked_index.h"
 #include "base/file.h"
 #include "base/http.h"
 #include "base/path.h"
-#include "draft/wishes.h"
 #include "formats/bzip2.h"
 #include "formats/fatbin.h"
 #include "formats/makeself.h"
-#include "formats/placeholder.h"
-#include "formats/pypi.h"
 #include "formats/zip.h"
+#include "inputs/project.h"
+#include "packaging/placeholder.h"
+#include "packaging/pypi.h"
 #include "probe/json_scan.h"
 #include "recipe/lock.h"
 

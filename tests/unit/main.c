@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "common/versions.h"
 #include "formats/makeself.h"
-#include "formats/pypi.h"
 #include "groups.h"
+#include "packaging/pypi.h"
 
 static struct bytes bytes_of(const char *text)
 {

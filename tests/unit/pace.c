@@ -1,5 +1,5 @@
 /* Which downloads may run, on a clock of the test's own. Three of the five files are large. */
-#include "fetch/pace.h"
+#include "fetch/turns.h"
 
 #include "groups.h"
 

@@ -1,5 +1,5 @@
 /* A stream read ahead gives what it would have given, whenever helpers come and go. */
-#include "base/read_ahead.h"
+#include "parallel/read_ahead.h"
 
 #include "groups.h"
 

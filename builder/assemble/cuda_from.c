@@ -1,0 +1,110 @@
+/* --cuda-from: copies a site's own CUDA or cuDNN into the bundle. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "assemble/steps.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "tables/nvidia.h"
+
+struct adoption {
+    struct assembly *assembly;
+    struct package *package;
+    struct map copied; /* real paths; lib64 is often a link to another of the folders below */
+};
+
+static bool is_libdevice(const char *name)
+{
+    return text_matches(name, "libdevice*.bc");
+}
+
+static bool is_ptxas(const char *name)
+{
+    return text_equal(name, "ptxas");
+}
+
+/* Stubs stand in folders of their own, which are not listed. A NULL `to` is the licence folder. */
+static const struct rule {
+    const char *from;
+    bool (*wanted)(const char *name);
+    const char *to;
+} rules[] = {
+    { "lib64", library_is_gpu, "lib" },
+    { "targets/x86_64-linux/lib", library_is_gpu, "lib" },
+    { "lib/x86_64-linux-gnu", library_is_gpu, "lib" },
+    { "lib", library_is_gpu, "lib" },
+    { "cuda/lib64", library_is_gpu, "lib" },
+    { "extras/CUPTI/lib64", library_is_gpu, "lib" },
+    { "nvvm/lib64", library_is_gpu, "lib" },
+    { ".", library_is_gpu, "lib" },
+    { "nvvm/libdevice", is_libdevice, "nvvm/libdevice" },
+    { "lib", is_libdevice, "nvvm/libdevice" },
+    { "bin", is_ptxas, "bin" },
+    { ".", package_is_license, NULL },
+    { "doc", package_is_license, NULL },
+};
+
+/* Links are followed and made anew, because the bundle must not point back at the site. */
+static int adopt_file(struct adoption *adoption, const struct rule *rule, const char *source,
+                      struct error *err)
+{
+    struct assembly *assembly = adoption->assembly;
+    struct arena *arena = assembly->arena;
+    const struct stage_owner *owner = &adoption->package->owner;
+    const char *real = NULL,
+               *folder = rule->to ? rule->to
+                                  : path_parent(arena,
+                                                package_license_path(arena, adoption->package, ""));
+    if (file_absolute(arena, source, &real, err) < 0)
+        return -1;
+    const char *path = arena_format(arena, "%s/%s", folder, path_base(source));
+    if (stage_find(assembly->stage, path) && stage_find(assembly->stage, path)->owner == owner)
+        return 0;
+    const char *copy = map_get(&adoption->copied, real);
+    if (!copy) {
+        copy = rule->wanted(path_base(real)) ? arena_format(arena, "%s/%s", folder, path_base(real))
+                                             : path;
+        auto_close int fd = open(real, O_RDONLY | O_CLOEXEC);
+        if (fd < 0)
+            return error_errno(err, "cannot open '%s'", real);
+        bool executable = rule->wanted == library_is_gpu || rule->wanted == is_ptxas;
+        if (stage_add(assembly->stage, owner, copy, executable, stream_of_fd(&fd), NULL, err) < 0)
+            return -1;
+        map_put(arena, &adoption->copied, real, copy);
+    }
+    if (text_equal(copy, path))
+        return 0;
+    return stage_add_link(assembly->stage, owner, path, path_from_link(arena, path, copy), NULL,
+                          err);
+}
+
+int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    struct package *package = arena_alloc(arena, sizeof(*package));
+    size_t number = 1;
+    while (number < assembly->cuda_from.count && assembly->cuda_from.items[number - 1] != folder)
+        number++;
+    package->owner = (struct stage_owner){ arena_format(arena, "cuda-from-%zu", number),
+                                           .rank = assembly->packages.count + number };
+    struct adoption adoption = { .assembly = assembly, .package = package };
+    bool found = false;
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        const char *from = arena_format(arena, "%s/%s", folder, rule->from);
+        struct list names = { 0 };
+        if (file_is_folder(from) && folder_list(arena, from, &names, err) < 0)
+            return -1;
+        for (size_t i = 0; i < names.count; i++) {
+            const char *source = arena_format(arena, "%s/%s", from, (char *)names.items[i]);
+            if (!rule->wanted(names.items[i]) || file_size(source) < 0)
+                continue;
+            found |= rule->to != NULL;
+            if (adopt_file(&adoption, rule, source, err) < 0)
+                return -1;
+        }
+    }
+    if (!found)
+        return error_set(
+            err, "it holds no CUDA or cuDNN library; name the folder that has lib64/ in it");
+    return 0;
+}

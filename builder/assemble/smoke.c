@@ -1,0 +1,41 @@
+#include "assemble/smoke.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+
+enum {
+    SMOKE_SECONDS = 900
+};
+
+int smoke_run(const struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    if (!assembly->python)
+        return error_set(err, "the recipe has a smoke test but no Python; remove \"smoke\"");
+    const char *smoke = assembly->recipe->smoke;
+    struct bytes code = embedded_find(arena_format(arena, "smoke/%s.py", smoke));
+    auto_buffer struct buffer typed = { 0 };
+    if (!code.data) {
+        buffer_format(&typed, "%s\n", smoke);
+        code = (struct bytes){ typed.data, typed.size };
+    }
+    /* A file, because AutoGraph reads a function's source. */
+    const char *script = arena_format(arena, "%s/smoke_test.py", assembly->scratch);
+    if (file_replace(script, stream_of_bytes(&code), err) < 0)
+        return -1;
+
+    struct process process = assembly_python(assembly);
+    process.limit_seconds = SMOKE_SECONDS;
+    list_add(arena, &process.argv, script);
+    /* The build host's GPU may be someone else's, and login nodes limit threads. */
+    list_add_all(arena, &process.environment, "PATH=/usr/bin:/bin",
+                 "CUDA_VISIBLE_DEVICES=", "TFBUNDLE_ALLOW_CPU=1", "OMP_NUM_THREADS=1",
+                 "OPENBLAS_NUM_THREADS=1", "TF_NUM_INTRAOP_THREADS=1", "TF_NUM_INTEROP_THREADS=2",
+                 "PYTHONWARNINGS=ignore", NULL);
+    if (process_run(arena, &process, err) == 0)
+        return 0;
+    error_wrap(err, "the smoke test failed");
+    return error_add_line(err,
+                          "Pin the package at fault in the recipe. If this machine cannot run the "
+                          "framework (no AVX, or a memory limit), --no-smoke skips the test.");
+}

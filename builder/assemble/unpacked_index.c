@@ -1,0 +1,68 @@
+#include "assemble/unpacked_index.h"
+
+#include <string.h>
+
+/* Paths and links hold no control character, so tabs can part the fields. */
+const char *tree_index_print(struct arena *arena, const struct tree_index *index)
+{
+    auto_buffer struct buffer text = { 0 };
+    buffer_format(&text, "O%ju %ju\n", (uintmax_t)index->left_out.file_count,
+                  (uintmax_t)index->left_out.size_bytes);
+    if (index->dist_info)
+        buffer_format(&text, "D%s\n", index->dist_info);
+    for (size_t i = 0; i < index->skipped_scripts.count; i++)
+        buffer_format(&text, "S%s\n", (char *)index->skipped_scripts.items[i]);
+    for (size_t i = 0; i < index->borrowed_commands.count; i++)
+        buffer_format(&text, "B%s\n", (char *)index->borrowed_commands.items[i]);
+    for (size_t i = 0; i < index->files.count; i++) {
+        const struct tree_file *file = index->files.items[i];
+        const struct stage_entry *entry = &file->entry;
+        buffer_format(&text, "%c%d%d%d %ju %ju\t%s\t%s\n", entry->link ? 'L' : 'F', file->is_listed,
+                      entry->executable, entry->is_not_elf, (uintmax_t)entry->size_bytes,
+                      (uintmax_t)file->checksum, entry->path,
+                      entry->link ? entry->link : entry->digest.hex);
+    }
+    return arena_copy(arena, buffer_text(&text));
+}
+
+static bool parse_file(char *line, struct tree_file *file)
+{
+    struct stage_entry *entry = &file->entry;
+    char *numbers = strsep(&line, "\t");
+    entry->path = strsep(&line, "\t");
+    if (!line || strlen(numbers) < 4 || (*numbers == 'F' && !hash_is_hex(line)))
+        return false;
+    if (*numbers == 'F')
+        memcpy(entry->digest.hex, line, sizeof(entry->digest.hex));
+    else
+        entry->link = line;
+    file->is_listed = numbers[1] == '1';
+    entry->executable = numbers[2] == '1';
+    entry->is_not_elf = numbers[3] == '1';
+    entry->size_bytes = strtoull(numbers + 4, &numbers, 10);
+    file->checksum = strtoull(numbers, NULL, 10);
+    return true;
+}
+
+bool tree_index_parse(struct arena *arena, const char *text, struct tree_index *index)
+{
+    struct list lines = list_split(arena, text, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        char *line = lines.items[i];
+        if (*line == 'O') {
+            index->left_out.file_count = strtoull(line + 1, &line, 10);
+            index->left_out.size_bytes = strtoull(line, NULL, 10);
+        } else if (*line == 'D') {
+            index->dist_info = line + 1;
+        } else if (*line == 'S' || *line == 'B') {
+            list_add(arena, *line == 'S' ? &index->skipped_scripts : &index->borrowed_commands,
+                     line + 1);
+        } else {
+            struct tree_file *file = arena_alloc(arena, sizeof(*file));
+            if (!parse_file(line, file))
+                return false;
+            list_add(arena, &index->files, file);
+        }
+    }
+    return lines.count > 0;
+}

@@ -1,0 +1,255 @@
+#include "bundle/overlay.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "bundle/manifest.h"
+#include "bundle/workspace.h"
+#include "packaging/pypi.h"
+#include "packaging/requirement.h"
+
+/* How every Python command of a bundle starts: with the python that lies beside it. */
+#define SCRIPT_START "#!/bin/sh\n\f#"
+
+enum {
+    SETTINGS_LIMIT_BYTES = 1 << 16
+};
+
+struct writing {
+    struct overlay *overlay;
+    const struct json *manifest;
+    const char *site_packages, *bundle_as_seen;
+    struct stage *stage;
+    struct stage_owner owner;
+};
+
+bool overlay_is_one(const char *folder)
+{
+    auto_free char *settings = text_format("%s/pyvenv.cfg", folder),
+                   *run = text_format("%s/bin/tfbundle-run", folder);
+    return file_exists(settings) && file_exists(run);
+}
+
+static int add_text(struct writing *writing, const char *path, const char *text, struct error *err)
+{
+    return stage_add_bytes(writing->stage, &writing->owner, path, false,
+                           (struct bytes){ text, strlen(text) }, NULL, err);
+}
+
+static int link_to_bundle(struct writing *writing, const char *path, struct error *err)
+{
+    auto_free char *real = text_format("%s/%s", writing->overlay->bundle, path),
+                   *target = text_format("%s/%s", writing->bundle_as_seen, path);
+    return file_exists(real)
+               ? stage_add_link(writing->stage, &writing->owner, path, target, NULL, err)
+               : 0;
+}
+
+static bool is_python_command(const char *path)
+{
+    char head[sizeof(SCRIPT_START)] = "";
+    auto_error struct error ignored = { 0 };
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && stream_fill(stream_of_fd(&fd), head, sizeof(head) - 1, &ignored) > 0 &&
+           text_equal(head, SCRIPT_START);
+}
+
+/* Whatever finds its way from its own place is copied, so that it finds the overlay. */
+static int add_command(struct writing *writing, const char *path, struct error *err)
+{
+    const char *source =
+        arena_format(writing->overlay->arena, "%s/%s", writing->overlay->bundle, path);
+    bool is_activate = text_after(path, "bin/activate");
+    if (!is_activate && !text_equal(path, "bin/tfbundle-run") && !is_python_command(source))
+        return link_to_bundle(writing, path, err);
+    auto_close int fd = open(source, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot read '%s'", source);
+    return stage_add(writing->stage, &writing->owner, path, !is_activate, stream_of_fd(&fd), NULL,
+                     err);
+}
+
+static int list_protected(struct writing *writing, struct error *err)
+{
+    static const char *const whole[] = { "numpy",    "tensorflow", "tensorflow-gpu", "torch",
+                                         "triton",   "jax",        "jaxlib",         "jax-cuda*",
+                                         "nvidia-*", NULL };
+    static const char *const tensorflows[] = { "tensorflow", "tensorflow-cpu", "tensorflow-gpu",
+                                               "tf-nightly" };
+    struct arena *arena = writing->overlay->arena;
+    struct list *lines = &writing->overlay->protected, projects = { 0 };
+    JSON_EACH (package, json_get(writing->manifest, "packages")) {
+        const char *name = json_get_text(package, "name"),
+                   *version = json_get_text(package, "version");
+        const char *project = name && version ? pypi_project(arena, name) : "";
+        if (!text_matches_any(project, whole))
+            continue;
+        list_add(arena, lines, arena_format(arena, "%s==%s", project, version));
+        list_add(arena, &projects, project);
+    }
+    /* Its other names would install the same module. */
+    bool has_tensorflow =
+        list_has(&projects, "tensorflow") || list_has(&projects, "tensorflow-gpu");
+    for (size_t i = 0; has_tensorflow && i < COUNT_OF(tensorflows); i++) {
+        if (!list_has(&projects, tensorflows[i]))
+            list_add(arena, lines, arena_format(arena, "%s<0", tensorflows[i]));
+    }
+    struct recipe *recipe = NULL;
+    if (recipe_load(arena,
+                    arena_format(arena, "%s/share/tfbundle/recipe.json", writing->overlay->bundle),
+                    &recipe, err) < 0)
+        return -1;
+    /* Upper limits are what keeps an old framework working, and gast's is written as a version.
+     * Other exact versions are left free: a recipe made from `pip freeze` has nothing else. */
+    for (size_t i = 0; i < recipe->pip.count; i++) {
+        auto_error struct error ignored = { 0 };
+        struct requirement limit;
+        if (requirement_parse(arena, recipe->pip.items[i], &limit, &ignored) == 0 &&
+            !limit.marker && !list_has(&projects, limit.project) &&
+            (strchr(limit.specifier, '<') || text_equal(limit.project, "gast")))
+            list_add(arena, lines, arena_format(arena, "%s%s", limit.project, limit.specifier));
+    }
+    return 0;
+}
+
+static int lay_out(struct writing *writing, const char *root, struct error *err)
+{
+    struct overlay *overlay = writing->overlay;
+    struct arena *arena = overlay->arena;
+    if (stage_create(arena, root, NULL, &writing->stage, err) < 0 ||
+        list_protected(writing, err) < 0)
+        return -1;
+    JSON_EACH (file, json_get(writing->manifest, "files")) {
+        const char *path = json_get_text(file, "path");
+        if (path && text_after(path, "bin/") && add_command(writing, path, err) < 0)
+            return -1;
+    }
+    const struct pair texts[] = {
+        { "pyvenv.cfg",
+          arena_format(arena, "home = %s/bin\ninclude-system-site-packages = true\nversion = %s\n",
+                       writing->bundle_as_seen, json_get_text(writing->manifest, "python")) },
+        { "protected.txt",
+          arena_format(
+              arena,
+              "# pip keeps these in this overlay. Delete a line to allow another version.\n%s\n",
+              list_join(arena, &overlay->protected, "\n")) },
+        { arena_format(arena, "%s/_tfbundle_overlay.pth", writing->site_packages),
+          "import _tfbundle_overlay\n" },
+        { arena_format(arena, "%s/_tfbundle_overlay.py", writing->site_packages),
+          embedded_find("python/_tfbundle_overlay.py").data },
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (add_text(writing, texts[i].key, texts[i].value, err) < 0)
+            return -1;
+    }
+    if (link_to_bundle(writing, "lib64", err) < 0 || link_to_bundle(writing, "nvvm", err) < 0)
+        return -1;
+    return stage_settle(writing->stage, err);
+}
+
+/* File by file, so that running this again finishes the job. Commands that pip wrote stay. */
+static int refresh(const struct writing *writing, const char *root, struct error *err)
+{
+    struct arena *arena = writing->overlay->arena;
+    struct list entries = stage_entries(writing->stage, arena);
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct stage_entry *entry = entries.items[i];
+        const char *from = arena_format(arena, "%s/%s", root, entry->path);
+        const char *to = arena_format(arena, "%s/%s", writing->overlay->destination, entry->path);
+        if (!entry->link && is_python_command(from) && file_size(to) >= 0 && !is_python_command(to))
+            continue;
+        if (folder_create(path_parent(arena, to), err) < 0)
+            return -1;
+        if (rename(from, to) < 0)
+            return error_errno(err, "cannot replace '%s'", to);
+    }
+    return 0;
+}
+
+static int check_destination(struct writing *writing, struct error *err)
+{
+    struct overlay *overlay = writing->overlay;
+    struct arena *arena = overlay->arena;
+    const char *destination = overlay->destination;
+    struct list names = { 0 };
+    if (strchr(destination, ':') || !text_is_printable(destination) ||
+        !text_is_printable(overlay->bundle))
+        return error_set(
+            err,
+            "a path with a colon or a control character cannot go on PATH; choose another folder");
+    if (text_after(arena_format(arena, "%s/", destination),
+                   arena_format(arena, "%s/", overlay->bundle)))
+        return error_set(
+            err, "'%s' lies inside the bundle, which must not change; choose another folder",
+            destination);
+    overlay->existed = overlay_is_one(destination);
+    if (overlay->existed &&
+        !file_is_folder(arena_format(arena, "%s/%s", destination, writing->site_packages)))
+        return error_set(err,
+                         "the packages in '%s' are for another Python than this bundle's %s; "
+                         "choose another folder",
+                         destination, json_get_text(writing->manifest, "python"));
+    if (overlay->existed || !file_exists(destination) ||
+        (file_is_folder(destination) && folder_list(arena, destination, &names, err) == 0 &&
+         names.count == 0))
+        return 0;
+    return error_set(err, "'%s' exists and is not an overlay; choose another folder", destination);
+}
+
+static int begin(struct overlay *overlay, struct writing *writing, struct error *err)
+{
+    struct manifest_file manifest;
+    if (manifest_read(overlay->arena, overlay->bundle, &manifest, err) < 0)
+        return -1;
+    const char *python = json_get_text(manifest.document, "python");
+    if (!python)
+        return error_set(err, "'%s' has no Python, so nothing can be installed over it",
+                         overlay->bundle);
+    *writing = (struct writing){ overlay, manifest.document,
+                                 arena_format(overlay->arena, "lib/python%s/site-packages", python),
+                                 overlay->bundle, .owner.name = "tfbundle" };
+    return 0;
+}
+
+int overlay_write(struct overlay *overlay, struct error *err)
+{
+    struct arena *arena = overlay->arena;
+    struct writing writing;
+    struct workspace workspace;
+    if (begin(overlay, &writing, err) < 0)
+        return -1;
+    workspace_recover(arena, overlay->destination);
+    if (check_destination(&writing, err) < 0 ||
+        workspace_create(arena, overlay->destination, &workspace, err) < 0)
+        return -1;
+    int result = lay_out(&writing, workspace.bundle, err);
+    if (result == 0)
+        result = overlay->existed ? refresh(&writing, workspace.bundle, err)
+                                  : workspace_publish(&workspace, false, err);
+    workspace_discard(&workspace);
+    return result;
+}
+
+int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image, struct error *err)
+{
+    struct writing writing;
+    if (begin(overlay, &writing, err) < 0)
+        return -1;
+    writing.bundle_as_seen = bundle_in_image;
+    return lay_out(&writing, overlay->destination, err);
+}
+
+const char *overlay_bundle(struct arena *arena, const char *folder)
+{
+    auto_error struct error ignored = { 0 };
+    auto_buffer struct buffer settings = { 0 };
+    if (!overlay_is_one(folder) || file_read(arena_format(arena, "%s/pyvenv.cfg", folder),
+                                             SETTINGS_LIMIT_BYTES, &settings, &ignored) < 0)
+        return NULL;
+    const char *home = text_after(buffer_text(&settings), "home = ");
+    return home ? path_parent(arena, arena_slice(arena, home, strcspn(home, "\n"))) : NULL;
+}

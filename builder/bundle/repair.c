@@ -1,0 +1,123 @@
+#include "bundle/repair.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "bundle/manifest.h"
+
+static const char *inside(const struct repair *repair, const char *path)
+{
+    return arena_format(repair->arena, "%s/%s", repair->bundle->root, path);
+}
+
+/* Someone put it there, so it is not deleted. */
+static int move_aside(struct repair *repair, const char *path, struct error *err)
+{
+    struct arena *arena = repair->arena;
+    for (int number = 1; !repair->aside; number++) {
+        const char *folder = arena_format(arena, "%s.added-%d", repair->bundle->root, number);
+        if (mkdir(folder, 0755) == 0)
+            repair->aside = folder;
+        else if (errno != EEXIST)
+            return error_errno(err, "cannot create '%s'", folder);
+    }
+    const char *to = arena_format(arena, "%s/%s", repair->aside, path);
+    if (folder_create(path_parent(arena, to), err) < 0)
+        return -1;
+    if (rename(inside(repair, path), to) < 0)
+        return error_errno(err, "cannot move '%s' aside", inside(repair, path));
+    list_add(arena, &repair->moved, path);
+    return 0;
+}
+
+/* Makes the missing folders above `path`, and fails on a link among them. */
+static int make_way(struct repair *repair, const char *path, gid_t group, struct error *err)
+{
+    const char *parent = path_parent(repair->arena, path), *folder = inside(repair, parent);
+    struct stat status;
+    if (!*parent)
+        return 0;
+    if (make_way(repair, parent, group, err) < 0)
+        return -1;
+    if (lstat(folder, &status) == 0)
+        return S_ISDIR(status.st_mode) ? 0
+                                       : error_set(err, "'%s' is no folder; move it away", folder);
+    return mkdir(folder, 0755) < 0 ? error_errno(err, "cannot create '%s'", folder)
+                                   : file_give_group(folder, group, err);
+}
+
+/* The manifest shows how the rest was given out: a shipped bundle is read-only, and its group's. */
+static int put_back(struct repair *repair, const struct bundle_file *file, const char *fresh,
+                    struct error *err)
+{
+    const char *path = inside(repair, file->path);
+    struct stat model, status;
+    if (stat(inside(repair, MANIFEST_PATH), &model) < 0 || lstat(fresh, &status) < 0)
+        return error_errno(err, "cannot restore '%s'", path);
+    gid_t group = status.st_gid != model.st_gid && (geteuid() == 0 || group_member(model.st_gid))
+                      ? model.st_gid
+                      : (gid_t)-1;
+    if (make_way(repair, file->path, group, err) < 0 || file_give_group(fresh, group, err) < 0)
+        return -1;
+    if (!file->link && !(model.st_mode & S_IWUSR) && chmod(fresh, status.st_mode & 0555) < 0)
+        return error_errno(err, "cannot restore '%s'", path);
+    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+        move_aside(repair, file->path, err) < 0)
+        return -1;
+    if (rename(fresh, path) < 0)
+        return error_errno(err, "cannot restore '%s'", path);
+    list_add(repair->arena, &repair->restored, file->path);
+    return interrupt_check(err);
+}
+
+static int restore(struct repair *repair, const struct bundle_file *file,
+                   const struct assembly **fresh, struct error *err)
+{
+    struct arena *arena = repair->arena;
+    if (file->link) {
+        const char *link = arena_format(arena, "%s/link", repair->scratch);
+        return symlink(file->link, link) < 0 ? error_errno(err, "cannot create '%s'", link)
+                                             : put_back(repair, file, link, err);
+    }
+    if (!*fresh && repair->rebuild(repair->context, fresh, err) < 0)
+        return -1;
+    const struct stage_entry *entry = stage_find((*fresh)->stage, file->path);
+    if (entry && !entry->link && text_equal(entry->digest.hex, file->sha256) &&
+        entry->executable == file->executable)
+        return put_back(repair, file, arena_format(arena, "%s/%s", (*fresh)->root, file->path),
+                        err);
+    list_add(arena, &repair->impossible, file->path);
+    return 0;
+}
+
+static int verify_again(struct repair *repair, struct verdict *verdict, struct error *err)
+{
+    *verdict = (struct verdict){ 0 };
+    return verify_bundle(repair->arena, repair->bundle, repair->jobs, verdict, err);
+}
+
+int repair_bundle(struct repair *repair, struct verdict *verdict, struct error *err)
+{
+    /* First, because a link that took a folder's place makes the files behind it seem present. */
+    for (size_t i = 0; i < verdict->added.count; i++) {
+        if (move_aside(repair, verdict->added.items[i], err) < 0)
+            return -1;
+    }
+    if (verdict->added.count && verify_again(repair, verdict, err) < 0)
+        return -1;
+    const struct list *faults[] = { &verdict->changed, &verdict->missing, &verdict->unreadable };
+    const struct assembly *fresh = NULL;
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        for (size_t j = 0; j < faults[i]->count; j++) {
+            const struct bundle_file *file = map_get(&repair->bundle->by_path, faults[i]->items[j]);
+            if (file && restore(repair, file, &fresh, err) < 0)
+                return -1;
+        }
+    }
+    return repair->restored.count ? verify_again(repair, verdict, err) : 0;
+}

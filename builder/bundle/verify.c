@@ -1,0 +1,134 @@
+#include "bundle/verify.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "parallel/hash_batch.h"
+#include "parallel/pool.h"
+
+struct expected {
+    const struct bundle_file *file;
+    struct list *difference; /* the verdict's list that it belongs on, or NULL */
+    bool is_alike;           /* in all but content, which is still to be read */
+};
+
+struct comparison {
+    struct arena *arena;
+    const struct bundle *bundle;
+    struct verdict *verdict;
+};
+
+/* Of the mode only the owner's execute bit counts: copying and sharing change the others. */
+static int compare_entry(void *context, void *item, struct error *err)
+{
+    (void)err;
+    const struct comparison *comparison = context;
+    struct verdict *verdict = comparison->verdict;
+    struct expected *expected = item;
+    auto_free char *path = text_format("%s/%s", comparison->bundle->root, expected->file->path);
+    const char *link = expected->file->link;
+    struct stat status;
+    if (lstat(path, &status) < 0) {
+        expected->difference =
+            errno == ENOENT || errno == ENOTDIR ? &verdict->missing : &verdict->unreadable;
+        return 0;
+    }
+    expected->difference = &verdict->changed;
+    if (link) {
+        char target[PATH_MAX] = "";
+        if (readlink(path, target, sizeof(target) - 1) >= 0 && text_equal(target, link))
+            expected->difference = NULL;
+        return 0;
+    }
+    expected->is_alike = S_ISREG(status.st_mode) &&
+                         (uint64_t)status.st_size == expected->file->size_bytes &&
+                         !!(status.st_mode & S_IXUSR) == expected->file->executable;
+    return 0;
+}
+
+static uint64_t size_of_expected(const void *expected)
+{
+    return ((const struct expected *)expected)->file->size_bytes;
+}
+
+static int open_expected(void *context, void *item, struct error *err)
+{
+    const struct comparison *comparison = context;
+    const struct expected *expected = item;
+    auto_free char *path = text_format("%s/%s", comparison->bundle->root, expected->file->path);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? error_errno(err, "cannot open '%s'", path) : fd;
+}
+
+static int compare_digest(void *context, void *item, const struct digest *digest,
+                          uint64_t size_bytes, struct error *err)
+{
+    (void)size_bytes;
+    const struct comparison *comparison = context;
+    struct expected *expected = item;
+    if (!digest)
+        expected->difference = &comparison->verdict->unreadable;
+    else if (text_equal(digest->hex, expected->file->sha256))
+        expected->difference = NULL;
+    error_clear(err);
+    return interrupt_check(err);
+}
+
+static void find_added(struct comparison *comparison, const char *prefix)
+{
+    auto_arena struct arena *arena = arena_new();
+    auto_error struct error failure = { 0 };
+    struct verdict *verdict = comparison->verdict;
+    struct list names = { 0 };
+    if (folder_list(arena, arena_format(arena, "%s/%s", comparison->bundle->root, prefix), &names,
+                    &failure) < 0)
+        list_add(comparison->arena, &verdict->unreadable,
+                 arena_format(comparison->arena, "./%s", prefix));
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = arena_format(arena, "%s%s", prefix, (char *)names.items[i]);
+        if (map_get(&comparison->bundle->by_path, path))
+            continue;
+        struct stat status;
+        if (lstat(arena_format(arena, "%s/%s", comparison->bundle->root, path), &status) == 0 &&
+            S_ISDIR(status.st_mode))
+            find_added(comparison, arena_format(arena, "%s/", path));
+        else
+            list_add(comparison->arena, &verdict->added, arena_copy(comparison->arena, path));
+    }
+}
+
+int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
+                  struct verdict *verdict, struct error *err)
+{
+    struct comparison comparison = { arena, bundle, verdict };
+    struct list files = { 0 }, alike = { 0 };
+    for (size_t i = 0; i + 1 < bundle->files.count; i++) {
+        struct expected *expected = arena_alloc(arena, sizeof(*expected));
+        expected->file = bundle->files.items[i];
+        list_add(arena, &files, expected);
+    }
+    if (pool_run(jobs, &files, compare_entry, &comparison, err) < 0)
+        return -1;
+    for (size_t i = 0; i < files.count; i++) {
+        if (((struct expected *)files.items[i])->is_alike)
+            list_add(arena, &alike, files.items[i]);
+    }
+    struct hash_batch batch = { size_of_expected, open_expected, compare_digest, &comparison };
+    if (hash_batch_run(&(struct crew){ (int)jobs - 1 }, &alike, batch, err) < 0)
+        return -1;
+    for (size_t i = 0; i < files.count; i++) {
+        const struct expected *expected = files.items[i];
+        if (expected->difference)
+            list_add(arena, expected->difference, expected->file->path);
+    }
+    find_added(&comparison, "");
+    list_sort_text(&verdict->added);
+    verdict->file_count = files.count;
+    return 0;
+}

@@ -1,0 +1,14 @@
+/* Compares a bundle on disk with its manifest. */
+#pragma once
+
+#include "bundle/bundle.h"
+
+/* Sorted paths. */
+struct verdict {
+    struct list changed, missing, added, unreadable;
+    size_t file_count;
+};
+
+/* Differences are a result. Only a bundle that cannot be examined is an error. */
+int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
+                  struct verdict *verdict, struct error *err);

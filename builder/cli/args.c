@@ -1,0 +1,130 @@
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "formats/json.h"
+#include "parallel/cores.h"
+
+enum {
+    JOBS_LIMIT = 256
+};
+
+struct list command_options(struct arena *arena, const struct command *command)
+{
+    struct list specs = { 0 };
+    for (const enum option_id *option = command->options; *option != OPTION_END; option++)
+        list_add(arena, &specs, &option_specs[*option]);
+    list_add_all(arena, &specs, &option_specs[OPTION_JSON], &option_specs[OPTION_HELP], NULL);
+    return specs;
+}
+
+bool args_has(const struct args *args, enum option_id option)
+{
+    return args->values[option].count > 0;
+}
+
+const char *args_value(const struct args *args, enum option_id option)
+{
+    const struct list *values = &args->values[option];
+    return values->count ? values->items[values->count - 1] : NULL;
+}
+
+void args_print_json(const struct args *args, const struct json *result)
+{
+    fputs(json_print(args->arena, result), stdout);
+    *args->printed_result = true;
+}
+
+static bool is_version(const char *word)
+{
+    return word && (isdigit((unsigned char)*word) || strspn(word, "<>=~!") > 0 ||
+                    text_equal(word, "latest"));
+}
+
+/* Returns how many words the option took, or -1. Abbreviations are not accepted: a later option
+ * could make one ambiguous. */
+static int parse_option(const struct list *specs, char **words, struct args *args,
+                        struct error *err)
+{
+    const char *word = words[0];
+    bool is_long = word[1] == '-';
+    const char *name = arena_slice(args->arena, word, is_long ? strcspn(word, "=") : 2);
+    const char *attached = word[strlen(name)] ? word + strlen(name) + is_long : NULL;
+    struct list names = { 0 };
+    for (size_t i = 0; i < specs->count; i++) {
+        const struct option_spec *spec = specs->items[i];
+        list_add(args->arena, &names, spec->name);
+        if (is_long ? !text_equal(name, spec->name) : word[1] != spec->letter)
+            continue;
+        if (!spec->value && attached)
+            return error_usage(err, "%s takes no value", spec->name);
+        if (text_equal(spec->value, "[VERSION]") && !attached && !is_version(words[1])) {
+            list_add(args->arena, &args->values[spec - option_specs], "");
+            return 1;
+        }
+        const char *value = !spec->value ? word : attached ? attached : words[1];
+        bool takes_options = spec == &option_specs[OPTION_SBATCH];
+        if (!value || !*value ||
+            (spec->value && !attached && !takes_options && text_after(value, "--")))
+            return error_usage(err, "%s needs a value: %s %s", name, name, spec->value);
+        list_add(args->arena, &args->values[spec - option_specs], value);
+        return spec->value && !attached ? 2 : 1;
+    }
+    return error_usage(err, "unknown option '%s'%s", is_long ? name : word,
+                       text_suggest(args->arena, is_long ? name : word, &names));
+}
+
+int args_number(const struct args *args, enum option_id option, long least, long most, long *out,
+                struct error *err)
+{
+    const struct option_spec *spec = &option_specs[option];
+    const char *text = args_value(args, option);
+    char *end = NULL;
+    if (text && ((*out = strtol(text, &end, 10)) < least || *out > most || *end))
+        return error_usage(err, "%s needs a number from %ld to %ld, not '%s'",
+                           spec->letter ? arena_format(args->arena, "-%c", spec->letter)
+                                        : spec->name,
+                           least, most, text);
+    return 0;
+}
+
+static int parse_jobs(struct args *args, struct error *err)
+{
+    long jobs = (long)cores_default_jobs();
+    int result = args_number(args, OPTION_JOBS, 1, JOBS_LIMIT, &jobs, err);
+    args->jobs = (size_t)jobs;
+    return result;
+}
+
+int args_parse(const struct command *command, char **words, struct args *args, struct error *err)
+{
+    struct list specs = command_options(args->arena, command);
+    bool options_ended = false;
+    for (int taken = 1; *words; words += taken) {
+        taken = 1;
+        if (!options_ended && text_equal(*words, "--"))
+            options_ended = true;
+        else if (!options_ended && (*words)[0] == '-' && (*words)[1])
+            taken = parse_option(&specs, words, args, err);
+        else if (!args->operand && command->operand)
+            args->operand = *words;
+        else if (!args->second_operand && command->second_operand)
+            args->second_operand = *words;
+        else if (command->rest)
+            list_add(args->arena, &args->rest, *words);
+        else
+            return error_usage(err, "unexpected argument '%s'", *words);
+        if (taken < 0)
+            return -1;
+    }
+    bool lacking =
+        args->operand ? !*args->operand : command->operand && !command->operand_is_optional;
+    if (lacking && !args_has(args, OPTION_HELP))
+        return error_usage(err, "'%s' needs a %s", command->name, command->operand);
+    if (command->second_operand && !command->second_is_optional &&
+        !(args->second_operand && *args->second_operand) && !args_has(args, OPTION_HELP))
+        return error_usage(err, "'%s' needs a %s after the %s", command->name,
+                           command->second_operand, command->operand);
+    return parse_jobs(args, err);
+}

@@ -1,0 +1,118 @@
+#include "cluster/job_script.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/path.h"
+
+/* sbatch reads quotes and backslashes in these lines, and expands nothing. */
+static void add_option(struct buffer *text, const char *option)
+{
+    size_t name_length = strcspn(option, "=");
+    const char *value = option + name_length + (option[name_length] != '\0');
+    buffer_format(text, "#SBATCH %.*s", (int)(value - option), option);
+    bool plain = !*value || text_is_word(value, ".,:/@%_+-=");
+    buffer_add(text, "\"", !plain);
+    for (; *value; value++) {
+        buffer_add(text, "\\", *value == '"' || *value == '\\');
+        buffer_add(text, value, 1);
+    }
+    buffer_format(text, "%s\n", plain ? "" : "\"");
+}
+
+/* An item of --gres or --tres-per-task, such as "gpu:a100:2" or "gres/gpu=1". MPS and shards are
+ * parts of a GPU. */
+static bool names_gpu(struct arena *arena, const char *items)
+{
+    static const char *const kinds[] = { "gpu", "mps", "shard", NULL };
+    struct list list = list_split(arena, items, ",");
+    for (size_t i = 0; i < list.count; i++) {
+        const char *item = list.items[i];
+        item += text_matches(item, "gres[/:]*") ? strlen("gres/") : 0;
+        if (text_matches_any(arena_slice(arena, item, strcspn(item, ":=")), kinds))
+            return true;
+    }
+    return false;
+}
+
+/* Whether every node that meets a constraint has the feature "gpu". */
+static bool demands_gpu_node(struct arena *arena, const char *constraint)
+{
+    for (char *rest = arena_copy(arena, constraint), *term; (term = strsep(&rest, "&,"));) {
+        if (text_equal(term, "gpu") && !strchr(constraint, '|'))
+            return true;
+    }
+    return false;
+}
+
+/* `*by_constraint` is set if only a constraint asks for the GPU. A site whose nodes are chosen
+ * that way has no such resource to ask for, or to grant. */
+static int add_options(struct arena *arena, const struct job_script *job, struct buffer *text,
+                       bool *by_constraint, struct error *err)
+{
+    bool has_name = false, has_gpu = false, has_gpu_node = false;
+    /* Of several --gres lines sbatch keeps only the last, so they become one. */
+    struct list gres = { 0 };
+    for (size_t i = 0; i < job->options.count; i++) {
+        const char *typed = job->options.items[i];
+        const char *option = *typed == '-' ? typed : arena_format(arena, "--%s", typed);
+        if (!text_after(option, "--") || !text_is_printable(option) ||
+            !text_is_word(arena_slice(arena, option + 2, strcspn(option + 2, "=")), "-"))
+            return error_usage(
+                err, "--sbatch takes one of sbatch's long options, such as --sbatch time=2:00:00");
+        const char *value = option + strcspn(option, "=") + (strchr(option, '=') != NULL);
+        has_name |= text_after(option, "--job-name") != NULL;
+        has_gpu |= text_after(option, "--gpus") != NULL;
+        if (text_after(option, "--gres=") || text_after(option, "--tres-per-task="))
+            has_gpu |= names_gpu(arena, value);
+        if (text_after(option, "--constraint="))
+            has_gpu_node = demands_gpu_node(arena, value);
+        if (!text_after(option, "--gres="))
+            add_option(text, option);
+        else if (*value && strcasecmp(value, "none") != 0)
+            list_add(arena, &gres, value);
+    }
+    if (!has_name)
+        add_option(text, arena_format(arena, "--job-name=%s", job->name));
+    if (!has_gpu && !has_gpu_node)
+        list_add(arena, &gres, "gpu:1");
+    if (gres.count)
+        add_option(text, arena_format(arena, "--gres=%s", list_join(arena, &gres, ",")));
+    *by_constraint = has_gpu_node && !has_gpu;
+    return 0;
+}
+
+/* The script's text without its first line, which is for the linter. */
+static const char *part(const char *name)
+{
+    return strchr(embedded_find(name).data, '\n') + 1;
+}
+
+int job_script_write(struct arena *arena, const struct job_script *job, const char **out,
+                     struct error *err)
+{
+    auto_buffer struct buffer text = { 0 };
+    buffer_format(&text, "#!/bin/sh\n");
+    bool by_constraint = false;
+    if (add_options(arena, job, &text, &by_constraint, err) < 0)
+        return -1;
+    buffer_format(&text, "\nset -eu\nbundle=%s\n", path_for_shell(arena, job->root));
+    if (by_constraint)
+        buffer_format(&text, "export TFBUNDLE_ALL_GPUS=1\n");
+    if (job->limit_seconds)
+        buffer_format(&text, "export TFBUNDLE_CHECK_TIMEOUT=\"${TFBUNDLE_CHECK_TIMEOUT:-%ld}\"\n",
+                      job->limit_seconds);
+    if (job->command.count) {
+        buffer_format(&text, "[ $# -gt 0 ] || set --");
+        for (size_t i = 0; i < job->command.count; i++)
+            buffer_format(&text, " %s", path_for_shell(arena, job->command.items[i]));
+        buffer_format(&text, "\n");
+    } else if (!job->jupyter) {
+        buffer_format(&text, ": \"${1:?name the command: sbatch SCRIPT python train.py}\"\n");
+    }
+    buffer_format(&text, "%s%s", part("shell/job-start.sh"),
+                  job->jupyter ? part("shell/job-jupyter.sh")
+                               : "\nexec \"$bundle/bin/tfbundle-run\" -- \"$@\"\n");
+    *out = arena_copy(arena, buffer_text(&text));
+    return 0;
+}

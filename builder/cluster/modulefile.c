@@ -1,0 +1,86 @@
+#include "cluster/modulefile.h"
+
+#include <string.h>
+
+#include "common/settings.h"
+
+/* In double quotes, with a backslash before each byte of `special`. */
+static const char *quoted(struct arena *arena, const char *text, const char *special)
+{
+    auto_buffer struct buffer out = { 0 };
+    for (; *text; text++) {
+        buffer_add(&out, "\\", strchr(special, *text) != NULL);
+        buffer_add(&out, text, 1);
+    }
+    return arena_format(arena, "\"%s\"", buffer_text(&out));
+}
+
+static const char *for_tcl(struct arena *arena, const char *text)
+{
+    return quoted(arena, text, "\\\"$[]{}");
+}
+
+static const char *for_lua(struct arena *arena, const char *text)
+{
+    return quoted(arena, text, "\\\"");
+}
+
+/* Lmod pastes a Tcl file's descriptions into Lua between brackets, unescaped. */
+static const char *describe(struct arena *arena, const struct module *module)
+{
+    const struct bundle *bundle = module->bundle;
+    char *text = arena_format(arena, "%s (tfbundle %s)",
+                              bundle->summary ? bundle->summary : bundle->name, bundle->id);
+    for (char *at = text; *at; at++) {
+        if (*at == '[' || *at == ']')
+            *at = *at == '[' ? '(' : ')';
+        if ((unsigned char)*at < ' ')
+            *at = ' ';
+    }
+    return text;
+}
+
+#define HELP "Puts python and CUDA first on your paths. On a GPU node, tfbundle-check tests them."
+
+const char *modulefile_tcl(struct arena *arena, const struct module *module)
+{
+    auto_buffer struct buffer text = { 0 };
+    buffer_format(&text,
+                  "#%%Module1.0\n"
+                  "module-whatis %s\n"
+                  "proc ModulesHelp {} {\n    puts stderr \"" HELP "\"\n}\n",
+                  for_tcl(arena, describe(arena, module)));
+    /* It pastes paths between double quotes, also unescaped. */
+    if (strpbrk(module->root, "\"\\"))
+        buffer_format(&text, "if {[info exists env(LMOD_CMD)]} {\n    error {Lmod can take this "
+                             "path only from the Lua modulefile}\n}\n");
+    if (text_is_word(module->name, "._-+"))
+        buffer_format(&text, "conflict %s\n", for_tcl(arena, module->name));
+    buffer_format(
+        &text,
+        "\n# pushenv brings the old value back on unload. Environment Modules has it from 5.1.\n"
+        "set assign [expr {[llength [info commands pushenv]] ? \"pushenv\" : \"setenv\"}]\n");
+    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++)
+        buffer_format(
+            &text, "%s %s %s\n", setting->is_list ? "prepend-path" : "$assign", setting->name,
+            for_tcl(arena, arena_format(arena, "%s%s", module->root, setting->below_root)));
+    return arena_copy(arena, buffer_text(&text));
+}
+
+const char *modulefile_lua(struct arena *arena, const struct module *module)
+{
+    auto_buffer struct buffer text = { 0 };
+    buffer_format(&text, "whatis(%s)\nhelp(\"" HELP "\")\n\n",
+                  for_lua(arena, describe(arena, module)));
+    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++)
+        buffer_format(
+            &text, "%s(\"%s\", %s)\n", setting->is_list ? "prepend_path" : "pushenv", setting->name,
+            for_lua(arena, arena_format(arena, "%s%s", module->root, setting->below_root)));
+    return arena_copy(arena, buffer_text(&text));
+}
+
+const char *modulefile_default(struct arena *arena, const char *current)
+{
+    return arena_format(arena, "#%%Module1.0\ncatch {set ModulesVersion [file readlink %s]}\n",
+                        for_tcl(arena, current));
+}

@@ -1,0 +1,315 @@
+#include "cluster/ship.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/temporary.h"
+#include "base/volume.h"
+#include "bundle/verify.h"
+#include "cluster/modulefile.h"
+#include "parallel/pool.h"
+#include "stage/stage.h"
+
+enum {
+    TWIN_VERSIONS_LIMIT = 4,
+    LARGE_FILE_BYTES = 4 << 20
+};
+
+struct parcel {
+    const struct bundle_file *file;
+    const char *twin; /* the same file in an earlier version, or NULL */
+    struct stage_entry *entry;
+};
+
+struct copying {
+    struct shipment *shipment;
+    const char *root;
+    struct stage *stage;
+    struct stage_owner owner;
+    struct list parcels;
+};
+
+static const char *find_twin(struct arena *arena, const struct list *earlier,
+                             const struct bundle_file *file)
+{
+    for (size_t i = 0; !file->link && i < earlier->count; i++) {
+        const struct bundle *version = earlier->items[i];
+        const struct bundle_file *twin = map_get(&version->by_path, file->path);
+        if (twin && text_equal(twin->sha256, file->sha256) && twin->executable == file->executable)
+            return arena_format(arena, "%s/%s", version->root, file->path);
+    }
+    return NULL;
+}
+
+/* The latest versions whose files may be linked to. Lustre, BeeGFS or another owner may forbid it.
+ */
+static struct list open_earlier(const struct shipment *shipment, const char *trial)
+{
+    struct arena *arena = shipment->arena;
+    struct list versions = shelf_versions(&shipment->shelf), earlier = { 0 };
+    for (size_t i = versions.count; i > 0 && earlier.count < TWIN_VERSIONS_LIMIT; i--) {
+        auto_error struct error ignored = { 0 };
+        struct bundle *bundle = arena_alloc(arena, sizeof(*bundle));
+        const char *id = ((struct shelf_version *)versions.items[i - 1])->id;
+        if (bundle_open(arena, shelf_path(&shipment->shelf, id), bundle, &ignored) < 0)
+            continue;
+        const struct bundle_file *last = bundle->files.items[bundle->files.count - 1];
+        struct stat status;
+        if (link(arena_format(arena, "%s/%s", bundle->root, last->path), trial) == 0 &&
+            lstat(trial, &status) == 0 && S_ISREG(status.st_mode))
+            list_add(arena, &earlier, bundle);
+        unlink(trial);
+    }
+    return earlier;
+}
+
+/* Large files first, for an even finish; the rest stay in order, folder by folder. */
+static int compare_parcels(const void *left, const void *right)
+{
+    const struct bundle_file *a = ((const struct parcel *)left)->file,
+                             *b = ((const struct parcel *)right)->file;
+    if (a->size_bytes != b->size_bytes &&
+        (a->size_bytes > LARGE_FILE_BYTES || b->size_bytes > LARGE_FILE_BYTES))
+        return a->size_bytes > b->size_bytes ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+static int plan(struct copying *copying, struct error *err)
+{
+    struct shipment *shipment = copying->shipment;
+    struct arena *arena = shipment->arena;
+    struct list earlier = open_earlier(shipment, copying->root);
+    struct volume_need need = { 0, 1 };
+    struct map folders = { 0 };
+    size_t shared = 0;
+    for (size_t i = 0; i < shipment->bundle->files.count; i++) {
+        const struct bundle_file *file = shipment->bundle->files.items[i];
+        struct parcel *parcel = arena_alloc(arena, sizeof(*parcel));
+        *parcel = (struct parcel){ file, .twin = find_twin(arena, &earlier, file) };
+        list_add(arena, &copying->parcels, parcel);
+        shared += parcel->twin != NULL;
+        need.inodes += !parcel->twin;
+        need.size_bytes += parcel->twin ? 0 : file->size_bytes;
+        for (const char *folder = file->path;
+             *(folder = path_parent(arena, folder)) && !map_get(&folders, folder); need.inodes++)
+            map_put(arena, &folders, folder, folder);
+    }
+    list_sort(&copying->parcels, compare_parcels);
+    log_line("Write: %s and %ju inodes, to %s", text_size(need.size_bytes).text,
+             (uintmax_t)need.inodes, shipment->path);
+    if (shared)
+        log_line("Share: %zu unchanged files with earlier versions", shared);
+    /* Each small file wastes half a block. */
+    need.size_bytes += need.inodes * 2048;
+    if (shipment->check_space &&
+        volume_check(shipment->shelf.folder, need, "this version", err) < 0)
+        return error_add_line(
+            err, "'tfbundle ship --prune' frees old versions, and 'tfbundle export' makes "
+                 "one smaller file. --no-space-check tries anyway.");
+    return 0;
+}
+
+/* Leaves the parcel without an entry if the source is gone or has another size. */
+static int add_from(struct copying *copying, struct parcel *parcel, struct stage_source source,
+                    struct error *err)
+{
+    const struct bundle_file *file = parcel->file;
+    struct stage_entry *entry = parcel->entry = NULL;
+    if (file_size(source.path) != (int64_t)file->size_bytes)
+        return 0;
+    if (stage_add_file(copying->stage, &copying->owner, file->path, file->executable, source,
+                       &entry, err) < 0) {
+        /* Someone may be pruning the version that it was to be shared with. */
+        return source.link && entry && !file_exists(source.path)
+                   ? stage_remove(copying->stage, entry, err)
+                   : -1;
+    }
+    entry->size_bytes = file->size_bytes;
+    parcel->entry = entry;
+    return 0;
+}
+
+static int place_parcel(void *context, void *item, struct error *err)
+{
+    struct copying *copying = context;
+    struct parcel *parcel = item;
+    const struct bundle_file *file = parcel->file;
+    const char *from = copying->shipment->bundle->root;
+    if (file->link)
+        return stage_add_link(copying->stage, &copying->owner, file->path, file->link,
+                              &parcel->entry, err);
+    if (parcel->twin &&
+        add_from(copying, parcel, (struct stage_source){ parcel->twin, true }, err) < 0)
+        return -1;
+    if (parcel->twin && parcel->entry)
+        return 0;
+    parcel->twin = NULL;
+    auto_free char *source = text_format("%s/%s", from, file->path);
+    if (add_from(copying, parcel, (struct stage_source){ source, false }, err) < 0)
+        return -1;
+    return parcel->entry ? 0 : bundle_fail_on_damage(from, file->path, err);
+}
+
+static int fail_on_difference(const char *from, const struct bundle_file *file, struct error *err)
+{
+    auto_free char *source = text_format("%s/%s", from, file->path);
+    struct digest digest;
+    if (hash_file(source, &digest, err) < 0 || !text_equal(digest.hex, file->sha256))
+        return interrupt_check(err) < 0 ? -1 : bundle_fail_on_damage(from, file->path, err);
+    return error_set(
+        err, "'%s' reads back differently from what was written; tell the storage's administrators",
+        file->path);
+}
+
+/* Places the parcels and reads them back. Those whose twin was damaged are left, to be copied. */
+static int ship_round(struct copying *copying, struct list *parcels, struct error *err)
+{
+    struct shipment *shipment = copying->shipment;
+    struct list entries = { 0 }, left = { 0 };
+    if (pool_run(shipment->jobs, parcels, place_parcel, copying, err) < 0)
+        return -1;
+    for (size_t i = 0; i < parcels->count; i++)
+        list_add(shipment->arena, &entries, ((struct parcel *)parcels->items[i])->entry);
+    if (stage_hash_all(copying->stage, &(struct crew){ (int)shipment->jobs - 1 }, &entries, err) <
+        0)
+        return -1;
+    for (size_t i = 0; i < parcels->count; i++) {
+        struct parcel *parcel = parcels->items[i];
+        if (parcel->file->link || text_equal(parcel->entry->digest.hex, parcel->file->sha256))
+            continue;
+        if (!parcel->twin)
+            return fail_on_difference(shipment->bundle->root, parcel->file, err);
+        if (stage_remove(copying->stage, parcel->entry, err) < 0)
+            return -1;
+        parcel->twin = NULL;
+        list_add(shipment->arena, &left, parcel);
+    }
+    *parcels = left;
+    return 0;
+}
+
+static int copy_and_place(struct copying *copying, struct error *err)
+{
+    struct shipment *shipment = copying->shipment;
+    if (plan(copying, err) < 0 ||
+        stage_create(shipment->arena, copying->root, NULL, &copying->stage, err) < 0 ||
+        stage_make_shared(copying->stage, shipment->shelf.group, err) < 0)
+        return -1;
+    for (struct list left = copying->parcels; left.count > 0;) {
+        if (ship_round(copying, &left, err) < 0)
+            return error_wrap(err, "shipping to '%s'", shipment->shelf.folder);
+    }
+    for (size_t i = 0; i < copying->parcels.count; i++) {
+        const struct parcel *parcel = copying->parcels.items[i];
+        *(parcel->twin ? &shipment->shared_bytes : &shipment->written_bytes) +=
+            parcel->file->size_bytes;
+        shipment->shared_files += parcel->twin != NULL;
+    }
+    if (rename(copying->root, shipment->path) == 0)
+        return 0;
+    /* Someone else shipped the same version meanwhile. */
+    shipment->was_there = errno == ENOTEMPTY || errno == EEXIST;
+    return shipment->was_there ? 0
+                               : error_errno(err, "cannot rename the copy to '%s'", shipment->path);
+}
+
+static int check_existing(const struct shipment *shipment, struct error *err)
+{
+    struct bundle there;
+    struct verdict verdict = { 0 };
+    log_line("%s is there already; verifying it", shipment->path);
+    if (bundle_open(shipment->arena, shipment->path, &there, err) < 0 ||
+        (!text_equal(there.id, shipment->bundle->id) &&
+         error_set(err, "the manifest in '%s' was changed", shipment->path)))
+        return error_add_line(err, "Move that folder away, and ship again.");
+    if (verify_bundle(shipment->arena, &there, shipment->jobs, &verdict, err) < 0)
+        return -1;
+    const struct list *faults[] = { &verdict.changed, &verdict.missing, &verdict.unreadable,
+                                    &verdict.added };
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        if (faults[i]->count)
+            return bundle_fail_on_damage(there.root, faults[i]->items[0], err);
+    }
+    return 0;
+}
+
+static int write_modulefiles(const struct shipment *shipment, struct error *err)
+{
+    struct arena *arena = shipment->arena;
+    const struct shelf *shelf = &shipment->shelf;
+    struct module module = { shipment->name, shipment->bundle, shipment->path };
+    const struct {
+        const char *name, *text;
+    } files[] = {
+        { shipment->bundle->id, modulefile_tcl(arena, &module) },
+        { arena_format(arena, "%s.lua", shipment->bundle->id), modulefile_lua(arena, &module) },
+        { ".version", modulefile_default(arena, shelf_path(shelf, "current")) },
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const char *path = arena_format(arena, "%s/%s", shelf->modules, files[i].name);
+        if (file_replace_text(path, files[i].text, 0644, err) < 0 ||
+            file_give_group(path, shelf->group, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int deliver(struct shipment *shipment, struct error *err)
+{
+    const struct shelf *shelf = &shipment->shelf;
+    const char *id = shipment->bundle->id;
+    shipment->was_there = file_exists(shipment->path);
+    if (!shipment->was_there) {
+        struct copying copying = { shipment, temporary_path(shipment->arena, shipment->path),
+                                   .owner.name = "tfbundle" };
+        auto_error struct error ignored = { 0 };
+        int result = copy_and_place(&copying, err);
+        temporary_discard(copying.root, &ignored);
+        if (result < 0)
+            return -1;
+    }
+    /* Twice, because a prune that began before the announcement takes it away for an instant. */
+    if (shipment->was_there && check_existing(shipment, err) < 0 &&
+        (interrupt_sleep(0.5, err) < 0 || check_existing(shipment, err) < 0))
+        return -1;
+    if (write_modulefiles(shipment, err) < 0 || interrupt_check(err) < 0)
+        return -1;
+    shipment->replaced = shelf_current(shelf);
+    if (text_equal(shipment->replaced, id))
+        shipment->replaced = NULL;
+    if (shipment->replaced && shelf_note_before(shelf, id, shipment->replaced, err) < 0)
+        return -1;
+    return shelf_switch(shelf, err);
+}
+
+int ship_bundle(struct shipment *shipment, struct error *err)
+{
+    struct arena *arena = shipment->arena;
+    const char *name = shipment->name, *destination = shipment->destination;
+    if (!text_is_word(name, "._-+") || strchr(".-", *name) || text_equal(name, "modulefiles"))
+        return error_set(
+            err, "'%s' cannot name a module; give one of letters, digits and ._-+ with --name",
+            name);
+    if (strchr(destination, ':') || !text_is_printable(destination))
+        return error_set(err,
+                         "'%s' holds a colon or a control character, so it cannot go on PATH; "
+                         "choose another folder",
+                         destination);
+    if (text_after(arena_format(arena, "%s/", destination),
+                   arena_format(arena, "%s/", shipment->bundle->root)))
+        return error_set(err, "'%s' lies inside the bundle; choose another folder", destination);
+    if (shelf_create(arena, destination, name, &shipment->shelf, err) < 0 ||
+        shelf_announce(&shipment->shelf, shipment->bundle->id, err) < 0)
+        return -1;
+    shipment->path = shelf_path(&shipment->shelf, shipment->bundle->id);
+    int result = deliver(shipment, err);
+    shelf_withdraw(&shipment->shelf);
+    return result;
+}

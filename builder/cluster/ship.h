@@ -1,0 +1,21 @@
+/* Copies a bundle to shared storage, verifies the copy and makes it the current version. */
+#pragma once
+
+#include "bundle/bundle.h"
+#include "cluster/shipped_versions.h"
+
+struct shipment {
+    struct arena *arena;
+    const struct bundle *bundle;
+    const char *destination, *name;
+    size_t jobs;
+    bool check_space;
+
+    struct shelf shelf;
+    const char *path;     /* of the version */
+    const char *replaced; /* the ID that was current, or NULL */
+    bool was_there;
+    uint64_t written_bytes, shared_bytes, shared_files;
+};
+
+int ship_bundle(struct shipment *shipment, struct error *err);

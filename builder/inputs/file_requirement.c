@@ -1,0 +1,152 @@
+/* Requirements that name a file: a wheel or a source archive, local or at an address. */
+#include <string.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/http.h"
+#include "base/path.h"
+#include "inputs/project.h"
+#include "packaging/pypi.h"
+#include "recipe/recipe_keys.h"
+
+#define MAKE_A_WHEEL                                                                               \
+    "make a wheel of it with 'pip wheel --no-deps' and name that, or install it in a 'tfbundle "   \
+    "overlay'"
+
+/* The value of `key` in a fragment such as "egg=name&sha256=...", or NULL. */
+static const char *fragment_value(struct arena *arena, const char *address, const char *key)
+{
+    const char *fragment = strchr(address, '#');
+    struct list parts = list_split(arena, fragment ? fragment + 1 : "", "&");
+    for (size_t i = 0; i < parts.count; i++) {
+        if (text_after(parts.items[i], key))
+            return text_after(parts.items[i], key);
+    }
+    return NULL;
+}
+
+static bool is_repository(const char *address)
+{
+    static const char *const schemes[] = { "git+*", "git://*", "hg+*", "svn+*", "bzr+*", NULL };
+    return text_matches_any(address, schemes);
+}
+
+/* pip looks in the working directory, but people mostly mean the file's own folder. */
+static const char *find_local(struct arena *arena, const char *folder, const char *address)
+{
+    const char *path = text_after(address, "file://"), *home = text_from_environment("HOME");
+    if (!path)
+        path = text_after(address, "file:");
+    if (path) {
+        struct list parts = list_split(arena, arena_slice(arena, path, strcspn(path, "#")), "/");
+        for (size_t i = 0; i < parts.count; i++)
+            parts.items[i] =
+                url_file_name(arena, arena_format(arena, "file:///%s", (char *)parts.items[i]));
+        path = arena_format(arena, "%s%s", *path == '/' ? "/" : "", list_join(arena, &parts, "/"));
+    } else {
+        path = home && text_after(address, "~/") ? arena_format(arena, "%s%s", home, address + 1)
+                                                 : address;
+    }
+    const char *beside =
+        *path != '/' && *folder ? arena_format(arena, "%s/%s", folder, path) : path;
+    return file_exists(beside) || !file_exists(path) ? beside : path;
+}
+
+static int add_file(struct wishes *wishes, const char *place, struct recipe_file file,
+                    const struct requirement *named, struct error *err)
+{
+    struct arena *arena = wishes->arena;
+    const char *file_name = recipe_file_name(arena, &file);
+    bool is_wheel = text_ends(file_name, ".whl");
+    if (!requirement_of_file(arena, file_name, &file.name, &file.version)) {
+        if (is_wheel || !named)
+            return error_set(
+                err, "%s: '%s' does not say its name and version; %s", place, file_name,
+                is_wheel ? "give the wheel its own name back" : "write it as 'NAME @ ADDRESS'");
+        file.version = "0";
+    }
+    if (named && !is_wheel)
+        file.name = named->project;
+    if (!recipe_is_name(file.name) || !recipe_is_version(file.version))
+        return error_set(err, "%s: '%s' has an odd name or version; rename it", place, file_name);
+    if (named && (*named->extras || named->marker))
+        wishes_note(wishes, &wishes->changed, place, "%s is taken without its extras and marker",
+                    file.name);
+    file.as = is_wheel ? NULL : "sdist";
+    struct requirement requirement = { file.name, "",
+                                       .specifier = arena_format(arena, "==%s", file.version) };
+    wishes_add(wishes, WISH_FILE, place, requirement)->file = file;
+    return 0;
+}
+
+static int read_url(struct wishes *wishes, const char *place, const char *address,
+                    const struct requirement *named, struct error *err)
+{
+    struct arena *arena = wishes->arena;
+    const char *url = arena_slice(arena, address, strcspn(address, "#"));
+    const char *sha256 = fragment_value(arena, address, "sha256="),
+               *egg = fragment_value(arena, address, "egg=");
+    if (!recipe_is_public_url(url) || strstr(url, "${"))
+        return error_set(err,
+                         "%s: %s is no plain address of a file; a password belongs in ~/.netrc",
+                         place, url_redact(arena, url));
+    if (sha256 && !hash_is_hex(sha256))
+        return error_set(err, "%s: sha256 needs the 64 lower-case digits that sha256sum prints",
+                         place);
+    if (!requirement_is_archive(url_file_name(arena, url))) {
+        wishes_note(wishes, &wishes->left_out, place,
+                    "%s is no wheel or source archive; " MAKE_A_WHEEL, url);
+        return 0;
+    }
+    struct requirement by_egg = { egg ? pypi_project(arena, egg) : NULL, "", .specifier = "" };
+    return add_file(wishes, place, (struct recipe_file){ .url = url, .sha256 = sha256 },
+                    named ? named
+                    : egg ? &by_egg
+                          : NULL,
+                    err);
+}
+
+int wishes_read_address(struct wishes *wishes, const char *folder, const char *place,
+                        const char *address, const struct requirement *named, struct error *err)
+{
+    struct arena *arena = wishes->arena;
+    struct requirement marked = { .marker = strstr(address, "; ") };
+    if (marked.marker && requirement_is_foreign(&marked))
+        return 0;
+    if (marked.marker)
+        address = text_trim(arena_slice(arena, address, (size_t)(marked.marker - address)));
+    if (is_repository(address)) {
+        wishes_note(wishes, &wishes->left_out, place,
+                    "%s is a repository, which has no checksum; " MAKE_A_WHEEL, address);
+        return 0;
+    }
+    if (strstr(address, "://") && !text_after(address, "file:"))
+        return read_url(wishes, place, address, named, err);
+
+    const char *path = find_local(arena, folder, address);
+    /* `pip freeze` in a conda environment names the folders that packages were built in. */
+    if (named && text_after(address, "file:") && !file_exists(path)) {
+        wishes_note(wishes, &wishes->changed, place,
+                    "%s is taken from the index, in any version: '%s' is not on this machine",
+                    named->project, path);
+        struct requirement plain = *named;
+        plain.url = NULL;
+        wishes_add(wishes, WISH_PIP, place, plain);
+        return 0;
+    }
+    if (file_is_folder(path) || text_after(address, ".[")) {
+        wishes_note(wishes, &wishes->left_out, place, "'%s' is a folder; " MAKE_A_WHEEL, address);
+        return 0;
+    }
+    if (file_size(path) < 0 || !requirement_is_archive(path))
+        return error_set(err, "%s: '%s' %s", place, path,
+                         file_exists(path) ? "is no wheel or source archive" : "does not exist");
+    /* Only its folder is resolved: a link's own name may be the one that says the version. */
+    const char *parent = path_parent(arena, path);
+    if (file_absolute(arena, *parent ? parent : ".", &parent, err) < 0)
+        return -1;
+    return add_file(
+        wishes, place,
+        (struct recipe_file){ .path = arena_format(arena, "%s/%s", parent, path_base(path)) },
+        named, err);
+}

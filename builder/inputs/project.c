@@ -1,0 +1,61 @@
+#include "inputs/project.h"
+
+#include <iconv.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/http.h"
+
+enum {
+    SIZE_LIMIT_BYTES = 4 << 20
+};
+
+struct wish *wishes_add(struct wishes *wishes, enum wish_kind kind, const char *place,
+                        struct requirement requirement)
+{
+    struct wish *wish = arena_alloc(wishes->arena, sizeof(*wish));
+    *wish = (struct wish){ .kind = kind, .place = place, .requirement = requirement };
+    list_add(wishes->arena, &wishes->items, wish);
+    return wish;
+}
+
+void wishes_note(struct wishes *wishes, struct list *notes, const char *place, const char *format,
+                 ...)
+{
+    va_list values;
+    va_start(values, format);
+    auto_free char *text = text_vformat(format, values);
+    va_end(values);
+    list_add(wishes->arena, notes,
+             arena_format(wishes->arena, "%s: %s", place, url_redact(wishes->arena, text)));
+}
+
+/* PowerShell writes `pip freeze > requirements.txt` as UTF-16. */
+static char *from_utf16(struct arena *arena, struct buffer *content, size_t *size)
+{
+    size_t left = content->size, room = 2 * left;
+    char *text = arena_alloc(arena, room + 1), *in = content->data, *out = text;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return NULL;
+    bool whole = iconv(converter, &in, &left, &out, &room) != (size_t)-1;
+    iconv_close(converter);
+    *size = (size_t)(out - text);
+    return whole ? text : NULL;
+}
+
+int wishes_read_text(struct arena *arena, const char *path, char **text, struct error *err)
+{
+    auto_buffer struct buffer content = { 0 };
+    if (file_read(path, SIZE_LIMIT_BYTES, &content, err) < 0)
+        return -1;
+    const char *start = buffer_text(&content);
+    size_t size = content.size;
+    bool wide = text_after(start, "\xff\xfe") || text_after(start, "\xfe\xff");
+    *text = wide ? from_utf16(arena, &content, &size) : arena_copy(arena, start);
+    if (!*text || strlen(*text) != size)
+        return error_set(err, "'%s' is not a text file; save it as UTF-8", path);
+    while (text_after(*text, "\xef\xbb\xbf"))
+        *text += 3;
+    return 0;
+}

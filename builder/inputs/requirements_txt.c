@@ -1,0 +1,281 @@
+/* requirements.txt, as pip reads it, and the lists that `conda list --export` writes. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/http.h"
+#include "base/path.h"
+#include "inputs/project.h"
+#include "packaging/pypi.h"
+#include "recipe/recipe_keys.h"
+
+enum {
+    FILE_LIMIT = 100
+};
+
+struct reading {
+    struct wishes *wishes;
+    struct list *files;  /* those that were read, so that a circle ends */
+    const char *folder;  /* of the file */
+    enum wish_kind kind; /* WISH_PIP or WISH_CONSTRAINT */
+};
+
+static int read_file(struct reading reading, const char *path, struct error *err);
+
+static int include_file(struct reading reading, const char *place, const char *name,
+                        struct error *err)
+{
+    struct arena *arena = reading.wishes->arena;
+    if (strstr(name, "://"))
+        return error_set(err, "%s: only local files can be included; download %s first", place,
+                         url_redact(arena, name));
+    const char *path = *name == '/' || !*reading.folder
+                           ? name
+                           : arena_format(arena, "%s/%s", reading.folder, name);
+    if (!file_exists(path))
+        return error_set(err, "%s: the included file '%s' does not exist", place, path);
+    return read_file(reading, path, err);
+}
+
+static int include_constraints(struct reading reading, const char *place, const char *value,
+                               struct error *err)
+{
+    reading.kind = WISH_CONSTRAINT;
+    return include_file(reading, place, value, err);
+}
+
+static int take_from_source(struct reading reading, const char *place, const char *value,
+                            struct error *err)
+{
+    struct wishes *wishes = reading.wishes;
+    struct list names = list_split(wishes->arena, value, ", ");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (*name == ':')
+            wishes_note(wishes, &wishes->left_out, place,
+                        "--no-binary %s: wheels are taken wherever there are any", name);
+        else if (recipe_is_name(name))
+            wishes_add(
+                wishes, WISH_FROM_SOURCE, place,
+                (struct requirement){ pypi_project(wishes->arena, name), "", .specifier = "" });
+        else
+            return error_set(err, "%s: --no-binary needs names of packages, not '%s'", place, name);
+    }
+    return 0;
+}
+
+#define OTHER_INDEX                                                                                \
+    "a lock uses one index, which 'tfbundle sources' shows; name other wheels by address"
+
+/* With neither a reader nor a reason, an option changes nothing that tfbundle does. */
+static const struct option {
+    const char *name, *letter;
+    int (*read)(struct reading reading, const char *place, const char *value, struct error *err);
+    const char *reason;
+} options[] = {
+    { "--requirement", "-r", include_file, NULL },
+    { "--constraint", "-c", include_constraints, NULL },
+    { "--no-binary", NULL, take_from_source, NULL },
+    { "--editable", "-e", NULL,
+      "a bundle holds copies; install it with the pip of a 'tfbundle overlay'" },
+    { "--index-url", "-i", NULL, OTHER_INDEX },
+    { "--extra-index-url", NULL, NULL, OTHER_INDEX },
+    { "--find-links", "-f", NULL, OTHER_INDEX },
+    { "--no-index", NULL, NULL, OTHER_INDEX },
+    { "--trusted-host", NULL, NULL, OTHER_INDEX },
+    { "--pre", NULL, NULL, "name each pre-release by its version" },
+    { "--no-deps", NULL, NULL,
+      "dependencies are always solved for; the recipe's \"omit\" drops one" },
+    { .name = "--only-binary" },
+    { .name = "--prefer-binary" },
+    { .name = "--require-hashes" },
+    { .name = "--use-feature" },
+    { .name = "--no-cache-dir" },
+    { .name = "--no-build-isolation" },
+};
+
+static char *without_quotes(char *text)
+{
+    size_t length = strlen(text);
+    if (length < 2 || !strchr("'\"", *text) || text[length - 1] != *text)
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
+static int read_option(struct reading reading, const char *place, const char *line,
+                       struct error *err)
+{
+    struct wishes *wishes = reading.wishes;
+    const char *name =
+        arena_slice(wishes->arena, line, line[1] == '-' ? strcspn(line, "= \t") : strnlen(line, 2));
+    const char *rest = line + strlen(name);
+    const char *value = without_quotes(arena_copy(wishes->arena, rest + strspn(rest, "= \t")));
+    struct list names = { 0 };
+    for (const struct option *option = options; option < options + COUNT_OF(options); option++) {
+        list_add(wishes->arena, &names, option->name);
+        if (!text_equal(option->name, name) && !text_equal(option->letter, name))
+            continue;
+        if (option->reason)
+            wishes_note(wishes, &wishes->left_out, place, "%s: %s", line, option->reason);
+        if (option->read && !*value)
+            return error_set(err, "%s: %s needs a value", place, name);
+        return option->read ? option->read(reading, place, value, err) : 0;
+    }
+    if (text_equal(name, "- "))
+        return error_set(
+            err, "%s: a requirement has no dash before it; for an environment.yml, use -f", place);
+    return error_set(err, "%s: unknown option '%s'%s", place, name,
+                     text_suggest(wishes->arena, name, &names));
+}
+
+/* The lock pins every file by itself, so --hash adds nothing. */
+static void cut_options(struct wishes *wishes, const char *place, char *line)
+{
+    for (char *at = line; (at = strstr(at, "--")); at += 2) {
+        if (at == line || !isspace((unsigned char)at[-1]))
+            continue;
+        if (!text_after(at, "--hash"))
+            wishes_note(wishes, &wishes->left_out, place,
+                        "%s: a recipe has no options for one package", at);
+        *at = '\0';
+        return;
+    }
+}
+
+/* "numpy=1.19.2=py37h54aff64_0" */
+static bool is_conda_export(const char *line)
+{
+    return text_matches(line, "*[!=]=[!=]*=[!=]*") && text_is_word(line, "._-+=");
+}
+
+static bool is_address(const char *line)
+{
+    size_t name_length = strcspn(line, "@;");
+    return strchr("./~", *line) || memchr(line, '/', name_length) || text_after(line, "git+") ||
+           (!strchr(line, '@') && requirement_is_archive(line));
+}
+
+static int read_line(struct reading reading, const char *place, const char *typed,
+                     struct error *err)
+{
+    struct wishes *wishes = reading.wishes;
+    char *line = arena_copy(wishes->arena, typed);
+    for (char *at = line; *at; at++) {
+        if (*at == '#' && (at == line || isspace((unsigned char)at[-1])))
+            memset(at, 0, strlen(at));
+        else if (*at == '\t')
+            *at = ' ';
+    }
+    line = text_trim(line);
+    if (!*line)
+        return 0;
+    if (!text_is_printable(line))
+        return error_set(err, "%s: the line holds a control character or is not UTF-8", place);
+    if (*line == '-')
+        return read_option(reading, place, line, err);
+    if (is_conda_export(line))
+        return wishes_read_conda_spec(wishes, place, line, err);
+    cut_options(wishes, place, line);
+    line = without_quotes(text_trim(line));
+    if (is_address(line))
+        return wishes_read_address(wishes, reading.folder, place, line, NULL, err);
+
+    struct requirement requirement;
+    if (requirement_parse(wishes->arena, line, &requirement, err) < 0)
+        return error_wrap(err, "%s: cannot read '%s'", place, url_redact(wishes->arena, line));
+    if (requirement_is_foreign(&requirement))
+        return 0;
+    if (requirement.url)
+        return wishes_read_address(wishes, reading.folder, place, requirement.url, &requirement,
+                                   err);
+    if (!recipe_is_requirement(requirement_print(wishes->arena, &requirement)))
+        return error_set(
+            err, "%s: cannot read the marker in '%s'; a comment needs a space before its '#'",
+            place, line);
+    wishes_add(wishes, reading.kind, place, requirement);
+    return 0;
+}
+
+/* Cuts the next line off `*rest`, with those that a backslash joins to it, and counts them. */
+static char *take_line(char **rest, int *line_count)
+{
+    char *line = *rest, *in = line, *out = line;
+    for (bool more = true; more && *in;) {
+        size_t length = strcspn(in, "\r\n"),
+               ending = text_after(in + length, "\r\n") ? 2 : in[length] != '\0';
+        more = length > 0 && in[length - 1] == '\\' && in[strspn(in, " \t")] != '#';
+        memmove(out, in, length - more);
+        out += length - more;
+        in += length + ending;
+        ++*line_count;
+    }
+    *out = '\0';
+    *rest = in;
+    return line;
+}
+
+/* Points at a control character, else just past a requirement's name, else at the line's start. */
+static int add_column(const char *place, const char *line, struct error *err)
+{
+    const char *rest = text_after(err->message, place), *at = line + strspn(line, " \t");
+    if (!rest || !text_after(rest, ": "))
+        return -1;
+    while (text_after(rest, ": cannot read '") && (text_is_word((char[]){ *at, '\0' }, "._-")))
+        at++;
+    for (const char *each = line; *each; each++) {
+        if ((unsigned char)*each < ' ' && *each != '\t') {
+            at = each;
+            break;
+        }
+    }
+    return error_set(err, "%s:%td%s", place, at - line + 1, rest);
+}
+
+static int read_file(struct reading reading, const char *path, struct error *err)
+{
+    struct arena *arena = reading.wishes->arena;
+    const char *real = NULL;
+    char *rest = NULL;
+    if (wishes_read_text(arena, path, &rest, err) < 0)
+        return -1;
+    auto_error struct error ignored = { 0 };
+    /* A pipe has no real path. */
+    if (file_absolute(arena, path, &real, &ignored) < 0)
+        real = path;
+    real = arena_format(arena, "%d %s", reading.kind, real);
+    if (list_has(reading.files, real))
+        return 0;
+    if (reading.files->count == FILE_LIMIT)
+        return error_set(err, "%s: more than %d files are included", path, FILE_LIMIT);
+    list_add(arena, reading.files, real);
+    reading.folder = path_parent(arena, path);
+    for (int line_count = 0; *rest;) {
+        const char *place = arena_format(arena, "%s:%d", path, line_count + 1);
+        const char *line = take_line(&rest, &line_count);
+        if (read_line(reading, place, line, err) < 0)
+            return add_column(place, line, err);
+    }
+    return 0;
+}
+
+int wishes_read_requirements(struct wishes *wishes, const char *path, struct error *err)
+{
+    struct list files = { 0 };
+    if (text_ends(path, ".yml") || text_ends(path, ".yaml"))
+        return error_usage(err, "'%s' is a conda environment; give it with -f, not -r", path);
+    size_t before = wishes->items.count + wishes->left_out.count;
+    if (read_file((struct reading){ wishes, &files, "", WISH_PIP }, path, err) < 0)
+        return -1;
+    /* A failed `pip freeze` leaves such a file, and the framework would then be a guess. */
+    if (wishes->items.count + wishes->left_out.count == before)
+        return error_set(err, "'%s' names no package; fill it, or leave out -r", path);
+    return 0;
+}
+
+int wishes_read_pip_line(struct wishes *wishes, const char *folder, const char *place,
+                         const char *line, struct error *err)
+{
+    struct list files = { 0 };
+    return read_line((struct reading){ wishes, &files, folder, WISH_PIP }, place, line, err);
+}

@@ -1,0 +1,99 @@
+#include "packaging/placeholder.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "formats/json.h"
+
+enum {
+    WINDOW_BYTES = 1 << 20
+};
+
+static void add(struct arena *arena, struct list *list, const char *path, const char *text,
+                const char *mode)
+{
+    struct placeholder *placeholder = arena_alloc(arena, sizeof(*placeholder));
+    *placeholder = (struct placeholder){ path, text, text_equal(mode, "binary") };
+    list_add(arena, list, placeholder);
+}
+
+int placeholder_parse_paths(struct arena *arena, struct bytes json, struct list *out,
+                            struct error *err)
+{
+    struct json *document = NULL;
+    if (json_parse(arena, "info/paths.json", json, &document, err) < 0)
+        return -1;
+    JSON_EACH (entry, json_get(document, "paths")) {
+        const char *path = json_get_text(entry, "_path");
+        const char *text = json_get_text(entry, "prefix_placeholder");
+        if (path && text && *text)
+            add(arena, out, path, text, json_get_text(entry, "file_mode"));
+    }
+    return 0;
+}
+
+static char *take_word(char **rest)
+{
+    if (!*rest)
+        return NULL;
+    *rest += strspn(*rest, " \t");
+    bool quoted = **rest == '"';
+    *rest += quoted;
+    return strsep(rest, quoted ? "\"" : " \t");
+}
+
+struct list placeholder_parse_has_prefix(struct arena *arena, const char *text)
+{
+    struct list lines = list_split(arena, text, "\r\n"), found = { 0 };
+    for (size_t i = 0; i < lines.count; i++) {
+        char *rest = arena_copy(arena, lines.items[i]);
+        const char *first = take_word(&rest), *mode = take_word(&rest);
+        if (rest && *first && (text_equal(mode, "text") || text_equal(mode, "binary")))
+            add(arena, &found, strchr(rest, '"') ? take_word(&rest) : text_trim(rest), first, mode);
+        else
+            add(arena, &found, *(char *)lines.items[i] == '"' ? first : lines.items[i],
+                "/opt/anaconda1anaconda2anaconda3", "text");
+    }
+    return found;
+}
+
+void placeholder_replace_text(struct bytes content, const char *placeholder, struct buffer *out)
+{
+    size_t length = strlen(placeholder);
+    for (const char *hit;
+         content.size && (hit = memmem(content.data, content.size, placeholder, length));) {
+        size_t before = (size_t)(hit - content.data);
+        buffer_add(out, content.data, before);
+        buffer_format(out, PLACEHOLDER_NOWHERE);
+        content = (struct bytes){ hit + length, content.size - before - length };
+    }
+    buffer_add(out, content.data, content.size);
+}
+
+int placeholder_replace_binary(int fd, const char *placeholder, struct error *err)
+{
+    size_t length = strlen(placeholder);
+    if (length < strlen(PLACEHOLDER_NOWHERE) || length > WINDOW_BYTES / 2)
+        return error_set(err, "its prefix placeholder has the unusable length %zu", length);
+    auto_free char *window = memory_check(malloc(WINDOW_BYTES));
+    for (off_t offset = 0;;) {
+        ssize_t got = pread(fd, window, WINDOW_BYTES, offset);
+        if (got < 0)
+            return error_errno(err, "cannot read");
+        char *hit = memmem(window, (size_t)got, placeholder, length);
+        if (!hit && got < WINDOW_BYTES)
+            return 0;
+        if (hit != window) {
+            offset += hit ? hit - window : WINDOW_BYTES - (off_t)length;
+            continue;
+        }
+        size_t size = strnlen(window, (size_t)got);
+        auto_buffer struct buffer string = { 0 };
+        placeholder_replace_text((struct bytes){ window, size }, placeholder, &string);
+        memset(window, 0, size);
+        memcpy(window, buffer_text(&string), string.size);
+        if (pwrite(fd, window, size, offset) != (ssize_t)size)
+            return error_errno(err, "cannot write");
+        offset += (off_t)size;
+    }
+}

@@ -1,0 +1,210 @@
+#include "packaging/requirement.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/versions.h"
+#include "packaging/pypi.h"
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+static const char *const archive_endings[] = { ".whl",    ".tar.gz", ".tgz", ".tar.bz2",
+                                               ".tar.xz", ".zip",    NULL };
+
+static char *without(struct arena *arena, const char *text, const char *unwanted)
+{
+    struct list pieces = list_split(arena, text, unwanted);
+    return list_join(arena, &pieces, "");
+}
+
+static int check_specifier(struct arena *arena, const char *typed, struct error *err)
+{
+    static const char *const operators[] = { "==", "===", "!=", "~=", "<", "<=", ">", ">=", NULL };
+    struct list clauses = list_split(arena, typed, ",()");
+    for (size_t i = 0; i < clauses.count; i++) {
+        char *clause = text_trim(clauses.items[i]);
+        const char *sign = arena_slice(arena, clause, strspn(clause, "=!~<>"));
+        const char *version = text_trim(clause + strlen(sign));
+        if (!*sign && !*version)
+            continue;
+        if (!*sign || text_equal(sign, "="))
+            return error_set(err, "a version follows '==', and each package has its own line");
+        if (!text_matches_any(sign, operators))
+            return error_set(err, "'%s' is not one of ==, !=, ~=, <, <=, > and >=", sign);
+        if (!text_is_word(version, ".*+!-_") || !isdigit((unsigned char)version[*version == 'v']))
+            return error_set(err, "'%s' is not a version; put a comma between two limits", version);
+    }
+    return 0;
+}
+
+int requirement_parse(struct arena *arena, const char *text, struct requirement *out,
+                      struct error *err)
+{
+    char *rest = text_trim(arena_copy(arena, text));
+    size_t length = strspn(rest, LETTERS "._-");
+    if (!isalnum((unsigned char)*rest) || !isalnum((unsigned char)rest[length - 1]))
+        return error_set(err, "it does not start with a package's name");
+    *out = (struct requirement){ pypi_project(arena, arena_slice(arena, rest, length)), "",
+                                 .specifier = "" };
+    rest = text_trim(rest + length);
+    if (*rest == '[') {
+        length = 1 + strspn(rest + 1, LETTERS "._-, \t");
+        if (rest[length++] != ']')
+            return error_set(err, "its extras lack a closing ']'");
+        out->extras = without(arena, arena_slice(arena, rest, length), " \t");
+        rest = text_trim(rest + length);
+    }
+    /* An address may hold a semicolon, so there a marker stands apart. */
+    char *marker = strchr(rest, ';');
+    while (*rest == '@' && marker && !isspace((unsigned char)marker[-1]) &&
+           !isspace((unsigned char)marker[1]))
+        marker = strchr(marker + 1, ';');
+    if (marker) {
+        *marker = '\0';
+        marker = text_trim(marker + 1);
+        out->marker = *marker ? marker : NULL;
+    }
+    if (*rest == '@') {
+        out->url = text_trim(rest + 1);
+        return *out->url ? 0 : error_set(err, "an address must follow '@'");
+    }
+    struct list clauses = list_split(arena, without(arena, rest, " \t()"), ",");
+    out->specifier = list_join(arena, &clauses, ",");
+    return check_specifier(arena, rest, err);
+}
+
+const char *requirement_print(struct arena *arena, const struct requirement *requirement)
+{
+    return arena_format(arena, "%s%s%s%s%s", requirement->project, requirement->extras,
+                        requirement->specifier, requirement->marker ? "; " : "",
+                        requirement->marker ? requirement->marker : "");
+}
+
+static int count_parts(const char *version)
+{
+    int count = 1;
+    for (; *version && strchr(".0123456789", *version); version++)
+        count += *version == '.' && isdigit((unsigned char)version[1]);
+    return count;
+}
+
+static bool starts_alike(const char *left, const char *right, int parts)
+{
+    for (int i = 0; i < parts; i++) {
+        if (version_part(left, i) != version_part(right, i))
+            return false;
+    }
+    return true;
+}
+
+static bool clause_allows(const char *clause, const char *version)
+{
+    const char *limit = clause + strspn(clause, "=!~<>v");
+    int order = version_compare(version, limit);
+    bool equal =
+        text_ends(limit, "*") ? starts_alike(version, limit, count_parts(limit)) : order == 0;
+    switch (*clause) {
+    case '!':
+        return !equal;
+    case '~':
+        return order >= 0 && starts_alike(version, limit, count_parts(limit) - 1);
+    case '<':
+        return order < 0 || (order == 0 && clause[1] == '=');
+    case '>':
+        return order > 0 || (order == 0 && clause[1] == '=');
+    default:
+        return equal;
+    }
+}
+
+bool requirement_allows(const struct requirement *requirement, const char *version)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct list clauses = list_split(arena, requirement->specifier, ",");
+    for (size_t i = 0; i < clauses.count; i++) {
+        if (!clause_allows(clauses.items[i], version))
+            return false;
+    }
+    return true;
+}
+
+const char *requirement_exact(const struct requirement *requirement)
+{
+    const char *version = text_after(requirement->specifier, "==");
+    return version && !strpbrk(version, ",*") ? version + strspn(version, "=v") : NULL;
+}
+
+bool requirement_is_foreign(const struct requirement *requirement)
+{
+    static const char *const others[] = { "*==darwin*", "*==Darwin*", "*==win32*",   "*==Windows*",
+                                          "*==nt*",     "*==arm64*",  "*==aarch64*", "*!=linux*",
+                                          "*!=Linux*",  "*!=x86_64*", NULL };
+    auto_arena struct arena *arena = arena_new();
+    return requirement->marker && !strstr(requirement->marker, " or ") &&
+           text_matches_any(without(arena, requirement->marker, " \t'\""), others);
+}
+
+static size_t ending_length(const char *file_name)
+{
+    for (const char *const *ending = archive_endings; *ending; ending++) {
+        if (text_ends(file_name, *ending))
+            return strlen(*ending);
+    }
+    return 0;
+}
+
+bool requirement_is_archive(const char *file_name)
+{
+    return ending_length(file_name) > 0;
+}
+
+bool requirement_of_file(struct arena *arena, const char *file_name, const char **project,
+                         const char **version)
+{
+    char *stem = arena_slice(arena, file_name, strlen(file_name) - ending_length(file_name));
+    bool is_wheel = text_ends(file_name, ".whl");
+    char *dash = is_wheel ? strchr(stem, '-') : strrchr(stem, '-');
+    if (!dash || dash == stem || !isdigit((unsigned char)dash[1]))
+        return false;
+    *dash = '\0';
+    *project = pypi_project(arena, stem);
+    *version = arena_slice(arena, dash + 1, strcspn(dash + 1, "-"));
+    return true;
+}
+
+static bool python_tag_fits(const char *tag, const char *abi, int minor)
+{
+    bool is_generic = text_after(tag, "py3");
+    if (!is_generic && !text_after(tag, "cp3"))
+        return false;
+    int theirs = version_part(tag + 3, 0);
+    return is_generic || text_equal(abi, "abi3") ? theirs <= minor
+                                                 : theirs == minor && !text_ends(abi, "t");
+}
+
+static bool platform_tag_fits(const char *tag, int glibc_minor)
+{
+    const char *minor = text_after(tag, "manylinux_2_");
+    if (!text_ends(tag, "_x86_64"))
+        return text_equal(tag, "any");
+    return minor ? version_part(minor, 0) <= glibc_minor
+                 : text_after(tag, "manylinux") || text_after(tag, "linux");
+}
+
+bool requirement_wheel_fits(const char *file_name, const char *python, const char *glibc)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct list parts =
+        list_split(arena, arena_slice(arena, file_name, strlen(file_name) - strlen(".whl")), "-");
+    if (parts.count < 5)
+        return false;
+    struct list pythons = list_split(arena, parts.items[parts.count - 3], ".");
+    struct list platforms = list_split(arena, parts.items[parts.count - 1], ".");
+    bool by_python = false, by_platform = false;
+    for (size_t i = 0; i < pythons.count; i++)
+        by_python |= python_tag_fits(pythons.items[i], parts.items[parts.count - 2],
+                                     version_part(python, 1));
+    for (size_t i = 0; i < platforms.count; i++)
+        by_platform |= platform_tag_fits(platforms.items[i], version_part(glibc, 1));
+    return by_python && by_platform;
+}

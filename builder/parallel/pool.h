@@ -1,0 +1,16 @@
+/* Runs one task for each item of a list, on several threads. */
+#pragma once
+
+#include "base/list.h"
+#include "parallel/spare_threads.h"
+
+/* Starts the items in order and stops starting them once one has failed. Reports the earliest
+ * failure in that order, so the message does not depend on the number of threads. */
+int pool_run(size_t jobs, const struct list *items,
+             int (*task)(void *context, void *item, struct error *err), void *context,
+             struct error *err);
+
+/* Likewise on this thread, and on any that the crew has idle or comes to have. */
+int pool_run_with(struct crew *crew, const struct list *items,
+                  int (*task)(void *context, void *item, struct error *err), void *context,
+                  struct error *err);

@@ -1,0 +1,151 @@
+#include "recipe/node_fit.h"
+
+#include <string.h>
+
+#include "common/cuda_releases.h"
+#include "recipe/recipe_keys.h"
+
+/* The table's stacks that are no built-in recipe. */
+static const struct catalogue_entry measured_stacks[] = {
+#include "recipe/measured_stacks.def"
+    { 0 },
+};
+
+int site_parse(const char *driver, const char *gpu, const char *glibc, struct site *site,
+               struct error *err)
+{
+    if (driver && (driver[strspn(driver, "0123456789.")] || version_part(driver, 0) < 100))
+        return error_usage(
+            err,
+            "--driver needs the \"Driver Version\" that nvidia-smi shows, such as 470.82, not '%s'",
+            driver);
+    if (glibc && (!recipe_is_release(glibc) || version_part(glibc, 0) != 2))
+        return error_usage(err, "--glibc needs what 'ldd --version' shows, such as 2.17, not '%s'",
+                           glibc);
+    *site = (struct site){ .driver = driver, .glibc = glibc };
+    if (!gpu)
+        return 0;
+    const char *digits = text_after(gpu, "sm_") ? gpu + 3 : gpu;
+    if (text_matches(digits, "[1-9].[0-9]") || text_matches(digits, "1[0-9].[0-9]"))
+        site->capability = 10 * version_part(digits, 0) + version_part(digits, 1);
+    else if (text_matches(digits, "[2-9][0-9]") || text_matches(digits, "1[0-9][0-9]"))
+        site->capability = version_part(digits, 0);
+    else
+        return error_usage(
+            err,
+            "--gpu needs a compute capability such as 7.0, not '%s'; "
+            "'nvidia-smi --query-gpu=compute_cap --format=csv' or 'tfbundle check' shows it",
+            gpu);
+    return 0;
+}
+
+bool site_is_described(const struct site *site)
+{
+    return site->driver || site->glibc || site->capability;
+}
+
+const struct catalogue_entry *site_find_needs(struct arena *arena, const char *key,
+                                              const struct recipe *recipe)
+{
+    const struct catalogue_entry *tables[] = { catalogue, measured_stacks };
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const struct catalogue_entry *entry = tables[i]; entry->recipe; entry++) {
+            if (text_equal(entry->recipe, key))
+                return entry;
+        }
+    }
+    struct catalogue_entry *entry = arena_alloc(arena, sizeof(*entry));
+    *entry = (struct catalogue_entry){
+        .glibc = recipe->glibc, .stack = { .cuda = recipe->cuda, .driver = recipe_driver(recipe) }
+    };
+    return entry;
+}
+
+const struct catalogue_entry *site_find_needs_unsolved(struct arena *arena, const char *key,
+                                                       const struct recipe *recipe)
+{
+    struct catalogue_entry *needs = arena_alloc(arena, sizeof(*needs));
+    *needs = *site_find_needs(arena, key, recipe);
+    if (version_compare(recipe->glibc, needs->glibc) > 0)
+        needs->glibc = recipe->glibc;
+    return needs;
+}
+
+/* Why the driver and the GPU cannot go together, or NULL. */
+static const char *find_mismatch(struct arena *arena, const struct site *site)
+{
+    if (!site->driver || !site->capability)
+        return NULL;
+    struct driver_branches branches = cuda_branches_for(site->capability);
+    int branch = version_part(site->driver, 0);
+    if (branch < branches.first)
+        return arena_format(arena, "this GPU needs driver %d or later", branches.first);
+    if (branch > branches.last)
+        return arena_format(arena, "no driver after branch %d supports this GPU", branches.last);
+    return NULL;
+}
+
+struct site_fit site_judge(struct arena *arena, const struct site *site,
+                           const struct catalogue_entry *needs)
+{
+    static const struct site_fit by_support[] = {
+        [SUPPORT_NATIVE] = { "yes", NULL, "native code" },
+        [SUPPORT_UNMEASURED] = { "not measured", NULL, "nothing known rules it out" },
+        [SUPPORT_JIT] = { "yes", NULL, "slow first start, through the driver's JIT" },
+        [SUPPORT_NOT_PROMISED] = { "not promised", NULL, "its cuDNN is older than this GPU" },
+        [SUPPORT_NEEDS_PATCH] = { "no", NULL,
+                                  "on Turing it needs a patched cuBLAS, through --cuda-from" },
+        [SUPPORT_PTX_TOO_NEW] = { "no", NULL, "this GPU needs PTX that the driver is too old for" },
+        [SUPPORT_NO_CODE] = { "no", NULL, "no code for this GPU" },
+        [SUPPORT_WRONG_NUMBERS] = { "no", NULL, "silently wrong numbers on Ampere and later" },
+    };
+    const char *mismatch = find_mismatch(arena, site);
+    if (mismatch)
+        return (struct site_fit){ "no", gpu_support_name(SUPPORT_NO_CODE), mismatch };
+    int level = site->driver ? cuda_level_of_driver(site->driver) : 0;
+    enum driver_fit driver =
+        site->driver ? cuda_driver_fit(&needs->stack, level, site->driver) : DRIVER_FITS;
+    if (driver == DRIVER_TOO_OLD)
+        return (struct site_fit){ "no", NULL, "the driver is too old" };
+    if (site->glibc && version_compare(site->glibc, needs->glibc) < 0)
+        return (struct site_fit){ "no", NULL, "glibc is too old" };
+    if (!site->capability && !site->driver)
+        return (struct site_fit){ "yes", NULL, "by glibc; add --driver and --gpu" };
+    if (!site->capability)
+        return (struct site_fit){ "yes", NULL,
+                                  driver == DRIVER_FITS
+                                      ? "by the driver; add --gpu"
+                                      : "by minor-version compatibility; add --gpu" };
+    const struct gpu_code *worst = NULL;
+    enum gpu_support support = gpu_support_of(&needs->stack, site->capability, level, &worst);
+    struct site_fit fit = by_support[support];
+    fit.code = gpu_support_name(support);
+    if (support == SUPPORT_JIT && !needs->stack.measured)
+        fit.runs = "not measured";
+    if (support == SUPPORT_NATIVE && driver == DRIVER_MINOR_COMPATIBLE)
+        fit.why = "native code, by minor-version compatibility";
+    return fit;
+}
+
+const char *site_describe_gpus(struct arena *arena, const struct catalogue_entry *needs)
+{
+    /* Those of desktop and server GPUs. */
+    static const int capabilities[] = { 20, 30, 35, 37, 50, 52,  60,  61, 70,
+                                        75, 80, 86, 89, 90, 100, 103, 120 };
+    int first = 0, last = 0, last_native = 0;
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
+        const struct gpu_code *worst = NULL;
+        enum gpu_support support = gpu_support_of(&needs->stack, capabilities[i], 0, &worst);
+        if (support > SUPPORT_JIT)
+            continue;
+        first = first ? first : capabilities[i];
+        last = capabilities[i];
+        last_native = support < SUPPORT_JIT ? last : last_native;
+    }
+    bool later =
+        last_native && last_native < last && last == capabilities[COUNT_OF(capabilities) - 1];
+    if (later)
+        last = last_native;
+    return arena_format(arena, "%d.%d-%d.%d%s", first / 10, first % 10, last / 10, last % 10,
+                        later ? "+" : "");
+}

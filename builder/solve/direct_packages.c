@@ -1,0 +1,170 @@
+/* A recipe's own "files". One that has no checksum is pinned to the first copy that is seen. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "fetch/fetch.h"
+#include "packaging/pypi.h"
+#include "solve/solve.h"
+#include "store/store.h"
+
+/* `*path` is where the content lies. A file without a checksum stays out of the store. */
+static int obtain(const struct solve *solve, const struct lock_file *file, const char **path,
+                  struct error *err)
+{
+    struct fetch fetch = {
+        .arena = solve->arena,
+        .store = solve->store,
+        .from = solve->from,
+        .output = file->sha256 ? NULL : arena_format(solve->arena, "%s/unpinned", solve->scratch),
+        .offline = solve->offline,
+        .is_pinning = !file->sha256,
+        .jobs = 1,
+        .sources = solve->sources,
+    };
+    struct list files = { 0 };
+    list_add(solve->arena, &files, file);
+    if (fetch_survey(&fetch, &files, err) < 0 || fetch_download(&fetch, &fetch.items, err) < 0)
+        return -1;
+    *path = ((struct fetch_item *)fetch.items.items[0])->path;
+    return 0;
+}
+
+/* A proxy's login form must not become the pin. */
+static int check_is_no_page(const char *path, struct error *err)
+{
+    char head[64] = "";
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? -1 : pread(fd, head, sizeof(head) - 1, 0);
+    if (got < 0)
+        return error_errno(err, "cannot read '%s'", path);
+    if (got == 0 || head[strspn(head, " \t\r\n\xef\xbb\xbf")] == '<')
+        return error_set(err, "it is %s, not an archive; get the file by hand and add --from DIR",
+                         got ? "a web page" : "empty");
+    return 0;
+}
+
+static int pin_content(const struct solve *solve, struct lock_file *file, const char *path,
+                       struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct digest digest;
+    if (check_is_no_page(path, err) < 0 || (file->size_bytes = hash_file(path, &digest, err)) < 0)
+        return -1;
+    if (file->sha256 && !text_equal(file->sha256, digest.hex))
+        return error_set(err, "'%s' has sha256 %s, but the recipe says %s; correct one of them",
+                         path, digest.hex, file->sha256);
+    file->sha256 = arena_copy(arena, digest.hex);
+    const char *stored = store_download_path(arena, solve->store, file->sha256);
+    if (file_size(stored) == file->size_bytes)
+        return 0;
+    if (folder_create(path_parent(arena, stored), err) < 0)
+        return -1;
+    bool downloaded = text_after(path, solve->scratch);
+    return downloaded && rename(path, stored) == 0 ? 0 : file_copy(path, stored, err);
+}
+
+static const struct lock_file *find_kept(const struct solve *solve, const struct lock_file *file)
+{
+    for (size_t i = 0; i < solve->kept.count; i++) {
+        const struct lock_file *kept = solve->kept.items[i];
+        if (kept->kind == file->kind && text_equal(kept->name, file->name) &&
+            text_equal(kept->version, file->version) &&
+            (file->url ? text_equal(kept->url, file->url) : text_equal(kept->file, file->file)))
+            return kept;
+    }
+    return NULL;
+}
+
+static int pin(const struct solve *solve, struct lock_file *file, struct error *err)
+{
+    const struct lock_file *kept = find_kept(solve, file);
+    const char *path = file->location;
+    if (path && file_size(path) >= 0)
+        return pin_content(solve, file, path, err);
+    if (kept && !file->sha256) {
+        file->sha256 = kept->sha256;
+        file->size_bytes = kept->size_bytes;
+    }
+    if (file->sha256 || (file->url && solve->leave_unpinned))
+        return 0;
+    if (obtain(solve, file, &path, err) < 0 || pin_content(solve, file, path, err) < 0)
+        return -1;
+    log_line("Pinned %s to the copy that came now, because the recipe gives no checksum:\n"
+             "  sha256 %s\n"
+             "  Builds accept nothing else. If you can, compare it with a source that you trust.",
+             file->file, file->sha256);
+    return 0;
+}
+
+int solve_own_files(struct solve *solve, struct error *err)
+{
+    for (size_t i = 0; i < solve->recipe->files.count; i++) {
+        const struct recipe_file *wanted = solve->recipe->files.items[i];
+        struct lock_file *file = arena_alloc(solve->arena, sizeof(*file));
+        *file = (struct lock_file){
+            .kind = wanted->url ? LOCK_URL : LOCK_LOCAL,
+            .name = wanted->name,
+            .version = wanted->version,
+            .file = recipe_file_name(solve->arena, wanted),
+            .sha256 = wanted->sha256,
+            .license = wanted->license,
+            .url = wanted->url,
+            .location = wanted->location,
+            .size_bytes = wanted->size_bytes,
+        };
+        if (pin(solve, file, err) < 0)
+            return error_wrap(err, "pinning %s", file->file);
+        if (file->sha256)
+            list_add(solve->arena, &solve->own, file);
+    }
+    return 0;
+}
+
+/* uv judges a file by its name, and the store keeps none. */
+static int add_project(struct solve *solve, struct lock_file *file, const char *path,
+                       struct error *err)
+{
+    struct arena *arena = solve->arena;
+    auto_buffer struct buffer metadata = { 0 };
+    const char *link = arena_format(arena, "%s/%s", solve->scratch, file->file);
+    if (file_absolute(arena, path, &path, err) < 0 || solve_read_metadata(path, &metadata, err) < 0)
+        return error_wrap(err, "%s", file->file);
+    if (symlink(path, link) < 0)
+        return error_errno(err, "cannot create '%s'", link);
+    const char *name = pypi_header(arena, buffer_text(&metadata), "Name");
+    if (!file->license)
+        file->license = pypi_license(arena, buffer_text(&metadata));
+    struct pair *project = arena_alloc(arena, sizeof(*project));
+    *project = (struct pair){ pypi_project(arena, name ? name : file->name), file->file };
+    list_add(arena, &solve->projects, project);
+    return 0;
+}
+
+int solve_own_projects(struct solve *solve, struct error *err)
+{
+    for (size_t i = 0; i < solve->own.count; i++) {
+        struct lock_file *file = solve->own.items[i];
+        const struct recipe_file *wanted = recipe_find_file(solve->recipe, file->name);
+        const char *path = NULL;
+        if (!wanted->as && !text_ends(file->file, ".whl"))
+            continue;
+        if (obtain(solve, file, &path, err) == 0) {
+            if (add_project(solve, file, path, err) < 0)
+                return -1;
+        } else if (wanted->sha256 && !interrupt_signal()) {
+            log_warning("%s cannot be had here, so what it requires is not solved for; list that "
+                        "under \"pip\", or add --from DIR",
+                        file->file);
+        } else {
+            return -1;
+        }
+    }
+    return 0;
+}

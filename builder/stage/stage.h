@@ -1,0 +1,93 @@
+/* A folder under construction. This is the only module that writes into it: always from its
+ * descriptor, one component at a time, following no link and overwriting nothing. Adding is safe
+ * from several threads; everything else happens between such rounds, or on a thread's own files. */
+#pragma once
+
+#include "base/hash.h"
+#include "parallel/spare_threads.h"
+
+struct stage_owner {
+    const char *name;
+    size_t rank;        /* where packages share a file, the lowest rank owns it */
+    struct list *added; /* gets each new entry; or NULL */
+};
+
+struct stage_entry {
+    const char *path;
+    const char *link; /* a symbolic link's target; NULL for a file */
+    const struct stage_owner *owner;
+    bool executable;
+    bool is_not_elf;      /* known, so there is nothing to scan */
+    struct elf_file *elf; /* set by libraries_scan() */
+    uint64_t size_bytes;  /* these two are sure after stage_hash() or stage_seal() */
+    struct digest digest;
+
+    const char *disk_path; /* private: differs from `path` while another package holds that */
+    bool is_shared;        /* private: its inode has another name */
+};
+
+struct stage;
+
+/* Creates the folder `root`. Paths that match an `exclude` pattern are silently left out, except
+ * those of rank 0, which is tfbundle itself, and those in share/tfbundle/. */
+int stage_create(struct arena *arena, const char *root, const struct list *exclude,
+                 struct stage **out, struct error *err);
+
+/* For an empty stage that others will use: its files will be read-only, and all will belong to
+ * `group` unless that is -1. */
+int stage_make_shared(struct stage *stage, gid_t group, struct error *err);
+
+/* `out` may be NULL. `*out` is NULL if the path is excluded. */
+int stage_add(struct stage *stage, const struct stage_owner *owner, const char *path,
+              bool executable, struct stream content, struct stage_entry **out, struct error *err);
+int stage_add_bytes(struct stage *stage, const struct stage_owner *owner, const char *path,
+                    bool executable, struct bytes content, struct stage_entry **out,
+                    struct error *err);
+int stage_add_link(struct stage *stage, const struct stage_owner *owner, const char *path,
+                   const char *target, struct stage_entry **out, struct error *err);
+
+struct stage_source {
+    const char *path;
+    bool link; /* share its inode if it is read-only and the file system allows; else copy it */
+};
+int stage_add_file(struct stage *stage, const struct stage_owner *owner, const char *path,
+                   bool executable, struct stage_source source, struct stage_entry **out,
+                   struct error *err);
+
+/* Makes the file read-only, and gives it a second name at `path`. A later edit works on a copy. */
+int stage_link_out(struct stage *stage, struct stage_entry *entry, const char *path,
+                   struct error *err);
+
+/* These two return a descriptor. */
+int stage_open(struct stage *stage, const struct stage_entry *entry, struct error *err);
+int stage_open_to_edit(struct stage *stage, struct stage_entry *entry, struct error *err);
+int stage_read(struct stage *stage, const struct stage_entry *entry, struct buffer *out,
+               struct error *err);
+int stage_rewrite(struct stage *stage, struct stage_entry *entry, struct bytes content,
+                  struct error *err);
+int stage_make_executable(struct stage *stage, struct stage_entry *entry, struct error *err);
+int stage_remove(struct stage *stage, const struct stage_entry *entry, struct error *err);
+
+struct stage_entry *stage_find(const struct stage *stage, const char *path);
+/* Follows links as the kernel would. Returns the path without links of a file or folder; NULL if
+ * there is none, with `*escapes` set if a link left the stage. `escapes` may be NULL. */
+const char *stage_resolve(const struct stage *stage, struct arena *arena, const char *path,
+                          bool *escapes);
+/* The file that `path` leads to, or NULL. */
+struct stage_entry *stage_follow(const struct stage *stage, const char *path);
+/* Every file and link, sorted by path. */
+struct list stage_entries(const struct stage *stage, struct arena *arena);
+
+/* 1 if both are equal files or equal links, 0 if not, or -1. */
+int stage_compare(struct stage *stage, const struct stage_entry *first,
+                  const struct stage_entry *second, struct error *err);
+/* Fails, naming both owners, if two packages put different things at one path. */
+int stage_settle(struct stage *stage, struct error *err);
+
+bool stage_lacks_hash(const struct stage_entry *entry);
+/* These two read a file unless its size and digest are known. */
+int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err);
+int stage_hash_all(struct stage *stage, struct crew *crew, const struct list *entries,
+                   struct error *err);
+/* Settles, then hashes every file that is new or was changed. */
+int stage_seal(struct stage *stage, size_t jobs, struct error *err);

@@ -1,0 +1,166 @@
+/* Who owns which path of a stage, and where its links lead. */
+#include <string.h>
+
+#include "base/path.h"
+#include "stage/stage_private.h"
+
+enum {
+    LINK_LIMIT = 40,
+    LISTED_CONFLICTS = 10
+};
+
+static int fail_on_folder(const char *path, const struct stage_entry *file,
+                          const struct stage_entry *below, struct error *err)
+{
+    return error_set(
+        err, "'%s' is a %s in %s but a folder in %s; leave one out with the recipe's \"exclude\"",
+        path, file->link ? "link" : "file", file->owner->name, below->owner->name);
+}
+
+static int claim_locked(struct stage *stage, struct stage_entry *entry, struct error *err)
+{
+    const struct stage_entry *below = map_get(&stage->folders, entry->path);
+    if (below)
+        return fail_on_folder(entry->path, entry, below, err);
+    auto_free char *folder = memory_check(strdup(entry->path));
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        if (map_get(&stage->folders, folder))
+            break;
+        const struct stage_entry *file = stage_find(stage, folder);
+        if (file)
+            return fail_on_folder(folder, file, entry, err);
+        map_put(stage->arena, &stage->folders, arena_copy(stage->arena, folder), entry);
+    }
+    if (stage_find(stage, entry->path)) {
+        entry->disk_path = arena_format(stage->arena, ".rival-%zu", stage->rivals.count);
+        list_add(stage->arena, &stage->rivals, entry);
+    } else {
+        entry->disk_path = entry->path;
+        list_add(stage->arena, &stage->entries, entry);
+        map_put(stage->arena, &stage->files, entry->path, entry);
+    }
+    if (entry->owner->added)
+        list_add(stage->arena, entry->owner->added, entry);
+    return 0;
+}
+
+int stage_claim(struct stage *stage, struct stage_entry *entry, struct error *err)
+{
+    pthread_mutex_lock(&stage->mutex);
+    int result = claim_locked(stage, entry, err);
+    pthread_mutex_unlock(&stage->mutex);
+    return result;
+}
+
+struct stage_entry *stage_find(const struct stage *stage, const char *path)
+{
+    return map_get(&stage->files, path);
+}
+
+const char *stage_resolve(const struct stage *stage, struct arena *arena, const char *path,
+                          bool *escapes)
+{
+    const char *done = "";
+    char *rest = arena_copy(arena, path);
+    int links = 0;
+    for (const char *name; (name = strsep(&rest, "/"));) {
+        const char *next = path_fold(arena, done, name);
+        const struct stage_entry *entry = next ? stage_find(stage, next) : NULL;
+        if (!next || (entry && entry->link && *entry->link == '/')) {
+            if (escapes)
+                *escapes = true;
+            return NULL;
+        }
+        if (entry && entry->link) {
+            if (++links > LINK_LIMIT)
+                return NULL;
+            rest = arena_format(arena, "%s%s%s", entry->link, rest ? "/" : "", rest ? rest : "");
+            continue;
+        }
+        if (entry ? rest != NULL : *next && !map_get(&stage->folders, next))
+            return NULL;
+        done = next;
+    }
+    return done;
+}
+
+struct stage_entry *stage_follow(const struct stage *stage, const char *path)
+{
+    auto_arena struct arena *arena = arena_new();
+    const char *resolved = stage_resolve(stage, arena, path, NULL);
+    return resolved ? stage_find(stage, resolved) : NULL;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const struct stage_entry *)left)->path,
+                  ((const struct stage_entry *)right)->path);
+}
+
+struct list stage_entries(const struct stage *stage, struct arena *arena)
+{
+    struct list entries = { 0 };
+    for (size_t i = 0; i < stage->entries.count; i++) {
+        const struct stage_entry *entry = stage->entries.items[i];
+        if (stage_find(stage, entry->path) == entry)
+            list_add(arena, &entries, entry);
+    }
+    list_sort(&entries, compare_paths);
+    return entries;
+}
+
+int stage_compare(struct stage *stage, const struct stage_entry *first,
+                  const struct stage_entry *second, struct error *err)
+{
+    if (first->link || second->link)
+        return text_equal(first->link, second->link);
+    /* Copies, because the files may still be edited before they are sealed. */
+    struct stage_entry a = *first, b = *second;
+    if (stage_hash(stage, &a, err) < 0 || stage_hash(stage, &b, err) < 0)
+        return -1;
+    return text_equal(a.digest.hex, b.digest.hex);
+}
+
+/* Which of the two came first depends on timing, so the outcome must not. */
+static int settle_rival(struct stage *stage, struct stage_entry *rival, struct list *conflicts,
+                        struct error *err)
+{
+    struct stage_entry *holder = stage_find(stage, rival->path);
+    int same = stage_compare(stage, holder, rival, err);
+    if (same < 0)
+        return -1;
+    const struct stage_owner *first = holder->owner, *second = rival->owner;
+    if (second->rank < first->rank) {
+        first = rival->owner;
+        second = holder->owner;
+    }
+    if (!same)
+        list_add(
+            stage->arena, conflicts,
+            arena_format(stage->arena, "  %s: %s and %s", rival->path, first->name, second->name));
+    holder->owner = first;
+    if (rival->executable && stage_make_executable(stage, holder, err) < 0)
+        return -1;
+    return stage_remove(stage, rival, err);
+}
+
+int stage_settle(struct stage *stage, struct error *err)
+{
+    struct list conflicts = { 0 };
+    for (size_t i = 0; i < stage->rivals.count; i++) {
+        if (settle_rival(stage, stage->rivals.items[i], &conflicts, err) < 0)
+            return -1;
+    }
+    stage->rivals = (struct list){ 0 };
+    if (conflicts.count == 0)
+        return 0;
+    list_sort_text(&conflicts);
+    error_set(err, "two packages put different content at the same path:");
+    for (size_t i = 0; i < conflicts.count && i < LISTED_CONFLICTS; i++)
+        error_add_line(err, "%s", (char *)conflicts.items[i]);
+    if (conflicts.count > LISTED_CONFLICTS)
+        error_add_line(err, "  and %zu more", conflicts.count - LISTED_CONFLICTS);
+    return error_add_line(
+        err, "Drop one package with the recipe's \"omit\", or the path with \"exclude\".");
+}

@@ -1,0 +1,40 @@
+/* Shared by stage.c and stage_share.c, which write, and stage_tree.c, which keeps the tree
+ * consistent. */
+#pragma once
+
+#include <pthread.h>
+
+#include "stage/stage.h"
+
+enum {
+    STAGE_OPEN_FOLDERS = 61
+};
+
+struct stage {
+    struct arena *arena;
+    int root_fd;
+    struct list exclude;
+    bool read_only;
+    gid_t group; /* or -1 */
+    pthread_mutex_t mutex;
+    struct list entries; /* including those removed since */
+    struct list rivals;  /* second claims on a path, written aside until they are compared */
+    struct map files;    /* path to entry */
+    struct map folders;  /* path to the first entry below it */
+    struct open_folder {
+        char *path;
+        int fd;
+    } open_folders[STAGE_OPEN_FOLDERS]; /* by hash of the path, to spare walking it again */
+};
+
+/* Registers the entry and chooses its `disk_path`. */
+int stage_claim(struct stage *stage, struct stage_entry *entry, struct error *err);
+/* Checks the path, and claims it. `*out` is NULL if it is excluded. */
+int stage_begin_entry(struct stage *stage, struct stage_entry wanted, struct stage_entry **out,
+                      struct error *err);
+/* Opens the folder that holds the entry, creating what is missing. */
+int stage_open_parent(struct stage *stage, const struct stage_entry *entry, struct error *err);
+int stage_open_entry(struct stage *stage, const struct stage_entry *entry, int flags,
+                     struct error *err);
+/* Gives the entry a copy of its own, if it shares its inode. */
+int stage_unshare(struct stage *stage, struct stage_entry *entry, struct error *err);

@@ -1,0 +1,81 @@
+#include "store/lease.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/temporary.h"
+
+enum {
+    PATIENCE_SECONDS = 30, /* another host's prune may have been killed */
+    LEASE_LIMIT_BYTES = 16 << 20
+};
+
+static void end_lease(void *path)
+{
+    unlink(path);
+    free(path);
+}
+
+static bool is_being_pruned(const char *store)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct list prunes = temporary_list(arena, store, "prune");
+    for (size_t i = 0; i < prunes.count; i++) {
+        if (!temporary_is_stale(prunes.items[i]))
+            return true;
+    }
+    return false;
+}
+
+int lease_take(struct arena *arena, const char *store, const struct list *names, struct error *err)
+{
+    auto_error struct error ignored = { 0 };
+    const char *path = temporary_path(arena, arena_format(arena, "%s/lease", store));
+    const char *text = arena_format(arena, "%s\n", list_join(arena, names, "\n"));
+    if (!file_exists(path))
+        temporary_sweep(store, "lease");
+    auto_close int fd =
+        folder_create(store, &ignored) < 0
+            ? -1
+            : open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644);
+    if (fd >= 0) {
+        arena_adopt(arena, strdup(path), end_lease);
+        if (fd_write_all(fd, text, strlen(text), &ignored) == 0)
+            fd_close(&fd, &ignored);
+    }
+    double end = interrupt_clock_seconds() + PATIENCE_SECONDS;
+    while (is_being_pruned(store) && interrupt_clock_seconds() < end) {
+        if (interrupt_sleep(0.02, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int lease_begin_prune(struct arena *arena, const char *store, const char **folder,
+                      struct error *err)
+{
+    *folder = temporary_path(arena, arena_format(arena, "%s/prune", store));
+    return mkdir(*folder, 0755) < 0 ? error_errno(err, "cannot write in '%s'", store) : 0;
+}
+
+size_t lease_read(struct arena *arena, const char *store, struct map *names)
+{
+    struct list leases = temporary_list(arena, store, "lease");
+    size_t count = 0;
+    for (size_t i = 0; i < leases.count; i++) {
+        auto_buffer struct buffer text = { 0 };
+        auto_error struct error ended = { 0 };
+        if (temporary_is_stale(leases.items[i]) ||
+            file_read(leases.items[i], LEASE_LIMIT_BYTES, &text, &ended) < 0)
+            continue;
+        struct list lines = list_split(arena, buffer_text(&text), "\n");
+        for (size_t j = 0; j < lines.count; j++)
+            map_put(arena, names, lines.items[j], lines.items[j]);
+        count++;
+    }
+    return count;
+}

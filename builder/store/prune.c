@@ -1,0 +1,130 @@
+#include "store/prune.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/temporary.h"
+#include "store/lease.h"
+
+const char *const store_part_names[PART_COUNT] = { "downloads", "partial", "bytecode", "trees",
+                                                   "solver" };
+
+struct item {
+    enum store_part part;
+    const char *path, *lease_name;
+};
+
+static void add_item(struct arena *arena, struct list *items, struct item found)
+{
+    list_add(arena, items, memcpy(arena_alloc(arena, sizeof(found)), &found, sizeof(found)));
+}
+
+static struct list list_items(struct arena *arena, const char *store)
+{
+    static const enum store_part by_hash[] = { PART_DOWNLOADS, PART_BYTECODE, PART_TREES };
+    struct list items = { 0 };
+    for (size_t i = 0; i < COUNT_OF(by_hash); i++) {
+        auto_error struct error absent = { 0 };
+        const char *folder = arena_format(arena, "%s/%s", store, store_part_names[by_hash[i]]);
+        struct list names = { 0 };
+        folder_list(arena, folder, &names, &absent);
+        for (size_t j = 0; j < names.count; j++) {
+            const char *name = names.items[j], *sha256 = arena_slice(arena, name, 64);
+            bool is_partial = strstr(name, ".part");
+            if (hash_is_hex(sha256) && (is_partial || !name[64] || by_hash[i] == PART_TREES))
+                add_item(arena, &items,
+                         (struct item){ is_partial ? PART_PARTIAL : by_hash[i],
+                                        arena_format(arena, "%s/%s", folder, name), sha256 });
+        }
+    }
+    const char *solver = arena_format(arena, "%s/solver", store);
+    if (file_is_folder(solver))
+        add_item(arena, &items, (struct item){ PART_SOLVER, solver, "solver" });
+    return items;
+}
+
+static uint64_t size_below(const char *path)
+{
+    auto_arena struct arena *arena = arena_new();
+    auto_error struct error gone = { 0 };
+    struct stat status;
+    struct list names = { 0 };
+    if (lstat(path, &status) < 0)
+        return 0;
+    if (!S_ISDIR(status.st_mode))
+        return (uint64_t)status.st_size;
+    uint64_t size = 0;
+    folder_list(arena, path, &names, &gone);
+    for (size_t i = 0; i < names.count; i++)
+        size += size_below(arena_format(arena, "%s/%s", path, (char *)names.items[i]));
+    return size;
+}
+
+static void count(struct inventory *inventory, const struct list *items)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        const struct item *item = items->items[i];
+        inventory->parts[item->part].count++;
+        inventory->parts[item->part].size_bytes += size_below(item->path);
+    }
+}
+
+void inventory_take(struct arena *arena, const char *store, struct inventory *found)
+{
+    struct list items = list_items(arena, store);
+    found->running = lease_read(arena, store, &(struct map){ 0 });
+    count(found, &items);
+}
+
+/* Every use sets the time; see store_note_use(). */
+static bool is_older(const char *path, long age_days)
+{
+    struct stat status;
+    return age_days == 0 ||
+           (lstat(path, &status) == 0 && time(NULL) - status.st_mtime >= age_days * 24 * 3600);
+}
+
+int inventory_prune(struct arena *arena, const char *store, long age_days,
+                    struct inventory *removed, struct error *err)
+{
+    const char *announcement = NULL;
+    struct map used = { 0 };
+    if (!file_is_folder(store))
+        return 0;
+    temporary_sweep(store, NULL);
+    for (size_t part = 0; part < PART_COUNT; part++)
+        temporary_sweep(arena_format(arena, "%s/%s", store, store_part_names[part]), NULL);
+    if (lease_begin_prune(arena, store, &announcement, err) < 0)
+        return -1;
+    removed->running = lease_read(arena, store, &used);
+
+    /* Builds wait while this runs, so it only renames, and deletes afterwards. */
+    struct list items = list_items(arena, store), doomed = { 0 };
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < items.count; i++) {
+        struct item *item = items.items[i];
+        const char *aside = temporary_path(arena, item->path);
+        /* `lock` cannot say beforehand which downloads it will use. */
+        if (map_get(&used, item->lease_name) ||
+            (item->part == PART_DOWNLOADS && map_get(&used, "solver"))) {
+            removed->spared++;
+        } else if (!is_older(item->path, age_days)) {
+            continue;
+        } else if (rename(item->path, aside) == 0) {
+            item->path = aside;
+            list_add(arena, &doomed, item);
+        } else if (errno != ENOENT) {
+            result = error_errno(err, "cannot remove '%s'", item->path);
+        }
+    }
+    result |= folder_remove(announcement, err);
+    count(removed, &doomed);
+    for (size_t i = 0; i < doomed.count; i++)
+        result |= folder_remove(((struct item *)doomed.items[i])->path, err);
+    return result;
+}

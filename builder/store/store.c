@@ -1,0 +1,111 @@
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/checksum.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/temporary.h"
+#include "base/volume.h"
+
+enum {
+    OWN_LIMIT_BYTES = 256 << 20
+};
+
+int store_locate(struct arena *arena, const char *option, const char **store, struct error *err)
+{
+    const char *path = option ? option : text_from_environment("TFBUNDLE_CACHE");
+    const char *xdg = text_from_environment("XDG_CACHE_HOME"),
+               *home = text_from_environment("HOME");
+    if (!path && xdg)
+        path = arena_format(arena, "%s/tfbundle", xdg);
+    if (!path && home)
+        path = arena_format(arena, "%s/.cache/tfbundle", home);
+    if (!path)
+        return error_set(err, "HOME is not set, so downloads have no place; pass --cache DIR");
+    if (file_absolute(arena, path, store, err) < 0)
+        return error_add_line(err, "Choose another store with --cache DIR.");
+    return 0;
+}
+
+const char *store_download_path(struct arena *arena, const char *store, const char *sha256)
+{
+    return arena_format(arena, "%s/downloads/%s", store, sha256);
+}
+
+const char *store_claim_partial(struct arena *arena, const char *path)
+{
+    const char *folder = path_parent(arena, path);
+    const char *released = arena_format(arena, "%s.part", path_base(path));
+    const char *mine = arena_format(arena, "%s.part%s", path, temporary_tag(arena));
+    auto_error struct error ignored = { 0 };
+    auto_arena struct arena *scratch = arena_new();
+    struct list names = { 0 };
+    folder_list(scratch, folder, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *tag = text_after(names.items[i], released);
+        /* Of two builds that try this rename, one fails and starts from nothing. */
+        const char *found =
+            tag ? arena_format(scratch, "%s/%s", folder, (char *)names.items[i]) : NULL;
+        if (found && (!*tag || temporary_tag_is_stale(tag, found)))
+            rename(found, mine);
+    }
+    return mine;
+}
+
+void store_release_partial(const char *path, const char *partial)
+{
+    auto_free char *released = text_format("%s.part", path);
+    if (file_size(partial) <= 0 || rename(partial, released) < 0)
+        unlink(partial);
+}
+
+void store_note_use(const char *path)
+{
+    utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
+int store_write_own(const char *path, struct bytes content, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    auto_buffer struct buffer sealed = { 0 };
+    buffer_add(&sealed, content.data, content.size);
+    buffer_add_number(&sealed, ~checksum_bytes(content), sizeof(uint64_t));
+    if (folder_create(path_parent(arena, path), err) < 0)
+        return -1;
+    return file_replace(path, stream_of_bytes(&(struct bytes){ sealed.data, sealed.size }), err);
+}
+
+bool store_read_own(const char *path, struct buffer *content)
+{
+    auto_error struct error ignored = { 0 };
+    auto_close int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    uint64_t seal = 0;
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() ||
+        status.st_size < (off_t)sizeof(seal) || status.st_size > OWN_LIMIT_BYTES)
+        return false;
+    size_t size = (size_t)status.st_size;
+    if (stream_fill(stream_of_fd(&fd), buffer_reserve(content, size), size, &ignored) !=
+        status.st_size)
+        return false;
+    content->size = size - sizeof(seal);
+    memcpy(&seal, content->data + content->size, sizeof(seal));
+    content->data[content->size] = '\0';
+    store_note_use(path);
+    return ~seal == checksum_bytes((struct bytes){ content->data, content->size });
+}
+
+const char *store_near(struct arena *arena, const char *store, const char *folder)
+{
+    const char *existing = volume_existing_part(arena, store);
+    struct stat ours, theirs;
+    if (stat(existing, &ours) == 0 && stat(folder, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+        access(existing, W_OK) == 0)
+        return store;
+    return arena_format(arena, "%s/.tfbundle-store", folder);
+}

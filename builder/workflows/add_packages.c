@@ -1,0 +1,101 @@
+#include "workflows/add_packages.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "draft/draft.h"
+#include "workflows/lock.h"
+
+enum {
+    NAMED_PROJECTS = 3,
+    RECIPE_LIMIT_BYTES = 1 << 20
+};
+
+/* "pandas,scipy>=1,<2" is two requirements. */
+static int read_value(struct wishes *wishes, const char *typed, struct error *err)
+{
+    char *start = arena_copy(wishes->arena, typed);
+    bool in_extras = false, whole = strpbrk(typed, "/;@") || file_exists(typed);
+    for (char *at = start; *at && !whole; at++) {
+        in_extras = *at == '[' || (in_extras && *at != ']');
+        if (*at != ',' || in_extras || !isalpha((unsigned char)at[1 + strspn(at + 1, " ")]))
+            continue;
+        *at = '\0';
+        if (wishes_read_pip_line(wishes, "", "--with", start, err) < 0)
+            return -1;
+        start = at + 1;
+    }
+    return wishes_read_pip_line(wishes, "", "--with", start, err);
+}
+
+static const char *name_of(const struct recipe *base, const struct wishes *wishes)
+{
+    struct arena *arena = wishes->arena;
+    struct list projects = { 0 };
+    for (size_t i = 0; i < wishes->items.count; i++) {
+        const char *project = ((struct wish *)wishes->items.items[i])->requirement.project;
+        if (!list_has(&projects, project))
+            list_add(arena, &projects, project);
+    }
+    list_sort_text(&projects);
+    const char *all = list_join(arena, &projects, "-");
+    if (projects.count > NAMED_PROJECTS)
+        all = arena_format(arena, "%zu-packages-%.6s", projects.count,
+                           hash_bytes(all, strlen(all)).hex);
+    return arena_format(arena, "%s-with-%s", base->name, all);
+}
+
+int derive_plan(const struct args *args, const struct recipe *base, const char *folder,
+                struct derivation *out, struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct wishes wishes = { .arena = arena };
+    const struct list *typed = &args->values[OPTION_WITH];
+    for (size_t i = 0; i < typed->count; i++) {
+        if (read_value(&wishes, typed->items[i], err) < 0)
+            return -1;
+    }
+    if (wishes_translate(&wishes, err) < 0)
+        return -1;
+    /* In a file such a line is skipped with a note, but here it is all that the user asked for. */
+    if (wishes.left_out.count)
+        return error_set(err, "%s", list_join(arena, &wishes.left_out, "\n"));
+    if (wishes.items.count == 0)
+        return error_usage(err, "--with names no package for Linux on x86-64");
+    struct draft draft = { &wishes,
+                           arena_format(arena, "%s%s%s.json", folder, *folder ? "/" : "",
+                                        name_of(base, &wishes)),
+                           .base = base };
+    if (draft_compose(&draft, &out->text, &out->recipe, err) < 0)
+        return -1;
+    draft_print_notes(&wishes);
+
+    auto_buffer struct buffer old = { 0 };
+    if (!file_exists(draft.path) || args_has(args, OPTION_FORCE))
+        return 0;
+    if (file_read(draft.path, RECIPE_LIMIT_BYTES, &old, err) < 0)
+        return -1;
+    if (text_equal(buffer_text(&old), out->text))
+        return 0;
+    return error_set(
+        err, "'%s' exists and says something else; build that file, or add --force to replace it",
+        draft.path);
+}
+
+int derive_write(const struct args *args, const struct derivation *derivation, struct error *err)
+{
+    struct arena *arena = args->arena;
+    const struct recipe *recipe = derivation->recipe;
+    struct bytes text = { derivation->text, strlen(derivation->text) };
+    struct locking locking;
+    if (locking_solve(args, recipe, &locking, err) < 0 ||
+        file_replace(recipe->path, stream_of_bytes(&text), err) < 0 ||
+        (!locking.unchanged && locking_write(arena, recipe, locking.lock, err) < 0))
+        return -1;
+    log_line("%sWrote %s and its lock", locking_describe(arena, recipe, &locking), recipe->path);
+    return 0;
+}

@@ -1,0 +1,162 @@
+#include "workflows/downloads.h"
+
+#include <unistd.h>
+
+#include "assemble/unpacked_cache.h"
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "fetch/plan.h"
+#include "store/lease.h"
+#include "store/store.h"
+
+/* On a host without pip, the lock's own pip is unpacked for a moment and asked where PyPI is. */
+static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const char *beside,
+                           struct error *err)
+{
+    struct arena *arena = fetch->arena;
+    struct list items = { 0 };
+    for (size_t i = 0; i < fetch->items.count; i++) {
+        const struct fetch_item *item = fetch->items.items[i];
+        if (item->file->kind == LOCK_CONDA && !lock_file_is_nvidia(item->file))
+            list_add(arena, &items, item);
+    }
+    struct workspace workspace;
+    workspace_recover(arena, beside);
+    if (workspace_create(arena, beside, &workspace, err) < 0)
+        return -1;
+    struct assembly assembly = {
+        .arena = arena,
+        .recipe = &(struct recipe){ .glibc = lock->glibc },
+        .lock = lock,
+        .fetch = fetch,
+        .items = &items,
+        .trees = fetch->sparer,
+        .root = workspace.bundle,
+        .scratch = workspace.scratch,
+        .jobs = fetch->jobs,
+    };
+    int result = assembly_lay_out(&assembly, err);
+    if (result == 0)
+        sources_ask_bundled_pip(arena, &fetch->sources,
+                                arena_format(arena, "%s/bin/python", workspace.bundle));
+    workspace_discard(&workspace);
+    return result;
+}
+
+static int begin(const struct args *args, const struct lock *lock, struct fetch *fetch,
+                 struct list *hashes, struct error *err)
+{
+    struct arena *arena = args->arena;
+    *fetch = (struct fetch){
+        .arena = arena,
+        .from = args_value(args, OPTION_FROM),
+        .offline = args_has(args, OPTION_OFFLINE),
+        .jobs = args->jobs,
+    };
+    for (size_t i = 0; i < lock->files.count; i++)
+        list_add(arena, hashes, ((struct lock_file *)lock->files.items[i])->sha256);
+    if (store_locate(arena, args_value(args, OPTION_CACHE), &fetch->store, err) < 0 ||
+        sources_load(arena, &fetch->sources, err) < 0)
+        return -1;
+    return lease_take(arena, fetch->store, hashes, err);
+}
+
+/* `bundle` is the folder to be built, or NULL. `scratch` is a folder to work in. */
+static int survey(const struct args *args, const struct lock *lock, const struct list *files,
+                  struct fetch *fetch, const char *bundle, const char *scratch, struct error *err)
+{
+    if (fetch_survey(fetch, files, err) < 0 ||
+        plan_announce(fetch, bundle, !args_has(args, OPTION_NO_SPACE_CHECK), err) < 0)
+        return -1;
+    if (!fetch_lacks_pypi(fetch) || !lock_python(lock) || !lock_find(lock, "pip"))
+        return 0;
+    return ask_bundled_pip(fetch, lock, arena_format(args->arena, "%s/pip", scratch), err);
+}
+
+int obtain_into(const struct args *args, const struct lock *lock, const char *output,
+                struct fetch *fetch, struct error *err)
+{
+    if (begin(args, lock, fetch, &(struct list){ 0 }, err) < 0)
+        return -1;
+    fetch->output = output;
+    return survey(args, lock, &lock->files, fetch, NULL, output, err) < 0
+               ? -1
+               : fetch_download(fetch, &fetch->items, err);
+}
+
+static bool is_read_only(struct arena *arena, const char *store)
+{
+    const char *downloads = arena_format(arena, "%s/downloads", store);
+    return file_is_folder(downloads) && access(downloads, W_OK) < 0;
+}
+
+static bool has_tree(void *trees, const struct lock_file *file)
+{
+    return trees_check(trees, file);
+}
+
+static int open_trees(struct assembly *assembly, const char *destination, const struct list *hashes,
+                      struct error *err)
+{
+    struct fetch *fetch = assembly->fetch;
+    const char *store =
+        store_near(fetch->arena, fetch->store, path_parent(fetch->arena, destination));
+    if (store != fetch->store) {
+        log_line("--link cannot use the store here, so it keeps unpacked files in %s", store);
+        if (lease_take(fetch->arena, store, hashes, err) < 0)
+            return -1;
+    }
+    fetch->sparer = assembly->trees = trees_open(assembly, store);
+    fetch->is_spared = assembly->trees ? has_tree : NULL;
+    return 0;
+}
+
+int obtain_for(const struct args *args, const struct workspace *workspace,
+               struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct fetch *fetch = arena_alloc(arena, sizeof(*fetch));
+    struct list hashes = { 0 }, files = { 0 };
+    assembly->arena = arena;
+    assembly->fetch = fetch;
+    assembly->items = &fetch->items;
+    assembly->root = workspace->bundle;
+    assembly->scratch = workspace->scratch;
+    assembly->jobs = args->jobs;
+    for (size_t i = 0; i < assembly->lock->files.count; i++) {
+        if (!assembly->cuda_from.count || !lock_file_is_nvidia(assembly->lock->files.items[i]))
+            list_add(arena, &files, assembly->lock->files.items[i]);
+    }
+    if (begin(args, assembly->lock, fetch, &hashes, err) < 0 ||
+        (args_has(args, OPTION_LINK) &&
+         open_trees(assembly, workspace->destination, &hashes, err) < 0))
+        return -1;
+    if (is_read_only(arena, fetch->store)) {
+        log_line("The store %s is read-only; what it lacks is downloaded for this command alone",
+                 fetch->store);
+        fetch->spare_store = workspace->folder;
+    }
+    return survey(args, assembly->lock, &files, fetch, workspace->destination, workspace->scratch,
+                  err);
+}
+
+int obtain_pinned(const struct args *args, const char *name, const struct workspace *workspace,
+                  struct error *err)
+{
+    struct arena *arena = args->arena;
+    const char *recipe_name = arena_format(arena, "%s.json", name);
+    const char *lock_name = arena_format(arena, "%s.lock.json", name);
+    struct json *written = NULL, *locked = NULL;
+    struct recipe *recipe = NULL;
+    struct lock *lock = NULL;
+
+    if (json_parse(arena, recipe_name, embedded_find(recipe_name), &written, err) < 0 ||
+        json_parse(arena, lock_name, embedded_find(lock_name), &locked, err) < 0 ||
+        recipe_from_json(arena, recipe_name, written, &recipe, err) < 0 ||
+        lock_parse(arena, lock_name, locked, &lock, err) < 0)
+        return -1;
+    struct assembly assembly = { .recipe = recipe, .lock = lock };
+    return obtain_for(args, workspace, &assembly, err) < 0 ? -1 : assembly_lay_out(&assembly, err);
+}

@@ -1,0 +1,172 @@
+#include "workflows/lock.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "bundle/workspace.h"
+#include "packaging/pypi.h"
+#include "store/lease.h"
+#include "store/store.h"
+#include "workflows/tool_prefix.h"
+
+/* An unreadable lock is no obstacle: locking is how it is mended. */
+static struct lock *load_or_warn(struct arena *arena, const struct recipe *recipe)
+{
+    auto_error struct error problem = { 0 };
+    struct lock *lock = NULL;
+    if (lock_load_any(arena, recipe, &lock, &problem) == 0)
+        return lock;
+    log_warning("%s; its pins are not kept", problem.message);
+    return NULL;
+}
+
+/* The recipe's own lock, or else that of the nearest recipe that it extends. */
+static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
+{
+    struct arena *arena = solve->arena;
+    const struct list *ancestors = &solve->recipe->ancestors;
+    struct lock *basis = NULL;
+    for (size_t i = 0; i <= ancestors->count; i++) {
+        const struct recipe *recipe = i ? ancestors->items[i - 1] : solve->recipe;
+        struct lock *lock = load_or_warn(arena, recipe);
+        if (lock)
+            list_add(arena, &solve->earlier, lock);
+        if (lock && !basis) {
+            basis = lock;
+            *owner = recipe;
+        }
+    }
+    struct list names = recipe_builtin_names(arena);
+    for (size_t i = 0; i < names.count; i++)
+        list_add_all(arena, &solve->earlier,
+                     load_or_warn(arena, &(struct recipe){ .name = names.items[i] }), NULL);
+    return basis;
+}
+
+/* A new copy of a downloaded file is trusted only when that file is named. */
+static int choose_kept(const struct args *args, const struct lock *basis, struct solve *solve,
+                       struct error *err)
+{
+    struct arena *arena = args->arena;
+    const struct list *typed = &args->values[OPTION_UPGRADE_PACKAGE];
+    struct list named = { 0 }, locked = { 0 };
+    for (size_t i = 0; i < typed->count; i++) {
+        if (!text_is_word(typed->items[i], "._-"))
+            return error_usage(err,
+                               "--upgrade-package takes one name; a version goes into the recipe");
+        list_add(arena, &named, pypi_project(arena, typed->items[i]));
+    }
+    for (size_t i = 0; basis && i < basis->files.count; i++) {
+        const struct lock_file *file = basis->files.items[i];
+        const char *project = pypi_project(arena, file->name);
+        list_add(arena, &locked, project);
+        if (!list_has(&named, project) &&
+            (!args_has(args, OPTION_UPGRADE) || lock_file_is_own(file)))
+            list_add(arena, &solve->kept, file);
+    }
+    for (size_t i = 0; i < named.count; i++) {
+        if (!list_has(&locked, named.items[i]))
+            return error_set(err,
+                             "--upgrade-package: the lock holds no '%s'%s; to add a package, "
+                             "name it in the recipe",
+                             (char *)typed->items[i], text_suggest(arena, named.items[i], &locked));
+    }
+    return 0;
+}
+
+static bool is_still_right(const struct args *args, const struct solve *solve,
+                           const struct lock *lock)
+{
+    if (args_has(args, OPTION_UPGRADE) || args_has(args, OPTION_UPGRADE_PACKAGE) ||
+        !text_equal(lock->recipe_sha256, recipe_digest(args->arena, solve->recipe)))
+        return false;
+    struct list changes = lock_changes(args->arena, lock, &(struct lock){ .files = solve->own });
+    for (size_t i = 0; i < changes.count; i++) {
+        if (((struct lock_change *)changes.items[i])->new)
+            return false;
+    }
+    return true;
+}
+
+static int solve_in_scratch(const struct args *args, struct solve *solve, struct lock *own_lock,
+                            struct error *err)
+{
+    const struct recipe *recipe = solve->recipe;
+    if (solve_own_files(solve, err) < 0)
+        return -1;
+    if (own_lock && is_still_right(args, solve, own_lock)) {
+        solve->lock = own_lock;
+        return solve_check_stack(recipe, own_lock, err);
+    }
+    if (solve->offline && recipe->conda.count + recipe->pip.count > 0)
+        return error_set(
+            err, "%s has to be solved, which --offline forbids; lock it on a connected machine",
+            recipe->argument);
+    if (solve_own_projects(solve, err) < 0 || solvers_provide(args, solve, err) < 0)
+        return -1;
+    return solve_recipe(solve, err);
+}
+
+int locking_solve(const struct args *args, const struct recipe *recipe, struct locking *out,
+                  struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct solve solve = {
+        .arena = arena,
+        .recipe = recipe,
+        .from = args_value(args, OPTION_FROM),
+        .offline = args_has(args, OPTION_OFFLINE),
+        .leave_unpinned = args_has(args, OPTION_LEAVE_UNPINNED),
+    };
+    const struct recipe *owner = NULL;
+    struct lock *basis = find_basis(&solve, &owner);
+    if (choose_kept(args, basis, &solve, err) < 0 || sources_load(arena, &solve.sources, err) < 0 ||
+        store_locate(arena, args_value(args, OPTION_CACHE), &solve.store, err) < 0)
+        return -1;
+
+    struct workspace workspace;
+    const char *beside = arena_format(arena, "%s/lock", solve.store);
+    workspace_recover(arena, beside);
+    if (workspace_create(arena, beside, &workspace, err) < 0)
+        return error_add_line(err, "Choose another store with --cache DIR.");
+    solve.scratch = workspace.scratch;
+    struct list used = list_split(arena, "solver", " ");
+    int result = lease_take(arena, solve.store, &used, err) < 0
+                     ? -1
+                     : solve_in_scratch(args, &solve, owner == recipe ? basis : NULL, err);
+    workspace_discard(&workspace);
+    if (result < 0)
+        return -1;
+    *out = (struct locking){ solve.lock, owner ? owner->name : NULL,
+                             .unchanged = solve.lock == basis };
+    if (basis)
+        out->changes = lock_changes(arena, basis, solve.lock);
+    return 0;
+}
+
+int locking_write(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
+                  struct error *err)
+{
+    struct json *document = NULL;
+    struct lock *checked = NULL;
+    const char *text = json_print(arena, lock_to_json(arena, lock));
+    struct bytes content = { text, strlen(text) };
+    /* The solvers' words are not trusted to make a lock that can be read back. */
+    if (json_parse(arena, "the new lock", content, &document, err) < 0 ||
+        lock_parse(arena, "the new lock", document, &checked, err) < 0)
+        return -1;
+    return file_replace(lock_path(arena, recipe), stream_of_bytes(&content), err);
+}
+
+const char *locking_describe(struct arena *arena, const struct recipe *recipe,
+                             const struct locking *locking)
+{
+    if (!locking->basis)
+        return "";
+    const char *basis = text_equal(locking->basis, recipe->name) ? "the last lock" : locking->basis;
+    if (locking->changes.count == 0)
+        return arena_format(arena, "No file differs from %s.\n", basis);
+    return arena_format(arena, "Changes from %s:\n%s", basis,
+                        lock_changes_text(arena, &locking->changes));
+}
