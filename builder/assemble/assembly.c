@@ -1,5 +1,6 @@
-#include "assemble/steps.h"
+#include "assemble/assembly.h"
 
+#include "assemble/steps.h"
 #include "assemble/unpacked_cache.h"
 #include "base/log.h"
 #include "packaging/pypi.h"
@@ -23,15 +24,16 @@ static void list_packages(struct assembly *assembly)
     for (size_t i = 0; i < assembly->items->count; i++) {
         const struct fetch_item *item = assembly->items->items[i];
         struct package *package = arena_alloc(arena, sizeof(*package));
-        *package = (struct package){ { item->file->name, .rank = i + 1 }, .file = item->file };
+        *package =
+            (struct package){ { item->locked->name, .rank = i + 1 }, .locked = item->locked };
         list_add(arena, &assembly->packages, package);
     }
     for (size_t i = 0; i < assembly->recipe->omit.count; i++)
         list_add(arena, &assembly->dropped,
                  pypi_project(arena, ((struct pair *)assembly->recipe->omit.items[i])->key));
-    for (size_t i = 0; assembly->cuda_from.count && i < assembly->lock->files.count; i++) {
-        const struct lock_file *file = assembly->lock->files.items[i];
-        if (lock_file_is_nvidia(file))
+    for (size_t i = 0; assembly->cuda_from.count && i < assembly->lock->packages.count; i++) {
+        const struct locked_package *file = assembly->lock->packages.items[i];
+        if (locked_package_is_nvidia(file))
             list_add(arena, &assembly->dropped, file->name);
     }
 }
@@ -47,11 +49,12 @@ struct tally assembly_left_out(const struct assembly *assembly)
     return total;
 }
 
-bool assembly_is_sdist(const struct assembly *assembly, const struct lock_file *file)
+bool assembly_is_sdist(const struct assembly *assembly, const struct locked_package *package)
 {
-    const struct recipe_file *own =
-        lock_file_is_own(file) ? recipe_find_file(assembly->recipe, file->name) : NULL;
-    return file->kind == LOCK_SDIST || (own && own->as);
+    const struct recipe_file *own = locked_package_is_direct(package)
+                                        ? recipe_find_file(assembly->recipe, package->name)
+                                        : NULL;
+    return package->kind == LOCK_SDIST || (own && own->as);
 }
 
 static struct list select_packages(const struct assembly *assembly, bool sdists)
@@ -59,7 +62,7 @@ static struct list select_packages(const struct assembly *assembly, bool sdists)
     struct list chosen = { 0 };
     for (size_t i = 0; i < assembly->packages.count; i++) {
         const struct package *package = assembly->packages.items[i];
-        if (assembly_is_sdist(assembly, package->file) == sdists)
+        if (assembly_is_sdist(assembly, package->locked) == sdists)
             list_add(assembly->arena, &chosen, package);
     }
     return chosen;
@@ -113,11 +116,11 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
     if (stage_create(arena, assembly->root, &exclude, &assembly->stage, err) < 0)
         return -1;
     for (size_t i = 0; i < assembly->cuda_from.count; i++) {
-        if (site_cuda_adopt(assembly, assembly->cuda_from.items[i], err) < 0)
+        if (cuda_from_copy(assembly, assembly->cuda_from.items[i], err) < 0)
             return error_wrap(err, "--cuda-from '%s'", (char *)assembly->cuda_from.items[i]);
     }
     struct list packages = select_packages(assembly, false);
-    if (install_arriving(assembly, err) < 0 ||
+    if (install_packages(assembly, err) < 0 ||
         wheel_add_borrowed_commands(assembly, &packages, err) < 0)
         return -1;
     report_skipped_scripts(assembly);
@@ -136,9 +139,10 @@ static int build_sdist(void *context, void *item, struct error *err)
 {
     struct assembly *assembly = context;
     struct package *package = item;
-    if (trees_have(assembly->trees, package->file) || sdist_build(assembly, package, err) == 0)
+    if (unpacked_cache_has(assembly->unpacked, package->locked) ||
+        sdist_build(assembly, package, err) == 0)
         return 0;
-    return error_wrap(err, "building %s", package->file->file);
+    return error_wrap(err, "building %s", package->locked->file);
 }
 
 static int install_built(void *context, void *item, struct error *err)
@@ -160,7 +164,7 @@ static int check_purity(struct assembly *assembly, const struct list *sdists, st
                 return error_set(err,
                                  "%s is not pure Python: it installs '%s'; choose a version that "
                                  "has a wheel, or exclude that file",
-                                 package->file->file, entry->path);
+                                 package->locked->file, entry->path);
         }
     }
     return 0;

@@ -3,8 +3,7 @@
 
 #include "base/process.h"
 #include "fetch/fetch.h"
-#include "formats/reader.h"
-#include "stage/stage.h"
+#include "stage/stage_private.h"
 
 struct tally {
     uint64_t file_count, size_bytes;
@@ -12,7 +11,7 @@ struct tally {
 
 struct package {
     struct stage_owner owner;
-    const struct lock_file *file;
+    const struct locked_package *locked;
     const char *archive;
     struct list entries;   /* of struct stage_entry: what it installed */
     struct list added;     /* those and its links to licences and scripts */
@@ -30,16 +29,16 @@ struct assembly {
     const struct lock *lock;
     struct fetch *fetch;      /* surveyed */
     const struct list *items; /* of struct fetch_item; those that are missing get downloaded */
-    struct trees *trees;      /* for --link; or NULL */
-    struct list cuda_from;    /* folders that replace NVIDIA's packages */
-    const char *root;         /* the folder to create */
-    const char *scratch;      /* an existing folder for temporary files */
+    struct unpacked_cache *unpacked; /* for --link; or NULL */
+    struct list cuda_from;           /* folders that replace NVIDIA's packages */
+    const char *root;                /* the folder to create */
+    const char *scratch;             /* an existing folder for temporary files */
     size_t jobs;
     bool bytecode;
     bool dev; /* keep the headers */
 
     struct stage *stage;
-    struct crew crew;
+    struct spare_threads spare;
     struct list packages;   /* of struct package */
     struct stage_owner own; /* owns what tfbundle adds */
     struct list dropped;    /* PyPI projects that are deliberately absent */
@@ -52,7 +51,7 @@ struct assembly {
 int assembly_lay_out(struct assembly *assembly, struct error *err);
 /* Bytecode, source archives, hashes and RECORD files. */
 int assembly_finish(struct assembly *assembly, struct error *err);
-bool assembly_is_sdist(const struct assembly *assembly, const struct lock_file *file);
+bool assembly_is_sdist(const struct assembly *assembly, const struct locked_package *package);
 struct tally assembly_left_out(const struct assembly *assembly);
 /* Runs the staged Python with a clean environment. The caller adds arguments. */
 struct process assembly_python(const struct assembly *assembly);

@@ -102,13 +102,13 @@ static int compile_batch(void *context, void *item, struct error *err)
     auto_buffer struct buffer kept = { 0 };
     auto_error struct error unwritable = { 0 };
     struct bytes result;
-    if (store_read_own(batch->kept_path, &kept))
+    if (store_read_derived(batch->kept_path, &kept))
         return add_results(arena, assembly, &batch->sources, (struct bytes){ kept.data, kept.size },
                            err);
     if (run_compiler(arena, assembly, &batch->sources, &result, err) < 0 ||
         add_results(arena, assembly, &batch->sources, result, err) < 0)
         return -1;
-    store_write_own(batch->kept_path, result, &unwritable);
+    store_write_derived(batch->kept_path, result, &unwritable);
     return 0;
 }
 

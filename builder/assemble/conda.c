@@ -67,7 +67,7 @@ static int visit_container(void *context, const struct member *member, struct er
         return 0;
     return reader_walk_stream(
         member->content,
-        (struct visitor){ visit_member, install, .crew = &install->assembly->crew }, err);
+        (struct visitor){ visit_member, install, .spare = &install->assembly->spare }, err);
 }
 
 static int replace_placeholder(struct stage *stage, struct stage_entry *entry,
@@ -148,11 +148,11 @@ static int add_entry_points(struct install *install, struct error *err)
 int conda_install(struct assembly *assembly, struct package *package, struct error *err)
 {
     struct install install = { .assembly = assembly, .package = package };
-    bool nested = text_ends(package->file->file, ".conda");
+    bool nested = text_ends(package->locked->file, ".conda");
     bool failed =
         reader_walk_file(package->archive,
                          (struct visitor){ nested ? visit_container : visit_member, &install,
-                                           .crew = nested ? NULL : &assembly->crew },
+                                           .spare = nested ? NULL : &assembly->spare },
                          err) < 0 ||
         replace_placeholders(&install, err) < 0 ||
         expose_python_scripts(assembly, package, err) < 0 || add_entry_points(&install, err) < 0;

@@ -1,13 +1,12 @@
 /* --cuda-from: copies a site's own CUDA or cuDNN into the bundle. */
 #include <fcntl.h>
-#include <unistd.h>
 
 #include "assemble/steps.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "tables/nvidia.h"
 
-struct adoption {
+struct copying {
     struct assembly *assembly;
     struct package *package;
     struct map copied; /* real paths; lib64 is often a link to another of the folders below */
@@ -45,22 +44,22 @@ static const struct rule {
 };
 
 /* Links are followed and made anew, because the bundle must not point back at the site. */
-static int adopt_file(struct adoption *adoption, const struct rule *rule, const char *source,
-                      struct error *err)
+static int copy_file(struct copying *copying, const struct rule *rule, const char *source,
+                     struct error *err)
 {
-    struct assembly *assembly = adoption->assembly;
+    struct assembly *assembly = copying->assembly;
     struct arena *arena = assembly->arena;
-    const struct stage_owner *owner = &adoption->package->owner;
+    const struct stage_owner *owner = &copying->package->owner;
     const char *real = NULL,
-               *folder = rule->to ? rule->to
-                                  : path_parent(arena,
-                                                package_license_path(arena, adoption->package, ""));
+               *folder =
+                   rule->to ? rule->to
+                            : path_parent(arena, package_license_path(arena, copying->package, ""));
     if (file_absolute(arena, source, &real, err) < 0)
         return -1;
     const char *path = arena_format(arena, "%s/%s", folder, path_base(source));
     if (stage_find(assembly->stage, path) && stage_find(assembly->stage, path)->owner == owner)
         return 0;
-    const char *copy = map_get(&adoption->copied, real);
+    const char *copy = map_get(&copying->copied, real);
     if (!copy) {
         copy = rule->wanted(path_base(real)) ? arena_format(arena, "%s/%s", folder, path_base(real))
                                              : path;
@@ -70,7 +69,7 @@ static int adopt_file(struct adoption *adoption, const struct rule *rule, const 
         bool executable = rule->wanted == library_is_gpu || rule->wanted == is_ptxas;
         if (stage_add(assembly->stage, owner, copy, executable, stream_of_fd(&fd), NULL, err) < 0)
             return -1;
-        map_put(arena, &adoption->copied, real, copy);
+        map_put(arena, &copying->copied, real, copy);
     }
     if (text_equal(copy, path))
         return 0;
@@ -78,7 +77,7 @@ static int adopt_file(struct adoption *adoption, const struct rule *rule, const 
                           err);
 }
 
-int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error *err)
+int cuda_from_copy(struct assembly *assembly, const char *folder, struct error *err)
 {
     struct arena *arena = assembly->arena;
     struct package *package = arena_alloc(arena, sizeof(*package));
@@ -87,7 +86,7 @@ int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error 
         number++;
     package->owner = (struct stage_owner){ arena_format(arena, "cuda-from-%zu", number),
                                            .rank = assembly->packages.count + number };
-    struct adoption adoption = { .assembly = assembly, .package = package };
+    struct copying copying = { .assembly = assembly, .package = package };
     bool found = false;
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         const char *from = arena_format(arena, "%s/%s", folder, rule->from);
@@ -99,7 +98,7 @@ int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error 
             if (!rule->wanted(names.items[i]) || file_size(source) < 0)
                 continue;
             found |= rule->to != NULL;
-            if (adopt_file(&adoption, rule, source, err) < 0)
+            if (copy_file(&copying, rule, source, err) < 0)
                 return -1;
         }
     }

@@ -3,7 +3,6 @@
 
 #include "assemble/steps.h"
 #include "base/path.h"
-#include "formats/elf_file.h"
 #include "tables/nvidia.h"
 
 /* Links `path` to the file unless something is there already. */

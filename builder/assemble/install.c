@@ -12,7 +12,7 @@ enum {
 
 struct round {
     struct assembly *assembly;
-    struct arrivals *arrivals;
+    struct ready_queue *queue;
     atomic_bool failed;
     pthread_mutex_t mutex; /* guards the rest */
     struct list unhashed;  /* of struct stage_entry */
@@ -21,10 +21,10 @@ struct round {
 
 static int unpack(struct assembly *assembly, struct package *package, struct error *err)
 {
-    const struct lock_file *file = package->file;
+    const struct locked_package *file = package->locked;
     if (file->kind == LOCK_CONDA)
         return conda_install(assembly, package, err);
-    if (lock_file_is_own(file) && !text_ends(file->file, ".whl") &&
+    if (locked_package_is_direct(file) && !text_ends(file->file, ".whl") &&
         !assembly_is_sdist(assembly, file))
         return tarball_install(assembly, package, err);
     return wheel_install(assembly, package, err);
@@ -33,25 +33,25 @@ static int unpack(struct assembly *assembly, struct package *package, struct err
 /* Libraries are edited now, while other packages are still coming. */
 int install_package(struct assembly *assembly, struct package *package, struct error *err)
 {
-    bool is_kept = trees_have(assembly->trees, package->file),
-         is_to_keep = assembly->trees && !is_kept;
+    bool is_kept = unpacked_cache_has(assembly->unpacked, package->locked),
+         is_to_keep = assembly->unpacked && !is_kept;
     package->owner.added = &package->added;
-    int result = (is_kept ? trees_restore : unpack)(assembly, package, err);
+    int result = (is_kept ? unpacked_cache_restore : unpack)(assembly, package, err);
     package->owner.added = NULL;
     if (result < 0 || libraries_scan_added(assembly, package, err) < 0 ||
-        (is_to_keep && stage_hash_all(assembly->stage, &assembly->crew, &package->added, err) < 0))
-        return error_wrap(err, "installing %s", package->file->file);
+        (is_to_keep && stage_hash_all(assembly->stage, &assembly->spare, &package->added, err) < 0))
+        return error_wrap(err, "installing %s", package->locked->file);
     if (is_to_keep)
-        trees_keep(assembly, package);
+        unpacked_cache_keep(assembly, package);
     return 0;
 }
 
-static int install_arrival(struct round *round, size_t index, struct error *err)
+static int install_ready(struct round *round, size_t index, struct error *err)
 {
     struct assembly *assembly = round->assembly;
     struct package *package = assembly->packages.items[index];
     package->archive = ((struct fetch_item *)assembly->items->items[index])->path;
-    if (assembly_is_sdist(assembly, package->file))
+    if (assembly_is_sdist(assembly, package->locked))
         return 0;
     if (interrupt_check(err) < 0 || install_package(assembly, package, err) < 0)
         return -1;
@@ -72,7 +72,7 @@ static int install_arrival(struct round *round, size_t index, struct error *err)
  * so long that one large file is left to run alone at the end. */
 static int hash_if_due(struct round *round, struct error *err)
 {
-    uint64_t ready_bytes = arrivals_ready_bytes(round->arrivals);
+    uint64_t ready_bytes = ready_queue_bytes(round->queue);
     struct list entries = { 0 };
     pthread_mutex_lock(&round->mutex);
     uint64_t largest = round->largest_unhashed_bytes;
@@ -82,7 +82,7 @@ static int hash_if_due(struct round *round, struct error *err)
         round->largest_unhashed_bytes = 0;
     }
     pthread_mutex_unlock(&round->mutex);
-    return stage_hash_all(round->assembly->stage, &round->assembly->crew, &entries, err);
+    return stage_hash_all(round->assembly->stage, &round->assembly->spare, &entries, err);
 }
 
 static int work(void *context, void *item, struct error *err)
@@ -90,10 +90,10 @@ static int work(void *context, void *item, struct error *err)
     (void)item;
     struct round *round = context;
     size_t index = 0;
-    while (!round->failed && arrivals_next(round->arrivals, &index)) {
-        crew_resume(&round->assembly->crew);
-        bool failed = install_arrival(round, index, err) < 0 || hash_if_due(round, err) < 0;
-        crew_rest(&round->assembly->crew);
+    while (!round->failed && ready_queue_next(round->queue, &index)) {
+        spare_threads_reclaim(&round->assembly->spare);
+        bool failed = install_ready(round, index, err) < 0 || hash_if_due(round, err) < 0;
+        spare_threads_release(&round->assembly->spare);
         if (failed) {
             round->failed = true;
             return -1;
@@ -102,16 +102,16 @@ static int work(void *context, void *item, struct error *err)
     return 0;
 }
 
-int install_arriving(struct assembly *assembly, struct error *err)
+int install_packages(struct assembly *assembly, struct error *err)
 {
     log_line("Installing %zu packages", assembly->items->count);
-    struct round round = { assembly, arrivals_start(assembly->fetch, assembly->items),
+    struct round round = { assembly, ready_queue_start(assembly->fetch, assembly->items),
                            .mutex = PTHREAD_MUTEX_INITIALIZER };
     struct list workers = { 0 };
     while (workers.count < assembly->jobs)
         list_add(assembly->arena, &workers, &round);
-    assembly->crew.idle = (int)assembly->jobs;
+    assembly->spare.idle = (int)assembly->jobs;
     int result = pool_run(assembly->jobs, &workers, work, &round, err);
-    assembly->crew.idle = 0;
-    return arrivals_finish(round.arrivals, err) < 0 ? -1 : result;
+    assembly->spare.idle = 0;
+    return ready_queue_finish(round.queue, err) < 0 ? -1 : result;
 }

@@ -6,7 +6,6 @@
 #include "assemble/steps.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "formats/elf_file.h"
 #include "parallel/pool.h"
 #include "tables/nvidia.h"
 
@@ -56,7 +55,7 @@ static int scan_entry(void *context, void *item, struct error *err)
 int libraries_scan_added(struct assembly *assembly, const struct package *package,
                          struct error *err)
 {
-    return pool_run_with(&assembly->crew, &package->added, scan_entry, assembly, err);
+    return pool_run_with(&assembly->spare, &package->added, scan_entry, assembly, err);
 }
 
 static void note_driver_users(struct assembly *assembly, const struct stage_entry *entry)

@@ -96,7 +96,7 @@ static int add_driver_alias(struct assembly *assembly, struct error *err)
 /* TensorFlow 1.12 and earlier read another variable, and want libdevice's own folder. */
 static const char *describe_facts(struct assembly *assembly)
 {
-    const struct lock_file *tensorflow = lock_tensorflow(assembly->lock);
+    const struct locked_package *tensorflow = lock_tensorflow(assembly->lock);
     bool early = tensorflow && version_compare(tensorflow->version, "1.13") < 0;
     const char *variable = !assembly->recipe->cuda ? "" : early ? "TF_XLA_FLAGS" : "XLA_FLAGS";
     struct list jobs = { 0 }, grants = { 0 };

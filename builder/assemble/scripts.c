@@ -1,5 +1,4 @@
 #include <string.h>
-#include <unistd.h>
 
 #include "assemble/steps.h"
 #include "base/file.h"

@@ -69,7 +69,7 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
                          "a source archive needs Python; add one to the recipe's \"conda\" list");
     struct unpack unpack = { *assembly, *package };
     if (stage_create(arena, source, NULL, &unpack.assembly.stage, err) < 0 ||
-        reader_walk_file(package->archive, (struct visitor){ visit_member, &unpack, .crew = NULL },
+        reader_walk_file(package->archive, (struct visitor){ visit_member, &unpack, .spare = NULL },
                          err) < 0 ||
         stage_settle(unpack.assembly.stage, err) < 0)
         return -1;
@@ -84,9 +84,9 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
             "If it needs a compiler, build the bundle without it, and then:\n"
             "  BUNDLE/bin/pip wheel --no-deps %s\n"
             "  tfbundle build RECIPE --with ./THAT.whl",
-            package->file->kind == LOCK_SDIST
-                ? arena_format(arena, "%s==%s", package->file->name, package->file->version)
-                : path_for_shell(arena, package->file->file));
+            package->locked->kind == LOCK_SDIST
+                ? arena_format(arena, "%s==%s", package->locked->name, package->locked->version)
+                : path_for_shell(arena, package->locked->file));
     if (folder_list(arena, wheels, &names, err) < 0)
         return -1;
     if (names.count != 1)

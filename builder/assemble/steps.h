@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assemble/assembly.h"
+#include "formats/reader.h"
 
 /* package.c: adding to the stage on a package's behalf. `out` may be NULL. */
 typedef const char *package_placer(void *context, const char *member_name);
@@ -28,7 +29,7 @@ int wheel_install(struct assembly *assembly, struct package *package, struct err
 int tarball_install(struct assembly *assembly, struct package *package, struct error *err);
 /* Builds the wheel and makes it the package's archive. */
 int sdist_build(struct assembly *assembly, struct package *package, struct error *err);
-int site_cuda_adopt(struct assembly *assembly, const char *folder, struct error *err);
+int cuda_from_copy(struct assembly *assembly, const char *folder, struct error *err);
 /* Once the packages are installed: adds the commands that they borrow, unless another owns one. */
 int wheel_add_borrowed_commands(struct assembly *assembly, const struct list *packages,
                                 struct error *err);
@@ -36,7 +37,7 @@ int wheel_add_borrowed_commands(struct assembly *assembly, const struct list *pa
 int wheel_write_record(struct assembly *assembly, struct package *package, struct error *err);
 
 /* install.c. The first installs every package but the source archives. */
-int install_arriving(struct assembly *assembly, struct error *err);
+int install_packages(struct assembly *assembly, struct error *err);
 int install_package(struct assembly *assembly, struct package *package, struct error *err);
 
 /* Reads the ELF files among `entries`, and confines their run paths to the bundle. */

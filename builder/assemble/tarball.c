@@ -74,7 +74,7 @@ static int visit_member(void *context, const struct member *member, struct error
         return package_add_member(install->assembly, install->package, member, place, install, err);
     install->in_toolkit = true;
     int result = makeself_walk(member->content,
-                               (struct visitor){ visit_member, install, .crew = NULL }, err);
+                               (struct visitor){ visit_member, install, .spare = NULL }, err);
     install->in_toolkit = false;
     return result < 0 ? error_wrap(err, "%s", member->name) : 0;
 }
@@ -82,7 +82,7 @@ static int visit_member(void *context, const struct member *member, struct error
 int tarball_install(struct assembly *assembly, struct package *package, struct error *err)
 {
     struct install install = { .assembly = assembly, .package = package };
-    const struct recipe_file *file = recipe_find_file(assembly->recipe, package->file->name);
+    const struct recipe_file *file = recipe_find_file(assembly->recipe, package->locked->name);
     if (file)
         install.take = file->take;
     auto_close int fd = open(package->archive, O_RDONLY | O_CLOEXEC);
@@ -90,7 +90,7 @@ int tarball_install(struct assembly *assembly, struct package *package, struct e
     if (fd < 0 || pread(fd, magic, 2, 0) < 0)
         return error_errno(err, "cannot read '%s'", package->archive);
     install.in_runfile = text_equal(magic, "#!");
-    struct visitor visitor = { visit_member, &install, .crew = &assembly->crew };
+    struct visitor visitor = { visit_member, &install, .spare = &assembly->spare };
     if (install.in_runfile ? makeself_walk(stream_of_fd(&fd), visitor, err) < 0
                            : reader_walk_file(package->archive, visitor, err) < 0)
         return -1;
@@ -99,7 +99,7 @@ int tarball_install(struct assembly *assembly, struct package *package, struct e
     for (size_t i = 0; i < install.take.count; i++) {
         const struct pair *rule = install.take.items[i];
         if (!map_get(&install.matched, rule->key))
-            log_warning("nothing in %s matches '%s'", package->file->file, rule->key);
+            log_warning("nothing in %s matches '%s'", package->locked->file, rule->key);
     }
     return 0;
 }

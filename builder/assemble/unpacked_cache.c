@@ -15,13 +15,13 @@
 #include "store/store.h"
 
 /* STORE/trees/SHA256-VARIANT/ holds "index", and the files under their numbers in it. */
-struct tree_slot {
+struct unpacked_package {
     const char *folder;
-    struct tree_index index;
+    struct unpacked_index index;
     bool is_sound;
 };
 
-struct trees {
+struct unpacked_cache {
     struct arena *arena;
     const char *folder;
     struct map slots; /* by the archive's name */
@@ -30,7 +30,7 @@ struct trees {
 
 /* Whatever besides the archive decides which files an install leaves, and what is in them. */
 static const char *describe_variant(struct arena *arena, const struct assembly *assembly,
-                                    const char *program, const struct lock_file *file)
+                                    const char *program, const struct locked_package *package)
 {
     struct recipe deciding = { .name = "",
                                .glibc = "",
@@ -38,17 +38,17 @@ static const char *describe_variant(struct arena *arena, const struct assembly *
                                .omit = assembly->recipe->omit };
     if (!assembly->dev)
         deciding.headers = assembly->recipe->headers;
-    list_add_all(arena, &deciding.files, recipe_find_file(assembly->recipe, file->name), NULL);
+    list_add_all(arena, &deciding.files, recipe_find_file(assembly->recipe, package->name), NULL);
     const char *python = lock_python_release(arena, assembly->lock);
-    bool sees_others = assembly_is_sdist(assembly, file) || assembly->cuda_from.count;
-    return arena_format(arena, "%s %s %s %s %zu %s %s", program, file->name, file->file,
+    bool sees_others = assembly_is_sdist(assembly, package) || assembly->cuda_from.count;
+    return arena_format(arena, "%s %s %s %s %zu %s %s", program, package->name, package->file,
                         python ? python : "", assembly->cuda_from.count,
                         json_print_compact(arena, recipe_to_whole_json(arena, &deciding)),
                         sees_others ? json_print_compact(arena, lock_to_json(arena, assembly->lock))
                                     : "");
 }
 
-struct trees *trees_open(const struct assembly *assembly, const char *store)
+struct unpacked_cache *unpacked_cache_open(const struct assembly *assembly, const char *store)
 {
     struct arena *arena = assembly->arena;
     auto_arena struct arena *scratch = arena_new();
@@ -58,22 +58,22 @@ struct trees *trees_open(const struct assembly *assembly, const char *store)
         log_warning("--link is ignored: %s", err.message);
         return NULL;
     }
-    struct trees *trees = arena_alloc(arena, sizeof(*trees));
-    trees->arena = arena;
-    trees->folder = arena_format(arena, "%s/trees", store);
-    temporary_sweep(trees->folder, NULL);
-    for (size_t i = 0; i < assembly->lock->files.count; i++) {
-        const struct lock_file *file = assembly->lock->files.items[i];
-        const char *variant = describe_variant(scratch, assembly, program.hex, file);
-        struct tree_slot *slot = arena_alloc(arena, sizeof(*slot));
-        slot->folder = arena_format(arena, "%s/%s-%.16s", trees->folder, file->sha256,
+    struct unpacked_cache *unpacked = arena_alloc(arena, sizeof(*unpacked));
+    unpacked->arena = arena;
+    unpacked->folder = arena_format(arena, "%s/trees", store);
+    temporary_sweep(unpacked->folder, NULL);
+    for (size_t i = 0; i < assembly->lock->packages.count; i++) {
+        const struct locked_package *package = assembly->lock->packages.items[i];
+        const char *variant = describe_variant(scratch, assembly, program.hex, package);
+        struct unpacked_package *slot = arena_alloc(arena, sizeof(*slot));
+        slot->folder = arena_format(arena, "%s/%s-%.16s", unpacked->folder, package->sha256,
                                     hash_bytes(variant, strlen(variant)).hex);
-        map_put(arena, &trees->slots, file->file, slot);
+        map_put(arena, &unpacked->slots, package->file, slot);
     }
-    return trees;
+    return unpacked;
 }
 
-static bool is_intact(int folder_fd, size_t number, const struct tree_file *file)
+static bool is_intact(int folder_fd, size_t number, const struct unpacked_file *file)
 {
     auto_error struct error ignored = { 0 };
     auto_free char *name = text_format("%zu", number);
@@ -83,9 +83,9 @@ static bool is_intact(int folder_fd, size_t number, const struct tree_file *file
            checksum == file->checksum;
 }
 
-bool trees_check(struct trees *trees, const struct lock_file *file)
+bool unpacked_cache_check(struct unpacked_cache *unpacked, const struct locked_package *package)
 {
-    struct tree_slot *slot = map_get(&trees->slots, file->file);
+    struct unpacked_package *slot = map_get(&unpacked->slots, package->file);
     auto_error struct error ignored = { 0 };
     auto_buffer struct buffer text = { 0 };
     auto_close int fd = open(slot->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -93,39 +93,43 @@ bool trees_check(struct trees *trees, const struct lock_file *file)
     /* The lock vouches for a download. Nothing vouches for what another user unpacked. */
     if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid())
         return false;
-    slot->is_sound = store_read_own(arena_format(trees->arena, "%s/index", slot->folder), &text) &&
-                     tree_index_parse(trees->arena, buffer_text(&text), &slot->index);
+    slot->is_sound =
+        store_read_derived(arena_format(unpacked->arena, "%s/index", slot->folder), &text) &&
+        unpacked_index_parse(unpacked->arena, buffer_text(&text), &slot->index);
     for (size_t i = 0; slot->is_sound && i < slot->index.files.count; i++) {
-        const struct tree_file *kept = slot->index.files.items[i];
+        const struct unpacked_file *kept = slot->index.files.items[i];
         slot->is_sound = kept->entry.link || is_intact(fd, i, kept);
     }
-    const char *aside = temporary_path(trees->arena, slot->folder);
+    const char *aside = temporary_path(unpacked->arena, slot->folder);
     if (slot->is_sound) {
         store_note_use(slot->folder);
     } else if (!interrupt_signal()) {
-        log_warning("the unpacked copy of %s was edited or purged, and is made again", file->file);
+        log_warning("the unpacked copy of %s was edited or purged, and is made again",
+                    package->file);
         if (rename(slot->folder, aside) == 0)
             folder_remove(aside, &ignored);
     }
     return slot->is_sound;
 }
 
-bool trees_have(const struct trees *trees, const struct lock_file *file)
+bool unpacked_cache_has(const struct unpacked_cache *unpacked, const struct locked_package *package)
 {
-    const struct tree_slot *slot = trees ? map_get(&trees->slots, file->file) : NULL;
+    const struct unpacked_package *slot =
+        unpacked ? map_get(&unpacked->slots, package->file) : NULL;
     return slot && slot->is_sound;
 }
 
-int trees_restore(struct assembly *assembly, struct package *package, struct error *err)
+int unpacked_cache_restore(struct assembly *assembly, struct package *package, struct error *err)
 {
-    const struct tree_slot *slot = map_get(&assembly->trees->slots, package->file->file);
-    const struct tree_index *index = &slot->index;
+    const struct unpacked_package *slot =
+        map_get(&assembly->unpacked->slots, package->locked->file);
+    const struct unpacked_index *index = &slot->index;
     package->dist_info = index->dist_info;
     package->skipped_scripts = index->skipped_scripts;
     package->borrowed_commands = index->borrowed_commands;
     package->left_out = index->left_out;
     for (size_t i = 0; i < index->files.count; i++) {
-        const struct tree_file *kept = index->files.items[i];
+        const struct unpacked_file *kept = index->files.items[i];
         auto_free char *source = text_format("%s/%zu", slot->folder, i);
         struct stage_entry *entry = NULL;
         if (interrupt_check(err) < 0 ||
@@ -147,15 +151,15 @@ int trees_restore(struct assembly *assembly, struct package *package, struct err
     return 0;
 }
 
-static int fill_tree(struct assembly *assembly, const struct package *package, const char *folder,
-                     struct error *err)
+static int fill_folder(struct assembly *assembly, const struct package *package, const char *folder,
+                       struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct tree_index index = { package->dist_info,
-                                package->skipped_scripts,
-                                package->borrowed_commands,
-                                package->left_out,
-                                { 0 } };
+    struct unpacked_index index = { package->dist_info,
+                                    package->skipped_scripts,
+                                    package->borrowed_commands,
+                                    package->left_out,
+                                    { 0 } };
     struct map listed = { 0 };
     for (size_t i = 0; i < package->entries.count; i++)
         map_put(arena, &listed, ((struct stage_entry *)package->entries.items[i])->path, package);
@@ -163,8 +167,9 @@ static int fill_tree(struct assembly *assembly, const struct package *package, c
         return -1;
     for (size_t i = 0; i < package->added.count; i++) {
         struct stage_entry *entry = package->added.items[i];
-        struct tree_file *kept = arena_alloc(arena, sizeof(*kept));
-        *kept = (struct tree_file){ *entry, .is_listed = map_get(&listed, entry->path) != NULL };
+        struct unpacked_file *kept = arena_alloc(arena, sizeof(*kept));
+        *kept =
+            (struct unpacked_file){ *entry, .is_listed = map_get(&listed, entry->path) != NULL };
         list_add(arena, &index.files, kept);
         if (entry->link)
             continue;
@@ -174,21 +179,21 @@ static int fill_tree(struct assembly *assembly, const struct package *package, c
                 0)
             return -1;
     }
-    const char *text = tree_index_print(arena, &index);
-    return store_write_own(arena_format(arena, "%s/index", folder),
-                           (struct bytes){ text, strlen(text) }, err);
+    const char *text = unpacked_index_print(arena, &index);
+    return store_write_derived(arena_format(arena, "%s/index", folder),
+                               (struct bytes){ text, strlen(text) }, err);
 }
 
-void trees_keep(struct assembly *assembly, const struct package *package)
+void unpacked_cache_keep(struct assembly *assembly, const struct package *package)
 {
-    struct trees *trees = assembly->trees;
-    const struct tree_slot *slot = map_get(&trees->slots, package->file->file);
-    const char *fresh = temporary_path(trees->arena, slot->folder);
+    struct unpacked_cache *unpacked = assembly->unpacked;
+    const struct unpacked_package *slot = map_get(&unpacked->slots, package->locked->file);
+    const char *fresh = temporary_path(unpacked->arena, slot->folder);
     auto_error struct error err = { 0 };
-    if (trees->gave_up)
+    if (unpacked->gave_up)
         return;
-    if (fill_tree(assembly, package, fresh, &err) < 0) {
-        if (!atomic_exchange(&trees->gave_up, true) && !interrupt_signal())
+    if (fill_folder(assembly, package, fresh, &err) < 0) {
+        if (!atomic_exchange(&unpacked->gave_up, true) && !interrupt_signal())
             log_warning("--link keeps nothing for the next build: %s", err.message);
     } else if (rename(fresh, slot->folder) == 0) {
         return;

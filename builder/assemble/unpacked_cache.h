@@ -6,12 +6,13 @@
 
 /* `assembly` needs what its caller sets, but for `items`. `store` is on the bundle's file system.
  */
-struct trees *trees_open(const struct assembly *assembly, const char *store);
+struct unpacked_cache *unpacked_cache_open(const struct assembly *assembly, const char *store);
 /* Whether a sound tree of this file is there; a damaged one is dropped. Safe beside itself. */
-bool trees_check(struct trees *trees, const struct lock_file *file);
+bool unpacked_cache_check(struct unpacked_cache *unpacked, const struct locked_package *package);
 /* Whether that was so. `trees` may be NULL. */
-bool trees_have(const struct trees *trees, const struct lock_file *file);
+bool unpacked_cache_has(const struct unpacked_cache *unpacked,
+                        const struct locked_package *package);
 
-int trees_restore(struct assembly *assembly, struct package *package, struct error *err);
+int unpacked_cache_restore(struct assembly *assembly, struct package *package, struct error *err);
 /* For a package that was just installed, scanned and hashed. A failure only earns a warning. */
-void trees_keep(struct assembly *assembly, const struct package *package);
+void unpacked_cache_keep(struct assembly *assembly, const struct package *package);

@@ -1,9 +1,10 @@
 #include "assemble/unpacked_index.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Paths and links hold no control character, so tabs can part the fields. */
-const char *tree_index_print(struct arena *arena, const struct tree_index *index)
+const char *unpacked_index_print(struct arena *arena, const struct unpacked_index *index)
 {
     auto_buffer struct buffer text = { 0 };
     buffer_format(&text, "O%ju %ju\n", (uintmax_t)index->left_out.file_count,
@@ -15,7 +16,7 @@ const char *tree_index_print(struct arena *arena, const struct tree_index *index
     for (size_t i = 0; i < index->borrowed_commands.count; i++)
         buffer_format(&text, "B%s\n", (char *)index->borrowed_commands.items[i]);
     for (size_t i = 0; i < index->files.count; i++) {
-        const struct tree_file *file = index->files.items[i];
+        const struct unpacked_file *file = index->files.items[i];
         const struct stage_entry *entry = &file->entry;
         buffer_format(&text, "%c%d%d%d %ju %ju\t%s\t%s\n", entry->link ? 'L' : 'F', file->is_listed,
                       entry->executable, entry->is_not_elf, (uintmax_t)entry->size_bytes,
@@ -25,7 +26,7 @@ const char *tree_index_print(struct arena *arena, const struct tree_index *index
     return arena_copy(arena, buffer_text(&text));
 }
 
-static bool parse_file(char *line, struct tree_file *file)
+static bool parse_file(char *line, struct unpacked_file *file)
 {
     struct stage_entry *entry = &file->entry;
     char *numbers = strsep(&line, "\t");
@@ -44,7 +45,7 @@ static bool parse_file(char *line, struct tree_file *file)
     return true;
 }
 
-bool tree_index_parse(struct arena *arena, const char *text, struct tree_index *index)
+bool unpacked_index_parse(struct arena *arena, const char *text, struct unpacked_index *index)
 {
     struct list lines = list_split(arena, text, "\n");
     for (size_t i = 0; i < lines.count; i++) {
@@ -58,7 +59,7 @@ bool tree_index_parse(struct arena *arena, const char *text, struct tree_index *
             list_add(arena, *line == 'S' ? &index->skipped_scripts : &index->borrowed_commands,
                      line + 1);
         } else {
-            struct tree_file *file = arena_alloc(arena, sizeof(*file));
+            struct unpacked_file *file = arena_alloc(arena, sizeof(*file));
             if (!parse_file(line, file))
                 return false;
             list_add(arena, &index->files, file);

@@ -4,18 +4,18 @@
 
 #include "assemble/assembly.h"
 
-struct tree_file {
+struct unpacked_file {
     struct stage_entry entry; /* without its owner and `elf` */
     uint64_t checksum;
     bool is_listed; /* among the package's `entries` */
 };
 
-struct tree_index {
+struct unpacked_index {
     const char *dist_info;
     struct list skipped_scripts, borrowed_commands;
     struct tally left_out;
     struct list files; /* of struct tree_file */
 };
 
-const char *tree_index_print(struct arena *arena, const struct tree_index *index);
-bool tree_index_parse(struct arena *arena, const char *text, struct tree_index *index);
+const char *unpacked_index_print(struct arena *arena, const struct unpacked_index *index);
+bool unpacked_index_parse(struct arena *arena, const char *text, struct unpacked_index *index);

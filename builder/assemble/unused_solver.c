@@ -2,7 +2,6 @@
  * links both. Where nothing does, they could never load, and are left out. */
 #include "assemble/steps.h"
 #include "base/log.h"
-#include "formats/elf_file.h"
 
 static bool calls_unlinked_openmp(const struct elf_file *elf)
 {

@@ -143,7 +143,7 @@ int wheel_add_borrowed_commands(struct assembly *assembly, const struct list *pa
                 continue;
             list_add(arena, &added, path);
             if (scripts_add_entry_point(assembly, package, line, err) < 0)
-                return error_wrap(err, "installing %s", package->file->file);
+                return error_wrap(err, "installing %s", package->locked->file);
         }
     }
     return 0;
@@ -183,7 +183,7 @@ int wheel_install(struct assembly *assembly, struct package *package, struct err
     if (!assembly->python)
         return error_set(err, "a wheel needs Python; add one to the recipe's \"conda\" list");
     if (reader_walk_file(package->archive,
-                         (struct visitor){ visit_member, &install, .crew = &assembly->crew },
+                         (struct visitor){ visit_member, &install, .spare = &assembly->spare },
                          err) < 0)
         return -1;
     if (!install.dist_info)

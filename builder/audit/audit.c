@@ -6,7 +6,6 @@
 #include "audit/links.h"
 #include "base/log.h"
 #include "common/versions.h"
-#include "formats/elf_file.h"
 #include "tables/nvidia.h"
 
 enum {
@@ -115,14 +114,14 @@ static void check_links(const struct assembly *assembly, struct audit *audit)
     struct arena *arena = assembly->arena;
     struct links_subject subject = {
         .arena = arena,
-        .world = { .find = find_staged, .context = assembly->stage },
+        .scope = { .find = find_staged, .context = assembly->stage },
         .interpreter = assembly->python ? "libexec/python" : NULL,
         .recipe = assembly->recipe,
     };
     /* What activation sets. An interpreter that is a script has no run path to give lib/. */
-    list_add(arena, &subject.world.library_path, "lib64");
+    list_add(arena, &subject.scope.library_path, "lib64");
     if (subject.interpreter && !find_staged(assembly->stage, subject.interpreter))
-        list_add(arena, &subject.world.library_path, "lib");
+        list_add(arena, &subject.scope.library_path, "lib");
     struct list entries = stage_entries(assembly->stage, arena);
     for (size_t i = 0; i < entries.count; i++) {
         if (((struct stage_entry *)entries.items[i])->elf)

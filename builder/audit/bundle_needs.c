@@ -1,7 +1,6 @@
 #include "audit/bundle_needs.h"
 
 #include "audit/needs.h"
-#include "formats/elf_file.h"
 
 static const struct stage_entry *find_library(const void *context, const char *name)
 {
@@ -72,7 +71,7 @@ int bundle_needs_find(const struct assembly *assembly, struct audit *audit, stru
     struct list entries = stage_entries(assembly->stage, arena);
     struct needs_subject subject = { assembly->arena, find_library, open_entry,
                                      .context = assembly };
-    const struct lock_file *tensorflow = lock_tensorflow(assembly->lock);
+    const struct locked_package *tensorflow = lock_tensorflow(assembly->lock);
     if (tensorflow && tensorflow->kind == LOCK_WHEEL)
         subject.tensorflow = tensorflow->version;
     if (assembly->python)

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "formats/elf_file.h"
 
 enum {
     CONFIG_LIMIT_BYTES = 1 << 20
@@ -34,7 +33,7 @@ static int collect(struct survey *survey, const char *folder, struct error *err)
         if (S_ISDIR(status.st_mode) && collect(survey, path, err) < 0)
             return -1;
         const struct stage_entry *entry =
-            strstr(name, ".so") ? subject->world.find(subject->world.context, path) : NULL;
+            strstr(name, ".so") ? subject->scope.find(subject->scope.context, path) : NULL;
         if (entry && !map_get(&survey->seen, entry->path)) {
             map_put(subject->arena, &survey->seen, entry->path, entry);
             list_add(subject->arena, &subject->files, entry);
@@ -144,7 +143,7 @@ int environment_open(struct arena *arena, const char *folder, struct environment
             "'%s' is not a folder; name a bundle, a conda environment or a virtual environment",
             folder);
     if (file_absolute(arena, folder, &root, err) < 0 ||
-        machine_open(arena, root, &subject->world, err) < 0)
+        host_files_open(arena, root, &subject->scope, err) < 0)
         return -1;
     const char *base = find_base(arena, root), *lib = arena_format(arena, "%s/lib", root);
     subject->interpreter = find_interpreter(arena, root, base);

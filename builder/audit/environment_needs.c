@@ -170,9 +170,9 @@ int environment_needs_describe(struct arena *arena, const char *folder, struct j
     const char *python = arena_format(arena, "%s/bin/python", environment.root);
     if (file_size(python) < 0)
         python = arena_format(arena, "%s3", python);
-    const struct world *world = &environment.subject.world;
+    const struct search_scope *scope = &environment.subject.scope;
     if (!environment.subject.interpreter ||
-        !world->find(world->context, environment.subject.interpreter))
+        !scope->find(scope->context, environment.subject.interpreter))
         return error_set(err,
                          "'%s/bin/python' is missing, or is no program. If it is a link to a "
                          "Python that has gone, make the environment again",

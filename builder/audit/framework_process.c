@@ -145,7 +145,7 @@ static struct framework_process *start(struct import *import, struct framework_p
     struct framework_process *process = import->process =
         arena_alloc(import->arena, sizeof(values));
     *process = values;
-    process->loader = (struct loader){ .arena = import->arena, .world = &subject->world };
+    process->loader = (struct loader){ .arena = import->arena, .scope = &subject->scope };
     loader_open_path(&process->loader, subject->interpreter);
     bool is_whole = load(import);
     /* One that is damaged may well be the user's, so no other is checked in its place. */

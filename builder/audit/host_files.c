@@ -1,14 +1,14 @@
 #include "audit/host_files.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/process.h"
-#include "formats/elf_file.h"
 
-struct machine {
+struct host_files {
     struct arena *arena;
     const char *root;
     struct map entries; /* by real path, so that each file is read once */
@@ -16,55 +16,55 @@ struct machine {
 };
 
 /* A Python package is known by its folder. */
-static const struct stage_owner *owner_of(struct machine *machine, const char *path)
+static const struct stage_owner *owner_of(struct host_files *host, const char *path)
 {
     const char *inside = strstr(path, "site-packages/"),
                *name = *path == '/' ? "the host" : "the environment";
     if (inside) {
         inside += strlen("site-packages/");
-        name = arena_slice(machine->arena, inside, strcspn(inside, "/."));
+        name = arena_slice(host->arena, inside, strcspn(inside, "/."));
     }
-    struct stage_owner *owner = map_get(&machine->owners, name);
+    struct stage_owner *owner = map_get(&host->owners, name);
     if (!owner) {
-        owner = arena_alloc(machine->arena, sizeof(*owner));
+        owner = arena_alloc(host->arena, sizeof(*owner));
         owner->name = name;
-        map_put(machine->arena, &machine->owners, name, owner);
+        map_put(host->arena, &host->owners, name, owner);
     }
     return owner;
 }
 
-static struct stage_entry *read_entry(struct machine *machine, const char *real)
+static struct stage_entry *read_entry(struct host_files *host, const char *real)
 {
-    const char *rest = text_after(real, machine->root);
-    struct stage_entry *entry = arena_alloc(machine->arena, sizeof(*entry));
+    const char *rest = text_after(real, host->root);
+    struct stage_entry *entry = arena_alloc(host->arena, sizeof(*entry));
     entry->path = rest && *rest == '/' ? rest + 1 : real;
-    entry->owner = owner_of(machine, entry->path);
+    entry->owner = owner_of(host, entry->path);
     auto_error struct error err = { 0 };
     auto_close int fd = open(real, O_RDONLY | O_CLOEXEC);
     if ((fd < 0 ? error_errno(&err, "cannot open it")
-                : elf_file_read(machine->arena, fd, &entry->elf, &err)) < 0) {
+                : elf_file_read(host->arena, fd, &entry->elf, &err)) < 0) {
         log_warning("'%s' counts as absent: %s", real, err.message);
         entry->elf = NULL;
     }
-    map_put(machine->arena, &machine->entries, real, entry);
+    map_put(host->arena, &host->entries, real, entry);
     return entry;
 }
 
 static const struct stage_entry *find(void *context, const char *path)
 {
-    struct machine *machine = context;
-    auto_free char *absolute = text_format("%s/%s", *path == '/' ? "" : machine->root, path);
+    struct host_files *host = context;
+    auto_free char *absolute = text_format("%s/%s", *path == '/' ? "" : host->root, path);
     auto_free char *real = file_size(absolute) > 0 ? realpath(absolute, NULL) : NULL;
     if (!real)
         return NULL;
-    const struct stage_entry *entry = map_get(&machine->entries, real);
+    const struct stage_entry *entry = map_get(&host->entries, real);
     if (!entry)
-        entry = read_entry(machine, arena_copy(machine->arena, real));
+        entry = read_entry(host, arena_copy(host->arena, real));
     return entry->elf ? entry : NULL;
 }
 
 /* Lines read "libz.so.1 (libc6,x86-64) => /lib/libz.so.1". Without ldconfig there is no cache. */
-static void read_cache(struct arena *arena, struct world *world)
+static void read_cache(struct arena *arena, struct search_scope *scope)
 {
     auto_error struct error ignored = { 0 };
     struct process process = { .isolated = true };
@@ -74,27 +74,28 @@ static void read_cache(struct arena *arena, struct world *world)
     for (size_t i = 0; i < lines.count; i++) {
         char *line = text_trim(lines.items[i]), *arrow = strstr(line, " => ");
         const char *name = arena_slice(arena, line, strcspn(line, " "));
-        if (arrow && strstr(line, "x86-64") && !map_get(&world->installed, name))
-            map_put(arena, &world->installed, name, arrow + strlen(" => "));
+        if (arrow && strstr(line, "x86-64") && !map_get(&scope->installed, name))
+            map_put(arena, &scope->installed, name, arrow + strlen(" => "));
     }
 }
 
-int machine_open(struct arena *arena, const char *root, struct world *world, struct error *err)
+int host_files_open(struct arena *arena, const char *root, struct search_scope *scope,
+                    struct error *err)
 {
-    struct machine *machine = arena_alloc(arena, sizeof(*machine));
-    *machine = (struct machine){ .arena = arena, .root = root };
-    *world = (struct world){ .find = find, .context = machine };
-    if (file_absolute(arena, ".", &world->working_folder, err) < 0)
+    struct host_files *host = arena_alloc(arena, sizeof(*host));
+    *host = (struct host_files){ .arena = arena, .root = root };
+    *scope = (struct search_scope){ .find = find, .context = host };
+    if (file_absolute(arena, ".", &scope->working_folder, err) < 0)
         return -1;
     const char *library_path = text_from_environment("LD_LIBRARY_PATH"),
                *preload = getenv("LD_PRELOAD");
     /* An empty element means the working directory. */
     char *rest = library_path ? arena_copy(arena, library_path) : NULL;
     for (const char *folder; (folder = strsep(&rest, ":;"));)
-        list_add(arena, &world->library_path,
+        list_add(arena, &scope->library_path,
                  *folder == '/' ? folder
-                                : arena_format(arena, "%s/%s", world->working_folder, folder));
-    world->preload = list_split(arena, preload ? preload : "", ": ");
-    read_cache(arena, world);
+                                : arena_format(arena, "%s/%s", scope->working_folder, folder));
+    scope->preload = list_split(arena, preload ? preload : "", ": ");
+    read_cache(arena, scope);
     return 0;
 }

@@ -4,4 +4,5 @@
 #include "audit/loader.h"
 
 /* `root` is the real path of the audited folder. Files inside it get relative paths. */
-int machine_open(struct arena *arena, const char *root, struct world *world, struct error *err);
+int host_files_open(struct arena *arena, const char *root, struct search_scope *scope,
+                    struct error *err);

@@ -5,7 +5,6 @@
 #include "audit/glibc.h"
 #include "base/path.h"
 #include "common/versions.h"
-#include "formats/elf_file.h"
 #include "tables/nvidia.h"
 
 struct check {
@@ -20,12 +19,12 @@ struct check {
 
 /* A file cannot be given a run path that it was not built with, and the C++ runtime cannot go on
  * LD_LIBRARY_PATH, where it would hide the host's. */
-static const char *find_excuse(const struct check *check, const struct stage_entry *entry,
-                               const char *library)
+static const char *find_allowance(const struct check *check, const struct stage_entry *entry,
+                                  const char *library)
 {
     const struct links_subject *subject = check->subject;
     const char *reason = recipe_optional_reason(subject->recipe, entry->path);
-    if (reason || !library || !library_is_manylinux(library) || subject->world.working_folder)
+    if (reason || !library || !library_is_manylinux(library) || subject->scope.working_folder)
         return reason;
     if (check->in_wheels_program)
         return "a wheel's own program takes this from the host, as its manylinux tag allows";
@@ -33,7 +32,7 @@ static const char *find_excuse(const struct check *check, const struct stage_ent
         return "NVIDIA's program takes this from the host";
     auto_free char *own = text_format("lib/%s", library);
     if (!subject->interpreter && library_is_gpu(path_base(entry->path)) &&
-        subject->world.find(subject->world.context, own))
+        subject->scope.find(subject->scope.context, own))
         return "without Python, the program that loads it decides; lib/ has a copy";
     return NULL;
 }
@@ -42,7 +41,7 @@ static void add_gap(struct check *check, const struct stage_entry *entry, const 
                     const char *symbol, const char *problem)
 {
     struct arena *arena = check->subject->arena;
-    const char *reason = find_excuse(check, entry, library);
+    const char *reason = find_allowance(check, entry, library);
     auto_free char *key = text_format("%s\n%s\n%d", entry->path, problem, reason != NULL);
     if (map_get(&check->reported, key))
         return;
@@ -74,7 +73,7 @@ static const struct stage_entry *find_own_copy(const struct links_subject *subje
                                                const char *name)
 {
     auto_free char *path = text_format("lib/%s", name);
-    const struct stage_entry *own = subject->world.find(subject->world.context, path);
+    const struct stage_entry *own = subject->scope.find(subject->scope.context, path);
     for (size_t i = 0; !own && i < subject->files.count; i++) {
         const struct stage_entry *entry = subject->files.items[i];
         own = text_equal(entry->elf->soname, name) ? entry : NULL;
@@ -104,7 +103,7 @@ static void note_winner(struct check *check, const char *name, const struct load
 static const char *describe(const struct loader *loader, const struct loaded *object)
 {
     const struct stage_entry *entry = object->entry;
-    if (loader->world->working_folder && object->via)
+    if (loader->scope->working_folder && object->via)
         return arena_format(loader->arena, "'%s' (which won through %s)", entry->path, object->via);
     return arena_format(loader->arena, "'%s' of %s", entry->path, entry->owner->name);
 }
@@ -116,7 +115,7 @@ static void check_needed(struct check *check, const struct loader *loader,
         const char *name = entry->elf->needed.items[i];
         const struct loaded *object = map_get(&loader->names, name);
         note_winner(check, name, object);
-        if (object || library_is_driver(name) || loader_trusts(loader->world, name))
+        if (object || library_is_driver(name) || loader_trusts(loader->scope, name))
             continue;
         const char *symbol = first_symbol_from(entry->elf, name);
         add_gap(check, entry, name, symbol,
@@ -187,7 +186,7 @@ static void check_object(struct check *check, const struct loader *loader,
     for (size_t i = 0; i < entry->elf->imports.count; i++) {
         const struct elf_import *import = entry->elf->imports.items[i];
         if (import->library && library_is_glibc(import->library) &&
-            loader_trusts(loader->world, import->library))
+            loader_trusts(loader->scope, import->library))
             note_glibc(check, entry, text_after(import->version, "GLIBC_"));
         else if (import->library)
             check_versioned(check, loader, entry, import);
@@ -201,7 +200,7 @@ static struct loader start_process(struct arena *arena, const struct check *chec
                                    const struct stage_entry *entry)
 {
     const struct links_subject *subject = check->subject;
-    struct loader loader = { .arena = arena, .world = &subject->world };
+    struct loader loader = { .arena = arena, .scope = &subject->scope };
     if (subject->interpreter &&
         (!entry || !entry->elf->is_program || strstr(path_base(entry->path), ".so"))) {
         loader.imported = &check->imported;

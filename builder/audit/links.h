@@ -6,7 +6,7 @@
 
 struct links_subject {
     struct arena *arena;
-    struct world world;
+    struct search_scope scope;
     struct list files;       /* of struct stage_entry: the ELF files to judge */
     const char *interpreter; /* libraries are loaded into this program; or NULL */
     const char *opener;      /* the library that opens the recipe's `opens`; NULL for the program */

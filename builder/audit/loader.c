@@ -3,19 +3,18 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "formats/elf_file.h"
 #include "tables/nvidia.h"
 
-bool loader_trusts(const struct world *world, const char *name)
+bool loader_trusts(const struct search_scope *scope, const char *name)
 {
-    return !world->working_folder && (library_is_glibc(name) || library_is_driver(name));
+    return !scope->working_folder && (library_is_glibc(name) || library_is_driver(name));
 }
 
 static const struct loaded *add(struct loader *loader, const char *path,
                                 const struct loaded *parent, const char *via)
 {
     const struct stage_entry *entry =
-        path ? loader->world->find(loader->world->context, path) : NULL;
+        path ? loader->scope->find(loader->scope->context, path) : NULL;
     if (!entry)
         return NULL;
     for (size_t i = 0; i < loader->objects.count; i++) {
@@ -34,7 +33,7 @@ static const struct loaded *add(struct loader *loader, const char *path,
 static const char *expand(const struct loader *loader, const struct loaded *object,
                           const char *path)
 {
-    const char *rest = elf_after_origin(path), *working_folder = loader->world->working_folder;
+    const char *rest = elf_after_origin(path), *working_folder = loader->scope->working_folder;
     if (rest && object)
         return arena_format(loader->arena, "%s%s", object->origin, rest);
     if (!working_folder)
@@ -67,9 +66,9 @@ static const struct loaded *search_system(struct loader *loader, const struct lo
         "/lib64", "/usr/lib64", "/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu",
         "/lib",   "/usr/lib"
     };
-    const struct loaded *found = add(loader, map_get(&loader->world->installed, name), asker,
+    const struct loaded *found = add(loader, map_get(&loader->scope->installed, name), asker,
                                      "the system's cache, /etc/ld.so.cache");
-    for (size_t i = 0; !found && loader->world->working_folder && i < COUNT_OF(folders); i++)
+    for (size_t i = 0; !found && loader->scope->working_folder && i < COUNT_OF(folders); i++)
         found = add(loader, arena_format(loader->arena, "%s/%s", folders[i], name), asker,
                     "the system's folders");
     return found;
@@ -80,7 +79,7 @@ static const struct loaded *search_system(struct loader *loader, const struct lo
 static const struct loaded *search(struct loader *loader, const struct loaded *asker,
                                    const char *name)
 {
-    const struct list *library_path = &loader->world->library_path;
+    const struct list *library_path = &loader->scope->library_path;
     const struct loaded *found = NULL;
     bool has_runpath = asker && asker->entry->elf->is_runpath;
     if (strchr(name, '/'))
@@ -104,7 +103,7 @@ static const struct loaded *ask(struct loader *loader, const struct loaded *aske
 {
     const struct loaded *found = map_get(&loader->names, name);
     loader->uses_driver |= library_is_driver(name);
-    if (found || loader_trusts(loader->world, name))
+    if (found || loader_trusts(loader->scope, name))
         return found;
     found = search(loader, asker, name);
     loader->incomplete |= !found && !library_is_driver(name);
@@ -125,9 +124,9 @@ const struct loaded *loader_open_path(struct loader *loader, const char *path)
 {
     const struct loaded *program = loader->objects.count ? loader->objects.items[0] : NULL;
     const struct loaded *object = add(loader, path, program, NULL);
-    for (size_t i = 0; object && !program && i < loader->world->preload.count; i++) {
+    for (size_t i = 0; object && !program && i < loader->scope->preload.count; i++) {
         struct loaded *preloaded =
-            (struct loaded *)search(loader, object, loader->world->preload.items[i]);
+            (struct loaded *)search(loader, object, loader->scope->preload.items[i]);
         if (preloaded)
             preloaded->via = "LD_PRELOAD";
     }

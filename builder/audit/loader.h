@@ -4,7 +4,7 @@
 #include "stage/stage.h"
 
 /* The files that a loader can see: a staged bundle alone, or this whole machine. */
-struct world {
+struct search_scope {
     /* The ELF file that `path` leads to, or NULL. Relative paths start at the audited folder. */
     const struct stage_entry *(*find)(void *context, const char *path);
     void *context;
@@ -27,7 +27,7 @@ struct loaded {
 /* One process. Starts zeroed but for the first three fields. */
 struct loader {
     struct arena *arena;
-    const struct world *world;
+    const struct search_scope *scope;
     const struct map *imported;   /* soname to entry, used if no search finds it; or NULL */
     struct list objects;          /* of struct loaded, in load order */
     size_t linked;                /* how many of them have had their needs loaded */
@@ -43,4 +43,4 @@ const struct loaded *loader_open_name(struct loader *loader, const struct loaded
 /* Whether any loaded object defines the symbol. */
 bool loader_defines(const struct loader *loader, const char *name, const char *version);
 /* Whether the library is one that this world takes on trust. */
-bool loader_trusts(const struct world *world, const char *name);
+bool loader_trusts(const struct search_scope *scope, const char *name);

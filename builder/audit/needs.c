@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "common/cuda_releases.h"
-#include "formats/elf_file.h"
 #include "recipe/stacks.h"
 #include "tables/nvidia.h"
 

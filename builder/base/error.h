@@ -2,6 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 

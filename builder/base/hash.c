@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <openssl/evp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -54,7 +55,7 @@ int64_t hash_add_fd(struct hash *hash, int fd, struct error *err)
     return got < 0 ? -1 : total;
 }
 
-struct digest hash_spell(const unsigned char *raw)
+struct digest hash_from_raw(const unsigned char *raw)
 {
     struct digest digest = { 0 };
     for (size_t i = 0; i < DIGEST_BYTES; i++) {
@@ -68,7 +69,7 @@ struct digest hash_finish(struct hash *hash)
 {
     unsigned char raw[DIGEST_BYTES];
     EVP_DigestFinal_ex(context_of(hash), raw, NULL);
-    return hash_spell(raw);
+    return hash_from_raw(raw);
 }
 
 struct digest hash_bytes(const void *data, size_t size)

@@ -1,7 +1,7 @@
 /* SHA-256. The only module that uses OpenSSL. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/memory.h"
 
 struct digest {
     char hex[65];
@@ -21,7 +21,7 @@ int64_t hash_add_fd(struct hash *hash, int fd, struct error *err);
 struct digest hash_finish(struct hash *hash);
 
 /* The digest whose 32 bytes these are. */
-struct digest hash_spell(const unsigned char *raw);
+struct digest hash_from_raw(const unsigned char *raw);
 struct digest hash_bytes(const void *data, size_t size);
 /* Returns the file's size, or -1. */
 int64_t hash_file(const char *path, struct digest *digest, struct error *err);

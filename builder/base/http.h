@@ -1,7 +1,7 @@
 /* One transfer at a time, and URLs. The only module that uses libcurl. */
 #pragma once
 
-#include "base/text.h"
+#include "base/memory.h"
 
 struct http_request {
     const char *url;

@@ -1,8 +1,6 @@
 /* A list and a string-keyed map. Both start zeroed, grow in an arena and borrow their items. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/memory.h"
 
 struct list {

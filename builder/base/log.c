@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "common/bundle.h"
 
 void log_line(const char *format, ...)
 {

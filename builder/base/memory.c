@@ -2,18 +2,20 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "common/bundle.h"
 
-struct holding {
-    struct holding *next;
+struct allocation {
+    struct allocation *next;
     void *pointer;
     void (*release)(void *);
 };
 
 struct arena {
-    _Atomic(struct holding *) newest;
+    _Atomic(struct allocation *) newest;
 };
 
 void *memory_check(void *pointer)
@@ -32,12 +34,12 @@ struct arena *arena_new(void)
 
 void arena_free(struct arena **arena)
 {
-    struct holding *holding = *arena ? atomic_load(&(*arena)->newest) : NULL;
-    while (holding) {
-        struct holding *next = holding->next;
-        holding->release(holding->pointer);
-        free(holding);
-        holding = next;
+    struct allocation *allocation = *arena ? atomic_load(&(*arena)->newest) : NULL;
+    while (allocation) {
+        struct allocation *next = allocation->next;
+        allocation->release(allocation->pointer);
+        free(allocation);
+        allocation = next;
     }
     free(*arena);
     *arena = NULL;
@@ -45,9 +47,10 @@ void arena_free(struct arena **arena)
 
 void *arena_adopt(struct arena *arena, void *pointer, void (*release)(void *))
 {
-    struct holding *holding = memory_check(malloc(sizeof(*holding)));
-    *holding = (struct holding){ atomic_load(&arena->newest), memory_check(pointer), release };
-    while (!atomic_compare_exchange_weak(&arena->newest, &holding->next, holding))
+    struct allocation *allocation = memory_check(malloc(sizeof(*allocation)));
+    *allocation =
+        (struct allocation){ atomic_load(&arena->newest), memory_check(pointer), release };
+    while (!atomic_compare_exchange_weak(&arena->newest, &allocation->next, allocation))
         continue;
     return pointer;
 }

@@ -1,7 +1,6 @@
 /* Allocation that cannot fail, and arenas for whatever lives as long as a command does. */
 #pragma once
 
-#include <stddef.h>
 #include <stdlib.h>
 
 #include "base/error.h"

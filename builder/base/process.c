@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -50,8 +51,8 @@ static struct list build_environment(struct arena *arena, const struct process *
 }
 
 /* Runs between fork and exec in a threaded program, so it allocates nothing. */
-static _Noreturn void become(const struct process *process, const char *program, char **environment,
-                             int channels[3][2])
+static _Noreturn void exec_in_child(const struct process *process, const char *program,
+                                    char **environment, int channels[3][2])
 {
     static char *const no_variables[] = { NULL };
     static const char failure[] = "the program cannot be started from this file system\n";
@@ -136,7 +137,7 @@ int process_run(struct arena *arena, struct process *process, struct error *err)
 
     pid_t child = open_channels(channels) ? fork() : -1;
     if (child == 0)
-        become(process, program, (char **)environment.items, channels);
+        exec_in_child(process, program, (char **)environment.items, channels);
     for (int i = 0; i < 3; i++)
         fd_release(&channels[i][1]);
     int result = child < 0 ? error_errno(err, "cannot start")

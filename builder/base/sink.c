@@ -1,5 +1,6 @@
 #include "base/sink.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"

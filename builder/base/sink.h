@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "base/stream.h"
 
 struct sink {
     int fd;

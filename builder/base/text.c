@@ -3,7 +3,10 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "common/bundle.h"
 
 char *text_vformat(const char *format, va_list values)
 {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdarg.h>
-#include <stdint.h>
 
 #include "base/list.h"
 

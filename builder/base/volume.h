@@ -1,8 +1,6 @@
 /* Whether what a command is about to write will fit. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/memory.h"
 
 struct volume_need {

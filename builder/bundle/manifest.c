@@ -22,7 +22,7 @@ static void add_packages(struct json *document, const struct assembly *assembly)
     struct json *packages = json_add_array(document, "packages");
     for (size_t i = 0; i < assembly->packages.count; i++) {
         const struct package *package = assembly->packages.items[i];
-        struct json *entry = lock_add_file_json(packages, package->file);
+        struct json *entry = lock_add_package_json(packages, package->locked);
         if (package->skipped_scripts.count)
             json_add_texts(entry, "skipped_scripts", &package->skipped_scripts);
     }

@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/path.h"
 #include "parallel/hash_batch.h"
 #include "parallel/pool.h"
 
@@ -120,7 +119,7 @@ int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
             list_add(arena, &alike, files.items[i]);
     }
     struct hash_batch batch = { size_of_expected, open_expected, compare_digest, &comparison };
-    if (hash_batch_run(&(struct crew){ (int)jobs - 1 }, &alike, batch, err) < 0)
+    if (hash_batch_run(&(struct spare_threads){ (int)jobs - 1 }, &alike, batch, err) < 0)
         return -1;
     for (size_t i = 0; i < files.count; i++) {
         const struct expected *expected = files.items[i];

@@ -15,16 +15,16 @@
 #include "bundle/verify.h"
 #include "cluster/modulefile.h"
 #include "parallel/pool.h"
-#include "stage/stage.h"
+#include "stage/stage_private.h"
 
 enum {
-    TWIN_VERSIONS_LIMIT = 4,
+    EARLIER_VERSIONS_LIMIT = 4,
     LARGE_FILE_BYTES = 4 << 20
 };
 
-struct parcel {
+struct shipped_file {
     const struct bundle_file *file;
-    const char *twin; /* the same file in an earlier version, or NULL */
+    const char *earlier_copy; /* the same file in an earlier version, or NULL */
     struct stage_entry *entry;
 };
 
@@ -33,16 +33,17 @@ struct copying {
     const char *root;
     struct stage *stage;
     struct stage_owner owner;
-    struct list parcels;
+    struct list files;
 };
 
-static const char *find_twin(struct arena *arena, const struct list *earlier,
-                             const struct bundle_file *file)
+static const char *find_earlier_copy(struct arena *arena, const struct list *earlier,
+                                     const struct bundle_file *file)
 {
     for (size_t i = 0; !file->link && i < earlier->count; i++) {
         const struct bundle *version = earlier->items[i];
-        const struct bundle_file *twin = map_get(&version->by_path, file->path);
-        if (twin && text_equal(twin->sha256, file->sha256) && twin->executable == file->executable)
+        const struct bundle_file *earlier_copy = map_get(&version->by_path, file->path);
+        if (earlier_copy && text_equal(earlier_copy->sha256, file->sha256) &&
+            earlier_copy->executable == file->executable)
             return arena_format(arena, "%s/%s", version->root, file->path);
     }
     return NULL;
@@ -53,12 +54,13 @@ static const char *find_twin(struct arena *arena, const struct list *earlier,
 static struct list open_earlier(const struct shipment *shipment, const char *trial)
 {
     struct arena *arena = shipment->arena;
-    struct list versions = shelf_versions(&shipment->shelf), earlier = { 0 };
-    for (size_t i = versions.count; i > 0 && earlier.count < TWIN_VERSIONS_LIMIT; i--) {
+    struct list all = shipped_versions_list(&shipment->versions), earlier = { 0 };
+    for (size_t i = all.count; i > 0 && earlier.count < EARLIER_VERSIONS_LIMIT; i--) {
         auto_error struct error ignored = { 0 };
         struct bundle *bundle = arena_alloc(arena, sizeof(*bundle));
-        const char *id = ((struct shelf_version *)versions.items[i - 1])->id;
-        if (bundle_open(arena, shelf_path(&shipment->shelf, id), bundle, &ignored) < 0)
+        const char *id = ((struct shipped_version *)all.items[i - 1])->id;
+        if (bundle_open(arena, shipped_versions_path(&shipment->versions, id), bundle, &ignored) <
+            0)
             continue;
         const struct bundle_file *last = bundle->files.items[bundle->files.count - 1];
         struct stat status;
@@ -71,10 +73,10 @@ static struct list open_earlier(const struct shipment *shipment, const char *tri
 }
 
 /* Large files first, for an even finish; the rest stay in order, folder by folder. */
-static int compare_parcels(const void *left, const void *right)
+static int compare_files(const void *left, const void *right)
 {
-    const struct bundle_file *a = ((const struct parcel *)left)->file,
-                             *b = ((const struct parcel *)right)->file;
+    const struct bundle_file *a = ((const struct shipped_file *)left)->file,
+                             *b = ((const struct shipped_file *)right)->file;
     if (a->size_bytes != b->size_bytes &&
         (a->size_bytes > LARGE_FILE_BYTES || b->size_bytes > LARGE_FILE_BYTES))
         return a->size_bytes > b->size_bytes ? -1 : 1;
@@ -91,17 +93,18 @@ static int plan(struct copying *copying, struct error *err)
     size_t shared = 0;
     for (size_t i = 0; i < shipment->bundle->files.count; i++) {
         const struct bundle_file *file = shipment->bundle->files.items[i];
-        struct parcel *parcel = arena_alloc(arena, sizeof(*parcel));
-        *parcel = (struct parcel){ file, .twin = find_twin(arena, &earlier, file) };
-        list_add(arena, &copying->parcels, parcel);
-        shared += parcel->twin != NULL;
-        need.inodes += !parcel->twin;
-        need.size_bytes += parcel->twin ? 0 : file->size_bytes;
+        struct shipped_file *shipped = arena_alloc(arena, sizeof(*shipped));
+        *shipped =
+            (struct shipped_file){ file, .earlier_copy = find_earlier_copy(arena, &earlier, file) };
+        list_add(arena, &copying->files, shipped);
+        shared += shipped->earlier_copy != NULL;
+        need.inodes += !shipped->earlier_copy;
+        need.size_bytes += shipped->earlier_copy ? 0 : file->size_bytes;
         for (const char *folder = file->path;
              *(folder = path_parent(arena, folder)) && !map_get(&folders, folder); need.inodes++)
             map_put(arena, &folders, folder, folder);
     }
-    list_sort(&copying->parcels, compare_parcels);
+    list_sort(&copying->files, compare_files);
     log_line("Write: %s and %ju inodes, to %s", text_size(need.size_bytes).text,
              (uintmax_t)need.inodes, shipment->path);
     if (shared)
@@ -109,7 +112,7 @@ static int plan(struct copying *copying, struct error *err)
     /* Each small file wastes half a block. */
     need.size_bytes += need.inodes * 2048;
     if (shipment->check_space &&
-        volume_check(shipment->shelf.folder, need, "this version", err) < 0)
+        volume_check(shipment->versions.folder, need, "this version", err) < 0)
         return error_add_line(
             err, "'tfbundle ship --prune' frees old versions, and 'tfbundle export' makes "
                  "one smaller file. --no-space-check tries anyway.");
@@ -117,11 +120,11 @@ static int plan(struct copying *copying, struct error *err)
 }
 
 /* Leaves the parcel without an entry if the source is gone or has another size. */
-static int add_from(struct copying *copying, struct parcel *parcel, struct stage_source source,
-                    struct error *err)
+static int add_from(struct copying *copying, struct shipped_file *shipped,
+                    struct stage_source source, struct error *err)
 {
-    const struct bundle_file *file = parcel->file;
-    struct stage_entry *entry = parcel->entry = NULL;
+    const struct bundle_file *file = shipped->file;
+    struct stage_entry *entry = shipped->entry = NULL;
     if (file_size(source.path) != (int64_t)file->size_bytes)
         return 0;
     if (stage_add_file(copying->stage, &copying->owner, file->path, file->executable, source,
@@ -132,29 +135,29 @@ static int add_from(struct copying *copying, struct parcel *parcel, struct stage
                    : -1;
     }
     entry->size_bytes = file->size_bytes;
-    parcel->entry = entry;
+    shipped->entry = entry;
     return 0;
 }
 
-static int place_parcel(void *context, void *item, struct error *err)
+static int place_file(void *context, void *item, struct error *err)
 {
     struct copying *copying = context;
-    struct parcel *parcel = item;
-    const struct bundle_file *file = parcel->file;
+    struct shipped_file *shipped = item;
+    const struct bundle_file *file = shipped->file;
     const char *from = copying->shipment->bundle->root;
     if (file->link)
         return stage_add_link(copying->stage, &copying->owner, file->path, file->link,
-                              &parcel->entry, err);
-    if (parcel->twin &&
-        add_from(copying, parcel, (struct stage_source){ parcel->twin, true }, err) < 0)
+                              &shipped->entry, err);
+    if (shipped->earlier_copy &&
+        add_from(copying, shipped, (struct stage_source){ shipped->earlier_copy, true }, err) < 0)
         return -1;
-    if (parcel->twin && parcel->entry)
+    if (shipped->earlier_copy && shipped->entry)
         return 0;
-    parcel->twin = NULL;
+    shipped->earlier_copy = NULL;
     auto_free char *source = text_format("%s/%s", from, file->path);
-    if (add_from(copying, parcel, (struct stage_source){ source, false }, err) < 0)
+    if (add_from(copying, shipped, (struct stage_source){ source, false }, err) < 0)
         return -1;
-    return parcel->entry ? 0 : bundle_fail_on_damage(from, file->path, err);
+    return shipped->entry ? 0 : bundle_fail_on_damage(from, file->path, err);
 }
 
 static int fail_on_difference(const char *from, const struct bundle_file *file, struct error *err)
@@ -169,29 +172,29 @@ static int fail_on_difference(const char *from, const struct bundle_file *file, 
 }
 
 /* Places the parcels and reads them back. Those whose twin was damaged are left, to be copied. */
-static int ship_round(struct copying *copying, struct list *parcels, struct error *err)
+static int ship_round(struct copying *copying, struct list *files, struct error *err)
 {
     struct shipment *shipment = copying->shipment;
     struct list entries = { 0 }, left = { 0 };
-    if (pool_run(shipment->jobs, parcels, place_parcel, copying, err) < 0)
+    if (pool_run(shipment->jobs, files, place_file, copying, err) < 0)
         return -1;
-    for (size_t i = 0; i < parcels->count; i++)
-        list_add(shipment->arena, &entries, ((struct parcel *)parcels->items[i])->entry);
-    if (stage_hash_all(copying->stage, &(struct crew){ (int)shipment->jobs - 1 }, &entries, err) <
-        0)
+    for (size_t i = 0; i < files->count; i++)
+        list_add(shipment->arena, &entries, ((struct shipped_file *)files->items[i])->entry);
+    if (stage_hash_all(copying->stage, &(struct spare_threads){ (int)shipment->jobs - 1 }, &entries,
+                       err) < 0)
         return -1;
-    for (size_t i = 0; i < parcels->count; i++) {
-        struct parcel *parcel = parcels->items[i];
-        if (parcel->file->link || text_equal(parcel->entry->digest.hex, parcel->file->sha256))
+    for (size_t i = 0; i < files->count; i++) {
+        struct shipped_file *shipped = files->items[i];
+        if (shipped->file->link || text_equal(shipped->entry->digest.hex, shipped->file->sha256))
             continue;
-        if (!parcel->twin)
-            return fail_on_difference(shipment->bundle->root, parcel->file, err);
-        if (stage_remove(copying->stage, parcel->entry, err) < 0)
+        if (!shipped->earlier_copy)
+            return fail_on_difference(shipment->bundle->root, shipped->file, err);
+        if (stage_remove(copying->stage, shipped->entry, err) < 0)
             return -1;
-        parcel->twin = NULL;
-        list_add(shipment->arena, &left, parcel);
+        shipped->earlier_copy = NULL;
+        list_add(shipment->arena, &left, shipped);
     }
-    *parcels = left;
+    *files = left;
     return 0;
 }
 
@@ -200,17 +203,17 @@ static int copy_and_place(struct copying *copying, struct error *err)
     struct shipment *shipment = copying->shipment;
     if (plan(copying, err) < 0 ||
         stage_create(shipment->arena, copying->root, NULL, &copying->stage, err) < 0 ||
-        stage_make_shared(copying->stage, shipment->shelf.group, err) < 0)
+        stage_make_shared(copying->stage, shipment->versions.group, err) < 0)
         return -1;
-    for (struct list left = copying->parcels; left.count > 0;) {
+    for (struct list left = copying->files; left.count > 0;) {
         if (ship_round(copying, &left, err) < 0)
-            return error_wrap(err, "shipping to '%s'", shipment->shelf.folder);
+            return error_wrap(err, "shipping to '%s'", shipment->versions.folder);
     }
-    for (size_t i = 0; i < copying->parcels.count; i++) {
-        const struct parcel *parcel = copying->parcels.items[i];
-        *(parcel->twin ? &shipment->shared_bytes : &shipment->written_bytes) +=
-            parcel->file->size_bytes;
-        shipment->shared_files += parcel->twin != NULL;
+    for (size_t i = 0; i < copying->files.count; i++) {
+        const struct shipped_file *shipped = copying->files.items[i];
+        *(shipped->earlier_copy ? &shipment->shared_bytes : &shipment->written_bytes) +=
+            shipped->file->size_bytes;
+        shipment->shared_files += shipped->earlier_copy != NULL;
     }
     if (rename(copying->root, shipment->path) == 0)
         return 0;
@@ -243,19 +246,19 @@ static int check_existing(const struct shipment *shipment, struct error *err)
 static int write_modulefiles(const struct shipment *shipment, struct error *err)
 {
     struct arena *arena = shipment->arena;
-    const struct shelf *shelf = &shipment->shelf;
+    const struct shipped_versions *versions = &shipment->versions;
     struct module module = { shipment->name, shipment->bundle, shipment->path };
     const struct {
         const char *name, *text;
     } files[] = {
         { shipment->bundle->id, modulefile_tcl(arena, &module) },
         { arena_format(arena, "%s.lua", shipment->bundle->id), modulefile_lua(arena, &module) },
-        { ".version", modulefile_default(arena, shelf_path(shelf, "current")) },
+        { ".version", modulefile_default(arena, shipped_versions_path(versions, "current")) },
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        const char *path = arena_format(arena, "%s/%s", shelf->modules, files[i].name);
+        const char *path = arena_format(arena, "%s/%s", versions->modules, files[i].name);
         if (file_replace_text(path, files[i].text, 0644, err) < 0 ||
-            file_give_group(path, shelf->group, err) < 0)
+            file_give_group(path, versions->group, err) < 0)
             return -1;
     }
     return 0;
@@ -263,7 +266,7 @@ static int write_modulefiles(const struct shipment *shipment, struct error *err)
 
 static int deliver(struct shipment *shipment, struct error *err)
 {
-    const struct shelf *shelf = &shipment->shelf;
+    const struct shipped_versions *versions = &shipment->versions;
     const char *id = shipment->bundle->id;
     shipment->was_there = file_exists(shipment->path);
     if (!shipment->was_there) {
@@ -281,12 +284,13 @@ static int deliver(struct shipment *shipment, struct error *err)
         return -1;
     if (write_modulefiles(shipment, err) < 0 || interrupt_check(err) < 0)
         return -1;
-    shipment->replaced = shelf_current(shelf);
+    shipment->replaced = shipped_versions_current(versions);
     if (text_equal(shipment->replaced, id))
         shipment->replaced = NULL;
-    if (shipment->replaced && shelf_note_before(shelf, id, shipment->replaced, err) < 0)
+    if (shipment->replaced &&
+        shipped_versions_note_previous(versions, id, shipment->replaced, err) < 0)
         return -1;
-    return shelf_switch(shelf, err);
+    return shipped_versions_switch(versions, err);
 }
 
 int ship_bundle(struct shipment *shipment, struct error *err)
@@ -305,11 +309,11 @@ int ship_bundle(struct shipment *shipment, struct error *err)
     if (text_after(arena_format(arena, "%s/", destination),
                    arena_format(arena, "%s/", shipment->bundle->root)))
         return error_set(err, "'%s' lies inside the bundle; choose another folder", destination);
-    if (shelf_create(arena, destination, name, &shipment->shelf, err) < 0 ||
-        shelf_announce(&shipment->shelf, shipment->bundle->id, err) < 0)
+    if (shipped_versions_create(arena, destination, name, &shipment->versions, err) < 0 ||
+        shipped_versions_announce(&shipment->versions, shipment->bundle->id, err) < 0)
         return -1;
-    shipment->path = shelf_path(&shipment->shelf, shipment->bundle->id);
+    shipment->path = shipped_versions_path(&shipment->versions, shipment->bundle->id);
     int result = deliver(shipment, err);
-    shelf_withdraw(&shipment->shelf);
+    shipped_versions_withdraw(&shipment->versions);
     return result;
 }

@@ -11,7 +11,7 @@ struct shipment {
     size_t jobs;
     bool check_space;
 
-    struct shelf shelf;
+    struct shipped_versions versions;
     const char *path;     /* of the version */
     const char *replaced; /* the ID that was current, or NULL */
     bool was_there;

@@ -15,13 +15,13 @@
 
 #define CURRENT "current"
 
-const char *shelf_path(const struct shelf *shelf, const char *name)
+const char *shipped_versions_path(const struct shipped_versions *versions, const char *name)
 {
-    return arena_format(shelf->arena, "%s/%s", shelf->folder, name);
+    return arena_format(versions->arena, "%s/%s", versions->folder, name);
 }
 
 static int describe(struct arena *arena, const char *destination, const char *name,
-                    struct shelf *shelf, struct stat *status, struct error *err)
+                    struct shipped_versions *versions, struct stat *status, struct error *err)
 {
     if (stat(destination, status) < 0)
         return error_errno(err, "cannot use '%s'", destination);
@@ -29,15 +29,16 @@ static int describe(struct arena *arena, const char *destination, const char *na
     bool must_ask = !(status->st_mode & S_ISGID) && status->st_gid != getegid() &&
                     (geteuid() == 0 || group_member(status->st_gid));
     destination = text_equal(destination, "/") ? "" : destination;
-    *shelf = (struct shelf){ arena, name, arena_format(arena, "%s/%s", destination, name),
-                             arena_format(arena, "%s/modulefiles/%s", destination, name),
-                             must_ask ? status->st_gid : (gid_t)-1 };
+    *versions =
+        (struct shipped_versions){ arena, name, arena_format(arena, "%s/%s", destination, name),
+                                   arena_format(arena, "%s/modulefiles/%s", destination, name),
+                                   must_ask ? status->st_gid : (gid_t)-1 };
     return 0;
 }
 
 /* Whoever may write in DEST could rename these folders away, so letting them ship there too gives
  * them nothing new. The mode is given at creation: chmod would undo setgid bits and ACLs. */
-static int create_shared_folder(const struct shelf *shelf, const char *path,
+static int create_shared_folder(const struct shipped_versions *versions, const char *path,
                                 mode_t destination_mode, struct error *err)
 {
     bool open_to_group = (destination_mode & (S_IWGRP | S_ISVTX)) == S_IWGRP;
@@ -46,38 +47,41 @@ static int create_shared_folder(const struct shelf *shelf, const char *path,
     umask(usual);
     if (result < 0 && !(errno == EEXIST && file_is_folder(path)))
         return error_errno(err, "cannot create the folder '%s'", path);
-    return result == 0 ? file_give_group(path, shelf->group, err) : 0;
+    return result == 0 ? file_give_group(path, versions->group, err) : 0;
 }
 
-int shelf_create(struct arena *arena, const char *destination, const char *name,
-                 struct shelf *shelf, struct error *err)
+int shipped_versions_create(struct arena *arena, const char *destination, const char *name,
+                            struct shipped_versions *versions, struct error *err)
 {
     struct stat status;
     if (folder_create(destination, err) < 0 ||
-        describe(arena, destination, name, shelf, &status, err) < 0)
+        describe(arena, destination, name, versions, &status, err) < 0)
         return -1;
-    const char *current = shelf_path(shelf, CURRENT);
-    if (manifest_is_bundle(shelf->folder) || (file_exists(current) && !shelf_current(shelf)))
+    const char *current = shipped_versions_path(versions, CURRENT);
+    if (manifest_is_bundle(versions->folder) ||
+        (file_exists(current) && !shipped_versions_current(versions)))
         return error_set(err,
                          "'%s' is there already, and 'tfbundle ship' did not make it; choose "
                          "another folder, or --name",
-                         shelf->folder);
-    const char *folders[] = { shelf->folder, path_parent(arena, shelf->modules), shelf->modules };
+                         versions->folder);
+    const char *folders[] = { versions->folder, path_parent(arena, versions->modules),
+                              versions->modules };
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (create_shared_folder(shelf, folders[i], status.st_mode, err) < 0)
+        if (create_shared_folder(versions, folders[i], status.st_mode, err) < 0)
             return -1;
     }
     return 0;
 }
 
-int shelf_open(struct arena *arena, const char *folder, struct shelf *shelf, struct error *err)
+int shipped_versions_open(struct arena *arena, const char *folder,
+                          struct shipped_versions *versions, struct error *err)
 {
     const char *real = NULL;
     struct stat status;
     if (file_absolute(arena, folder, &real, err) < 0 ||
-        describe(arena, path_parent(arena, real), path_base(real), shelf, &status, err) < 0)
+        describe(arena, path_parent(arena, real), path_base(real), versions, &status, err) < 0)
         return -1;
-    if (shelf_current(shelf) || shelf_versions(shelf).count)
+    if (shipped_versions_current(versions) || shipped_versions_list(versions).count)
         return 0;
     return error_set(
         err, "nothing was shipped to '%s'; name DEST/NAME, the folder that holds '" CURRENT "'",
@@ -91,68 +95,68 @@ static bool is_id(const char *name)
 
 static int compare_oldest_first(const void *left, const void *right)
 {
-    const struct timespec *a = &((const struct shelf_version *)left)->shipped,
-                          *b = &((const struct shelf_version *)right)->shipped;
+    const struct timespec *a = &((const struct shipped_version *)left)->shipped,
+                          *b = &((const struct shipped_version *)right)->shipped;
     return a->tv_sec != b->tv_sec ? (a->tv_sec > b->tv_sec) - (a->tv_sec < b->tv_sec)
                                   : (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
 }
 
-struct list shelf_versions(const struct shelf *shelf)
+struct list shipped_versions_list(const struct shipped_versions *versions)
 {
     auto_error struct error ignored = { 0 };
-    struct list names = { 0 }, versions = { 0 };
-    folder_list(shelf->arena, shelf->folder, &names, &ignored);
+    struct list names = { 0 }, all = { 0 };
+    folder_list(versions->arena, versions->folder, &names, &ignored);
     for (size_t i = 0; i < names.count; i++) {
         struct stat status;
         auto_free char *manifest =
-            text_format("%s/%s/" MANIFEST_PATH, shelf->folder, (char *)names.items[i]);
+            text_format("%s/%s/" MANIFEST_PATH, versions->folder, (char *)names.items[i]);
         if (!is_id(names.items[i]) || stat(manifest, &status) < 0)
             continue;
-        struct shelf_version *version = arena_alloc(shelf->arena, sizeof(*version));
-        *version = (struct shelf_version){ names.items[i], status.st_mtim };
-        list_add(shelf->arena, &versions, version);
+        struct shipped_version *version = arena_alloc(versions->arena, sizeof(*version));
+        *version = (struct shipped_version){ names.items[i], status.st_mtim };
+        list_add(versions->arena, &all, version);
     }
-    list_sort(&versions, compare_oldest_first);
-    return versions;
+    list_sort(&all, compare_oldest_first);
+    return all;
 }
 
-static const char *id_behind(const struct shelf *shelf, const char *link)
+static const char *id_behind(const struct shipped_versions *versions, const char *link)
 {
-    const char *target = file_link_target(shelf->arena, link);
+    const char *target = file_link_target(versions->arena, link);
     return target && is_id(target) ? target : NULL;
 }
 
-const char *shelf_current(const struct shelf *shelf)
+const char *shipped_versions_current(const struct shipped_versions *versions)
 {
-    return id_behind(shelf, shelf_path(shelf, CURRENT));
+    return id_behind(versions, shipped_versions_path(versions, CURRENT));
 }
 
-static const char *before_path(const struct shelf *shelf, const char *id)
+static const char *before_path(const struct shipped_versions *versions, const char *id)
 {
-    return arena_format(shelf->arena, "%s/.before-%s", shelf->folder, id);
+    return arena_format(versions->arena, "%s/.before-%s", versions->folder, id);
 }
 
-const char *shelf_before(const struct shelf *shelf, const char *id)
+const char *shipped_versions_previous(const struct shipped_versions *versions, const char *id)
 {
-    const char *before = id ? id_behind(shelf, before_path(shelf, id)) : NULL;
-    return before && manifest_is_bundle(shelf_path(shelf, before)) ? before : NULL;
+    const char *before = id ? id_behind(versions, before_path(versions, id)) : NULL;
+    return before && manifest_is_bundle(shipped_versions_path(versions, before)) ? before : NULL;
 }
 
-static int prepare_link(const struct shelf *shelf, const char *path, const char *id,
+static int prepare_link(const struct shipped_versions *versions, const char *path, const char *id,
                         struct error *err)
 {
-    const char *link = temporary_path(shelf->arena, path);
+    const char *link = temporary_path(versions->arena, path);
     if (symlink(id, link) < 0)
-        return error_errno(err, "cannot write in '%s'", shelf->folder);
-    if (file_give_group(link, shelf->group, err) == 0)
+        return error_errno(err, "cannot write in '%s'", versions->folder);
+    if (file_give_group(link, versions->group, err) == 0)
         return 0;
     unlink(link);
     return -1;
 }
 
-static int place_link(const struct shelf *shelf, const char *path, struct error *err)
+static int place_link(const struct shipped_versions *versions, const char *path, struct error *err)
 {
-    const char *link = temporary_path(shelf->arena, path);
+    const char *link = temporary_path(versions->arena, path);
     if (rename(link, path) == 0)
         return 0;
     error_errno(err, "cannot replace '%s'", path);
@@ -160,47 +164,49 @@ static int place_link(const struct shelf *shelf, const char *path, struct error 
     return -1;
 }
 
-int shelf_announce(const struct shelf *shelf, const char *id, struct error *err)
+int shipped_versions_announce(const struct shipped_versions *versions, const char *id,
+                              struct error *err)
 {
-    temporary_sweep(shelf->folder, NULL);
-    temporary_sweep(shelf->modules, NULL);
-    return prepare_link(shelf, shelf_path(shelf, CURRENT), id, err);
+    temporary_sweep(versions->folder, NULL);
+    temporary_sweep(versions->modules, NULL);
+    return prepare_link(versions, shipped_versions_path(versions, CURRENT), id, err);
 }
 
-int shelf_switch(const struct shelf *shelf, struct error *err)
+int shipped_versions_switch(const struct shipped_versions *versions, struct error *err)
 {
-    return place_link(shelf, shelf_path(shelf, CURRENT), err);
+    return place_link(versions, shipped_versions_path(versions, CURRENT), err);
 }
 
-void shelf_withdraw(const struct shelf *shelf)
+void shipped_versions_withdraw(const struct shipped_versions *versions)
 {
-    unlink(temporary_path(shelf->arena, shelf_path(shelf, CURRENT)));
+    unlink(temporary_path(versions->arena, shipped_versions_path(versions, CURRENT)));
 }
 
-int shelf_note_before(const struct shelf *shelf, const char *id, const char *before,
-                      struct error *err)
+int shipped_versions_note_previous(const struct shipped_versions *versions, const char *id,
+                                   const char *before, struct error *err)
 {
-    const char *path = before_path(shelf, id);
-    return prepare_link(shelf, path, before, err) < 0 ? -1 : place_link(shelf, path, err);
+    const char *path = before_path(versions, id);
+    return prepare_link(versions, path, before, err) < 0 ? -1 : place_link(versions, path, err);
 }
 
 /* An announcement becomes `current`, so it is read first. */
-static bool is_wanted(const struct shelf *shelf, const char *id)
+static bool is_wanted(const struct shipped_versions *versions, const char *id)
 {
-    struct list announced = temporary_list(shelf->arena, shelf->folder, CURRENT);
+    struct list announced = temporary_list(versions->arena, versions->folder, CURRENT);
     for (size_t i = 0; i < announced.count; i++) {
-        if (text_equal(id_behind(shelf, announced.items[i]), id) &&
+        if (text_equal(id_behind(versions, announced.items[i]), id) &&
             !temporary_is_stale(announced.items[i]))
             return true;
     }
-    return text_equal(shelf_current(shelf), id);
+    return text_equal(shipped_versions_current(versions), id);
 }
 
-int shelf_remove(const struct shelf *shelf, const char *id, struct error *err)
+int shipped_versions_remove(const struct shipped_versions *versions, const char *id,
+                            struct error *err)
 {
-    struct arena *arena = shelf->arena;
-    const char *path = shelf_path(shelf, id), *aside = temporary_path(arena, path);
-    if (is_wanted(shelf, id))
+    struct arena *arena = versions->arena;
+    const char *path = shipped_versions_path(versions, id), *aside = temporary_path(arena, path);
+    if (is_wanted(versions, id))
         return 0;
     struct stat status;
     if (stat(path, &status) == 0 && geteuid() != 0 && status.st_uid != geteuid())
@@ -208,11 +214,11 @@ int shelf_remove(const struct shelf *shelf, const char *id, struct error *err)
                          status.st_uid);
     if (rename(path, aside) < 0)
         return errno == ENOENT ? 1 : error_errno(err, "cannot remove '%s'", path);
-    if (is_wanted(shelf, id) && rename(aside, path) == 0)
+    if (is_wanted(versions, id) && rename(aside, path) == 0)
         return 0;
-    unlink(arena_format(arena, "%s/%s", shelf->modules, id));
-    unlink(arena_format(arena, "%s/%s.lua", shelf->modules, id));
-    unlink(before_path(shelf, id));
+    unlink(arena_format(arena, "%s/%s", versions->modules, id));
+    unlink(arena_format(arena, "%s/%s.lua", versions->modules, id));
+    unlink(before_path(versions, id));
     /* NFS keeps a file that some job has open. */
     auto_error struct error busy = { 0 };
     if (folder_remove(aside, &busy) < 0)

@@ -7,36 +7,39 @@
 
 #include "base/list.h"
 
-struct shelf {
+struct shipped_versions {
     struct arena *arena;
     const char *name, *folder, *modules; /* the last is DEST/modulefiles/NAME */
     gid_t group;                         /* to give new files; -1 if they get DEST's anyway */
 };
 
-struct shelf_version {
+struct shipped_version {
     const char *id;
     struct timespec shipped;
 };
 
 /* Makes whatever folders are missing. `destination` is absolute. */
-int shelf_create(struct arena *arena, const char *destination, const char *name,
-                 struct shelf *shelf, struct error *err);
+int shipped_versions_create(struct arena *arena, const char *destination, const char *name,
+                            struct shipped_versions *versions, struct error *err);
 /* `folder` is DEST/NAME, as the user typed it. */
-int shelf_open(struct arena *arena, const char *folder, struct shelf *shelf, struct error *err);
+int shipped_versions_open(struct arena *arena, const char *folder,
+                          struct shipped_versions *versions, struct error *err);
 
-const char *shelf_path(const struct shelf *shelf, const char *name);
+const char *shipped_versions_path(const struct shipped_versions *versions, const char *name);
 /* Of struct shelf_version, oldest first. */
-struct list shelf_versions(const struct shelf *shelf);
+struct list shipped_versions_list(const struct shipped_versions *versions);
 /* These two give an ID, or NULL. The second is what `id` replaced, if that is still there. */
-const char *shelf_current(const struct shelf *shelf);
-const char *shelf_before(const struct shelf *shelf, const char *id);
+const char *shipped_versions_current(const struct shipped_versions *versions);
+const char *shipped_versions_previous(const struct shipped_versions *versions, const char *id);
 
 /* Announces the next `current`, which from then on is not pruned. Switch or withdraw afterwards. */
-int shelf_announce(const struct shelf *shelf, const char *id, struct error *err);
-int shelf_switch(const struct shelf *shelf, struct error *err);
-void shelf_withdraw(const struct shelf *shelf);
-int shelf_note_before(const struct shelf *shelf, const char *id, const char *before,
-                      struct error *err);
+int shipped_versions_announce(const struct shipped_versions *versions, const char *id,
+                              struct error *err);
+int shipped_versions_switch(const struct shipped_versions *versions, struct error *err);
+void shipped_versions_withdraw(const struct shipped_versions *versions);
+int shipped_versions_note_previous(const struct shipped_versions *versions, const char *id,
+                                   const char *before, struct error *err);
 
 /* Returns 1 if it removed the version, 0 if that is current or about to be, or -1. */
-int shelf_remove(const struct shelf *shelf, const char *id, struct error *err);
+int shipped_versions_remove(const struct shipped_versions *versions, const char *id,
+                            struct error *err);

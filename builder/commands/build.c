@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "bundle/manifest.h"
-#include "bundle/workspace.h"
 #include "common/cuda_releases.h"
 #include "store/store.h"
 #include "workflows/add_packages.h"
@@ -15,14 +14,14 @@
 struct build {
     const struct args *args;
     const char *destination;
-    struct derivation derivation; /* empty without --with */
+    struct extended_recipe extended; /* empty without --with */
     struct workspace workspace;
     struct assembly assembly;
     struct audit audit;
     struct manifest_summary summary;
 };
 
-static int list_site_folders(const struct args *args, struct list *folders, struct error *err)
+static int list_cuda_folders(const struct args *args, struct list *folders, struct error *err)
 {
     const struct list *given = &args->values[OPTION_CUDA_FROM];
     for (size_t i = 0; i < given->count; i++) {
@@ -95,8 +94,7 @@ static void print_json(const struct build *build)
     json_add_bool(result, "ok", true);
     json_add_text(result, "name", build->assembly.recipe->name);
     json_add_text(result, "path", build->destination);
-    json_add_text(result, "recipe",
-                  build->derivation.recipe ? build->derivation.recipe->path : NULL);
+    json_add_text(result, "recipe", build->extended.recipe ? build->extended.recipe->path : NULL);
     json_add_text(result, "id", build->summary.id);
     json_add_count(result, "size", build->summary.size_bytes);
     json_add_count(result, "files", build->summary.file_count);
@@ -148,24 +146,24 @@ static int choose_recipe(struct build *build, struct recipe **recipe, struct err
     if (output)
         folder = path_parent(arena, build->destination);
     if (args_has(args, OPTION_WITH)) {
-        if (derive_plan(args, *recipe, folder, &build->derivation, err) < 0)
+        if (add_packages_plan(args, *recipe, folder, &build->extended, err) < 0)
             return -1;
-        *recipe = build->derivation.recipe;
+        *recipe = build->extended.recipe;
     }
     return output ? 0 : file_absolute(arena, (*recipe)->name, &build->destination, err);
 }
 
-static int lock_and_obtain(struct build *build, struct error *err)
+static int lock_and_download(struct build *build, struct error *err)
 {
     const struct args *args = build->args;
     struct lock *lock = NULL;
-    if (build->derivation.recipe) {
-        if (derive_write(args, &build->derivation, err) < 0 ||
-            lock_load(args->arena, build->derivation.recipe, &lock, err) < 0)
+    if (build->extended.recipe) {
+        if (add_packages_write(args, &build->extended, err) < 0 ||
+            lock_load(args->arena, build->extended.recipe, &lock, err) < 0)
             return -1;
         build->assembly.lock = lock;
     }
-    return obtain_for(args, &build->workspace, &build->assembly, err);
+    return downloads_for(args, &build->workspace, &build->assembly, err);
 }
 
 static int run(const struct args *args, struct error *err)
@@ -174,10 +172,10 @@ static int run(const struct args *args, struct error *err)
     struct recipe *recipe = NULL;
     struct lock *lock = NULL;
     struct build build = { .args = args };
-    struct list site_folders = { 0 };
+    struct list cuda_folders = { 0 };
     if (choose_recipe(&build, &recipe, err) < 0 ||
-        (!build.derivation.recipe && lock_load(arena, recipe, &lock, err) < 0) ||
-        list_site_folders(args, &site_folders, err) < 0)
+        (!build.extended.recipe && lock_load(arena, recipe, &lock, err) < 0) ||
+        list_cuda_folders(args, &cuda_folders, err) < 0)
         return -1;
 
     /* The workspace comes first, so that an unwritable place is found before any download. */
@@ -190,11 +188,11 @@ static int run(const struct args *args, struct error *err)
     build.assembly = (struct assembly){
         .recipe = recipe,
         .lock = lock,
-        .cuda_from = site_folders,
+        .cuda_from = cuda_folders,
         .dev = args_has(args, OPTION_DEV),
         .bytecode = !args_has(args, OPTION_NO_BYTECODE),
     };
-    int result = lock_and_obtain(&build, err);
+    int result = lock_and_download(&build, err);
     if (result == 0 && (result = make_bundle(&build, err)) < 0 &&
         args_has(args, OPTION_KEEP_FAILED))
         keep_failed(&build, err);

@@ -5,8 +5,8 @@
 #include "store/prune.h"
 #include "store/store.h"
 
-static void print_inventory(const struct args *args, const char *store,
-                            const struct inventory *inventory, bool pruned)
+static void print_usage(const struct args *args, const char *store, const struct store_usage *usage,
+                        bool pruned)
 {
     struct json *result = json_new(args->arena);
     auto_buffer struct buffer table = { 0 };
@@ -14,7 +14,7 @@ static void print_inventory(const struct args *args, const char *store,
     json_add_bool(result, "ok", true);
     json_add_text(result, "path", store);
     for (size_t part = 0; part < PART_COUNT; part++) {
-        uint64_t size = inventory->parts[part].size_bytes, count = inventory->parts[part].count;
+        uint64_t size = usage->parts[part].size_bytes, count = usage->parts[part].count;
         struct json *object = json_add_object(result, store_part_names[part]);
         json_add_count(object, "count", count);
         json_add_count(object, "size", size);
@@ -23,23 +23,23 @@ static void print_inventory(const struct args *args, const char *store,
         total += size;
     }
     json_add_count(result, "size", total);
-    json_add_count(result, "running", inventory->running);
+    json_add_count(result, "running", usage->running);
     if (pruned)
-        json_add_count(result, "spared", inventory->spared);
+        json_add_count(result, "spared", usage->spared);
     if (args_has(args, OPTION_JSON)) {
         args_print_json(args, result);
         return;
     }
     printf("%s%s %s %s\n%s", pruned ? "Removed " : "", text_size(total).text,
            pruned ? "from" : "in", store, buffer_text(&table));
-    if (inventory->running)
-        printf("Running commands that use it: %zu%s\n", inventory->running,
+    if (usage->running)
+        printf("Running commands that use it: %zu%s\n", usage->running,
                pruned ? "; what they need was kept" : "");
 }
 
 static int run(const struct args *args, struct error *err)
 {
-    struct inventory inventory = { 0 };
+    struct store_usage usage = { 0 };
     const char *store = NULL;
     long age_days = 0;
     bool prune = text_equal(args->operand, "prune");
@@ -52,11 +52,11 @@ static int run(const struct args *args, struct error *err)
         return error_usage(err, "--older-than belongs to 'cache prune'");
     if (args_number(args, OPTION_OLDER_THAN, 0, 36500, &age_days, err) < 0 ||
         store_locate(args->arena, args_value(args, OPTION_CACHE), &store, err) < 0 ||
-        (prune && inventory_prune(args->arena, store, age_days, &inventory, err) < 0))
+        (prune && store_prune(args->arena, store, age_days, &usage, err) < 0))
         return -1;
     if (!prune)
-        inventory_take(args->arena, store, &inventory);
-    print_inventory(args, store, &inventory, prune);
+        store_measure(args->arena, store, &usage);
+    print_usage(args, store, &usage, prune);
     return 0;
 }
 

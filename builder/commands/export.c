@@ -1,13 +1,11 @@
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "bundle/workspace.h"
 #include "image/image.h"
 #include "image/squashfs.h"
 #include "image/tar.h"
@@ -183,7 +181,7 @@ static int add_root(struct request *request, const struct workspace *workspace, 
     log_line("Preparing the base, from %s", is_given ? base : "the recipe 'base'");
     if (is_given && image_add_base_files(&request->image, base, err) < 0)
         return -1;
-    if (!is_given && (obtain_pinned(request->args, "recipes/base", workspace, err) < 0 ||
+    if (!is_given && (tool_prefix_install(request->args, "recipes/base", workspace, err) < 0 ||
                       image_add_base_recipe(&request->image, workspace->bundle, err) < 0))
         return error_wrap(err, "preparing the recipe 'base'");
     return image_complete_root(&request->image, err);

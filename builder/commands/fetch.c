@@ -16,13 +16,13 @@ static int run(const struct args *args, struct error *err)
     if (recipe_load(arena, args->operand, &recipe, err) < 0 ||
         lock_load(arena, recipe, &lock, err) < 0 ||
         file_absolute(arena, output, &output, err) < 0 ||
-        obtain_into(args, lock, output, &fetch, err) < 0 || folder_create(output, err) < 0)
+        downloads_into(args, lock, output, &fetch, err) < 0 || folder_create(output, err) < 0)
         return -1;
 
     uint64_t size_bytes = 0;
     for (size_t i = 0; i < fetch.items.count; i++) {
         const struct fetch_item *item = fetch.items.items[i];
-        const char *path = arena_format(arena, "%s/%s", output, item->file->file);
+        const char *path = arena_format(arena, "%s/%s", output, item->locked->file);
         if (!text_equal(item->path, path) && file_copy(item->path, path, err) < 0)
             return -1;
         size_bytes += (uint64_t)file_size(path);

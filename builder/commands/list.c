@@ -11,16 +11,16 @@ struct row {
     const struct lock *lock;
     const struct catalogue_entry *needs;
     const char *framework, *framework_version, *python, *cudnn, *gpus, *tested;
-    struct site_fit fit;
+    struct node_fit fit;
 };
 
 /* The first two numbers of cuDNN's version, or NULL. */
 static const char *cudnn_of(struct arena *arena, const struct lock *lock)
 {
-    const struct lock_file *file = lock_find(lock, "*cudnn*");
-    return file ? arena_format(arena, "%d.%d", version_part(file->version, 0),
-                               version_part(file->version, 1))
-                : NULL;
+    const struct locked_package *package = lock_find(lock, "*cudnn*");
+    return package ? arena_format(arena, "%d.%d", version_part(package->version, 0),
+                                  version_part(package->version, 1))
+                   : NULL;
 }
 
 /* PyPI has most of the real CUDA 9.0, inside other projects' wheels, and nothing of CUDA 8.0. */
@@ -38,17 +38,17 @@ static int read_row(struct arena *arena, const char *name, struct row *row, stru
     if (recipe_load(arena, name, &recipe, err) < 0 ||
         lock_load_partial(arena, recipe, &lock, err) < 0)
         return -1;
-    const struct catalogue_entry *needs = site_find_needs(arena, name, recipe);
+    const struct catalogue_entry *needs = node_fit_needs(arena, name, recipe);
     *row = (struct row){
         .recipe = recipe,
         .lock = lock,
         .needs = needs,
         .python = lock_python_release(arena, lock),
         .cudnn = cudnn_of(arena, lock),
-        .gpus = site_describe_gpus(arena, needs),
+        .gpus = node_fit_describe_gpus(arena, needs),
         .tested = describe_testing(needs),
     };
-    const struct lock_file *framework = lock_framework(lock, &row->framework);
+    const struct locked_package *framework = lock_framework(lock, &row->framework);
     const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
     row->framework_version = framework ? framework->version : NULL;
     if (unpinned) {
@@ -119,16 +119,16 @@ static int compare_names(const void *left, const void *right)
 static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
-    struct site site;
-    if (site_parse(args_value(args, OPTION_DRIVER), args_value(args, OPTION_GPU),
-                   args_value(args, OPTION_GLIBC), &site, err) < 0)
+    struct gpu_node node;
+    if (gpu_node_parse(args_value(args, OPTION_DRIVER), args_value(args, OPTION_GPU),
+                       args_value(args, OPTION_GLIBC), &node, err) < 0)
         return -1;
     struct json *result = json_new(arena), *rows = json_add_array(result, "recipes");
     struct list names = recipe_builtin_names(arena);
     list_sort(&names, compare_names);
     auto_buffer struct buffer table = { 0 };
     buffer_format(&table, FIRST_COLUMNS, "RECIPE", "PYTHON", "CUDA", "DRIVER", "DOWNLOAD");
-    if (site_is_described(&site))
+    if (gpu_node_is_described(&node))
         buffer_format(&table, "RUNS\n");
     else
         buffer_format(&table, OTHER_COLUMNS, "FRAMEWORK", "CUDNN", "GLIBC", "GPUS", "SIZE", "FILES",
@@ -137,8 +137,8 @@ static int run(const struct args *args, struct error *err)
         struct row row;
         if (read_row(arena, names.items[i], &row, err) < 0)
             return -1;
-        if (site_is_described(&site))
-            row.fit = site_judge(arena, &site, row.needs);
+        if (gpu_node_is_described(&node))
+            row.fit = node_fit_judge(arena, &node, row.needs);
         add_json(rows, &row);
         add_text(arena, &table, &row);
     }

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "recipe/lock_changes.h"
 #include "workflows/lock.h"
 
 /* A built-in recipe cannot be changed, so it is copied into the working directory. */
@@ -21,7 +22,7 @@ static void print_result(const struct args *args, const struct recipe *recipe,
     const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
     if (!args_has(args, OPTION_JSON)) {
         printf("%sLocked %zu files, %s, in %s\n", locking_describe(arena, recipe, locking),
-               lock->files.count, lock_size_text(arena, lock), lock_path(arena, recipe));
+               lock->packages.count, lock_size_text(arena, lock), lock_path(arena, recipe));
         if (unpinned)
             printf("%s is not pinned yet.\n", recipe_file_name(arena, unpinned));
         printf("Next:\n  tfbundle %s %s\n", unpinned ? "lock" : "build", recipe->argument);
@@ -31,7 +32,7 @@ static void print_result(const struct args *args, const struct recipe *recipe,
     json_add_bool(result, "ok", true);
     json_add_text(result, "path", lock_path(arena, recipe));
     json_add_count(result, "size", lock_size_bytes(lock));
-    json_add_count(result, "files", lock->files.count);
+    json_add_count(result, "files", lock->packages.count);
     json_add_text(result, "basis", locking->basis);
     lock_changes_add_json(result, &locking->changes);
     args_print_json(args, result);

@@ -11,27 +11,27 @@
 #include "draft/draft.h"
 
 /* "2.10" stands for every 2.10.x, as it does in speech. */
-static int add_version_wish(struct wishes *wishes, const char *option, const char *typed,
-                            struct error *err)
+static int add_version_dependency(struct project *project, const char *option, const char *typed,
+                                  struct error *err)
 {
-    struct arena *arena = wishes->arena;
-    const char *project = option + strlen("--"), *limit = typed;
+    struct arena *arena = project->arena;
+    const char *project_name = option + strlen("--"), *limit = typed;
     struct requirement requirement;
     if (text_equal(typed, "latest"))
         limit = "";
     else if (isdigit((unsigned char)*typed))
         limit = arena_format(arena, "==%s%s", typed,
                              text_matches(typed, "*.*.*") || strchr(typed, '*') ? "" : ".*");
-    if (requirement_parse(arena, arena_format(arena, "%s %s", project, limit), &requirement, err) <
-            0 ||
+    if (requirement_parse(arena, arena_format(arena, "%s %s", project_name, limit), &requirement,
+                          err) < 0 ||
         requirement.url || requirement.marker || *requirement.extras)
         return error_usage(err, "%s needs a version such as 2.10, not '%s'", option, typed);
-    wishes_add(wishes, WISH_PIP, option, requirement);
+    project_add(project, DEPENDENCY_PIP, option, requirement);
     return 0;
 }
 
-static int read_wishes(const struct args *args, struct wishes *wishes, const char **framework,
-                       struct error *err)
+static int read_project(const struct args *args, struct project *project, const char **framework,
+                        struct error *err)
 {
     static const enum option_id versioned[] = { OPTION_TENSORFLOW, OPTION_TORCH, OPTION_JAX,
                                                 OPTION_PYTHON };
@@ -43,40 +43,40 @@ static int read_wishes(const struct args *args, struct wishes *wishes, const cha
                 return error_usage(err, "give only one of --tensorflow, --torch, --jax and --like");
             *framework = option + strlen("--");
         }
-        if (typed && add_version_wish(wishes, option, typed, err) < 0)
+        if (typed && add_version_dependency(project, option, typed, err) < 0)
             return -1;
     }
     const struct list *environments = &args->values[OPTION_ENVIRONMENT],
                       *lists = &args->values[OPTION_REQUIREMENTS];
     for (size_t i = 0; i < environments->count; i++) {
-        if (wishes_read_environment(wishes, environments->items[i], err) < 0)
+        if (project_read_environment(project, environments->items[i], err) < 0)
             return -1;
     }
     for (size_t i = 0; i < lists->count; i++) {
-        if (wishes_read_requirements(wishes, lists->items[i], err) < 0)
+        if (project_read_requirements(project, lists->items[i], err) < 0)
             return -1;
     }
-    return wishes_translate(wishes, err);
+    return project_translate(project, err);
 }
 
-static int start_from_table(const char *framework, const struct site *site, struct draft *draft,
-                            struct site_fit *fit, struct error *err)
+static int start_from_table(const char *framework, const struct gpu_node *node, struct draft *draft,
+                            struct node_fit *fit, struct error *err)
 {
     struct choice choice;
-    if (choice_make(draft->wishes, framework, site, &choice, err) < 0)
+    if (choice_make(draft->project, framework, node, &choice, err) < 0)
         return -1;
     draft->document = choice.stack->document;
     draft->base = choice.stack->recipe;
     draft->python = choice.python;
     draft->version = choice.version;
-    draft->summary = arena_format(draft->wishes->arena, "%s %s on CUDA %s", choice.stack->title,
+    draft->summary = arena_format(draft->project->arena, "%s %s on CUDA %s", choice.stack->title,
                                   choice.stack->version, draft->base->cuda);
     *fit = choice.fit;
     return 0;
 }
 
-static int start_from_recipe(const struct args *args, const struct site *site, struct draft *draft,
-                             struct site_fit *fit, struct error *err)
+static int start_from_recipe(const struct args *args, const struct gpu_node *node,
+                             struct draft *draft, struct node_fit *fit, struct error *err)
 {
     struct arena *arena = args->arena;
     struct recipe *base = NULL;
@@ -89,8 +89,8 @@ static int start_from_recipe(const struct args *args, const struct site *site, s
         return -1;
     if (text_equal(theirs, ours))
         return error_usage(err, "a recipe cannot extend itself; choose another NAME");
-    *fit = site_judge(arena, site,
-                      site_find_needs_unsolved(arena, base->path ? NULL : base->name, base));
+    *fit = node_fit_judge(arena, node,
+                          node_fit_needs_unsolved(arena, base->path ? NULL : base->name, base));
     if (text_equal(fit->runs, "no"))
         return error_set(
             err, "%s does not fit: %s. Without --like, the newest stack that does is chosen",
@@ -101,7 +101,7 @@ static int start_from_recipe(const struct args *args, const struct site *site, s
 }
 
 static void print_json(const struct args *args, const struct draft *draft,
-                       const struct recipe *recipe, struct site_fit fit)
+                       const struct recipe *recipe, struct node_fit fit)
 {
     struct recipe_framework framework = choice_framework_of(args->arena, recipe);
     struct json *result = json_new(args->arena);
@@ -114,12 +114,12 @@ static void print_json(const struct args *args, const struct draft *draft,
     json_add_text(result, "glibc", recipe->glibc);
     json_add_text(result, "runs", fit.runs);
     json_add_text(result, "why", fit.why);
-    json_add_texts(result, "left_out", &draft->wishes->left_out);
-    json_add_texts(result, "changed", &draft->wishes->changed);
+    json_add_texts(result, "left_out", &draft->project->left_out);
+    json_add_texts(result, "changed", &draft->project->changed);
     args_print_json(args, result);
 }
 
-static void print_text(struct arena *arena, const struct recipe *recipe, struct site_fit fit)
+static void print_text(struct arena *arena, const struct recipe *recipe, struct node_fit fit)
 {
     const struct cuda_release *release = cuda_release_find(recipe->cuda);
     printf("Wrote %s%s%s\n", recipe->path, recipe->summary ? ": " : "",
@@ -145,33 +145,33 @@ static void print_text(struct arena *arena, const struct recipe *recipe, struct 
 static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
-    struct site site;
-    struct site_fit fit = { 0 };
-    struct wishes wishes = { .arena = arena };
+    struct gpu_node node;
+    struct node_fit fit = { 0 };
+    struct project project = { .arena = arena };
     const char *framework = NULL, *text = NULL, *name = args->operand;
-    struct draft draft = { &wishes, .path = text_ends(name, ".json")
-                                                ? name
-                                                : arena_format(arena, "%s.json", name) };
+    struct draft draft = { &project, .path = text_ends(name, ".json")
+                                                 ? name
+                                                 : arena_format(arena, "%s.json", name) };
     if (text_ends(draft.path, ".lock.json") || *path_base(draft.path) == '.' ||
         *draft.path == '-' || !text_is_printable(name))
         return error_usage(err, "that cannot name a recipe; choose a plain name, such as 'lab'");
     if (file_exists(draft.path) && !args_has(args, OPTION_FORCE))
         return error_set(err, "'%s' exists already; --force replaces it", draft.path);
-    if (site_parse(args_value(args, OPTION_DRIVER), args_value(args, OPTION_GPU),
-                   args_value(args, OPTION_GLIBC), &site, err) < 0 ||
-        read_wishes(args, &wishes, &framework, err) < 0 ||
-        (args_has(args, OPTION_LIKE) ? start_from_recipe(args, &site, &draft, &fit, err)
-                                     : start_from_table(framework, &site, &draft, &fit, err)) < 0)
+    if (gpu_node_parse(args_value(args, OPTION_DRIVER), args_value(args, OPTION_GPU),
+                       args_value(args, OPTION_GLIBC), &node, err) < 0 ||
+        read_project(args, &project, &framework, err) < 0 ||
+        (args_has(args, OPTION_LIKE) ? start_from_recipe(args, &node, &draft, &fit, err)
+                                     : start_from_table(framework, &node, &draft, &fit, err)) < 0)
         return -1;
-    if (!text_equal(site.glibc, draft.base->glibc))
-        draft.glibc = site.glibc;
+    if (!text_equal(node.glibc, draft.base->glibc))
+        draft.glibc = node.glibc;
     struct recipe *recipe = NULL;
     if (draft_compose(&draft, &text, &recipe, err) < 0 ||
         file_replace_text(draft.path, text, 0644, err) < 0)
         return -1;
-    draft_print_notes(&wishes);
-    if (!site_is_described(&site))
-        fit = (struct site_fit){ 0 };
+    draft_print_notes(&project);
+    if (!gpu_node_is_described(&node))
+        fit = (struct node_fit){ 0 };
     if (args_has(args, OPTION_JSON))
         print_json(args, &draft, recipe, fit);
     else

@@ -1,9 +1,8 @@
-#include "bundle/overlay.h"
-
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/path.h"
+#include "bundle/overlay.h"
 #include "cli/command.h"
 #include "formats/json.h"
 

@@ -1,16 +1,15 @@
-#include "cluster/ship.h"
-
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/path.h"
+#include "cluster/ship.h"
 #include "commands/versions.h"
 
 static void print_result(const struct args *args, const struct shipment *shipment)
 {
     struct arena *arena = args->arena;
-    const struct shelf *shelf = &shipment->shelf;
-    const char *modules = path_parent(arena, shelf->modules);
+    const struct shipped_versions *versions = &shipment->versions;
+    const char *modules = path_parent(arena, versions->modules);
     if (!args_has(args, OPTION_JSON)) {
         printf("%s %s, which is now current\n",
                shipment->was_there ? "Verified" : "Shipped and verified", shipment->path);
@@ -18,17 +17,17 @@ static void print_result(const struct args *args, const struct shipment *shipmen
             printf("It shares %s in %ju files with earlier versions\n",
                    text_size(shipment->shared_bytes).text, (uintmax_t)shipment->shared_files);
         printf("Next:\n  module use %s && module load %s\n  or: source %s/bin/activate\n",
-               path_for_shell(arena, modules), shelf->name,
-               path_for_shell(arena, shelf_path(shelf, "current")));
+               path_for_shell(arena, modules), versions->name,
+               path_for_shell(arena, shipped_versions_path(versions, "current")));
         return;
     }
     struct json *result = json_new(arena);
     json_add_bool(result, "ok", true);
-    json_add_text(result, "name", shelf->name);
+    json_add_text(result, "name", versions->name);
     json_add_text(result, "id", shipment->bundle->id);
     json_add_text(result, "path", shipment->path);
     json_add_text(result, "modulefile",
-                  arena_format(arena, "%s/%s", shelf->modules, shipment->bundle->id));
+                  arena_format(arena, "%s/%s", versions->modules, shipment->bundle->id));
     json_add_text(result, "replaced", shipment->replaced);
     json_add_count(result, "written_size", shipment->written_bytes);
     json_add_count(result, "shared_size", shipment->shared_bytes);
@@ -67,10 +66,12 @@ static int run(const struct args *args, struct error *err)
         return ship(args, err);
     if (args->second_operand || args_has(args, OPTION_NAME))
         return error_usage(err, "--list, --rollback and --prune take one folder, DEST/NAME");
-    struct shelf shelf;
-    if (shelf_open(args->arena, args->operand, &shelf, err) < 0)
+    struct shipped_versions versions;
+    if (shipped_versions_open(args->arena, args->operand, &versions, err) < 0)
         return -1;
-    return (list ? versions_list : back ? versions_roll_back : versions_prune)(args, &shelf, err);
+    return (list   ? versions_list
+            : back ? versions_roll_back
+                   : versions_prune)(args, &versions, err);
 }
 
 const struct command command_ship = {

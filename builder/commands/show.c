@@ -24,16 +24,17 @@ static void print_text(struct arena *arena, const struct recipe *recipe, const s
     print_field("Excludes", list_join(arena, &recipe->exclude, ", "));
     print_field("Headers", list_join(arena, &recipe->headers, ", "));
     print_field("Lock", lock && !lock_problem
-                            ? arena_format(arena, "%zu files, %s", lock->files.count,
+                            ? arena_format(arena, "%zu files, %s", lock->packages.count,
                                            lock_size_text(arena, lock))
                             : lock_problem);
     if (lock)
         printf("\n%-6s %-30s %-14s %9s  %s\n", "KIND", "NAME", "VERSION", "SIZE", "LICENCE");
-    for (size_t i = 0; lock && i < lock->files.count; i++) {
-        const struct lock_file *file = lock->files.items[i];
-        printf("%-6s %-30s %-14s %9s  %s\n", lock_kind_name(file->kind), file->name, file->version,
-               file->size_bytes < 0 ? "?" : text_size((uint64_t)file->size_bytes).text,
-               file->license ? file->license : "unknown");
+    for (size_t i = 0; lock && i < lock->packages.count; i++) {
+        const struct locked_package *package = lock->packages.items[i];
+        printf("%-6s %-30s %-14s %9s  %s\n", lock_kind_name(package->kind), package->name,
+               package->version,
+               package->size_bytes < 0 ? "?" : text_size((uint64_t)package->size_bytes).text,
+               package->license ? package->license : "unknown");
     }
 }
 
@@ -62,8 +63,8 @@ static int run(const struct args *args, struct error *err)
     json_add_bool(result, "locked", !lock_problem.message);
     json_add_text(result, "lock_problem", lock_problem.message);
     struct json *files = json_add_array(result, "files");
-    for (size_t i = 0; lock && i < lock->files.count; i++)
-        lock_add_file_json(files, lock->files.items[i]);
+    for (size_t i = 0; lock && i < lock->packages.count; i++)
+        lock_add_package_json(files, lock->packages.items[i]);
     args_print_json(args, result);
     return 0;
 }

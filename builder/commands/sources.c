@@ -1,40 +1,39 @@
-#include "fetch/registries.h"
-
 #include <stdio.h>
 
 #include "base/http.h"
 #include "cli/command.h"
+#include "fetch/registries.h"
 #include "formats/json.h"
 #include "store/store.h"
 
 static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
-    struct sources sources;
+    struct registries registries;
     const char *store = NULL;
-    if (sources_load(arena, &sources, err) < 0 ||
+    if (registries_load(arena, &registries, err) < 0 ||
         store_locate(arena, args_value(args, OPTION_CACHE), &store, err) < 0)
         return -1;
-    sources_ask_pip(arena, &sources);
-    sources_ask_conda(arena, &sources);
+    registries_ask_pip(arena, &registries);
+    registries_ask_conda(arena, &registries);
     const char *store_origin = args_has(args, OPTION_CACHE)              ? "--cache"
                                : text_from_environment("TFBUNDLE_CACHE") ? "TFBUNDLE_CACHE"
                                                                          : "the default";
     const struct {
         const char *key, *label;
-        struct source source;
+        struct registry_setting setting;
         const char *otherwise;
     } rows[] = {
-        { "pypi", "PyPI", sources.pypi, "no pip here; the bundle's own will be asked" },
-        { "conda", "conda-forge", sources.conda, NULL },
-        { "ca_file", "Certificates", sources.ca_file, "the system's store" },
+        { "pypi", "PyPI", registries.pypi, "no pip here; the bundle's own will be asked" },
+        { "conda", "conda-forge", registries.conda, NULL },
+        { "ca_file", "Certificates", registries.ca_file, "the system's store" },
         { "store", "Store", { store, store_origin }, NULL },
     };
 
     struct json *result = json_new(arena);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        const char *value = rows[i].source.value ? url_redact(arena, rows[i].source.value) : NULL;
-        const char *origin = value ? rows[i].source.origin : rows[i].otherwise;
+        const char *value = rows[i].setting.value ? url_redact(arena, rows[i].setting.value) : NULL;
+        const char *origin = value ? rows[i].setting.origin : rows[i].otherwise;
         struct json *row = json_add_object(result, rows[i].key);
         json_add_text(row, "value", value);
         json_add_text(row, "origin", origin);

@@ -56,7 +56,7 @@ static int rebuild(void *context, const struct assembly **fresh, struct error *e
         list_add_all(rebuilding->args->arena, &assembly->cuda_from, json_text(folder), NULL);
     *fresh = assembly;
     if (find_recipe(rebuilding, err) < 0 ||
-        obtain_for(rebuilding->args, &rebuilding->workspace, assembly, err) < 0 ||
+        downloads_for(rebuilding->args, &rebuilding->workspace, assembly, err) < 0 ||
         assembly_lay_out(assembly, err) < 0)
         return -1;
     return assembly_finish(assembly, err);

@@ -7,11 +7,13 @@
 #include "base/temporary.h"
 #include "bundle/bundle.h"
 
-int versions_list(const struct args *args, const struct shelf *shelf, struct error *err)
+int versions_list(const struct args *args, const struct shipped_versions *versions,
+                  struct error *err)
 {
     (void)err;
-    struct list versions = shelf_versions(shelf);
-    const char *current = shelf_current(shelf), *before = shelf_before(shelf, current);
+    struct list all = shipped_versions_list(versions);
+    const char *current = shipped_versions_current(versions),
+               *before = shipped_versions_previous(versions, current);
     struct json *result = json_new(args->arena);
     json_add_bool(result, "ok", true);
     json_add_text(result, "current", current);
@@ -19,12 +21,12 @@ int versions_list(const struct args *args, const struct shelf *shelf, struct err
     struct json *rows = json_add_array(result, "versions");
     auto_buffer struct buffer table = { 0 };
     buffer_format(&table, "%-13s %-21s %-9s %s\n", "ID", "SHIPPED", "SIZE", "FILES");
-    for (size_t i = 0; i < versions.count; i++) {
-        const struct shelf_version *version = versions.items[i];
+    for (size_t i = 0; i < all.count; i++) {
+        const struct shipped_version *version = all.items[i];
         auto_arena struct arena *arena = arena_new();
         auto_error struct error damage = { 0 };
         struct bundle bundle;
-        if (bundle_open(arena, shelf_path(shelf, version->id), &bundle, &damage) < 0)
+        if (bundle_open(arena, shipped_versions_path(versions, version->id), &bundle, &damage) < 0)
             log_warning("%s", damage.message);
         char date[32];
         struct tm parts;
@@ -48,20 +50,20 @@ int versions_list(const struct args *args, const struct shelf *shelf, struct err
     return 0;
 }
 
-static int choose_version(const struct args *args, const struct shelf *shelf, const char **id,
-                          struct error *err)
+static int choose_version(const struct args *args, const struct shipped_versions *versions,
+                          const char **id, struct error *err)
 {
     const char *typed = args_value(args, OPTION_TO);
-    struct list versions = shelf_versions(shelf), ids = { 0 };
+    struct list all = shipped_versions_list(versions), ids = { 0 };
     size_t matches = 0;
-    for (size_t i = 0; i < versions.count; i++) {
-        const char *other = ((struct shelf_version *)versions.items[i])->id;
+    for (size_t i = 0; i < all.count; i++) {
+        const char *other = ((struct shipped_version *)all.items[i])->id;
         list_add(args->arena, &ids, other);
         if (typed && text_after(other, typed) && ++matches)
             *id = other;
     }
     if (!typed)
-        *id = shelf_before(shelf, shelf_current(shelf));
+        *id = shipped_versions_previous(versions, shipped_versions_current(versions));
     if (typed ? matches == 1 : *id != NULL)
         return 0;
     return error_set(err, "%s; choose with --to ID among: %s",
@@ -70,16 +72,18 @@ static int choose_version(const struct args *args, const struct shelf *shelf, co
                      list_join(args->arena, &ids, ", "));
 }
 
-int versions_roll_back(const struct args *args, const struct shelf *shelf, struct error *err)
+int versions_roll_back(const struct args *args, const struct shipped_versions *versions,
+                       struct error *err)
 {
-    const char *id = NULL, *was = shelf_current(shelf);
+    const char *id = NULL, *was = shipped_versions_current(versions);
     struct bundle bundle;
-    if (choose_version(args, shelf, &id, err) < 0 || shelf_announce(shelf, id, err) < 0)
+    if (choose_version(args, versions, &id, err) < 0 ||
+        shipped_versions_announce(versions, id, err) < 0)
         return -1;
-    int result = bundle_open(args->arena, shelf_path(shelf, id), &bundle, err) < 0
+    int result = bundle_open(args->arena, shipped_versions_path(versions, id), &bundle, err) < 0
                      ? -1
-                     : shelf_switch(shelf, err);
-    shelf_withdraw(shelf);
+                     : shipped_versions_switch(versions, err);
+    shipped_versions_withdraw(versions);
     if (result < 0)
         return -1;
     struct json *answer = json_new(args->arena);
@@ -89,7 +93,7 @@ int versions_roll_back(const struct args *args, const struct shelf *shelf, struc
     if (args_has(args, OPTION_JSON))
         args_print_json(args, answer);
     else
-        printf("%s is now current\n", shelf_path(shelf, id));
+        printf("%s is now current\n", shipped_versions_path(versions, id));
     return 0;
 }
 
@@ -107,9 +111,10 @@ static struct list running_programs(struct arena *arena)
     return programs;
 }
 
-static bool is_running(const struct shelf *shelf, const struct list *programs, const char *id)
+static bool is_running(const struct shipped_versions *versions, const struct list *programs,
+                       const char *id)
 {
-    auto_free char *inside = text_format("%s/%s/", shelf->folder, id);
+    auto_free char *inside = text_format("%s/%s/", versions->folder, id);
     for (size_t i = 0; i < programs->count; i++) {
         if (text_after(programs->items[i], inside))
             return true;
@@ -117,27 +122,30 @@ static bool is_running(const struct shelf *shelf, const struct list *programs, c
     return false;
 }
 
-int versions_prune(const struct args *args, const struct shelf *shelf, struct error *err)
+int versions_prune(const struct args *args, const struct shipped_versions *versions,
+                   struct error *err)
 {
     struct arena *arena = args->arena;
     long keep = 0;
     if (args_number(args, OPTION_KEEP, 0, 1000, &keep, err) < 0)
         return -1;
     struct list spared = { 0 }, kept = { 0 }, removed = { 0 };
-    for (const char *id = shelf_current(shelf);
-         id && (long)spared.count <= keep && !list_has(&spared, id); id = shelf_before(shelf, id))
+    for (const char *id = shipped_versions_current(versions);
+         id && (long)spared.count <= keep && !list_has(&spared, id);
+         id = shipped_versions_previous(versions, id))
         list_add(arena, &spared, id);
-    struct list versions = shelf_versions(shelf), programs = running_programs(arena);
-    temporary_sweep(shelf->folder, NULL);
+    struct list all = shipped_versions_list(versions), programs = running_programs(arena);
+    temporary_sweep(versions->folder, NULL);
     int outcome = 0;
-    for (size_t i = versions.count; i > 0; i--) {
-        const char *id = ((struct shelf_version *)versions.items[i - 1])->id;
+    for (size_t i = all.count; i > 0; i--) {
+        const char *id = ((struct shipped_version *)all.items[i - 1])->id;
         if ((long)spared.count <= keep && !list_has(&spared, id))
             list_add(arena, &spared, id);
         int result = 0;
-        if (!list_has(&spared, id) && is_running(shelf, &programs, id))
+        if (!list_has(&spared, id) && is_running(versions, &programs, id))
             log_line("Keeping %s: a program on this host is running from it", id);
-        else if (!list_has(&spared, id) && (result = shelf_remove(shelf, id, err)) < 0)
+        else if (!list_has(&spared, id) &&
+                 (result = shipped_versions_remove(versions, id, err)) < 0)
             outcome = -1;
         list_add(arena, result > 0 ? &removed : &kept, id);
     }

@@ -4,6 +4,9 @@
 #include "cli/command.h"
 #include "cluster/shipped_versions.h"
 
-int versions_list(const struct args *args, const struct shelf *shelf, struct error *err);
-int versions_roll_back(const struct args *args, const struct shelf *shelf, struct error *err);
-int versions_prune(const struct args *args, const struct shelf *shelf, struct error *err);
+int versions_list(const struct args *args, const struct shipped_versions *versions,
+                  struct error *err);
+int versions_roll_back(const struct args *args, const struct shipped_versions *versions,
+                       struct error *err);
+int versions_prune(const struct args *args, const struct shipped_versions *versions,
+                   struct error *err);

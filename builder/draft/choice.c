@@ -44,40 +44,40 @@ const char *choice_python_of(struct arena *arena, const struct recipe *recipe)
     return NULL;
 }
 
-bool choice_is_python(const struct wish *wish)
+bool choice_is_python(const struct dependency *dependency)
 {
-    return text_equal(wish->requirement.project, "python");
+    return text_equal(dependency->requirement.project, "python");
 }
 
-bool choice_allows_python(const struct wish *wish, const char *release)
+bool choice_allows_python(const struct dependency *dependency, const char *release)
 {
-    const char *exact = requirement_exact(&wish->requirement);
+    const char *exact = requirement_exact(&dependency->requirement);
     auto_free char *late = text_format("%s.99", release);
     return exact ? version_range_holds((struct version_range){ release, release }, exact)
-                 : requirement_allows(&wish->requirement, release) ||
-                       requirement_allows(&wish->requirement, late);
+                 : requirement_allows(&dependency->requirement, release) ||
+                       requirement_allows(&dependency->requirement, late);
 }
 
-static bool all_allow_python(const struct wishes *wishes, const char *release)
+static bool all_allow_python(const struct project *project, const char *release)
 {
-    for (size_t i = 0; i < wishes->items.count; i++) {
-        const struct wish *wish = wishes->items.items[i];
-        if (choice_is_python(wish) && !choice_allows_python(wish, release))
+    for (size_t i = 0; i < project->dependencies.count; i++) {
+        const struct dependency *dependency = project->dependencies.items[i];
+        if (choice_is_python(dependency) && !choice_allows_python(dependency, release))
             return false;
     }
     return true;
 }
 
 /* The stack's usual Python, or else the newest that will do; or NULL. */
-static const char *choose_python(const struct wishes *wishes, const struct stack *stack)
+static const char *choose_python(const struct project *project, const struct stack *stack)
 {
-    const char *usual = choice_python_of(wishes->arena, stack->recipe);
-    if (all_allow_python(wishes, usual))
+    const char *usual = choice_python_of(project->arena, stack->recipe);
+    if (all_allow_python(project, usual))
         return usual;
     for (int minor = version_part(stack->python.newest, 1);
          minor >= version_part(stack->python.oldest, 1); minor--) {
-        const char *release = arena_format(wishes->arena, "3.%d", minor);
-        if (all_allow_python(wishes, release))
+        const char *release = arena_format(project->arena, "3.%d", minor);
+        if (all_allow_python(project, release))
             return release;
     }
     return NULL;
@@ -89,28 +89,28 @@ static const char *choose_version(struct arena *arena, const struct list *limits
 {
     const char *version = choice_framework_of(arena, stack->recipe).version;
     for (size_t i = 0; i < limits->count; i++) {
-        const char *exact = requirement_exact(&((struct wish *)limits->items[i])->requirement);
+        const char *exact =
+            requirement_exact(&((struct dependency *)limits->items[i])->requirement);
         if (exact && text_equal(release_of(arena, exact), stack->version) &&
             version_compare(exact, version) != 0)
             version = exact;
     }
     for (size_t i = 0; i < limits->count; i++) {
-        if (!requirement_allows(&((struct wish *)limits->items[i])->requirement, version))
+        if (!requirement_allows(&((struct dependency *)limits->items[i])->requirement, version))
             return NULL;
     }
     return version;
 }
 
 /* NULL if the stack will do, and then `choice` is filled in. */
-static const char *find_objection(const struct wishes *wishes, const struct stack *stack,
-                                  const struct site *site, struct choice *choice)
+static const char *find_objection(const struct project *project, const struct stack *stack,
+                                  const struct gpu_node *node, struct choice *choice)
 {
-    struct arena *arena = wishes->arena;
-    const struct catalogue_entry *needs =
-        site_find_needs_unsolved(arena, stack->key, stack->recipe);
+    struct arena *arena = project->arena;
+    const struct catalogue_entry *needs = node_fit_needs_unsolved(arena, stack->key, stack->recipe);
     const struct cuda_release *release = cuda_release_find(stack->recipe->cuda);
-    *choice = (struct choice){ stack, choose_python(wishes, stack),
-                               .fit = site_judge(arena, site, needs) };
+    *choice = (struct choice){ stack, choose_python(project, stack),
+                               .fit = node_fit_judge(arena, node, needs) };
     if (!choice->python)
         return arena_format(arena, "needs Python %s to %s", stack->python.oldest,
                             stack->python.newest);
@@ -118,7 +118,8 @@ static const char *find_objection(const struct wishes *wishes, const struct stac
         return NULL;
     if (choice->fit.code)
         return choice->fit.why;
-    if (text_equal(site_judge(arena, &(struct site){ .glibc = site->glibc }, needs).runs, "no"))
+    if (text_equal(node_fit_judge(arena, &(struct gpu_node){ .glibc = node->glibc }, needs).runs,
+                   "no"))
         return arena_format(arena, "needs glibc %s", needs->glibc);
     return arena_format(arena, "needs driver %s",
                         release->compatible_driver ? release->compatible_driver
@@ -143,25 +144,25 @@ static void add_objection(struct objections *all, const char *version, const cha
     all->oldest = version;
 }
 
-static int find_framework(const struct wishes *wishes, const char **framework, struct error *err)
+static int find_framework(const struct project *project, const char **framework, struct error *err)
 {
-    const struct wish *first = NULL;
-    for (size_t i = 0; !*framework && i < wishes->items.count; i++) {
-        const struct wish *wish = wishes->items.items[i];
-        const char *name = wish_framework(wish);
+    const struct dependency *first = NULL;
+    for (size_t i = 0; !*framework && i < project->dependencies.count; i++) {
+        const struct dependency *dependency = project->dependencies.items[i];
+        const char *name = dependency_framework(dependency);
         /* TensorFlow 2.12 requires JAX, so beside another framework it is only a dependency. */
         if (!name || (first && text_equal(name, "jax")))
             continue;
-        if (first && !text_equal(wish_framework(first), name) &&
-            !text_equal(wish_framework(first), "jax"))
+        if (first && !text_equal(dependency_framework(first), name) &&
+            !text_equal(dependency_framework(first), "jax"))
             return error_set(err,
                              "%s asks for %s and %s for %s. A bundle has one CUDA; say whose with "
                              "--tensorflow or --torch",
-                             first->place, wish_framework(first), wish->place, name);
-        first = wish;
+                             first->place, dependency_framework(first), dependency->place, name);
+        first = dependency;
     }
     if (!*framework)
-        *framework = first ? wish_framework(first) : "tensorflow";
+        *framework = first ? dependency_framework(first) : "tensorflow";
     return 0;
 }
 
@@ -172,10 +173,10 @@ static int explain_unknown(struct arena *arena, const struct list *limits,
     for (size_t i = 0; i < stacks->count; i++)
         list_add(arena, &versions, ((struct stack *)stacks->items[i])->version);
     for (size_t i = 0; i < limits->count; i++) {
-        const struct wish *wish = limits->items[i];
+        const struct dependency *dependency = limits->items[i];
         list_add(arena, &wanted,
-                 arena_format(arena, "%s (%s)", requirement_print(arena, &wish->requirement),
-                              wish->place));
+                 arena_format(arena, "%s (%s)", requirement_print(arena, &dependency->requirement),
+                              dependency->place));
     }
     return error_set(err,
                      "no release in the table satisfies %s.\nThe table has %s.\nFor another, "
@@ -183,33 +184,33 @@ static int explain_unknown(struct arena *arena, const struct list *limits,
                      list_join(arena, &wanted, " and "), list_join(arena, &versions, ", "));
 }
 
-static void avoid_broken(struct wishes *wishes, struct choice *choice)
+static void avoid_broken(struct project *project, struct choice *choice)
 {
     JSON_EACH (patch, choice->stack->avoid) {
         if (version_compare(json_key(patch), choice->version) != 0)
             continue;
-        choice->version = choice_framework_of(wishes->arena, choice->stack->recipe).version;
-        wishes_note(wishes, &wishes->changed, "the framework", "%s %s becomes %s: %s",
-                    choice->stack->framework, json_key(patch), choice->version, json_text(patch));
+        choice->version = choice_framework_of(project->arena, choice->stack->recipe).version;
+        project_note(project, &project->changed, "the framework", "%s %s becomes %s: %s",
+                     choice->stack->framework, json_key(patch), choice->version, json_text(patch));
     }
 }
 
-int choice_make(struct wishes *wishes, const char *framework, const struct site *site,
+int choice_make(struct project *project, const char *framework, const struct gpu_node *node,
                 struct choice *choice, struct error *err)
 {
-    struct arena *arena = wishes->arena;
+    struct arena *arena = project->arena;
     struct list all = { 0 }, stacks = { 0 }, limits = { 0 };
-    if (find_framework(wishes, &framework, err) < 0 || stacks_load(arena, &all, err) < 0)
+    if (find_framework(project, &framework, err) < 0 || stacks_load(arena, &all, err) < 0)
         return -1;
     for (size_t i = 0; i < all.count; i++) {
         if (text_equal(((struct stack *)all.items[i])->framework, framework))
             list_add(arena, &stacks, all.items[i]);
     }
-    for (size_t i = 0; i < wishes->items.count; i++) {
-        const struct wish *wish = wishes->items.items[i];
-        if (wish->kind != WISH_CONDA && wish->kind != WISH_FROM_SOURCE &&
-            text_equal(wish->requirement.project, framework))
-            list_add(arena, &limits, wish);
+    for (size_t i = 0; i < project->dependencies.count; i++) {
+        const struct dependency *dependency = project->dependencies.items[i];
+        if (dependency->kind != DEPENDENCY_CONDA && dependency->kind != DEPENDENCY_FROM_SOURCE &&
+            text_equal(dependency->requirement.project, framework))
+            list_add(arena, &limits, dependency);
     }
 
     struct objections objections = { 0 };
@@ -217,10 +218,10 @@ int choice_make(struct wishes *wishes, const char *framework, const struct site 
     for (size_t i = stacks.count; i-- > 0;) {
         stack = stacks.items[i];
         const char *version = choose_version(arena, &limits, stack);
-        const char *objection = find_objection(wishes, stack, site, choice);
+        const char *objection = find_objection(project, stack, node, choice);
         if (version && !objection) {
             choice->version = version;
-            avoid_broken(wishes, choice);
+            avoid_broken(project, choice);
             buffer_free(&objections.text);
             return 0;
         }

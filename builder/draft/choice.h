@@ -9,12 +9,12 @@ struct choice {
     const struct stack *stack;
     const char *python;  /* its first two numbers */
     const char *version; /* of the framework */
-    struct site_fit fit;
+    struct node_fit fit;
 };
 
 /* `framework` may be NULL; then the wishes decide, or else it is TensorFlow. The error says why
  * each release was passed over. */
-int choice_make(struct wishes *wishes, const char *framework, const struct site *site,
+int choice_make(struct project *project, const char *framework, const struct gpu_node *node,
                 struct choice *choice, struct error *err);
 
 /* What a recipe says of its framework. All three are NULL if it pins none. */
@@ -25,6 +25,6 @@ struct recipe_framework {
 struct recipe_framework choice_framework_of(struct arena *arena, const struct recipe *recipe);
 /* The first two numbers of the Python that it names, or NULL. */
 const char *choice_python_of(struct arena *arena, const struct recipe *recipe);
-bool choice_is_python(const struct wish *wish);
+bool choice_is_python(const struct dependency *dependency);
 /* Whether a wish for Python allows some patch of this release. */
-bool choice_allows_python(const struct wish *wish, const char *release);
+bool choice_allows_python(const struct dependency *dependency, const char *release);

@@ -19,11 +19,11 @@ static void add_once(struct arena *arena, struct list *list, const char *text)
         list_add(arena, list, text);
 }
 
-static void remove_project(struct arena *arena, struct list *list, const char *project)
+static void remove_project(struct arena *arena, struct list *list, const char *project_name)
 {
     struct list rest = { 0 };
     for (size_t i = 0; i < list->count; i++) {
-        if (!text_equal(pypi_project(arena, list->items[i]), project))
+        if (!text_equal(pypi_project(arena, list->items[i]), project_name))
             list_add(arena, &rest, list->items[i]);
     }
     *list = rest;
@@ -31,78 +31,79 @@ static void remove_project(struct arena *arena, struct list *list, const char *p
 
 /* A line that names a project replaces the base's lines on it, so those are repeated: a plain
  * "numpy" must not undo "numpy<2". They give way only to a version that the user pins. */
-static void add_requirement(const struct draft *draft, const struct wish *wish,
+static void add_requirement(const struct draft *draft, const struct dependency *dependency,
                             const struct list *inherited, struct list *list)
 {
-    struct wishes *wishes = draft->wishes;
-    struct arena *arena = wishes->arena;
-    const char *text = requirement_print(arena, &wish->requirement),
-               *exact = requirement_exact(&wish->requirement);
+    struct project *project = draft->project;
+    struct arena *arena = project->arena;
+    const char *text = requirement_print(arena, &dependency->requirement),
+               *exact = requirement_exact(&dependency->requirement);
     bool limited = false;
     for (size_t i = 0; i < inherited->count; i++) {
         auto_error struct error ignored = { 0 };
         struct requirement limit;
         if (requirement_parse(arena, inherited->items[i], &limit, &ignored) < 0 ||
-            !text_equal(limit.project, wish->requirement.project))
+            !text_equal(limit.project, dependency->requirement.project))
             continue;
         if (!exact || requirement_allows(&limit, exact)) {
             add_once(arena, list, inherited->items[i]);
             limited = true;
             continue;
         }
-        wishes_note(wishes, &wishes->changed, wish->place, "%s replaces %s, which is known to work",
-                    text, (char *)inherited->items[i]);
+        project_note(project, &project->changed, dependency->place,
+                     "%s replaces %s, which is known to work", text, (char *)inherited->items[i]);
         remove_project(arena, list, limit.project);
     }
-    if (!limited || !text_equal(text, wish->requirement.project))
+    if (!limited || !text_equal(text, dependency->requirement.project))
         add_once(arena, list, text);
 }
 
-static int add_python(const struct draft *draft, const struct wish *wish, struct error *err)
+static int add_python(const struct draft *draft, const struct dependency *dependency,
+                      struct error *err)
 {
     const char *python =
-        draft->python ? draft->python : choice_python_of(draft->wishes->arena, draft->base);
-    if (python && choice_allows_python(wish, python))
+        draft->python ? draft->python : choice_python_of(draft->project->arena, draft->base);
+    if (python && choice_allows_python(dependency, python))
         return 0;
     return error_set(err, "%s asks for Python %s, but %s has %s; remove that, or give --python",
-                     wish->place, wish->requirement.specifier, draft->base->name,
+                     dependency->place, dependency->requirement.specifier, draft->base->name,
                      python ? python : "none");
 }
 
-static int add_wish(const struct draft *draft, const struct wish *wish, struct lists *lists,
-                    struct error *err)
+static int add_dependency(const struct draft *draft, const struct dependency *dependency,
+                          struct lists *lists, struct error *err)
 {
-    struct arena *arena = draft->wishes->arena;
+    struct arena *arena = draft->project->arena;
     const struct recipe *base = draft->base;
     struct recipe_framework framework = choice_framework_of(arena, base);
-    const char *project = wish->requirement.project;
-    if (choice_is_python(wish))
-        return add_python(draft, wish, err);
-    if (wish->kind != WISH_FILE && text_equal(project, framework.name)) {
-        if (draft->version || requirement_allows(&wish->requirement, framework.version))
+    const char *project_name = dependency->requirement.project;
+    if (choice_is_python(dependency))
+        return add_python(draft, dependency, err);
+    if (dependency->kind != DEPENDENCY_FILE && text_equal(project_name, framework.name)) {
+        if (draft->version || requirement_allows(&dependency->requirement, framework.version))
             return 0;
         return error_set(err,
                          "%s asks for %s, but %s has %s and the CUDA that goes with it; 'tfbundle "
                          "new NAME --%s VERSION' starts from another",
-                         wish->place, requirement_print(arena, &wish->requirement), base->name,
-                         framework.version, framework.name);
+                         dependency->place, requirement_print(arena, &dependency->requirement),
+                         base->name, framework.version, framework.name);
     }
-    if (wish->kind == WISH_PIP)
-        add_requirement(draft, wish, &base->pip, &lists->pip);
-    else if (wish->kind == WISH_CONSTRAINT)
-        add_requirement(draft, wish, &base->constraints, &lists->constraints);
-    else if (wish->kind == WISH_CONDA)
-        add_once(arena, &lists->conda, wish->conda_spec);
-    else if (wish->kind == WISH_FROM_SOURCE)
-        add_once(arena, &lists->sdists, project);
+    if (dependency->kind == DEPENDENCY_PIP)
+        add_requirement(draft, dependency, &base->pip, &lists->pip);
+    else if (dependency->kind == DEPENDENCY_CONSTRAINT)
+        add_requirement(draft, dependency, &base->constraints, &lists->constraints);
+    else if (dependency->kind == DEPENDENCY_CONDA)
+        add_once(arena, &lists->conda, dependency->conda_spec);
+    else if (dependency->kind == DEPENDENCY_FROM_SOURCE)
+        add_once(arena, &lists->sdists, project_name);
     else
-        list_add(arena, &lists->files, &wish->file);
+        list_add(arena, &lists->files, &dependency->file);
     return 0;
 }
 
 static void start_lists(const struct draft *draft, struct lists *lists)
 {
-    struct arena *arena = draft->wishes->arena;
+    struct arena *arena = draft->project->arena;
     struct recipe_framework framework = choice_framework_of(arena, draft->base);
     JSON_EACH (spec, json_get(draft->document, "conda"))
         list_add(arena, &lists->conda, json_text(spec));
@@ -124,7 +125,7 @@ static void start_lists(const struct draft *draft, struct lists *lists)
 static int seen_from_draft(const struct draft *draft, const char *path, const char **out,
                            struct error *err)
 {
-    struct arena *arena = draft->wishes->arena;
+    struct arena *arena = draft->project->arena;
     const char *own = NULL, *folder = path_parent(arena, path);
     if (file_absolute(arena, draft->path, &own, err) < 0 ||
         file_absolute(arena, *folder ? folder : ".", &folder, err) < 0)
@@ -191,12 +192,12 @@ static int write_document(const struct draft *draft, const struct lists *lists,
 int draft_compose(const struct draft *draft, const char **text, struct recipe **recipe,
                   struct error *err)
 {
-    struct arena *arena = draft->wishes->arena;
+    struct arena *arena = draft->project->arena;
     struct lists lists = { 0 };
     struct json *document = json_new(arena);
     start_lists(draft, &lists);
-    for (size_t i = 0; i < draft->wishes->items.count; i++) {
-        if (add_wish(draft, draft->wishes->items.items[i], &lists, err) < 0)
+    for (size_t i = 0; i < draft->project->dependencies.count; i++) {
+        if (add_dependency(draft, draft->project->dependencies.items[i], &lists, err) < 0)
             return -1;
     }
     /* Relative paths in the recipe resolve only through a folder that exists. */
@@ -220,8 +221,8 @@ static void print_list(const char *heading, const struct list *notes)
         log_line("  %s", (char *)notes->items[i]);
 }
 
-void draft_print_notes(const struct wishes *wishes)
+void draft_print_notes(const struct project *project)
 {
-    print_list("Left out:", &wishes->left_out);
-    print_list("Changed:", &wishes->changed);
+    print_list("Left out:", &project->left_out);
+    print_list("Changed:", &project->changed);
 }

@@ -4,7 +4,7 @@
 #include "inputs/project.h"
 
 struct draft {
-    struct wishes *wishes;       /* translated; more notes are added */
+    struct project *project;     /* translated; more notes are added */
     const char *path;            /* where the recipe will lie */
     const struct json *document; /* the keys to start from; NULL to extend `base` */
     const struct recipe *base;   /* what that is, merged */
@@ -17,4 +17,4 @@ struct draft {
 int draft_compose(const struct draft *draft, const char **text, struct recipe **recipe,
                   struct error *err);
 /* Prints the notes as warnings. */
-void draft_print_notes(const struct wishes *wishes);
+void draft_print_notes(const struct project *project);

@@ -7,16 +7,18 @@
 #include "recipe/lock.h"
 
 struct translation {
-    struct wishes *wishes;
+    struct project *project;
     const struct json *table;
     struct map wheels; /* the projects that some built-in recipe takes from PyPI */
 };
 
-const char *wish_framework(const struct wish *wish)
+const char *dependency_framework(const struct dependency *dependency)
 {
     static const char *const frameworks[] = { "tensorflow", "torch", "jax", NULL };
-    const char *project = wish->requirement.project;
-    return wish->kind == WISH_PIP && text_matches_any(project, frameworks) ? project : NULL;
+    const char *project_name = dependency->requirement.project;
+    return dependency->kind == DEPENDENCY_PIP && text_matches_any(project_name, frameworks)
+               ? project_name
+               : NULL;
 }
 
 static bool matches_any(const char *name, const struct json *patterns)
@@ -30,29 +32,30 @@ static bool matches_any(const char *name, const struct json *patterns)
 
 static int list_known_wheels(struct translation *translation, struct error *err)
 {
-    struct arena *arena = translation->wishes->arena;
+    struct arena *arena = translation->project->arena;
     struct list names = recipe_builtin_names(arena);
     for (size_t i = 0; i < names.count; i++) {
         struct lock *lock = NULL;
         if (lock_load_any(arena, &(struct recipe){ .name = names.items[i] }, &lock, err) < 0)
             return -1;
-        for (size_t j = 0; lock && j < lock->files.count; j++) {
-            const struct lock_file *file = lock->files.items[j];
-            if (file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST)
-                map_put(arena, &translation->wheels, file->name, file);
+        for (size_t j = 0; lock && j < lock->packages.count; j++) {
+            const struct locked_package *package = lock->packages.items[j];
+            if (package->kind == LOCK_WHEEL || package->kind == LOCK_SDIST)
+                map_put(arena, &translation->wheels, package->name, package);
         }
     }
     return 0;
 }
 
-static bool is_left_out(const struct translation *translation, const struct wish *wish,
+static bool is_left_out(const struct translation *translation, const struct dependency *dependency,
                         const char *name)
 {
-    struct wishes *wishes = translation->wishes;
+    struct project *project = translation->project;
     JSON_EACH (group, json_get(translation->table, "leave_out")) {
-        if (matches_any(name, json_get(group, wish->kind == WISH_CONDA ? "conda" : "pip"))) {
-            wishes_note(wishes, &wishes->left_out, wish->place, "%s: %s", wish->requirement.project,
-                        json_key(group));
+        if (matches_any(name,
+                        json_get(group, dependency->kind == DEPENDENCY_CONDA ? "conda" : "pip"))) {
+            project_note(project, &project->left_out, dependency->place, "%s: %s",
+                         dependency->requirement.project, json_key(group));
             return true;
         }
     }
@@ -60,76 +63,80 @@ static bool is_left_out(const struct translation *translation, const struct wish
 }
 
 /* The framework's wheel needs numpy and the like from PyPI, and no project may come from both. */
-static void move_to_pip(const struct translation *translation, struct wish *wish, const char *name)
+static void move_to_pip(const struct translation *translation, struct dependency *dependency,
+                        const char *name)
 {
     const char *renamed = json_get_text(json_get(translation->table, "conda_to_pip"), name);
     if (!renamed && !map_get(&translation->wheels, name))
         return;
-    wish->kind = WISH_PIP;
-    wish->requirement.project = renamed ? renamed : name;
-    const char *exact = requirement_exact(&wish->requirement);
+    dependency->kind = DEPENDENCY_PIP;
+    dependency->requirement.project = renamed ? renamed : name;
+    const char *exact = requirement_exact(&dependency->requirement);
     /* PyPI's OpenCV adds a fourth number. */
-    if (exact && text_after(wish->requirement.project, "opencv"))
-        wish->requirement.specifier = arena_format(translation->wishes->arena, "==%s.*", exact);
+    if (exact && text_after(dependency->requirement.project, "opencv"))
+        dependency->requirement.specifier =
+            arena_format(translation->project->arena, "==%s.*", exact);
 }
 
-static void rename_project(const struct translation *translation, struct wish *wish)
+static void rename_project(const struct translation *translation, struct dependency *dependency)
 {
-    struct wishes *wishes = translation->wishes;
-    struct requirement *requirement = &wish->requirement;
+    struct project *project = translation->project;
+    struct requirement *requirement = &dependency->requirement;
     const struct json *replacement =
         json_first(json_get(json_get(translation->table, "replace"), requirement->project));
     const char *local = strchr(requirement->specifier, '+');
     if (matches_any(requirement->project, json_get(translation->table, "tensorflow")))
         requirement->project = "tensorflow";
     if (replacement) {
-        wishes_note(wishes, &wishes->changed, wish->place, "%s becomes %s: %s",
-                    requirement->project, json_text(replacement),
-                    json_text(json_next(replacement)));
+        project_note(project, &project->changed, dependency->place, "%s becomes %s: %s",
+                     requirement->project, json_text(replacement),
+                     json_text(json_next(replacement)));
         /* The stub called sklearn has version numbers of its own. */
         if (text_equal(requirement->project, "sklearn"))
             requirement->specifier = "";
         requirement->project = json_text(replacement);
     } else if (local && (text_after(local, "+cu") || text_after(local, "+cpu"))) {
-        wishes_note(wishes, &wishes->changed, wish->place,
-                    "%s loses '%s': PyPI has one build of each version", requirement->project,
-                    local);
-        requirement->specifier = arena_slice(wishes->arena, requirement->specifier,
+        project_note(project, &project->changed, dependency->place,
+                     "%s loses '%s': PyPI has one build of each version", requirement->project,
+                     local);
+        requirement->specifier = arena_slice(project->arena, requirement->specifier,
                                              (size_t)(local - requirement->specifier));
     }
 }
 
 /* False if the wish is left out. */
-static bool translate(const struct translation *translation, struct wish *wish)
+static bool translate(const struct translation *translation, struct dependency *dependency)
 {
-    const char *name = pypi_project(translation->wishes->arena, wish->requirement.project);
-    if (wish->kind == WISH_CONDA) {
-        if (is_left_out(translation, wish, name))
+    const char *name = pypi_project(translation->project->arena, dependency->requirement.project);
+    if (dependency->kind == DEPENDENCY_CONDA) {
+        if (is_left_out(translation, dependency, name))
             return false;
-        move_to_pip(translation, wish, name);
+        move_to_pip(translation, dependency, name);
     }
-    if (wish->kind != WISH_PIP && wish->kind != WISH_CONSTRAINT)
+    if (dependency->kind != DEPENDENCY_PIP && dependency->kind != DEPENDENCY_CONSTRAINT)
         return true;
-    wish->requirement.project = pypi_project(translation->wishes->arena, wish->requirement.project);
-    if (is_left_out(translation, wish, name))
+    dependency->requirement.project =
+        pypi_project(translation->project->arena, dependency->requirement.project);
+    if (is_left_out(translation, dependency, name))
         return false;
-    rename_project(translation, wish);
+    rename_project(translation, dependency);
     return true;
 }
 
-int wishes_translate(struct wishes *wishes, struct error *err)
+int project_translate(struct project *project, struct error *err)
 {
     struct json *table = NULL;
-    if (json_parse(wishes->arena, "names.json", embedded_find("table/names.json"), &table, err) < 0)
+    if (json_parse(project->arena, "names.json", embedded_find("table/names.json"), &table, err) <
+        0)
         return -1;
-    struct translation translation = { .wishes = wishes, .table = table };
+    struct translation translation = { .project = project, .table = table };
     struct list kept = { 0 };
     if (list_known_wheels(&translation, err) < 0)
         return -1;
-    for (size_t i = 0; i < wishes->items.count; i++) {
-        if (translate(&translation, wishes->items.items[i]))
-            list_add(wishes->arena, &kept, wishes->items.items[i]);
+    for (size_t i = 0; i < project->dependencies.count; i++) {
+        if (translate(&translation, project->dependencies.items[i]))
+            list_add(project->arena, &kept, project->dependencies.items[i]);
     }
-    wishes->items = kept;
+    project->dependencies = kept;
     return 0;
 }

@@ -21,17 +21,18 @@ enum {
     PAGE_LIMIT_BYTES = 32 << 20
 };
 
-const char *download_address(struct arena *arena, const struct sources *sources,
-                             const struct lock_file *file)
+const char *download_address(struct arena *arena, const struct registries *registries,
+                             const struct locked_package *package)
 {
-    if (lock_file_is_own(file))
-        return file->url ? file->url : file->location;
-    const char *base = file->kind == LOCK_CONDA ? sources->conda.value : sources->pypi.value;
+    if (locked_package_is_direct(package))
+        return package->url ? package->url : package->location;
+    const char *base =
+        package->kind == LOCK_CONDA ? registries->conda.value : registries->pypi.value;
     if (!base)
         return NULL;
-    if (file->kind == LOCK_CONDA)
-        return arena_format(arena, "%s/%s/%s", base, file->subdir, file->file);
-    return arena_format(arena, "%s/%s/%s", base, pypi_project(arena, file->name),
+    if (package->kind == LOCK_CONDA)
+        return arena_format(arena, "%s/%s/%s", base, package->subdir, package->file);
+    return arena_format(arena, "%s/%s/%s", base, pypi_project(arena, package->name),
                         text_after(base, "file:") ? "index.html" : "");
 }
 
@@ -68,14 +69,14 @@ static int receive_page(void *context, uint64_t position, const char *data, size
     return 0;
 }
 
-static int find_on_index(struct downloader *downloader, const struct lock_file *file,
+static int find_on_index(struct downloader *downloader, const struct locked_package *package,
                          struct progress_bar *bar, const char **address, struct error *err)
 {
     auto_buffer struct buffer page = { 0 };
     struct http_request request = {
         .url = *address,
         .accept = "application/vnd.pypi.simple.v1+json, text/html;q=0.5, */*;q=0.1",
-        .ca_file = downloader->sources->ca_file.value,
+        .ca_file = downloader->registries->ca_file.value,
         .receive = receive_page,
         .context = &page,
     };
@@ -84,8 +85,8 @@ static int find_on_index(struct downloader *downloader, const struct lock_file *
         if (wait_to_retry(downloader, &response, &retries, bar, err) < 0)
             return -1;
     }
-    const char *link = pypi_find_link(downloader->arena,
-                                      (struct bytes){ buffer_text(&page), page.size }, file->file);
+    const char *link = pypi_find_link(
+        downloader->arena, (struct bytes){ buffer_text(&page), page.size }, package->file);
     if (!link && strcasestr(buffer_text(&page), "<form"))
         return error_set(err, "the index answered with a form, perhaps a login page, from %s",
                          url_redact(downloader->arena, response.url));
@@ -99,8 +100,8 @@ static int find_on_index(struct downloader *downloader, const struct lock_file *
 }
 
 struct partial {
-    const struct lock_file *file;
-    struct pace *pace;
+    const struct locked_package *file;
+    struct turns *turns;
     struct download_turn turn;
     int fd;
     struct hash *hash;
@@ -146,7 +147,7 @@ static int receive_file(void *context, uint64_t position, const char *data, size
     partial->size += size;
     progress_update(partial->turn.bar, partial->size, size);
     partial->yielded =
-        !pace_receive(partial->pace, partial->turn.number, size, interrupt_clock_seconds());
+        !turns_receive(partial->turns, partial->turn.number, size, interrupt_clock_seconds());
     return partial->yielded ? error_set(err, "it is another file's turn") : 0;
 }
 
@@ -167,7 +168,7 @@ static int check_hash(struct arena *arena, struct partial *partial,
 
 static int await_turn(struct downloader *downloader, struct download_turn turn, struct error *err)
 {
-    while (!pace_may_start(downloader->pace, turn.number, interrupt_clock_seconds())) {
+    while (!turns_may_start(downloader->turns, turn.number, interrupt_clock_seconds())) {
         if (interrupt_sleep(TURN_POLL_SECONDS, err) < 0)
             return -1;
     }
@@ -177,7 +178,7 @@ static int await_turn(struct downloader *downloader, struct download_turn turn, 
 static int transfer(struct downloader *downloader, const char *url, struct partial *partial,
                     struct error *err)
 {
-    struct http_request request = { url, NULL,         downloader->sources->ca_file.value,
+    struct http_request request = { url, NULL,         downloader->registries->ca_file.value,
                                     0,   receive_file, partial };
     uint64_t furthest = partial->size;
     for (int retries = 0;;) {
@@ -209,14 +210,15 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
     }
 }
 
-int download_file(struct downloader *downloader, const struct lock_file *file, const char *path,
-                  struct download_turn turn, const char **address, struct error *err)
+int download_file(struct downloader *downloader, const struct locked_package *package,
+                  const char *path, struct download_turn turn, const char **address,
+                  struct error *err)
 {
-    *address = download_address(downloader->arena, downloader->sources, file);
+    *address = download_address(downloader->arena, downloader->registries, package);
     if (!*address)
         return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
-    if (((file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST) &&
-         find_on_index(downloader, file, turn.bar, address, err) < 0) ||
+    if (((package->kind == LOCK_WHEEL || package->kind == LOCK_SDIST) &&
+         find_on_index(downloader, package, turn.bar, address, err) < 0) ||
         await_turn(downloader, turn, err) < 0)
         return -1;
 
@@ -226,7 +228,7 @@ int download_file(struct downloader *downloader, const struct lock_file *file, c
         return error_errno(err, "cannot create '%s'", partial_path);
     auto_hash struct hash *hash = hash_new();
     int64_t size = hash_add_fd(hash, fd, err);
-    struct partial partial = { file, downloader->pace, turn, fd, hash, .size = (uint64_t)size };
+    struct partial partial = { package, downloader->turns, turn, fd, hash, .size = (uint64_t)size };
     if (size >= 0 && transfer(downloader, *address, &partial, err) == 0 &&
         fd_close(&fd, err) == 0) {
         if (rename(partial_path, path) == 0)

@@ -11,8 +11,8 @@
 /* Shared by the downloads of one command. */
 struct downloader {
     struct arena *arena;
-    const struct sources *sources;
-    struct pace *pace;
+    const struct registries *registries;
+    struct turns *turns;
     /* Once one file has used up its retries on a dead server, the others do not wait again. */
     atomic_bool unreachable;
 };
@@ -23,9 +23,10 @@ struct download_turn {
 };
 
 /* Nothing appears at `path` unless its hash is right. `*address` is where the file was sought. */
-int download_file(struct downloader *downloader, const struct lock_file *file, const char *path,
-                  struct download_turn turn, const char **address, struct error *err);
+int download_file(struct downloader *downloader, const struct locked_package *package,
+                  const char *path, struct download_turn turn, const char **address,
+                  struct error *err);
 /* Where to look for the file, without asking a server: for PyPI, its project's page. NULL if
  * the registry's address is unknown. */
-const char *download_address(struct arena *arena, const struct sources *sources,
-                             const struct lock_file *file);
+const char *download_address(struct arena *arena, const struct registries *registries,
+                             const struct locked_package *package);

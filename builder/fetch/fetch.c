@@ -28,7 +28,7 @@ static int examine(struct fetch *fetch, struct fetch_item *item, const char *pat
         return 0;
     if (hash_file(path, &digest, err) < 0)
         return -1;
-    item->present = !item->file->sha256 || text_equal(digest.hex, item->file->sha256);
+    item->present = !item->locked->sha256 || text_equal(digest.hex, item->locked->sha256);
     if (item->present)
         item->path = path;
     else
@@ -44,7 +44,7 @@ static int examine_stored(struct fetch *fetch, struct fetch_item *item, const ch
     if (examine(fetch, item, path, &wrong, &unreadable) < 0 && interrupt_check(err) < 0)
         return -1;
     if (wrong || unreadable.message) {
-        log_warning("the store's copy of %s was %s and is dropped", item->file->file,
+        log_warning("the store's copy of %s was %s and is dropped", item->locked->file,
                     wrong ? "damaged" : "unreadable");
         unlink(path);
     }
@@ -53,7 +53,7 @@ static int examine_stored(struct fetch *fetch, struct fetch_item *item, const ch
     if (item->present)
         store_note_use(path);
     else if (fetch->spare_store)
-        item->path = store_download_path(fetch->arena, fetch->spare_store, item->file->sha256);
+        item->path = store_download_path(fetch->arena, fetch->spare_store, item->locked->sha256);
     return 0;
 }
 
@@ -61,32 +61,32 @@ static int survey_item(void *context, void *entry, struct error *err)
 {
     struct fetch *fetch = context;
     struct fetch_item *item = entry;
-    const struct lock_file *file = item->file;
+    const struct locked_package *package = item->locked;
     const char *stored =
-        file->sha256 ? store_download_path(fetch->arena, fetch->store, file->sha256) : NULL;
+        package->sha256 ? store_download_path(fetch->arena, fetch->store, package->sha256) : NULL;
     const char *wrong = NULL;
     item->path = stored;
     /* First, so that an older copy elsewhere does not hide a change. */
-    if (examine(fetch, item, file->location, &wrong, err) < 0)
+    if (examine(fetch, item, package->location, &wrong, err) < 0)
         return -1;
     if (wrong) {
         item->problem = "it has changed since it was locked; 'tfbundle lock' pins the new content";
         return 0;
     }
-    if (fetch->is_spared && fetch->is_spared(fetch->sparer, file)) {
-        *item = (struct fetch_item){ file, .present = true };
+    if (fetch->is_unpacked && fetch->is_unpacked(fetch->unpacked_context, package)) {
+        *item = (struct fetch_item){ package, .present = true };
         return 0;
     }
     if (fetch->output) {
-        item->path = arena_format(fetch->arena, "%s/%s", fetch->output, item->file->file);
+        item->path = arena_format(fetch->arena, "%s/%s", fetch->output, item->locked->file);
         if (examine(fetch, item, item->path, &wrong, err) < 0)
             return -1;
         if (wrong)
             log_warning("'%s' has sha256 %s, not %s; replacing it", item->path, wrong,
-                        item->file->sha256);
+                        item->locked->sha256);
     }
     if (fetch->from) {
-        const char *path = arena_format(fetch->arena, "%s/%s", fetch->from, item->file->file);
+        const char *path = arena_format(fetch->arena, "%s/%s", fetch->from, item->locked->file);
         if (examine(fetch, item, path, &wrong, err) < 0)
             return -1;
         if (wrong) {
@@ -98,7 +98,7 @@ static int survey_item(void *context, void *entry, struct error *err)
     }
     if (stored && examine_stored(fetch, item, stored, err) < 0)
         return -1;
-    if (!item->present && file->kind == LOCK_LOCAL)
+    if (!item->present && package->kind == LOCK_LOCAL)
         item->problem = "there is no such file";
     return 0;
 }
@@ -107,7 +107,7 @@ static bool is_missing(const struct list *items, bool from_pypi)
 {
     for (size_t i = 0; i < items->count; i++) {
         const struct fetch_item *item = items->items[i];
-        enum lock_kind kind = item->file->kind;
+        enum lock_kind kind = item->locked->kind;
         if (!item->present &&
             (from_pypi ? kind == LOCK_WHEEL || kind == LOCK_SDIST : kind == LOCK_CONDA))
             return true;
@@ -115,12 +115,12 @@ static bool is_missing(const struct list *items, bool from_pypi)
     return false;
 }
 
-static void find_sources(struct fetch *fetch, const struct list *items)
+static void find_registries(struct fetch *fetch, const struct list *items)
 {
     if (is_missing(items, false))
-        sources_ask_conda(fetch->arena, &fetch->sources);
+        registries_ask_conda(fetch->arena, &fetch->registries);
     if (is_missing(items, true))
-        sources_ask_pip(fetch->arena, &fetch->sources);
+        registries_ask_pip(fetch->arena, &fetch->registries);
 }
 
 static int report_problems(struct fetch *fetch, const struct list *items, struct error *err)
@@ -134,15 +134,17 @@ static int report_problems(struct fetch *fetch, const struct list *items, struct
         if (!item->problem)
             continue;
         if (count++ == 0)
-            find_sources(fetch, items);
-        const char *address =
-            item->address ? item->address : download_address(arena, &fetch->sources, item->file);
+            find_registries(fetch, items);
+        const char *address = item->address
+                                  ? item->address
+                                  : download_address(arena, &fetch->registries, item->locked);
         buffer_format(
             &report,
             "\n%s\n  problem:  %s\n  expected: sha256 %s\n  address:  %s\n  copy to:  %s/%s",
-            item->file->file, item->problem, item->file->sha256 ? item->file->sha256 : "unknown",
+            item->locked->file, item->problem,
+            item->locked->sha256 ? item->locked->sha256 : "unknown",
             address ? url_redact(arena, address) : "PyPI", folder ? folder : "DIR",
-            item->file->file);
+            item->locked->file);
     }
     if (count == 0)
         return 0;
@@ -162,7 +164,7 @@ int fetch_survey(struct fetch *fetch, const struct list *files, struct error *er
         return error_set(err, "--from: '%s' is not a folder", fetch->from);
     for (size_t i = 0; i < files->count; i++) {
         struct fetch_item *item = arena_alloc(fetch->arena, sizeof(*item));
-        item->file = files->items[i];
+        item->locked = files->items[i];
         list_add(fetch->arena, &fetch->items, item);
     }
     struct list by_size = { 0 };
@@ -180,8 +182,8 @@ int fetch_survey(struct fetch *fetch, const struct list *files, struct error *er
 
 bool fetch_lacks_pypi(struct fetch *fetch)
 {
-    find_sources(fetch, &fetch->items);
-    return is_missing(&fetch->items, true) && !fetch->sources.pypi.value;
+    find_registries(fetch, &fetch->items);
+    return is_missing(&fetch->items, true) && !fetch->registries.pypi.value;
 }
 
 struct job {
@@ -197,9 +199,9 @@ static int download_item(void *context, void *entry, struct error *err)
     const struct job *job = entry;
     struct fetch_item *item = job->item;
     auto_error struct error failure = { 0 };
-    item->present =
-        download_file(downloader, item->file, item->path, job->turn, &item->address, &failure) == 0;
-    pace_finish(downloader->pace, job->turn.number);
+    item->present = download_file(downloader, item->locked, item->path, job->turn, &item->address,
+                                  &failure) == 0;
+    turns_finish(downloader->turns, job->turn.number);
     progress_finish(job->turn.bar, item->present);
     if (!item->present)
         item->problem = arena_copy(downloader->arena, failure.message);
@@ -221,7 +223,7 @@ int fetch_download(struct fetch *fetch, const struct list *items, struct error *
     if (folder_create(path_parent(arena, ((struct fetch_item *)missing.items[0])->path), err) < 0)
         return error_add_line(err, "Choose another place with %s DIR.",
                               fetch->output ? "-o" : "--cache");
-    find_sources(fetch, &missing);
+    find_registries(fetch, &missing);
     size_t large_count = order_downloads(arena, &missing);
 
     struct progress *progress = progress_new(arena);
@@ -229,14 +231,14 @@ int fetch_download(struct fetch *fetch, const struct list *items, struct error *
         struct job *job = arena_alloc(arena, sizeof(*job));
         struct fetch_item *item = missing.items[i];
         *job = (struct job){
-            fetch, item, { i, progress_add(progress, item->file->file, item->file->size_bytes) }
+            fetch, item, { i, progress_add(progress, item->locked->file, item->locked->size_bytes) }
         };
         list_add(arena, &jobs, job);
     }
     struct downloader downloader = { .arena = arena,
-                                     .sources = &fetch->sources,
-                                     .pace = pace_new(arena, jobs.count, large_count,
-                                                      interrupt_clock_seconds()) };
+                                     .registries = &fetch->registries,
+                                     .turns = turns_new(arena, jobs.count, large_count,
+                                                        interrupt_clock_seconds()) };
     int result = pool_run(PARALLEL_DOWNLOADS, &jobs, download_item, &downloader, err);
     progress_end(progress);
     return result < 0 ? -1 : report_problems(fetch, items, err);

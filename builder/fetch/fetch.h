@@ -5,7 +5,7 @@
 #include "recipe/lock.h"
 
 struct fetch_item {
-    const struct lock_file *file;
+    const struct locked_package *locked;
     const char *path; /* where it is, or will be */
     bool present;     /* and its hash is right; or else it is not needed, and has no path */
     const char *problem, *address;
@@ -19,14 +19,15 @@ struct fetch {
     bool offline;
     bool is_pinning; /* the files have no hashes yet: any content will do, and goes to `output` */
     size_t jobs;
-    struct sources sources;
+    struct registries registries;
     struct list items; /* of struct fetch_item, in the lock's order */
 
     /* All optional. */
     const char *spare_store; /* takes the downloads if the store is read-only */
-    bool (*is_spared)(void *sparer, const struct lock_file *file); /* asked once for each file */
+    bool (*is_unpacked)(void *unpacked_context,
+                        const struct locked_package *file); /* asked once for each file */
     void (*on_download)(void *listener, const struct fetch_item *item); /* whether it came or not */
-    void *sparer, *listener;
+    void *unpacked_context, *listener;
 };
 
 /* Fills `items` and checks the hash of every file that is already on disk. */

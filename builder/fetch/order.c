@@ -19,18 +19,18 @@ enum rank {
 /* As unsigned numbers, unknown sizes come first. They belong to large files. */
 static uint64_t size_of(const void *item)
 {
-    return (uint64_t)((const struct fetch_item *)item)->file->size_bytes;
+    return (uint64_t)((const struct fetch_item *)item)->locked->size_bytes;
 }
 
 static enum rank rank_of(const struct fetch_item *item, uint64_t total_bytes)
 {
     if (size_of(item) <= LARGE_BYTES || size_of(item) <= total_bytes / LARGE_SHARE)
         return RANK_SMALL;
-    if (text_ends(item->file->file, ".bz2"))
+    if (text_ends(item->locked->file, ".bz2"))
         return RANK_BZIP2;
-    if (!lock_file_is_nvidia(item->file))
+    if (!locked_package_is_nvidia(item->locked))
         return RANK_FRAMEWORK;
-    return item->file->kind == LOCK_WHEEL ? RANK_NVIDIA_WHEEL : RANK_NVIDIA_ARCHIVE;
+    return item->locked->kind == LOCK_WHEEL ? RANK_NVIDIA_WHEEL : RANK_NVIDIA_ARCHIVE;
 }
 
 void order_largest_first(struct list *items)

@@ -17,9 +17,9 @@ struct totals {
 };
 
 /* Archives do not say how large they unpack. The real bundles come to about this ratio. */
-static uint64_t estimate_unpacked(const struct lock_file *file, uint64_t size)
+static uint64_t estimate_unpacked(const struct locked_package *package, uint64_t size)
 {
-    bool runfile = file->kind == LOCK_URL && text_ends(file->file, "run");
+    bool runfile = package->kind == LOCK_URL && text_ends(package->file, "run");
     return runfile ? size / 2 : size * 5 / 2;
 }
 
@@ -28,14 +28,14 @@ static struct totals add_up(const struct fetch *fetch)
     struct totals totals = { 0 };
     for (size_t i = 0; i < fetch->items.count; i++) {
         const struct fetch_item *item = fetch->items.items[i];
-        totals.nvidia |= lock_file_is_nvidia(item->file);
+        totals.nvidia |= locked_package_is_nvidia(item->locked);
         if (item->present && !item->path)
             continue;
-        int64_t known = item->present ? file_size(item->path) : item->file->size_bytes;
+        int64_t known = item->present ? file_size(item->path) : item->locked->size_bytes;
         uint64_t size = known < 0 ? 0 : (uint64_t)known;
-        if (known < 0 && lock_file_is_nvidia(item->file))
+        if (known < 0 && locked_package_is_nvidia(item->locked))
             size = UNKNOWN_SIZE_BYTES;
-        totals.bundle_bytes += estimate_unpacked(item->file, size);
+        totals.bundle_bytes += estimate_unpacked(item->locked, size);
         totals.downloads += !item->present;
         totals.unsized += known < 0;
         if (!item->present)

@@ -1,8 +1,6 @@
 /* Download progress on standard error: bars on a terminal, plain lines in a log. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/memory.h"
 
 struct progress;

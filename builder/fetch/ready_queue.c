@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-struct arrivals {
+struct ready_queue {
     struct fetch *fetch;
     const struct list *items;
     pthread_t thread;
@@ -19,90 +19,90 @@ struct arrivals {
     bool ended, failed;
 };
 
-static void note_arrival(void *context, const struct fetch_item *item)
+static void note_ready(void *context, const struct fetch_item *item)
 {
-    struct arrivals *arrivals = context;
+    struct ready_queue *queue = context;
     int64_t size = item->present && item->path ? file_size(item->path) : -1;
-    pthread_mutex_lock(&arrivals->mutex);
-    for (size_t i = 0; item->present && i < arrivals->items->count; i++) {
-        if (arrivals->items->items[i] == item)
-            arrivals->ready_sizes[i] = size < 0 ? 0 : size;
+    pthread_mutex_lock(&queue->mutex);
+    for (size_t i = 0; item->present && i < queue->items->count; i++) {
+        if (queue->items->items[i] == item)
+            queue->ready_sizes[i] = size < 0 ? 0 : size;
     }
-    arrivals->failed |= !item->present;
-    pthread_cond_broadcast(&arrivals->changed);
-    pthread_mutex_unlock(&arrivals->mutex);
+    queue->failed |= !item->present;
+    pthread_cond_broadcast(&queue->changed);
+    pthread_mutex_unlock(&queue->mutex);
 }
 
 static void *download(void *context)
 {
-    struct arrivals *arrivals = context;
-    arrivals->result = fetch_download(arrivals->fetch, arrivals->items, &arrivals->err);
-    pthread_mutex_lock(&arrivals->mutex);
-    arrivals->ended = true;
-    arrivals->failed |= arrivals->result < 0;
-    pthread_cond_broadcast(&arrivals->changed);
-    pthread_mutex_unlock(&arrivals->mutex);
+    struct ready_queue *queue = context;
+    queue->result = fetch_download(queue->fetch, queue->items, &queue->err);
+    pthread_mutex_lock(&queue->mutex);
+    queue->ended = true;
+    queue->failed |= queue->result < 0;
+    pthread_cond_broadcast(&queue->changed);
+    pthread_mutex_unlock(&queue->mutex);
     return NULL;
 }
 
-struct arrivals *arrivals_start(struct fetch *fetch, const struct list *items)
+struct ready_queue *ready_queue_start(struct fetch *fetch, const struct list *items)
 {
-    struct arrivals *arrivals = arena_alloc(fetch->arena, sizeof(*arrivals));
-    *arrivals = (struct arrivals){ fetch, items, .mutex = PTHREAD_MUTEX_INITIALIZER,
+    struct ready_queue *queue = arena_alloc(fetch->arena, sizeof(*queue));
+    *queue = (struct ready_queue){ fetch, items, .mutex = PTHREAD_MUTEX_INITIALIZER,
                                    .changed = PTHREAD_COND_INITIALIZER,
                                    .ready_sizes =
                                        arena_alloc(fetch->arena, items->count * sizeof(int64_t)) };
     for (size_t i = 0; i < items->count; i++) {
-        arrivals->ready_sizes[i] = -1;
+        queue->ready_sizes[i] = -1;
         if (((struct fetch_item *)items->items[i])->present)
-            note_arrival(arrivals, items->items[i]);
+            note_ready(queue, items->items[i]);
     }
-    fetch->on_download = note_arrival;
-    fetch->listener = arrivals;
-    arrivals->has_thread = pthread_create(&arrivals->thread, NULL, download, arrivals) == 0;
-    if (!arrivals->has_thread)
-        download(arrivals);
-    return arrivals;
+    fetch->on_download = note_ready;
+    fetch->listener = queue;
+    queue->has_thread = pthread_create(&queue->thread, NULL, download, queue) == 0;
+    if (!queue->has_thread)
+        download(queue);
+    return queue;
 }
 
-uint64_t arrivals_ready_bytes(struct arrivals *arrivals)
+uint64_t ready_queue_bytes(struct ready_queue *queue)
 {
     uint64_t total = 0;
-    pthread_mutex_lock(&arrivals->mutex);
-    for (size_t i = 0; i < arrivals->items->count; i++)
-        total += arrivals->ready_sizes[i] > 0 ? (uint64_t)arrivals->ready_sizes[i] : 0;
-    pthread_mutex_unlock(&arrivals->mutex);
+    pthread_mutex_lock(&queue->mutex);
+    for (size_t i = 0; i < queue->items->count; i++)
+        total += queue->ready_sizes[i] > 0 ? (uint64_t)queue->ready_sizes[i] : 0;
+    pthread_mutex_unlock(&queue->mutex);
     return total;
 }
 
-bool arrivals_next(struct arrivals *arrivals, size_t *index)
+bool ready_queue_next(struct ready_queue *queue, size_t *index)
 {
-    int64_t *sizes = arrivals->ready_sizes;
+    int64_t *sizes = queue->ready_sizes;
     bool found = false;
-    pthread_mutex_lock(&arrivals->mutex);
-    while (!arrivals->failed && arrivals->handed_out < arrivals->items->count) {
+    pthread_mutex_lock(&queue->mutex);
+    while (!queue->failed && queue->handed_out < queue->items->count) {
         *index = 0;
-        for (size_t i = 1; i < arrivals->items->count; i++)
+        for (size_t i = 1; i < queue->items->count; i++)
             *index = sizes[i] > sizes[*index] ? i : *index;
-        if ((found = sizes[*index] >= 0) || arrivals->ended)
+        if ((found = sizes[*index] >= 0) || queue->ended)
             break;
-        pthread_cond_wait(&arrivals->changed, &arrivals->mutex);
+        pthread_cond_wait(&queue->changed, &queue->mutex);
     }
     if (found) {
         sizes[*index] = -1;
-        arrivals->handed_out++;
+        queue->handed_out++;
     }
-    pthread_mutex_unlock(&arrivals->mutex);
+    pthread_mutex_unlock(&queue->mutex);
     return found;
 }
 
-int arrivals_finish(struct arrivals *arrivals, struct error *err)
+int ready_queue_finish(struct ready_queue *queue, struct error *err)
 {
-    if (arrivals->has_thread)
-        pthread_join(arrivals->thread, NULL);
-    arrivals->fetch->on_download = NULL;
-    if (arrivals->result < 0)
-        error_set(err, "%s", arrivals->err.message);
-    error_clear(&arrivals->err);
-    return arrivals->result;
+    if (queue->has_thread)
+        pthread_join(queue->thread, NULL);
+    queue->fetch->on_download = NULL;
+    if (queue->result < 0)
+        error_set(err, "%s", queue->err.message);
+    error_clear(&queue->err);
+    return queue->result;
 }

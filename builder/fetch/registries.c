@@ -30,10 +30,10 @@ static const char *find_config(struct arena *arena)
     return home ? arena_format(arena, "%s/.config/tfbundle/config.json", home) : NULL;
 }
 
-static void offer(struct source *source, const char *value, const char *origin)
+static void offer(struct registry_setting *setting, const char *value, const char *origin)
 {
-    if (!source->value && value)
-        *source = (struct source){ value, origin };
+    if (!setting->value && value)
+        *setting = (struct registry_setting){ value, origin };
 }
 
 static const char *as_base(struct arena *arena, const char *url)
@@ -45,37 +45,37 @@ static const char *as_base(struct arena *arena, const char *url)
                   : NULL;
 }
 
-static int load_url(struct arena *arena, struct source *source, const char *variable,
+static int load_url(struct arena *arena, struct registry_setting *setting, const char *variable,
                     const char *configured, const char *config_path, struct error *err)
 {
-    offer(source, as_base(arena, text_from_environment(variable)), variable);
-    offer(source, as_base(arena, configured), config_path);
-    if (source->value && !url_is_supported(source->value))
+    offer(setting, as_base(arena, text_from_environment(variable)), variable);
+    offer(setting, as_base(arena, configured), config_path);
+    if (setting->value && !url_is_supported(setting->value))
         return error_set(err, "%s must be an https://, http:// or file:/// address", variable);
     return 0;
 }
 
-int sources_load(struct arena *arena, struct sources *sources, struct error *err)
+int registries_load(struct arena *arena, struct registries *registries, struct error *err)
 {
     static const char *const ca_variables[] = { "CURL_CA_BUNDLE", "SSL_CERT_FILE",
                                                 "REQUESTS_CA_BUNDLE", "PIP_CERT" };
     const char *path = find_config(arena);
     struct json *config = NULL;
-    *sources = (struct sources){ .config_path = path };
+    *registries = (struct registries){ .config_path = path };
     if (path && file_exists(path) &&
         (json_read_file(arena, path, CONFIG_LIMIT_BYTES, &config, err) < 0 ||
          schema_check(path, config, config_keys, err) < 0))
         return -1;
-    if (load_url(arena, &sources->pypi, "TFBUNDLE_PYPI_URL", json_get_text(config, "pypi_url"),
+    if (load_url(arena, &registries->pypi, "TFBUNDLE_PYPI_URL", json_get_text(config, "pypi_url"),
                  path, err) < 0 ||
-        load_url(arena, &sources->conda, "TFBUNDLE_CONDA_URL", json_get_text(config, "conda_url"),
-                 path, err) < 0)
+        load_url(arena, &registries->conda, "TFBUNDLE_CONDA_URL",
+                 json_get_text(config, "conda_url"), path, err) < 0)
         return -1;
-    sources->conda_is_chosen = sources->conda.value != NULL;
-    offer(&sources->ca_file, text_from_environment("TFBUNDLE_CA_FILE"), "TFBUNDLE_CA_FILE");
-    offer(&sources->ca_file, json_get_text(config, "ca_file"), path);
+    registries->conda_is_chosen = registries->conda.value != NULL;
+    offer(&registries->ca_file, text_from_environment("TFBUNDLE_CA_FILE"), "TFBUNDLE_CA_FILE");
+    offer(&registries->ca_file, json_get_text(config, "ca_file"), path);
     for (size_t i = 0; i < COUNT_OF(ca_variables); i++)
-        offer(&sources->ca_file, text_from_environment(ca_variables[i]), ca_variables[i]);
+        offer(&registries->ca_file, text_from_environment(ca_variables[i]), ca_variables[i]);
     return 0;
 }
 
@@ -123,16 +123,16 @@ static const char *ask_conda_tool(struct arena *arena, const char *tool)
     return url ? url : address_of(arena, json_get(config, "channel_alias"), name);
 }
 
-void sources_ask_conda(struct arena *arena, struct sources *sources)
+void registries_ask_conda(struct arena *arena, struct registries *registries)
 {
     static const char *const tools[] = { "micromamba", "mamba", "conda" };
-    for (size_t i = 0; !sources->conda.value && i < COUNT_OF(tools); i++)
-        offer(&sources->conda, ask_conda_tool(arena, tools[i]),
+    for (size_t i = 0; !registries->conda.value && i < COUNT_OF(tools); i++)
+        offer(&registries->conda, ask_conda_tool(arena, tools[i]),
               arena_format(arena, "reported by %s", tools[i]));
-    offer(&sources->conda, "https://prefix.dev/conda-forge", "conda-forge's public mirror");
+    offer(&registries->conda, "https://prefix.dev/conda-forge", "conda-forge's public mirror");
 }
 
-struct list sources_pip_command(struct arena *arena)
+struct list registries_pip_command(struct arena *arena)
 {
     struct list command = { 0 };
     const char *pip = process_find(arena, "pip3");
@@ -180,18 +180,19 @@ static const char *index_of(struct arena *arena, const struct list *pip)
     return as_base(arena, unmasked);
 }
 
-void sources_ask_pip(struct arena *arena, struct sources *sources)
+void registries_ask_pip(struct arena *arena, struct registries *registries)
 {
-    if (sources->pypi.value)
+    if (registries->pypi.value)
         return;
-    struct list pip = sources_pip_command(arena);
+    struct list pip = registries_pip_command(arena);
     if (pip.count)
-        offer(&sources->pypi, index_of(arena, &pip), "reported by pip");
+        offer(&registries->pypi, index_of(arena, &pip), "reported by pip");
 }
 
-void sources_ask_bundled_pip(struct arena *arena, struct sources *sources, const char *python)
+void registries_ask_bundled_pip(struct arena *arena, struct registries *registries,
+                                const char *python)
 {
     struct list pip = { 0 };
     list_add_all(arena, &pip, python, "-m", "pip", NULL);
-    offer(&sources->pypi, index_of(arena, &pip), "reported by the bundle's own pip");
+    offer(&registries->pypi, index_of(arena, &pip), "reported by the bundle's own pip");
 }

@@ -4,23 +4,24 @@
 
 #include "base/list.h"
 
-struct source {
+struct registry_setting {
     const char *value;  /* NULL if unknown */
     const char *origin; /* for people */
 };
 
-struct sources {
-    struct source pypi, conda; /* base URLs, without a final slash */
-    struct source ca_file;
+struct registries {
+    struct registry_setting pypi, conda; /* base URLs, without a final slash */
+    struct registry_setting ca_file;
     const char *config_path; /* or NULL */
     bool conda_is_chosen;    /* by tfbundle's own settings, not by the user's conda */
 };
 
 /* Reads the variables and the config file. */
-int sources_load(struct arena *arena, struct sources *sources, struct error *err);
+int registries_load(struct arena *arena, struct registries *registries, struct error *err);
 /* These fill in a source that is still unknown by asking the user's tools, which takes a moment. */
-void sources_ask_conda(struct arena *arena, struct sources *sources);
-void sources_ask_pip(struct arena *arena, struct sources *sources);
-void sources_ask_bundled_pip(struct arena *arena, struct sources *sources, const char *python);
+void registries_ask_conda(struct arena *arena, struct registries *registries);
+void registries_ask_pip(struct arena *arena, struct registries *registries);
+void registries_ask_bundled_pip(struct arena *arena, struct registries *registries,
+                                const char *python);
 /* The command that starts the host's pip; empty if it has none. */
-struct list sources_pip_command(struct arena *arena);
+struct list registries_pip_command(struct arena *arena);

@@ -3,17 +3,15 @@
  * then with the others. If they add nothing, each large file has the link to itself in turn. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/memory.h"
 
-struct pace;
+struct turns;
 
 /* Transfers are numbered in the order of their turns, which only the first `large_count` take.
  * Times are in seconds. All of this is thread-safe. */
-struct pace *pace_new(struct arena *arena, size_t count, size_t large_count, double now);
-bool pace_may_start(struct pace *pace, size_t number, double now);
+struct turns *turns_new(struct arena *arena, size_t count, size_t large_count, double now);
+bool turns_may_start(struct turns *turns, size_t number, double now);
 /* Counts bytes that came. False if the transfer should hang up, and resume when it may start: a
  * connection that is left unread takes seconds to recover. */
-bool pace_receive(struct pace *pace, size_t number, size_t size_bytes, double now);
-void pace_finish(struct pace *pace, size_t number);
+bool turns_receive(struct turns *turns, size_t number, size_t size_bytes, double now);
+void turns_finish(struct turns *turns, size_t number);

@@ -2,6 +2,7 @@
 
 #include <emmintrin.h>
 #include <isa-l/crc.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "formats/bzip2_block.h"
@@ -22,11 +23,11 @@ struct slot {
 struct helper {
     struct bzip2 *decoder;
     pthread_t thread;
-    bool hired, left;
+    bool started, left;
 };
 
 struct bzip2 {
-    struct crew *crew;
+    struct spare_threads *spare;
     struct slot slots[SLOT_COUNT];
     struct bzip2_splitter splitter;
     struct error input_error;
@@ -45,10 +46,10 @@ struct bzip2 {
     bool in_stream;
 };
 
-struct bzip2 *bzip2_open(struct stream input, struct crew *crew)
+struct bzip2 *bzip2_open(struct stream input, struct spare_threads *spare)
 {
     struct bzip2 *decoder = memory_check(malloc(sizeof(*decoder)));
-    *decoder = (struct bzip2){ crew,
+    *decoder = (struct bzip2){ spare,
                                .splitter.input = input,
                                .mutex = PTHREAD_MUTEX_INITIALIZER,
                                .changed = PTHREAD_COND_INITIALIZER,
@@ -97,24 +98,25 @@ static void *help(void *context)
     struct bzip2 *decoder = helper->decoder;
     auto_free struct bzip2_scratch *scratch = bzip2_scratch_new();
     pthread_mutex_lock(&decoder->mutex);
-    while (!decoder->ended && !crew_is_overdrawn(decoder->crew))
+    while (!decoder->ended && !spare_threads_are_overdrawn(decoder->spare))
         work_or_wait(decoder, scratch);
     helper->left = true;
-    crew_rest(decoder->crew);
+    spare_threads_release(decoder->spare);
     pthread_mutex_unlock(&decoder->mutex);
     return NULL;
 }
 
-static void hire_helpers(struct bzip2 *decoder)
+static void start_helpers(struct bzip2 *decoder)
 {
     for (struct helper *helper = decoder->helpers; helper < decoder->helpers + HELPER_LIMIT;
          helper++) {
-        if (helper->hired && !helper->left)
+        if (helper->started && !helper->left)
             continue;
-        if (helper->hired)
+        if (helper->started)
             pthread_join(helper->thread, NULL);
         *helper = (struct helper){ .decoder = decoder };
-        helper->hired = !decoder->ended && crew_hire(decoder->crew, &helper->thread, help, helper);
+        helper->started =
+            !decoder->ended && spare_threads_borrow(decoder->spare, &helper->thread, help, helper);
     }
 }
 
@@ -124,7 +126,7 @@ static struct slot *await_slot(struct bzip2 *decoder, size_t ahead)
     pthread_mutex_lock(&decoder->mutex);
     size_t index = decoder->used_count + ahead;
     struct slot *slot = &decoder->slots[index % SLOT_COUNT];
-    hire_helpers(decoder);
+    start_helpers(decoder);
     while (!slot->ready && !(decoder->ended && index >= decoder->split_count))
         work_or_wait(decoder, decoder->scratch);
     slot = slot->ready ? slot : NULL;
@@ -150,7 +152,7 @@ void bzip2_close(struct bzip2 **variable)
     pthread_cond_broadcast(&decoder->changed);
     pthread_mutex_unlock(&decoder->mutex);
     for (size_t i = 0; i < HELPER_LIMIT; i++) {
-        if (decoder->helpers[i].hired)
+        if (decoder->helpers[i].started)
             pthread_join(decoder->helpers[i].thread, NULL);
     }
     for (size_t i = 0; i < SLOT_COUNT; i++) {

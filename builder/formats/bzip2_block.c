@@ -3,6 +3,7 @@
 #include "formats/bzip2_block.h"
 
 #include <emmintrin.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {

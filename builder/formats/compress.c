@@ -1,6 +1,7 @@
 #include "formats/compress.h"
 
 #include <libdeflate.h>
+#include <stdlib.h>
 #include <zstd.h>
 
 #include "parallel/ordered_blocks.h"
@@ -112,6 +113,6 @@ int compress_stream(enum compression kind, size_t jobs, struct stream in, struct
         return write_zstd(jobs, in, out, err);
     /* A gzip file may be a run of members, each compressed on its own. */
     struct members members = { in, out };
-    return conveyor_run(
-        jobs, (struct conveyor){ fill_member, deflate_member, write_member, &members }, err);
+    return ordered_blocks_run(
+        jobs, (struct block_steps){ fill_member, deflate_member, write_member, &members }, err);
 }

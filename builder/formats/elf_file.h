@@ -1,7 +1,7 @@
 /* What the dynamic loader reads in an ELF file. The only module that uses libelf. */
 #pragma once
 
-#include "base/text.h"
+#include "base/list.h"
 
 struct elf_import {
     const char *name;

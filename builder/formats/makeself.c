@@ -1,6 +1,7 @@
 #include "formats/makeself.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {

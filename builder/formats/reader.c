@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -79,8 +80,8 @@ static int screen_member(void *context, const struct member *found, struct error
     if (member.type == MEMBER_HARDLINK)
         member.link = without_start(screen, member.link);
     auto_read_ahead struct read_ahead *ahead =
-        screen->visitor.crew && member.size_bytes >= READ_AHEAD_BYTES
-            ? read_ahead_open(member.content, screen->visitor.crew)
+        screen->visitor.spare && member.size_bytes >= READ_AHEAD_BYTES
+            ? read_ahead_open(member.content, screen->visitor.spare)
             : NULL;
     if (ahead)
         member.content = read_ahead_stream(ahead);
@@ -172,10 +173,10 @@ int reader_walk_stream(struct stream stream, struct visitor visitor, struct erro
     feed->rest = stream;
     feed->decoded = (struct stream){ read_again, feed };
     auto_bzip2 struct bzip2 *bzip2 =
-        text_matches(head, "BZh[1-9]1AY&SY") ? bzip2_open(feed->decoded, visitor.crew) : NULL;
+        text_matches(head, "BZh[1-9]1AY&SY") ? bzip2_open(feed->decoded, visitor.spare) : NULL;
     if (bzip2) {
         feed->decoded = bzip2_stream(bzip2);
-        visitor.crew = NULL; /* its blocks make better use of every thread */
+        visitor.spare = NULL; /* its blocks make better use of every thread */
     }
     struct archive *archive = memory_check(archive_read_new());
     archive_read_support_format_tar(archive);

@@ -26,7 +26,7 @@ struct member {
 struct visitor {
     int (*visit)(void *context, const struct member *member, struct error *err);
     void *context;
-    struct crew *crew; /* lends threads for decoding; or NULL */
+    struct spare_threads *spare; /* lends threads for decoding; or NULL */
     /* The archive is a whole system: folders are visited too, a leading slash means its root, and
      * devices are passed over. */
     bool is_root;

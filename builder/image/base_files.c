@@ -2,7 +2,6 @@
  * bytes go into one spool, so no name or link in them can reach anything. */
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/path.h"

@@ -1,6 +1,5 @@
 /* Turns the recipe `base` into a root file system. Its prefix becomes /usr, where its programs'
  * run paths still hold, and the C library comes out of conda-forge's sysroot. */
-#include "base/path.h"
 #include "image/image.h"
 #include "recipe/recipe.h"
 #include "tables/nvidia.h"

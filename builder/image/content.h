@@ -1,6 +1,8 @@
 /* Reads a node's bytes. A bundle's file is checked against the manifest as it passes. */
 #pragma once
 
+#include "base/hash.h"
+#include "base/text.h"
 #include "image/tree.h"
 
 /* Starts zeroed, and may be started again and again. */

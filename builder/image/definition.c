@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "image/image.h"
@@ -43,7 +44,7 @@ static int write_companion(struct image *image,
 }
 
 /* Apptainer passes labels through a shell, and reads "{{" as a build argument. */
-static const char *tamed(struct arena *arena, const char *text)
+static const char *safe_label(struct arena *arena, const char *text)
 {
     char *copy = arena_copy(arena, text);
     for (char *at = copy; *at; at++) {
@@ -72,6 +73,7 @@ int definition_write(struct image *image, struct sink *out, struct error *err)
     struct json *labels = json_new(image->arena);
     image_add_labels(image, labels);
     JSON_EACH (label, labels)
-        buffer_format(&text, "%s %s\n", json_key(label), tamed(image->arena, json_text(label)));
+        buffer_format(&text, "%s %s\n", json_key(label),
+                      safe_label(image->arena, json_text(label)));
     return sink_write(out, text.data, text.size, err);
 }

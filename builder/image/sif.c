@@ -1,5 +1,6 @@
 /* SIF: a header, a table of descriptors, and two parts: the root file system and its description.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "image/image.h"

@@ -1,6 +1,7 @@
 /* The layout is: superblock, data, inodes, folders, fragment table, owner table. */
 #include "image/squashfs.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/path.h"

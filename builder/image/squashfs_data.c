@@ -102,7 +102,7 @@ static int drain(void *context, struct block *block, struct error *err)
 int squashfs_write_data(struct squashfs_data *data, size_t jobs, struct error *err)
 {
     struct packer packer = { data, .nodes = tree_list(data->tree, LAYER_ALL) };
-    int result = conveyor_run(jobs, (struct conveyor){ fill, work, drain, &packer }, err);
+    int result = ordered_blocks_run(jobs, (struct block_steps){ fill, work, drain, &packer }, err);
     content_finish(&packer.reader);
     buffer_free(&packer.fragment);
     return result;

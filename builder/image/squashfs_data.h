@@ -1,7 +1,8 @@
 /* The first part of a squashfs: the files' bytes. squashfs.c writes the tables that find them. */
 #pragma once
 
-#include "image/squashfs.h"
+#include "formats/compress.h"
+#include "image/tree.h"
 
 enum {
     SQUASHFS_BLOCK_BITS = 17,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "formats/compress.h"
-#include "image/tree.h"
 
 enum {
     TAR_BLOCK_BYTES = 512

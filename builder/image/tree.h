@@ -2,7 +2,7 @@
  * times, so that neither can reach an image. */
 #pragma once
 
-#include "base/hash.h"
+#include "base/list.h"
 
 enum {
     IMAGE_TIME = 315532800 /* 1980, the earliest that ZIP and so pip can copy */

@@ -42,10 +42,10 @@ static const char *cut_build(char *limits)
     return NULL;
 }
 
-int wishes_read_conda_spec(struct wishes *wishes, const char *place, const char *spec,
-                           struct error *err)
+int project_read_conda_spec(struct project *project, const char *place, const char *spec,
+                            struct error *err)
 {
-    struct arena *arena = wishes->arena;
+    struct arena *arena = project->arena;
     const char *separator = strstr(spec, "::");
     char *name = text_trim(arena_copy(arena, separator ? separator + 2 : spec));
     char *limits = text_trim(arena_copy(arena, name + strcspn(name, " =<>!~")));
@@ -65,17 +65,18 @@ int wishes_read_conda_spec(struct wishes *wishes, const char *place, const char 
     if (text_equal(version, "*"))
         limits = "";
     if (separator && !text_after(spec, "conda-forge") && !text_after(spec, "defaults"))
-        wishes_note(wishes, &wishes->changed, place,
-                    "%s is not taken from the channel %.*s: only conda-forge and PyPI are used",
-                    name, (int)(separator - spec), spec);
+        project_note(project, &project->changed, place,
+                     "%s is not taken from the channel %.*s: only conda-forge and PyPI are used",
+                     name, (int)(separator - spec), spec);
 
     /* pip cannot say "or", so there the last choice stands for all. */
     const char *choice = strrchr(limits, '|') ? strrchr(limits, '|') + 1 : limits;
     struct requirement requirement = { name, "",
                                        .specifier = pip_specifier(arena, choice, build != NULL) };
-    struct wish *wish =
-        wishes_add(wishes, text_equal(build, "pypi_0") ? WISH_PIP : WISH_CONDA, place, requirement);
-    wish->conda_spec =
+    struct dependency *dependency =
+        project_add(project, text_equal(build, "pypi_0") ? DEPENDENCY_PIP : DEPENDENCY_CONDA, place,
+                    requirement);
+    dependency->conda_spec =
         arena_format(arena, "%s%s%s", name, isalnum((unsigned char)*limits) ? "=" : "", limits);
     return 0;
 }
@@ -89,7 +90,7 @@ static int check_is_list(const struct yaml_value *key, const struct yaml_value *
                      key->text);
 }
 
-static int read_pip_section(struct wishes *wishes, const char *folder,
+static int read_pip_section(struct project *project, const char *folder,
                             const struct yaml_value *section, struct error *err)
 {
     const struct yaml_value *key = section->items.count == 2 ? section->items.items[0] : NULL;
@@ -104,34 +105,34 @@ static int read_pip_section(struct wishes *wishes, const char *folder,
         if (line->kind != YAML_KIND_TEXT)
             return error_set(err, "%s: expected a requirement such as 'numpy==1.19.5'",
                              line->place);
-        if (wishes_read_pip_line(wishes, folder, line->place, line->text, err) < 0)
+        if (project_read_pip_line(project, folder, line->place, line->text, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int read_dependencies(struct wishes *wishes, const char *folder,
+static int read_dependencies(struct project *project, const char *folder,
                              const struct yaml_value *list, struct error *err)
 {
     for (size_t i = 0; i < list->items.count; i++) {
         const struct yaml_value *entry = list->items.items[i];
         int result = 0;
         if (entry->kind != YAML_KIND_TEXT)
-            result = read_pip_section(wishes, folder, entry, err);
+            result = read_pip_section(project, folder, entry, err);
         else if (strstr(entry->text, " - "))
             result = error_set(err,
                                "%s: the next lines are indented under this one; it needs a colon, "
                                "or they need less indentation",
                                entry->place);
         else if (*entry->text)
-            result = wishes_read_conda_spec(wishes, entry->place, entry->text, err);
+            result = project_read_conda_spec(project, entry->place, entry->text, err);
         if (result < 0)
             return -1;
     }
     return 0;
 }
 
-static void note_channels(struct wishes *wishes, const struct yaml_value *list)
+static void note_channels(struct project *project, const struct yaml_value *list)
 {
     /* What these hold comes from conda-forge, PyPI or the stack. */
     static const char *const served[] = { "conda-forge", "*/conda-forge", "defaults", "nodefaults",
@@ -139,17 +140,17 @@ static void note_channels(struct wishes *wishes, const struct yaml_value *list)
     for (size_t i = 0; i < list->items.count; i++) {
         const struct yaml_value *channel = list->items.items[i];
         if (!text_matches_any(channel->text, served))
-            wishes_note(wishes, &wishes->left_out, channel->place,
-                        "the channel %s: only conda-forge and PyPI are used", channel->text);
+            project_note(project, &project->left_out, channel->place,
+                         "the channel %s: only conda-forge and PyPI are used", channel->text);
     }
 }
 
-int wishes_read_environment(struct wishes *wishes, const char *path, struct error *err)
+int project_read_environment(struct project *project, const char *path, struct error *err)
 {
-    struct arena *arena = wishes->arena;
+    struct arena *arena = project->arena;
     const struct yaml_value *root = NULL;
     char *text = NULL;
-    if (wishes_read_text(arena, path, &text, err) < 0 ||
+    if (project_read_text(arena, path, &text, err) < 0 ||
         yaml_tree_parse(arena, path, (struct bytes){ text, strlen(text) }, &root, err) < 0)
         return -1;
     struct list known =
@@ -164,15 +165,15 @@ int wishes_read_environment(struct wishes *wishes, const char *path, struct erro
             return error_set(err, "%s: unknown key '%s'%s", key->place, key->text,
                              text_suggest(arena, key->text, &known));
         if (text_equal(key->text, "variables"))
-            wishes_note(wishes, &wishes->left_out, key->place,
-                        "variables: set them in your job script");
+            project_note(project, &project->left_out, key->place,
+                         "variables: set them in your job script");
         if (text_equal(key->text, "channels"))
-            note_channels(wishes, value);
+            note_channels(project, value);
         if (!text_equal(key->text, "dependencies"))
             continue;
         found = true;
         if (check_is_list(key, value, err) < 0 ||
-            read_dependencies(wishes, path_parent(arena, path), value, err) < 0)
+            read_dependencies(project, path_parent(arena, path), value, err) < 0)
             return -1;
     }
     return found

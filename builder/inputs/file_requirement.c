@@ -52,10 +52,10 @@ static const char *find_local(struct arena *arena, const char *folder, const cha
     return file_exists(beside) || !file_exists(path) ? beside : path;
 }
 
-static int add_file(struct wishes *wishes, const char *place, struct recipe_file file,
+static int add_file(struct project *project, const char *place, struct recipe_file file,
                     const struct requirement *named, struct error *err)
 {
-    struct arena *arena = wishes->arena;
+    struct arena *arena = project->arena;
     const char *file_name = recipe_file_name(arena, &file);
     bool is_wheel = text_ends(file_name, ".whl");
     if (!requirement_of_file(arena, file_name, &file.name, &file.version)) {
@@ -70,19 +70,19 @@ static int add_file(struct wishes *wishes, const char *place, struct recipe_file
     if (!recipe_is_name(file.name) || !recipe_is_version(file.version))
         return error_set(err, "%s: '%s' has an odd name or version; rename it", place, file_name);
     if (named && (*named->extras || named->marker))
-        wishes_note(wishes, &wishes->changed, place, "%s is taken without its extras and marker",
-                    file.name);
+        project_note(project, &project->changed, place, "%s is taken without its extras and marker",
+                     file.name);
     file.as = is_wheel ? NULL : "sdist";
     struct requirement requirement = { file.name, "",
                                        .specifier = arena_format(arena, "==%s", file.version) };
-    wishes_add(wishes, WISH_FILE, place, requirement)->file = file;
+    project_add(project, DEPENDENCY_FILE, place, requirement)->file = file;
     return 0;
 }
 
-static int read_url(struct wishes *wishes, const char *place, const char *address,
+static int read_url(struct project *project, const char *place, const char *address,
                     const struct requirement *named, struct error *err)
 {
-    struct arena *arena = wishes->arena;
+    struct arena *arena = project->arena;
     const char *url = arena_slice(arena, address, strcspn(address, "#"));
     const char *sha256 = fragment_value(arena, address, "sha256="),
                *egg = fragment_value(arena, address, "egg=");
@@ -94,48 +94,49 @@ static int read_url(struct wishes *wishes, const char *place, const char *addres
         return error_set(err, "%s: sha256 needs the 64 lower-case digits that sha256sum prints",
                          place);
     if (!requirement_is_archive(url_file_name(arena, url))) {
-        wishes_note(wishes, &wishes->left_out, place,
-                    "%s is no wheel or source archive; " MAKE_A_WHEEL, url);
+        project_note(project, &project->left_out, place,
+                     "%s is no wheel or source archive; " MAKE_A_WHEEL, url);
         return 0;
     }
     struct requirement by_egg = { egg ? pypi_project(arena, egg) : NULL, "", .specifier = "" };
-    return add_file(wishes, place, (struct recipe_file){ .url = url, .sha256 = sha256 },
+    return add_file(project, place, (struct recipe_file){ .url = url, .sha256 = sha256 },
                     named ? named
                     : egg ? &by_egg
                           : NULL,
                     err);
 }
 
-int wishes_read_address(struct wishes *wishes, const char *folder, const char *place,
-                        const char *address, const struct requirement *named, struct error *err)
+int project_read_address(struct project *project, const char *folder, const char *place,
+                         const char *address, const struct requirement *named, struct error *err)
 {
-    struct arena *arena = wishes->arena;
+    struct arena *arena = project->arena;
     struct requirement marked = { .marker = strstr(address, "; ") };
     if (marked.marker && requirement_is_foreign(&marked))
         return 0;
     if (marked.marker)
         address = text_trim(arena_slice(arena, address, (size_t)(marked.marker - address)));
     if (is_repository(address)) {
-        wishes_note(wishes, &wishes->left_out, place,
-                    "%s is a repository, which has no checksum; " MAKE_A_WHEEL, address);
+        project_note(project, &project->left_out, place,
+                     "%s is a repository, which has no checksum; " MAKE_A_WHEEL, address);
         return 0;
     }
     if (strstr(address, "://") && !text_after(address, "file:"))
-        return read_url(wishes, place, address, named, err);
+        return read_url(project, place, address, named, err);
 
     const char *path = find_local(arena, folder, address);
     /* `pip freeze` in a conda environment names the folders that packages were built in. */
     if (named && text_after(address, "file:") && !file_exists(path)) {
-        wishes_note(wishes, &wishes->changed, place,
-                    "%s is taken from the index, in any version: '%s' is not on this machine",
-                    named->project, path);
+        project_note(project, &project->changed, place,
+                     "%s is taken from the index, in any version: '%s' is not on this machine",
+                     named->project, path);
         struct requirement plain = *named;
         plain.url = NULL;
-        wishes_add(wishes, WISH_PIP, place, plain);
+        project_add(project, DEPENDENCY_PIP, place, plain);
         return 0;
     }
     if (file_is_folder(path) || text_after(address, ".[")) {
-        wishes_note(wishes, &wishes->left_out, place, "'%s' is a folder; " MAKE_A_WHEEL, address);
+        project_note(project, &project->left_out, place, "'%s' is a folder; " MAKE_A_WHEEL,
+                     address);
         return 0;
     }
     if (file_size(path) < 0 || !requirement_is_archive(path))
@@ -146,7 +147,7 @@ int wishes_read_address(struct wishes *wishes, const char *folder, const char *p
     if (file_absolute(arena, *parent ? parent : ".", &parent, err) < 0)
         return -1;
     return add_file(
-        wishes, place,
+        project, place,
         (struct recipe_file){ .path = arena_format(arena, "%s/%s", parent, path_base(path)) },
         named, err);
 }

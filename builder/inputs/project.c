@@ -5,29 +5,30 @@
 
 #include "base/file.h"
 #include "base/http.h"
+#include "common/bundle.h"
 
 enum {
     SIZE_LIMIT_BYTES = 4 << 20
 };
 
-struct wish *wishes_add(struct wishes *wishes, enum wish_kind kind, const char *place,
-                        struct requirement requirement)
+struct dependency *project_add(struct project *project, enum dependency_kind kind,
+                               const char *place, struct requirement requirement)
 {
-    struct wish *wish = arena_alloc(wishes->arena, sizeof(*wish));
-    *wish = (struct wish){ .kind = kind, .place = place, .requirement = requirement };
-    list_add(wishes->arena, &wishes->items, wish);
-    return wish;
+    struct dependency *dependency = arena_alloc(project->arena, sizeof(*dependency));
+    *dependency = (struct dependency){ .kind = kind, .place = place, .requirement = requirement };
+    list_add(project->arena, &project->dependencies, dependency);
+    return dependency;
 }
 
-void wishes_note(struct wishes *wishes, struct list *notes, const char *place, const char *format,
-                 ...)
+void project_note(struct project *project, struct list *notes, const char *place,
+                  const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     auto_free char *text = text_vformat(format, values);
     va_end(values);
-    list_add(wishes->arena, notes,
-             arena_format(wishes->arena, "%s: %s", place, url_redact(wishes->arena, text)));
+    list_add(project->arena, notes,
+             arena_format(project->arena, "%s: %s", place, url_redact(project->arena, text)));
 }
 
 /* PowerShell writes `pip freeze > requirements.txt` as UTF-16. */
@@ -44,7 +45,7 @@ static char *from_utf16(struct arena *arena, struct buffer *content, size_t *siz
     return whole ? text : NULL;
 }
 
-int wishes_read_text(struct arena *arena, const char *path, char **text, struct error *err)
+int project_read_text(struct arena *arena, const char *path, char **text, struct error *err)
 {
     auto_buffer struct buffer content = { 0 };
     if (file_read(path, SIZE_LIMIT_BYTES, &content, err) < 0)

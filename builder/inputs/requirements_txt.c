@@ -14,10 +14,10 @@ enum {
 };
 
 struct reading {
-    struct wishes *wishes;
-    struct list *files;  /* those that were read, so that a circle ends */
-    const char *folder;  /* of the file */
-    enum wish_kind kind; /* WISH_PIP or WISH_CONSTRAINT */
+    struct project *project;
+    struct list *files;        /* those that were read, so that a circle ends */
+    const char *folder;        /* of the file */
+    enum dependency_kind kind; /* WISH_PIP or WISH_CONSTRAINT */
 };
 
 static int read_file(struct reading reading, const char *path, struct error *err);
@@ -25,7 +25,7 @@ static int read_file(struct reading reading, const char *path, struct error *err
 static int include_file(struct reading reading, const char *place, const char *name,
                         struct error *err)
 {
-    struct arena *arena = reading.wishes->arena;
+    struct arena *arena = reading.project->arena;
     if (strstr(name, "://"))
         return error_set(err, "%s: only local files can be included; download %s first", place,
                          url_redact(arena, name));
@@ -40,24 +40,24 @@ static int include_file(struct reading reading, const char *place, const char *n
 static int include_constraints(struct reading reading, const char *place, const char *value,
                                struct error *err)
 {
-    reading.kind = WISH_CONSTRAINT;
+    reading.kind = DEPENDENCY_CONSTRAINT;
     return include_file(reading, place, value, err);
 }
 
 static int take_from_source(struct reading reading, const char *place, const char *value,
                             struct error *err)
 {
-    struct wishes *wishes = reading.wishes;
-    struct list names = list_split(wishes->arena, value, ", ");
+    struct project *project = reading.project;
+    struct list names = list_split(project->arena, value, ", ");
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         if (*name == ':')
-            wishes_note(wishes, &wishes->left_out, place,
-                        "--no-binary %s: wheels are taken wherever there are any", name);
+            project_note(project, &project->left_out, place,
+                         "--no-binary %s: wheels are taken wherever there are any", name);
         else if (recipe_is_name(name))
-            wishes_add(
-                wishes, WISH_FROM_SOURCE, place,
-                (struct requirement){ pypi_project(wishes->arena, name), "", .specifier = "" });
+            project_add(
+                project, DEPENDENCY_FROM_SOURCE, place,
+                (struct requirement){ pypi_project(project->arena, name), "", .specifier = "" });
         else
             return error_set(err, "%s: --no-binary needs names of packages, not '%s'", place, name);
     }
@@ -106,18 +106,18 @@ static char *without_quotes(char *text)
 static int read_option(struct reading reading, const char *place, const char *line,
                        struct error *err)
 {
-    struct wishes *wishes = reading.wishes;
-    const char *name =
-        arena_slice(wishes->arena, line, line[1] == '-' ? strcspn(line, "= \t") : strnlen(line, 2));
+    struct project *project = reading.project;
+    const char *name = arena_slice(project->arena, line,
+                                   line[1] == '-' ? strcspn(line, "= \t") : strnlen(line, 2));
     const char *rest = line + strlen(name);
-    const char *value = without_quotes(arena_copy(wishes->arena, rest + strspn(rest, "= \t")));
+    const char *value = without_quotes(arena_copy(project->arena, rest + strspn(rest, "= \t")));
     struct list names = { 0 };
     for (const struct option *option = options; option < options + COUNT_OF(options); option++) {
-        list_add(wishes->arena, &names, option->name);
+        list_add(project->arena, &names, option->name);
         if (!text_equal(option->name, name) && !text_equal(option->letter, name))
             continue;
         if (option->reason)
-            wishes_note(wishes, &wishes->left_out, place, "%s: %s", line, option->reason);
+            project_note(project, &project->left_out, place, "%s: %s", line, option->reason);
         if (option->read && !*value)
             return error_set(err, "%s: %s needs a value", place, name);
         return option->read ? option->read(reading, place, value, err) : 0;
@@ -126,18 +126,18 @@ static int read_option(struct reading reading, const char *place, const char *li
         return error_set(
             err, "%s: a requirement has no dash before it; for an environment.yml, use -f", place);
     return error_set(err, "%s: unknown option '%s'%s", place, name,
-                     text_suggest(wishes->arena, name, &names));
+                     text_suggest(project->arena, name, &names));
 }
 
 /* The lock pins every file by itself, so --hash adds nothing. */
-static void cut_options(struct wishes *wishes, const char *place, char *line)
+static void cut_options(struct project *project, const char *place, char *line)
 {
     for (char *at = line; (at = strstr(at, "--")); at += 2) {
         if (at == line || !isspace((unsigned char)at[-1]))
             continue;
         if (!text_after(at, "--hash"))
-            wishes_note(wishes, &wishes->left_out, place,
-                        "%s: a recipe has no options for one package", at);
+            project_note(project, &project->left_out, place,
+                         "%s: a recipe has no options for one package", at);
         *at = '\0';
         return;
     }
@@ -159,8 +159,8 @@ static bool is_address(const char *line)
 static int read_line(struct reading reading, const char *place, const char *typed,
                      struct error *err)
 {
-    struct wishes *wishes = reading.wishes;
-    char *line = arena_copy(wishes->arena, typed);
+    struct project *project = reading.project;
+    char *line = arena_copy(project->arena, typed);
     for (char *at = line; *at; at++) {
         if (*at == '#' && (at == line || isspace((unsigned char)at[-1])))
             memset(at, 0, strlen(at));
@@ -175,25 +175,25 @@ static int read_line(struct reading reading, const char *place, const char *type
     if (*line == '-')
         return read_option(reading, place, line, err);
     if (is_conda_export(line))
-        return wishes_read_conda_spec(wishes, place, line, err);
-    cut_options(wishes, place, line);
+        return project_read_conda_spec(project, place, line, err);
+    cut_options(project, place, line);
     line = without_quotes(text_trim(line));
     if (is_address(line))
-        return wishes_read_address(wishes, reading.folder, place, line, NULL, err);
+        return project_read_address(project, reading.folder, place, line, NULL, err);
 
     struct requirement requirement;
-    if (requirement_parse(wishes->arena, line, &requirement, err) < 0)
-        return error_wrap(err, "%s: cannot read '%s'", place, url_redact(wishes->arena, line));
+    if (requirement_parse(project->arena, line, &requirement, err) < 0)
+        return error_wrap(err, "%s: cannot read '%s'", place, url_redact(project->arena, line));
     if (requirement_is_foreign(&requirement))
         return 0;
     if (requirement.url)
-        return wishes_read_address(wishes, reading.folder, place, requirement.url, &requirement,
-                                   err);
-    if (!recipe_is_requirement(requirement_print(wishes->arena, &requirement)))
+        return project_read_address(project, reading.folder, place, requirement.url, &requirement,
+                                    err);
+    if (!recipe_is_requirement(requirement_print(project->arena, &requirement)))
         return error_set(
             err, "%s: cannot read the marker in '%s'; a comment needs a space before its '#'",
             place, line);
-    wishes_add(wishes, reading.kind, place, requirement);
+    project_add(project, reading.kind, place, requirement);
     return 0;
 }
 
@@ -234,10 +234,10 @@ static int add_column(const char *place, const char *line, struct error *err)
 
 static int read_file(struct reading reading, const char *path, struct error *err)
 {
-    struct arena *arena = reading.wishes->arena;
+    struct arena *arena = reading.project->arena;
     const char *real = NULL;
     char *rest = NULL;
-    if (wishes_read_text(arena, path, &rest, err) < 0)
+    if (project_read_text(arena, path, &rest, err) < 0)
         return -1;
     auto_error struct error ignored = { 0 };
     /* A pipe has no real path. */
@@ -259,23 +259,23 @@ static int read_file(struct reading reading, const char *path, struct error *err
     return 0;
 }
 
-int wishes_read_requirements(struct wishes *wishes, const char *path, struct error *err)
+int project_read_requirements(struct project *project, const char *path, struct error *err)
 {
     struct list files = { 0 };
     if (text_ends(path, ".yml") || text_ends(path, ".yaml"))
         return error_usage(err, "'%s' is a conda environment; give it with -f, not -r", path);
-    size_t before = wishes->items.count + wishes->left_out.count;
-    if (read_file((struct reading){ wishes, &files, "", WISH_PIP }, path, err) < 0)
+    size_t before = project->dependencies.count + project->left_out.count;
+    if (read_file((struct reading){ project, &files, "", DEPENDENCY_PIP }, path, err) < 0)
         return -1;
     /* A failed `pip freeze` leaves such a file, and the framework would then be a guess. */
-    if (wishes->items.count + wishes->left_out.count == before)
+    if (project->dependencies.count + project->left_out.count == before)
         return error_set(err, "'%s' names no package; fill it, or leave out -r", path);
     return 0;
 }
 
-int wishes_read_pip_line(struct wishes *wishes, const char *folder, const char *place,
-                         const char *line, struct error *err)
+int project_read_pip_line(struct project *project, const char *folder, const char *place,
+                          const char *line, struct error *err)
 {
     struct list files = { 0 };
-    return read_line((struct reading){ wishes, &files, folder, WISH_PIP }, place, line, err);
+    return read_line((struct reading){ project, &files, folder, DEPENDENCY_PIP }, place, line, err);
 }

@@ -1,5 +1,6 @@
 #include "packaging/placeholder.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

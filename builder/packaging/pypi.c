@@ -1,6 +1,7 @@
 #include "packaging/pypi.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/http.h"

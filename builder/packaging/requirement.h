@@ -2,7 +2,7 @@
  * that stand for one. uv has the last word on each: this is enough to choose a stack by. */
 #pragma once
 
-#include "base/text.h"
+#include "base/memory.h"
 
 struct requirement {
     const char *project;   /* normalised */

@@ -1,6 +1,7 @@
 #include "parallel/cores.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"

@@ -1,5 +1,7 @@
 #include "parallel/hash_batch.h"
 
+#include <stdlib.h>
+
 #include "base/file.h"
 #include "parallel/pool.h"
 #include "parallel/sha256_x86.h"
@@ -27,9 +29,9 @@ struct slot {
     int fd;
     bool has_ended;
     uint64_t size_bytes;
-    struct hash_lane lane;
+    struct sha256_lane lane;
     size_t start, end; /* of the blocks in `chunk` that are still to be added */
-    unsigned char chunk[LANE_CHUNK_BYTES + HASH_PADDING_LIMIT_BYTES];
+    unsigned char chunk[LANE_CHUNK_BYTES + SHA256_PADDING_LIMIT_BYTES];
 };
 
 static int hash_alone(const struct hash_batch *batch, void *item, struct error *err)
@@ -51,7 +53,7 @@ static int read_chunk(struct slot *slot, struct error *err)
     slot->start = 0;
     slot->end = (size_t)got;
     if (slot->has_ended)
-        slot->end += hash_lane_pad(slot->chunk + got, slot->size_bytes);
+        slot->end += sha256_lane_pad(slot->chunk + got, slot->size_bytes);
     return 0;
 }
 
@@ -66,12 +68,12 @@ static int supply(const struct hash_batch *batch, struct group *waiting, struct 
             slot->fd = batch->open(batch->context, slot->item, err);
             slot->has_ended = false;
             slot->size_bytes = slot->start = slot->end = 0;
-            slot->lane = hash_lane_start();
+            slot->lane = sha256_lane_start();
         }
         bool is_whole = slot->has_ended;
         if (!is_whole && slot->fd >= 0 && read_chunk(slot, err) == 0)
             break;
-        struct digest digest = hash_lane_finish(&slot->lane);
+        struct digest digest = sha256_lane_finish(&slot->lane);
         void *item = slot->item;
         slot->item = NULL;
         fd_release(&slot->fd);
@@ -85,10 +87,10 @@ static int supply(const struct hash_batch *batch, struct group *waiting, struct 
 /* Adds as many blocks as every busy slot has. False if none is busy. */
 static bool advance(struct slot *slots)
 {
-    struct hash_lane *lanes[HASH_LANES];
-    const unsigned char *data[HASH_LANES];
+    struct sha256_lane *lanes[SHA256_LANES];
+    const unsigned char *data[SHA256_LANES];
     size_t count = 0, size = SIZE_MAX;
-    for (struct slot *slot = slots; slot < slots + HASH_LANES; slot++) {
+    for (struct slot *slot = slots; slot < slots + SHA256_LANES; slot++) {
         if (!slot->item)
             continue;
         lanes[count] = &slot->lane;
@@ -97,8 +99,8 @@ static bool advance(struct slot *slots)
     }
     if (count == 0)
         return false;
-    hash_lanes_add(lanes, data, count, size / HASH_BLOCK_BYTES);
-    for (size_t i = 0; i < HASH_LANES; i++)
+    sha256_lanes_add(lanes, data, count, size / SHA256_BLOCK_BYTES);
+    for (size_t i = 0; i < SHA256_LANES; i++)
         slots[i].start += size;
     return true;
 }
@@ -108,15 +110,15 @@ static int hash_group(void *context, void *item, struct error *err)
     struct group waiting = *(struct group *)item;
     if (waiting.count == 1)
         return hash_alone(context, waiting.items[0], err);
-    auto_free struct slot *slots = memory_check(malloc(HASH_LANES * sizeof(*slots)));
-    for (size_t i = 0; i < HASH_LANES; i++)
+    auto_free struct slot *slots = memory_check(malloc(SHA256_LANES * sizeof(*slots)));
+    for (size_t i = 0; i < SHA256_LANES; i++)
         slots[i].item = NULL, slots[i].fd = -1, slots[i].start = 0;
     int result = 0;
     do {
-        for (size_t i = 0; result == 0 && i < HASH_LANES; i++)
+        for (size_t i = 0; result == 0 && i < SHA256_LANES; i++)
             result = supply(context, &waiting, &slots[i], err);
     } while (result == 0 && advance(slots));
-    for (size_t i = 0; i < HASH_LANES; i++)
+    for (size_t i = 0; i < SHA256_LANES; i++)
         fd_release(&slots[i].fd);
     return result;
 }
@@ -138,32 +140,32 @@ static struct group next_group(const struct hash_batch *batch, void *const *item
         return alone;
     for (; group.count < count && group.count < GROUP_FILES; group.count++) {
         double more = others + (double)batch->expected_bytes(items[group.count]);
-        if (more > (HASH_LANES - 1) * first)
+        if (more > (SHA256_LANES - 1) * first)
             break;
         others = more;
     }
-    double apart = larger((double)batch->expected_bytes(items[1]), others / HASH_LANES) * cost;
+    double apart = larger((double)batch->expected_bytes(items[1]), others / SHA256_LANES) * cost;
     return first * cost < first + (apart < others ? apart : others) ? group : alone;
 }
 
 static struct schedule plan(const struct hash_batch *batch, const struct list *sorted, int threads)
 {
-    double cost = hash_lane_cost();
+    double cost = sha256_lane_cost();
     double largest = sorted->count ? (double)batch->expected_bytes(sorted->items[0]) : 0, total = 0;
     for (size_t i = 0; i < sorted->count; i++)
         total += (double)batch->expected_bytes(sorted->items[i]);
-    double share = total * cost / HASH_LANES / threads;
+    double share = total * cost / SHA256_LANES / threads;
     return (struct schedule){ cost, threads == 1 ? largest * cost : larger(share, largest) };
 }
 
-int hash_batch_run(struct crew *crew, const struct list *items, struct hash_batch batch,
+int hash_batch_run(struct spare_threads *spare, const struct list *items, struct hash_batch batch,
                    struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
     struct list sorted = { 0 }, groups = { 0 };
     list_extend(arena, &sorted, items);
     list_sort_largest_first(&sorted, batch.expected_bytes);
-    int idle = crew->idle;
+    int idle = spare->idle;
     struct schedule schedule = plan(&batch, &sorted, idle > 0 ? idle + 1 : 1);
     for (size_t done = 0; done < sorted.count;) {
         struct group *group = arena_alloc(arena, sizeof(*group));
@@ -171,5 +173,5 @@ int hash_batch_run(struct crew *crew, const struct list *items, struct hash_batc
         list_add(arena, &groups, group);
         done += group->count;
     }
-    return pool_run_with(crew, &groups, hash_group, &batch, err);
+    return pool_run_with(spare, &groups, hash_group, &batch, err);
 }

@@ -18,5 +18,5 @@ struct hash_batch {
 };
 
 /* Works on this thread, and on any that the crew has idle. */
-int hash_batch_run(struct crew *crew, const struct list *items, struct hash_batch batch,
+int hash_batch_run(struct spare_threads *spare, const struct list *items, struct hash_batch batch,
                    struct error *err);

@@ -10,8 +10,8 @@ enum {
     SLOTS_PER_JOB = 3
 };
 
-struct belt {
-    struct conveyor steps;
+struct ring {
+    struct block_steps steps;
     size_t slot_count;
     struct block blocks[JOBS_LIMIT * SLOTS_PER_JOB];
     pthread_mutex_t mutex; /* guards the rest */
@@ -22,76 +22,76 @@ struct belt {
 };
 
 /* These two are called with the mutex held, and release it while they work. */
-static int drain_one(struct belt *belt, struct error *err)
+static int drain_one(struct ring *ring, struct error *err)
 {
-    size_t slot = belt->drained % belt->slot_count;
-    belt->draining = true;
-    pthread_mutex_unlock(&belt->mutex);
-    int result = belt->steps.drain(belt->steps.context, &belt->blocks[slot], err);
-    pthread_mutex_lock(&belt->mutex);
-    belt->draining = belt->ready[slot] = false;
-    belt->drained++;
+    size_t slot = ring->drained % ring->slot_count;
+    ring->draining = true;
+    pthread_mutex_unlock(&ring->mutex);
+    int result = ring->steps.drain(ring->steps.context, &ring->blocks[slot], err);
+    pthread_mutex_lock(&ring->mutex);
+    ring->draining = ring->ready[slot] = false;
+    ring->drained++;
     return result;
 }
 
-static int fill_and_work(struct belt *belt, struct error *err)
+static int fill_and_work(struct ring *ring, struct error *err)
 {
-    size_t slot = belt->filled % belt->slot_count;
-    struct block *block = &belt->blocks[slot];
-    belt->filling = true;
-    pthread_mutex_unlock(&belt->mutex);
+    size_t slot = ring->filled % ring->slot_count;
+    struct block *block = &ring->blocks[slot];
+    ring->filling = true;
+    pthread_mutex_unlock(&ring->mutex);
     block->in.size = block->out.size = 0;
-    int result = interrupt_check(err) < 0 ? -1 : belt->steps.fill(belt->steps.context, block, err);
-    pthread_mutex_lock(&belt->mutex);
-    belt->filling = false;
-    belt->ended = result <= 0;
-    if (belt->ended)
+    int result = interrupt_check(err) < 0 ? -1 : ring->steps.fill(ring->steps.context, block, err);
+    pthread_mutex_lock(&ring->mutex);
+    ring->filling = false;
+    ring->ended = result <= 0;
+    if (ring->ended)
         return result;
-    belt->filled++;
-    pthread_cond_broadcast(&belt->changed);
-    pthread_mutex_unlock(&belt->mutex);
-    belt->steps.work(belt->steps.context, block);
-    pthread_mutex_lock(&belt->mutex);
-    belt->ready[slot] = true;
+    ring->filled++;
+    pthread_cond_broadcast(&ring->changed);
+    pthread_mutex_unlock(&ring->mutex);
+    ring->steps.work(ring->steps.context, block);
+    pthread_mutex_lock(&ring->mutex);
+    ring->ready[slot] = true;
     return 0;
 }
 
 static int serve(void *context, void *item, struct error *err)
 {
     (void)item;
-    struct belt *belt = context;
+    struct ring *ring = context;
     int result = 0;
-    pthread_mutex_lock(&belt->mutex);
-    while (!belt->failed && !(belt->ended && belt->drained == belt->filled)) {
-        if (!belt->draining && belt->ready[belt->drained % belt->slot_count]) {
-            result = drain_one(belt, err);
-        } else if (!belt->ended && !belt->filling &&
-                   belt->filled - belt->drained < belt->slot_count) {
-            result = fill_and_work(belt, err);
+    pthread_mutex_lock(&ring->mutex);
+    while (!ring->failed && !(ring->ended && ring->drained == ring->filled)) {
+        if (!ring->draining && ring->ready[ring->drained % ring->slot_count]) {
+            result = drain_one(ring, err);
+        } else if (!ring->ended && !ring->filling &&
+                   ring->filled - ring->drained < ring->slot_count) {
+            result = fill_and_work(ring, err);
         } else {
-            pthread_cond_wait(&belt->changed, &belt->mutex);
+            pthread_cond_wait(&ring->changed, &ring->mutex);
             continue;
         }
-        belt->failed |= result < 0;
-        pthread_cond_broadcast(&belt->changed);
+        ring->failed |= result < 0;
+        pthread_cond_broadcast(&ring->changed);
     }
-    pthread_mutex_unlock(&belt->mutex);
+    pthread_mutex_unlock(&ring->mutex);
     return result;
 }
 
-int conveyor_run(size_t jobs, struct conveyor steps, struct error *err)
+int ordered_blocks_run(size_t jobs, struct block_steps steps, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
     jobs = jobs < JOBS_LIMIT ? jobs : JOBS_LIMIT;
-    struct belt belt = { steps, jobs * SLOTS_PER_JOB, .mutex = PTHREAD_MUTEX_INITIALIZER,
+    struct ring ring = { steps, jobs * SLOTS_PER_JOB, .mutex = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER };
-    struct list hands = { 0 };
-    while (hands.count < jobs)
-        list_add(arena, &hands, &belt);
-    int result = pool_run(jobs, &hands, serve, &belt, err);
-    for (size_t i = 0; i < belt.slot_count; i++) {
-        buffer_free(&belt.blocks[i].in);
-        buffer_free(&belt.blocks[i].out);
+    struct list workers = { 0 };
+    while (workers.count < jobs)
+        list_add(arena, &workers, &ring);
+    int result = pool_run(jobs, &workers, serve, &ring, err);
+    for (size_t i = 0; i < ring.slot_count; i++) {
+        buffer_free(&ring.blocks[i].in);
+        buffer_free(&ring.blocks[i].out);
     }
     return result;
 }

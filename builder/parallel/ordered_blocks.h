@@ -10,7 +10,7 @@ struct block {
     void *subject; /* for the three steps to share */
 };
 
-struct conveyor {
+struct block_steps {
     /* Gets empty buffers. Returns 1 if it filled the block, 0 at the end, or -1. */
     int (*fill)(void *context, struct block *block, struct error *err);
     /* The only step that runs beside itself. */
@@ -19,4 +19,4 @@ struct conveyor {
     void *context;
 };
 
-int conveyor_run(size_t jobs, struct conveyor steps, struct error *err);
+int ordered_blocks_run(size_t jobs, struct block_steps steps, struct error *err);

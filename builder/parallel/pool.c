@@ -1,5 +1,7 @@
 #include "parallel/pool.h"
 
+#include <stdlib.h>
+
 #include "base/interrupt.h"
 
 enum {
@@ -10,7 +12,7 @@ struct pool {
     const struct list *items;
     int (*task)(void *context, void *item, struct error *err);
     void *context;
-    struct crew *crew;
+    struct spare_threads *spare;
     pthread_mutex_t mutex; /* guards the rest */
     size_t next, failed_index;
     struct error *err;
@@ -66,29 +68,28 @@ int pool_run(size_t jobs, const struct list *items,
 static void *help(void *context)
 {
     struct pool *pool = context;
-    while (!crew_is_overdrawn(pool->crew) && run_one(pool))
+    while (!spare_threads_are_overdrawn(pool->spare) && run_one(pool))
         continue;
-    crew_rest(pool->crew);
+    spare_threads_release(pool->spare);
     return NULL;
 }
 
-int pool_run_with(struct crew *crew, const struct list *items,
+int pool_run_with(struct spare_threads *spare, const struct list *items,
                   int (*task)(void *context, void *item, struct error *err), void *context,
                   struct error *err)
 {
-    struct pool pool = {
-        items, task, context, crew, PTHREAD_MUTEX_INITIALIZER, 0, items->count, err
-    };
+    struct pool pool = { items, task,         context, spare, PTHREAD_MUTEX_INITIALIZER,
+                         0,     items->count, err };
     pthread_t threads[HELPER_LIMIT];
     size_t started = 0;
     do {
         while (started < HELPER_LIMIT && started + 1 < items->count &&
-               crew_hire(crew, &threads[started], help, &pool))
+               spare_threads_borrow(spare, &threads[started], help, &pool))
             started++;
     } while (run_one(&pool));
-    crew_rest(crew);
+    spare_threads_release(spare);
     while (started > 0)
         pthread_join(threads[--started], NULL);
-    crew_resume(crew);
+    spare_threads_reclaim(spare);
     return pool.failed_index < items->count ? -1 : 0;
 }

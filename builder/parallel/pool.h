@@ -11,6 +11,6 @@ int pool_run(size_t jobs, const struct list *items,
              struct error *err);
 
 /* Likewise on this thread, and on any that the crew has idle or comes to have. */
-int pool_run_with(struct crew *crew, const struct list *items,
+int pool_run_with(struct spare_threads *spare, const struct list *items,
                   int (*task)(void *context, void *item, struct error *err), void *context,
                   struct error *err);

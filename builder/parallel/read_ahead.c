@@ -1,12 +1,14 @@
 #include "parallel/read_ahead.h"
 
+#include <stdlib.h>
+
 enum {
     CHUNK_COUNT = 8
 };
 
 struct read_ahead {
     struct stream source;
-    struct crew *crew;
+    struct spare_threads *spare;
     pthread_t helper;
     bool has_helper;     /* that is still to be joined */
     struct bytes unread; /* of the oldest chunk */
@@ -29,7 +31,8 @@ static void *help(void *context)
 {
     struct read_ahead *ahead = context;
     pthread_mutex_lock(&ahead->mutex);
-    for (ssize_t got = 1; got > 0 && !ahead->is_closing && !crew_is_overdrawn(ahead->crew);) {
+    for (ssize_t got = 1;
+         got > 0 && !ahead->is_closing && !spare_threads_are_overdrawn(ahead->spare);) {
         if (ahead->filled - ahead->used == CHUNK_COUNT) {
             pthread_cond_wait(&ahead->changed, &ahead->mutex);
             continue;
@@ -44,11 +47,11 @@ static void *help(void *context)
     ahead->is_helping = false;
     pthread_cond_signal(&ahead->changed);
     pthread_mutex_unlock(&ahead->mutex);
-    crew_rest(ahead->crew);
+    spare_threads_release(ahead->spare);
     return NULL;
 }
 
-static void dismiss(struct read_ahead *ahead)
+static void join_helper(struct read_ahead *ahead)
 {
     if (ahead->has_helper)
         pthread_join(ahead->helper, NULL);
@@ -80,9 +83,9 @@ static ssize_t read_next(void *context, void *data, size_t size, struct error *e
             ahead->unread = (struct bytes){ chunk_at(ahead, ahead->used), (size_t)got };
             break;
         }
-        dismiss(ahead);
+        join_helper(ahead);
         ahead->is_helping = true;
-        ahead->has_helper = crew_hire(ahead->crew, &ahead->helper, help, ahead);
+        ahead->has_helper = spare_threads_borrow(ahead->spare, &ahead->helper, help, ahead);
         if (!ahead->has_helper) {
             ahead->is_helping = false;
             return ahead->source.read(ahead->source.context, data, size, err);
@@ -91,11 +94,11 @@ static ssize_t read_next(void *context, void *data, size_t size, struct error *e
     return stream_of_bytes(&ahead->unread).read(&ahead->unread, data, size, err);
 }
 
-struct read_ahead *read_ahead_open(struct stream source, struct crew *crew)
+struct read_ahead *read_ahead_open(struct stream source, struct spare_threads *spare)
 {
     struct read_ahead *ahead = memory_check(malloc(sizeof(*ahead)));
     *ahead = (struct read_ahead){
-        source, crew, .mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER,
+        source, spare, .mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER,
         .chunks = memory_check(malloc((size_t)CHUNK_COUNT * STREAM_CHUNK_BYTES))
     };
     return ahead;
@@ -114,7 +117,7 @@ void read_ahead_close(struct read_ahead **ahead)
     (*ahead)->is_closing = true;
     pthread_cond_signal(&(*ahead)->changed);
     pthread_mutex_unlock(&(*ahead)->mutex);
-    dismiss(*ahead);
+    join_helper(*ahead);
     error_clear(&(*ahead)->err);
     free((*ahead)->chunks);
     free(*ahead);

@@ -9,7 +9,7 @@ struct read_ahead;
 
 /* Nobody else may touch `source` until this is closed, and it may have been read further by then.
  */
-struct read_ahead *read_ahead_open(struct stream source, struct crew *crew);
+struct read_ahead *read_ahead_open(struct stream source, struct spare_threads *spare);
 struct stream read_ahead_stream(struct read_ahead *ahead);
 void read_ahead_close(struct read_ahead **ahead);
 #define auto_read_ahead __attribute__((cleanup(read_ahead_close)))

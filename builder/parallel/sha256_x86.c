@@ -5,6 +5,8 @@
 #include <immintrin.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* One word of each lane. Wider vectors would lower the clock, and run on fewer of a core's ports.
  */
 typedef uint32_t words __attribute__((vector_size(32)));
@@ -29,7 +31,7 @@ static const uint32_t round_constants[64] = {
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2
 };
 
-double hash_lane_cost(void)
+double sha256_lane_cost(void)
 {
     const char *forced = text_from_environment("TFBUNDLE_HASH_LANES");
     unsigned a = 0, features = 0, c = 0, d = 0;
@@ -39,10 +41,10 @@ double hash_lane_cost(void)
     return __builtin_cpu_supports("avx512vl") ? 1.5 : 4;
 }
 
-struct hash_lane hash_lane_start(void)
+struct sha256_lane sha256_lane_start(void)
 {
-    return (struct hash_lane){ { 0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f,
-                                 0x9b05688c, 0x1f83d9ab, 0x5be0cd19 } };
+    return (struct sha256_lane){ { 0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f,
+                                   0x9b05688c, 0x1f83d9ab, 0x5be0cd19 } };
 }
 
 /* Eight words of each lane become one word of all lanes, and the other way round. */
@@ -72,7 +74,7 @@ VECTOR_CODE void load_words(__m256i *rows, const unsigned char *const *data, siz
     const __m256i big_endian =
         _mm256_broadcastsi128_si256(_mm_set_epi32(0x0c0d0e0f, 0x08090a0b, 0x04050607, 0x00010203));
 #pragma GCC unroll 8
-    for (size_t i = 0; i < HASH_LANES; i++)
+    for (size_t i = 0; i < SHA256_LANES; i++)
         rows[i] =
             _mm256_shuffle_epi8(_mm256_loadu_si256((const void *)(data[i] + offset)), big_endian);
     transpose(rows);
@@ -102,20 +104,20 @@ VECTOR_CODE void compress(__m256i *state, const __m256i *block)
         state[i] = (__m256i)((words)state[i] + result[i]);
 }
 
-VECTOR_CODE void add(struct hash_lane *const *lanes, const unsigned char *const *data, size_t count,
-                     size_t block_count)
+VECTOR_CODE void add(struct sha256_lane *const *lanes, const unsigned char *const *data,
+                     size_t count, size_t block_count)
 {
-    const unsigned char *sources[HASH_LANES];
-    __m256i state[HASH_LANES], rows[16];
+    const unsigned char *sources[SHA256_LANES];
+    __m256i state[SHA256_LANES], rows[16];
     /* Spare lanes repeat the first. */
-    for (size_t i = 0; i < HASH_LANES; i++) {
+    for (size_t i = 0; i < SHA256_LANES; i++) {
         sources[i] = data[i < count ? i : 0];
         state[i] = _mm256_loadu_si256((const void *)lanes[i < count ? i : 0]->state);
     }
     transpose(state);
     for (size_t block = 0; block < block_count; block++) {
-        load_words(rows, sources, block * HASH_BLOCK_BYTES);
-        load_words(rows + 8, sources, block * HASH_BLOCK_BYTES + sizeof(__m256i));
+        load_words(rows, sources, block * SHA256_BLOCK_BYTES);
+        load_words(rows + 8, sources, block * SHA256_BLOCK_BYTES + sizeof(__m256i));
         compress(state, rows);
     }
     transpose(state);
@@ -123,7 +125,7 @@ VECTOR_CODE void add(struct hash_lane *const *lanes, const unsigned char *const 
         _mm256_storeu_si256((void *)lanes[i]->state, state[i]);
 }
 
-__attribute__((target("avx2"))) static void add_with_avx2(struct hash_lane *const *lanes,
+__attribute__((target("avx2"))) static void add_with_avx2(struct sha256_lane *const *lanes,
                                                           const unsigned char *const *data,
                                                           size_t count, size_t block_count)
 {
@@ -131,33 +133,33 @@ __attribute__((target("avx2"))) static void add_with_avx2(struct hash_lane *cons
 }
 
 __attribute__((target("avx2,avx512f,avx512vl"))) static void
-add_with_avx512(struct hash_lane *const *lanes, const unsigned char *const *data, size_t count,
+add_with_avx512(struct sha256_lane *const *lanes, const unsigned char *const *data, size_t count,
                 size_t block_count)
 {
     add(lanes, data, count, block_count);
 }
 
-void hash_lanes_add(struct hash_lane *const *lanes, const unsigned char *const *data, size_t count,
-                    size_t block_count)
+void sha256_lanes_add(struct sha256_lane *const *lanes, const unsigned char *const *data,
+                      size_t count, size_t block_count)
 {
     (__builtin_cpu_supports("avx512vl") ? add_with_avx512 : add_with_avx2)(lanes, data, count,
                                                                            block_count);
 }
 
-size_t hash_lane_pad(unsigned char *end, uint64_t message_bytes)
+size_t sha256_lane_pad(unsigned char *end, uint64_t message_bytes)
 {
     uint64_t bits = __builtin_bswap64(message_bytes * 8);
-    size_t size = HASH_PADDING_LIMIT_BYTES - (message_bytes + sizeof(bits)) % HASH_BLOCK_BYTES;
+    size_t size = SHA256_PADDING_LIMIT_BYTES - (message_bytes + sizeof(bits)) % SHA256_BLOCK_BYTES;
     memset(end, 0, size);
     *end = 0x80;
     memcpy(end + size - sizeof(bits), &bits, sizeof(bits));
     return size;
 }
 
-struct digest hash_lane_finish(const struct hash_lane *lane)
+struct digest sha256_lane_finish(const struct sha256_lane *lane)
 {
-    uint32_t spelled[COUNT_OF(lane->state)];
-    for (size_t i = 0; i < COUNT_OF(spelled); i++)
-        spelled[i] = __builtin_bswap32(lane->state[i]);
-    return hash_spell((const unsigned char *)spelled);
+    uint32_t big_endian[COUNT_OF(lane->state)];
+    for (size_t i = 0; i < COUNT_OF(big_endian); i++)
+        big_endian[i] = __builtin_bswap32(lane->state[i]);
+    return hash_from_raw((const unsigned char *)big_endian);
 }

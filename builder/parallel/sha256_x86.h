@@ -5,23 +5,23 @@
 #include "base/hash.h"
 
 enum {
-    HASH_LANES = 8,
-    HASH_BLOCK_BYTES = 64,
-    HASH_PADDING_LIMIT_BYTES = HASH_BLOCK_BYTES + 8
+    SHA256_LANES = 8,
+    SHA256_BLOCK_BYTES = 64,
+    SHA256_PADDING_LIMIT_BYTES = SHA256_BLOCK_BYTES + 8
 };
 
-struct hash_lane {
+struct sha256_lane {
     uint32_t state[8];
 };
 
 /* How many times longer a byte takes in a lane than in OpenSSL. 0 if this processor cannot run
  * lanes, or has something faster; TFBUNDLE_HASH_LANES, 0 or 1, overrules the latter. */
-double hash_lane_cost(void);
+double sha256_lane_cost(void);
 
-struct hash_lane hash_lane_start(void);
+struct sha256_lane sha256_lane_start(void);
 /* Adds `block_count` blocks to each of the first `count` lanes. */
-void hash_lanes_add(struct hash_lane *const *lanes, const unsigned char *const *data, size_t count,
-                    size_t block_count);
+void sha256_lanes_add(struct sha256_lane *const *lanes, const unsigned char *const *data,
+                      size_t count, size_t block_count);
 /* Writes what must follow a message to end its last block, and returns how many bytes that is. */
-size_t hash_lane_pad(unsigned char *end, uint64_t message_bytes);
-struct digest hash_lane_finish(const struct hash_lane *lane);
+size_t sha256_lane_pad(unsigned char *end, uint64_t message_bytes);
+struct digest sha256_lane_finish(const struct sha256_lane *lane);

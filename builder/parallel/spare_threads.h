@@ -7,35 +7,35 @@
 #include <stdbool.h>
 
 /* Starts zeroed, with every thread at work. */
-struct crew {
+struct spare_threads {
     atomic_int idle;
 };
 
-static inline void crew_rest(struct crew *crew)
+static inline void spare_threads_release(struct spare_threads *spare)
 {
-    crew->idle++;
+    spare->idle++;
 }
 
 /* For a thread that rested. Whoever borrowed its place gives that back at the next chance. */
-static inline void crew_resume(struct crew *crew)
+static inline void spare_threads_reclaim(struct spare_threads *spare)
 {
-    crew->idle--;
+    spare->idle--;
 }
 
-static inline bool crew_is_overdrawn(struct crew *crew)
+static inline bool spare_threads_are_overdrawn(struct spare_threads *spare)
 {
-    return crew->idle < 0;
+    return spare->idle < 0;
 }
 
 /* Starts a helper in an idle thread's place, if there is one. The helper ends with crew_rest(). */
-static inline bool crew_hire(struct crew *crew, pthread_t *thread, void *(*help)(void *),
-                             void *context)
+static inline bool spare_threads_borrow(struct spare_threads *spare, pthread_t *thread,
+                                        void *(*help)(void *), void *context)
 {
-    int idle = crew ? crew->idle : 0;
-    if (idle <= 0 || !atomic_compare_exchange_strong(&crew->idle, &idle, idle - 1))
+    int idle = spare ? spare->idle : 0;
+    if (idle <= 0 || !atomic_compare_exchange_strong(&spare->idle, &idle, idle - 1))
         return false;
     if (pthread_create(thread, NULL, help, context) == 0)
         return true;
-    crew_rest(crew);
+    spare_threads_release(spare);
     return false;
 }

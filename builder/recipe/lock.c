@@ -66,8 +66,8 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
     lock->recipe_sha256 = json_get_text(document, "recipe_sha256");
     lock->glibc = json_get_text(document, "glibc");
     JSON_EACH (entry, json_get(document, "files")) {
-        struct lock_file *file = arena_alloc(arena, sizeof(*file));
-        *file = (struct lock_file){
+        struct locked_package *package = arena_alloc(arena, sizeof(*package));
+        *package = (struct locked_package){
             .name = json_get_text(entry, "name"),
             .version = json_get_text(entry, "version"),
             .file = json_get_text(entry, "file"),
@@ -77,13 +77,14 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
             .url = json_get_text(entry, "url"),
             .size_bytes = json_count(json_get(entry, "size")),
         };
-        while (file->kind < LOCK_LOCAL &&
-               !text_equal(kind_names[file->kind], json_get_text(entry, "kind")))
-            file->kind++;
-        if ((file->kind == LOCK_CONDA) != !!file->subdir || (file->kind == LOCK_URL) != !!file->url)
+        while (package->kind < LOCK_LOCAL &&
+               !text_equal(kind_names[package->kind], json_get_text(entry, "kind")))
+            package->kind++;
+        if ((package->kind == LOCK_CONDA) != !!package->subdir ||
+            (package->kind == LOCK_URL) != !!package->url)
             return error_set(err, "%s:%s: 'subdir' belongs to conda files and 'url' to url files",
                              label, json_place(arena, entry));
-        list_add(arena, &lock->files, file);
+        list_add(arena, &lock->packages, package);
     }
     *out = lock;
     return 0;
@@ -143,10 +144,10 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
                          "the lock '%s' is stale: the recipe, or one that it extends, has "
                          "changed. Run: tfbundle lock %s",
                          lock_path(arena, recipe), recipe->argument);
-    for (size_t i = 0; i < (*out)->files.count; i++) {
-        struct lock_file *file = (*out)->files.items[i];
-        const struct recipe_file *own = recipe_find_file(recipe, file->name);
-        file->location = own && file->kind == LOCK_LOCAL ? own->location : NULL;
+    for (size_t i = 0; i < (*out)->packages.count; i++) {
+        struct locked_package *package = (*out)->packages.items[i];
+        const struct recipe_file *own = recipe_find_file(recipe, package->name);
+        package->location = own && package->kind == LOCK_LOCAL ? own->location : NULL;
     }
     return 0;
 }
@@ -156,9 +157,9 @@ const struct recipe_file *lock_unpinned(const struct lock *lock, const struct re
     for (size_t i = 0; i < recipe->files.count; i++) {
         const struct recipe_file *wanted = recipe->files.items[i];
         bool pinned = wanted->sha256 != NULL;
-        for (size_t j = 0; j < lock->files.count; j++) {
-            const struct lock_file *file = lock->files.items[j];
-            pinned |= lock_file_is_own(file) && text_equal(file->name, wanted->name);
+        for (size_t j = 0; j < lock->packages.count; j++) {
+            const struct locked_package *package = lock->packages.items[j];
+            pinned |= locked_package_is_direct(package) && text_equal(package->name, wanted->name);
         }
         if (!pinned)
             return wanted;
@@ -183,19 +184,19 @@ int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out, str
                      copy);
 }
 
-struct json *lock_add_file_json(struct json *array, const struct lock_file *file)
+struct json *lock_add_package_json(struct json *array, const struct locked_package *package)
 {
     struct json *entry = json_add_object(array, NULL);
-    json_add_text(entry, "kind", kind_names[file->kind]);
-    json_add_text(entry, "name", file->name);
-    json_add_text(entry, "version", file->version);
-    json_add_text(entry, "file", file->file);
-    json_add_text(entry, "subdir", file->subdir);
-    json_add_text(entry, "url", file->url);
-    json_add_text(entry, "sha256", file->sha256);
-    if (file->size_bytes >= 0)
-        json_add_count(entry, "size", (uint64_t)file->size_bytes);
-    json_add_text(entry, "license", file->license ? file->license : "unknown");
+    json_add_text(entry, "kind", kind_names[package->kind]);
+    json_add_text(entry, "name", package->name);
+    json_add_text(entry, "version", package->version);
+    json_add_text(entry, "file", package->file);
+    json_add_text(entry, "subdir", package->subdir);
+    json_add_text(entry, "url", package->url);
+    json_add_text(entry, "sha256", package->sha256);
+    if (package->size_bytes >= 0)
+        json_add_count(entry, "size", (uint64_t)package->size_bytes);
+    json_add_text(entry, "license", package->license ? package->license : "unknown");
     return entry;
 }
 
@@ -206,31 +207,31 @@ struct json *lock_to_json(struct arena *arena, const struct lock *lock)
     json_add_text(document, "recipe_sha256", lock->recipe_sha256);
     json_add_text(document, "glibc", lock->glibc);
     struct json *files = json_add_array(document, "files");
-    for (size_t i = 0; i < lock->files.count; i++)
-        lock_add_file_json(files, lock->files.items[i]);
+    for (size_t i = 0; i < lock->packages.count; i++)
+        lock_add_package_json(files, lock->packages.items[i]);
     return document;
 }
 
-const struct lock_file *lock_find(const struct lock *lock, const char *pattern)
+const struct locked_package *lock_find(const struct lock *lock, const char *pattern)
 {
     auto_arena struct arena *arena = arena_new();
-    for (size_t i = 0; i < lock->files.count; i++) {
-        const struct lock_file *file = lock->files.items[i];
-        if (text_matches(pypi_project(arena, file->name), pattern))
-            return file;
+    for (size_t i = 0; i < lock->packages.count; i++) {
+        const struct locked_package *package = lock->packages.items[i];
+        if (text_matches(pypi_project(arena, package->name), pattern))
+            return package;
     }
     return NULL;
 }
 
-const struct lock_file *lock_python(const struct lock *lock)
+const struct locked_package *lock_python(const struct lock *lock)
 {
-    const struct lock_file *file = lock_find(lock, "python");
-    return file && file->kind == LOCK_CONDA ? file : NULL;
+    const struct locked_package *package = lock_find(lock, "python");
+    return package && package->kind == LOCK_CONDA ? package : NULL;
 }
 
 const char *lock_python_release(struct arena *arena, const struct lock *lock)
 {
-    const struct lock_file *python = lock_python(lock);
+    const struct locked_package *python = lock_python(lock);
     const char *dot = python ? strchr(python->version, '.') : NULL;
     if (!dot)
         return NULL;
@@ -238,13 +239,13 @@ const char *lock_python_release(struct arena *arena, const struct lock *lock)
     return arena_slice(arena, python->version, length);
 }
 
-const struct lock_file *lock_tensorflow(const struct lock *lock)
+const struct locked_package *lock_tensorflow(const struct lock *lock)
 {
-    const struct lock_file *file = lock_find(lock, "tensorflow-gpu");
-    return file ? file : lock_find(lock, "tensorflow");
+    const struct locked_package *package = lock_find(lock, "tensorflow-gpu");
+    return package ? package : lock_find(lock, "tensorflow");
 }
 
-const struct lock_file *lock_framework(const struct lock *lock, const char **name)
+const struct locked_package *lock_framework(const struct lock *lock, const char **name)
 {
     /* TensorFlow 2.12 brings JAX along, so the order matters. */
     static const struct pair projects[] = {
@@ -255,21 +256,21 @@ const struct lock_file *lock_framework(const struct lock *lock, const char **nam
         { "jaxlib", "jax" },
     };
     for (size_t i = 0; i < COUNT_OF(projects); i++) {
-        const struct lock_file *file = lock_find(lock, projects[i].key);
-        if (file && name)
+        const struct locked_package *package = lock_find(lock, projects[i].key);
+        if (package && name)
             *name = projects[i].value;
-        if (file)
-            return file;
+        if (package)
+            return package;
     }
     return NULL;
 }
 
-bool lock_file_is_own(const struct lock_file *file)
+bool locked_package_is_direct(const struct locked_package *package)
 {
-    return file->kind == LOCK_URL || file->kind == LOCK_LOCAL;
+    return package->kind == LOCK_URL || package->kind == LOCK_LOCAL;
 }
 
-bool lock_file_is_nvidia(const struct lock_file *file)
+bool locked_package_is_nvidia(const struct locked_package *package)
 {
     static const char *const wheels[] = { "nvidia-cu*", "nvidia-nvjitlink*", "nvidia-nvtx*", NULL };
     /* "cuda-[cnd]*" is cuda-cudart, cuda-nvcc, cuda-driver-dev and so on, but not cuda-python. */
@@ -278,16 +279,17 @@ bool lock_file_is_nvidia(const struct lock_file *file)
         "libcudnn*", "libcublas*",  "libcufft*",     "libcurand*", "libcusolver*", "libcusparse*",
         "libnpp*",   "libnvjpeg*",  "libnvjitlink*", NULL,
     };
-    return text_matches_any(file->name,
-                            file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST ? wheels : others);
+    return text_matches_any(package->name,
+                            package->kind == LOCK_WHEEL || package->kind == LOCK_SDIST ? wheels
+                                                                                       : others);
 }
 
 uint64_t lock_size_bytes(const struct lock *lock)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < lock->files.count; i++) {
-        const struct lock_file *file = lock->files.items[i];
-        total += file->size_bytes > 0 ? (uint64_t)file->size_bytes : 0;
+    for (size_t i = 0; i < lock->packages.count; i++) {
+        const struct locked_package *package = lock->packages.items[i];
+        total += package->size_bytes > 0 ? (uint64_t)package->size_bytes : 0;
     }
     return total;
 }
@@ -295,7 +297,7 @@ uint64_t lock_size_bytes(const struct lock *lock)
 const char *lock_size_text(struct arena *arena, const struct lock *lock)
 {
     bool unsized = false;
-    for (size_t i = 0; i < lock->files.count; i++)
-        unsized |= ((const struct lock_file *)lock->files.items[i])->size_bytes < 0;
+    for (size_t i = 0; i < lock->packages.count; i++)
+        unsized |= ((const struct locked_package *)lock->packages.items[i])->size_bytes < 0;
     return arena_format(arena, "%s%s", text_size(lock_size_bytes(lock)).text, unsized ? "+" : "");
 }

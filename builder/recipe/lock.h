@@ -15,7 +15,7 @@ enum lock_kind {
     LOCK_LOCAL
 };
 
-struct lock_file {
+struct locked_package {
     enum lock_kind kind;
     const char *name, *version, *file, *sha256, *license;
     const char *subdir;   /* LOCK_CONDA only */
@@ -26,7 +26,7 @@ struct lock_file {
 
 struct lock {
     const char *recipe_sha256, *glibc;
-    struct list files; /* of struct lock_file */
+    struct list packages; /* of struct lock_file */
 };
 
 /* NAME.lock.json beside the recipe; in the working directory for a built-in one. */
@@ -48,22 +48,22 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
                struct lock **out, struct error *err);
 
 struct json *lock_to_json(struct arena *arena, const struct lock *lock);
-struct json *lock_add_file_json(struct json *array, const struct lock_file *file);
+struct json *lock_add_package_json(struct json *array, const struct locked_package *package);
 
 const char *lock_kind_name(enum lock_kind kind);
 /* The file whose normalised name matches `pattern`, or NULL. */
-const struct lock_file *lock_find(const struct lock *lock, const char *pattern);
+const struct locked_package *lock_find(const struct lock *lock, const char *pattern);
 /* conda's Python, or NULL; and its release, such as "3.6". */
-const struct lock_file *lock_python(const struct lock *lock);
+const struct locked_package *lock_python(const struct lock *lock);
 const char *lock_python_release(struct arena *arena, const struct lock *lock);
 /* TensorFlow under either of its names, or NULL. */
-const struct lock_file *lock_tensorflow(const struct lock *lock);
+const struct locked_package *lock_tensorflow(const struct lock *lock);
 /* The framework, or NULL. `*name` gets "tensorflow", "torch" or "jax", and may be NULL. */
-const struct lock_file *lock_framework(const struct lock *lock, const char **name);
+const struct locked_package *lock_framework(const struct lock *lock, const char **name);
 /* From the recipe's "files", and not from a registry. */
-bool lock_file_is_own(const struct lock_file *file);
+bool locked_package_is_direct(const struct locked_package *package);
 /* Part of CUDA or cuDNN, under NVIDIA's licence. */
-bool lock_file_is_nvidia(const struct lock_file *file);
+bool locked_package_is_nvidia(const struct locked_package *package);
 /* The sum of the known sizes. */
 uint64_t lock_size_bytes(const struct lock *lock);
 /* That sum for people, with a "+" if some size is unknown. */

@@ -3,12 +3,13 @@
 #include <string.h>
 
 /* conda's tzdata and PyPI's are two things. */
-static const struct lock_file *find_twin(const struct lock *lock, const struct lock_file *file)
+static const struct locked_package *find_counterpart(const struct lock *lock,
+                                                     const struct locked_package *package)
 {
-    for (size_t i = 0; i < lock->files.count; i++) {
-        const struct lock_file *other = lock->files.items[i];
-        if (text_equal(other->name, file->name) &&
-            (other->kind == LOCK_CONDA) == (file->kind == LOCK_CONDA))
+    for (size_t i = 0; i < lock->packages.count; i++) {
+        const struct locked_package *other = lock->packages.items[i];
+        if (text_equal(other->name, package->name) &&
+            (other->kind == LOCK_CONDA) == (package->kind == LOCK_CONDA))
             return other;
     }
     return NULL;
@@ -16,8 +17,8 @@ static const struct lock_file *find_twin(const struct lock *lock, const struct l
 
 static int compare_changes(const void *left, const void *right)
 {
-    const struct lock_file *a = ((const struct lock_change *)left)->file,
-                           *b = ((const struct lock_change *)right)->file;
+    const struct locked_package *a = ((const struct lock_change *)left)->locked,
+                                *b = ((const struct lock_change *)right)->locked;
     int order = strcmp(a->name, b->name);
     return order ? order : (int)a->kind - (int)b->kind;
 }
@@ -32,15 +33,18 @@ static void add_change(struct arena *arena, struct list *changes, struct lock_ch
 struct list lock_changes(struct arena *arena, const struct lock *old, const struct lock *new)
 {
     struct list changes = { 0 };
-    for (size_t i = 0; i < new->files.count; i++) {
-        const struct lock_file *file = new->files.items[i], *twin = find_twin(old, file);
-        if (!twin || !text_equal(twin->sha256, file->sha256) || !text_equal(twin->file, file->file))
-            add_change(arena, &changes, (struct lock_change){ twin, file, file });
+    for (size_t i = 0; i < new->packages.count; i++) {
+        const struct locked_package *package = new->packages.items[i],
+                                    *counterpart = find_counterpart(old, package);
+        if (!counterpart || !text_equal(counterpart->sha256, package->sha256) ||
+            !text_equal(counterpart->file, package->file))
+            add_change(arena, &changes, (struct lock_change){ counterpart, package, package });
     }
-    for (size_t i = 0; i < old->files.count; i++) {
-        if (!find_twin(new, old->files.items[i]))
-            add_change(arena, &changes,
-                       (struct lock_change){ old->files.items[i], NULL, old->files.items[i] });
+    for (size_t i = 0; i < old->packages.count; i++) {
+        if (!find_counterpart(new, old->packages.items[i]))
+            add_change(
+                arena, &changes,
+                (struct lock_change){ old->packages.items[i], NULL, old->packages.items[i] });
     }
     list_sort(&changes, compare_changes);
     return changes;
@@ -51,11 +55,11 @@ const char *lock_changes_text(struct arena *arena, const struct list *changes)
     auto_buffer struct buffer text = { 0 };
     for (size_t i = 0; i < changes->count; i++) {
         const struct lock_change *change = changes->items[i];
-        const struct lock_file *old = change->old, *new = change->new;
+        const struct locked_package *old = change->old, *new = change->new;
         if (!old || !new)
-            buffer_format(&text, "  %c %s %s%s\n", new ? '+' : '-', change->file->name,
-                          change->file->version,
-                          change->file->kind == LOCK_CONDA ? " (conda)" : "");
+            buffer_format(&text, "  %c %s %s%s\n", new ? '+' : '-', change->locked->name,
+                          change->locked->version,
+                          change->locked->kind == LOCK_CONDA ? " (conda)" : "");
         else if (!text_equal(old->version, new->version))
             buffer_format(&text, "  ~ %s %s -> %s\n", new->name, old->version, new->version);
         else if (!text_equal(old->file, new->file))
@@ -73,8 +77,8 @@ void lock_changes_add_json(struct json *object, const struct list *changes)
     for (size_t i = 0; i < changes->count; i++) {
         const struct lock_change *change = changes->items[i];
         struct json *row = json_add_object(rows, NULL);
-        json_add_text(row, "name", change->file->name);
-        json_add_text(row, "kind", lock_kind_name(change->file->kind));
+        json_add_text(row, "name", change->locked->name);
+        json_add_text(row, "kind", lock_kind_name(change->locked->kind));
         json_add_text(row, "from", change->old ? change->old->version : NULL);
         json_add_text(row, "to", change->new ? change->new->version : NULL);
     }

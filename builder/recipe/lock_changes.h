@@ -4,8 +4,8 @@
 #include "recipe/lock.h"
 
 struct lock_change {
-    const struct lock_file *old, *new; /* either may be NULL */
-    const struct lock_file *file;      /* the later of them */
+    const struct locked_package *old, *new; /* either may be NULL */
+    const struct locked_package *locked;    /* the later of them */
 };
 
 /* Of struct lock_change, by name. */

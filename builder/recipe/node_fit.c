@@ -11,8 +11,8 @@ static const struct catalogue_entry measured_stacks[] = {
     { 0 },
 };
 
-int site_parse(const char *driver, const char *gpu, const char *glibc, struct site *site,
-               struct error *err)
+int gpu_node_parse(const char *driver, const char *gpu, const char *glibc, struct gpu_node *node,
+                   struct error *err)
 {
     if (driver && (driver[strspn(driver, "0123456789.")] || version_part(driver, 0) < 100))
         return error_usage(
@@ -22,14 +22,14 @@ int site_parse(const char *driver, const char *gpu, const char *glibc, struct si
     if (glibc && (!recipe_is_release(glibc) || version_part(glibc, 0) != 2))
         return error_usage(err, "--glibc needs what 'ldd --version' shows, such as 2.17, not '%s'",
                            glibc);
-    *site = (struct site){ .driver = driver, .glibc = glibc };
+    *node = (struct gpu_node){ .driver = driver, .glibc = glibc };
     if (!gpu)
         return 0;
     const char *digits = text_after(gpu, "sm_") ? gpu + 3 : gpu;
     if (text_matches(digits, "[1-9].[0-9]") || text_matches(digits, "1[0-9].[0-9]"))
-        site->capability = 10 * version_part(digits, 0) + version_part(digits, 1);
+        node->capability = 10 * version_part(digits, 0) + version_part(digits, 1);
     else if (text_matches(digits, "[2-9][0-9]") || text_matches(digits, "1[0-9][0-9]"))
-        site->capability = version_part(digits, 0);
+        node->capability = version_part(digits, 0);
     else
         return error_usage(
             err,
@@ -39,13 +39,13 @@ int site_parse(const char *driver, const char *gpu, const char *glibc, struct si
     return 0;
 }
 
-bool site_is_described(const struct site *site)
+bool gpu_node_is_described(const struct gpu_node *node)
 {
-    return site->driver || site->glibc || site->capability;
+    return node->driver || node->glibc || node->capability;
 }
 
-const struct catalogue_entry *site_find_needs(struct arena *arena, const char *key,
-                                              const struct recipe *recipe)
+const struct catalogue_entry *node_fit_needs(struct arena *arena, const char *key,
+                                             const struct recipe *recipe)
 {
     const struct catalogue_entry *tables[] = { catalogue, measured_stacks };
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
@@ -61,23 +61,23 @@ const struct catalogue_entry *site_find_needs(struct arena *arena, const char *k
     return entry;
 }
 
-const struct catalogue_entry *site_find_needs_unsolved(struct arena *arena, const char *key,
-                                                       const struct recipe *recipe)
+const struct catalogue_entry *node_fit_needs_unsolved(struct arena *arena, const char *key,
+                                                      const struct recipe *recipe)
 {
     struct catalogue_entry *needs = arena_alloc(arena, sizeof(*needs));
-    *needs = *site_find_needs(arena, key, recipe);
+    *needs = *node_fit_needs(arena, key, recipe);
     if (version_compare(recipe->glibc, needs->glibc) > 0)
         needs->glibc = recipe->glibc;
     return needs;
 }
 
 /* Why the driver and the GPU cannot go together, or NULL. */
-static const char *find_mismatch(struct arena *arena, const struct site *site)
+static const char *find_mismatch(struct arena *arena, const struct gpu_node *node)
 {
-    if (!site->driver || !site->capability)
+    if (!node->driver || !node->capability)
         return NULL;
-    struct driver_branches branches = cuda_branches_for(site->capability);
-    int branch = version_part(site->driver, 0);
+    struct driver_branches branches = cuda_branches_for(node->capability);
+    int branch = version_part(node->driver, 0);
     if (branch < branches.first)
         return arena_format(arena, "this GPU needs driver %d or later", branches.first);
     if (branch > branches.last)
@@ -85,10 +85,10 @@ static const char *find_mismatch(struct arena *arena, const struct site *site)
     return NULL;
 }
 
-struct site_fit site_judge(struct arena *arena, const struct site *site,
-                           const struct catalogue_entry *needs)
+struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
+                               const struct catalogue_entry *needs)
 {
-    static const struct site_fit by_support[] = {
+    static const struct node_fit by_support[] = {
         [SUPPORT_NATIVE] = { "yes", NULL, "native code" },
         [SUPPORT_UNMEASURED] = { "not measured", NULL, "nothing known rules it out" },
         [SUPPORT_JIT] = { "yes", NULL, "slow first start, through the driver's JIT" },
@@ -99,26 +99,26 @@ struct site_fit site_judge(struct arena *arena, const struct site *site,
         [SUPPORT_NO_CODE] = { "no", NULL, "no code for this GPU" },
         [SUPPORT_WRONG_NUMBERS] = { "no", NULL, "silently wrong numbers on Ampere and later" },
     };
-    const char *mismatch = find_mismatch(arena, site);
+    const char *mismatch = find_mismatch(arena, node);
     if (mismatch)
-        return (struct site_fit){ "no", gpu_support_name(SUPPORT_NO_CODE), mismatch };
-    int level = site->driver ? cuda_level_of_driver(site->driver) : 0;
+        return (struct node_fit){ "no", gpu_support_name(SUPPORT_NO_CODE), mismatch };
+    int level = node->driver ? cuda_level_of_driver(node->driver) : 0;
     enum driver_fit driver =
-        site->driver ? cuda_driver_fit(&needs->stack, level, site->driver) : DRIVER_FITS;
+        node->driver ? cuda_driver_fit(&needs->stack, level, node->driver) : DRIVER_FITS;
     if (driver == DRIVER_TOO_OLD)
-        return (struct site_fit){ "no", NULL, "the driver is too old" };
-    if (site->glibc && version_compare(site->glibc, needs->glibc) < 0)
-        return (struct site_fit){ "no", NULL, "glibc is too old" };
-    if (!site->capability && !site->driver)
-        return (struct site_fit){ "yes", NULL, "by glibc; add --driver and --gpu" };
-    if (!site->capability)
-        return (struct site_fit){ "yes", NULL,
+        return (struct node_fit){ "no", NULL, "the driver is too old" };
+    if (node->glibc && version_compare(node->glibc, needs->glibc) < 0)
+        return (struct node_fit){ "no", NULL, "glibc is too old" };
+    if (!node->capability && !node->driver)
+        return (struct node_fit){ "yes", NULL, "by glibc; add --driver and --gpu" };
+    if (!node->capability)
+        return (struct node_fit){ "yes", NULL,
                                   driver == DRIVER_FITS
                                       ? "by the driver; add --gpu"
                                       : "by minor-version compatibility; add --gpu" };
     const struct gpu_code *worst = NULL;
-    enum gpu_support support = gpu_support_of(&needs->stack, site->capability, level, &worst);
-    struct site_fit fit = by_support[support];
+    enum gpu_support support = gpu_support_of(&needs->stack, node->capability, level, &worst);
+    struct node_fit fit = by_support[support];
     fit.code = gpu_support_name(support);
     if (support == SUPPORT_JIT && !needs->stack.measured)
         fit.runs = "not measured";
@@ -127,7 +127,7 @@ struct site_fit site_judge(struct arena *arena, const struct site *site,
     return fit;
 }
 
-const char *site_describe_gpus(struct arena *arena, const struct catalogue_entry *needs)
+const char *node_fit_describe_gpus(struct arena *arena, const struct catalogue_entry *needs)
 {
     /* Those of desktop and server GPUs. */
     static const int capabilities[] = { 20, 30, 35, 37, 50, 52,  60,  61, 70,

@@ -1,6 +1,7 @@
 #include "recipe/revisions.h"
 
 #include "base/embedded.h"
+#include "formats/json.h"
 
 /* The file is compiled in, and the tests read it, so it cannot fail to parse. */
 static const struct json *load_corrections(struct arena *arena)

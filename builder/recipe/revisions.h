@@ -2,7 +2,7 @@
  * that it extends, so it stays valid only while that earlier text is kept. */
 #pragma once
 
-#include "formats/json.h"
+#include "base/stream.h"
 
 enum {
     REVISION_NEWEST = 0

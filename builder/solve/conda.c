@@ -3,6 +3,7 @@
 
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "packaging/pypi.h"
 #include "solve/solve.h"
 
@@ -10,9 +11,9 @@ enum {
     PIN_ROUNDS = 8
 };
 
-const char *solve_project_of(struct arena *arena, const struct lock_file *file)
+const char *solve_project_of(struct arena *arena, const struct locked_package *package)
 {
-    char *project = pypi_project(arena, file->name);
+    char *project = pypi_project(arena, package->name);
     if (text_ends(project, "-base"))
         *strrchr(project, '-') = '\0';
     return text_equal(project, "pytorch") ? "torch" : project;
@@ -52,8 +53,8 @@ static int add_record(struct solve *solve, const struct json *record, struct lis
                       struct error *err)
 {
     struct arena *arena = solve->arena;
-    struct lock_file *file = arena_alloc(arena, sizeof(*file));
-    *file = (struct lock_file){
+    struct locked_package *package = arena_alloc(arena, sizeof(*package));
+    *package = (struct locked_package){
         .kind = LOCK_CONDA,
         .name = json_get_text(record, "name"),
         .version = json_get_text(record, "version"),
@@ -63,32 +64,32 @@ static int add_record(struct solve *solve, const struct json *record, struct lis
         .subdir = json_get_text(record, "subdir"),
         .size_bytes = json_count(json_get(record, "size")),
     };
-    if (!file->name || !file->version || !file->file || !file->subdir || !file->sha256 ||
-        !*file->sha256)
+    if (!package->name || !package->version || !package->file || !package->subdir ||
+        !package->sha256 || !*package->sha256)
         return error_set(
             err,
             "the channel gives no SHA-256 for '%s', so it cannot be locked; ask for a newer build",
-            file->file ? file->file : "a package");
-    if (file->license && !*file->license)
-        file->license = NULL;
-    if (solve_omits(solve, file->name))
+            package->file ? package->file : "a package");
+    if (package->license && !*package->license)
+        package->license = NULL;
+    if (solve_omits(solve, package->name))
         return 0;
-    if (text_equal(file->name, "cudatoolkit-dev"))
+    if (text_equal(package->name, "cudatoolkit-dev"))
         return error_set(
             err, "cudatoolkit-dev is only a script that downloads an installer, and "
                  "tfbundle runs no package's scripts; use cudatoolkit or the cuda-* packages");
     if (is_python_project(arena, record)) {
-        bool by_pip = comes_from_pypi(solve, file->name);
-        if (by_pip && names_project(arena, &solve->recipe->conda, file->name))
+        bool by_pip = comes_from_pypi(solve, package->name);
+        if (by_pip && names_project(arena, &solve->recipe->conda, package->name))
             return error_set(err,
                              "the recipe names '%s' under both \"conda\" and \"pip\"; keep one",
-                             file->name);
-        list_add(arena, &solve->shared, file);
+                             package->name);
+        list_add(arena, &solve->shared, package);
         if (by_pip)
             return 0;
-        list_add(arena, &solve->supplied, file);
+        list_add(arena, &solve->supplied, package);
     }
-    list_add(arena, files, file);
+    list_add(arena, files, package);
     return 0;
 }
 
@@ -100,13 +101,13 @@ static struct process describe_run(struct solve *solve, const struct list *pins)
     /* Left to itself, micromamba applies the user's mirrors and credentials to the channel's name.
      */
     const char *channel =
-        solve->sources.conda_is_chosen ? solve->sources.conda.value : "conda-forge";
+        solve->registries.conda_is_chosen ? solve->registries.conda.value : "conda-forge";
     list_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--dry-run", "--json",
                  "--yes", "--platform", "linux-64", "--override-channels", "--channel", channel,
                  "--root-prefix", arena_format(arena, "%s/solver", solve->store), "--prefix",
                  arena_format(arena, "%s/never-created", solve->scratch), NULL);
-    if (solve->sources.ca_file.value)
-        list_add_all(arena, &process.argv, "--cacert-path", solve->sources.ca_file.value, NULL);
+    if (solve->registries.ca_file.value)
+        list_add_all(arena, &process.argv, "--cacert-path", solve->registries.ca_file.value, NULL);
     if (pins->count)
         list_add(arena, &process.environment,
                  arena_format(arena, "MAMBA_PINNED_PACKAGES=%s", list_join(arena, pins, ",")));
@@ -127,17 +128,17 @@ static struct list list_pins(const struct solve *solve, const struct list *steer
     struct arena *arena = solve->arena;
     struct list pins = { 0 };
     for (size_t i = 0; i < solve->kept.count; i++) {
-        const struct lock_file *file = solve->kept.items[i];
-        const char *build = strrchr(file->file, '-');
-        if (file->kind != LOCK_CONDA || !build || names_project(arena, steering, file->name))
+        const struct locked_package *package = solve->kept.items[i];
+        const char *build = strrchr(package->file, '-');
+        if (package->kind != LOCK_CONDA || !build || names_project(arena, steering, package->name))
             continue;
         build++;
         size_t length = strlen(build) - strlen(text_ends(build, ".conda")     ? ".conda"
                                                : text_ends(build, ".tar.bz2") ? ".tar.bz2"
                                                                               : "");
-        list_add(
-            arena, &pins,
-            arena_format(arena, "%s ==%s %.*s", file->name, file->version, (int)length, build));
+        list_add(arena, &pins,
+                 arena_format(arena, "%s ==%s %.*s", package->name, package->version, (int)length,
+                              build));
     }
     return pins;
 }

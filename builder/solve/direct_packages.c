@@ -15,21 +15,22 @@
 #include "store/store.h"
 
 /* `*path` is where the content lies. A file without a checksum stays out of the store. */
-static int obtain(const struct solve *solve, const struct lock_file *file, const char **path,
-                  struct error *err)
+static int download(const struct solve *solve, const struct locked_package *package,
+                    const char **path, struct error *err)
 {
     struct fetch fetch = {
         .arena = solve->arena,
         .store = solve->store,
         .from = solve->from,
-        .output = file->sha256 ? NULL : arena_format(solve->arena, "%s/unpinned", solve->scratch),
+        .output =
+            package->sha256 ? NULL : arena_format(solve->arena, "%s/unpinned", solve->scratch),
         .offline = solve->offline,
-        .is_pinning = !file->sha256,
+        .is_pinning = !package->sha256,
         .jobs = 1,
-        .sources = solve->sources,
+        .registries = solve->registries,
     };
     struct list files = { 0 };
-    list_add(solve->arena, &files, file);
+    list_add(solve->arena, &files, package);
     if (fetch_survey(&fetch, &files, err) < 0 || fetch_download(&fetch, &fetch.items, err) < 0)
         return -1;
     *path = ((struct fetch_item *)fetch.items.items[0])->path;
@@ -50,19 +51,20 @@ static int check_is_no_page(const char *path, struct error *err)
     return 0;
 }
 
-static int pin_content(const struct solve *solve, struct lock_file *file, const char *path,
+static int pin_content(const struct solve *solve, struct locked_package *package, const char *path,
                        struct error *err)
 {
     struct arena *arena = solve->arena;
     struct digest digest;
-    if (check_is_no_page(path, err) < 0 || (file->size_bytes = hash_file(path, &digest, err)) < 0)
+    if (check_is_no_page(path, err) < 0 ||
+        (package->size_bytes = hash_file(path, &digest, err)) < 0)
         return -1;
-    if (file->sha256 && !text_equal(file->sha256, digest.hex))
+    if (package->sha256 && !text_equal(package->sha256, digest.hex))
         return error_set(err, "'%s' has sha256 %s, but the recipe says %s; correct one of them",
-                         path, digest.hex, file->sha256);
-    file->sha256 = arena_copy(arena, digest.hex);
-    const char *stored = store_download_path(arena, solve->store, file->sha256);
-    if (file_size(stored) == file->size_bytes)
+                         path, digest.hex, package->sha256);
+    package->sha256 = arena_copy(arena, digest.hex);
+    const char *stored = store_download_path(arena, solve->store, package->sha256);
+    if (file_size(stored) == package->size_bytes)
         return 0;
     if (folder_create(path_parent(arena, stored), err) < 0)
         return -1;
@@ -70,45 +72,47 @@ static int pin_content(const struct solve *solve, struct lock_file *file, const 
     return downloaded && rename(path, stored) == 0 ? 0 : file_copy(path, stored, err);
 }
 
-static const struct lock_file *find_kept(const struct solve *solve, const struct lock_file *file)
+static const struct locked_package *find_kept(const struct solve *solve,
+                                              const struct locked_package *package)
 {
     for (size_t i = 0; i < solve->kept.count; i++) {
-        const struct lock_file *kept = solve->kept.items[i];
-        if (kept->kind == file->kind && text_equal(kept->name, file->name) &&
-            text_equal(kept->version, file->version) &&
-            (file->url ? text_equal(kept->url, file->url) : text_equal(kept->file, file->file)))
+        const struct locked_package *kept = solve->kept.items[i];
+        if (kept->kind == package->kind && text_equal(kept->name, package->name) &&
+            text_equal(kept->version, package->version) &&
+            (package->url ? text_equal(kept->url, package->url)
+                          : text_equal(kept->file, package->file)))
             return kept;
     }
     return NULL;
 }
 
-static int pin(const struct solve *solve, struct lock_file *file, struct error *err)
+static int pin(const struct solve *solve, struct locked_package *package, struct error *err)
 {
-    const struct lock_file *kept = find_kept(solve, file);
-    const char *path = file->location;
+    const struct locked_package *kept = find_kept(solve, package);
+    const char *path = package->location;
     if (path && file_size(path) >= 0)
-        return pin_content(solve, file, path, err);
-    if (kept && !file->sha256) {
-        file->sha256 = kept->sha256;
-        file->size_bytes = kept->size_bytes;
+        return pin_content(solve, package, path, err);
+    if (kept && !package->sha256) {
+        package->sha256 = kept->sha256;
+        package->size_bytes = kept->size_bytes;
     }
-    if (file->sha256 || (file->url && solve->leave_unpinned))
+    if (package->sha256 || (package->url && solve->leave_unpinned))
         return 0;
-    if (obtain(solve, file, &path, err) < 0 || pin_content(solve, file, path, err) < 0)
+    if (download(solve, package, &path, err) < 0 || pin_content(solve, package, path, err) < 0)
         return -1;
     log_line("Pinned %s to the copy that came now, because the recipe gives no checksum:\n"
              "  sha256 %s\n"
              "  Builds accept nothing else. If you can, compare it with a source that you trust.",
-             file->file, file->sha256);
+             package->file, package->sha256);
     return 0;
 }
 
-int solve_own_files(struct solve *solve, struct error *err)
+int solve_direct_packages(struct solve *solve, struct error *err)
 {
     for (size_t i = 0; i < solve->recipe->files.count; i++) {
         const struct recipe_file *wanted = solve->recipe->files.items[i];
-        struct lock_file *file = arena_alloc(solve->arena, sizeof(*file));
-        *file = (struct lock_file){
+        struct locked_package *package = arena_alloc(solve->arena, sizeof(*package));
+        *package = (struct locked_package){
             .kind = wanted->url ? LOCK_URL : LOCK_LOCAL,
             .name = wanted->name,
             .version = wanted->version,
@@ -119,49 +123,49 @@ int solve_own_files(struct solve *solve, struct error *err)
             .location = wanted->location,
             .size_bytes = wanted->size_bytes,
         };
-        if (pin(solve, file, err) < 0)
-            return error_wrap(err, "pinning %s", file->file);
-        if (file->sha256)
-            list_add(solve->arena, &solve->own, file);
+        if (pin(solve, package, err) < 0)
+            return error_wrap(err, "pinning %s", package->file);
+        if (package->sha256)
+            list_add(solve->arena, &solve->direct, package);
     }
     return 0;
 }
 
 /* uv judges a file by its name, and the store keeps none. */
-static int add_project(struct solve *solve, struct lock_file *file, const char *path,
+static int add_project(struct solve *solve, struct locked_package *package, const char *path,
                        struct error *err)
 {
     struct arena *arena = solve->arena;
     auto_buffer struct buffer metadata = { 0 };
-    const char *link = arena_format(arena, "%s/%s", solve->scratch, file->file);
+    const char *link = arena_format(arena, "%s/%s", solve->scratch, package->file);
     if (file_absolute(arena, path, &path, err) < 0 || solve_read_metadata(path, &metadata, err) < 0)
-        return error_wrap(err, "%s", file->file);
+        return error_wrap(err, "%s", package->file);
     if (symlink(path, link) < 0)
         return error_errno(err, "cannot create '%s'", link);
     const char *name = pypi_header(arena, buffer_text(&metadata), "Name");
-    if (!file->license)
-        file->license = pypi_license(arena, buffer_text(&metadata));
+    if (!package->license)
+        package->license = pypi_license(arena, buffer_text(&metadata));
     struct pair *project = arena_alloc(arena, sizeof(*project));
-    *project = (struct pair){ pypi_project(arena, name ? name : file->name), file->file };
+    *project = (struct pair){ pypi_project(arena, name ? name : package->name), package->file };
     list_add(arena, &solve->projects, project);
     return 0;
 }
 
-int solve_own_projects(struct solve *solve, struct error *err)
+int solve_direct_projects(struct solve *solve, struct error *err)
 {
-    for (size_t i = 0; i < solve->own.count; i++) {
-        struct lock_file *file = solve->own.items[i];
-        const struct recipe_file *wanted = recipe_find_file(solve->recipe, file->name);
+    for (size_t i = 0; i < solve->direct.count; i++) {
+        struct locked_package *package = solve->direct.items[i];
+        const struct recipe_file *wanted = recipe_find_file(solve->recipe, package->name);
         const char *path = NULL;
-        if (!wanted->as && !text_ends(file->file, ".whl"))
+        if (!wanted->as && !text_ends(package->file, ".whl"))
             continue;
-        if (obtain(solve, file, &path, err) == 0) {
-            if (add_project(solve, file, path, err) < 0)
+        if (download(solve, package, &path, err) == 0) {
+            if (add_project(solve, package, path, err) < 0)
                 return -1;
         } else if (wanted->sha256 && !interrupt_signal()) {
             log_warning("%s cannot be had here, so what it requires is not solved for; list that "
                         "under \"pip\", or add --from DIR",
-                        file->file);
+                        package->file);
         } else {
             return -1;
         }

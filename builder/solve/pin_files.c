@@ -1,12 +1,14 @@
 /* pip chooses each pinned project's file for the target. Only the file itself tells its licence,
  * and not every index gives hashes and sizes, so it is downloaded, and then kept in the store. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "common/versions.h"
 #include "formats/reader.h"
 #include "packaging/pypi.h"
@@ -17,7 +19,8 @@ enum {
     METADATA_LIMIT_BYTES = 16 << 20
 };
 
-static const struct lock_file *find_earlier(const struct solve *solve, const struct lock_file *pin)
+static const struct locked_package *find_earlier(const struct solve *solve,
+                                                 const struct locked_package *pin)
 {
     const char *python = lock_python_release(solve->arena, solve->lock);
     for (size_t i = 0; i < solve->earlier.count; i++) {
@@ -25,11 +28,11 @@ static const struct lock_file *find_earlier(const struct solve *solve, const str
         if (!text_equal(lock_python_release(solve->arena, lock), python) ||
             version_compare(lock->glibc, solve->lock->glibc) > 0)
             continue;
-        for (size_t j = 0; j < lock->files.count; j++) {
-            const struct lock_file *file = lock->files.items[j];
-            if (file->kind == pin->kind && text_equal(file->name, pin->name) &&
-                text_equal(file->version, pin->version))
-                return file;
+        for (size_t j = 0; j < lock->packages.count; j++) {
+            const struct locked_package *package = lock->packages.items[j];
+            if (package->kind == pin->kind && text_equal(package->name, pin->name) &&
+                text_equal(package->version, pin->version))
+                return package;
         }
     }
     return NULL;
@@ -58,14 +61,14 @@ static int download(struct solve *solve, const struct list *pins, const char *fo
                     struct error *err)
 {
     struct arena *arena = solve->arena;
-    const struct sources *sources = &solve->sources;
+    const struct registries *registries = &solve->registries;
     struct process process = { .folder = solve->scratch };
     list_extend(arena, &process.argv, &solve->solvers.pip);
     list_add_all(arena, &process.argv, "download", "--quiet", "--no-deps", "--no-cache-dir",
                  "--no-input", "--disable-pip-version-check", "--dest", folder, NULL);
     add_target(solve, &process.argv);
     for (size_t i = 0; i < pins->count; i++) {
-        const struct lock_file *pin = pins->items[i];
+        const struct locked_package *pin = pins->items[i];
         list_add_all(arena, &process.argv,
                      pin->kind == LOCK_SDIST ? "--no-binary" : "--only-binary", pin->name,
                      arena_format(arena, "%s==%s", pin->name, pin->version), NULL);
@@ -73,12 +76,12 @@ static int download(struct solve *solve, const struct list *pins, const char *fo
     list_add_all(arena, &process.environment, "PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL",
                  "PIP_CONSTRAINT", "PIP_REQUIRE_VIRTUALENV=0",
                  arena_format(arena, "TMPDIR=%s", solve->scratch), NULL);
-    if (sources->pypi.value)
+    if (registries->pypi.value)
         list_add(arena, &process.environment,
-                 arena_format(arena, "PIP_INDEX_URL=%s", sources->pypi.value));
-    if (sources->ca_file.value)
+                 arena_format(arena, "PIP_INDEX_URL=%s", registries->pypi.value));
+    if (registries->ca_file.value)
         list_add(arena, &process.environment,
-                 arena_format(arena, "PIP_CERT=%s", sources->ca_file.value));
+                 arena_format(arena, "PIP_CERT=%s", registries->ca_file.value));
     log_line("Downloading %zu files with pip, into the store at %s", pins->count, solve->store);
     return process_run(arena, &process, err);
 }
@@ -95,7 +98,7 @@ static int keep_metadata(void *context, const struct member *member, struct erro
 
 int solve_read_metadata(const char *path, struct buffer *metadata, struct error *err)
 {
-    return reader_walk_file(path, (struct visitor){ keep_metadata, metadata, .crew = NULL }, err);
+    return reader_walk_file(path, (struct visitor){ keep_metadata, metadata, .spare = NULL }, err);
 }
 
 static int describe_file(struct solve *solve, const char *path, const struct list *pins,
@@ -109,7 +112,7 @@ static int describe_file(struct solve *solve, const char *path, const struct lis
         return -1;
     const char *name = pypi_header(arena, buffer_text(&metadata), "Name");
     for (size_t i = 0; name && i < pins->count; i++) {
-        struct lock_file *pin = pins->items[i];
+        struct locked_package *pin = pins->items[i];
         if (!text_equal(pin->name, pypi_project(arena, name)))
             continue;
         pin->file = path_base(path);
@@ -129,8 +132,8 @@ int solve_pin_files(struct solve *solve, const struct list *pins, struct error *
     struct arena *arena = solve->arena;
     struct list unknown = { 0 }, names = { 0 };
     for (size_t i = 0; i < pins->count; i++) {
-        struct lock_file *pin = pins->items[i];
-        const struct lock_file *earlier = find_earlier(solve, pin);
+        struct locked_package *pin = pins->items[i];
+        const struct locked_package *earlier = find_earlier(solve, pin);
         if (earlier)
             *pin = *earlier;
         else
@@ -151,7 +154,7 @@ int solve_pin_files(struct solve *solve, const struct list *pins, struct error *
             return error_wrap(err, "%s", path_base(path));
     }
     for (size_t i = 0; i < unknown.count; i++) {
-        const struct lock_file *pin = unknown.items[i];
+        const struct locked_package *pin = unknown.items[i];
         if (!pin->file)
             return error_set(err, "pip saved no file for %s %s", pin->name, pin->version);
     }

@@ -1,11 +1,11 @@
 /* The PyPI half of a lock: uv chooses the versions. */
-#include "packaging/pypi.h"
-
 #include <string.h>
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "common/versions.h"
+#include "packaging/pypi.h"
 #include "packaging/requirement.h"
 #include "solve/solve.h"
 
@@ -40,11 +40,11 @@ static int write_constraints(const struct solve *solve, bool beside_conda, struc
     struct list lines = { 0 };
     list_extend(arena, &lines, &solve->recipe->constraints);
     for (size_t i = 0; beside_conda && i < solve->supplied.count; i++) {
-        const struct lock_file *file = solve->supplied.items[i];
-        const char *project = solve_project_of(arena, file);
+        const struct locked_package *package = solve->supplied.items[i];
+        const char *project = solve_project_of(arena, package);
         if (!text_is_word(project, "-") || *project == '-')
             continue;
-        list_add(arena, &lines, arena_format(arena, "%s==%s", project, file->version));
+        list_add(arena, &lines, arena_format(arena, "%s==%s", project, package->version));
         list_add_all(arena, argv, "--no-emit-package", project, NULL);
     }
     list_add_all(arena, argv, "--constraint", "constraints.txt", NULL);
@@ -56,10 +56,10 @@ static int write_preferences(const struct solve *solve, struct list *argv, struc
 {
     struct list lines = { 0 };
     for (size_t i = 0; i < solve->kept.count; i++) {
-        const struct lock_file *file = solve->kept.items[i];
-        if (file->kind == LOCK_WHEEL || file->kind == LOCK_SDIST)
+        const struct locked_package *package = solve->kept.items[i];
+        if (package->kind == LOCK_WHEEL || package->kind == LOCK_SDIST)
             list_add(solve->arena, &lines,
-                     arena_format(solve->arena, "%s==%s", file->name, file->version));
+                     arena_format(solve->arena, "%s==%s", package->name, package->version));
     }
     list_add_all(solve->arena, argv, "--output-file", "pins.txt", NULL);
     return write_lines(solve, "pins.txt", &lines, err);
@@ -85,7 +85,7 @@ static int describe_run(struct solve *solve, bool beside_conda, struct process *
                         struct error *err)
 {
     struct arena *arena = solve->arena;
-    const struct sources *sources = &solve->sources;
+    const struct registries *registries = &solve->registries;
     *process = (struct process){ .folder = solve->scratch };
     /* --python names the interpreter that reads source archives; it is not the target. */
     list_add_all(arena, &process->argv, solve->solvers.uv, "pip", "compile", "-", "--no-header",
@@ -97,12 +97,12 @@ static int describe_run(struct solve *solve, bool beside_conda, struct process *
     list_add_all(arena, &process->environment, "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL",
                  "UV_FIND_LINKS", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_PYTHON_DOWNLOADS=never",
                  NULL);
-    if (sources->pypi.value)
+    if (registries->pypi.value)
         list_add_all(arena, &process->environment, "UV_NO_CONFIG=1",
-                     arena_format(arena, "UV_DEFAULT_INDEX=%s", sources->pypi.value), NULL);
-    if (sources->ca_file.value)
+                     arena_format(arena, "UV_DEFAULT_INDEX=%s", registries->pypi.value), NULL);
+    if (registries->ca_file.value)
         list_add(arena, &process->environment,
-                 arena_format(arena, "SSL_CERT_FILE=%s", sources->ca_file.value));
+                 arena_format(arena, "SSL_CERT_FILE=%s", registries->ca_file.value));
     if (write_preferences(solve, &process->argv, err) < 0)
         return -1;
     return write_constraints(solve, beside_conda, &process->argv, err);
@@ -134,7 +134,7 @@ static int read_pins(struct solve *solve, const char *output, const struct list 
             continue;
         if (!version)
             return error_set(err, "uv printed '%s' where NAME==VERSION was expected", line);
-        struct lock_file *pin = arena_alloc(arena, sizeof(*pin));
+        struct locked_package *pin = arena_alloc(arena, sizeof(*pin));
         pin->name = pypi_project(arena, line);
         pin->version = arena_slice(arena, version + 2, strcspn(version + 2, " ;"));
         pin->kind = list_has(sdists, pin->name) ? LOCK_SDIST : LOCK_WHEEL;
@@ -175,11 +175,11 @@ static struct list list_kept_sdists(const struct solve *solve, const struct list
 {
     struct list names = { 0 };
     for (size_t i = 0; i < solve->kept.count; i++) {
-        const struct lock_file *file = solve->kept.items[i];
-        const struct lock_file *pin =
-            pins ? lock_find(&(struct lock){ .files = *pins }, file->name) : NULL;
-        if (file->kind == LOCK_SDIST && (!pin || text_equal(pin->version, file->version)))
-            list_add(solve->arena, &names, file->name);
+        const struct locked_package *package = solve->kept.items[i];
+        const struct locked_package *pin =
+            pins ? lock_find(&(struct lock){ .packages = *pins }, package->name) : NULL;
+        if (package->kind == LOCK_SDIST && (!pin || text_equal(pin->version, package->version)))
+            list_add(solve->arena, &names, package->name);
     }
     return names;
 }

@@ -25,7 +25,7 @@ bool solve_omits(const struct solve *solve, const char *name)
 
 static int compare_files(const void *left, const void *right)
 {
-    const struct lock_file *a = left, *b = right;
+    const struct locked_package *a = left, *b = right;
     return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->name, b->name);
 }
 
@@ -34,20 +34,22 @@ static int check_file_names(struct arena *arena, const struct list *files, struc
 {
     struct map seen = { 0 };
     for (size_t i = 0; i < files->count; i++) {
-        const struct lock_file *file = files->items[i], *other = map_get(&seen, file->file);
+        const struct locked_package *package = files->items[i],
+                                    *other = map_get(&seen, package->file);
         if (other)
             return error_set(err,
                              "%s and %s both come as a file named '%s'; keep one, or rename it",
-                             other->name, file->name, file->file);
-        map_put(arena, &seen, file->file, file);
+                             other->name, package->name, package->file);
+        map_put(arena, &seen, package->file, package);
     }
     return 0;
 }
 
 static int solve_conda_half(struct solve *solve, const struct list *steering, struct error *err)
 {
-    solve->lock->files = (struct list){ 0 };
-    return solve->recipe->conda.count ? solve_conda(solve, steering, &solve->lock->files, err) : 0;
+    solve->lock->packages = (struct list){ 0 };
+    return solve->recipe->conda.count ? solve_conda(solve, steering, &solve->lock->packages, err)
+                                      : 0;
 }
 
 /* Adds a limit for each project on whose release conda and uv disagree; with a `complaint`, only
@@ -58,18 +60,19 @@ static bool steer(const struct solve *solve, const struct list *pins, const char
     struct arena *arena = solve->arena;
     size_t before = steering->count;
     for (size_t i = 0; i < solve->shared.count; i++) {
-        const struct lock_file *file = solve->shared.items[i];
-        const struct lock_file *pin =
-            lock_find(&(struct lock){ .files = *pins }, solve_project_of(arena, file));
+        const struct locked_package *package = solve->shared.items[i];
+        const struct locked_package *pin =
+            lock_find(&(struct lock){ .packages = *pins }, solve_project_of(arena, package));
         if (!pin || (complaint && !strstr(complaint, arena_format(arena, "%s==", pin->name))))
             continue;
         /* A bound leaves room for a release that conda-forge skipped. */
-        bool too_new = version_compare(file->version, pin->version) > 0;
-        const char *limit = arena_format(
-            arena, "%s %s%d.%d%s", file->name, too_new ? "<" : ">=", version_part(pin->version, 0),
-            version_part(pin->version, 1) + too_new, too_new ? ".0a0" : "");
+        bool too_new = version_compare(package->version, pin->version) > 0;
+        const char *limit =
+            arena_format(arena, "%s %s%d.%d%s", package->name,
+                         too_new ? "<" : ">=", version_part(pin->version, 0),
+                         version_part(pin->version, 1) + too_new, too_new ? ".0a0" : "");
         if (!version_range_holds((struct version_range){ pin->version, pin->version },
-                                 file->version) &&
+                                 package->version) &&
             !list_has(steering, limit))
             list_add(arena, steering, limit);
     }
@@ -102,11 +105,11 @@ static int solve_both_halves(struct solve *solve, struct list *pins, struct erro
 
 static int solve_files(struct solve *solve, struct error *err)
 {
-    struct list pins = { 0 }, *files = &solve->lock->files;
+    struct list pins = { 0 }, *files = &solve->lock->packages;
     if (solve_both_halves(solve, &pins, err) < 0)
         return -1;
     list_extend(solve->arena, files, &pins);
-    list_extend(solve->arena, files, &solve->own);
+    list_extend(solve->arena, files, &solve->direct);
     /* Before gigabytes are downloaded. */
     if (solve_check_stack(solve->recipe, solve->lock, err) < 0 ||
         solve_pin_files(solve, &pins, err) < 0)

@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "base/process.h"
 #include "fetch/registries.h"
 #include "recipe/lock.h"
 
@@ -16,7 +15,7 @@ struct solve {
     /* Set by the caller. */
     struct arena *arena;
     const struct recipe *recipe;
-    struct sources sources;
+    struct registries registries;
     const char *store;
     const char *scratch; /* an empty folder on the store's file system */
     const char *from;    /* a flat folder that may hold the recipe's own files, or NULL */
@@ -27,16 +26,16 @@ struct solve {
     struct solvers solvers;
 
     struct lock *lock;    /* the result */
-    struct list own;      /* of struct lock_file: the recipe's "files" */
+    struct list direct;   /* of struct lock_file: the recipe's "files" */
     struct list projects; /* of struct pair: those of them that uv must read, and their paths */
     struct list supplied; /* of struct lock_file: the Python projects that conda supplies */
     struct list shared;   /* of struct lock_file: those, and the ones that PyPI's replace */
 };
 
 /* Pins the recipe's "files", which needs no solver. Comes first. */
-int solve_own_files(struct solve *solve, struct error *err);
+int solve_direct_packages(struct solve *solve, struct error *err);
 /* Gets the content of those that are Python projects. */
-int solve_own_projects(struct solve *solve, struct error *err);
+int solve_direct_projects(struct solve *solve, struct error *err);
 int solve_recipe(struct solve *solve, struct error *err);
 /* Refuses a CUDA or cuDNN that the framework cannot use. Needs only names and versions. */
 int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err);
@@ -51,6 +50,6 @@ int solve_pypi(struct solve *solve, bool beside_conda, struct list *pins, struct
 int solve_pin_files(struct solve *solve, const struct list *pins, struct error *err);
 bool solve_omits(const struct solve *solve, const char *name);
 /* The name on PyPI of what a conda package installs. */
-const char *solve_project_of(struct arena *arena, const struct lock_file *file);
+const char *solve_project_of(struct arena *arena, const struct locked_package *package);
 /* The METADATA or PKG-INFO of a wheel or source archive; empty if it has none. */
 int solve_read_metadata(const char *path, struct buffer *metadata, struct error *err);

@@ -5,20 +5,20 @@
 #include "recipe/stacks.h"
 #include "solve/solve.h"
 
-static bool is_cuda(const struct lock_file *file)
+static bool is_cuda(const struct locked_package *package)
 {
     static const char *const names[] = {
         "cuda", "cudatoolkit", "cuda-cudart", "nvidia-cuda-runtime", "nvidia-cuda-runtime-cu[0-9]*",
         NULL
     };
-    return text_matches_any(file->name, names);
+    return text_matches_any(package->name, names);
 }
 
-static bool is_cudnn(const struct lock_file *file)
+static bool is_cudnn(const struct locked_package *package)
 {
     static const char *const names[] = { "cudnn", "libcudnn", "nvidia-cudnn",
                                          "nvidia-cudnn-cu[0-9]*", NULL };
-    return text_matches_any(file->name, names);
+    return text_matches_any(package->name, names);
 }
 
 static int refuse(const struct stack *stack, const char *what, const char *wanted,
@@ -36,19 +36,19 @@ static int check_files(struct arena *arena, const struct stack *stack, const str
 {
     const char *wanted = version_range_text(arena, stack->cuda), *claimed = recipe->cuda;
     bool has_cuda = false;
-    for (size_t i = 0; i < lock->files.count; i++) {
-        const struct lock_file *file = lock->files.items[i];
+    for (size_t i = 0; i < lock->packages.count; i++) {
+        const struct locked_package *package = lock->packages.items[i];
         const char *found =
-            arena_format(arena, "the recipe brings %s %s", file->name, file->version);
-        if (is_cudnn(file) && !version_range_holds(stack->cudnn, file->version))
+            arena_format(arena, "the recipe brings %s %s", package->name, package->version);
+        if (is_cudnn(package) && !version_range_holds(stack->cudnn, package->version))
             return refuse(stack, "cuDNN", version_range_text(arena, stack->cudnn), found, err);
-        if (!is_cuda(file))
+        if (!is_cuda(package))
             continue;
         has_cuda = true;
-        if (!version_range_holds(stack->cuda, file->version))
+        if (!version_range_holds(stack->cuda, package->version))
             return refuse(stack, "CUDA", wanted, found, err);
         if (claimed &&
-            !version_range_holds((struct version_range){ claimed, claimed }, file->version))
+            !version_range_holds((struct version_range){ claimed, claimed }, package->version))
             log_warning("\"cuda\" is %s, but %s; the driver that is asked for follows \"cuda\"",
                         claimed, found);
     }
@@ -64,7 +64,7 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
 {
     auto_arena struct arena *arena = arena_new();
     const char *name = NULL;
-    const struct lock_file *framework = lock_framework(lock, &name);
+    const struct locked_package *framework = lock_framework(lock, &name);
     struct list stacks = { 0 };
     /* conda-forge's builds state their own needs, and the table knows only the official wheels. */
     if (!framework || framework->kind == LOCK_CONDA)
@@ -72,8 +72,8 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
     if (stacks_load(arena, &stacks, err) < 0)
         return -1;
     const struct stack *stack = stacks_find(&stacks, name, framework->version);
-    if (!stack ||
-        (lock_file_is_own(framework) && !recipe_find_file(stack->recipe, framework->name))) {
+    if (!stack || (locked_package_is_direct(framework) &&
+                   !recipe_find_file(stack->recipe, framework->name))) {
         log_warning("this build of %s %s is not in the table, so only the audit checks its CUDA",
                     name, framework->version);
         return 0;

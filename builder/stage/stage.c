@@ -1,13 +1,15 @@
-#include "stage/stage_private.h"
+#include "stage/stage.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/path.h"
+#include "stage/stage_private.h"
 
 enum {
     EDIT_LIMIT_BYTES = 32 << 20

@@ -4,6 +4,8 @@
 #pragma once
 
 #include "base/hash.h"
+#include "base/stream.h"
+#include "formats/elf_file.h"
 #include "parallel/spare_threads.h"
 
 struct stage_owner {
@@ -87,7 +89,7 @@ int stage_settle(struct stage *stage, struct error *err);
 bool stage_lacks_hash(const struct stage_entry *entry);
 /* These two read a file unless its size and digest are known. */
 int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err);
-int stage_hash_all(struct stage *stage, struct crew *crew, const struct list *entries,
+int stage_hash_all(struct stage *stage, struct spare_threads *spare, const struct list *entries,
                    struct error *err);
 /* Settles, then hashes every file that is new or was changed. */
 int stage_seal(struct stage *stage, size_t jobs, struct error *err);

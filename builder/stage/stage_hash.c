@@ -1,6 +1,6 @@
 /* What the files of a stage hash to. */
 #include "parallel/hash_batch.h"
-#include "stage/stage.h"
+#include "stage/stage_private.h"
 
 bool stage_lacks_hash(const struct stage_entry *entry)
 {
@@ -29,7 +29,7 @@ static int note_digest(void *stage, void *item, const struct digest *digest, uin
     return 0;
 }
 
-int stage_hash_all(struct stage *stage, struct crew *crew, const struct list *entries,
+int stage_hash_all(struct stage *stage, struct spare_threads *spare, const struct list *entries,
                    struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
@@ -39,13 +39,14 @@ int stage_hash_all(struct stage *stage, struct crew *crew, const struct list *en
             list_add(arena, &lacking, entries->items[i]);
     }
     return hash_batch_run(
-        crew, &lacking, (struct hash_batch){ size_of_entry, open_entry, note_digest, stage }, err);
+        spare, &lacking, (struct hash_batch){ size_of_entry, open_entry, note_digest, stage }, err);
 }
 
 int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err)
 {
     struct list one = { (void *[]){ entry, NULL }, .count = 1 };
-    return stage_lacks_hash(entry) ? stage_hash_all(stage, &(struct crew){ 0 }, &one, err) : 0;
+    return stage_lacks_hash(entry) ? stage_hash_all(stage, &(struct spare_threads){ 0 }, &one, err)
+                                   : 0;
 }
 
 int stage_seal(struct stage *stage, size_t jobs, struct error *err)
@@ -54,5 +55,5 @@ int stage_seal(struct stage *stage, size_t jobs, struct error *err)
         return -1;
     auto_arena struct arena *arena = arena_new();
     struct list entries = stage_entries(stage, arena);
-    return stage_hash_all(stage, &(struct crew){ (int)jobs - 1 }, &entries, err);
+    return stage_hash_all(stage, &(struct spare_threads){ (int)jobs - 1 }, &entries, err);
 }

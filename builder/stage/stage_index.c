@@ -33,8 +33,8 @@ static int claim_locked(struct stage *stage, struct stage_entry *entry, struct e
         map_put(stage->arena, &stage->folders, arena_copy(stage->arena, folder), entry);
     }
     if (stage_find(stage, entry->path)) {
-        entry->disk_path = arena_format(stage->arena, ".rival-%zu", stage->rivals.count);
-        list_add(stage->arena, &stage->rivals, entry);
+        entry->disk_path = arena_format(stage->arena, ".rival-%zu", stage->duplicates.count);
+        list_add(stage->arena, &stage->duplicates, entry);
     } else {
         entry->disk_path = entry->path;
         list_add(stage->arena, &stage->entries, entry);
@@ -123,36 +123,36 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
 }
 
 /* Which of the two came first depends on timing, so the outcome must not. */
-static int settle_rival(struct stage *stage, struct stage_entry *rival, struct list *conflicts,
-                        struct error *err)
+static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
+                            struct list *conflicts, struct error *err)
 {
-    struct stage_entry *holder = stage_find(stage, rival->path);
-    int same = stage_compare(stage, holder, rival, err);
+    struct stage_entry *holder = stage_find(stage, duplicate->path);
+    int same = stage_compare(stage, holder, duplicate, err);
     if (same < 0)
         return -1;
-    const struct stage_owner *first = holder->owner, *second = rival->owner;
+    const struct stage_owner *first = holder->owner, *second = duplicate->owner;
     if (second->rank < first->rank) {
-        first = rival->owner;
+        first = duplicate->owner;
         second = holder->owner;
     }
     if (!same)
-        list_add(
-            stage->arena, conflicts,
-            arena_format(stage->arena, "  %s: %s and %s", rival->path, first->name, second->name));
+        list_add(stage->arena, conflicts,
+                 arena_format(stage->arena, "  %s: %s and %s", duplicate->path, first->name,
+                              second->name));
     holder->owner = first;
-    if (rival->executable && stage_make_executable(stage, holder, err) < 0)
+    if (duplicate->executable && stage_make_executable(stage, holder, err) < 0)
         return -1;
-    return stage_remove(stage, rival, err);
+    return stage_remove(stage, duplicate, err);
 }
 
 int stage_settle(struct stage *stage, struct error *err)
 {
     struct list conflicts = { 0 };
-    for (size_t i = 0; i < stage->rivals.count; i++) {
-        if (settle_rival(stage, stage->rivals.items[i], &conflicts, err) < 0)
+    for (size_t i = 0; i < stage->duplicates.count; i++) {
+        if (settle_duplicate(stage, stage->duplicates.items[i], &conflicts, err) < 0)
             return -1;
     }
-    stage->rivals = (struct list){ 0 };
+    stage->duplicates = (struct list){ 0 };
     if (conflicts.count == 0)
         return 0;
     list_sort_text(&conflicts);

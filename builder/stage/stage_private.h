@@ -17,10 +17,10 @@ struct stage {
     bool read_only;
     gid_t group; /* or -1 */
     pthread_mutex_t mutex;
-    struct list entries; /* including those removed since */
-    struct list rivals;  /* second claims on a path, written aside until they are compared */
-    struct map files;    /* path to entry */
-    struct map folders;  /* path to the first entry below it */
+    struct list entries;    /* including those removed since */
+    struct list duplicates; /* second claims on a path, written aside until they are compared */
+    struct map files;       /* path to entry */
+    struct map folders;     /* path to the first entry below it */
     struct open_folder {
         char *path;
         int fd;

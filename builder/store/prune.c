@@ -26,7 +26,7 @@ static void add_item(struct arena *arena, struct list *items, struct item found)
 
 static struct list list_items(struct arena *arena, const char *store)
 {
-    static const enum store_part by_hash[] = { PART_DOWNLOADS, PART_BYTECODE, PART_TREES };
+    static const enum store_part by_hash[] = { PART_DOWNLOADS, PART_BYTECODE, PART_UNPACKED };
     struct list items = { 0 };
     for (size_t i = 0; i < COUNT_OF(by_hash); i++) {
         auto_error struct error absent = { 0 };
@@ -36,7 +36,7 @@ static struct list list_items(struct arena *arena, const char *store)
         for (size_t j = 0; j < names.count; j++) {
             const char *name = names.items[j], *sha256 = arena_slice(arena, name, 64);
             bool is_partial = strstr(name, ".part");
-            if (hash_is_hex(sha256) && (is_partial || !name[64] || by_hash[i] == PART_TREES))
+            if (hash_is_hex(sha256) && (is_partial || !name[64] || by_hash[i] == PART_UNPACKED))
                 add_item(arena, &items,
                          (struct item){ is_partial ? PART_PARTIAL : by_hash[i],
                                         arena_format(arena, "%s/%s", folder, name), sha256 });
@@ -65,16 +65,16 @@ static uint64_t size_below(const char *path)
     return size;
 }
 
-static void count(struct inventory *inventory, const struct list *items)
+static void count(struct store_usage *usage, const struct list *items)
 {
     for (size_t i = 0; i < items->count; i++) {
         const struct item *item = items->items[i];
-        inventory->parts[item->part].count++;
-        inventory->parts[item->part].size_bytes += size_below(item->path);
+        usage->parts[item->part].count++;
+        usage->parts[item->part].size_bytes += size_below(item->path);
     }
 }
 
-void inventory_take(struct arena *arena, const char *store, struct inventory *found)
+void store_measure(struct arena *arena, const char *store, struct store_usage *found)
 {
     struct list items = list_items(arena, store);
     found->running = lease_read(arena, store, &(struct map){ 0 });
@@ -89,8 +89,8 @@ static bool is_older(const char *path, long age_days)
            (lstat(path, &status) == 0 && time(NULL) - status.st_mtime >= age_days * 24 * 3600);
 }
 
-int inventory_prune(struct arena *arena, const char *store, long age_days,
-                    struct inventory *removed, struct error *err)
+int store_prune(struct arena *arena, const char *store, long age_days, struct store_usage *removed,
+                struct error *err)
 {
     const char *announcement = NULL;
     struct map used = { 0 };
@@ -104,7 +104,7 @@ int inventory_prune(struct arena *arena, const char *store, long age_days,
     removed->running = lease_read(arena, store, &used);
 
     /* Builds wait while this runs, so it only renames, and deletes afterwards. */
-    struct list items = list_items(arena, store), doomed = { 0 };
+    struct list items = list_items(arena, store), removing = { 0 };
     int result = 0;
     for (size_t i = 0; result == 0 && i < items.count; i++) {
         struct item *item = items.items[i];
@@ -117,14 +117,14 @@ int inventory_prune(struct arena *arena, const char *store, long age_days,
             continue;
         } else if (rename(item->path, aside) == 0) {
             item->path = aside;
-            list_add(arena, &doomed, item);
+            list_add(arena, &removing, item);
         } else if (errno != ENOENT) {
             result = error_errno(err, "cannot remove '%s'", item->path);
         }
     }
     result |= folder_remove(announcement, err);
-    count(removed, &doomed);
-    for (size_t i = 0; i < doomed.count; i++)
-        result |= folder_remove(((struct item *)doomed.items[i])->path, err);
+    count(removed, &removing);
+    for (size_t i = 0; i < removing.count; i++)
+        result |= folder_remove(((struct item *)removing.items[i])->path, err);
     return result;
 }

@@ -2,29 +2,27 @@
  * may be a folder that holds other things too. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/list.h"
+#include "base/memory.h"
 
 enum store_part {
     PART_DOWNLOADS,
     PART_PARTIAL,
     PART_BYTECODE,
-    PART_TREES,
+    PART_UNPACKED,
     PART_SOLVER,
     PART_COUNT
 };
 
 extern const char *const store_part_names[PART_COUNT];
 
-struct inventory {
+struct store_usage {
     struct {
         uint64_t count, size_bytes;
     } parts[PART_COUNT];
     size_t running, spared; /* commands that use the store; and items that a prune left to them */
 };
 
-void inventory_take(struct arena *arena, const char *store, struct inventory *found);
+void store_measure(struct arena *arena, const char *store, struct store_usage *found);
 /* Removes what no running command uses, and what was last used at least that long ago. */
-int inventory_prune(struct arena *arena, const char *store, long age_days,
-                    struct inventory *removed, struct error *err);
+int store_prune(struct arena *arena, const char *store, long age_days, struct store_usage *removed,
+                struct error *err);

@@ -13,7 +13,7 @@
 #include "base/volume.h"
 
 enum {
-    OWN_LIMIT_BYTES = 256 << 20
+    DERIVED_LIMIT_BYTES = 256 << 20
 };
 
 int store_locate(struct arena *arena, const char *option, const char **store, struct error *err)
@@ -69,7 +69,7 @@ void store_note_use(const char *path)
     utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
-int store_write_own(const char *path, struct bytes content, struct error *err)
+int store_write_derived(const char *path, struct bytes content, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
     auto_buffer struct buffer sealed = { 0 };
@@ -80,14 +80,14 @@ int store_write_own(const char *path, struct bytes content, struct error *err)
     return file_replace(path, stream_of_bytes(&(struct bytes){ sealed.data, sealed.size }), err);
 }
 
-bool store_read_own(const char *path, struct buffer *content)
+bool store_read_derived(const char *path, struct buffer *content)
 {
     auto_error struct error ignored = { 0 };
     auto_close int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     uint64_t seal = 0;
     if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() ||
-        status.st_size < (off_t)sizeof(seal) || status.st_size > OWN_LIMIT_BYTES)
+        status.st_size < (off_t)sizeof(seal) || status.st_size > DERIVED_LIMIT_BYTES)
         return false;
     size_t size = (size_t)status.st_size;
     if (stream_fill(stream_of_fd(&fd), buffer_reserve(content, size), size, &ignored) !=

@@ -17,7 +17,7 @@ void store_release_partial(const char *path, const char *partial);
 void store_note_use(const char *path);
 /* What tfbundle derives has no hash in any lock. So it carries a checksum against damage, and is
  * read only if this user wrote it. */
-int store_write_own(const char *path, struct bytes content, struct error *err);
-bool store_read_own(const char *path, struct buffer *content);
+int store_write_derived(const char *path, struct bytes content, struct error *err);
+bool store_read_derived(const char *path, struct buffer *content);
 /* A store on the same file system as `folder`, for --link: this one, or else one in that folder. */
 const char *store_near(struct arena *arena, const char *store, const char *folder);

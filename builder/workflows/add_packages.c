@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/log.h"
-#include "base/path.h"
 #include "draft/draft.h"
 #include "workflows/lock.h"
 
@@ -16,30 +15,31 @@ enum {
 };
 
 /* "pandas,scipy>=1,<2" is two requirements. */
-static int read_value(struct wishes *wishes, const char *typed, struct error *err)
+static int read_value(struct project *project, const char *typed, struct error *err)
 {
-    char *start = arena_copy(wishes->arena, typed);
+    char *start = arena_copy(project->arena, typed);
     bool in_extras = false, whole = strpbrk(typed, "/;@") || file_exists(typed);
     for (char *at = start; *at && !whole; at++) {
         in_extras = *at == '[' || (in_extras && *at != ']');
         if (*at != ',' || in_extras || !isalpha((unsigned char)at[1 + strspn(at + 1, " ")]))
             continue;
         *at = '\0';
-        if (wishes_read_pip_line(wishes, "", "--with", start, err) < 0)
+        if (project_read_pip_line(project, "", "--with", start, err) < 0)
             return -1;
         start = at + 1;
     }
-    return wishes_read_pip_line(wishes, "", "--with", start, err);
+    return project_read_pip_line(project, "", "--with", start, err);
 }
 
-static const char *name_of(const struct recipe *base, const struct wishes *wishes)
+static const char *name_of(const struct recipe *base, const struct project *project)
 {
-    struct arena *arena = wishes->arena;
+    struct arena *arena = project->arena;
     struct list projects = { 0 };
-    for (size_t i = 0; i < wishes->items.count; i++) {
-        const char *project = ((struct wish *)wishes->items.items[i])->requirement.project;
-        if (!list_has(&projects, project))
-            list_add(arena, &projects, project);
+    for (size_t i = 0; i < project->dependencies.count; i++) {
+        const char *project_name =
+            ((struct dependency *)project->dependencies.items[i])->requirement.project;
+        if (!list_has(&projects, project_name))
+            list_add(arena, &projects, project_name);
     }
     list_sort_text(&projects);
     const char *all = list_join(arena, &projects, "-");
@@ -49,30 +49,30 @@ static const char *name_of(const struct recipe *base, const struct wishes *wishe
     return arena_format(arena, "%s-with-%s", base->name, all);
 }
 
-int derive_plan(const struct args *args, const struct recipe *base, const char *folder,
-                struct derivation *out, struct error *err)
+int add_packages_plan(const struct args *args, const struct recipe *base, const char *folder,
+                      struct extended_recipe *out, struct error *err)
 {
     struct arena *arena = args->arena;
-    struct wishes wishes = { .arena = arena };
+    struct project project = { .arena = arena };
     const struct list *typed = &args->values[OPTION_WITH];
     for (size_t i = 0; i < typed->count; i++) {
-        if (read_value(&wishes, typed->items[i], err) < 0)
+        if (read_value(&project, typed->items[i], err) < 0)
             return -1;
     }
-    if (wishes_translate(&wishes, err) < 0)
+    if (project_translate(&project, err) < 0)
         return -1;
     /* In a file such a line is skipped with a note, but here it is all that the user asked for. */
-    if (wishes.left_out.count)
-        return error_set(err, "%s", list_join(arena, &wishes.left_out, "\n"));
-    if (wishes.items.count == 0)
+    if (project.left_out.count)
+        return error_set(err, "%s", list_join(arena, &project.left_out, "\n"));
+    if (project.dependencies.count == 0)
         return error_usage(err, "--with names no package for Linux on x86-64");
-    struct draft draft = { &wishes,
+    struct draft draft = { &project,
                            arena_format(arena, "%s%s%s.json", folder, *folder ? "/" : "",
-                                        name_of(base, &wishes)),
+                                        name_of(base, &project)),
                            .base = base };
     if (draft_compose(&draft, &out->text, &out->recipe, err) < 0)
         return -1;
-    draft_print_notes(&wishes);
+    draft_print_notes(&project);
 
     auto_buffer struct buffer old = { 0 };
     if (!file_exists(draft.path) || args_has(args, OPTION_FORCE))
@@ -86,11 +86,12 @@ int derive_plan(const struct args *args, const struct recipe *base, const char *
         draft.path);
 }
 
-int derive_write(const struct args *args, const struct derivation *derivation, struct error *err)
+int add_packages_write(const struct args *args, const struct extended_recipe *extended,
+                       struct error *err)
 {
     struct arena *arena = args->arena;
-    const struct recipe *recipe = derivation->recipe;
-    struct bytes text = { derivation->text, strlen(derivation->text) };
+    const struct recipe *recipe = extended->recipe;
+    struct bytes text = { extended->text, strlen(extended->text) };
     struct locking locking;
     if (locking_solve(args, recipe, &locking, err) < 0 ||
         file_replace(recipe->path, stream_of_bytes(&text), err) < 0 ||

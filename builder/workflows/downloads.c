@@ -19,7 +19,7 @@ static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const c
     struct list items = { 0 };
     for (size_t i = 0; i < fetch->items.count; i++) {
         const struct fetch_item *item = fetch->items.items[i];
-        if (item->file->kind == LOCK_CONDA && !lock_file_is_nvidia(item->file))
+        if (item->locked->kind == LOCK_CONDA && !locked_package_is_nvidia(item->locked))
             list_add(arena, &items, item);
     }
     struct workspace workspace;
@@ -32,15 +32,15 @@ static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const c
         .lock = lock,
         .fetch = fetch,
         .items = &items,
-        .trees = fetch->sparer,
+        .unpacked = fetch->unpacked_context,
         .root = workspace.bundle,
         .scratch = workspace.scratch,
         .jobs = fetch->jobs,
     };
     int result = assembly_lay_out(&assembly, err);
     if (result == 0)
-        sources_ask_bundled_pip(arena, &fetch->sources,
-                                arena_format(arena, "%s/bin/python", workspace.bundle));
+        registries_ask_bundled_pip(arena, &fetch->registries,
+                                   arena_format(arena, "%s/bin/python", workspace.bundle));
     workspace_discard(&workspace);
     return result;
 }
@@ -55,10 +55,10 @@ static int begin(const struct args *args, const struct lock *lock, struct fetch 
         .offline = args_has(args, OPTION_OFFLINE),
         .jobs = args->jobs,
     };
-    for (size_t i = 0; i < lock->files.count; i++)
-        list_add(arena, hashes, ((struct lock_file *)lock->files.items[i])->sha256);
+    for (size_t i = 0; i < lock->packages.count; i++)
+        list_add(arena, hashes, ((struct locked_package *)lock->packages.items[i])->sha256);
     if (store_locate(arena, args_value(args, OPTION_CACHE), &fetch->store, err) < 0 ||
-        sources_load(arena, &fetch->sources, err) < 0)
+        registries_load(arena, &fetch->registries, err) < 0)
         return -1;
     return lease_take(arena, fetch->store, hashes, err);
 }
@@ -75,13 +75,13 @@ static int survey(const struct args *args, const struct lock *lock, const struct
     return ask_bundled_pip(fetch, lock, arena_format(args->arena, "%s/pip", scratch), err);
 }
 
-int obtain_into(const struct args *args, const struct lock *lock, const char *output,
-                struct fetch *fetch, struct error *err)
+int downloads_into(const struct args *args, const struct lock *lock, const char *output,
+                   struct fetch *fetch, struct error *err)
 {
     if (begin(args, lock, fetch, &(struct list){ 0 }, err) < 0)
         return -1;
     fetch->output = output;
-    return survey(args, lock, &lock->files, fetch, NULL, output, err) < 0
+    return survey(args, lock, &lock->packages, fetch, NULL, output, err) < 0
                ? -1
                : fetch_download(fetch, &fetch->items, err);
 }
@@ -92,13 +92,13 @@ static bool is_read_only(struct arena *arena, const char *store)
     return file_is_folder(downloads) && access(downloads, W_OK) < 0;
 }
 
-static bool has_tree(void *trees, const struct lock_file *file)
+static bool is_unpacked(void *unpacked, const struct locked_package *package)
 {
-    return trees_check(trees, file);
+    return unpacked_cache_check(unpacked, package);
 }
 
-static int open_trees(struct assembly *assembly, const char *destination, const struct list *hashes,
-                      struct error *err)
+static int open_unpacked_cache(struct assembly *assembly, const char *destination,
+                               const struct list *hashes, struct error *err)
 {
     struct fetch *fetch = assembly->fetch;
     const char *store =
@@ -108,13 +108,13 @@ static int open_trees(struct assembly *assembly, const char *destination, const 
         if (lease_take(fetch->arena, store, hashes, err) < 0)
             return -1;
     }
-    fetch->sparer = assembly->trees = trees_open(assembly, store);
-    fetch->is_spared = assembly->trees ? has_tree : NULL;
+    fetch->unpacked_context = assembly->unpacked = unpacked_cache_open(assembly, store);
+    fetch->is_unpacked = assembly->unpacked ? is_unpacked : NULL;
     return 0;
 }
 
-int obtain_for(const struct args *args, const struct workspace *workspace,
-               struct assembly *assembly, struct error *err)
+int downloads_for(const struct args *args, const struct workspace *workspace,
+                  struct assembly *assembly, struct error *err)
 {
     struct arena *arena = args->arena;
     struct fetch *fetch = arena_alloc(arena, sizeof(*fetch));
@@ -125,13 +125,14 @@ int obtain_for(const struct args *args, const struct workspace *workspace,
     assembly->root = workspace->bundle;
     assembly->scratch = workspace->scratch;
     assembly->jobs = args->jobs;
-    for (size_t i = 0; i < assembly->lock->files.count; i++) {
-        if (!assembly->cuda_from.count || !lock_file_is_nvidia(assembly->lock->files.items[i]))
-            list_add(arena, &files, assembly->lock->files.items[i]);
+    for (size_t i = 0; i < assembly->lock->packages.count; i++) {
+        if (!assembly->cuda_from.count ||
+            !locked_package_is_nvidia(assembly->lock->packages.items[i]))
+            list_add(arena, &files, assembly->lock->packages.items[i]);
     }
     if (begin(args, assembly->lock, fetch, &hashes, err) < 0 ||
         (args_has(args, OPTION_LINK) &&
-         open_trees(assembly, workspace->destination, &hashes, err) < 0))
+         open_unpacked_cache(assembly, workspace->destination, &hashes, err) < 0))
         return -1;
     if (is_read_only(arena, fetch->store)) {
         log_line("The store %s is read-only; what it lacks is downloaded for this command alone",
@@ -142,8 +143,8 @@ int obtain_for(const struct args *args, const struct workspace *workspace,
                   err);
 }
 
-int obtain_pinned(const struct args *args, const char *name, const struct workspace *workspace,
-                  struct error *err)
+int tool_prefix_install(const struct args *args, const char *name,
+                        const struct workspace *workspace, struct error *err)
 {
     struct arena *arena = args->arena;
     const char *recipe_name = arena_format(arena, "%s.json", name);
@@ -158,5 +159,6 @@ int obtain_pinned(const struct args *args, const char *name, const struct worksp
         lock_parse(arena, lock_name, locked, &lock, err) < 0)
         return -1;
     struct assembly assembly = { .recipe = recipe, .lock = lock };
-    return obtain_for(args, workspace, &assembly, err) < 0 ? -1 : assembly_lay_out(&assembly, err);
+    return downloads_for(args, workspace, &assembly, err) < 0 ? -1
+                                                              : assembly_lay_out(&assembly, err);
 }

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "bundle/workspace.h"
 #include "packaging/pypi.h"
+#include "recipe/lock_changes.h"
 #include "store/lease.h"
 #include "store/store.h"
 #include "workflows/tool_prefix.h"
@@ -57,13 +58,13 @@ static int choose_kept(const struct args *args, const struct lock *basis, struct
                                "--upgrade-package takes one name; a version goes into the recipe");
         list_add(arena, &named, pypi_project(arena, typed->items[i]));
     }
-    for (size_t i = 0; basis && i < basis->files.count; i++) {
-        const struct lock_file *file = basis->files.items[i];
-        const char *project = pypi_project(arena, file->name);
+    for (size_t i = 0; basis && i < basis->packages.count; i++) {
+        const struct locked_package *package = basis->packages.items[i];
+        const char *project = pypi_project(arena, package->name);
         list_add(arena, &locked, project);
         if (!list_has(&named, project) &&
-            (!args_has(args, OPTION_UPGRADE) || lock_file_is_own(file)))
-            list_add(arena, &solve->kept, file);
+            (!args_has(args, OPTION_UPGRADE) || locked_package_is_direct(package)))
+            list_add(arena, &solve->kept, package);
     }
     for (size_t i = 0; i < named.count; i++) {
         if (!list_has(&locked, named.items[i]))
@@ -81,7 +82,8 @@ static bool is_still_right(const struct args *args, const struct solve *solve,
     if (args_has(args, OPTION_UPGRADE) || args_has(args, OPTION_UPGRADE_PACKAGE) ||
         !text_equal(lock->recipe_sha256, recipe_digest(args->arena, solve->recipe)))
         return false;
-    struct list changes = lock_changes(args->arena, lock, &(struct lock){ .files = solve->own });
+    struct list changes =
+        lock_changes(args->arena, lock, &(struct lock){ .packages = solve->direct });
     for (size_t i = 0; i < changes.count; i++) {
         if (((struct lock_change *)changes.items[i])->new)
             return false;
@@ -93,7 +95,7 @@ static int solve_in_scratch(const struct args *args, struct solve *solve, struct
                             struct error *err)
 {
     const struct recipe *recipe = solve->recipe;
-    if (solve_own_files(solve, err) < 0)
+    if (solve_direct_packages(solve, err) < 0)
         return -1;
     if (own_lock && is_still_right(args, solve, own_lock)) {
         solve->lock = own_lock;
@@ -103,7 +105,7 @@ static int solve_in_scratch(const struct args *args, struct solve *solve, struct
         return error_set(
             err, "%s has to be solved, which --offline forbids; lock it on a connected machine",
             recipe->argument);
-    if (solve_own_projects(solve, err) < 0 || solvers_provide(args, solve, err) < 0)
+    if (solve_direct_projects(solve, err) < 0 || solvers_provide(args, solve, err) < 0)
         return -1;
     return solve_recipe(solve, err);
 }
@@ -121,7 +123,8 @@ int locking_solve(const struct args *args, const struct recipe *recipe, struct l
     };
     const struct recipe *owner = NULL;
     struct lock *basis = find_basis(&solve, &owner);
-    if (choose_kept(args, basis, &solve, err) < 0 || sources_load(arena, &solve.sources, err) < 0 ||
+    if (choose_kept(args, basis, &solve, err) < 0 ||
+        registries_load(arena, &solve.registries, err) < 0 ||
         store_locate(arena, args_value(args, OPTION_CACHE), &solve.store, err) < 0)
         return -1;
 

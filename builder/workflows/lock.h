@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "recipe/lock_changes.h"
+#include "recipe/lock.h"
 
 struct locking {
     struct lock *lock;

@@ -5,10 +5,8 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/log.h"
-#include "bundle/workspace.h"
 #include "common/versions.h"
 #include "workflows/downloads.h"
 
@@ -33,7 +31,7 @@ static int unpack(const struct args *args, const char *name, const char *root, s
     workspace_recover(arena, root);
     if (folder_remove(root, err) < 0 || workspace_create(arena, root, &workspace, err) < 0)
         return -1;
-    int result = obtain_pinned(args, arena_format(arena, "tools/%s", name), &workspace, err);
+    int result = tool_prefix_install(args, arena_format(arena, "tools/%s", name), &workspace, err);
     /* Another command may have been first, with the same files. */
     if (result == 0 && rename(workspace.bundle, root) < 0 && !file_exists(root))
         result = error_errno(err, "cannot rename it to '%s'", root);
@@ -83,8 +81,8 @@ static int provide_uv(const struct args *args, struct solve *solve, struct error
     const char *root = NULL;
     solvers->uv = "uv";
     solvers->python = "python3";
-    solvers->pip = sources_pip_command(arena);
-    sources_ask_pip(arena, &solve->sources);
+    solvers->pip = registries_pip_command(arena);
+    registries_ask_pip(arena, &solve->registries);
     if (solvers->pip.count && is_usable(arena, "uv", "0.8") && is_usable(arena, "python3", "3.9"))
         return 0;
     if (provide_pinned(args, solve, "uv", programs, &root, err) < 0)
@@ -93,7 +91,7 @@ static int provide_uv(const struct args *args, struct solve *solve, struct error
     solvers->python = arena_format(arena, "%s/bin/python", root);
     solvers->pip = (struct list){ 0 };
     list_add_all(arena, &solvers->pip, solvers->python, "-m", "pip", NULL);
-    sources_ask_bundled_pip(arena, &solve->sources, solvers->python);
+    registries_ask_bundled_pip(arena, &solve->registries, solvers->python);
     return 0;
 }
 

@@ -135,7 +135,7 @@ static void fuzz_index(struct arena *arena, struct bytes input)
     }
     placeholder_parse_has_prefix(arena, input.data);
     placeholder_parse_paths(arena, input, &(struct list){ 0 }, &err);
-    tree_index_parse(arena, input.data, &(struct tree_index){ 0 });
+    unpacked_index_parse(arena, input.data, &(struct unpacked_index){ 0 });
 }
 
 /* A recipe that is accepted prints as one that means the same, and a refusal says where. */
@@ -162,18 +162,18 @@ static void fuzz_recipe(struct arena *arena, struct bytes input)
     REQUIRE(text_equal(recipe_digest(arena, recipe), recipe_digest(arena, again)));
 }
 
-static void fuzz_wishes(struct arena *arena, struct bytes input)
+static void fuzz_project(struct arena *arena, struct bytes input)
 {
     auto_error struct error err = { 0 };
     auto_close int fd = as_file(input);
     const char *path = arena_format(arena, "/proc/self/fd/%d", fd);
     struct requirement requirement;
-    const char *project = NULL, *version = NULL;
+    const char *name = NULL, *version = NULL;
     if (requirement_parse(arena, input.data, &requirement, &err) == 0) {
         requirement_allows(&requirement, "1.2.3");
         requirement_is_foreign(&requirement);
     }
-    requirement_of_file(arena, input.data, &project, &version);
+    requirement_of_file(arena, input.data, &name, &version);
     requirement_wheel_fits(input.data, "3.9", "2.17");
     /* An include could name any file of this host, or a pipe. */
     for (const char *dash = input.data;
@@ -181,12 +181,12 @@ static void fuzz_wishes(struct arena *arena, struct bytes input)
         if (strchr("rc", dash[1]))
             return;
     }
-    struct wishes wishes = { .arena = arena };
-    if (wishes_read_requirements(&wishes, path, &err) == 0)
-        wishes_translate(&wishes, &err);
-    wishes = (struct wishes){ .arena = arena };
-    if (wishes_read_environment(&wishes, path, &err) == 0)
-        wishes_translate(&wishes, &err);
+    struct project project = { .arena = arena };
+    if (project_read_requirements(&project, path, &err) == 0)
+        project_translate(&project, &err);
+    project = (struct project){ .arena = arena };
+    if (project_read_environment(&project, path, &err) == 0)
+        project_translate(&project, &err);
 }
 
 static void compare_scanned(const char *ours, const cJSON *theirs)
@@ -225,7 +225,7 @@ const struct fuzz_target *fuzz_find(const char *name)
     static const struct fuzz_target targets[] = {
         { "makeself", fuzz_makeself }, { "zip", fuzz_zip },     { "bzip2", fuzz_bzip2 },
         { "fatbin", fuzz_fatbin },     { "index", fuzz_index }, { "recipe", fuzz_recipe },
-        { "wishes", fuzz_wishes },     { "scan", fuzz_scan },
+        { "project", fuzz_project },   { "scan", fuzz_scan },
     };
     http_init();
     elf_file_init();

@@ -69,7 +69,7 @@ def seeds():
                 ['a"\\/\n\x1f', "é", -1.5e-30, 0, None, False, {}, {"": [[]]}], ensure_ascii=False
             ),
         ],
-        "wishes": [REQUIREMENTS, ENVIRONMENT, "a-1.0-cp39-cp39-manylinux_2_17_x86_64.whl"],
+        "project": [REQUIREMENTS, ENVIRONMENT, "a-1.0-cp39-cp39-manylinux_2_17_x86_64.whl"],
     }
 
 

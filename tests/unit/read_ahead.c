@@ -8,7 +8,7 @@ enum {
     PIECE_BYTES = 70001
 };
 
-struct source {
+struct registry_setting {
     size_t position, helped_bytes;
     bool fails;
     pthread_t owner;
@@ -21,7 +21,7 @@ static unsigned char byte_at(size_t position)
 
 static ssize_t read_source(void *context, void *data, size_t size, struct error *err)
 {
-    struct source *source = context;
+    struct registry_setting *source = context;
     if (source->position == SOURCE_BYTES && source->fails)
         return error_set(err, "damaged");
     size_t count = 0;
@@ -32,12 +32,13 @@ static ssize_t read_source(void *context, void *data, size_t size, struct error 
 }
 
 /* The one idle thread is wanted back for 20 pieces in every 40. Returns the last read's result. */
-static ssize_t read_up_to(struct source *source, size_t limit, size_t *total, struct error *err)
+static ssize_t read_up_to(struct registry_setting *source, size_t limit, size_t *total,
+                          struct error *err)
 {
     static unsigned char piece[PIECE_BYTES];
-    struct crew crew = { 1 };
+    struct spare_threads spare = { 1 };
     source->owner = pthread_self();
-    struct read_ahead *ahead = read_ahead_open((struct stream){ read_source, source }, &crew);
+    struct read_ahead *ahead = read_ahead_open((struct stream){ read_source, source }, &spare);
     struct stream stream = read_ahead_stream(ahead);
     bool is_lent = true;
     ssize_t got = 1;
@@ -46,12 +47,12 @@ static ssize_t read_up_to(struct source *source, size_t limit, size_t *total, st
         for (ssize_t i = 0; i < got; i++)
             assert_true(piece[i] == byte_at((*total)++));
         if (round % 20 == 0) {
-            (is_lent ? crew_resume : crew_rest)(&crew);
+            (is_lent ? spare_threads_reclaim : spare_threads_release)(&spare);
             is_lent = !is_lent;
         }
     }
     read_ahead_close(&ahead);
-    assert_int_equal(crew.idle, is_lent);
+    assert_int_equal(spare.idle, is_lent);
     assert_true(source->helped_bytes > 0);
     return got;
 }
@@ -61,7 +62,7 @@ static void test_every_byte_comes_in_order(void **state)
     (void)state;
     auto_error struct error err = { 0 };
     size_t total = 0;
-    assert_int_equal(read_up_to(&(struct source){ 0 }, SIZE_MAX, &total, &err), 0);
+    assert_int_equal(read_up_to(&(struct registry_setting){ 0 }, SIZE_MAX, &total, &err), 0);
     assert_int_equal(total, SOURCE_BYTES);
 }
 
@@ -70,7 +71,8 @@ static void test_a_failure_at_the_end_is_passed_on(void **state)
     (void)state;
     auto_error struct error err = { 0 };
     size_t total = 0;
-    assert_int_equal(read_up_to(&(struct source){ .fails = true }, SIZE_MAX, &total, &err), -1);
+    assert_int_equal(
+        read_up_to(&(struct registry_setting){ .fails = true }, SIZE_MAX, &total, &err), -1);
     assert_string_equal(err.message, "damaged");
 }
 
@@ -78,7 +80,7 @@ static void test_closing_early_stops_the_helper(void **state)
 {
     (void)state;
     auto_error struct error err = { 0 };
-    struct source source = { 0 };
+    struct registry_setting source = { 0 };
     size_t total = 0;
     assert_true(read_up_to(&source, 1, &total, &err) > 0);
     assert_true(source.position < SOURCE_BYTES);
