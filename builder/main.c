@@ -34,15 +34,15 @@ static void prepare_process(void)
 static int find_command(struct arena *arena, const char *name, const struct command **out,
                         struct error *err)
 {
-    struct list names = { 0 };
+    struct texts names = { 0 };
     for (const struct command *const *command = all_commands; *command; command++) {
         if (text_equal((*command)->name, name)) {
             *out = *command;
             return 0;
         }
-        list_add(arena, &names, (*command)->name);
+        LIST_ADD(arena, &names, (*command)->name);
     }
-    list_add_all(arena, &names, "--version", "--help", NULL);
+    texts_add_all(arena, &names, "--version", "--help", NULL);
     return error_usage(err, "unknown command '%s'%s", name, text_suggest(arena, name, &names));
 }
 

@@ -10,11 +10,11 @@ struct process assembly_python(const struct assembly *assembly)
 {
     struct arena *arena = assembly->arena;
     struct process process = { .isolated = true, .folder = assembly->scratch };
-    list_add_all(arena, &process.argv, arena_format(arena, "%s/bin/python", assembly->root), "-B",
-                 NULL);
-    list_add_all(arena, &process.environment, arena_format(arena, "HOME=%s", assembly->scratch),
-                 arena_format(arena, "TMPDIR=%s", assembly->scratch), "PYTHONDONTWRITEBYTECODE=1",
-                 "PYTHONHASHSEED=0", "LC_ALL=C.UTF-8", NULL);
+    texts_add_all(arena, &process.argv, arena_format(arena, "%s/bin/python", assembly->root), "-B",
+                  NULL);
+    texts_add_all(arena, &process.environment, arena_format(arena, "HOME=%s", assembly->scratch),
+                  arena_format(arena, "TMPDIR=%s", assembly->scratch), "PYTHONDONTWRITEBYTECODE=1",
+                  "PYTHONHASHSEED=0", "LC_ALL=C.UTF-8", NULL);
     return process;
 }
 
@@ -26,23 +26,21 @@ static void list_packages(struct assembly *assembly)
         struct package *package = arena_alloc(arena, sizeof(*package));
         *package =
             (struct package){ { item->locked->name, .rank = i + 1 }, .locked = item->locked };
-        list_add(arena, &assembly->packages, package);
+        LIST_ADD(arena, &assembly->packages, package);
     }
-    for (size_t i = 0; i < assembly->recipe->omit.count; i++)
-        list_add(arena, &assembly->dropped,
-                 pypi_project(arena, ((struct pair *)assembly->recipe->omit.items[i])->key));
+    LIST_EACH (omitted, &assembly->recipe->omit)
+        LIST_ADD(arena, &assembly->dropped, pypi_project(arena, omitted->key));
     for (size_t i = 0; assembly->cuda_from.count && i < assembly->lock->packages.count; i++) {
         const struct locked_package *file = assembly->lock->packages.items[i];
         if (locked_package_is_nvidia(file))
-            list_add(arena, &assembly->dropped, file->name);
+            LIST_ADD(arena, &assembly->dropped, file->name);
     }
 }
 
 struct tally assembly_left_out(const struct assembly *assembly)
 {
     struct tally total = { 0 };
-    for (size_t i = 0; i < assembly->packages.count; i++) {
-        const struct package *package = assembly->packages.items[i];
+    LIST_EACH (package, &assembly->packages) {
         total.file_count += package->left_out.file_count;
         total.size_bytes += package->left_out.size_bytes;
     }
@@ -57,13 +55,12 @@ bool assembly_is_sdist(const struct assembly *assembly, const struct locked_pack
     return package->kind == LOCK_SDIST || (own && own->as);
 }
 
-static struct list select_packages(const struct assembly *assembly, bool sdists)
+static struct packages select_packages(const struct assembly *assembly, bool sdists)
 {
-    struct list chosen = { 0 };
-    for (size_t i = 0; i < assembly->packages.count; i++) {
-        const struct package *package = assembly->packages.items[i];
+    struct packages chosen = { 0 };
+    LIST_EACH (package, &assembly->packages) {
         if (assembly_is_sdist(assembly, package->locked) == sdists)
-            list_add(assembly->arena, &chosen, package);
+            LIST_ADD(assembly->arena, &chosen, package);
     }
     return chosen;
 }
@@ -72,9 +69,8 @@ static struct list select_packages(const struct assembly *assembly, bool sdists)
 static int check_links(struct assembly *assembly, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena);
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct stage_entry *entry = entries.items[i];
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
+    LIST_EACH (entry, &entries) {
         bool escapes = false;
         if (!entry->link || stage_resolve(assembly->stage, arena, entry->path, &escapes))
             continue;
@@ -91,11 +87,10 @@ static int check_links(struct assembly *assembly, struct error *err)
 
 static void report_skipped_scripts(const struct assembly *assembly)
 {
-    for (size_t i = 0; i < assembly->packages.count; i++) {
-        const struct package *package = assembly->packages.items[i];
+    LIST_EACH (package, &assembly->packages) {
         if (package->skipped_scripts.count)
             log_line("  %s: its script %s is not run", package->owner.name,
-                     list_join(assembly->arena, &package->skipped_scripts, ", "));
+                     texts_join(assembly->arena, &package->skipped_scripts, ", "));
     }
 }
 
@@ -109,24 +104,24 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
         assembly->site_packages = arena_format(arena, "%s/site-packages", assembly->stdlib);
     }
     list_packages(assembly);
-    struct list exclude = { 0 };
-    list_extend(arena, &exclude, &assembly->recipe->exclude);
+    struct texts exclude = { 0 };
+    LIST_EXTEND(arena, &exclude, &assembly->recipe->exclude);
     if (!assembly->dev)
-        list_extend(arena, &exclude, &assembly->recipe->headers);
+        LIST_EXTEND(arena, &exclude, &assembly->recipe->headers);
     if (stage_create(arena, assembly->root, &exclude, &assembly->stage, err) < 0)
         return -1;
-    for (size_t i = 0; i < assembly->cuda_from.count; i++) {
-        if (cuda_from_copy(assembly, assembly->cuda_from.items[i], err) < 0)
-            return error_wrap(err, "--cuda-from '%s'", (char *)assembly->cuda_from.items[i]);
+    LIST_EACH (folder, &assembly->cuda_from) {
+        if (cuda_from_copy(assembly, folder, err) < 0)
+            return error_wrap(err, "--cuda-from '%s'", folder);
     }
-    struct list packages = select_packages(assembly, false);
+    struct packages packages = select_packages(assembly, false);
     if (install_packages(assembly, err) < 0 ||
         wheel_add_borrowed_commands(assembly, &packages, err) < 0)
         return -1;
     report_skipped_scripts(assembly);
     if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0)
         return -1;
-    struct list entries = stage_entries(assembly->stage, arena);
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
     if (libraries_scan(assembly, &entries, err) < 0 ||
         libraries_serve_programs(assembly, &entries, err) < 0 ||
         unused_solver_leave_out(assembly, err) < 0 || cuda_root_lay_out(assembly, err) < 0 ||
@@ -151,15 +146,13 @@ static int install_built(void *context, void *item, struct error *err)
 }
 
 /* These come after the audit, so they may hold nothing that it would have had to judge. */
-static int check_purity(struct assembly *assembly, const struct list *sdists, struct error *err)
+static int check_purity(struct assembly *assembly, const struct packages *sdists, struct error *err)
 {
     if (stage_settle(assembly->stage, err) < 0 || check_links(assembly, err) < 0)
         return -1;
-    for (size_t i = 0; i < sdists->count; i++) {
-        const struct package *package = sdists->items[i];
+    LIST_EACH (package, sdists) {
 
-        for (size_t j = 0; j < package->entries.count; j++) {
-            const struct stage_entry *entry = package->entries.items[j];
+        LIST_EACH (entry, &package->entries) {
             if (entry->elf)
                 return error_set(err,
                                  "%s is not pure Python: it installs '%s'; choose a version that "
@@ -173,7 +166,7 @@ static int check_purity(struct assembly *assembly, const struct list *sdists, st
 int assembly_finish(struct assembly *assembly, struct error *err)
 {
     bool compile = assembly->bytecode && assembly->python;
-    struct list sdists = select_packages(assembly, true);
+    struct packages sdists = select_packages(assembly, true);
     if (compile) {
         log_line("Compiling bytecode");
         if (bytecode_compile(assembly, err) < 0)
@@ -182,8 +175,8 @@ int assembly_finish(struct assembly *assembly, struct error *err)
     /* All are built before any is installed, so that no build sees another half done. */
     if (sdists.count) {
         log_line("Building %zu source archive%s", sdists.count, sdists.count == 1 ? "" : "s");
-        if (pool_run(assembly->jobs, &sdists, build_sdist, assembly, err) < 0 ||
-            pool_run(assembly->jobs, &sdists, install_built, assembly, err) < 0 ||
+        if (pool_run(assembly->jobs, &sdists.untyped, build_sdist, assembly, err) < 0 ||
+            pool_run(assembly->jobs, &sdists.untyped, install_built, assembly, err) < 0 ||
             wheel_add_borrowed_commands(assembly, &sdists, err) < 0 ||
             check_purity(assembly, &sdists, err) < 0 ||
             (compile && bytecode_compile(assembly, err) < 0))
@@ -193,8 +186,7 @@ int assembly_finish(struct assembly *assembly, struct error *err)
         bytecode_credit_wheels(assembly);
     if (stage_seal(assembly->stage, assembly->jobs, err) < 0)
         return -1;
-    for (size_t i = 0; i < assembly->packages.count; i++) {
-        struct package *package = assembly->packages.items[i];
+    LIST_EACH (package, &assembly->packages) {
         if (package->dist_info && wheel_write_record(assembly, package, err) < 0)
             return -1;
     }

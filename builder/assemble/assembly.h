@@ -13,24 +13,26 @@ struct package {
     struct stage_owner owner;
     const struct locked_package *locked;
     const char *archive;
-    struct list entries;   /* of struct stage_entry: what it installed */
-    struct list added;     /* those and its links to licences and scripts */
-    struct map members;    /* member name to entry, for hard links */
-    const char *dist_info; /* of an installed wheel, else NULL */
-    struct list skipped_scripts;
-    struct list borrowed_commands; /* entry points into modules of other packages */
-    struct tally left_out;         /* by the recipe's "exclude" and "headers" */
+    struct stage_entries entries; /* of struct stage_entry: what it installed */
+    struct stage_entries added;   /* those and its links to licences and scripts */
+    struct map members;           /* member name to entry, for hard links */
+    const char *dist_info;        /* of an installed wheel, else NULL */
+    struct texts skipped_scripts;
+    struct texts borrowed_commands; /* entry points into modules of other packages */
+    struct tally left_out;          /* by the recipe's "exclude" and "headers" */
 };
+DEFINE_LIST(packages, struct package *);
 
 struct assembly {
     /* Set by the caller. */
     struct arena *arena;
     const struct recipe *recipe;
     const struct lock *lock;
-    struct fetch *fetch;      /* surveyed */
-    const struct list *items; /* of struct fetch_item; those that are missing get downloaded */
+    struct fetch *fetch; /* surveyed */
+    const struct fetch_items
+        *items; /* of struct fetch_item; those that are missing get downloaded */
     struct unpacked_cache *unpacked; /* for --link; or NULL */
-    struct list cuda_from;           /* folders that replace NVIDIA's packages */
+    struct texts cuda_from;          /* folders that replace NVIDIA's packages */
     const char *root;                /* the folder to create */
     const char *scratch;             /* an existing folder for temporary files */
     size_t jobs;
@@ -39,12 +41,12 @@ struct assembly {
 
     struct stage *stage;
     struct spare_threads spare;
-    struct list packages;   /* of struct package */
+    struct packages packages;
     struct stage_owner own; /* owns what tfbundle adds */
-    struct list dropped;    /* PyPI projects that are deliberately absent */
+    struct texts dropped;   /* PyPI projects that are deliberately absent */
     const char *python;     /* "3.6", or NULL; then the next two are NULL too */
     const char *stdlib, *site_packages;
-    struct list links_driver; /* top-level Python packages that link libcuda.so.1 */
+    struct texts links_driver; /* top-level Python packages that link libcuda.so.1 */
 };
 
 /* Everything up to a working tree, which the audit can judge. */

@@ -17,10 +17,11 @@ enum {
 };
 
 struct batch {
-    struct list sources; /* of struct stage_entry */
+    struct stage_entries sources;
     uint64_t size_bytes;
     const char *kept_path;
 };
+DEFINE_LIST(batches, struct batch *);
 
 /* These two run before the hook can judge bytecode or forbid writing it. Without their sources
  * Python has nothing to compare and nothing to write. */
@@ -43,13 +44,12 @@ static const char *bytecode_path(struct arena *arena, const struct assembly *ass
 
 /* Where the store keeps a batch's result: under everything that decides it. */
 static int find_kept_path(struct arena *arena, const struct assembly *assembly,
-                          const struct list *sources, const char **path, struct error *err)
+                          const struct stage_entries *sources, const char **path, struct error *err)
 {
     auto_buffer struct buffer key = { 0 };
     buffer_format(&key, "%s\n%s", lock_python(assembly->lock)->sha256,
                   embedded_find(COMPILER).data);
-    for (size_t i = 0; i < sources->count; i++) {
-        const struct stage_entry *source = sources->items[i];
+    LIST_EACH (source, sources) {
         struct stage_entry file = *stage_follow(assembly->stage, source->path);
         if (stage_hash(assembly->stage, &file, err) < 0)
             return -1;
@@ -61,26 +61,26 @@ static int find_kept_path(struct arena *arena, const struct assembly *assembly,
 }
 
 static int run_compiler(struct arena *arena, const struct assembly *assembly,
-                        const struct list *sources, struct bytes *result, struct error *err)
+                        const struct stage_entries *sources, struct bytes *result,
+                        struct error *err)
 {
     auto_buffer struct buffer request = { 0 };
-    for (size_t i = 0; i < sources->count; i++)
-        buffer_format(&request, "%s\n", ((struct stage_entry *)sources->items[i])->path);
+    LIST_EACH (source, sources)
+        buffer_format(&request, "%s\n", source->path);
     struct process process = assembly_python(assembly);
     process.folder = assembly->root;
     process.input = (struct bytes){ request.data, request.size };
-    list_add_all(arena, &process.argv, "-S", "-c", embedded_find(COMPILER).data, NULL);
+    texts_add_all(arena, &process.argv, "-S", "-c", embedded_find(COMPILER).data, NULL);
     if (process_run(arena, &process, err) < 0)
         return error_wrap(err, "compiling bytecode (--no-bytecode skips it)");
     *result = (struct bytes){ process.output, process.output_size };
     return 0;
 }
 
-static int add_results(struct arena *arena, struct assembly *assembly, const struct list *sources,
-                       struct bytes rest, struct error *err)
+static int add_results(struct arena *arena, struct assembly *assembly,
+                       const struct stage_entries *sources, struct bytes rest, struct error *err)
 {
-    for (size_t i = 0; i < sources->count; i++) {
-        const struct stage_entry *source = sources->items[i];
+    LIST_EACH (source, sources) {
         uint32_t size = 0;
         if (stream_fill(stream_of_bytes(&rest), &size, sizeof(size), err) != sizeof(size) ||
             size > rest.size)
@@ -128,16 +128,15 @@ static uint64_t size_of_batch(const void *batch)
 void bytecode_credit_wheels(struct assembly *assembly)
 {
     auto_arena struct arena *arena = arena_new();
-    for (size_t i = 0; i < assembly->packages.count; i++) {
-        struct package *package = assembly->packages.items[i];
+    LIST_EACH (package, &assembly->packages) {
         for (size_t j = package->dist_info ? package->entries.count : 0; j > 0; j--) {
             const struct stage_entry *source = package->entries.items[j - 1];
-            const struct stage_entry *compiled =
+            struct stage_entry *compiled =
                 text_ends(source->path, ".py")
                     ? stage_find(assembly->stage, bytecode_path(arena, assembly, source->path))
                     : NULL;
             if (compiled)
-                list_add(assembly->arena, &package->entries, compiled);
+                LIST_ADD(assembly->arena, &package->entries, compiled);
         }
     }
 }
@@ -145,36 +144,34 @@ void bytecode_credit_wheels(struct assembly *assembly)
 int bytecode_compile(struct assembly *assembly, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena), batches = { 0 }, replaced = { 0 };
+    struct stage_entries entries = stage_entries(assembly->stage, arena), replaced = { 0 };
+    struct batches batches = { 0 };
     struct batch *batch = NULL;
-    list_sort(&entries, compare_sources);
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct stage_entry *entry = entries.items[i];
+    list_sort(&entries.untyped, compare_sources);
+    LIST_EACH (entry, &entries) {
         if (!text_ends(entry->path, ".py") || !text_after(entry->path, assembly->stdlib) ||
             !stage_follow(assembly->stage, entry->path) ||
             stage_find(assembly->stage, bytecode_path(arena, assembly, entry->path)))
             continue;
         if (!batch || batch->sources.count == BATCH_FILES ||
-            ((struct stage_entry *)batch->sources.items[0])->owner != entry->owner) {
+            batch->sources.items[0]->owner != entry->owner) {
             batch = arena_alloc(arena, sizeof(*batch));
-            list_add(arena, &batches, batch);
+            LIST_ADD(arena, &batches, batch);
         }
-        list_add(arena, &batch->sources, entry);
+        LIST_ADD(arena, &batch->sources, entry);
         batch->size_bytes += entry->size_bytes;
         if (replaces_source(assembly, entry->path))
-            list_add(arena, &replaced, entry);
+            LIST_ADD(arena, &replaced, entry);
     }
     /* Beforehand, because nothing may look into the stage while threads add to it. */
-    for (size_t i = 0; i < batches.count; i++) {
-        batch = batches.items[i];
-        if (find_kept_path(arena, assembly, &batch->sources, &batch->kept_path, err) < 0)
+    LIST_EACH (planned, &batches) {
+        if (find_kept_path(arena, assembly, &planned->sources, &planned->kept_path, err) < 0)
             return -1;
     }
-    list_sort_largest_first(&batches, size_of_batch);
-    if (pool_run(assembly->jobs, &batches, compile_batch, assembly, err) < 0)
+    list_sort_largest_first(&batches.untyped, size_of_batch);
+    if (pool_run(assembly->jobs, &batches.untyped, compile_batch, assembly, err) < 0)
         return -1;
-    for (size_t i = 0; i < replaced.count; i++) {
-        const struct stage_entry *source = replaced.items[i];
+    LIST_EACH (source, &replaced) {
         if (stage_find(assembly->stage, bytecode_path(arena, assembly, source->path)) &&
             stage_remove(assembly->stage, source, err) < 0)
             return -1;

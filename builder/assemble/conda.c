@@ -55,7 +55,7 @@ static int visit_member(void *context, const struct member *member, struct error
     if (text_equal(member->name, "info/link.json"))
         return stream_collect(member->content, INFO_LIMIT_BYTES, &install->link, err);
     if (is_link_script(member->name) || text_after(member->name, "etc/conda/activate.d/"))
-        list_add(install->assembly->arena, &install->package->skipped_scripts,
+        LIST_ADD(install->assembly->arena, &install->package->skipped_scripts,
                  arena_copy(install->assembly->arena, member->name));
     return package_add_member(install->assembly, install->package, member, place, install, err);
 }
@@ -90,15 +90,14 @@ static int replace_placeholder(struct stage *stage, struct stage_entry *entry,
 static int replace_placeholders(struct install *install, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list placeholders = { 0 };
+    struct placeholders placeholders = { 0 };
     if (install->paths.size == 0)
         placeholders = placeholder_parse_has_prefix(arena, buffer_text(&install->has_prefix));
     else if (placeholder_parse_paths(arena,
                                      (struct bytes){ install->paths.data, install->paths.size },
                                      &placeholders, err) < 0)
         return -1;
-    for (size_t i = 0; i < placeholders.count; i++) {
-        const struct placeholder *placeholder = placeholders.items[i];
+    LIST_EACH (placeholder, &placeholders) {
         struct stage_entry *entry = map_get(&install->package->members, placeholder->path);
         if (entry && !entry->link &&
             replace_placeholder(install->assembly->stage, entry, placeholder, err) < 0)
@@ -111,8 +110,7 @@ static int replace_placeholders(struct install *install, struct error *err)
 static int expose_python_scripts(struct assembly *assembly, struct package *package,
                                  struct error *err)
 {
-    for (size_t i = 0; i < package->entries.count; i++) {
-        struct stage_entry *entry = package->entries.items[i];
+    LIST_EACH (entry, &package->entries) {
         const char *name = text_after(entry->path, "libexec/");
         bool is_python = false;
         if (!name || strchr(name, '/'))

@@ -90,12 +90,12 @@ int cuda_from_copy(struct assembly *assembly, const char *folder, struct error *
     bool found = false;
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         const char *from = arena_format(arena, "%s/%s", folder, rule->from);
-        struct list names = { 0 };
+        struct texts names = { 0 };
         if (file_is_folder(from) && folder_list(arena, from, &names, err) < 0)
             return -1;
-        for (size_t i = 0; i < names.count; i++) {
-            const char *source = arena_format(arena, "%s/%s", from, (char *)names.items[i]);
-            if (!rule->wanted(names.items[i]) || file_size(source) < 0)
+        LIST_EACH (name, &names) {
+            const char *source = arena_format(arena, "%s/%s", from, name);
+            if (!rule->wanted(name) || file_size(source) < 0)
                 continue;
             found |= rule->to != NULL;
             if (copy_file(&copying, rule, source, err) < 0)

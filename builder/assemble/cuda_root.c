@@ -93,9 +93,8 @@ static int link_part(struct assembly *assembly, const struct stage_entry *entry,
 int cuda_root_lay_out(struct assembly *assembly, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena);
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct stage_entry *entry = entries.items[i];
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
+    LIST_EACH (entry, &entries) {
         if (text_after(entry->path, "lib64/") && !library_is_gpu(entry->path + strlen("lib64/")))
             return error_set(err,
                              "%s puts '%s' on every program's library path; lib64/ is for GPU "

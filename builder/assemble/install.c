@@ -15,7 +15,7 @@ struct round {
     struct ready_queue *queue;
     atomic_bool failed;
     pthread_mutex_t mutex; /* guards the rest */
-    struct list unhashed;  /* of struct stage_entry */
+    struct stage_entries unhashed;
     uint64_t largest_unhashed_bytes;
 };
 
@@ -50,17 +50,16 @@ static int install_ready(struct round *round, size_t index, struct error *err)
 {
     struct assembly *assembly = round->assembly;
     struct package *package = assembly->packages.items[index];
-    package->archive = ((struct fetch_item *)assembly->items->items[index])->path;
+    package->archive = assembly->items->items[index]->path;
     if (assembly_is_sdist(assembly, package->locked))
         return 0;
     if (interrupt_check(err) < 0 || install_package(assembly, package, err) < 0)
         return -1;
     pthread_mutex_lock(&round->mutex);
-    for (size_t i = 0; i < package->added.count; i++) {
-        const struct stage_entry *entry = package->added.items[i];
+    LIST_EACH (entry, &package->added) {
         if (!stage_lacks_hash(entry))
             continue;
-        list_add(assembly->arena, &round->unhashed, entry);
+        LIST_ADD(assembly->arena, &round->unhashed, entry);
         if (entry->size_bytes > round->largest_unhashed_bytes)
             round->largest_unhashed_bytes = entry->size_bytes;
     }
@@ -73,12 +72,12 @@ static int install_ready(struct round *round, size_t index, struct error *err)
 static int hash_if_due(struct round *round, struct error *err)
 {
     uint64_t ready_bytes = ready_queue_bytes(round->queue);
-    struct list entries = { 0 };
+    struct stage_entries entries = { 0 };
     pthread_mutex_lock(&round->mutex);
     uint64_t largest = round->largest_unhashed_bytes;
     if (ready_bytes == 0 || (largest > URGENT_HASH_BYTES && largest > 2 * ready_bytes)) {
         entries = round->unhashed;
-        round->unhashed = (struct list){ 0 };
+        round->unhashed = (struct stage_entries){ 0 };
         round->largest_unhashed_bytes = 0;
     }
     pthread_mutex_unlock(&round->mutex);

@@ -12,14 +12,14 @@
 /* Keeps the entries that start at the file's own folder and stay inside the bundle. */
 static const char *confine(struct arena *arena, const char *path, const char *run_path)
 {
-    struct list entries = list_split(arena, run_path, ":"), kept = { 0 };
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *rest = elf_after_origin(entries.items[i]);
+    struct texts entries = texts_split(arena, run_path, ":"), kept = { 0 };
+    LIST_EACH (entry, &entries) {
+        const char *rest = elf_after_origin(entry);
         if (rest && (!*rest || *rest == '/') &&
             path_fold(arena, path_parent(arena, path), rest + strspn(rest, "/")))
-            list_add(arena, &kept, entries.items[i]);
+            LIST_ADD(arena, &kept, entry);
     }
-    return list_join(arena, &kept, ":");
+    return texts_join(arena, &kept, ":");
 }
 
 static int confine_run_path(struct assembly *assembly, struct stage_entry *entry, struct error *err)
@@ -55,24 +55,25 @@ static int scan_entry(void *context, void *item, struct error *err)
 int libraries_scan_added(struct assembly *assembly, const struct package *package,
                          struct error *err)
 {
-    return pool_run_with(&assembly->spare, &package->added, scan_entry, assembly, err);
+    return pool_run_with(&assembly->spare, &package->added.untyped, scan_entry, assembly, err);
 }
 
 static void note_driver_users(struct assembly *assembly, const struct stage_entry *entry)
 {
     const char *rest = text_after(entry->path, assembly->site_packages);
-    if (!rest || !entry->elf || !list_has(&entry->elf->needed, "libcuda.so.1"))
+    if (!rest || !entry->elf || !texts_have(&entry->elf->needed, "libcuda.so.1"))
         return;
     const char *module = arena_slice(assembly->arena, rest + 1, strcspn(rest + 1, "/."));
     /* "nvidia" is only a folder of libraries: importing it loads none. */
     if (text_is_word(module, "_") && !text_equal(module, "nvidia") &&
-        !list_has(&assembly->links_driver, module))
-        list_add(assembly->arena, &assembly->links_driver, module);
+        !texts_have(&assembly->links_driver, module))
+        LIST_ADD(assembly->arena, &assembly->links_driver, module);
 }
 
-int libraries_scan(struct assembly *assembly, const struct list *entries, struct error *err)
+int libraries_scan(struct assembly *assembly, const struct stage_entries *entries,
+                   struct error *err)
 {
-    if (pool_run(assembly->jobs, entries, scan_entry, assembly, err) < 0)
+    if (pool_run(assembly->jobs, &entries->untyped, scan_entry, assembly, err) < 0)
         return -1;
     for (size_t i = 0; assembly->python && i < entries->count; i++)
         note_driver_users(assembly, entries->items[i]);
@@ -84,10 +85,10 @@ static const char *find_searched_folder(const struct assembly *assembly,
                                         const struct stage_entry *program)
 {
     struct arena *arena = assembly->arena;
-    struct list entries =
-        list_split(arena, program->elf->run_path ? program->elf->run_path : "", ":");
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *rest = elf_after_origin(entries.items[i]);
+    struct texts entries =
+        texts_split(arena, program->elf->run_path ? program->elf->run_path : "", ":");
+    LIST_EACH (entry, &entries) {
+        const char *rest = elf_after_origin(entry);
         const char *folder =
             path_fold(arena, path_parent(arena, program->path), rest + strspn(rest, "/"));
         if (text_after(folder, assembly->site_packages) &&
@@ -97,7 +98,7 @@ static const char *find_searched_folder(const struct assembly *assembly,
     return NULL;
 }
 
-int libraries_serve_programs(struct assembly *assembly, const struct list *entries,
+int libraries_serve_programs(struct assembly *assembly, const struct stage_entries *entries,
                              struct error *err)
 {
     struct arena *arena = assembly->arena;

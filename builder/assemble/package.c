@@ -67,7 +67,7 @@ int package_add_member(struct assembly *assembly, struct package *package,
         package->left_out.file_count++;
         package->left_out.size_bytes += member->type == MEMBER_FILE ? member->size_bytes : 0;
     } else if (result == 0) {
-        list_add(arena, &package->entries, entry);
+        LIST_ADD(arena, &package->entries, entry);
         map_put(arena, &package->members, arena_copy(arena, member->name), entry);
     }
     return result;
@@ -81,7 +81,7 @@ int package_add_text(struct assembly *assembly, struct package *package, const c
                         (struct bytes){ text, strlen(text) }, &entry, err) < 0)
         return -1;
     if (entry)
-        list_add(assembly->arena, &package->entries, entry);
+        LIST_ADD(assembly->arena, &package->entries, entry);
     return 0;
 }
 

@@ -99,10 +99,10 @@ static const char *describe_facts(struct assembly *assembly)
     const struct locked_package *tensorflow = lock_tensorflow(assembly->lock);
     bool early = tensorflow && version_compare(tensorflow->version, "1.13") < 0;
     const char *variable = !assembly->recipe->cuda ? "" : early ? "TF_XLA_FLAGS" : "XLA_FLAGS";
-    struct list jobs = { 0 }, grants = { 0 };
+    struct texts jobs = { 0 }, grants = { 0 };
     for (const struct scheduler *scheduler = schedulers; scheduler->name; scheduler++) {
-        list_add(assembly->arena, &jobs, scheduler->job);
-        list_add_all(assembly->arena, &grants, scheduler->grants[0], scheduler->grants[1], NULL);
+        LIST_ADD(assembly->arena, &jobs, scheduler->job);
+        texts_add_all(assembly->arena, &grants, scheduler->grants[0], scheduler->grants[1], NULL);
     }
     return arena_format(assembly->arena,
                         "XLA_VARIABLE = \"%s\"\nXLA_FOLDER = \"%s\"\n"
@@ -110,9 +110,9 @@ static const char *describe_facts(struct assembly *assembly)
                         "JOB_VARIABLES = \"%s\"\nGRANT_VARIABLES = \"%s\"\n",
                         variable, early ? "/nvvm/libdevice" : "",
                         has_later_ptxas(assembly) ? "/" WITHOUT_PTXAS : "",
-                        list_join(assembly->arena, &assembly->links_driver, " "),
-                        list_join(assembly->arena, &jobs, " "),
-                        list_join(assembly->arena, &grants, " "));
+                        texts_join(assembly->arena, &assembly->links_driver, " "),
+                        texts_join(assembly->arena, &jobs, " "),
+                        texts_join(assembly->arena, &grants, " "));
 }
 
 /* `encodings` is the first module that Python reads from disk, whatever its options. A hook there
@@ -166,11 +166,10 @@ static const struct stage_entry *find_program(const struct assembly *assembly, c
     const struct stage_entry *program =
         stage_find(assembly->stage, arena_format(arena, "libexec/%s", name));
     const char *pattern = arena_format(arena, "libexec/*/bin/%s", name);
-    struct list entries = program ? (struct list){ 0 } : stage_entries(assembly->stage, arena);
+    struct stage_entries entries =
+        program ? (struct stage_entries){ 0 } : stage_entries(assembly->stage, arena);
     for (size_t i = 0; !program && i < entries.count; i++)
-        program = text_matches(((struct stage_entry *)entries.items[i])->path, pattern)
-                      ? entries.items[i]
-                      : NULL;
+        program = text_matches(entries.items[i]->path, pattern) ? entries.items[i] : NULL;
     return program;
 }
 
@@ -178,9 +177,8 @@ static int expose_programs(struct assembly *assembly, struct error *err)
 {
     static const char *const hosts_own[] = { "ssh", "scp", "git", "openssl", "srun", "sbatch" };
     struct arena *arena = assembly->arena;
-    for (size_t i = 0; i < assembly->recipe->expose.count; i++) {
-        const char *name = assembly->recipe->expose.items[i],
-                   *command = arena_format(arena, "bin/%s", name);
+    LIST_EACH (name, &assembly->recipe->expose) {
+        const char *command = arena_format(arena, "bin/%s", name);
         const struct stage_entry *program = find_program(assembly, name);
         if (stage_find(assembly->stage, command))
             continue;

@@ -56,7 +56,7 @@ int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool 
     if (!text_after(head, "#!"))
         return 0;
     head[strcspn(head, "\r\n")] = '\0';
-    struct list words = list_split(assembly->arena, head + 2, " \t");
+    struct texts words = texts_split(assembly->arena, head + 2, " \t");
     if (words.count == 0)
         return 0;
     const char *program = words.items[words.count > 1 && text_ends(words.items[0], "/env") ? 1 : 0];

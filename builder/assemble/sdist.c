@@ -43,18 +43,18 @@ static struct process describe_run(const struct assembly *assembly, const char *
     if (file_exists(arena_format(assembly->arena, "%s/setup.py", source)) &&
         !file_exists(arena_format(assembly->arena, "%s/pyproject.toml", source)) &&
         has_wheel_command(assembly))
-        list_add_all(assembly->arena, &process.argv, "-c",
-                     embedded_find("python/run_setup.py").data, "bdist_wheel", "--dist-dir", wheels,
-                     NULL);
+        texts_add_all(assembly->arena, &process.argv, "-c",
+                      embedded_find("python/run_setup.py").data, "bdist_wheel", "--dist-dir",
+                      wheels, NULL);
     else
-        list_add_all(assembly->arena, &process.argv, "-m", "pip", "wheel", "--no-deps",
-                     "--no-index", "--no-build-isolation", "--no-cache-dir",
-                     "--disable-pip-version-check", "--wheel-dir", wheels, ".", NULL);
+        texts_add_all(assembly->arena, &process.argv, "-m", "pip", "wheel", "--no-deps",
+                      "--no-index", "--no-build-isolation", "--no-cache-dir",
+                      "--disable-pip-version-check", "--wheel-dir", wheels, ".", NULL);
     /* No library has a proxy of this scheme, so a setup.py that downloads fails at once. */
-    list_add_all(assembly->arena, &process.environment, "PATH=/nonexistent", "CC=/nonexistent/cc",
-                 "CXX=/nonexistent/c++", "LDSHARED=/nonexistent/cc", "PIP_CONFIG_FILE=/dev/null",
-                 "PIP_NO_INDEX=1", "http_proxy=offline://", "https_proxy=offline://",
-                 "ftp_proxy=offline://", "SOURCE_DATE_EPOCH=315532800", NULL);
+    texts_add_all(assembly->arena, &process.environment, "PATH=/nonexistent", "CC=/nonexistent/cc",
+                  "CXX=/nonexistent/c++", "LDSHARED=/nonexistent/cc", "PIP_CONFIG_FILE=/dev/null",
+                  "PIP_NO_INDEX=1", "http_proxy=offline://", "https_proxy=offline://",
+                  "ftp_proxy=offline://", "SOURCE_DATE_EPOCH=315532800", NULL);
     return process;
 }
 
@@ -75,7 +75,7 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
         return -1;
 
     struct process process = describe_run(assembly, source, wheels);
-    struct list names = { 0 };
+    struct texts names = { 0 };
     if (process_run(arena, &process, err) < 0)
         return error_add_line(
             err,
@@ -91,6 +91,6 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
         return -1;
     if (names.count != 1)
         return error_set(err, "its build made %zu wheels instead of one", names.count);
-    package->archive = arena_format(arena, "%s/%s", wheels, (char *)names.items[0]);
+    package->archive = arena_format(arena, "%s/%s", wheels, names.items[0]);
     return 0;
 }

@@ -26,12 +26,12 @@ int smoke_run(const struct assembly *assembly, struct error *err)
 
     struct process process = assembly_python(assembly);
     process.limit_seconds = SMOKE_SECONDS;
-    list_add(arena, &process.argv, script);
+    LIST_ADD(arena, &process.argv, script);
     /* The build host's GPU may be someone else's, and login nodes limit threads. */
-    list_add_all(arena, &process.environment, "PATH=/usr/bin:/bin",
-                 "CUDA_VISIBLE_DEVICES=", "TFBUNDLE_ALLOW_CPU=1", "OMP_NUM_THREADS=1",
-                 "OPENBLAS_NUM_THREADS=1", "TF_NUM_INTRAOP_THREADS=1", "TF_NUM_INTEROP_THREADS=2",
-                 "PYTHONWARNINGS=ignore", NULL);
+    texts_add_all(arena, &process.environment, "PATH=/usr/bin:/bin",
+                  "CUDA_VISIBLE_DEVICES=", "TFBUNDLE_ALLOW_CPU=1", "OMP_NUM_THREADS=1",
+                  "OPENBLAS_NUM_THREADS=1", "TF_NUM_INTRAOP_THREADS=1", "TF_NUM_INTEROP_THREADS=2",
+                  "PYTHONWARNINGS=ignore", NULL);
     if (process_run(arena, &process, err) == 0)
         return 0;
     error_wrap(err, "the smoke test failed");

@@ -12,7 +12,7 @@
 struct install {
     struct assembly *assembly;
     struct package *package;
-    struct list take;   /* of struct pair */
+    struct pairs take;
     struct map matched; /* the patterns that took something */
     bool in_runfile, in_toolkit;
 };
@@ -43,8 +43,7 @@ static const char *place(void *context, const char *name)
         return name;
     /* Where several patterns match, the longest says most. */
     const struct pair *best = NULL;
-    for (size_t i = 0; i < install->take.count; i++) {
-        const struct pair *rule = install->take.items[i];
+    LIST_EACH (rule, &install->take) {
         if (matched_tail(name, rule->key) && (!best || strlen(rule->key) > strlen(best->key)))
             best = rule;
     }
@@ -96,8 +95,7 @@ int tarball_install(struct assembly *assembly, struct package *package, struct e
         return -1;
 
     /* Only the audit knows whether the missing members matter. */
-    for (size_t i = 0; i < install.take.count; i++) {
-        const struct pair *rule = install.take.items[i];
+    LIST_EACH (rule, &install.take) {
         if (!map_get(&install.matched, rule->key))
             log_warning("nothing in %s matches '%s'", package->locked->file, rule->key);
     }

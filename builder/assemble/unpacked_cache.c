@@ -38,7 +38,7 @@ static const char *describe_variant(struct arena *arena, const struct assembly *
                                .omit = assembly->recipe->omit };
     if (!assembly->dev)
         deciding.headers = assembly->recipe->headers;
-    list_add_all(arena, &deciding.files, recipe_find_file(assembly->recipe, package->name), NULL);
+    LIST_ADD(arena, &deciding.files, recipe_find_file(assembly->recipe, package->name));
     const char *python = lock_python_release(arena, assembly->lock);
     bool sees_others = assembly_is_sdist(assembly, package) || assembly->cuda_from.count;
     return arena_format(arena, "%s %s %s %s %zu %s %s", program, package->name, package->file,
@@ -62,8 +62,7 @@ struct unpacked_cache *unpacked_cache_open(const struct assembly *assembly, cons
     unpacked->arena = arena;
     unpacked->folder = arena_format(arena, "%s/trees", store);
     temporary_sweep(unpacked->folder, NULL);
-    for (size_t i = 0; i < assembly->lock->packages.count; i++) {
-        const struct locked_package *package = assembly->lock->packages.items[i];
+    LIST_EACH (package, &assembly->lock->packages) {
         const char *variant = describe_variant(scratch, assembly, program.hex, package);
         struct unpacked_package *slot = arena_alloc(arena, sizeof(*slot));
         slot->folder = arena_format(arena, "%s/%s-%.16s", unpacked->folder, package->sha256,
@@ -146,7 +145,7 @@ int unpacked_cache_restore(struct assembly *assembly, struct package *package, s
         entry->digest = kept->entry.digest;
         entry->is_not_elf = kept->entry.is_not_elf;
         if (kept->is_listed)
-            list_add(assembly->arena, &package->entries, entry);
+            LIST_ADD(assembly->arena, &package->entries, entry);
     }
     return 0;
 }
@@ -155,14 +154,11 @@ static int fill_folder(struct assembly *assembly, const struct package *package,
                        struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct unpacked_index index = { package->dist_info,
-                                    package->skipped_scripts,
-                                    package->borrowed_commands,
-                                    package->left_out,
-                                    { 0 } };
+    struct unpacked_index index = { package->dist_info, package->skipped_scripts,
+                                    package->borrowed_commands, .left_out = package->left_out };
     struct map listed = { 0 };
-    for (size_t i = 0; i < package->entries.count; i++)
-        map_put(arena, &listed, ((struct stage_entry *)package->entries.items[i])->path, package);
+    LIST_EACH (entry, &package->entries)
+        map_put(arena, &listed, entry->path, package);
     if (folder_create(folder, err) < 0)
         return -1;
     for (size_t i = 0; i < package->added.count; i++) {
@@ -170,7 +166,7 @@ static int fill_folder(struct assembly *assembly, const struct package *package,
         struct unpacked_file *kept = arena_alloc(arena, sizeof(*kept));
         *kept =
             (struct unpacked_file){ *entry, .is_listed = map_get(&listed, entry->path) != NULL };
-        list_add(arena, &index.files, kept);
+        LIST_ADD(arena, &index.files, kept);
         if (entry->link)
             continue;
         auto_close int fd = stage_open(assembly->stage, entry, err);

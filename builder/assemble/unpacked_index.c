@@ -11,12 +11,11 @@ const char *unpacked_index_print(struct arena *arena, const struct unpacked_inde
                   (uintmax_t)index->left_out.size_bytes);
     if (index->dist_info)
         buffer_format(&text, "D%s\n", index->dist_info);
-    for (size_t i = 0; i < index->skipped_scripts.count; i++)
-        buffer_format(&text, "S%s\n", (char *)index->skipped_scripts.items[i]);
-    for (size_t i = 0; i < index->borrowed_commands.count; i++)
-        buffer_format(&text, "B%s\n", (char *)index->borrowed_commands.items[i]);
-    for (size_t i = 0; i < index->files.count; i++) {
-        const struct unpacked_file *file = index->files.items[i];
+    LIST_EACH (skipped_script, &index->skipped_scripts)
+        buffer_format(&text, "S%s\n", skipped_script);
+    LIST_EACH (borrowed_command, &index->borrowed_commands)
+        buffer_format(&text, "B%s\n", borrowed_command);
+    LIST_EACH (file, &index->files) {
         const struct stage_entry *entry = &file->entry;
         buffer_format(&text, "%c%d%d%d %ju %ju\t%s\t%s\n", entry->link ? 'L' : 'F', file->is_listed,
                       entry->executable, entry->is_not_elf, (uintmax_t)entry->size_bytes,
@@ -47,22 +46,22 @@ static bool parse_file(char *line, struct unpacked_file *file)
 
 bool unpacked_index_parse(struct arena *arena, const char *text, struct unpacked_index *index)
 {
-    struct list lines = list_split(arena, text, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        char *line = lines.items[i];
+    struct texts lines = texts_split(arena, text, "\n");
+    LIST_EACH (piece, &lines) {
+        char *line = arena_copy(arena, piece);
         if (*line == 'O') {
             index->left_out.file_count = strtoull(line + 1, &line, 10);
             index->left_out.size_bytes = strtoull(line, NULL, 10);
         } else if (*line == 'D') {
             index->dist_info = line + 1;
         } else if (*line == 'S' || *line == 'B') {
-            list_add(arena, *line == 'S' ? &index->skipped_scripts : &index->borrowed_commands,
+            LIST_ADD(arena, *line == 'S' ? &index->skipped_scripts : &index->borrowed_commands,
                      line + 1);
         } else {
             struct unpacked_file *file = arena_alloc(arena, sizeof(*file));
             if (!parse_file(line, file))
                 return false;
-            list_add(arena, &index->files, file);
+            LIST_ADD(arena, &index->files, file);
         }
     }
     return lines.count > 0;

@@ -9,12 +9,13 @@ struct unpacked_file {
     uint64_t checksum;
     bool is_listed; /* among the package's `entries` */
 };
+DEFINE_LIST(unpacked_files, struct unpacked_file *);
 
 struct unpacked_index {
     const char *dist_info;
-    struct list skipped_scripts, borrowed_commands;
+    struct texts skipped_scripts, borrowed_commands;
     struct tally left_out;
-    struct list files; /* of struct tree_file */
+    struct unpacked_files files;
 };
 
 const char *unpacked_index_print(struct arena *arena, const struct unpacked_index *index);

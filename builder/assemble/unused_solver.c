@@ -5,40 +5,37 @@
 
 static bool calls_unlinked_openmp(const struct elf_file *elf)
 {
-    for (size_t i = 0; i < elf->imports.count; i++) {
-        const struct elf_import *import = elf->imports.items[i];
+    LIST_EACH (import, &elf->imports) {
         if (!import->library && text_after(import->name, "GOMP_"))
-            return !list_has(&elf->needed, "libgomp.so.1");
+            return !texts_have(&elf->needed, "libgomp.so.1");
     }
     return false;
 }
 
-static bool is_used(const struct assembly *assembly, const struct list *entries, const char *soname)
+static bool is_used(const struct assembly *assembly, const struct stage_entries *entries,
+                    const char *soname)
 {
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct stage_entry *entry = entries->items[i];
-        if (entry->elf && list_has(&entry->elf->needed, soname))
+    LIST_EACH (entry, entries) {
+        if (entry->elf && texts_have(&entry->elf->needed, soname))
             return true;
     }
-    return list_has(&assembly->recipe->opens, soname) ||
-           list_has(&assembly->recipe->opens, "libcusolver.so");
+    return texts_have(&assembly->recipe->opens, soname) ||
+           texts_have(&assembly->recipe->opens, "libcusolver.so");
 }
 
 int unused_solver_leave_out(struct assembly *assembly, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena), unused = { 0 };
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct stage_entry *entry = entries.items[i];
+    struct stage_entries entries = stage_entries(assembly->stage, arena), unused = { 0 };
+    LIST_EACH (entry, &entries) {
         const struct stage_entry *file = text_matches(entry->path, "lib*/libcusolver.so*")
                                              ? stage_follow(assembly->stage, entry->path)
                                              : NULL;
         if (file && file->elf && calls_unlinked_openmp(file->elf) &&
             !is_used(assembly, &entries, file->elf->soname))
-            list_add(arena, &unused, entry);
+            LIST_ADD(arena, &unused, entry);
     }
-    for (size_t i = 0; i < unused.count; i++) {
-        const struct stage_entry *entry = unused.items[i];
+    LIST_EACH (entry, &unused) {
         if (!entry->link)
             log_line("  %s: '%s' is left out, because nothing uses it and it cannot load alone",
                      entry->owner->name, entry->path);

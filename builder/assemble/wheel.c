@@ -91,8 +91,7 @@ static int check_metadata(const struct install *install, struct error *err)
 
 static int finish_files(struct assembly *assembly, struct package *package, struct error *err)
 {
-    for (size_t i = 0; i < package->entries.count; i++) {
-        struct stage_entry *entry = package->entries.items[i];
+    LIST_EACH (entry, &package->entries) {
         if (text_after(entry->path, "bin/") && !text_matches(entry->path, "bin/*/*") &&
             (scripts_relocate(assembly, entry, NULL, err) < 0 ||
              stage_make_executable(assembly->stage, entry, err) < 0))
@@ -114,9 +113,8 @@ static bool holds_module(const struct install *install, const char *line)
     module += strspn(module, "= \t");
     auto_free char *top = text_format("%s/%.*s", install->assembly->site_packages,
                                       (int)strcspn(module, ".: \t"), module);
-    for (size_t i = 0; i < install->package->entries.count; i++) {
-        const char *rest =
-            text_after(((struct stage_entry *)install->package->entries.items[i])->path, top);
+    LIST_EACH (entry, &install->package->entries) {
+        const char *rest = text_after(entry->path, top);
         if (rest && strchr("/.", *rest))
             return true;
     }
@@ -129,19 +127,17 @@ static const char *command_of(struct arena *arena, const char *line)
 }
 
 /* TensorFlow declares `tensorboard`, and so does TensorBoard, not always alike. */
-int wheel_add_borrowed_commands(struct assembly *assembly, const struct list *packages,
+int wheel_add_borrowed_commands(struct assembly *assembly, const struct packages *packages,
                                 struct error *err)
 {
     struct arena *arena = assembly->arena;
-    struct list added = { 0 };
-    for (size_t i = 0; i < packages->count; i++) {
-        struct package *package = packages->items[i];
-        for (size_t j = 0; j < package->borrowed_commands.count; j++) {
-            const char *line = package->borrowed_commands.items[j];
+    struct texts added = { 0 };
+    LIST_EACH (package, packages) {
+        LIST_EACH (line, &package->borrowed_commands) {
             const char *path = arena_format(arena, "bin/%s", command_of(arena, line));
-            if (stage_find(assembly->stage, path) && !list_has(&added, path))
+            if (stage_find(assembly->stage, path) && !texts_have(&added, path))
                 continue;
-            list_add(arena, &added, path);
+            LIST_ADD(arena, &added, path);
             if (scripts_add_entry_point(assembly, package, line, err) < 0)
                 return error_wrap(err, "installing %s", package->locked->file);
         }
@@ -157,20 +153,19 @@ static int add_entry_points(const struct install *install, struct error *err)
     if (read_info(install, "entry_points.txt", &entry, &text, err) < 0)
         return -1;
     /* Old wheels also carry a ready-made script for an entry point. */
-    struct list lines = pypi_command_lines(arena, buffer_text(&text)), made = { 0 };
-    for (size_t i = 0; i < install->package->entries.count; i++) {
-        const char *name =
-            text_after(((struct stage_entry *)install->package->entries.items[i])->path, "bin/");
+    struct texts lines = pypi_command_lines(arena, buffer_text(&text)), made = { 0 };
+    LIST_EACH (installed, &install->package->entries) {
+        const char *name = text_after(installed->path, "bin/");
         if (name)
-            list_add(arena, &made, name);
+            LIST_ADD(arena, &made, name);
     }
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *line = lines.items[i], *name = command_of(arena, line);
-        if (list_has(&made, name))
+    LIST_EACH (line, &lines) {
+        const char *name = command_of(arena, line);
+        if (texts_have(&made, name))
             continue;
-        list_add(arena, &made, name);
+        LIST_ADD(arena, &made, name);
         if (!holds_module(install, line))
-            list_add(arena, &install->package->borrowed_commands, line);
+            LIST_ADD(arena, &install->package->borrowed_commands, line);
         else if (scripts_add_entry_point(install->assembly, install->package, line, err) < 0)
             return -1;
     }
@@ -211,11 +206,11 @@ int wheel_write_record(struct assembly *assembly, struct package *package, struc
 {
     auto_arena struct arena *arena = arena_new();
     const char *own_path = arena_format(arena, "%s/RECORD", package->dist_info);
-    struct list paths = { 0 };
-    for (size_t i = 0; i < package->entries.count; i++)
-        list_add(arena, &paths, ((struct stage_entry *)package->entries.items[i])->path);
-    list_add(arena, &paths, own_path);
-    list_sort_text(&paths);
+    struct texts paths = { 0 };
+    LIST_EACH (entry, &package->entries)
+        LIST_ADD(arena, &paths, entry->path);
+    LIST_ADD(arena, &paths, own_path);
+    texts_sort(&paths);
 
     auto_buffer struct buffer record = { 0 };
     for (size_t i = 0; i < paths.count; i++) {

@@ -18,16 +18,15 @@ static void add_gap(const struct assembly *assembly, struct audit *audit, struct
     struct audit_gap *gap = arena_alloc(assembly->arena, sizeof(*gap));
     *gap = found;
     gap->reason = recipe_optional_reason(assembly->recipe, gap->file);
-    list_add(assembly->arena, &audit->gaps, gap);
+    LIST_ADD(assembly->arena, &audit->gaps, gap);
 }
 
 static void check_files(const struct assembly *assembly, struct audit *audit)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena);
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
     bool has_libdevice = false;
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct stage_entry *entry = entries.items[i];
+    LIST_EACH (entry, &entries) {
         const char *name = text_after(entry->path, "lib/");
         if (entry->elf && entry->elf->wants_executable_stack && !entry->elf->is_program &&
             !recipe_optional_reason(assembly->recipe, entry->path))
@@ -73,13 +72,12 @@ static int compare_winners(const void *left, const void *right)
 
 int audit_judge(struct arena *arena, struct audit *audit, const char *where_else, struct error *err)
 {
-    list_sort(&audit->gaps, compare_gaps);
-    list_sort(&audit->winners, compare_winners);
+    list_sort(&audit->gaps.untyped, compare_gaps);
+    list_sort(&audit->winners.untyped, compare_winners);
     auto_buffer struct buffer lines = { 0 };
     size_t failures = 0, listed = 0, files = 0, in_file = 0;
     const char *file = NULL;
-    for (size_t i = 0; i < audit->gaps.count; i++) {
-        const struct audit_gap *gap = audit->gaps.items[i];
+    LIST_EACH (gap, &audit->gaps) {
         if (gap->reason)
             continue;
         failures++;
@@ -119,13 +117,13 @@ static void check_links(const struct assembly *assembly, struct audit *audit)
         .recipe = assembly->recipe,
     };
     /* What activation sets. An interpreter that is a script has no run path to give lib/. */
-    list_add(arena, &subject.scope.library_path, "lib64");
+    LIST_ADD(arena, &subject.scope.library_path, "lib64");
     if (subject.interpreter && !find_staged(assembly->stage, subject.interpreter))
-        list_add(arena, &subject.scope.library_path, "lib");
-    struct list entries = stage_entries(assembly->stage, arena);
-    for (size_t i = 0; i < entries.count; i++) {
-        if (((struct stage_entry *)entries.items[i])->elf)
-            list_add(arena, &subject.files, entries.items[i]);
+        LIST_ADD(arena, &subject.scope.library_path, "lib");
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
+    LIST_EACH (entry, &entries) {
+        if (entry->elf)
+            LIST_ADD(arena, &subject.files, entry);
     }
     links_check(&subject, audit);
 }
@@ -148,8 +146,7 @@ int audit_bundle(const struct assembly *assembly, struct audit *audit, struct er
 void audit_add_gaps_json(struct json *document, const struct audit *audit)
 {
     struct json *gaps = json_add_array(document, "gaps");
-    for (size_t i = 0; i < audit->gaps.count; i++) {
-        const struct audit_gap *gap = audit->gaps.items[i];
+    LIST_EACH (gap, &audit->gaps) {
         struct json *entry = json_add_object(gaps, NULL);
         json_add_text(entry, "file", gap->file);
         json_add_text(entry, "package", gap->package);
@@ -163,10 +160,8 @@ void audit_add_gaps_json(struct json *document, const struct audit *audit)
 const char *audit_report(struct arena *arena, const struct audit *audit)
 {
     auto_buffer struct buffer report = { 0 };
-    for (size_t i = 0; i < audit->gaps.count; i++) {
-        const struct audit_gap *gap = audit->gaps.items[i];
+    LIST_EACH (gap, &audit->gaps)
         buffer_format(&report, "%s: %s %s\n", gap->reason ? "optional" : "FAILED",
                       subject_of(arena, gap), gap->text);
-    }
     return arena_copy(arena, buffer_text(&report));
 }

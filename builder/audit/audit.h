@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assemble/assembly.h"
+#include "formats/fatbin.h"
 
 struct audit_gap {
     const char *file, *package;
@@ -9,6 +10,7 @@ struct audit_gap {
     const char *text;             /* for people */
     const char *reason;           /* the recipe's excuse; NULL makes the gap a failure */
 };
+DEFINE_LIST(audit_gaps, struct audit_gap *);
 
 /* The file that a name resolves to, for the libraries whose origin matters. */
 struct audit_winner {
@@ -16,6 +18,13 @@ struct audit_winner {
     const char *file, *via; /* NULL for a driver library that is absent */
     const char *hides;      /* the audited folder's own copy, if that lost; or NULL */
 };
+DEFINE_LIST(audit_winners, struct audit_winner *);
+
+struct needs_code {
+    const char *file;
+    struct fatbin_targets targets;
+};
+DEFINE_LIST(gpu_code_list, struct needs_code *);
 
 struct audit_needs {
     const char *glibc,
@@ -24,16 +33,16 @@ struct audit_needs {
     const char *cudnn, *framework; /* cuDNN's major version */
     const char *cudnn_release;     /* "7.0", if the framework accepts no other */
     bool cublas_patched;           /* see struct gpu_stack */
-    struct list cpu;               /* of strings */
-    struct list libraries;         /* of strings: each GPU library, after those that it links */
-    struct list preload;           /* of strings: what those need loaded before them */
-    struct list gpu_code;          /* of struct needs_code */
+    struct texts cpu;
+    struct texts libraries; /* of strings: each GPU library, after those that it links */
+    struct texts preload;   /* of strings: what those need loaded before them */
+    struct gpu_code_list gpu_code;
     bool gpu_code_incomplete;
 };
 
 struct audit {
-    struct list gaps;    /* of struct audit_gap; audit_judge() sorts both */
-    struct list winners; /* of struct audit_winner */
+    struct audit_gaps gaps; /* of struct audit_gap; audit_judge() sorts both */
+    struct audit_winners winners;
     size_t file_count;
     struct audit_needs needs;
 };

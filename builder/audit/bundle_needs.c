@@ -18,8 +18,8 @@ static int open_entry(const void *context, const struct stage_entry *entry, stru
 
 static bool has_gap(const struct audit *audit, const struct stage_entry *entry)
 {
-    for (size_t i = 0; i < audit->gaps.count; i++) {
-        if (text_equal(((const struct audit_gap *)audit->gaps.items[i])->file, entry->path))
+    LIST_EACH (gap, &audit->gaps) {
+        if (text_equal(gap->file, entry->path))
             return true;
     }
     return false;
@@ -28,22 +28,21 @@ static bool has_gap(const struct audit *audit, const struct stage_entry *entry)
 /* An optional part that lacks nothing, such as the NCCL ops after --cuda-from, will be used. So its
  * libraries are checked, though its own GPU code does not decide where the bundle runs. */
 static void add_framework(const struct assembly *assembly, const struct audit *audit,
-                          const struct list *entries, struct needs_subject *subject)
+                          const struct stage_entries *entries, struct needs_subject *subject)
 {
     static const char *const packages[] = { "tensorflow", "tensorflow-gpu", "torch",
                                             "jaxlib",     "jax-cuda*",      NULL };
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct stage_entry *entry = entries->items[i];
+    LIST_EACH (entry, entries) {
         if (!entry->elf || !text_matches_any(entry->owner->name, packages))
             continue;
         if (!recipe_optional_reason(assembly->recipe, entry->path))
-            list_add(assembly->arena, &subject->framework_files, entry);
+            LIST_ADD(assembly->arena, &subject->framework_files, entry);
         else if (!has_gap(audit, entry))
-            list_extend(assembly->arena, &subject->opened, &entry->elf->needed);
+            LIST_EXTEND(assembly->arena, &subject->opened, &entry->elf->needed);
     }
 }
 
-static void find_cpu_flags(const struct assembly *assembly, const struct list *entries,
+static void find_cpu_flags(const struct assembly *assembly, const struct stage_entries *entries,
                            struct audit_needs *needs)
 {
     /* As /proc/cpuinfo names them, for x86-64-v2, v3 and v4. */
@@ -51,15 +50,14 @@ static void find_cpu_flags(const struct assembly *assembly, const struct list *e
                                           "avx avx2 bmi1 bmi2 f16c fma movbe",
                                           "avx512bw avx512cd avx512dq avx512f avx512vl" };
     int level = 1;
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct stage_entry *entry = entries->items[i];
+    LIST_EACH (entry, entries) {
         if (entry->elf && entry->elf->cpu_level > level &&
             !recipe_optional_reason(assembly->recipe, entry->path))
             level = entry->elf->cpu_level;
     }
     for (int i = 0; i + 2 <= level && i < (int)COUNT_OF(levels); i++) {
-        struct list flags = list_split(assembly->arena, levels[i], " ");
-        list_extend(assembly->arena, &needs->cpu, &flags);
+        struct texts flags = texts_split(assembly->arena, levels[i], " ");
+        LIST_EXTEND(assembly->arena, &needs->cpu, &flags);
     }
 }
 
@@ -68,7 +66,7 @@ int bundle_needs_find(const struct assembly *assembly, struct audit *audit, stru
     static const char *const computing[] = { "libcublas.so", "libcudnn.so" };
     struct audit_needs *needs = &audit->needs;
     auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(assembly->stage, arena);
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
     struct needs_subject subject = { assembly->arena, find_library, open_entry,
                                      .context = assembly };
     const struct locked_package *tensorflow = lock_tensorflow(assembly->lock);
@@ -79,12 +77,13 @@ int bundle_needs_find(const struct assembly *assembly, struct audit *audit, stru
     needs->cuda = assembly->recipe->cuda;
     find_cpu_flags(assembly, &entries, needs);
     needs_add_tensorflows_cpu(assembly->arena, tensorflow ? tensorflow->version : NULL, needs);
-    list_extend(assembly->arena, &subject.opened, &assembly->recipe->opens);
+    LIST_EXTEND(assembly->arena, &subject.opened, &assembly->recipe->opens);
     add_framework(assembly, audit, &entries, &subject);
     /* The probe computes with these two, whoever else uses them. */
     for (size_t i = 0; i < COUNT_OF(computing); i++) {
         const struct stage_entry *library = find_library(assembly, computing[i]);
-        list_add_all(assembly->arena, &subject.opened, library ? library->elf->soname : NULL, NULL);
+        texts_add_all(assembly->arena, &subject.opened, library ? library->elf->soname : NULL,
+                      NULL);
     }
     return needs_find(&subject, needs, err);
 }

@@ -22,11 +22,11 @@ static int collect(struct survey *survey, const char *folder, struct error *err)
 {
     struct links_subject *subject = &survey->environment->subject;
     auto_arena struct arena *arena = arena_new();
-    struct list names = { 0 };
+    struct texts names = { 0 };
     if (interrupt_check(err) < 0 || folder_list(arena, folder, &names, err) < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i], *path = arena_format(arena, "%s/%s", folder, name);
+    LIST_EACH (name, &names) {
+        const char *path = arena_format(arena, "%s/%s", folder, name);
         struct stat status;
         if (text_ends(name, ".py") || text_equal(name, "__pycache__") || lstat(path, &status) < 0)
             continue;
@@ -36,7 +36,7 @@ static int collect(struct survey *survey, const char *folder, struct error *err)
             strstr(name, ".so") ? subject->scope.find(subject->scope.context, path) : NULL;
         if (entry && !map_get(&survey->seen, entry->path)) {
             map_put(subject->arena, &survey->seen, entry->path, entry);
-            list_add(subject->arena, &subject->files, entry);
+            LIST_ADD(subject->arena, &subject->files, (struct stage_entry *)entry);
         }
     }
     return 0;
@@ -50,14 +50,14 @@ static int collect_python_folders(struct survey *survey, const char *prefix, str
     static const char *const parents[] = { "lib", "lib64" };
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
         const char *parent = arena_format(arena, "%s/%s", prefix, parents[i]);
-        struct list names = { 0 };
+        struct texts names = { 0 };
         if (file_is_folder(parent) && folder_list(arena, parent, &names, err) < 0)
             return -1;
-        for (size_t j = 0; j < names.count; j++) {
-            const char *folder = arena_format(arena, "%s/%s", parent, (char *)names.items[j]);
-            if (!text_matches(names.items[j], "python[23]*") || !file_is_folder(folder))
+        LIST_EACH (name, &names) {
+            const char *folder = arena_format(arena, "%s/%s", parent, name);
+            if (!text_matches(name, "python[23]*") || !file_is_folder(folder))
                 continue;
-            list_add(arena, &survey->environment->site_packages,
+            LIST_ADD(arena, &survey->environment->site_packages,
                      arena_format(arena, "%s/site-packages", folder));
             if (collect(survey, folder, err) < 0)
                 return -1;
@@ -103,16 +103,15 @@ static int borrow_recipe(struct environment *environment, struct error *err)
     struct links_subject *subject = &environment->subject;
     struct arena *arena = subject->arena;
     struct recipe *borrowed = arena_alloc(arena, sizeof(*borrowed));
-    struct list names = recipe_builtin_names(arena);
-    for (size_t i = 0; i < names.count; i++) {
+    struct texts names = recipe_builtin_names(arena);
+    LIST_EACH (name, &names) {
         struct recipe *builtin = NULL;
-        if (recipe_load(arena, names.items[i], &builtin, err) < 0)
+        if (recipe_load(arena, name, &builtin, err) < 0)
             return -1;
-        list_extend(arena, &borrowed->global, &builtin->global);
-        list_extend(arena, &borrowed->optional, &builtin->optional);
+        LIST_EXTEND(arena, &borrowed->global, &builtin->global);
+        LIST_EXTEND(arena, &borrowed->optional, &builtin->optional);
     }
-    for (size_t i = 0; i < subject->files.count; i++) {
-        const struct stage_entry *entry = subject->files.items[i];
+    LIST_EACH (entry, &subject->files) {
         if (subject->opener || !text_after(path_base(entry->path), "libtensorflow_framework.so"))
             continue;
         subject->opener = entry->path;

@@ -7,7 +7,7 @@
 struct environment {
     const char *root;             /* absolute; the paths of its own files start from here */
     struct links_subject subject; /* every library that its Python can import; no recipe yet */
-    struct list site_packages;    /* of strings: absolute paths */
+    struct texts site_packages;   /* of strings: absolute paths */
 };
 
 int environment_open(struct arena *arena, const char *folder, struct environment *out,

@@ -31,15 +31,14 @@ static int open_entry(const void *context, const struct stage_entry *entry, stru
     return fd < 0 ? error_errno(err, "cannot open '%s'", path) : fd;
 }
 
-static const struct framework_process *choose(const struct list *processes)
+static const struct framework_process *choose(const struct framework_processes *processes)
 {
     const struct framework_process *chosen = NULL;
-    for (size_t i = 0; i < processes->count; i++) {
-        const struct framework_process *process = processes->items[i];
+    LIST_EACH (process, processes) {
         if (process->uses_gpu && chosen)
             log_line("The environment also holds %s, which is not checked%s%s", process->title,
                      process->problems.count ? ", though " : ".",
-                     process->problems.count ? (char *)process->problems.items[0] : "");
+                     process->problems.count ? process->problems.items[0] : "");
         else if (process->uses_gpu)
             chosen = process;
     }
@@ -51,11 +50,10 @@ static const char *find_cuda(struct arena *arena, const struct framework_process
 {
     const char *version = process->opened.cuda;
     for (size_t i = 0; !version && i < process->loader.objects.count; i++) {
-        const struct elf_file *elf =
-            ((struct loaded *)process->loader.objects.items[i])->entry->elf;
-        struct list names = { 0 };
-        list_extend(arena, &names, &elf->needed);
-        list_add_all(arena, &names, elf->soname, NULL);
+        const struct elf_file *elf = process->loader.objects.items[i]->entry->elf;
+        struct texts names = { 0 };
+        LIST_EXTEND(arena, &names, &elf->needed);
+        texts_add_all(arena, &names, elf->soname, NULL);
         for (size_t j = 0; !version && j < names.count; j++) {
             if (text_matches(names.items[j], "libcudart*.so.[0-9]*"))
                 version = strstr(names.items[j], ".so.") + strlen(".so.");
@@ -69,17 +67,17 @@ static const char *find_cuda(struct arena *arena, const struct framework_process
 /* The probe has none of the run paths that Python has here. So it gets, by path, each other library
  * that a GPU library links, after those that it links in turn. */
 static void add_dependencies(const struct chosen *chosen, const char *name, struct map *seen,
-                             struct list *paths)
+                             struct texts *paths)
 {
     struct arena *arena = chosen->environment->subject.arena;
     const struct stage_entry *entry = find_loaded(chosen, name);
     if (!entry || library_is_glibc(name) || library_is_driver(name) || map_get(seen, name))
         return;
     map_put(arena, seen, name, entry);
-    for (size_t i = 0; i < entry->elf->needed.count; i++)
-        add_dependencies(chosen, entry->elf->needed.items[i], seen, paths);
+    LIST_EACH (needed, &entry->elf->needed)
+        add_dependencies(chosen, needed, seen, paths);
     if (!library_is_gpu(name))
-        list_add(arena, paths, environment_path(chosen->environment, entry));
+        LIST_ADD(arena, paths, environment_path(chosen->environment, entry));
 }
 
 static int find_needs(const struct chosen *chosen, struct audit_needs *needs, struct error *err)
@@ -91,24 +89,23 @@ static int find_needs(const struct chosen *chosen, struct audit_needs *needs, st
                                                        ? opened_tensorflow_version(
                                                              arena, process->site_packages)
                                                        : NULL };
-    for (size_t i = 0; i < process->loader.objects.count; i++) {
-        const struct stage_entry *entry =
-            ((struct loaded *)process->loader.objects.items[i])->entry;
+    LIST_EACH (object, &process->loader.objects) {
+        const struct stage_entry *entry = object->entry;
         if (entry->elf->soname && library_is_gpu(entry->elf->soname))
-            list_add(arena, &subject.opened, entry->elf->soname);
+            LIST_ADD(arena, &subject.opened, entry->elf->soname);
         else if (!library_is_driver(path_base(entry->path)))
-            list_add(arena, &subject.framework_files, entry);
+            LIST_ADD(arena, &subject.framework_files, (struct stage_entry *)entry);
     }
     *needs = (struct audit_needs){ .cuda = find_cuda(arena, process), .framework = process->name };
     needs_add_tensorflows_cpu(arena, subject.tensorflow, needs);
     if (needs_find(&subject, needs, err) < 0)
         return -1;
-    struct list names = needs->preload;
+    struct texts names = needs->preload;
     struct map seen = { 0 };
-    list_extend(arena, &names, &needs->libraries);
-    needs->preload = (struct list){ 0 };
-    for (size_t i = 0; i < names.count; i++)
-        add_dependencies(chosen, names.items[i], &seen, &needs->preload);
+    LIST_EXTEND(arena, &names, &needs->libraries);
+    needs->preload = (struct texts){ 0 };
+    LIST_EACH (name, &names)
+        add_dependencies(chosen, name, &seen, &needs->preload);
     return 0;
 }
 
@@ -116,7 +113,7 @@ static void add_problem(struct json *object, const struct chosen *chosen)
 {
     const struct framework_process *process = chosen->process;
     struct arena *arena = chosen->environment->subject.arena;
-    const struct list *problems = &process->problems;
+    const struct texts *problems = &process->problems;
     const char *problem = NULL;
     const char *remedy = arena_format(
         arena,
@@ -131,7 +128,7 @@ static void add_problem(struct json *object, const struct chosen *chosen)
         remedy = "Install a framework's build for CUDA, or let 'tfbundle new' choose one.";
     } else if (problems->count) {
         problem = arena_format(
-            arena, "%s%s", (char *)problems->items[0],
+            arena, "%s%s", problems->items[0],
             problems->count > 1 ? arena_format(arena, " (and %zu more)", problems->count - 1) : "");
     }
     json_add_text(object, "problem", problem);
@@ -144,10 +141,9 @@ static void add_environment(struct json *document, const struct chosen *chosen, 
     struct arena *arena = chosen->environment->subject.arena;
     struct json *object = json_add_object(document, "environment");
     struct json *paths = json_add_array(object, "paths");
-    for (size_t i = 0; i < needs->libraries.count; i++)
-        json_add_text(
-            paths, NULL,
-            environment_path(chosen->environment, find_loaded(chosen, needs->libraries.items[i])));
+    LIST_EACH (library, &needs->libraries)
+        json_add_text(paths, NULL,
+                      environment_path(chosen->environment, find_loaded(chosen, library)));
     json_add_text(object, "root", chosen->environment->root);
     json_add_text(object, "python", python);
     /* With -c, Python would first look for the framework in the working directory. */
@@ -177,7 +173,7 @@ int environment_needs_describe(struct arena *arena, const char *folder, struct j
                          "'%s/bin/python' is missing, or is no program. If it is a link to a "
                          "Python that has gone, make the environment again",
                          folder);
-    struct list processes = framework_processes(&environment);
+    struct framework_processes processes = framework_processes(&environment);
     struct chosen chosen = { &environment, choose(&processes) };
     if (find_needs(&chosen, &needs, err) < 0)
         return -1;

@@ -16,11 +16,10 @@ struct import {
 /* Loads the files that match, and returns the last, or NULL. */
 static const struct loaded *load_matching(const struct import *import, const char *below_site)
 {
-    const struct list *files = &import->environment->subject.files;
+    const struct stage_entries *files = &import->environment->subject.files;
     const char *pattern = arena_format(import->arena, "*/site-packages/%s", below_site);
     const struct loaded *last = NULL;
-    for (size_t i = 0; i < files->count; i++) {
-        const struct stage_entry *entry = files->items[i];
+    LIST_EACH (entry, files) {
         if (text_matches(entry->path, pattern))
             last = loader_open_path(&import->process->loader, entry->path);
     }
@@ -30,16 +29,15 @@ static const struct loaded *load_matching(const struct import *import, const cha
 static void open_names(const struct import *import, const struct loaded *opener)
 {
     struct framework_process *process = import->process;
-    struct list missing = { 0 };
-    for (size_t i = 0; i < process->opened.names.count; i++) {
-        const char *name = process->opened.names.items[i];
+    struct texts missing = { 0 };
+    LIST_EACH (name, &process->opened.names) {
         if (!loader_open_name(&process->loader, opener, name))
-            list_add(import->arena, &missing, name);
+            LIST_ADD(import->arena, &missing, name);
     }
     if (missing.count)
-        list_add(import->arena, &process->problems,
+        LIST_ADD(import->arena, &process->problems,
                  arena_format(import->arena, "%s opens %s, which the loader would not find",
-                              process->title, list_join(import->arena, &missing, ", ")));
+                              process->title, texts_join(import->arena, &missing, ", ")));
 }
 
 /* Each of the next three returns false if the framework's own libraries are not there. */
@@ -50,8 +48,7 @@ static bool import_tensorflow(const struct import *import)
     if (!load_matching(import, "tensorflow*/python/_pywrap_tensorflow_internal.so") &&
         !load_matching(import, "tensorflow/python/_pywrap_tensorflow.so"))
         return false;
-    for (size_t i = 0; i < process->loader.objects.count; i++) {
-        const struct loaded *object = process->loader.objects.items[i];
+    LIST_EACH (object, &process->loader.objects) {
         if (!text_after(path_base(object->entry->path), "libtensorflow_framework.so"))
             continue;
         process->opened = opened_by_tensorflow(import->arena,
@@ -98,13 +95,12 @@ static bool import_libraries(const struct import *import)
     static const char *const wanted[] = { "libcudart.so.*", "libcublas.so.*", "libcudnn.so.*",
                                           NULL };
     auto_error struct error ignored = { 0 };
-    struct list names = { 0 };
+    struct texts names = { 0 };
     folder_list(import->arena, arena_format(import->arena, "%s/lib", import->environment->root),
                 &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        if (text_matches_any(names.items[i], wanted))
-            loader_open_path(&import->process->loader,
-                             arena_format(import->arena, "lib/%s", (char *)names.items[i]));
+    LIST_EACH (name, &names) {
+        if (text_matches_any(name, wanted))
+            loader_open_path(&import->process->loader, arena_format(import->arena, "lib/%s", name));
     }
     for (const char *const *pattern = wanted; *pattern; pattern++)
         load_matching(import, arena_format(import->arena, "nvidia/*/%s", *pattern));
@@ -113,12 +109,11 @@ static bool import_libraries(const struct import *import)
 
 static bool uses_gpu(const struct framework_process *process)
 {
-    for (size_t i = 0; i < process->loader.objects.count; i++) {
-        const struct stage_entry *entry =
-            ((struct loaded *)process->loader.objects.items[i])->entry;
+    LIST_EACH (object, &process->loader.objects) {
+        const struct stage_entry *entry = object->entry;
         bool found = entry->elf->fatbin.size || library_is_gpu(path_base(entry->path));
-        for (size_t j = 0; j < entry->elf->needed.count; j++)
-            found |= library_is_gpu(entry->elf->needed.items[j]);
+        LIST_EACH (name, &entry->elf->needed)
+            found |= library_is_gpu(name);
         if (found)
             return true;
     }
@@ -131,11 +126,9 @@ static void add_gaps(const struct import *import)
     struct audit audit = { 0 };
     subject.recipe = &(struct recipe){ 0 };
     links_check_process(&subject, &import->process->loader, &audit);
-    for (size_t i = 0; i < audit.gaps.count; i++) {
-        const struct audit_gap *gap = audit.gaps.items[i];
-        list_add(import->arena, &import->process->problems,
+    LIST_EACH (gap, &audit.gaps)
+        LIST_ADD(import->arena, &import->process->problems,
                  arena_format(import->arena, "%s %s", path_base(gap->file), gap->text));
-    }
 }
 
 static struct framework_process *start(struct import *import, struct framework_process values,
@@ -151,14 +144,14 @@ static struct framework_process *start(struct import *import, struct framework_p
     /* One that is damaged may well be the user's, so no other is checked in its place. */
     process->uses_gpu = !is_whole || uses_gpu(process);
     if (!is_whole)
-        list_add(import->arena, &process->problems,
+        LIST_ADD(import->arena, &process->problems,
                  arena_format(import->arena, "the compiled part of %s is missing or damaged",
                               process->title));
     add_gaps(import);
     return process;
 }
 
-struct list framework_processes(struct environment *environment)
+struct framework_processes framework_processes(struct environment *environment)
 {
     /* TensorFlow 2.12 brings JAX along, so the order matters. */
     static const struct {
@@ -171,25 +164,23 @@ struct list framework_processes(struct environment *environment)
     };
     struct arena *arena = environment->subject.arena;
     struct import import = { environment, NULL, arena, arena_alloc(arena, sizeof(struct map)) };
-    struct list processes = { 0 };
-    for (size_t i = 0; i < environment->subject.files.count; i++) {
-        const struct stage_entry *entry = environment->subject.files.items[i];
+    struct framework_processes processes = { 0 };
+    LIST_EACH (entry, &environment->subject.files) {
         if (entry->elf->soname && strstr(entry->path, "/site-packages/nvidia/"))
             map_put(arena, import.wheels, entry->elf->soname, entry);
     }
     for (size_t i = 0; i < COUNT_OF(frameworks); i++) {
-        for (size_t j = 0; j < environment->site_packages.count; j++) {
-            const char *site = environment->site_packages.items[j];
+        LIST_EACH (site, &environment->site_packages) {
             if (!file_exists(arena_format(arena, "%s/%s/__init__.py", site, frameworks[i].package)))
                 continue;
             struct framework_process values = { frameworks[i].name, frameworks[i].title,
                                                 .site_packages = site };
-            list_add(arena, &processes, start(&import, values, frameworks[i].load));
+            LIST_ADD(arena, &processes, start(&import, values, frameworks[i].load));
             break;
         }
     }
     if (processes.count == 0)
-        list_add(arena, &processes,
+        LIST_ADD(arena, &processes,
                  start(&import, (struct framework_process){ 0 }, import_libraries));
     return processes;
 }

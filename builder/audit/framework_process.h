@@ -9,10 +9,11 @@ struct framework_process {
     const char *site_packages; /* the folder that holds it */
     struct loader loader;
     struct opened opened;
-    struct list problems; /* of strings: why it would not get the GPU */
+    struct texts problems; /* of strings: why it would not get the GPU */
     bool uses_gpu;
 };
+DEFINE_LIST(framework_processes, struct framework_process *);
 
 /* One for each framework that is installed, the likeliest to be the user's first. Without any, one
  * for the cuBLAS and cuDNN that the environment holds. */
-struct list framework_processes(struct environment *environment);
+struct framework_processes framework_processes(struct environment *environment);

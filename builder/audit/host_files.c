@@ -68,11 +68,11 @@ static void read_cache(struct arena *arena, struct search_scope *scope)
 {
     auto_error struct error ignored = { 0 };
     struct process process = { .isolated = true };
-    list_add_all(arena, &process.argv, "/sbin/ldconfig", "-p", NULL);
+    texts_add_all(arena, &process.argv, "/sbin/ldconfig", "-p", NULL);
     process_run(arena, &process, &ignored);
-    struct list lines = list_split(arena, process.output, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        char *line = text_trim(lines.items[i]), *arrow = strstr(line, " => ");
+    struct texts lines = texts_split(arena, process.output, "\n");
+    LIST_EACH (piece, &lines) {
+        char *line = text_trimmed_copy(arena, piece), *arrow = strstr(line, " => ");
         const char *name = arena_slice(arena, line, strcspn(line, " "));
         if (arrow && strstr(line, "x86-64") && !map_get(&scope->installed, name))
             map_put(arena, &scope->installed, name, arrow + strlen(" => "));
@@ -92,10 +92,10 @@ int host_files_open(struct arena *arena, const char *root, struct search_scope *
     /* An empty element means the working directory. */
     char *rest = library_path ? arena_copy(arena, library_path) : NULL;
     for (const char *folder; (folder = strsep(&rest, ":;"));)
-        list_add(arena, &scope->library_path,
+        LIST_ADD(arena, &scope->library_path,
                  *folder == '/' ? folder
                                 : arena_format(arena, "%s/%s", scope->working_folder, folder));
-    scope->preload = list_split(arena, preload ? preload : "", ": ");
+    scope->preload = texts_split(arena, preload ? preload : "", ": ");
     read_cache(arena, scope);
     return 0;
 }

@@ -13,7 +13,8 @@ struct check {
     struct map reported; /* a library is met in many processes, but reported once */
     struct map depended; /* the paths of libraries that some other file loads */
     struct map visited, imported, noted;
-    struct list global; /* of struct stage_entry: what the recipe says is loaded with RTLD_GLOBAL */
+    struct stage_entries
+        global; /* of struct stage_entry: what the recipe says is loaded with RTLD_GLOBAL */
     bool in_wheels_program; /* the process being judged is one that a wheel brought */
 };
 
@@ -55,13 +56,12 @@ static void add_gap(struct check *check, const struct stage_entry *entry, const 
         .reason = reason,
     };
     map_put(arena, &check->reported, arena_copy(arena, key), gap);
-    list_add(arena, &check->audit->gaps, gap);
+    LIST_ADD(arena, &check->audit->gaps, gap);
 }
 
 static const char *first_symbol_from(const struct elf_file *elf, const char *library)
 {
-    for (size_t i = 0; i < elf->imports.count; i++) {
-        const struct elf_import *import = elf->imports.items[i];
+    LIST_EACH (import, &elf->imports) {
         if (text_equal(import->library, library))
             return import->name;
     }
@@ -96,7 +96,7 @@ static void note_winner(struct check *check, const char *name, const struct load
     *winner = (struct audit_winner){ name, file, via ? arena_copy(subject->arena, via) : NULL,
                                      own && *own->path != '/' ? own->path : NULL };
     map_put(subject->arena, &check->noted, arena_copy(subject->arena, key), winner);
-    list_add(subject->arena, &check->audit->winners, winner);
+    LIST_ADD(subject->arena, &check->audit->winners, winner);
 }
 
 /* In a bundle the package says where a library came from, and outside one the search does. */
@@ -111,8 +111,7 @@ static const char *describe(const struct loader *loader, const struct loaded *ob
 static void check_needed(struct check *check, const struct loader *loader,
                          const struct stage_entry *entry)
 {
-    for (size_t i = 0; i < entry->elf->needed.count; i++) {
-        const char *name = entry->elf->needed.items[i];
+    LIST_EACH (name, &entry->elf->needed) {
         const struct loaded *object = map_get(&loader->names, name);
         note_winner(check, name, object);
         if (object || library_is_driver(name) || loader_trusts(loader->scope, name))
@@ -148,17 +147,16 @@ static void check_unversioned(struct check *check, const struct loader *loader,
     note_glibc(check, entry, glibc);
     if (glibc)
         return;
-    struct list asked = { 0 };
-    for (size_t i = 0; i < entry->elf->needed.count; i++) {
-        const char *library = entry->elf->needed.items[i];
+    struct texts asked = { 0 };
+    LIST_EACH (library, &entry->elf->needed) {
         const struct loaded *object = map_get(&loader->names, library);
         if (object && !library_is_glibc(library))
-            list_add(loader->arena, &asked, describe(loader, object));
+            LIST_ADD(loader->arena, &asked, describe(loader, object));
     }
     add_gap(check, entry, NULL, name,
             arena_format(loader->arena,
                          "needs the symbol %s, which none of its libraries defines (%s)", name,
-                         asked.count ? list_join(loader->arena, &asked, ", ")
+                         asked.count ? texts_join(loader->arena, &asked, ", ")
                                      : "it links only the host's"));
 }
 
@@ -168,8 +166,8 @@ static void check_versioned(struct check *check, const struct loader *loader,
     const struct loaded *provider = map_get(&loader->names, import->library);
     if (!provider)
         return;
-    const struct list *versions = &provider->entry->elf->versions;
-    bool has_version = versions->count == 0 || list_has(versions, import->version);
+    const struct texts *versions = &provider->entry->elf->versions;
+    bool has_version = versions->count == 0 || texts_have(versions, import->version);
     if (has_version && (import->weak || loader_defines(loader, import->name, import->version)))
         return;
     add_gap(check, entry, import->library, import->name,
@@ -183,8 +181,7 @@ static void check_object(struct check *check, const struct loader *loader,
 {
     map_put(check->subject->arena, &check->visited, entry->path, entry);
     check_needed(check, loader, entry);
-    for (size_t i = 0; i < entry->elf->imports.count; i++) {
-        const struct elf_import *import = entry->elf->imports.items[i];
+    LIST_EACH (import, &entry->elf->imports) {
         if (import->library && library_is_glibc(import->library) &&
             loader_trusts(loader->scope, import->library))
             note_glibc(check, entry, text_after(import->version, "GLIBC_"));
@@ -218,8 +215,8 @@ static struct loader start_process(struct arena *arena, const struct check *chec
 
 static void check_objects(struct check *check, const struct loader *loader)
 {
-    for (size_t i = 0; i < loader->objects.count; i++)
-        check_object(check, loader, ((struct loaded *)loader->objects.items[i])->entry);
+    LIST_EACH (object, &loader->objects)
+        check_object(check, loader, object->entry);
 }
 
 void links_check_process(const struct links_subject *subject, const struct loader *loader,
@@ -247,8 +244,7 @@ static void check_opens(struct check *check)
     const struct loaded *opener = loader.objects.count ? loader.objects.items[0] : NULL;
     if (subject->opener)
         opener = loader_open_path(&loader, subject->opener);
-    for (size_t i = 0; i < subject->recipe->opens.count; i++) {
-        const char *name = subject->recipe->opens.items[i];
+    LIST_EACH (name, &subject->recipe->opens) {
         const struct loaded *object = loader_open_name(&loader, opener, name);
         note_winner(check, name, object);
         if (object || library_is_driver(name) || library_is_glibc(name))
@@ -269,12 +265,10 @@ static void find_dependencies(struct check *check)
 {
     const struct links_subject *subject = check->subject;
     struct map imported = { 0 };
-    for (size_t i = 0; i < subject->files.count; i++) {
-        const struct stage_entry *root = subject->files.items[i];
+    LIST_EACH (root, &subject->files) {
         auto_arena struct arena *arena = arena_new();
         struct loader loader = start_process(arena, check, root);
-        for (size_t j = 0; j < loader.objects.count; j++) {
-            const struct loaded *object = loader.objects.items[j];
+        LIST_EACH (object, &loader.objects) {
             const struct stage_entry *entry = object->entry;
             if (!object->via)
                 continue;
@@ -297,25 +291,22 @@ static bool is_python_module(const struct stage_entry *entry)
 void links_check(const struct links_subject *subject, struct audit *audit)
 {
     struct check check = { .subject = subject, .audit = audit };
-    const struct list *files = &subject->files;
+    const struct stage_entries *files = &subject->files;
     audit->file_count = files->count;
-    for (size_t i = 0; i < files->count; i++) {
-        const struct stage_entry *entry = files->items[i];
+    LIST_EACH (entry, files) {
         if (text_matches_any(entry->path, (const char *const *)subject->recipe->global.items))
-            list_add(subject->arena, &check.global, entry);
+            LIST_ADD(subject->arena, &check.global, entry);
     }
     find_dependencies(&check);
 
     /* A library is judged in the processes that load it, where it inherits their run paths. */
-    for (size_t i = 0; i < files->count; i++) {
-        const struct stage_entry *entry = files->items[i];
+    LIST_EACH (entry, files) {
         if (!map_get(&check.depended, entry->path) || is_python_module(entry))
             check_process(&check, entry);
     }
     check_opens(&check);
     /* What is left are libraries that only need each other. */
-    for (size_t i = 0; i < files->count; i++) {
-        const struct stage_entry *entry = files->items[i];
+    LIST_EACH (entry, files) {
         if (!map_get(&check.visited, entry->path))
             check_process(&check, entry);
     }

@@ -7,9 +7,9 @@
 struct links_subject {
     struct arena *arena;
     struct search_scope scope;
-    struct list files;       /* of struct stage_entry: the ELF files to judge */
-    const char *interpreter; /* libraries are loaded into this program; or NULL */
-    const char *opener;      /* the library that opens the recipe's `opens`; NULL for the program */
+    struct stage_entries files; /* of struct stage_entry: the ELF files to judge */
+    const char *interpreter;    /* libraries are loaded into this program; or NULL */
+    const char *opener; /* the library that opens the recipe's `opens`; NULL for the program */
     const struct recipe *recipe; /* only `opens` and `optional` are read */
 };
 

@@ -17,14 +17,14 @@ static const struct loaded *add(struct loader *loader, const char *path,
         path ? loader->scope->find(loader->scope->context, path) : NULL;
     if (!entry)
         return NULL;
-    for (size_t i = 0; i < loader->objects.count; i++) {
-        if (((struct loaded *)loader->objects.items[i])->entry == entry)
-            return loader->objects.items[i];
+    LIST_EACH (object, &loader->objects) {
+        if (object->entry == entry)
+            return object;
     }
     struct loaded *object = arena_alloc(loader->arena, sizeof(*object));
     *object = (struct loaded){ entry, strchr(path, '/') ? path_parent(loader->arena, path) : ".",
                                via, parent };
-    list_add(loader->arena, &loader->objects, object);
+    LIST_ADD(loader->arena, &loader->objects, object);
     if (entry->elf->soname && !map_get(&loader->names, entry->elf->soname))
         map_put(loader->arena, &loader->names, entry->elf->soname, object);
     return object;
@@ -79,7 +79,7 @@ static const struct loaded *search_system(struct loader *loader, const struct lo
 static const struct loaded *search(struct loader *loader, const struct loaded *asker,
                                    const char *name)
 {
-    const struct list *library_path = &loader->scope->library_path;
+    const struct texts *library_path = &loader->scope->library_path;
     const struct loaded *found = NULL;
     bool has_runpath = asker && asker->entry->elf->is_runpath;
     if (strchr(name, '/'))
@@ -87,9 +87,8 @@ static const struct loaded *search(struct loader *loader, const struct loaded *a
     for (const struct loaded *owner = asker; owner && !found && !has_runpath; owner = owner->parent)
         found = owner->entry->elf->is_runpath ? NULL : search_run_path(loader, asker, owner, name);
     for (size_t i = 0; !found && i < library_path->count; i++)
-        found =
-            add(loader, arena_format(loader->arena, "%s/%s", (char *)library_path->items[i], name),
-                asker, "LD_LIBRARY_PATH");
+        found = add(loader, arena_format(loader->arena, "%s/%s", library_path->items[i], name),
+                    asker, "LD_LIBRARY_PATH");
     if (!found && has_runpath)
         found = search_run_path(loader, asker, asker, name);
     const struct stage_entry *imported =
@@ -115,8 +114,8 @@ static void link_new_objects(struct loader *loader)
 {
     for (; loader->linked < loader->objects.count; loader->linked++) {
         const struct loaded *object = loader->objects.items[loader->linked];
-        for (size_t i = 0; i < object->entry->elf->needed.count; i++)
-            ask(loader, object, object->entry->elf->needed.items[i]);
+        LIST_EACH (name, &object->entry->elf->needed)
+            ask(loader, object, name);
     }
 }
 
@@ -144,8 +143,7 @@ const struct loaded *loader_open_name(struct loader *loader, const struct loaded
 
 bool loader_defines(const struct loader *loader, const char *name, const char *version)
 {
-    for (size_t i = 0; i < loader->objects.count; i++) {
-        const struct loaded *object = loader->objects.items[i];
+    LIST_EACH (object, &loader->objects) {
         if (elf_file_exports(object->entry->elf, name, version))
             return true;
     }

@@ -8,12 +8,12 @@ struct search_scope {
     /* The ELF file that `path` leads to, or NULL. Relative paths start at the audited folder. */
     const struct stage_entry *(*find)(void *context, const char *path);
     void *context;
-    struct list library_path; /* LD_LIBRARY_PATH */
+    struct texts library_path; /* LD_LIBRARY_PATH */
 
     /* The rest is for a whole machine. Without it glibc and the driver are taken on trust, and only
      * run paths that start with $ORIGIN lead anywhere. */
     const char *working_folder;
-    struct list preload;  /* LD_PRELOAD */
+    struct texts preload; /* LD_PRELOAD */
     struct map installed; /* the loader's cache: soname to path */
 };
 
@@ -23,16 +23,17 @@ struct loaded {
     const char *via;             /* what made it win; NULL if it was opened by path */
     const struct loaded *parent; /* what asked for it; DT_RPATH is inherited along this chain */
 };
+DEFINE_LIST(loaded_objects, struct loaded *);
 
 /* One process. Starts zeroed but for the first three fields. */
 struct loader {
     struct arena *arena;
     const struct search_scope *scope;
-    const struct map *imported;   /* soname to entry, used if no search finds it; or NULL */
-    struct list objects;          /* of struct loaded, in load order */
-    size_t linked;                /* how many of them have had their needs loaded */
-    struct map names;             /* the names asked for so far, to struct loaded */
-    bool uses_driver, incomplete; /* incomplete: some library was not found */
+    const struct map *imported;    /* soname to entry, used if no search finds it; or NULL */
+    struct loaded_objects objects; /* of struct loaded, in load order */
+    size_t linked;                 /* how many of them have had their needs loaded */
+    struct map names;              /* the names asked for so far, to struct loaded */
+    bool uses_driver, incomplete;  /* incomplete: some library was not found */
 };
 
 /* Each loads a file and everything that it needs, and returns it or NULL. The first file of a

@@ -9,25 +9,23 @@
 #include "recipe/stacks.h"
 #include "tables/nvidia.h"
 
-static void add_libraries(const struct needs_subject *subject, const struct list *names,
+static void add_libraries(const struct needs_subject *subject, const struct texts *names,
                           struct map *seen, struct audit_needs *needs)
 {
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i];
+    LIST_EACH (name, names) {
         const struct stage_entry *entry =
             library_is_gpu(name) ? subject->find(subject->context, name) : NULL;
         if (!entry || map_get(seen, name))
             continue;
         map_put(subject->arena, seen, name, entry);
         add_libraries(subject, &entry->elf->needed, seen, needs);
-        list_add(subject->arena, &needs->libraries, name);
+        LIST_ADD(subject->arena, &needs->libraries, name);
     }
 }
 
 static bool borrows_from(const struct elf_file *borrower, const struct elf_file *lender)
 {
-    for (size_t i = 0; i < borrower->imports.count; i++) {
-        const struct elf_import *import = borrower->imports.items[i];
+    LIST_EACH (import, &borrower->imports) {
         if (!import->library && !import->weak && elf_file_exports(lender, import->name, NULL))
             return true;
     }
@@ -36,21 +34,20 @@ static bool borrows_from(const struct elf_file *borrower, const struct elf_file 
 
 /* cuSOLVER 8.0 and 9.0 call OpenMP without linking it, and load only because the framework links
  * both. A library that is opened by name gets no such help, so the probe gives it none. */
-static void add_preloads(const struct needs_subject *subject, const struct list *linked,
+static void add_preloads(const struct needs_subject *subject, const struct texts *linked,
                          struct audit_needs *needs)
 {
-    for (size_t i = 0; i < linked->count; i++) {
-        const struct stage_entry *library = library_is_gpu(linked->items[i])
-                                                ? subject->find(subject->context, linked->items[i])
-                                                : NULL;
+    LIST_EACH (linked_name, linked) {
+        const struct stage_entry *library =
+            library_is_gpu(linked_name) ? subject->find(subject->context, linked_name) : NULL;
         for (size_t j = 0; library && j < linked->count; j++) {
             const char *name = linked->items[j];
             if (library_is_glibc(name) || library_is_driver(name) ||
-                list_has(&library->elf->needed, name) || list_has(&needs->preload, name))
+                texts_have(&library->elf->needed, name) || texts_have(&needs->preload, name))
                 continue;
             const struct stage_entry *lender = subject->find(subject->context, name);
             if (lender && borrows_from(library->elf, lender->elf))
-                list_add(subject->arena, &needs->preload, name);
+                LIST_ADD(subject->arena, &needs->preload, name);
         }
     }
 }
@@ -58,8 +55,8 @@ static void add_preloads(const struct needs_subject *subject, const struct list 
 static int read_code(const struct needs_subject *subject, const struct stage_entry *entry,
                      struct audit_needs *needs, struct error *err)
 {
-    for (size_t i = 0; i < needs->gpu_code.count; i++) {
-        if (((struct needs_code *)needs->gpu_code.items[i])->file == entry->path)
+    LIST_EACH (known, &needs->gpu_code) {
+        if (known->file == entry->path)
             return 0;
     }
     auto_close int fd = subject->open(subject->context, entry, err);
@@ -75,7 +72,7 @@ static int read_code(const struct needs_subject *subject, const struct stage_ent
                     unknown.message);
         needs->gpu_code_incomplete = true;
     } else if (code->targets.sass.count || code->targets.ptx.count) {
-        list_add(subject->arena, &needs->gpu_code, code);
+        LIST_ADD(subject->arena, &needs->gpu_code, code);
     }
     return 0;
 }
@@ -84,8 +81,7 @@ static int read_code(const struct needs_subject *subject, const struct stage_ent
 static const char *file_version(const struct needs_subject *subject,
                                 const struct audit_needs *needs, const char *stem)
 {
-    for (size_t i = 0; i < needs->libraries.count; i++) {
-        const char *name = needs->libraries.items[i];
+    LIST_EACH (name, &needs->libraries) {
         if (text_after(name, stem))
             return text_after(path_base(subject->find(subject->context, name)->path), stem);
     }
@@ -95,7 +91,7 @@ static const char *file_version(const struct needs_subject *subject,
 static int find_cudnn_release(const struct needs_subject *subject, struct audit_needs *needs,
                               struct error *err)
 {
-    struct list stacks = { 0 };
+    struct stacks stacks = { 0 };
     if (!subject->tensorflow)
         return 0;
     if (stacks_load(subject->arena, &stacks, err) < 0)
@@ -118,8 +114,8 @@ static int read_versions(const struct needs_subject *subject, struct audit_needs
     const char *cublas = file_version(subject, needs, "libcublas.so.");
     needs->cublas_patched = cublas && text_after(cublas, "9.0.") && version_part(cublas, 2) >= 480;
     needs->driver = cuda_first_driver(needs->cuda, file_version(subject, needs, "libcudart.so."));
-    for (size_t i = 0; i < needs->libraries.count; i++) {
-        const char *major = text_after(needs->libraries.items[i], "libcudnn.so.");
+    LIST_EACH (library, &needs->libraries) {
+        const char *major = text_after(library, "libcudnn.so.");
         needs->cudnn = major ? major : needs->cudnn;
     }
     return find_cudnn_release(subject, needs, err);
@@ -132,16 +128,14 @@ int needs_find(const struct needs_subject *subject, struct audit_needs *needs, s
     static const char *const judged[] = { "libcublas*",   "libcudnn*",    "libcurand*",
                                           "libcusolver*", "libcusparse*", NULL };
     struct map seen = { 0 };
-    for (size_t i = 0; i < subject->framework_files.count; i++) {
-        const struct stage_entry *entry = subject->framework_files.items[i];
+    LIST_EACH (entry, &subject->framework_files) {
         add_libraries(subject, &entry->elf->needed, &seen, needs);
         add_preloads(subject, &entry->elf->needed, needs);
         if (read_code(subject, entry, needs, err) < 0)
             return -1;
     }
     add_libraries(subject, &subject->opened, &seen, needs);
-    for (size_t i = 0; i < needs->libraries.count; i++) {
-        const char *name = needs->libraries.items[i];
+    LIST_EACH (name, &needs->libraries) {
         if (text_matches_any(name, judged) &&
             read_code(subject, map_get(&seen, name), needs, err) < 0)
             return -1;
@@ -152,9 +146,9 @@ int needs_find(const struct needs_subject *subject, struct audit_needs *needs, s
 /* TensorFlow's wheels have used AVX since 1.6, and nothing in their headers says so. */
 void needs_add_tensorflows_cpu(struct arena *arena, const char *version, struct audit_needs *needs)
 {
-    if (version && version_compare(version, "1.6") >= 0 && !list_has(&needs->cpu, "avx"))
-        list_add(arena, &needs->cpu, "avx");
-    list_sort_text(&needs->cpu);
+    if (version && version_compare(version, "1.6") >= 0 && !texts_have(&needs->cpu, "avx"))
+        LIST_ADD(arena, &needs->cpu, "avx");
+    texts_sort(&needs->cpu);
 }
 
 struct json *needs_add_json(struct json *document, const struct audit_needs *needs)
@@ -175,8 +169,7 @@ struct json *needs_add_json(struct json *document, const struct audit_needs *nee
     json_add_bool(object, "gpu_code_complete",
                   needs->gpu_code.count > 0 && !needs->gpu_code_incomplete);
     struct json *rows = json_add_array(object, "gpu_code");
-    for (size_t i = 0; i < needs->gpu_code.count; i++) {
-        const struct needs_code *code = needs->gpu_code.items[i];
+    LIST_EACH (code, &needs->gpu_code) {
         struct json *row = json_add_object(rows, NULL);
         json_add_text(row, "file", code->file);
         json_add_texts(row, "sass", &code->targets.sass);

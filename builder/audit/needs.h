@@ -2,12 +2,6 @@
 #pragma once
 
 #include "audit/audit.h"
-#include "formats/fatbin.h"
-
-struct needs_code {
-    const char *file;
-    struct fatbin_targets targets;
-};
 
 /* A staged bundle or an environment on disk. */
 struct needs_subject {
@@ -17,9 +11,9 @@ struct needs_subject {
     /* Returns a descriptor. */
     int (*open)(const void *context, const struct stage_entry *entry, struct error *err);
     const void *context;
-    struct list framework_files; /* of struct stage_entry */
-    struct list opened;          /* of strings: the libraries that are opened by name */
-    const char *tensorflow;      /* its version, if it is an official wheel; else NULL */
+    struct stage_entries framework_files;
+    struct texts opened;    /* of strings: the libraries that are opened by name */
+    const char *tensorflow; /* its version, if it is an official wheel; else NULL */
 };
 
 /* `needs->cuda` is set already. Fills in the libraries, the GPU code and what follows from them. */

@@ -37,10 +37,10 @@ static const char *wheel_version(struct arena *arena, const char *site_packages,
                                  const char *project)
 {
     auto_error struct error ignored = { 0 };
-    struct list names = { 0 };
+    struct texts names = { 0 };
     folder_list(arena, site_packages, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i], *version = text_after(name, project);
+    LIST_EACH (name, &names) {
+        const char *version = text_after(name, project);
         if (version && text_matches(version, "-*.dist-info") &&
             strstr(read_source(arena, site_packages, arena_format(arena, "%s/WHEEL", name)),
                    "manylinux"))
@@ -58,14 +58,14 @@ const char *opened_tensorflow_version(struct arena *arena, const char *site_pack
 static const struct stack *find_tensorflows_stack(struct arena *arena, const char *site_packages)
 {
     auto_error struct error ignored = { 0 };
-    struct list stacks = { 0 };
+    struct stacks stacks = { 0 };
     const char *version = opened_tensorflow_version(arena, site_packages);
     stacks_load(arena, &stacks, &ignored);
     return version ? stacks_find(&stacks, "tensorflow", version) : NULL;
 }
 
 /* `cuda` may be NULL. */
-static struct list names_for(struct arena *arena, const char *cuda)
+static struct texts names_for(struct arena *arena, const char *cuda)
 {
     /* Newest first. Without any of these TensorFlow drops the GPU and carries on. */
     static const struct {
@@ -87,15 +87,15 @@ static struct list names_for(struct arena *arena, const char *cuda)
         { "10.0", "cudart.so.10.0 cublas.so.10.0 cufft.so.10.0 curand.so.10.0 cusolver.so.10.0 "
                   "cusparse.so.10.0" },
     };
-    struct list names = { 0 };
+    struct texts names = { 0 };
     size_t release = 0;
     while (cuda && release < COUNT_OF(releases) &&
            version_compare(cuda, releases[release].from) < 0)
         release++;
     if (cuda && release < COUNT_OF(releases))
-        names = list_split(arena, releases[release].names, " ");
+        names = texts_split(arena, releases[release].names, " ");
     for (size_t i = 0; i < names.count; i++)
-        names.items[i] = arena_format(arena, "lib%s", (char *)names.items[i]);
+        names.items[i] = arena_format(arena, "lib%s", names.items[i]);
     return names;
 }
 
@@ -103,7 +103,7 @@ struct opened opened_by_tensorflow(struct arena *arena, const char *path,
                                    const struct elf_file *elf)
 {
     /* Up to 1.13 the libraries are linked instead. */
-    if (strstr(list_join(arena, &elf->needed, " "), "libcublas"))
+    if (strstr(texts_join(arena, &elf->needed, " "), "libcublas"))
         return (struct opened){ 0 };
     const char *package = path_parent(arena, path),
                *info = read_source(arena, package, "python/platform/build_info.py");
@@ -119,7 +119,7 @@ struct opened opened_by_tensorflow(struct arena *arena, const char *path,
     }
     struct opened opened = { cuda, .names = names_for(arena, cuda) };
     if (cuda && cudnn)
-        list_add(arena, &opened.names,
+        LIST_ADD(arena, &opened.names,
                  arena_format(arena, "libcudnn.so.%d", version_part(cudnn, 0)));
     return opened;
 }
@@ -136,7 +136,7 @@ struct opened opened_by_jax(struct arena *arena, const char *path)
                              strstr(read_source(arena, folder, "__init__.py"),
                                     "_load_nvidia_libraries") != NULL };
     /* The plug-in does not say which cuDNN it wants, but its requirements have chosen the wheel. */
-    list_add(arena, &opened.names,
+    LIST_ADD(arena, &opened.names,
              arena_format(arena, "libcudnn.so.%d", cudnn ? version_part(cudnn, 0) : 9));
     return opened;
 }

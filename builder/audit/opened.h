@@ -4,8 +4,8 @@
 #include "formats/elf_file.h"
 
 struct opened {
-    const char *cuda;  /* the release that the framework was built for; NULL if that is unknown */
-    struct list names; /* of strings */
+    const char *cuda; /* the release that the framework was built for; NULL if that is unknown */
+    struct texts names;
     bool wheels_first; /* it opens NVIDIA's wheels by path, so that no variable outranks them */
 };
 

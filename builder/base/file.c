@@ -166,18 +166,18 @@ int folder_create(const char *path, struct error *err)
     return 0;
 }
 
-int folder_list(struct arena *arena, const char *path, struct list *names, struct error *err)
+int folder_list(struct arena *arena, const char *path, struct texts *names, struct error *err)
 {
     DIR *folder = opendir(path);
     if (!folder)
         return error_errno(err, "cannot list '%s'", path);
     for (const struct dirent *entry; (errno = 0, entry = readdir(folder));) {
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            list_add(arena, names, arena_copy(arena, entry->d_name));
+            LIST_ADD(arena, names, arena_copy(arena, entry->d_name));
     }
     int result = errno ? error_errno(err, "cannot list '%s'", path) : 0;
     closedir(folder);
-    list_sort_text(names);
+    texts_sort(names);
     return result;
 }
 
@@ -203,13 +203,12 @@ static int remove_tree(const char *path, struct removal *removal, struct error *
     int result = 0;
     if (S_ISDIR(status.st_mode)) {
         auto_arena struct arena *arena = arena_new();
-        struct list names = { 0 };
+        struct texts names = { 0 };
         if ((status.st_mode & S_IRWXU) != S_IRWXU)
             chmod(path, status.st_mode | S_IRWXU);
         result = folder_list(arena, path, &names, err);
         for (size_t i = 0; i < names.count && !is_overdue(removal); i++)
-            result |= remove_tree(arena_format(arena, "%s/%s", path, (char *)names.items[i]),
-                                  removal, err);
+            result |= remove_tree(arena_format(arena, "%s/%s", path, names.items[i]), removal, err);
     }
     if (result == 0 && !removal->gave_up && remove(path) < 0 && errno != ENOENT)
         return error_errno(err, "cannot remove '%s'", path);

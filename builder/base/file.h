@@ -30,7 +30,7 @@ int file_absolute(struct arena *arena, const char *path, const char **out, struc
 
 int folder_create(const char *path, struct error *err);
 /* The names in a folder, sorted. */
-int folder_list(struct arena *arena, const char *path, struct list *names, struct error *err);
+int folder_list(struct arena *arena, const char *path, struct texts *names, struct error *err);
 /* Removes a tree, read-only or not, without following links. A missing one is no error. */
 int folder_remove(const char *path, struct error *err);
 /* Likewise, but after an interruption it goes on only that long, and then returns 1. */

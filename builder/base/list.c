@@ -7,6 +7,8 @@
 
 void list_add(struct arena *arena, struct list *list, const void *item)
 {
+    if (!item)
+        return;
     if (list->count + 1 >= list->capacity) {
         list->capacity = list->capacity ? list->capacity * 2 : 8;
         void **items = arena_alloc(arena, list->capacity * sizeof(void *));
@@ -18,12 +20,12 @@ void list_add(struct arena *arena, struct list *list, const void *item)
     list->items[list->count] = NULL;
 }
 
-void list_add_all(struct arena *arena, struct list *list, ...)
+void texts_add_all(struct arena *arena, struct texts *list, ...)
 {
     va_list items;
     va_start(items, list);
-    for (const void *item; (item = va_arg(items, const void *));)
-        list_add(arena, list, item);
+    for (const char *item; (item = va_arg(items, const char *));)
+        LIST_ADD(arena, list, item);
     va_end(items);
 }
 
@@ -69,10 +71,10 @@ void list_sort_largest_first(struct list *list, uint64_t (*size_of)(const void *
         qsort_r(list->items, list->count, sizeof(void *), compare_sizes, &measure);
 }
 
-bool list_has(const struct list *list, const char *text)
+bool texts_have(const struct texts *list, const char *text)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        if (text_equal(list->items[i], text))
+    LIST_EACH (item, list) {
+        if (text_equal(item, text))
             return true;
     }
     return false;
@@ -83,26 +85,26 @@ static int compare_text(const void *left, const void *right)
     return strcmp(left, right);
 }
 
-void list_sort_text(struct list *list)
+void texts_sort(struct texts *list)
 {
-    list_sort(list, compare_text);
+    list_sort(&list->untyped, compare_text);
 }
 
-char *list_join(struct arena *arena, const struct list *list, const char *separator)
+char *texts_join(struct arena *arena, const struct texts *list, const char *separator)
 {
     auto_buffer struct buffer joined = { 0 };
     for (size_t i = 0; i < list->count; i++)
-        buffer_format(&joined, "%s%s", i ? separator : "", (const char *)list->items[i]);
+        buffer_format(&joined, "%s%s", i ? separator : "", list->items[i]);
     return arena_copy(arena, buffer_text(&joined));
 }
 
-struct list list_split(struct arena *arena, const char *text, const char *separators)
+struct texts texts_split(struct arena *arena, const char *text, const char *separators)
 {
-    struct list pieces = { 0 };
+    struct texts pieces = { 0 };
     char *rest = arena_copy(arena, text);
     for (char *piece; (piece = strsep(&rest, separators));) {
         if (*piece)
-            list_add(arena, &pieces, piece);
+            LIST_ADD(arena, &pieces, piece);
     }
     return pieces;
 }

@@ -1,27 +1,61 @@
-/* A list and a string-keyed map. Both start zeroed, grow in an arena and borrow their items. */
+/* Lists of pointers, and a map whose keys are strings. Both start zeroed, grow in an arena, and do
+ * not own their items. */
 #pragma once
 
 #include "base/memory.h"
 
+/* Code that works on any list takes this, as `&list.untyped`. */
 struct list {
-    void **items; /* followed by NULL, so that a list of strings is an argv */
+    void **items;
     size_t count, capacity;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are names and types
+/* Declares `struct name`, a list of pointers of that type. A NULL follows the last item. */
+#define DEFINE_LIST(name, type)                                                                    \
+    struct name {                                                                                  \
+        union {                                                                                    \
+            struct {                                                                               \
+                type *items;                                                                       \
+                size_t count;                                                                      \
+            };                                                                                     \
+            struct list untyped;                                                                   \
+        };                                                                                         \
+    }
+
+/* Visits the items that the list has when the loop starts. */
+#define LIST_EACH(item, list)                                                                      \
+    for (__typeof__(*(list)->items) item,                                                          \
+         *item##_at = (list)->items, *item##_end = item##_at ? item##_at + (list)->count : NULL;   \
+         item##_at != item##_end && (item = *item##_at, true); item##_at++)
+
+/* Adding NULL does nothing. The compound literals make the compiler check the types. */
+#define LIST_ADD(arena, list, item)                                                                \
+    list_add(arena, &(list)->untyped, (__typeof__(*(list)->items)){ item })
+#define LIST_EXTEND(arena, list, more)                                                             \
+    list_extend(                                                                                   \
+        arena, &(list)->untyped, &(const __typeof__(*(list)) *) { more } -> untyped)
+// NOLINTEND(bugprone-macro-parentheses)
+
 void list_add(struct arena *arena, struct list *list, const void *item);
-/* Adds every item up to a NULL. */
-void list_add_all(struct arena *arena, struct list *list, ...) __attribute__((sentinel));
 void list_extend(struct arena *arena, struct list *list, const struct list *more);
-/* `compare` receives the items themselves. */
+/* `compare` and `size_of` receive the items themselves. */
 void list_sort(struct list *list, int (*compare)(const void *, const void *));
 void list_sort_largest_first(struct list *list, uint64_t (*size_of)(const void *item));
 
-/* For lists of strings. */
-bool list_has(const struct list *list, const char *text);
-void list_sort_text(struct list *list);
-char *list_join(struct arena *arena, const struct list *list, const char *separator);
-/* The non-empty pieces of `text` between any of the `separators`. */
-struct list list_split(struct arena *arena, const char *text, const char *separators);
+DEFINE_LIST(texts, const char *);
+/* Adds each argument up to the first NULL. */
+void texts_add_all(struct arena *arena, struct texts *list, ...) __attribute__((sentinel));
+bool texts_have(const struct texts *list, const char *text);
+void texts_sort(struct texts *list);
+char *texts_join(struct arena *arena, const struct texts *list, const char *separator);
+/* Returns the non-empty pieces of `text` between any of the `separators`. */
+struct texts texts_split(struct arena *arena, const char *text, const char *separators);
+
+struct pair {
+    const char *key, *value;
+};
+DEFINE_LIST(pairs, struct pair *);
 
 struct map {
     struct map_slot *slots;
@@ -29,5 +63,5 @@ struct map {
 };
 
 void *map_get(const struct map *map, const char *key);
-/* Borrows `key`. A NULL value makes the key absent again. */
+/* The map does not copy `key`. Putting NULL removes the key. */
 void map_put(struct arena *arena, struct map *map, const char *key, const void *value);

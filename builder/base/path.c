@@ -21,18 +21,18 @@ char *path_fold(struct arena *arena, const char *folder, const char *path)
     if (*path == '/')
         return NULL;
     auto_arena struct arena *scratch = arena_new();
-    struct list parts = list_split(scratch, arena_format(scratch, "%s/%s", folder, path), "/");
-    struct list kept = { 0 };
-    for (size_t i = 0; i < parts.count; i++) {
-        if (text_equal(parts.items[i], "..")) {
+    struct texts parts = texts_split(scratch, arena_format(scratch, "%s/%s", folder, path), "/");
+    struct texts kept = { 0 };
+    LIST_EACH (part, &parts) {
+        if (text_equal(part, "..")) {
             if (kept.count == 0)
                 return NULL;
-            kept.count--;
-        } else if (!text_equal(parts.items[i], ".")) {
-            list_add(scratch, &kept, parts.items[i]);
+            kept.items[--kept.count] = NULL;
+        } else if (!text_equal(part, ".")) {
+            LIST_ADD(scratch, &kept, part);
         }
     }
-    return list_join(arena, &kept, "/");
+    return texts_join(arena, &kept, "/");
 }
 
 char *path_from_link(struct arena *arena, const char *link, const char *path)

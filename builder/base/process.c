@@ -25,27 +25,26 @@ const char *process_find(struct arena *arena, const char *name)
     if (strchr(name, '/'))
         return name;
     const char *path = text_from_environment("PATH");
-    struct list folders = list_split(arena, path ? path : "/usr/bin:/bin", ":");
-    for (size_t i = 0; i < folders.count; i++) {
-        char *candidate = arena_format(arena, "%s/%s", (char *)folders.items[i], name);
+    struct texts folders = texts_split(arena, path ? path : "/usr/bin:/bin", ":");
+    LIST_EACH (folder, &folders) {
+        char *candidate = arena_format(arena, "%s/%s", folder, name);
         if (file_size(candidate) >= 0 && access(candidate, X_OK) == 0)
             return candidate;
     }
     return NULL;
 }
 
-static struct list build_environment(struct arena *arena, const struct process *process)
+static struct texts build_environment(struct arena *arena, const struct process *process)
 {
-    struct list names = { 0 }, result = { 0 };
-    for (size_t i = 0; i < process->environment.count; i++) {
-        const char *change = process->environment.items[i];
-        list_add(arena, &names, arena_slice(arena, change, strcspn(change, "=")));
+    struct texts names = { 0 }, result = { 0 };
+    LIST_EACH (change, &process->environment) {
+        LIST_ADD(arena, &names, arena_slice(arena, change, strcspn(change, "=")));
         if (strchr(change, '='))
-            list_add(arena, &result, change);
+            LIST_ADD(arena, &result, change);
     }
     for (char **variable = environ; !process->isolated && *variable; variable++) {
-        if (!list_has(&names, arena_slice(arena, *variable, strcspn(*variable, "="))))
-            list_add(arena, &result, *variable);
+        if (!texts_have(&names, arena_slice(arena, *variable, strcspn(*variable, "="))))
+            LIST_ADD(arena, &result, *variable);
     }
     return result;
 }
@@ -131,7 +130,7 @@ int process_run(struct arena *arena, struct process *process, struct error *err)
     process->output = process->messages = "";
     if (!program)
         return error_set(err, "'%s' is not on PATH", name);
-    struct list environment = build_environment(arena, process);
+    struct texts environment = build_environment(arena, process);
     int channels[3][2] = { { -1, -1 }, { -1, -1 }, { -1, -1 } };
     struct buffer printed[3] = { { 0 } };
 
@@ -152,9 +151,9 @@ int process_run(struct arena *arena, struct process *process, struct error *err)
     process->output_size = printed[1].size;
     if (result == 0)
         return 0;
-    struct list lines = list_split(arena, process->messages, "\r\n");
+    struct texts lines = texts_split(arena, process->messages, "\r\n");
     for (size_t i = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0; i < lines.count;
          i++)
-        error_add_line(err, "  | %s", (char *)lines.items[i]);
+        error_add_line(err, "  | %s", lines.items[i]);
     return error_wrap(err, "%s", path_base(name));
 }

@@ -4,10 +4,10 @@
 #include "base/stream.h"
 
 struct process {
-    struct list argv;        /* argv[0] is looked up on PATH unless it holds a slash */
-    struct list environment; /* "NAME=value" sets a variable and "NAME" unsets it */
-    bool isolated;           /* start from an empty environment */
-    const char *folder;      /* working directory, or NULL for ours */
+    struct texts argv;        /* argv[0] is looked up on PATH unless it holds a slash */
+    struct texts environment; /* "NAME=value" sets a variable and "NAME" unsets it */
+    bool isolated;            /* start from an empty environment */
+    const char *folder;       /* working directory, or NULL for ours */
     struct bytes input;
     double limit_seconds; /* 0 for none */
 

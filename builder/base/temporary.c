@@ -52,17 +52,17 @@ static const char *tag_of(const char *name)
                : NULL;
 }
 
-struct list temporary_list(struct arena *arena, const char *folder, const char *name)
+struct texts temporary_list(struct arena *arena, const char *folder, const char *name)
 {
     auto_error struct error ignored = { 0 };
-    struct list names = { 0 }, paths = { 0 };
+    struct texts names = { 0 }, paths = { 0 };
     const char *prefix = name ? arena_format(arena, ".%.200s" MARK, name) : NULL;
     folder = *folder ? folder : ".";
     folder_list(arena, folder, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *tag = tag_of(names.items[i]);
-        if (tag && (!prefix || text_after(names.items[i], prefix) == tag))
-            list_add(arena, &paths, arena_format(arena, "%s/%s", folder, (char *)names.items[i]));
+    LIST_EACH (entry, &names) {
+        const char *tag = tag_of(entry);
+        if (tag && (!prefix || text_after(entry, prefix) == tag))
+            LIST_ADD(arena, &paths, arena_format(arena, "%s/%s", folder, entry));
     }
     return paths;
 }
@@ -90,10 +90,10 @@ void temporary_sweep(const char *folder, const char *name)
 {
     auto_arena struct arena *arena = arena_new();
     auto_error struct error ignored = { 0 };
-    struct list paths = temporary_list(arena, folder, name);
-    for (size_t i = 0; i < paths.count; i++) {
-        if (temporary_is_stale(paths.items[i]))
-            folder_remove(paths.items[i], &ignored);
+    struct texts paths = temporary_list(arena, folder, name);
+    LIST_EACH (path, &paths) {
+        if (temporary_is_stale(path))
+            folder_remove(path, &ignored);
     }
 }
 

@@ -9,7 +9,7 @@ const char *temporary_tag(struct arena *arena);
 /* Beside `path`, so that the rename never leaves the folder. */
 const char *temporary_path(struct arena *arena, const char *path);
 /* The paths of every process's temporaries for `name` in `folder`; with NULL, for any name. */
-struct list temporary_list(struct arena *arena, const char *folder, const char *name);
+struct texts temporary_list(struct arena *arena, const char *folder, const char *name);
 /* Whether `tag` names a process of this host that has ended, or else `path` is days old: that is
  * all that can be known of another host's. */
 bool temporary_tag_is_stale(const char *tag, const char *path);

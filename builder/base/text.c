@@ -95,7 +95,11 @@ char *text_trim(char *text)
     return text;
 }
 
-/* FNV-1a, with the high half folded in because maps use the low bits. */
+char *text_trimmed_copy(struct arena *arena, const char *text)
+{
+    return text_trim(arena_copy(arena, text));
+}
+
 uint64_t text_hash(const char *text, uint64_t seed)
 {
     /* Eight bytes at a step: a framework's symbols come to 100 MB. */
@@ -134,12 +138,11 @@ static size_t edit_distance(const char *left, const char *right)
     return row[width];
 }
 
-const char *text_suggest(struct arena *arena, const char *typed, const struct list *choices)
+const char *text_suggest(struct arena *arena, const char *typed, const struct texts *choices)
 {
     const char *best = NULL;
     size_t best_distance = 2 + strlen(typed) / 4;
-    for (size_t i = 0; i < choices->count; i++) {
-        const char *choice = choices->items[i];
+    LIST_EACH (choice, choices) {
         bool begins = strlen(typed) > 2 && text_after(choice, typed);
         size_t distance = begins ? 1 : edit_distance(typed, choice);
         if (distance < best_distance) {

@@ -25,9 +25,10 @@ bool text_is_word(const char *text, const char *others);
 bool text_is_printable(const char *text);
 /* Strips white space from both ends, in place. */
 char *text_trim(char *text);
+char *text_trimmed_copy(struct arena *arena, const char *text);
 uint64_t text_hash(const char *text, uint64_t seed);
 /* " (did you mean 'x'?)" for the nearest of `choices`, or "" if none is near. */
-const char *text_suggest(struct arena *arena, const char *typed, const struct list *choices);
+const char *text_suggest(struct arena *arena, const char *typed, const struct texts *choices);
 /* A variable's value, or NULL if it is unset or empty. */
 const char *text_from_environment(const char *name);
 

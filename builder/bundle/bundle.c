@@ -8,7 +8,7 @@ static void add_file(struct arena *arena, struct bundle *bundle, struct bundle_f
 {
     struct bundle_file *file = arena_alloc(arena, sizeof(*file));
     *file = found;
-    list_add(arena, &bundle->files, file);
+    LIST_ADD(arena, &bundle->files, file);
     map_put(arena, &bundle->by_path, file->path, file);
     bundle->size_bytes += file->size_bytes;
 }

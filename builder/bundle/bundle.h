@@ -10,16 +10,18 @@ struct bundle_file {
     uint64_t size_bytes;
     bool executable;
 };
+DEFINE_LIST(bundle_files, struct bundle_file *);
 
 struct bundle {
     const char *root; /* absolute and without links, so that it stays the same version */
     const char *id, *name;
     const char *summary, *python; /* or NULL */
     const struct json *manifest;
-    struct list files; /* of struct bundle_file; the last is the manifest itself */
+    struct bundle_files files; /* of struct bundle_file; the last is the manifest itself */
     struct map by_path;
     uint64_t size_bytes;
 };
+DEFINE_LIST(bundles, struct bundle *);
 
 int bundle_open(struct arena *arena, const char *path, struct bundle *bundle, struct error *err);
 /* Says that this file is not what the manifest says, and what mends it. Returns -1. */

@@ -20,20 +20,18 @@ void manifest_add_gpu_needs(struct json *object, const struct recipe *recipe)
 static void add_packages(struct json *document, const struct assembly *assembly)
 {
     struct json *packages = json_add_array(document, "packages");
-    for (size_t i = 0; i < assembly->packages.count; i++) {
-        const struct package *package = assembly->packages.items[i];
+    LIST_EACH (package, &assembly->packages) {
         struct json *entry = lock_add_package_json(packages, package->locked);
         if (package->skipped_scripts.count)
             json_add_texts(entry, "skipped_scripts", &package->skipped_scripts);
     }
 }
 
-static void add_files(struct json *document, const struct list *entries,
+static void add_files(struct json *document, const struct stage_entries *entries,
                       struct manifest_summary *summary)
 {
     struct json *files = json_add_array(document, "files");
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct stage_entry *entry = entries->items[i];
+    LIST_EACH (entry, entries) {
         struct json *file = json_add_object(files, NULL);
         json_add_text(file, "path", entry->path);
         json_add_text(file, "link", entry->link);
@@ -66,7 +64,7 @@ int manifest_write(const struct assembly *assembly, const struct audit *audit,
     needs_add_json(document, &audit->needs);
     add_packages(document, assembly);
     audit_add_gaps_json(document, audit);
-    struct list entries = stage_entries(assembly->stage, arena);
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
     add_files(document, &entries, summary);
 
     const char *text = json_print(arena, document);

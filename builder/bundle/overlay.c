@@ -81,22 +81,22 @@ static int list_protected(struct writing *writing, struct error *err)
     static const char *const tensorflows[] = { "tensorflow", "tensorflow-cpu", "tensorflow-gpu",
                                                "tf-nightly" };
     struct arena *arena = writing->overlay->arena;
-    struct list *lines = &writing->overlay->protected, projects = { 0 };
+    struct texts *lines = &writing->overlay->protected, projects = { 0 };
     JSON_EACH (package, json_get(writing->manifest, "packages")) {
         const char *name = json_get_text(package, "name"),
                    *version = json_get_text(package, "version");
         const char *project = name && version ? pypi_project(arena, name) : "";
         if (!text_matches_any(project, whole))
             continue;
-        list_add(arena, lines, arena_format(arena, "%s==%s", project, version));
-        list_add(arena, &projects, project);
+        LIST_ADD(arena, lines, arena_format(arena, "%s==%s", project, version));
+        LIST_ADD(arena, &projects, project);
     }
     /* Its other names would install the same module. */
     bool has_tensorflow =
-        list_has(&projects, "tensorflow") || list_has(&projects, "tensorflow-gpu");
+        texts_have(&projects, "tensorflow") || texts_have(&projects, "tensorflow-gpu");
     for (size_t i = 0; has_tensorflow && i < COUNT_OF(tensorflows); i++) {
-        if (!list_has(&projects, tensorflows[i]))
-            list_add(arena, lines, arena_format(arena, "%s<0", tensorflows[i]));
+        if (!texts_have(&projects, tensorflows[i]))
+            LIST_ADD(arena, lines, arena_format(arena, "%s<0", tensorflows[i]));
     }
     struct recipe *recipe = NULL;
     if (recipe_load(arena,
@@ -105,13 +105,13 @@ static int list_protected(struct writing *writing, struct error *err)
         return -1;
     /* Upper limits are what keeps an old framework working, and gast's is written as a version.
      * Other exact versions are left free: a recipe made from `pip freeze` has nothing else. */
-    for (size_t i = 0; i < recipe->pip.count; i++) {
+    LIST_EACH (line, &recipe->pip) {
         auto_error struct error ignored = { 0 };
         struct requirement limit;
-        if (requirement_parse(arena, recipe->pip.items[i], &limit, &ignored) == 0 &&
-            !limit.marker && !list_has(&projects, limit.project) &&
+        if (requirement_parse(arena, line, &limit, &ignored) == 0 && !limit.marker &&
+            !texts_have(&projects, limit.project) &&
             (strchr(limit.specifier, '<') || text_equal(limit.project, "gast")))
-            list_add(arena, lines, arena_format(arena, "%s%s", limit.project, limit.specifier));
+            LIST_ADD(arena, lines, arena_format(arena, "%s%s", limit.project, limit.specifier));
     }
     return 0;
 }
@@ -136,7 +136,7 @@ static int lay_out(struct writing *writing, const char *root, struct error *err)
           arena_format(
               arena,
               "# pip keeps these in this overlay. Delete a line to allow another version.\n%s\n",
-              list_join(arena, &overlay->protected, "\n")) },
+              texts_join(arena, &overlay->protected, "\n")) },
         { arena_format(arena, "%s/_tfbundle_overlay.pth", writing->site_packages),
           "import _tfbundle_overlay\n" },
         { arena_format(arena, "%s/_tfbundle_overlay.py", writing->site_packages),
@@ -155,9 +155,8 @@ static int lay_out(struct writing *writing, const char *root, struct error *err)
 static int refresh(const struct writing *writing, const char *root, struct error *err)
 {
     struct arena *arena = writing->overlay->arena;
-    struct list entries = stage_entries(writing->stage, arena);
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct stage_entry *entry = entries.items[i];
+    struct stage_entries entries = stage_entries(writing->stage, arena);
+    LIST_EACH (entry, &entries) {
         const char *from = arena_format(arena, "%s/%s", root, entry->path);
         const char *to = arena_format(arena, "%s/%s", writing->overlay->destination, entry->path);
         if (!entry->link && is_python_command(from) && file_size(to) >= 0 && !is_python_command(to))
@@ -175,7 +174,7 @@ static int check_destination(struct writing *writing, struct error *err)
     struct overlay *overlay = writing->overlay;
     struct arena *arena = overlay->arena;
     const char *destination = overlay->destination;
-    struct list names = { 0 };
+    struct texts names = { 0 };
     if (strchr(destination, ':') || !text_is_printable(destination) ||
         !text_is_printable(overlay->bundle))
         return error_set(

@@ -8,8 +8,8 @@ struct overlay {
     struct arena *arena;
     const char *bundle, *destination; /* absolute */
 
-    bool existed;          /* it was an overlay already, and keeps its packages */
-    struct list protected; /* of strings: the requirements that pip must not break */
+    bool existed;           /* it was an overlay already, and keeps its packages */
+    struct texts protected; /* of strings: the requirements that pip must not break */
 };
 
 int overlay_write(struct overlay *overlay, struct error *err);

@@ -31,7 +31,7 @@ static int move_aside(struct repair *repair, const char *path, struct error *err
         return -1;
     if (rename(inside(repair, path), to) < 0)
         return error_errno(err, "cannot move '%s' aside", inside(repair, path));
-    list_add(arena, &repair->moved, path);
+    LIST_ADD(arena, &repair->moved, path);
     return 0;
 }
 
@@ -71,7 +71,7 @@ static int put_back(struct repair *repair, const struct bundle_file *file, const
         return -1;
     if (rename(fresh, path) < 0)
         return error_errno(err, "cannot restore '%s'", path);
-    list_add(repair->arena, &repair->restored, file->path);
+    LIST_ADD(repair->arena, &repair->restored, file->path);
     return interrupt_check(err);
 }
 
@@ -91,7 +91,7 @@ static int restore(struct repair *repair, const struct bundle_file *file,
         entry->executable == file->executable)
         return put_back(repair, file, arena_format(arena, "%s/%s", (*fresh)->root, file->path),
                         err);
-    list_add(arena, &repair->impossible, file->path);
+    LIST_ADD(arena, &repair->impossible, file->path);
     return 0;
 }
 
@@ -104,13 +104,13 @@ static int verify_again(struct repair *repair, struct verdict *verdict, struct e
 int repair_bundle(struct repair *repair, struct verdict *verdict, struct error *err)
 {
     /* First, because a link that took a folder's place makes the files behind it seem present. */
-    for (size_t i = 0; i < verdict->added.count; i++) {
-        if (move_aside(repair, verdict->added.items[i], err) < 0)
+    LIST_EACH (entry, &verdict->added) {
+        if (move_aside(repair, entry, err) < 0)
             return -1;
     }
     if (verdict->added.count && verify_again(repair, verdict, err) < 0)
         return -1;
-    const struct list *faults[] = { &verdict->changed, &verdict->missing, &verdict->unreadable };
+    const struct texts *faults[] = { &verdict->changed, &verdict->missing, &verdict->unreadable };
     const struct assembly *fresh = NULL;
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         for (size_t j = 0; j < faults[i]->count; j++) {

@@ -13,8 +13,8 @@ struct repair {
     int (*rebuild)(void *context, const struct assembly **fresh, struct error *err);
     void *context;
 
-    struct list restored, moved, impossible; /* of paths */
-    const char *aside;                       /* where the added files went, or NULL */
+    struct texts restored, moved, impossible; /* of paths */
+    const char *aside;                        /* where the added files went, or NULL */
 };
 
 /* `verdict` is the bundle's state, before and afterwards. */

@@ -13,9 +13,10 @@
 
 struct expected {
     const struct bundle_file *file;
-    struct list *difference; /* the verdict's list that it belongs on, or NULL */
-    bool is_alike;           /* in all but content, which is still to be read */
+    struct texts *difference; /* the verdict's list that it belongs on, or NULL */
+    bool is_alike;            /* in all but content, which is still to be read */
 };
+DEFINE_LIST(expected_files, struct expected *);
 
 struct comparison {
     struct arena *arena;
@@ -84,13 +85,13 @@ static void find_added(struct comparison *comparison, const char *prefix)
     auto_arena struct arena *arena = arena_new();
     auto_error struct error failure = { 0 };
     struct verdict *verdict = comparison->verdict;
-    struct list names = { 0 };
+    struct texts names = { 0 };
     if (folder_list(arena, arena_format(arena, "%s/%s", comparison->bundle->root, prefix), &names,
                     &failure) < 0)
-        list_add(comparison->arena, &verdict->unreadable,
+        LIST_ADD(comparison->arena, &verdict->unreadable,
                  arena_format(comparison->arena, "./%s", prefix));
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = arena_format(arena, "%s%s", prefix, (char *)names.items[i]);
+    LIST_EACH (name, &names) {
+        const char *path = arena_format(arena, "%s%s", prefix, name);
         if (map_get(&comparison->bundle->by_path, path))
             continue;
         struct stat status;
@@ -98,7 +99,7 @@ static void find_added(struct comparison *comparison, const char *prefix)
             S_ISDIR(status.st_mode))
             find_added(comparison, arena_format(arena, "%s/", path));
         else
-            list_add(comparison->arena, &verdict->added, arena_copy(comparison->arena, path));
+            LIST_ADD(comparison->arena, &verdict->added, arena_copy(comparison->arena, path));
     }
 }
 
@@ -106,28 +107,27 @@ int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
                   struct verdict *verdict, struct error *err)
 {
     struct comparison comparison = { arena, bundle, verdict };
-    struct list files = { 0 }, alike = { 0 };
+    struct expected_files files = { 0 }, alike = { 0 };
     for (size_t i = 0; i + 1 < bundle->files.count; i++) {
         struct expected *expected = arena_alloc(arena, sizeof(*expected));
         expected->file = bundle->files.items[i];
-        list_add(arena, &files, expected);
+        LIST_ADD(arena, &files, expected);
     }
-    if (pool_run(jobs, &files, compare_entry, &comparison, err) < 0)
+    if (pool_run(jobs, &files.untyped, compare_entry, &comparison, err) < 0)
         return -1;
-    for (size_t i = 0; i < files.count; i++) {
-        if (((struct expected *)files.items[i])->is_alike)
-            list_add(arena, &alike, files.items[i]);
+    LIST_EACH (file, &files) {
+        if (file->is_alike)
+            LIST_ADD(arena, &alike, file);
     }
     struct hash_batch batch = { size_of_expected, open_expected, compare_digest, &comparison };
-    if (hash_batch_run(&(struct spare_threads){ (int)jobs - 1 }, &alike, batch, err) < 0)
+    if (hash_batch_run(&(struct spare_threads){ (int)jobs - 1 }, &alike.untyped, batch, err) < 0)
         return -1;
-    for (size_t i = 0; i < files.count; i++) {
-        const struct expected *expected = files.items[i];
+    LIST_EACH (expected, &files) {
         if (expected->difference)
-            list_add(arena, expected->difference, expected->file->path);
+            LIST_ADD(arena, expected->difference, expected->file->path);
     }
     find_added(&comparison, "");
-    list_sort_text(&verdict->added);
+    texts_sort(&verdict->added);
     verdict->file_count = files.count;
     return 0;
 }

@@ -5,7 +5,7 @@
 
 /* Sorted paths. */
 struct verdict {
-    struct list changed, missing, added, unreadable;
+    struct texts changed, missing, added, unreadable;
     size_t file_count;
 };
 

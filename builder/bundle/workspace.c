@@ -23,10 +23,9 @@ static void remove_or_warn(const char *folder)
 
 void workspace_recover(struct arena *arena, const char *destination)
 {
-    struct list found =
+    struct texts found =
         temporary_list(arena, path_parent(arena, destination), path_base(destination));
-    for (size_t i = 0; i < found.count; i++) {
-        const char *folder = found.items[i];
+    LIST_EACH (folder, &found) {
         const char *aside = arena_format(arena, "%s/previous", folder);
         if (!file_exists(destination) && manifest_is_bundle(aside)) {
             if (rename(aside, destination) < 0)
@@ -44,7 +43,7 @@ void workspace_recover(struct arena *arena, const char *destination)
 int workspace_check_destination(const char *destination, bool force, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list names = { 0 };
+    struct texts names = { 0 };
     if (strchr(destination, ':') || !text_is_printable(destination))
         return error_set(err,
                          "'%s' holds a colon or a control character, so it cannot go on PATH; "

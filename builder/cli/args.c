@@ -11,12 +11,13 @@ enum {
     JOBS_LIMIT = 256
 };
 
-struct list command_options(struct arena *arena, const struct command *command)
+struct option_list command_options(struct arena *arena, const struct command *command)
 {
-    struct list specs = { 0 };
+    struct option_list specs = { 0 };
     for (const enum option_id *option = command->options; *option != OPTION_END; option++)
-        list_add(arena, &specs, &option_specs[*option]);
-    list_add_all(arena, &specs, &option_specs[OPTION_JSON], &option_specs[OPTION_HELP], NULL);
+        LIST_ADD(arena, &specs, &option_specs[*option]);
+    LIST_ADD(arena, &specs, &option_specs[OPTION_JSON]);
+    LIST_ADD(arena, &specs, &option_specs[OPTION_HELP]);
     return specs;
 }
 
@@ -27,7 +28,7 @@ bool args_has(const struct args *args, enum option_id option)
 
 const char *args_value(const struct args *args, enum option_id option)
 {
-    const struct list *values = &args->values[option];
+    const struct texts *values = &args->values[option];
     return values->count ? values->items[values->count - 1] : NULL;
 }
 
@@ -45,23 +46,22 @@ static bool is_version(const char *word)
 
 /* Returns how many words the option took, or -1. Abbreviations are not accepted: a later option
  * could make one ambiguous. */
-static int parse_option(const struct list *specs, char **words, struct args *args,
+static int parse_option(const struct option_list *specs, char **words, struct args *args,
                         struct error *err)
 {
     const char *word = words[0];
     bool is_long = word[1] == '-';
     const char *name = arena_slice(args->arena, word, is_long ? strcspn(word, "=") : 2);
     const char *attached = word[strlen(name)] ? word + strlen(name) + is_long : NULL;
-    struct list names = { 0 };
-    for (size_t i = 0; i < specs->count; i++) {
-        const struct option_spec *spec = specs->items[i];
-        list_add(args->arena, &names, spec->name);
+    struct texts names = { 0 };
+    LIST_EACH (spec, specs) {
+        LIST_ADD(args->arena, &names, spec->name);
         if (is_long ? !text_equal(name, spec->name) : word[1] != spec->letter)
             continue;
         if (!spec->value && attached)
             return error_usage(err, "%s takes no value", spec->name);
         if (text_equal(spec->value, "[VERSION]") && !attached && !is_version(words[1])) {
-            list_add(args->arena, &args->values[spec - option_specs], "");
+            LIST_ADD(args->arena, &args->values[spec - option_specs], "");
             return 1;
         }
         const char *value = !spec->value ? word : attached ? attached : words[1];
@@ -69,7 +69,7 @@ static int parse_option(const struct list *specs, char **words, struct args *arg
         if (!value || !*value ||
             (spec->value && !attached && !takes_options && text_after(value, "--")))
             return error_usage(err, "%s needs a value: %s %s", name, name, spec->value);
-        list_add(args->arena, &args->values[spec - option_specs], value);
+        LIST_ADD(args->arena, &args->values[spec - option_specs], value);
         return spec->value && !attached ? 2 : 1;
     }
     return error_usage(err, "unknown option '%s'%s", is_long ? name : word,
@@ -100,7 +100,7 @@ static int parse_jobs(struct args *args, struct error *err)
 
 int args_parse(const struct command *command, char **words, struct args *args, struct error *err)
 {
-    struct list specs = command_options(args->arena, command);
+    struct option_list specs = command_options(args->arena, command);
     bool options_ended = false;
     for (int taken = 1; *words; words += taken) {
         taken = 1;
@@ -113,7 +113,7 @@ int args_parse(const struct command *command, char **words, struct args *args, s
         else if (!args->second_operand && command->second_operand)
             args->second_operand = *words;
         else if (command->rest)
-            list_add(args->arena, &args->rest, *words);
+            LIST_ADD(args->arena, &args->rest, *words);
         else
             return error_usage(err, "unexpected argument '%s'", *words);
         if (taken < 0)

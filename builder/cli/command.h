@@ -65,14 +65,15 @@ struct option_spec {
     const char *help;
     const char *choices; /* the words that its value may be, parted by spaces; or NULL */
 };
+DEFINE_LIST(option_list, const struct option_spec *);
 
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 struct args {
     struct arena *arena; /* lives as long as the command */
     const char *operand, *second_operand;
-    struct list rest;                 /* the words after those, if the command takes any */
-    struct list values[OPTION_COUNT]; /* each time the option was given */
+    struct texts rest;                 /* the words after those, if the command takes any */
+    struct texts values[OPTION_COUNT]; /* each time the option was given */
     size_t jobs;
     bool *printed_result; /* set through args_print_json() */
 };
@@ -97,7 +98,7 @@ extern const struct command command_audit, command_build, command_check, command
 extern const struct command *const all_commands[];
 
 /* The options that `command` takes, as a list of struct option_spec. */
-struct list command_options(struct arena *arena, const struct command *command);
+struct option_list command_options(struct arena *arena, const struct command *command);
 
 /* `words` are those after the command's name, and end with NULL. */
 int args_parse(const struct command *command, char **words, struct args *args, struct error *err);

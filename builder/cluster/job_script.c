@@ -25,9 +25,8 @@ static void add_option(struct buffer *text, const char *option)
 static bool names_gpu(struct arena *arena, const char *items)
 {
     static const char *const kinds[] = { "gpu", "mps", "shard", NULL };
-    struct list list = list_split(arena, items, ",");
-    for (size_t i = 0; i < list.count; i++) {
-        const char *item = list.items[i];
+    struct texts list = texts_split(arena, items, ",");
+    LIST_EACH (item, &list) {
         item += text_matches(item, "gres[/:]*") ? strlen("gres/") : 0;
         if (text_matches_any(arena_slice(arena, item, strcspn(item, ":=")), kinds))
             return true;
@@ -52,9 +51,8 @@ static int add_options(struct arena *arena, const struct job_script *job, struct
 {
     bool has_name = false, has_gpu = false, has_gpu_node = false;
     /* Of several --gres lines sbatch keeps only the last, so they become one. */
-    struct list gres = { 0 };
-    for (size_t i = 0; i < job->options.count; i++) {
-        const char *typed = job->options.items[i];
+    struct texts gres = { 0 };
+    LIST_EACH (typed, &job->options) {
         const char *option = *typed == '-' ? typed : arena_format(arena, "--%s", typed);
         if (!text_after(option, "--") || !text_is_printable(option) ||
             !text_is_word(arena_slice(arena, option + 2, strcspn(option + 2, "=")), "-"))
@@ -70,14 +68,14 @@ static int add_options(struct arena *arena, const struct job_script *job, struct
         if (!text_after(option, "--gres="))
             add_option(text, option);
         else if (*value && strcasecmp(value, "none") != 0)
-            list_add(arena, &gres, value);
+            LIST_ADD(arena, &gres, value);
     }
     if (!has_name)
         add_option(text, arena_format(arena, "--job-name=%s", job->name));
     if (!has_gpu && !has_gpu_node)
-        list_add(arena, &gres, "gpu:1");
+        LIST_ADD(arena, &gres, "gpu:1");
     if (gres.count)
-        add_option(text, arena_format(arena, "--gres=%s", list_join(arena, &gres, ",")));
+        add_option(text, arena_format(arena, "--gres=%s", texts_join(arena, &gres, ",")));
     *by_constraint = has_gpu_node && !has_gpu;
     return 0;
 }
@@ -104,8 +102,8 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
                       job->limit_seconds);
     if (job->command.count) {
         buffer_format(&text, "[ $# -gt 0 ] || set --");
-        for (size_t i = 0; i < job->command.count; i++)
-            buffer_format(&text, " %s", path_for_shell(arena, job->command.items[i]));
+        LIST_EACH (word, &job->command)
+            buffer_format(&text, " %s", path_for_shell(arena, word));
         buffer_format(&text, "\n");
     } else if (!job->jupyter) {
         buffer_format(&text, ": \"${1:?name the command: sbatch SCRIPT python train.py}\"\n");

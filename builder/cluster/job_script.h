@@ -5,8 +5,8 @@
 
 struct job_script {
     const char *name, *root;
-    struct list options; /* of strings: sbatch's, such as "--time=1:00:00" */
-    struct list command; /* of strings: what runs if sbatch is given none */
+    struct texts options; /* of strings: sbatch's, such as "--time=1:00:00" */
+    struct texts command; /* of strings: what runs if sbatch is given none */
     bool jupyter;
     long limit_seconds; /* for each step of the probe; 0 leaves its default */
 };

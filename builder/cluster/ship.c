@@ -27,16 +27,17 @@ struct shipped_file {
     const char *earlier_copy; /* the same file in an earlier version, or NULL */
     struct stage_entry *entry;
 };
+DEFINE_LIST(shipped_files, struct shipped_file *);
 
 struct copying {
     struct shipment *shipment;
     const char *root;
     struct stage *stage;
     struct stage_owner owner;
-    struct list files;
+    struct shipped_files files;
 };
 
-static const char *find_earlier_copy(struct arena *arena, const struct list *earlier,
+static const char *find_earlier_copy(struct arena *arena, const struct bundles *earlier,
                                      const struct bundle_file *file)
 {
     for (size_t i = 0; !file->link && i < earlier->count; i++) {
@@ -51,14 +52,15 @@ static const char *find_earlier_copy(struct arena *arena, const struct list *ear
 
 /* The latest versions whose files may be linked to. Lustre, BeeGFS or another owner may forbid it.
  */
-static struct list open_earlier(const struct shipment *shipment, const char *trial)
+static struct bundles open_earlier(const struct shipment *shipment, const char *trial)
 {
     struct arena *arena = shipment->arena;
-    struct list all = shipped_versions_list(&shipment->versions), earlier = { 0 };
+    struct version_list all = shipped_versions_list(&shipment->versions);
+    struct bundles earlier = { 0 };
     for (size_t i = all.count; i > 0 && earlier.count < EARLIER_VERSIONS_LIMIT; i--) {
         auto_error struct error ignored = { 0 };
         struct bundle *bundle = arena_alloc(arena, sizeof(*bundle));
-        const char *id = ((struct shipped_version *)all.items[i - 1])->id;
+        const char *id = all.items[i - 1]->id;
         if (bundle_open(arena, shipped_versions_path(&shipment->versions, id), bundle, &ignored) <
             0)
             continue;
@@ -66,7 +68,7 @@ static struct list open_earlier(const struct shipment *shipment, const char *tri
         struct stat status;
         if (link(arena_format(arena, "%s/%s", bundle->root, last->path), trial) == 0 &&
             lstat(trial, &status) == 0 && S_ISREG(status.st_mode))
-            list_add(arena, &earlier, bundle);
+            LIST_ADD(arena, &earlier, bundle);
         unlink(trial);
     }
     return earlier;
@@ -87,16 +89,15 @@ static int plan(struct copying *copying, struct error *err)
 {
     struct shipment *shipment = copying->shipment;
     struct arena *arena = shipment->arena;
-    struct list earlier = open_earlier(shipment, copying->root);
+    struct bundles earlier = open_earlier(shipment, copying->root);
     struct volume_need need = { 0, 1 };
     struct map folders = { 0 };
     size_t shared = 0;
-    for (size_t i = 0; i < shipment->bundle->files.count; i++) {
-        const struct bundle_file *file = shipment->bundle->files.items[i];
+    LIST_EACH (file, &shipment->bundle->files) {
         struct shipped_file *shipped = arena_alloc(arena, sizeof(*shipped));
         *shipped =
             (struct shipped_file){ file, .earlier_copy = find_earlier_copy(arena, &earlier, file) };
-        list_add(arena, &copying->files, shipped);
+        LIST_ADD(arena, &copying->files, shipped);
         shared += shipped->earlier_copy != NULL;
         need.inodes += !shipped->earlier_copy;
         need.size_bytes += shipped->earlier_copy ? 0 : file->size_bytes;
@@ -104,7 +105,7 @@ static int plan(struct copying *copying, struct error *err)
              *(folder = path_parent(arena, folder)) && !map_get(&folders, folder); need.inodes++)
             map_put(arena, &folders, folder, folder);
     }
-    list_sort(&copying->files, compare_files);
+    list_sort(&copying->files.untyped, compare_files);
     log_line("Write: %s and %ju inodes, to %s", text_size(need.size_bytes).text,
              (uintmax_t)need.inodes, shipment->path);
     if (shared)
@@ -172,19 +173,19 @@ static int fail_on_difference(const char *from, const struct bundle_file *file, 
 }
 
 /* Places the parcels and reads them back. Those whose twin was damaged are left, to be copied. */
-static int ship_round(struct copying *copying, struct list *files, struct error *err)
+static int ship_round(struct copying *copying, struct shipped_files *files, struct error *err)
 {
     struct shipment *shipment = copying->shipment;
-    struct list entries = { 0 }, left = { 0 };
-    if (pool_run(shipment->jobs, files, place_file, copying, err) < 0)
+    struct stage_entries entries = { 0 };
+    struct shipped_files left = { 0 };
+    if (pool_run(shipment->jobs, &files->untyped, place_file, copying, err) < 0)
         return -1;
-    for (size_t i = 0; i < files->count; i++)
-        list_add(shipment->arena, &entries, ((struct shipped_file *)files->items[i])->entry);
+    LIST_EACH (shipped, files)
+        LIST_ADD(shipment->arena, &entries, shipped->entry);
     if (stage_hash_all(copying->stage, &(struct spare_threads){ (int)shipment->jobs - 1 }, &entries,
                        err) < 0)
         return -1;
-    for (size_t i = 0; i < files->count; i++) {
-        struct shipped_file *shipped = files->items[i];
+    LIST_EACH (shipped, files) {
         if (shipped->file->link || text_equal(shipped->entry->digest.hex, shipped->file->sha256))
             continue;
         if (!shipped->earlier_copy)
@@ -192,7 +193,7 @@ static int ship_round(struct copying *copying, struct list *files, struct error 
         if (stage_remove(copying->stage, shipped->entry, err) < 0)
             return -1;
         shipped->earlier_copy = NULL;
-        list_add(shipment->arena, &left, shipped);
+        LIST_ADD(shipment->arena, &left, shipped);
     }
     *files = left;
     return 0;
@@ -205,12 +206,11 @@ static int copy_and_place(struct copying *copying, struct error *err)
         stage_create(shipment->arena, copying->root, NULL, &copying->stage, err) < 0 ||
         stage_make_shared(copying->stage, shipment->versions.group, err) < 0)
         return -1;
-    for (struct list left = copying->files; left.count > 0;) {
+    for (struct shipped_files left = copying->files; left.count > 0;) {
         if (ship_round(copying, &left, err) < 0)
             return error_wrap(err, "shipping to '%s'", shipment->versions.folder);
     }
-    for (size_t i = 0; i < copying->files.count; i++) {
-        const struct shipped_file *shipped = copying->files.items[i];
+    LIST_EACH (shipped, &copying->files) {
         *(shipped->earlier_copy ? &shipment->shared_bytes : &shipment->written_bytes) +=
             shipped->file->size_bytes;
         shipment->shared_files += shipped->earlier_copy != NULL;
@@ -234,8 +234,8 @@ static int check_existing(const struct shipment *shipment, struct error *err)
         return error_add_line(err, "Move that folder away, and ship again.");
     if (verify_bundle(shipment->arena, &there, shipment->jobs, &verdict, err) < 0)
         return -1;
-    const struct list *faults[] = { &verdict.changed, &verdict.missing, &verdict.unreadable,
-                                    &verdict.added };
+    const struct texts *faults[] = { &verdict.changed, &verdict.missing, &verdict.unreadable,
+                                     &verdict.added };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         if (faults[i]->count)
             return bundle_fail_on_damage(there.root, faults[i]->items[0], err);

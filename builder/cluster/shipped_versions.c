@@ -101,22 +101,22 @@ static int compare_oldest_first(const void *left, const void *right)
                                   : (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
 }
 
-struct list shipped_versions_list(const struct shipped_versions *versions)
+struct version_list shipped_versions_list(const struct shipped_versions *versions)
 {
     auto_error struct error ignored = { 0 };
-    struct list names = { 0 }, all = { 0 };
+    struct texts names = { 0 };
+    struct version_list all = { 0 };
     folder_list(versions->arena, versions->folder, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
+    LIST_EACH (name, &names) {
         struct stat status;
-        auto_free char *manifest =
-            text_format("%s/%s/" MANIFEST_PATH, versions->folder, (char *)names.items[i]);
-        if (!is_id(names.items[i]) || stat(manifest, &status) < 0)
+        auto_free char *manifest = text_format("%s/%s/" MANIFEST_PATH, versions->folder, name);
+        if (!is_id(name) || stat(manifest, &status) < 0)
             continue;
         struct shipped_version *version = arena_alloc(versions->arena, sizeof(*version));
-        *version = (struct shipped_version){ names.items[i], status.st_mtim };
-        list_add(versions->arena, &all, version);
+        *version = (struct shipped_version){ name, status.st_mtim };
+        LIST_ADD(versions->arena, &all, version);
     }
-    list_sort(&all, compare_oldest_first);
+    list_sort(&all.untyped, compare_oldest_first);
     return all;
 }
 
@@ -192,10 +192,9 @@ int shipped_versions_note_previous(const struct shipped_versions *versions, cons
 /* An announcement becomes `current`, so it is read first. */
 static bool is_wanted(const struct shipped_versions *versions, const char *id)
 {
-    struct list announced = temporary_list(versions->arena, versions->folder, CURRENT);
-    for (size_t i = 0; i < announced.count; i++) {
-        if (text_equal(id_behind(versions, announced.items[i]), id) &&
-            !temporary_is_stale(announced.items[i]))
+    struct texts announced = temporary_list(versions->arena, versions->folder, CURRENT);
+    LIST_EACH (link, &announced) {
+        if (text_equal(id_behind(versions, link), id) && !temporary_is_stale(link))
             return true;
     }
     return text_equal(shipped_versions_current(versions), id);

@@ -17,6 +17,7 @@ struct shipped_version {
     const char *id;
     struct timespec shipped;
 };
+DEFINE_LIST(version_list, struct shipped_version *);
 
 /* Makes whatever folders are missing. `destination` is absolute. */
 int shipped_versions_create(struct arena *arena, const char *destination, const char *name,
@@ -27,7 +28,7 @@ int shipped_versions_open(struct arena *arena, const char *folder,
 
 const char *shipped_versions_path(const struct shipped_versions *versions, const char *name);
 /* Of struct shelf_version, oldest first. */
-struct list shipped_versions_list(const struct shipped_versions *versions);
+struct version_list shipped_versions_list(const struct shipped_versions *versions);
 /* These two give an ID, or NULL. The second is what `id` replaced, if that is still there. */
 const char *shipped_versions_current(const struct shipped_versions *versions);
 const char *shipped_versions_previous(const struct shipped_versions *versions, const char *id);

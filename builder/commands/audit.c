@@ -6,8 +6,7 @@
 static void print_text(const struct audit *audit)
 {
     size_t excused = 0;
-    for (size_t i = 0; i < audit->winners.count; i++) {
-        const struct audit_winner *winner = audit->winners.items[i];
+    LIST_EACH (winner, &audit->winners) {
         if (!winner->file)
             printf("%s: not on this node; it comes with the NVIDIA driver\n", winner->library);
         else
@@ -15,8 +14,8 @@ static void print_text(const struct audit *audit)
         if (winner->hides)
             printf("    and hides the environment's own %s\n", winner->hides);
     }
-    for (size_t i = 0; i < audit->gaps.count; i++)
-        excused += ((const struct audit_gap *)audit->gaps.items[i])->reason != NULL;
+    LIST_EACH (gap, &audit->gaps)
+        excused += gap->reason != NULL;
     printf("Audited %zu libraries. Gaps: %zu, and %zu in optional files.\n", audit->file_count,
            audit->gaps.count - excused, excused);
 }
@@ -27,8 +26,7 @@ static void print_json(const struct args *args, const struct audit *audit, bool 
     json_add_bool(result, "ok", ok);
     json_add_count(result, "files", audit->file_count);
     struct json *winners = json_add_array(result, "libraries");
-    for (size_t i = 0; i < audit->winners.count; i++) {
-        const struct audit_winner *winner = audit->winners.items[i];
+    LIST_EACH (winner, &audit->winners) {
         struct json *entry = json_add_object(winners, NULL);
         json_add_text(entry, "library", winner->library);
         json_add_text(entry, "file", winner->file);

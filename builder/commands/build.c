@@ -21,16 +21,16 @@ struct build {
     struct manifest_summary summary;
 };
 
-static int list_cuda_folders(const struct args *args, struct list *folders, struct error *err)
+static int list_cuda_folders(const struct args *args, struct texts *folders, struct error *err)
 {
-    const struct list *given = &args->values[OPTION_CUDA_FROM];
-    for (size_t i = 0; i < given->count; i++) {
+    const struct texts *given = &args->values[OPTION_CUDA_FROM];
+    LIST_EACH (typed, given) {
         const char *folder = NULL;
-        if (!file_is_folder(given->items[i]))
-            return error_set(err, "--cuda-from: '%s' is not a folder", (char *)given->items[i]);
-        if (file_absolute(args->arena, given->items[i], &folder, err) < 0)
+        if (!file_is_folder(typed))
+            return error_set(err, "--cuda-from: '%s' is not a folder", typed);
+        if (file_absolute(args->arena, typed, &folder, err) < 0)
             return -1;
-        list_add(args->arena, folders, folder);
+        LIST_ADD(args->arena, folders, folder);
     }
     return 0;
 }
@@ -172,7 +172,7 @@ static int run(const struct args *args, struct error *err)
     struct recipe *recipe = NULL;
     struct lock *lock = NULL;
     struct build build = { .args = args };
-    struct list cuda_folders = { 0 };
+    struct texts cuda_folders = { 0 };
     if (choose_recipe(&build, &recipe, err) < 0 ||
         (!build.extended.recipe && lock_load(arena, recipe, &lock, err) < 0) ||
         list_cuda_folders(args, &cuda_folders, err) < 0)

@@ -44,7 +44,7 @@ static int run(const struct args *args, struct error *err)
     long age_days = 0;
     bool prune = text_equal(args->operand, "prune");
     if (!prune && !text_equal(args->operand, "info")) {
-        struct list names = list_split(args->arena, command_cache.choices, " ");
+        struct texts names = texts_split(args->arena, command_cache.choices, " ");
         return error_usage(err, "'cache' takes info or prune, not '%s'%s", args->operand,
                            text_suggest(args->arena, args->operand, &names));
     }

@@ -33,7 +33,7 @@ static int write_nameless(struct bytes content, bool in_memory, int flags, struc
 }
 
 /* `description` is that of an environment, or NULL for the node alone. */
-static int run_without_bundle(struct arena *arena, const struct list *options,
+static int run_without_bundle(struct arena *arena, const struct texts *options,
                               const char *description, struct error *err)
 {
     struct bytes text = { description, description ? strlen(description) : 0 };
@@ -41,9 +41,9 @@ static int run_without_bundle(struct arena *arena, const struct list *options,
         auto_close int probe =
             write_nameless(embedded_find("runtime/host-check"), attempt == 0, O_CLOEXEC, err);
         auto_close int input = description ? write_nameless(text, attempt == 0, 0, err) : -1;
-        struct list argv = { 0 };
-        list_extend(arena, &argv, options);
-        list_add(arena, &argv,
+        struct texts argv = { 0 };
+        LIST_EXTEND(arena, &argv, options);
+        LIST_ADD(arena, &argv,
                  description ? arena_format(arena, "--environment=/proc/self/fd/%d", input)
                              : "--host");
         if (probe >= 0 && (!description || input >= 0) &&
@@ -53,7 +53,7 @@ static int run_without_bundle(struct arena *arena, const struct list *options,
     return error_add_line(err, "Set TMPDIR to a folder where programs may run.");
 }
 
-static int run_on_environment(struct arena *arena, const struct list *options, const char *folder,
+static int run_on_environment(struct arena *arena, const struct texts *options, const char *folder,
                               struct error *err)
 {
     struct json *description = NULL;
@@ -71,13 +71,13 @@ static int run(const struct args *args, struct error *err)
 {
     static const enum option_id passed_on[] = { OPTION_CUDA, OPTION_FRAMEWORK, OPTION_PICK,
                                                 OPTION_TIMEOUT, OPTION_JSON };
-    struct list argv = { 0 };
-    list_add(args->arena, &argv, "tfbundle-check");
+    struct texts argv = { 0 };
+    LIST_ADD(args->arena, &argv, "tfbundle-check");
     for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
         const struct option_spec *spec = &option_specs[passed_on[i]];
         if (args_has(args, passed_on[i]))
-            list_add_all(args->arena, &argv, spec->name,
-                         spec->value ? args_value(args, passed_on[i]) : NULL, NULL);
+            texts_add_all(args->arena, &argv, spec->name,
+                          spec->value ? args_value(args, passed_on[i]) : NULL, NULL);
     }
     const char *bundle = args->operand;
     if (bundle && args_has(args, OPTION_CUDA))

@@ -14,19 +14,19 @@ static struct offer offer_for(struct arena *arena, const char *placeholder, cons
 {
     static const char *const paths[] = { "DIR",  "FILE",    "PATH",   "BUNDLE",
                                          "DEST", "PACKAGE", "RECIPE", NULL };
-    struct list recipes = recipe_builtin_names(arena);
+    struct texts recipes = recipe_builtin_names(arena);
     if (text_equal(placeholder, "RECIPE"))
-        choices = list_join(arena, &recipes, " ");
+        choices = texts_join(arena, &recipes, " ");
     return (struct offer){ choices ? choices : "",
                            placeholder && text_matches_any(placeholder, paths) };
 }
 
 static const char *command_names(struct arena *arena)
 {
-    struct list names = { 0 };
+    struct texts names = { 0 };
     for (const struct command *const *command = all_commands; *command; command++)
-        list_add(arena, &names, (*command)->name);
-    return list_join(arena, &names, " ");
+        LIST_ADD(arena, &names, (*command)->name);
+    return texts_join(arena, &names, " ");
 }
 
 /* With a backslash before each of `special`, and `quote` in place of a single quote. */
@@ -46,11 +46,11 @@ static const char *escaped(struct arena *arena, const char *text, const char *sp
 static void write_bash_command(struct arena *arena, const struct command *command,
                                struct buffer *out)
 {
-    struct list specs = command_options(arena, command), names = { 0 };
+    struct option_list specs = command_options(arena, command);
+    struct texts names = { 0 };
     buffer_format(out, "    %s)\n        case $previous in\n", command->name);
-    for (size_t i = 0; i < specs.count; i++) {
-        const struct option_spec *spec = specs.items[i];
-        list_add(arena, &names, spec->name);
+    LIST_EACH (spec, &specs) {
+        LIST_ADD(arena, &names, spec->name);
         if (spec->value)
             buffer_format(out, "        %s%s) words='%s' ;;\n", spec->name,
                           spec->letter ? arena_format(arena, " | -%c", spec->letter) : "",
@@ -60,7 +60,7 @@ static void write_bash_command(struct arena *arena, const struct command *comman
     buffer_format(out,
                   "        %s) words='%s' ;;\n        esac\n        [[ $word != -* ]] || "
                   "words='%s'\n        ;;\n",
-                  command->choices ? command->name : "*", words, list_join(arena, &names, " "));
+                  command->choices ? command->name : "*", words, texts_join(arena, &names, " "));
 }
 
 static void write_bash(struct arena *arena, struct buffer *out)
@@ -89,10 +89,9 @@ static const char *zsh_action(struct arena *arena, struct offer offer)
 static void write_zsh_command(struct arena *arena, const struct command *command,
                               struct buffer *out)
 {
-    struct list specs = command_options(arena, command);
+    struct option_list specs = command_options(arena, command);
     buffer_format(out, "%s) _arguments", command->name);
-    for (size_t i = 0; i < specs.count; i++) {
-        const struct option_spec *spec = specs.items[i];
+    LIST_EACH (spec, &specs) {
         const char *value =
             spec->value
                 ? arena_format(arena, ":value:%s",
@@ -134,9 +133,8 @@ static void write_fish(struct arena *arena, struct buffer *out)
         struct offer operand = offer_for(arena, command->operand, command->choices);
         if (*operand.words)
             buffer_format(out, "%s -a '%s'\n", start, operand.words);
-        struct list specs = command_options(arena, command);
-        for (size_t i = 0; i < specs.count; i++) {
-            const struct option_spec *spec = specs.items[i];
+        struct option_list specs = command_options(arena, command);
+        LIST_EACH (spec, &specs) {
             struct offer value = offer_for(arena, spec->value, spec->choices);
             buffer_format(out, "%s -l %s%s%s -d '%s'\n", start, spec->name + 2,
                           spec->letter ? arena_format(arena, " -s %c", spec->letter) : "",

@@ -89,9 +89,9 @@ static int make_kernel(struct subject *subject, const char **text, struct error 
         return error_set(err, "Jupyter would replace the word in braces in '%s'; move the bundle",
                          subject->following);
     struct json *spec = json_new(arena);
-    struct list argv = { 0 };
-    list_add_all(arena, &argv, arena_format(arena, "%s/bin/tfbundle-run", subject->following),
-                 "python", "-m", "ipykernel_launcher", "-f", "{connection_file}", NULL);
+    struct texts argv = { 0 };
+    texts_add_all(arena, &argv, arena_format(arena, "%s/bin/tfbundle-run", subject->following),
+                  "python", "-m", "ipykernel_launcher", "-f", "{connection_file}", NULL);
     json_add_texts(spec, "argv", &argv);
     json_add_text(spec, "display_name", subject->name);
     json_add_text(spec, "language", "python");
@@ -112,9 +112,9 @@ static const struct kind {
 
 static int choose_kind(const struct args *args, const struct kind **chosen, struct error *err)
 {
-    struct list names = { 0 };
+    struct texts names = { 0 };
     for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
-        list_add(args->arena, &names, kind->name);
+        LIST_ADD(args->arena, &names, kind->name);
         if (text_equal(kind->name, args->operand))
             *chosen = kind;
     }
@@ -129,7 +129,7 @@ static int choose_kind(const struct args *args, const struct kind **chosen, stru
         }
     }
     if (args->rest.count && (*chosen)->make != make_sbatch)
-        return error_usage(err, "unexpected argument '%s'", (char *)args->rest.items[0]);
+        return error_usage(err, "unexpected argument '%s'", args->rest.items[0]);
     return 0;
 }
 

@@ -95,10 +95,10 @@ static bool has_ending(const struct exporter *exporter, const char *path)
 static int choose_format(struct request *request, struct error *err)
 {
     const char *format = args_value(request->args, OPTION_FORMAT);
-    struct list names = { 0 };
+    struct texts names = { 0 };
     for (const struct exporter *exporter = exporters; exporter < exporters + COUNT_OF(exporters);
          exporter++) {
-        list_add(request->args->arena, &names, exporter->name);
+        LIST_ADD(request->args->arena, &names, exporter->name);
         if (!request->exporter &&
             (format ? text_equal(format, exporter->name) : has_ending(exporter, request->output)))
             request->exporter = exporter;
@@ -222,13 +222,12 @@ static int write_and_place(struct request *request, const struct workspace *work
 static void print_result(const struct request *request)
 {
     struct arena *arena = request->args->arena;
-    const struct list *companions = &request->image.companions;
+    const struct texts *companions = &request->image.companions;
     uint64_t size = (uint64_t)file_size(request->output);
     if (!args_has(request->args, OPTION_JSON)) {
         printf("Wrote %s: %s\n", request->output, text_size(size).text);
-        for (size_t i = 0; i < companions->count; i++)
-            printf("Wrote %s: %s\n", (char *)companions->items[i],
-                   text_size((uint64_t)file_size(companions->items[i])).text);
+        LIST_EACH (companion, companions)
+            printf("Wrote %s: %s\n", companion, text_size((uint64_t)file_size(companion)).text);
         printf("Next:\n  %s%s%s\n", request->exporter->use, path_for_shell(arena, request->output),
                request->exporter->after_path);
         return;

@@ -20,8 +20,7 @@ static int run(const struct args *args, struct error *err)
         return -1;
 
     uint64_t size_bytes = 0;
-    for (size_t i = 0; i < fetch.items.count; i++) {
-        const struct fetch_item *item = fetch.items.items[i];
+    LIST_EACH (item, &fetch.items) {
         const char *path = arena_format(arena, "%s/%s", output, item->locked->file);
         if (!text_equal(item->path, path) && file_copy(item->path, path, err) < 0)
             return -1;

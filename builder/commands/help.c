@@ -40,15 +40,13 @@ void help_print_command(struct arena *arena, const struct command *command)
 {
     printf("Usage: %s\n\n%s.\n%s\n\nOptions:\n", help_usage(arena, command), command->summary,
            command->description);
-    struct list specs = command_options(arena, command);
-    for (size_t i = 0; i < specs.count; i++) {
-        const struct option_spec *spec = specs.items[i];
+    struct option_list specs = command_options(arena, command);
+    LIST_EACH (spec, &specs)
         printf("  %-4s%-24s%s\n", spec->letter ? arena_format(arena, "-%c,", spec->letter) : "",
                arena_format(arena, "%s %s", spec->name, spec->value ? spec->value : ""),
                spec->help);
-    }
     puts("\nExamples:");
-    struct list examples = list_split(arena, command->examples, "\n");
-    for (size_t i = 0; i < examples.count; i++)
-        printf("  %s\n", (char *)examples.items[i]);
+    struct texts examples = texts_split(arena, command->examples, "\n");
+    LIST_EACH (example, &examples)
+        printf("  %s\n", example);
 }

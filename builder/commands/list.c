@@ -124,8 +124,8 @@ static int run(const struct args *args, struct error *err)
                        args_value(args, OPTION_GLIBC), &node, err) < 0)
         return -1;
     struct json *result = json_new(arena), *rows = json_add_array(result, "recipes");
-    struct list names = recipe_builtin_names(arena);
-    list_sort(&names, compare_names);
+    struct texts names = recipe_builtin_names(arena);
+    list_sort(&names.untyped, compare_names);
     auto_buffer struct buffer table = { 0 };
     buffer_format(&table, FIRST_COLUMNS, "RECIPE", "PYTHON", "CUDA", "DRIVER", "DOWNLOAD");
     if (gpu_node_is_described(&node))
@@ -133,9 +133,9 @@ static int run(const struct args *args, struct error *err)
     else
         buffer_format(&table, OTHER_COLUMNS, "FRAMEWORK", "CUDNN", "GLIBC", "GPUS", "SIZE", "FILES",
                       "TESTED");
-    for (size_t i = 0; i < names.count; i++) {
+    LIST_EACH (name, &names) {
         struct row row;
-        if (read_row(arena, names.items[i], &row, err) < 0)
+        if (read_row(arena, name, &row, err) < 0)
             return -1;
         if (gpu_node_is_described(&node))
             row.fit = node_fit_judge(arena, &node, row.needs);

@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "recipe/lock_changes.h"
 #include "workflows/lock.h"
 
 /* A built-in recipe cannot be changed, so it is copied into the working directory. */

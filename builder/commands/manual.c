@@ -53,9 +53,8 @@ static void write_command(struct arena *arena, const struct command *command, st
     buffer_format(page, ".SH DESCRIPTION\n");
     add_lines(page, command->description);
     buffer_format(page, ".SH OPTIONS\n");
-    struct list specs = command_options(arena, command);
-    for (size_t i = 0; i < specs.count; i++) {
-        const struct option_spec *spec = specs.items[i];
+    struct option_list specs = command_options(arena, command);
+    LIST_EACH (spec, &specs) {
         buffer_format(page, ".TP\n.B ");
         add_lines(page, arena_format(arena, "%s%s %s",
                                      spec->letter ? arena_format(arena, "-%c, ", spec->letter) : "",
@@ -68,7 +67,7 @@ static void write_command(struct arena *arena, const struct command *command, st
 }
 
 /* `command` is NULL for the overview. */
-static int write_page(const struct args *args, const struct command *command, struct list *paths,
+static int write_page(const struct args *args, const struct command *command, struct texts *paths,
                       struct error *err)
 {
     auto_buffer struct buffer page = { 0 };
@@ -78,13 +77,13 @@ static int write_page(const struct args *args, const struct command *command, st
         write_overview(&page);
     const char *path = arena_format(args->arena, "%s/tfbundle%s%s.1", args->operand,
                                     command ? "-" : "", command ? command->name : "");
-    list_add(args->arena, paths, path);
+    LIST_ADD(args->arena, paths, path);
     return file_replace_text(path, buffer_text(&page), 0644, err);
 }
 
 static int run(const struct args *args, struct error *err)
 {
-    struct list paths = { 0 };
+    struct texts paths = { 0 };
     if (folder_create(args->operand, err) < 0 || write_page(args, NULL, &paths, err) < 0)
         return -1;
     for (const struct command *const *command = all_commands; *command; command++) {

@@ -46,14 +46,14 @@ static int read_project(const struct args *args, struct project *project, const 
         if (typed && add_version_dependency(project, option, typed, err) < 0)
             return -1;
     }
-    const struct list *environments = &args->values[OPTION_ENVIRONMENT],
-                      *lists = &args->values[OPTION_REQUIREMENTS];
-    for (size_t i = 0; i < environments->count; i++) {
-        if (project_read_environment(project, environments->items[i], err) < 0)
+    const struct texts *environments = &args->values[OPTION_ENVIRONMENT],
+                       *lists = &args->values[OPTION_REQUIREMENTS];
+    LIST_EACH (environment, environments) {
+        if (project_read_environment(project, environment, err) < 0)
             return -1;
     }
-    for (size_t i = 0; i < lists->count; i++) {
-        if (project_read_requirements(project, lists->items[i], err) < 0)
+    LIST_EACH (list, lists) {
+        if (project_read_requirements(project, list, err) < 0)
             return -1;
     }
     return project_translate(project, err);
@@ -125,11 +125,11 @@ static void print_text(struct arena *arena, const struct recipe *recipe, struct 
     printf("Wrote %s%s%s\n", recipe->path, recipe->summary ? ": " : "",
            recipe->summary ? recipe->summary : "");
     if (recipe->conda.count)
-        printf("  conda   %s\n", list_join(arena, &recipe->conda, ", "));
+        printf("  conda   %s\n", texts_join(arena, &recipe->conda, ", "));
     if (recipe->pip.count)
-        printf("  pip     %s\n", list_join(arena, &recipe->pip, ", "));
-    for (size_t i = 0; i < recipe->files.count; i++)
-        printf("  file    %s\n", recipe_file_name(arena, recipe->files.items[i]));
+        printf("  pip     %s\n", texts_join(arena, &recipe->pip, ", "));
+    LIST_EACH (file, &recipe->files)
+        printf("  file    %s\n", recipe_file_name(arena, file));
     if (release)
         printf("  driver  %s or later%s\n", recipe_driver(recipe),
                release->compatible_driver

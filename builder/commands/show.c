@@ -18,11 +18,11 @@ static void print_text(struct arena *arena, const struct recipe *recipe, const s
     print_field("CUDA", recipe->cuda);
     print_field("Driver", driver ? arena_format(arena, "%s or later", driver) : NULL);
     print_field("glibc", arena_format(arena, "%s or later", recipe->glibc));
-    print_field("conda", list_join(arena, &recipe->conda, ", "));
-    print_field("pip", list_join(arena, &recipe->pip, ", "));
-    print_field("Opens", list_join(arena, &recipe->opens, ", "));
-    print_field("Excludes", list_join(arena, &recipe->exclude, ", "));
-    print_field("Headers", list_join(arena, &recipe->headers, ", "));
+    print_field("conda", texts_join(arena, &recipe->conda, ", "));
+    print_field("pip", texts_join(arena, &recipe->pip, ", "));
+    print_field("Opens", texts_join(arena, &recipe->opens, ", "));
+    print_field("Excludes", texts_join(arena, &recipe->exclude, ", "));
+    print_field("Headers", texts_join(arena, &recipe->headers, ", "));
     print_field("Lock", lock && !lock_problem
                             ? arena_format(arena, "%zu files, %s", lock->packages.count,
                                            lock_size_text(arena, lock))

@@ -53,7 +53,7 @@ static int rebuild(void *context, const struct assembly **fresh, struct error *e
     assembly->dev = json_is_true(json_get(manifest, "dev"));
     assembly->bytecode = json_is_true(json_get(manifest, "bytecode"));
     JSON_EACH (folder, json_get(manifest, "cuda_from"))
-        list_add_all(rebuilding->args->arena, &assembly->cuda_from, json_text(folder), NULL);
+        texts_add_all(rebuilding->args->arena, &assembly->cuda_from, json_text(folder), NULL);
     *fresh = assembly;
     if (find_recipe(rebuilding, err) < 0 ||
         downloads_for(rebuilding->args, &rebuilding->workspace, assembly, err) < 0 ||
@@ -92,7 +92,7 @@ static void print_result(const struct args *args, const struct verdict *verdict,
 {
     const struct {
         const char *label;
-        const struct list *paths;
+        const struct texts *paths;
     } kinds[] = {
         { "restored", &repair->restored }, { "moved", &repair->moved },
         { "changed", &verdict->changed },  { "missing", &verdict->missing },
@@ -103,7 +103,7 @@ static void print_result(const struct args *args, const struct verdict *verdict,
     for (size_t i = args_has(args, OPTION_REPAIR) ? 0 : 2; i < COUNT_OF(kinds); i++) {
         json_add_texts(result, kinds[i].label, kinds[i].paths);
         for (size_t j = 0; !as_json && j < kinds[i].paths->count; j++)
-            printf("%s: %s\n", kinds[i].label, (char *)kinds[i].paths->items[j]);
+            printf("%s: %s\n", kinds[i].label, kinds[i].paths->items[j]);
     }
     json_add_text(result, "moved_to", repair->aside);
     json_add_count(result, "files", verdict->file_count);

@@ -11,7 +11,7 @@ int versions_list(const struct args *args, const struct shipped_versions *versio
                   struct error *err)
 {
     (void)err;
-    struct list all = shipped_versions_list(versions);
+    struct version_list all = shipped_versions_list(versions);
     const char *current = shipped_versions_current(versions),
                *before = shipped_versions_previous(versions, current);
     struct json *result = json_new(args->arena);
@@ -21,8 +21,7 @@ int versions_list(const struct args *args, const struct shipped_versions *versio
     struct json *rows = json_add_array(result, "versions");
     auto_buffer struct buffer table = { 0 };
     buffer_format(&table, "%-13s %-21s %-9s %s\n", "ID", "SHIPPED", "SIZE", "FILES");
-    for (size_t i = 0; i < all.count; i++) {
-        const struct shipped_version *version = all.items[i];
+    LIST_EACH (version, &all) {
         auto_arena struct arena *arena = arena_new();
         auto_error struct error damage = { 0 };
         struct bundle bundle;
@@ -54,11 +53,12 @@ static int choose_version(const struct args *args, const struct shipped_versions
                           const char **id, struct error *err)
 {
     const char *typed = args_value(args, OPTION_TO);
-    struct list all = shipped_versions_list(versions), ids = { 0 };
+    struct version_list all = shipped_versions_list(versions);
+    struct texts ids = { 0 };
     size_t matches = 0;
-    for (size_t i = 0; i < all.count; i++) {
-        const char *other = ((struct shipped_version *)all.items[i])->id;
-        list_add(args->arena, &ids, other);
+    LIST_EACH (version, &all) {
+        const char *other = version->id;
+        LIST_ADD(args->arena, &ids, other);
         if (typed && text_after(other, typed) && ++matches)
             *id = other;
     }
@@ -69,7 +69,7 @@ static int choose_version(const struct args *args, const struct shipped_versions
     return error_set(err, "%s; choose with --to ID among: %s",
                      typed ? arena_format(args->arena, "'%s' names no single version", typed)
                            : "no version that was current before this one is left",
-                     list_join(args->arena, &ids, ", "));
+                     texts_join(args->arena, &ids, ", "));
 }
 
 int versions_roll_back(const struct args *args, const struct shipped_versions *versions,
@@ -98,25 +98,23 @@ int versions_roll_back(const struct args *args, const struct shipped_versions *v
 }
 
 /* The programs of this host's processes, as far as they can be seen. */
-static struct list running_programs(struct arena *arena)
+static struct texts running_programs(struct arena *arena)
 {
     auto_error struct error ignored = { 0 };
-    struct list processes = { 0 }, programs = { 0 };
+    struct texts processes = { 0 }, programs = { 0 };
     folder_list(arena, "/proc", &processes, &ignored);
-    for (size_t i = 0; i < processes.count; i++)
-        list_add_all(arena, &programs,
-                     file_link_target(
-                         arena, arena_format(arena, "/proc/%s/exe", (char *)processes.items[i])),
-                     NULL);
+    LIST_EACH (process, &processes)
+        texts_add_all(arena, &programs,
+                      file_link_target(arena, arena_format(arena, "/proc/%s/exe", process)), NULL);
     return programs;
 }
 
-static bool is_running(const struct shipped_versions *versions, const struct list *programs,
+static bool is_running(const struct shipped_versions *versions, const struct texts *programs,
                        const char *id)
 {
     auto_free char *inside = text_format("%s/%s/", versions->folder, id);
-    for (size_t i = 0; i < programs->count; i++) {
-        if (text_after(programs->items[i], inside))
+    LIST_EACH (program, programs) {
+        if (text_after(program, inside))
             return true;
     }
     return false;
@@ -129,25 +127,26 @@ int versions_prune(const struct args *args, const struct shipped_versions *versi
     long keep = 0;
     if (args_number(args, OPTION_KEEP, 0, 1000, &keep, err) < 0)
         return -1;
-    struct list spared = { 0 }, kept = { 0 }, removed = { 0 };
+    struct texts spared = { 0 }, kept = { 0 }, removed = { 0 };
     for (const char *id = shipped_versions_current(versions);
-         id && (long)spared.count <= keep && !list_has(&spared, id);
+         id && (long)spared.count <= keep && !texts_have(&spared, id);
          id = shipped_versions_previous(versions, id))
-        list_add(arena, &spared, id);
-    struct list all = shipped_versions_list(versions), programs = running_programs(arena);
+        LIST_ADD(arena, &spared, id);
+    struct version_list all = shipped_versions_list(versions);
+    struct texts programs = running_programs(arena);
     temporary_sweep(versions->folder, NULL);
     int outcome = 0;
     for (size_t i = all.count; i > 0; i--) {
-        const char *id = ((struct shipped_version *)all.items[i - 1])->id;
-        if ((long)spared.count <= keep && !list_has(&spared, id))
-            list_add(arena, &spared, id);
+        const char *id = all.items[i - 1]->id;
+        if ((long)spared.count <= keep && !texts_have(&spared, id))
+            LIST_ADD(arena, &spared, id);
         int result = 0;
-        if (!list_has(&spared, id) && is_running(versions, &programs, id))
+        if (!texts_have(&spared, id) && is_running(versions, &programs, id))
             log_line("Keeping %s: a program on this host is running from it", id);
-        else if (!list_has(&spared, id) &&
+        else if (!texts_have(&spared, id) &&
                  (result = shipped_versions_remove(versions, id, err)) < 0)
             outcome = -1;
-        list_add(arena, result > 0 ? &removed : &kept, id);
+        LIST_ADD(arena, result > 0 ? &removed : &kept, id);
     }
     struct json *answer = json_new(arena);
     json_add_bool(answer, "ok", outcome == 0);
@@ -158,7 +157,7 @@ int versions_prune(const struct args *args, const struct shipped_versions *versi
         args_print_json(args, answer);
     else
         printf("Removed: %s\nKept: %s\n",
-               removed.count ? list_join(arena, &removed, " ") : "nothing",
-               list_join(arena, &kept, " "));
+               removed.count ? texts_join(arena, &removed, " ") : "nothing",
+               texts_join(arena, &kept, " "));
     return outcome;
 }

@@ -17,13 +17,13 @@ struct recipe_framework choice_framework_of(struct arena *arena, const struct re
         const struct recipe_file *file = recipe_find_file(recipe, projects[i].key);
         if (file)
             return (struct recipe_framework){ projects[i].value, file->version, NULL };
-        for (size_t j = 0; j < recipe->pip.count; j++) {
+        LIST_EACH (text, &recipe->pip) {
             auto_error struct error ignored = { 0 };
             struct requirement line;
-            if (requirement_parse(arena, recipe->pip.items[j], &line, &ignored) == 0 &&
+            if (requirement_parse(arena, text, &line, &ignored) == 0 &&
                 text_equal(line.project, projects[i].key) && requirement_exact(&line))
                 return (struct recipe_framework){ projects[i].value, requirement_exact(&line),
-                                                  recipe->pip.items[j] };
+                                                  text };
         }
     }
     return (struct recipe_framework){ 0 };
@@ -36,8 +36,7 @@ static const char *release_of(struct arena *arena, const char *version)
 
 const char *choice_python_of(struct arena *arena, const struct recipe *recipe)
 {
-    for (size_t i = 0; i < recipe->conda.count; i++) {
-        const char *spec = recipe->conda.items[i];
+    LIST_EACH (spec, &recipe->conda) {
         if (text_equal(pypi_project(arena, spec), "python") && strchr(spec, '.'))
             return release_of(arena, spec + strcspn(spec, "0123456789"));
     }
@@ -60,8 +59,7 @@ bool choice_allows_python(const struct dependency *dependency, const char *relea
 
 static bool all_allow_python(const struct project *project, const char *release)
 {
-    for (size_t i = 0; i < project->dependencies.count; i++) {
-        const struct dependency *dependency = project->dependencies.items[i];
+    LIST_EACH (dependency, &project->dependencies) {
         if (choice_is_python(dependency) && !choice_allows_python(dependency, release))
             return false;
     }
@@ -84,19 +82,18 @@ static const char *choose_python(const struct project *project, const struct sta
 }
 
 /* The patch release that every wish in `limits` allows: the stack's own, or one that is pinned. */
-static const char *choose_version(struct arena *arena, const struct list *limits,
+static const char *choose_version(struct arena *arena, const struct dependencies *limits,
                                   const struct stack *stack)
 {
     const char *version = choice_framework_of(arena, stack->recipe).version;
-    for (size_t i = 0; i < limits->count; i++) {
-        const char *exact =
-            requirement_exact(&((struct dependency *)limits->items[i])->requirement);
+    LIST_EACH (limit, limits) {
+        const char *exact = requirement_exact(&limit->requirement);
         if (exact && text_equal(release_of(arena, exact), stack->version) &&
             version_compare(exact, version) != 0)
             version = exact;
     }
-    for (size_t i = 0; i < limits->count; i++) {
-        if (!requirement_allows(&((struct dependency *)limits->items[i])->requirement, version))
+    LIST_EACH (limit, limits) {
+        if (!requirement_allows(&limit->requirement, version))
             return NULL;
     }
     return version;
@@ -166,22 +163,20 @@ static int find_framework(const struct project *project, const char **framework,
     return 0;
 }
 
-static int explain_unknown(struct arena *arena, const struct list *limits,
-                           const struct list *stacks, struct error *err)
+static int explain_unknown(struct arena *arena, const struct dependencies *limits,
+                           const struct stacks *stacks, struct error *err)
 {
-    struct list versions = { 0 }, wanted = { 0 };
-    for (size_t i = 0; i < stacks->count; i++)
-        list_add(arena, &versions, ((struct stack *)stacks->items[i])->version);
-    for (size_t i = 0; i < limits->count; i++) {
-        const struct dependency *dependency = limits->items[i];
-        list_add(arena, &wanted,
+    struct texts versions = { 0 }, wanted = { 0 };
+    LIST_EACH (stack, stacks)
+        LIST_ADD(arena, &versions, stack->version);
+    LIST_EACH (dependency, limits)
+        LIST_ADD(arena, &wanted,
                  arena_format(arena, "%s (%s)", requirement_print(arena, &dependency->requirement),
                               dependency->place));
-    }
     return error_set(err,
                      "no release in the table satisfies %s.\nThe table has %s.\nFor another, "
                      "start from the nearest and edit the recipe.",
-                     list_join(arena, &wanted, " and "), list_join(arena, &versions, ", "));
+                     texts_join(arena, &wanted, " and "), texts_join(arena, &versions, ", "));
 }
 
 static void avoid_broken(struct project *project, struct choice *choice)
@@ -199,18 +194,18 @@ int choice_make(struct project *project, const char *framework, const struct gpu
                 struct choice *choice, struct error *err)
 {
     struct arena *arena = project->arena;
-    struct list all = { 0 }, stacks = { 0 }, limits = { 0 };
+    struct stacks all = { 0 }, stacks = { 0 };
+    struct dependencies limits = { 0 };
     if (find_framework(project, &framework, err) < 0 || stacks_load(arena, &all, err) < 0)
         return -1;
-    for (size_t i = 0; i < all.count; i++) {
-        if (text_equal(((struct stack *)all.items[i])->framework, framework))
-            list_add(arena, &stacks, all.items[i]);
+    LIST_EACH (version, &all) {
+        if (text_equal(version->framework, framework))
+            LIST_ADD(arena, &stacks, version);
     }
-    for (size_t i = 0; i < project->dependencies.count; i++) {
-        const struct dependency *dependency = project->dependencies.items[i];
+    LIST_EACH (dependency, &project->dependencies) {
         if (dependency->kind != DEPENDENCY_CONDA && dependency->kind != DEPENDENCY_FROM_SOURCE &&
             text_equal(dependency->requirement.project, framework))
-            list_add(arena, &limits, dependency);
+            LIST_ADD(arena, &limits, dependency);
     }
 
     struct objections objections = { 0 };

@@ -8,23 +8,23 @@
 #include "draft/choice.h"
 #include "packaging/pypi.h"
 
-struct lists {
-    struct list conda, pip, constraints, sdists; /* of strings */
-    struct list files;                           /* of struct recipe_file */
+struct textss {
+    struct texts conda, pip, constraints, sdists;
+    struct recipe_files files;
 };
 
-static void add_once(struct arena *arena, struct list *list, const char *text)
+static void add_once(struct arena *arena, struct texts *list, const char *text)
 {
-    if (!list_has(list, text))
-        list_add(arena, list, text);
+    if (!texts_have(list, text))
+        LIST_ADD(arena, list, text);
 }
 
-static void remove_project(struct arena *arena, struct list *list, const char *project_name)
+static void remove_project(struct arena *arena, struct texts *list, const char *project_name)
 {
-    struct list rest = { 0 };
-    for (size_t i = 0; i < list->count; i++) {
-        if (!text_equal(pypi_project(arena, list->items[i]), project_name))
-            list_add(arena, &rest, list->items[i]);
+    struct texts rest = { 0 };
+    LIST_EACH (item, list) {
+        if (!text_equal(pypi_project(arena, item), project_name))
+            LIST_ADD(arena, &rest, item);
     }
     *list = rest;
 }
@@ -32,26 +32,26 @@ static void remove_project(struct arena *arena, struct list *list, const char *p
 /* A line that names a project replaces the base's lines on it, so those are repeated: a plain
  * "numpy" must not undo "numpy<2". They give way only to a version that the user pins. */
 static void add_requirement(const struct draft *draft, const struct dependency *dependency,
-                            const struct list *inherited, struct list *list)
+                            const struct texts *inherited, struct texts *list)
 {
     struct project *project = draft->project;
     struct arena *arena = project->arena;
     const char *text = requirement_print(arena, &dependency->requirement),
                *exact = requirement_exact(&dependency->requirement);
     bool limited = false;
-    for (size_t i = 0; i < inherited->count; i++) {
+    LIST_EACH (line, inherited) {
         auto_error struct error ignored = { 0 };
         struct requirement limit;
-        if (requirement_parse(arena, inherited->items[i], &limit, &ignored) < 0 ||
+        if (requirement_parse(arena, line, &limit, &ignored) < 0 ||
             !text_equal(limit.project, dependency->requirement.project))
             continue;
         if (!exact || requirement_allows(&limit, exact)) {
-            add_once(arena, list, inherited->items[i]);
+            add_once(arena, list, line);
             limited = true;
             continue;
         }
         project_note(project, &project->changed, dependency->place,
-                     "%s replaces %s, which is known to work", text, (char *)inherited->items[i]);
+                     "%s replaces %s, which is known to work", text, line);
         remove_project(arena, list, limit.project);
     }
     if (!limited || !text_equal(text, dependency->requirement.project))
@@ -70,8 +70,8 @@ static int add_python(const struct draft *draft, const struct dependency *depend
                      python ? python : "none");
 }
 
-static int add_dependency(const struct draft *draft, const struct dependency *dependency,
-                          struct lists *lists, struct error *err)
+static int add_dependency(const struct draft *draft, struct dependency *dependency,
+                          struct textss *lists, struct error *err)
 {
     struct arena *arena = draft->project->arena;
     const struct recipe *base = draft->base;
@@ -97,25 +97,25 @@ static int add_dependency(const struct draft *draft, const struct dependency *de
     else if (dependency->kind == DEPENDENCY_FROM_SOURCE)
         add_once(arena, &lists->sdists, project_name);
     else
-        list_add(arena, &lists->files, &dependency->file);
+        LIST_ADD(arena, &lists->files, &dependency->file);
     return 0;
 }
 
-static void start_lists(const struct draft *draft, struct lists *lists)
+static void start_lists(const struct draft *draft, struct textss *lists)
 {
     struct arena *arena = draft->project->arena;
     struct recipe_framework framework = choice_framework_of(arena, draft->base);
     JSON_EACH (spec, json_get(draft->document, "conda"))
-        list_add(arena, &lists->conda, json_text(spec));
+        LIST_ADD(arena, &lists->conda, json_text(spec));
     JSON_EACH (line, json_get(draft->document, "pip"))
-        list_add(arena, &lists->pip, json_text(line));
+        LIST_ADD(arena, &lists->pip, json_text(line));
     if (draft->python && !text_equal(draft->python, choice_python_of(arena, draft->base))) {
         remove_project(arena, &lists->conda, "python");
-        list_add(arena, &lists->conda, arena_format(arena, "python=%s", draft->python));
+        LIST_ADD(arena, &lists->conda, arena_format(arena, "python=%s", draft->python));
     }
     if (draft->version && framework.requirement && !text_equal(draft->version, framework.version)) {
         remove_project(arena, &lists->pip, pypi_project(arena, framework.requirement));
-        list_add(arena, &lists->pip,
+        LIST_ADD(arena, &lists->pip,
                  arena_format(arena, "%.*s==%s", (int)strcspn(framework.requirement, "="),
                               framework.requirement, draft->version));
     }
@@ -136,15 +136,14 @@ static int seen_from_draft(const struct draft *draft, const char *path, const ch
     return 0;
 }
 
-static int add_files(const struct draft *draft, const struct list *files, struct json *document,
-                     struct error *err)
+static int add_files(const struct draft *draft, const struct recipe_files *files,
+                     struct json *document, struct error *err)
 {
     const struct json *stacks_own = json_get(draft->document, "files");
     struct json *array = files->count || stacks_own ? json_add_array(document, "files") : NULL;
     JSON_EACH (entry, stacks_own)
         json_add_copy(array, NULL, entry);
-    for (size_t i = 0; i < files->count; i++) {
-        const struct recipe_file *file = files->items[i];
+    LIST_EACH (file, files) {
         struct json *entry = json_add_object(array, NULL);
         const char *path = NULL;
         if (file->path && seen_from_draft(draft, file->path, &path, err) < 0)
@@ -159,7 +158,7 @@ static int add_files(const struct draft *draft, const struct list *files, struct
     return 0;
 }
 
-static int write_document(const struct draft *draft, const struct lists *lists,
+static int write_document(const struct draft *draft, const struct textss *lists,
                           struct json *document, struct error *err)
 {
     const char *extends =
@@ -174,8 +173,8 @@ static int write_document(const struct draft *draft, const struct lists *lists,
     json_add_text(document, "glibc",
                   draft->glibc ? draft->glibc : json_get_text(draft->document, "glibc"));
     const char *const keys[] = { "conda", "pip", "constraints", "sdists" };
-    const struct list *values[] = { &lists->conda, &lists->pip, &lists->constraints,
-                                    &lists->sdists };
+    const struct texts *values[] = { &lists->conda, &lists->pip, &lists->constraints,
+                                     &lists->sdists };
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (values[i]->count)
             json_add_texts(document, keys[i], values[i]);
@@ -193,11 +192,11 @@ int draft_compose(const struct draft *draft, const char **text, struct recipe **
                   struct error *err)
 {
     struct arena *arena = draft->project->arena;
-    struct lists lists = { 0 };
+    struct textss lists = { 0 };
     struct json *document = json_new(arena);
     start_lists(draft, &lists);
-    for (size_t i = 0; i < draft->project->dependencies.count; i++) {
-        if (add_dependency(draft, draft->project->dependencies.items[i], &lists, err) < 0)
+    LIST_EACH (dependency, &draft->project->dependencies) {
+        if (add_dependency(draft, dependency, &lists, err) < 0)
             return -1;
     }
     /* Relative paths in the recipe resolve only through a folder that exists. */
@@ -213,12 +212,12 @@ int draft_compose(const struct draft *draft, const char **text, struct recipe **
     return 0;
 }
 
-static void print_list(const char *heading, const struct list *notes)
+static void print_list(const char *heading, const struct texts *notes)
 {
     if (notes->count)
         log_line("%s", heading);
-    for (size_t i = 0; i < notes->count; i++)
-        log_line("  %s", (char *)notes->items[i]);
+    LIST_EACH (note, notes)
+        log_line("  %s", note);
 }
 
 void draft_print_notes(const struct project *project)

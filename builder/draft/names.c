@@ -33,10 +33,10 @@ static bool matches_any(const char *name, const struct json *patterns)
 static int list_known_wheels(struct translation *translation, struct error *err)
 {
     struct arena *arena = translation->project->arena;
-    struct list names = recipe_builtin_names(arena);
-    for (size_t i = 0; i < names.count; i++) {
+    struct texts names = recipe_builtin_names(arena);
+    LIST_EACH (name, &names) {
         struct lock *lock = NULL;
-        if (lock_load_any(arena, &(struct recipe){ .name = names.items[i] }, &lock, err) < 0)
+        if (lock_load_any(arena, &(struct recipe){ .name = name }, &lock, err) < 0)
             return -1;
         for (size_t j = 0; lock && j < lock->packages.count; j++) {
             const struct locked_package *package = lock->packages.items[j];
@@ -130,12 +130,12 @@ int project_translate(struct project *project, struct error *err)
         0)
         return -1;
     struct translation translation = { .project = project, .table = table };
-    struct list kept = { 0 };
+    struct dependencies kept = { 0 };
     if (list_known_wheels(&translation, err) < 0)
         return -1;
-    for (size_t i = 0; i < project->dependencies.count; i++) {
-        if (translate(&translation, project->dependencies.items[i]))
-            list_add(project->arena, &kept, project->dependencies.items[i]);
+    LIST_EACH (dependency, &project->dependencies) {
+        if (translate(&translation, dependency))
+            LIST_ADD(project->arena, &kept, dependency);
     }
     project->dependencies = kept;
     return 0;

@@ -103,10 +103,9 @@ static int survey_item(void *context, void *entry, struct error *err)
     return 0;
 }
 
-static bool is_missing(const struct list *items, bool from_pypi)
+static bool is_missing(const struct fetch_items *items, bool from_pypi)
 {
-    for (size_t i = 0; i < items->count; i++) {
-        const struct fetch_item *item = items->items[i];
+    LIST_EACH (item, items) {
         enum lock_kind kind = item->locked->kind;
         if (!item->present &&
             (from_pypi ? kind == LOCK_WHEEL || kind == LOCK_SDIST : kind == LOCK_CONDA))
@@ -115,7 +114,7 @@ static bool is_missing(const struct list *items, bool from_pypi)
     return false;
 }
 
-static void find_registries(struct fetch *fetch, const struct list *items)
+static void find_registries(struct fetch *fetch, const struct fetch_items *items)
 {
     if (is_missing(items, false))
         registries_ask_conda(fetch->arena, &fetch->registries);
@@ -123,14 +122,13 @@ static void find_registries(struct fetch *fetch, const struct list *items)
         registries_ask_pip(fetch->arena, &fetch->registries);
 }
 
-static int report_problems(struct fetch *fetch, const struct list *items, struct error *err)
+static int report_problems(struct fetch *fetch, const struct fetch_items *items, struct error *err)
 {
     struct arena *arena = fetch->arena;
     const char *folder = fetch->from || fetch->is_pinning ? fetch->from : fetch->output;
     auto_buffer struct buffer report = { 0 };
     size_t count = 0;
-    for (size_t i = 0; i < items->count; i++) {
-        const struct fetch_item *item = items->items[i];
+    LIST_EACH (item, items) {
         if (!item->problem)
             continue;
         if (count++ == 0)
@@ -158,19 +156,19 @@ static int report_problems(struct fetch *fetch, const struct list *items, struct
             : " 'tfbundle fetch RECIPE -o DIR' fills such a folder on a connected machine.");
 }
 
-int fetch_survey(struct fetch *fetch, const struct list *files, struct error *err)
+int fetch_survey(struct fetch *fetch, const struct locked_packages *files, struct error *err)
 {
     if (fetch->from && !file_is_folder(fetch->from))
         return error_set(err, "--from: '%s' is not a folder", fetch->from);
-    for (size_t i = 0; i < files->count; i++) {
+    LIST_EACH (file, files) {
         struct fetch_item *item = arena_alloc(fetch->arena, sizeof(*item));
-        item->locked = files->items[i];
-        list_add(fetch->arena, &fetch->items, item);
+        item->locked = file;
+        LIST_ADD(fetch->arena, &fetch->items, item);
     }
-    struct list by_size = { 0 };
-    list_extend(fetch->arena, &by_size, &fetch->items);
+    struct fetch_items by_size = { 0 };
+    LIST_EXTEND(fetch->arena, &by_size, &fetch->items);
     order_largest_first(&by_size);
-    if (pool_run(fetch->jobs, &by_size, survey_item, fetch, err) < 0)
+    if (pool_run(fetch->jobs, &by_size.untyped, survey_item, fetch, err) < 0)
         return -1;
     for (size_t i = 0; fetch->offline && i < fetch->items.count; i++) {
         struct fetch_item *item = fetch->items.items[i];
@@ -191,6 +189,7 @@ struct job {
     struct fetch_item *item;
     struct download_turn turn;
 };
+DEFINE_LIST(jobs, struct job *);
 
 /* One failure does not stop the other files: the user should hear of them all at once. */
 static int download_item(void *context, void *entry, struct error *err)
@@ -210,17 +209,18 @@ static int download_item(void *context, void *entry, struct error *err)
     return interrupt_check(err);
 }
 
-int fetch_download(struct fetch *fetch, const struct list *items, struct error *err)
+int fetch_download(struct fetch *fetch, const struct fetch_items *items, struct error *err)
 {
     struct arena *arena = fetch->arena;
-    struct list missing = { 0 }, jobs = { 0 };
-    for (size_t i = 0; i < items->count; i++) {
-        if (!((struct fetch_item *)items->items[i])->present)
-            list_add(arena, &missing, items->items[i]);
+    struct fetch_items missing = { 0 };
+    struct jobs jobs = { 0 };
+    LIST_EACH (item, items) {
+        if (!item->present)
+            LIST_ADD(arena, &missing, item);
     }
     if (missing.count == 0)
         return 0;
-    if (folder_create(path_parent(arena, ((struct fetch_item *)missing.items[0])->path), err) < 0)
+    if (folder_create(path_parent(arena, missing.items[0]->path), err) < 0)
         return error_add_line(err, "Choose another place with %s DIR.",
                               fetch->output ? "-o" : "--cache");
     find_registries(fetch, &missing);
@@ -233,13 +233,13 @@ int fetch_download(struct fetch *fetch, const struct list *items, struct error *
         *job = (struct job){
             fetch, item, { i, progress_add(progress, item->locked->file, item->locked->size_bytes) }
         };
-        list_add(arena, &jobs, job);
+        LIST_ADD(arena, &jobs, job);
     }
     struct downloader downloader = { .arena = arena,
                                      .registries = &fetch->registries,
                                      .turns = turns_new(arena, jobs.count, large_count,
                                                         interrupt_clock_seconds()) };
-    int result = pool_run(PARALLEL_DOWNLOADS, &jobs, download_item, &downloader, err);
+    int result = pool_run(PARALLEL_DOWNLOADS, &jobs.untyped, download_item, &downloader, err);
     progress_end(progress);
     return result < 0 ? -1 : report_problems(fetch, items, err);
 }

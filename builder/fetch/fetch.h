@@ -10,6 +10,7 @@ struct fetch_item {
     bool present;     /* and its hash is right; or else it is not needed, and has no path */
     const char *problem, *address;
 };
+DEFINE_LIST(fetch_items, struct fetch_item *);
 
 struct fetch {
     struct arena *arena;
@@ -20,7 +21,7 @@ struct fetch {
     bool is_pinning; /* the files have no hashes yet: any content will do, and goes to `output` */
     size_t jobs;
     struct registries registries;
-    struct list items; /* of struct fetch_item, in the lock's order */
+    struct fetch_items items; /* of struct fetch_item, in the lock's order */
 
     /* All optional. */
     const char *spare_store; /* takes the downloads if the store is read-only */
@@ -31,8 +32,8 @@ struct fetch {
 };
 
 /* Fills `items` and checks the hash of every file that is already on disk. */
-int fetch_survey(struct fetch *fetch, const struct list *files, struct error *err);
+int fetch_survey(struct fetch *fetch, const struct locked_packages *files, struct error *err);
 /* Whether downloading needs PyPI, and neither the settings nor the host's pip say where it is. */
 bool fetch_lacks_pypi(struct fetch *fetch);
 /* Downloads those of `items` that are missing. The error lists every file that cannot be had. */
-int fetch_download(struct fetch *fetch, const struct list *items, struct error *err);
+int fetch_download(struct fetch *fetch, const struct fetch_items *items, struct error *err);

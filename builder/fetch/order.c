@@ -1,7 +1,5 @@
 #include "fetch/order.h"
 
-#include "fetch/fetch.h"
-
 enum {
     LARGE_BYTES = 32 << 20,
     LARGE_SHARE = 16
@@ -33,24 +31,24 @@ static enum rank rank_of(const struct fetch_item *item, uint64_t total_bytes)
     return item->locked->kind == LOCK_WHEEL ? RANK_NVIDIA_WHEEL : RANK_NVIDIA_ARCHIVE;
 }
 
-void order_largest_first(struct list *items)
+void order_largest_first(struct fetch_items *items)
 {
-    list_sort_largest_first(items, size_of);
+    list_sort_largest_first(&items->untyped, size_of);
 }
 
-size_t order_downloads(struct arena *arena, struct list *items)
+size_t order_downloads(struct arena *arena, struct fetch_items *items)
 {
     uint64_t total_bytes = 0;
-    for (size_t i = 0; i < items->count; i++)
-        total_bytes += size_of(items->items[i]) == UINT64_MAX ? 0 : size_of(items->items[i]);
+    LIST_EACH (item, items)
+        total_bytes += size_of(item) == UINT64_MAX ? 0 : size_of(item);
     order_largest_first(items);
-    struct list ordered = { 0 };
+    struct fetch_items ordered = { 0 };
     size_t large_count = 0;
     for (enum rank rank = RANK_BZIP2; rank <= RANK_SMALL; rank++) {
         large_count = ordered.count;
-        for (size_t i = 0; i < items->count; i++) {
-            if (rank_of(items->items[i], total_bytes) == rank)
-                list_add(arena, &ordered, items->items[i]);
+        LIST_EACH (item, items) {
+            if (rank_of(item, total_bytes) == rank)
+                LIST_ADD(arena, &ordered, item);
         }
     }
     *items = ordered;

@@ -1,9 +1,9 @@
 /* The order in which files are fetched. Both lists are of struct fetch_item. */
 #pragma once
 
-#include "base/list.h"
+#include "fetch/fetch.h"
 
-void order_largest_first(struct list *items);
+void order_largest_first(struct fetch_items *items);
 /* Large files first, so that small ones keep the link busy while the last of them is unpacked.
  * Returns how many are large. */
-size_t order_downloads(struct arena *arena, struct list *items);
+size_t order_downloads(struct arena *arena, struct fetch_items *items);

@@ -26,8 +26,7 @@ static uint64_t estimate_unpacked(const struct locked_package *package, uint64_t
 static struct totals add_up(const struct fetch *fetch)
 {
     struct totals totals = { 0 };
-    for (size_t i = 0; i < fetch->items.count; i++) {
-        const struct fetch_item *item = fetch->items.items[i];
+    LIST_EACH (item, &fetch->items) {
         totals.nvidia |= locked_package_is_nvidia(item->locked);
         if (item->present && !item->path)
             continue;

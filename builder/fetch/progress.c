@@ -21,11 +21,12 @@ struct progress_bar {
     double started;
     bool active;
 };
+DEFINE_LIST(progress_bars, struct progress_bar *);
 
 struct progress {
     struct arena *arena;
     pthread_mutex_t mutex;
-    struct list bars;
+    struct progress_bars bars;
     bool terminal;
     int drawn_lines;
     double started, drawn;
@@ -50,7 +51,7 @@ struct progress_bar *progress_add(struct progress *progress, const char *name, i
     struct progress_bar *bar = arena_alloc(progress->arena, sizeof(*bar));
     *bar =
         (struct progress_bar){ progress, name, .size = size_bytes < 0 ? 0 : (uint64_t)size_bytes };
-    list_add(progress->arena, &progress->bars, bar);
+    LIST_ADD(progress->arena, &progress->bars, bar);
     return bar;
 }
 
@@ -84,8 +85,7 @@ static void draw_bar(const struct progress_bar *bar, bool terminal)
 static struct progress_bar total_of(const struct progress *progress)
 {
     struct progress_bar total = { .name = "total", .started = progress->started };
-    for (size_t i = 0; i < progress->bars.count; i++) {
-        const struct progress_bar *bar = progress->bars.items[i];
+    LIST_EACH (bar, &progress->bars) {
         total.size += bar->size > bar->position ? bar->size : bar->position;
         total.position += bar->position;
         total.received += bar->received;

@@ -6,7 +6,7 @@
 
 struct ready_queue {
     struct fetch *fetch;
-    const struct list *items;
+    const struct fetch_items *items;
     pthread_t thread;
     bool has_thread;
     int result;
@@ -45,7 +45,7 @@ static void *download(void *context)
     return NULL;
 }
 
-struct ready_queue *ready_queue_start(struct fetch *fetch, const struct list *items)
+struct ready_queue *ready_queue_start(struct fetch *fetch, const struct fetch_items *items)
 {
     struct ready_queue *queue = arena_alloc(fetch->arena, sizeof(*queue));
     *queue = (struct ready_queue){ fetch, items, .mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -54,7 +54,7 @@ struct ready_queue *ready_queue_start(struct fetch *fetch, const struct list *it
                                        arena_alloc(fetch->arena, items->count * sizeof(int64_t)) };
     for (size_t i = 0; i < items->count; i++) {
         queue->ready_sizes[i] = -1;
-        if (((struct fetch_item *)items->items[i])->present)
+        if (items->items[i]->present)
             note_ready(queue, items->items[i]);
     }
     fetch->on_download = note_ready;

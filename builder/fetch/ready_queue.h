@@ -6,7 +6,7 @@
 struct ready_queue;
 
 /* Starts to download those of `items` that are missing. Always finish afterwards. */
-struct ready_queue *ready_queue_start(struct fetch *fetch, const struct list *items);
+struct ready_queue *ready_queue_start(struct fetch *fetch, const struct fetch_items *items);
 /* Waits for a file that is ready and was not handed out yet, and gives its index: the largest, if
  * there are several. False once all were given, or some download has failed. Thread-safe. */
 bool ready_queue_next(struct ready_queue *queue, size_t *index);

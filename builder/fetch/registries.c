@@ -107,9 +107,9 @@ static const char *ask_conda_tool(struct arena *arena, const char *tool)
 {
     bool is_conda = text_equal(tool, "conda");
     struct process process = { 0 };
-    list_add_all(arena, &process.argv, tool, "config", is_conda ? "--show" : "list",
-                 "channel_alias", "custom_channels", "--json",
-                 is_conda ? NULL : "mirrored_channels", NULL);
+    texts_add_all(arena, &process.argv, tool, "config", is_conda ? "--show" : "list",
+                  "channel_alias", "custom_channels", "--json",
+                  is_conda ? NULL : "mirrored_channels", NULL);
     const char *text = ask(arena, &process);
     auto_error struct error ignored = { 0 };
     struct json *config = NULL;
@@ -132,34 +132,34 @@ void registries_ask_conda(struct arena *arena, struct registries *registries)
     offer(&registries->conda, "https://prefix.dev/conda-forge", "conda-forge's public mirror");
 }
 
-struct list registries_pip_command(struct arena *arena)
+struct texts registries_pip_command(struct arena *arena)
 {
-    struct list command = { 0 };
+    struct texts command = { 0 };
     const char *pip = process_find(arena, "pip3");
     if (!pip)
         pip = process_find(arena, "pip");
     struct process module = { 0 };
-    list_add_all(arena, &module.argv, "python3", "-m", "pip", "--version", NULL);
+    texts_add_all(arena, &module.argv, "python3", "-m", "pip", "--version", NULL);
     if (pip)
-        list_add(arena, &command, pip);
+        LIST_ADD(arena, &command, pip);
     else if (*ask(arena, &module))
-        list_add_all(arena, &command, "python3", "-m", "pip", NULL);
+        texts_add_all(arena, &command, "python3", "-m", "pip", NULL);
     return command;
 }
 
-static const char *ask_pip(struct arena *arena, const struct list *pip, const char *verb,
+static const char *ask_pip(struct arena *arena, const struct texts *pip, const char *verb,
                            const char *noun)
 {
     struct process process = { 0 };
-    list_extend(arena, &process.argv, pip);
-    list_add_all(arena, &process.argv, verb, noun, NULL);
-    list_add_all(arena, &process.environment, "COLUMNS=2000", "PYTHONDONTWRITEBYTECODE=1", NULL);
+    LIST_EXTEND(arena, &process.argv, pip);
+    texts_add_all(arena, &process.argv, verb, noun, NULL);
+    texts_add_all(arena, &process.environment, "COLUMNS=2000", "PYTHONDONTWRITEBYTECODE=1", NULL);
     return ask(arena, &process);
 }
 
 /* Only pip's help shows the effective index, default included. It masks a password, which the
  * list of settings does not. */
-static const char *index_of(struct arena *arena, const struct list *pip)
+static const char *index_of(struct arena *arena, const struct texts *pip)
 {
     const char *at = strstr(ask_pip(arena, pip, "download", "--help"), "--index-url <");
     at = at ? strstr(at, "(default ") : NULL;
@@ -169,7 +169,7 @@ static const char *index_of(struct arena *arena, const struct list *pip)
     const char *url = arena_slice(arena, at, strcspn(at, ") \n"));
     if (!strstr(url, "****"))
         return as_base(arena, url);
-    struct list words = list_split(arena, ask_pip(arena, pip, "config", "list"), "'\n");
+    struct texts words = texts_split(arena, ask_pip(arena, pip, "config", "list"), "'\n");
     const char *unmasked = NULL;
     for (size_t i = 1; i < words.count; i++) {
         if (text_ends(words.items[i - 1], ".index-url=") &&
@@ -184,7 +184,7 @@ void registries_ask_pip(struct arena *arena, struct registries *registries)
 {
     if (registries->pypi.value)
         return;
-    struct list pip = registries_pip_command(arena);
+    struct texts pip = registries_pip_command(arena);
     if (pip.count)
         offer(&registries->pypi, index_of(arena, &pip), "reported by pip");
 }
@@ -192,7 +192,7 @@ void registries_ask_pip(struct arena *arena, struct registries *registries)
 void registries_ask_bundled_pip(struct arena *arena, struct registries *registries,
                                 const char *python)
 {
-    struct list pip = { 0 };
-    list_add_all(arena, &pip, python, "-m", "pip", NULL);
+    struct texts pip = { 0 };
+    texts_add_all(arena, &pip, python, "-m", "pip", NULL);
     offer(&registries->pypi, index_of(arena, &pip), "reported by the bundle's own pip");
 }

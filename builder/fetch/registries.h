@@ -24,4 +24,4 @@ void registries_ask_pip(struct arena *arena, struct registries *registries);
 void registries_ask_bundled_pip(struct arena *arena, struct registries *registries,
                                 const char *python);
 /* The command that starts the host's pip; empty if it has none. */
-struct list registries_pip_command(struct arena *arena);
+struct texts registries_pip_command(struct arena *arena);

@@ -114,7 +114,7 @@ static void read_names(struct parse *parse)
     for (size_t i = 0; i < parse->tag_count; i++) {
         const Elf64_Dyn *tag = &parse->tags[i];
         if (tag->d_tag == DT_NEEDED)
-            list_add(parse->arena, &file->needed, keep_string(parse, tag->d_un.d_val));
+            LIST_ADD(parse->arena, &file->needed, keep_string(parse, tag->d_un.d_val));
         if (tag->d_tag == DT_SONAME)
             file->soname = keep_string(parse, tag->d_un.d_val);
     }
@@ -131,7 +131,7 @@ static void read_defined_versions(struct parse *parse)
             return;
         const char *version = keep_string(parse, name.vda_name);
         if (!(entry.vd_flags & VER_FLG_BASE)) {
-            list_add(parse->arena, &parse->file->versions, version);
+            LIST_ADD(parse->arena, &parse->file->versions, version);
             parse->versions[entry.vd_ndx & VERSION_INDEX_MASK].version = version;
         }
         address = entry.vd_next ? address + entry.vd_next : 0;
@@ -227,7 +227,7 @@ static void read_symbols(struct parse *parse)
             *import = (struct elf_import){ arena_copy(parse->arena, name),
                                            version.library ? version.version : NULL,
                                            version.library, binding == STB_WEAK };
-            list_add(parse->arena, &file->imports, import);
+            LIST_ADD(parse->arena, &file->imports, import);
             continue;
         }
         file->exports[file->export_count++] =

@@ -8,6 +8,7 @@ struct elf_import {
     const char *version, *library; /* NULL unless the symbol is versioned */
     bool weak;
 };
+DEFINE_LIST(elf_imports, struct elf_import *);
 
 /* Bytes of the file. */
 struct elf_span {
@@ -19,10 +20,10 @@ struct elf_file {
     const char *soname;   /* or NULL */
     const char *run_path; /* DT_RUNPATH, else DT_RPATH, else NULL */
     bool is_runpath;
-    struct list needed;   /* of strings */
-    struct list imports;  /* of struct elf_import */
-    struct list versions; /* of strings: those that the file defines */
-    int cpu_level;        /* 2 to 4 if it declares that it needs x86-64-v2 to v4 */
+    struct texts needed;
+    struct elf_imports imports;
+    struct texts versions; /* of strings: those that the file defines */
+    int cpu_level;         /* 2 to 4 if it declares that it needs x86-64-v2 to v4 */
     struct elf_span fatbin, relocatable_fatbin; /* the sections that hold GPU code */
 
     /* Private. Exports are kept as sorted 64-bit hashes: a framework has 100 MB of names. */

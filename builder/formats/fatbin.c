@@ -55,9 +55,9 @@ static void add_entry(struct arena *arena, const struct entry *entry,
              entry->flags & FLAG_ONE_ARCHITECTURE ? "a"
              : entry->flags & FLAG_FAMILY         ? "f"
                                                   : "");
-    struct list *list = entry->kind == KIND_PTX ? &targets->ptx : &targets->sass;
-    if (!list_has(list, text) && list->count < TARGET_LIMIT)
-        list_add(arena, list, arena_copy(arena, text));
+    struct texts *list = entry->kind == KIND_PTX ? &targets->ptx : &targets->sass;
+    if (!texts_have(list, text) && list->count < TARGET_LIMIT)
+        LIST_ADD(arena, list, arena_copy(arena, text));
     snprintf(text, sizeof(text), "%u.%u", entry->major, entry->minor);
     if (entry->kind == KIND_PTX &&
         (!targets->ptx_isa || version_compare(text, targets->ptx_isa) > 0))
@@ -97,7 +97,7 @@ int fatbin_read(struct arena *arena, int fd, struct elf_span section,
         }
         offset += -(offset - section.offset) % 8;
     }
-    list_sort(&targets->sass, compare_targets);
-    list_sort(&targets->ptx, compare_targets);
+    list_sort(&targets->sass.untyped, compare_targets);
+    list_sort(&targets->ptx.untyped, compare_targets);
     return 0;
 }

@@ -5,8 +5,8 @@
 #include "formats/elf_file.h"
 
 struct fatbin_targets {
-    struct list sass, ptx; /* of strings such as "70" and "90a", in ascending order */
-    const char *ptx_isa;   /* the newest, or NULL */
+    struct texts sass, ptx; /* of strings such as "70" and "90a", in ascending order */
+    const char *ptx_isa;    /* the newest, or NULL */
 };
 
 /* Adds what one section holds. Reads headers only, so nothing is decompressed. */

@@ -279,11 +279,11 @@ void json_add_text(struct json *parent, const char *key, const char *text)
         attach(parent, key, cJSON_CreateString(text));
 }
 
-void json_add_texts(struct json *parent, const char *key, const struct list *texts)
+void json_add_texts(struct json *parent, const char *key, const struct texts *texts)
 {
     struct json *array = json_add_array(parent, key);
-    for (size_t i = 0; i < texts->count; i++)
-        json_add_text(array, NULL, texts->items[i]);
+    LIST_EACH (text, texts)
+        json_add_text(array, NULL, text);
 }
 
 void json_add_count(struct json *parent, const char *key, uint64_t count)

@@ -48,7 +48,7 @@ struct json *json_add_object(struct json *parent, const char *key);
 struct json *json_add_array(struct json *parent, const char *key);
 /* Adds nothing if `text` is NULL. */
 void json_add_text(struct json *parent, const char *key, const char *text);
-void json_add_texts(struct json *parent, const char *key, const struct list *texts);
+void json_add_texts(struct json *parent, const char *key, const struct texts *texts);
 void json_add_count(struct json *parent, const char *key, uint64_t count);
 void json_add_bool(struct json *parent, const char *key, bool value);
 void json_add_copy(struct json *parent, const char *key, const struct json *value);

@@ -48,9 +48,9 @@ int schema_check(const char *label, const struct json *object, const struct sche
     if (json_type(object) != JSON_OBJECT)
         return error_set(err, "%s:%s: expected an object in braces", label,
                          json_place(arena, object));
-    struct list names = { 0 };
+    struct texts names = { 0 };
     for (const struct schema_key *key = keys; key->name; key++)
-        list_add(arena, &names, key->name);
+        LIST_ADD(arena, &names, key->name);
 
     JSON_EACH (member, object) {
         const struct schema_key *key = keys;
@@ -60,7 +60,7 @@ int schema_check(const char *label, const struct json *object, const struct sche
             return error_set(err, "%s:%s: unknown key '%s'%s; the keys here are %s", label,
                              json_place(arena, member), json_key(member),
                              text_suggest(arena, json_key(member), &names),
-                             list_join(arena, &names, ", "));
+                             texts_join(arena, &names, ", "));
         if (check_value(arena, label, member, key, err) < 0)
             return -1;
     }

@@ -28,7 +28,7 @@ static int check_keys(struct arena *arena, const struct yaml_value *map, struct 
     return 0;
 }
 
-static int convert(struct conversion *conversion, int index, int depth, struct list *parent,
+static int convert(struct conversion *conversion, int index, int depth, struct yaml_values *parent,
                    struct error *err)
 {
     struct arena *arena = conversion->arena;
@@ -37,7 +37,7 @@ static int convert(struct conversion *conversion, int index, int depth, struct l
     value->text = "";
     value->place = arena_format(arena, "%s:%zu:%zu", conversion->label, node->start_mark.line + 1,
                                 node->start_mark.column + 1);
-    list_add(arena, parent, value);
+    LIST_ADD(arena, parent, value);
     if (depth > DEPTH_LIMIT || ++conversion->value_count > VALUE_LIMIT)
         return error_set(err, "%s: more than %d levels or %d values", value->place, DEPTH_LIMIT,
                          VALUE_LIMIT);
@@ -66,7 +66,7 @@ static int convert(struct conversion *conversion, int index, int depth, struct l
 }
 
 static int load_document(struct arena *arena, const char *label, yaml_parser_t *parser,
-                         struct list *roots, struct error *err)
+                         struct yaml_values *roots, struct error *err)
 {
     yaml_document_t document;
     if (!yaml_parser_load(parser, &document))
@@ -86,7 +86,7 @@ int yaml_tree_parse(struct arena *arena, const char *label, struct bytes text,
                     const struct yaml_value **out, struct error *err)
 {
     yaml_parser_t parser;
-    struct list roots = { 0 };
+    struct yaml_values roots = { 0 };
     memory_check(yaml_parser_initialize(&parser) ? &parser : NULL);
     yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.size);
     int result = load_document(arena, label, &parser, &roots, err);

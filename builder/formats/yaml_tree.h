@@ -9,11 +9,13 @@ enum yaml_kind {
     YAML_KIND_MAP
 };
 
+DEFINE_LIST(yaml_values, struct yaml_value *);
+
 struct yaml_value {
     enum yaml_kind kind;
-    const char *place; /* "LABEL:LINE:COLUMN" */
-    const char *text;  /* as it was typed, so 3.10 stays 3.10; "" unless it is text */
-    struct list items; /* of struct yaml_value; in a map, keys and values take turns */
+    const char *place;        /* "LABEL:LINE:COLUMN" */
+    const char *text;         /* as it was typed, so 3.10 stays 3.10; "" unless it is text */
+    struct yaml_values items; /* of struct yaml_value; in a map, keys and values take turns */
 };
 
 /* Refuses repeated keys and a second document. `*out` is NULL for an empty one. */

@@ -4,7 +4,6 @@
 #include "base/embedded.h"
 #include "common/settings.h"
 #include "image/image.h"
-#include "recipe/recipe.h"
 
 #define FOLDER ".singularity.d/"
 #define SOURCE_ENVIRONMENT                                                                         \
@@ -44,8 +43,7 @@ static const char *quoted(struct arena *arena, const char *value)
 static const char *base_environment_script(const struct image *image)
 {
     auto_buffer struct buffer text = { 0 };
-    for (size_t i = 0; i < image->base_environment.count; i++) {
-        const char *variable = image->base_environment.items[i];
+    LIST_EACH (variable, &image->base_environment) {
         const char *name = arena_slice(image->arena, variable, strcspn(variable, "="));
         if (text_is_word(name, "_") && !strchr("0123456789", *name))
             buffer_format(&text, "export %s=%s\n", name,

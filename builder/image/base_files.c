@@ -31,9 +31,9 @@ static void hide_lower(struct unpack *unpack, const struct node *node)
         tree_remove(unpack->tree, node->path);
         return;
     }
-    struct list children = node ? tree_children(unpack->tree, node) : (struct list){ 0 };
-    for (size_t i = 0; i < children.count; i++)
-        hide_lower(unpack, children.items[i]);
+    struct nodes children = node ? tree_children(unpack->tree, node) : (struct nodes){ 0 };
+    LIST_EACH (child, &children)
+        hide_lower(unpack, child);
 }
 
 static void note_fresh(struct unpack *unpack, const char *path)
@@ -179,7 +179,7 @@ static int apply_layers(struct unpack *unpack, const struct tree *layout, struct
         return -1;
     JSON_EACH (variable, json_get(json_get(config, "config"), "Env")) {
         if (json_text(variable) && strchr(json_text(variable), '='))
-            list_add(layout->arena, &unpack->image->base_environment, json_text(variable));
+            LIST_ADD(layout->arena, &unpack->image->base_environment, json_text(variable));
     }
     JSON_EACH (layer, json_get(manifest, "layers")) {
         unpack->fresh = (struct map){ 0 };

@@ -1,7 +1,6 @@
 /* Turns the recipe `base` into a root file system. Its prefix becomes /usr, where its programs'
  * run paths still hold, and the C library comes out of conda-forge's sysroot. */
 #include "image/image.h"
-#include "recipe/recipe.h"
 #include "tables/nvidia.h"
 
 #define SYSROOT "x86_64-conda-linux-gnu/sysroot/"
@@ -41,9 +40,9 @@ int image_add_base_recipe(struct image *image, const char *folder, struct error 
     struct tree built = tree_new(arena), *tree = &image->tree;
     if (tree_put_own_folder(&built, folder, "", LAYER_BASE, err) < 0)
         return -1;
-    struct list nodes = tree_list(&built, LAYER_ALL);
-    for (size_t i = 0; i < nodes.count; i++) {
-        struct node node = *(struct node *)nodes.items[i];
+    struct nodes nodes = tree_list(&built, LAYER_ALL);
+    LIST_EACH (original, &nodes) {
+        struct node node = *original;
         const char *name = text_after(node.path, "lib/");
         if (node.type == NODE_FOLDER || !(node.path = place(arena, node.path)))
             continue;

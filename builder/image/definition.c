@@ -37,7 +37,7 @@ static int write_companion(struct image *image,
         hash_file(path, &digest, err) < 0)
         return -1;
     const char *name = arena_format(image->arena, "%s-%.12s%s", stem, digest.hex, suffix);
-    list_add(image->arena, &image->companions, name);
+    LIST_ADD(image->arena, &image->companions, name);
     return rename(path, arena_format(image->arena, "%s/%s", image->scratch, name)) < 0
                ? error_errno(err, "cannot rename '%s'", path)
                : 0;
@@ -68,8 +68,8 @@ int definition_write(struct image *image, struct sink *out, struct error *err)
         "%%setup\ntar -x --no-same-owner -f %s -C \"${APPTAINER_ROOTFS:-$SINGULARITY_ROOTFS}\"\n\n"
         "%%post\n# To add packages: /" IMAGE_OVERLAY "/bin/pip install PACKAGE\n\n"
         "%%environment\n%s\n%%runscript\n%s\n%%labels\n",
-        (char *)image->companions.items[1], (char *)image->companions.items[0],
-        image_environment_script(image), image_run_script(image));
+        image->companions.items[1], image->companions.items[0], image_environment_script(image),
+        image_run_script(image));
     struct json *labels = json_new(image->arena);
     image_add_labels(image, labels);
     JSON_EACH (label, labels)

@@ -16,8 +16,8 @@ struct image {
     size_t jobs;
 
     struct tree tree;
-    struct list base_environment; /* "NAME=value", from an OCI base */
-    struct list companions;       /* names of files in `scratch` that belong beside the output */
+    struct texts base_environment; /* "NAME=value", from an OCI base */
+    struct texts companions;       /* names of files in `scratch` that belong beside the output */
 };
 
 /* root.c. The bundle's files, below `folder`. */
@@ -26,7 +26,7 @@ int image_add_bundle(struct image *image, const char *folder, struct error *err)
  */
 int image_complete_root(struct image *image, struct error *err);
 /* "NAME=value" for each variable that the image sets. */
-struct list image_environment(const struct image *image);
+struct texts image_environment(const struct image *image);
 /* What `run` starts. */
 const char *image_command(const struct image *image);
 void image_add_labels(const struct image *image, struct json *object);

@@ -41,7 +41,7 @@ static int write_text(struct arena *arena, struct sink *out, const char *path, c
 }
 
 /* Its name and size are known only afterwards, so the header is written last. */
-static int write_layer(const struct image *image, struct list nodes, struct sink *out,
+static int write_layer(const struct image *image, struct nodes nodes, struct sink *out,
                        struct blob *blob, struct digest *plain_digest, struct error *err)
 {
     static const char room[TAR_BLOCK_BYTES];
@@ -70,10 +70,10 @@ static struct json *start_config(const struct image *image)
     json_add_text(config, "architecture", "amd64");
     json_add_text(config, "os", "linux");
     struct json *run = json_add_object(config, "config");
-    struct list variables = image_environment(image);
+    struct texts variables = image_environment(image);
     /* NVIDIA's runtime brings in the driver's compute library only when asked. */
-    if (!strstr(list_join(arena, &variables, "\n"), "NVIDIA_DRIVER_CAPABILITIES="))
-        list_add(arena, &variables, "NVIDIA_DRIVER_CAPABILITIES=compute,utility");
+    if (!strstr(texts_join(arena, &variables, "\n"), "NVIDIA_DRIVER_CAPABILITIES="))
+        LIST_ADD(arena, &variables, "NVIDIA_DRIVER_CAPABILITIES=compute,utility");
     json_add_texts(run, "Env", &variables);
     json_add_text(json_add_array(run, "Cmd"), NULL, image_command(image));
     image_add_labels(image, json_add_object(run, "Labels"));
@@ -101,7 +101,7 @@ static const char *repository_of(const struct image *image)
 }
 
 static int write_layers(struct image *image, struct json *config, struct json *manifest,
-                        struct list *paths, struct sink *out, struct error *err)
+                        struct texts *paths, struct sink *out, struct error *err)
 {
     static const struct {
         enum layer layer;
@@ -116,7 +116,7 @@ static int write_layers(struct image *image, struct json *config, struct json *m
     struct json *plain_ids = json_add_array(root, "diff_ids"),
                 *descriptors = json_add_array(manifest, "layers");
     for (size_t i = 0; i < COUNT_OF(layers); i++) {
-        struct list nodes = tree_list(&image->tree, layers[i].layer);
+        struct nodes nodes = tree_list(&image->tree, layers[i].layer);
         struct blob blob;
         struct digest plain;
         if (nodes.count == 0)
@@ -131,7 +131,7 @@ static int write_layers(struct image *image, struct json *config, struct json *m
         struct json *step = json_add_object(history, NULL);
         json_add_text(step, "created", CREATED);
         json_add_text(step, "created_by", arena_format(arena, "tfbundle: %s", layers[i].comment));
-        list_add(arena, paths, path_of(arena, &blob));
+        LIST_ADD(arena, paths, path_of(arena, &blob));
     }
     return 0;
 }
@@ -146,7 +146,7 @@ static struct json *start_document(struct arena *arena, const char *type)
 
 /* What `docker load` read before it knew OCI. */
 static const char *describe_for_docker(const struct image *image, const struct blob *config,
-                                       const struct list *layer_paths)
+                                       const struct texts *layer_paths)
 {
     struct json *entry = json_new(image->arena);
     json_add_text(entry, "Config", path_of(image->arena, config));
@@ -162,7 +162,7 @@ int oci_write(struct image *image, struct sink *out, struct error *err)
     struct json *config = start_config(image),
                 *manifest = start_document(arena, MEDIA "manifest.v1+json"),
                 *index = start_document(arena, MEDIA "index.v1+json");
-    struct list layer_paths = { 0 };
+    struct texts layer_paths = { 0 };
     struct blob config_blob, blob;
     if (write_text(arena, out, "oci-layout", "{\"imageLayoutVersion\":\"1.0.0\"}", &blob, err) <
             0 ||

@@ -27,8 +27,7 @@ static bool is_cuda(const struct bundle_file *file)
 int image_add_bundle(struct image *image, const char *folder, struct error *err)
 {
     const struct bundle *bundle = image->bundle;
-    for (size_t i = 0; i < bundle->files.count; i++) {
-        const struct bundle_file *file = bundle->files.items[i];
+    LIST_EACH (file, &bundle->files) {
         auto_free char *path = text_format("%s%s%s", folder, *folder ? "/" : "", file->path);
         struct node node = { path, file->link ? NODE_LINK : NODE_FILE,
                              file->executable ? 0755 : 0644,
@@ -143,16 +142,15 @@ int image_complete_root(struct image *image, struct error *err)
     return image->bundle->python ? add_overlay(image, err) : 0;
 }
 
-struct list image_environment(const struct image *image)
+struct texts image_environment(const struct image *image)
 {
     struct arena *arena = image->arena;
-    struct list variables = { 0 }, names = { 0 };
+    struct texts variables = { 0 }, names = { 0 };
     struct map of_base = { 0 };
-    for (size_t i = 0; i < image->base_environment.count; i++) {
-        const char *variable = image->base_environment.items[i];
+    LIST_EACH (variable, &image->base_environment) {
         const char *name = arena_slice(arena, variable, strcspn(variable, "="));
         if (!map_get(&of_base, name))
-            list_add(arena, &names, name);
+            LIST_ADD(arena, &names, name);
         map_put(arena, &of_base, name, variable + strlen(name) + 1);
     }
     if (!map_get(&of_base, "PATH"))
@@ -160,16 +158,15 @@ struct list image_environment(const struct image *image)
                 "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
     for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
         const char *old = setting->is_list ? map_get(&of_base, setting->name) : NULL;
-        list_add(arena, &variables,
+        LIST_ADD(arena, &variables,
                  arena_format(arena, "%s=/" IMAGE_BUNDLE "%s%s%s", setting->name,
                               setting->below_root, old && *old ? ":" : "", old ? old : ""));
         map_put(arena, &of_base, setting->name, NULL);
     }
-    for (size_t i = 0; i < names.count; i++) {
-        if (map_get(&of_base, names.items[i]))
-            list_add(arena, &variables,
-                     arena_format(arena, "%s=%s", (char *)names.items[i],
-                                  (char *)map_get(&of_base, names.items[i])));
+    LIST_EACH (name, &names) {
+        if (map_get(&of_base, name))
+            LIST_ADD(arena, &variables,
+                     arena_format(arena, "%s=%s", name, (char *)map_get(&of_base, name)));
     }
     return variables;
 }

@@ -148,7 +148,7 @@ static size_t add_listing(struct buffer *out, const struct inode *children, size
 /* A listing says where its children's inodes are, so those come first. */
 static void add_folder(struct writer *writer, struct inode *folder, uint32_t parent_number)
 {
-    struct list nodes = tree_children(writer->data.tree, folder->node);
+    struct nodes nodes = tree_children(writer->data.tree, folder->node);
     auto_free struct inode *children = memory_check(calloc(nodes.count + 1, sizeof(*children)));
     uint32_t links = 2;
     for (size_t i = 0; i < nodes.count; i++)

@@ -9,7 +9,7 @@ enum {
 
 struct packer {
     struct squashfs_data *data;
-    struct list nodes;
+    struct nodes nodes;
     size_t next;
     struct map by_content; /* equal files are stored once */
     struct content_reader reader;

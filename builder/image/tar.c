@@ -118,7 +118,7 @@ static int start_node(struct writer *writer, const struct node *node, struct err
 
 static int produce(struct writer *writer, struct error *err)
 {
-    const struct list *nodes = &writer->job->nodes;
+    const struct nodes *nodes = &writer->job->nodes;
     if (writer->reader.left_bytes) {
         if (content_read(&writer->reader, STREAM_CHUNK_BYTES, &writer->pending, err) < 0)
             return -1;

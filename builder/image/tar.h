@@ -2,13 +2,14 @@
 #pragma once
 
 #include "formats/compress.h"
+#include "image/tree.h"
 
 enum {
     TAR_BLOCK_BYTES = 512
 };
 
 struct tar_job {
-    struct list nodes;
+    struct nodes nodes;
     enum compression compression;
     size_t jobs;
     struct hash *plain; /* gets the bytes before compression; or NULL */

@@ -75,8 +75,8 @@ static void forget(struct tree *tree, const struct node *node)
 {
     if (!node || map_get(&tree->nodes, node->path) != node)
         return;
-    for (size_t i = 0; i < node->children.count; i++)
-        forget(tree, node->children.items[i]);
+    LIST_EACH (child, &node->children)
+        forget(tree, child);
     map_put(tree->arena, &tree->nodes, node->path, NULL);
 }
 
@@ -108,7 +108,7 @@ int tree_put(struct tree *tree, struct node node, struct error *err)
         placed = arena_alloc(tree->arena, sizeof(*placed));
         *placed = node;
         map_put(tree->arena, &tree->nodes, placed->path, placed);
-        list_add(tree->arena, &parent->children, placed);
+        LIST_ADD(tree->arena, &parent->children, placed);
     }
     placed->layers |= node.layers;
     while ((parent->layers & node.layers) != node.layers) {
@@ -137,11 +137,11 @@ static int put_below(struct tree *tree, const char *folder, const char *path, st
                      struct error *err)
 {
     struct arena *arena = tree->arena;
-    struct list names = { 0 };
+    struct texts names = { 0 };
     if (folder_list(arena, folder, &names, err) < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i], *source = join(arena, folder, name);
+    LIST_EACH (name, &names) {
+        const char *source = join(arena, folder, name);
         struct stat status;
         if (lstat(source, &status) < 0)
             return error_errno(err, "cannot read '%s'", source);
@@ -187,34 +187,32 @@ static int compare_paths(const void *left, const void *right)
     return strcmp(((const struct node *)left)->path, ((const struct node *)right)->path);
 }
 
-struct list tree_children(const struct tree *tree, const struct node *folder)
+struct nodes tree_children(const struct tree *tree, const struct node *folder)
 {
-    struct list children = { 0 };
-    for (size_t i = 0; i < folder->children.count; i++) {
-        const struct node *child = folder->children.items[i];
+    struct nodes children = { 0 };
+    LIST_EACH (child, &folder->children) {
         if (map_get(&tree->nodes, child->path) == child)
-            list_add(tree->arena, &children, child);
+            LIST_ADD(tree->arena, &children, child);
     }
-    list_sort(&children, compare_paths);
+    list_sort(&children.untyped, compare_paths);
     return children;
 }
 
 static void list_below(const struct tree *tree, const struct node *folder, unsigned layers,
-                       struct list *out)
+                       struct nodes *out)
 {
-    struct list children = tree_children(tree, folder);
-    for (size_t i = 0; i < children.count; i++) {
-        const struct node *child = children.items[i];
+    struct nodes children = tree_children(tree, folder);
+    LIST_EACH (child, &children) {
         if (!(child->layers & layers))
             continue;
-        list_add(tree->arena, out, child);
+        LIST_ADD(tree->arena, out, child);
         list_below(tree, child, layers, out);
     }
 }
 
-struct list tree_list(const struct tree *tree, unsigned layers)
+struct nodes tree_list(const struct tree *tree, unsigned layers)
 {
-    struct list nodes = { 0 };
+    struct nodes nodes = { 0 };
     list_below(tree, map_get(&tree->nodes, ""), layers, &nodes);
     return nodes;
 }

@@ -31,13 +31,15 @@ struct content {
     const char *sha256; /* set for a bundle's file, which `folder` then is the root of */
 };
 
+DEFINE_LIST(nodes, const struct node *);
+
 struct node {
     const char *path; /* "" for the root */
     enum node_type type;
     unsigned mode, layers;
     const char *link;
     const struct content *content;
-    struct list children; /* private */
+    struct nodes children; /* private */
 };
 
 struct tree {
@@ -64,6 +66,6 @@ void tree_remove(struct tree *tree, const char *path);
 const struct node *tree_find(const struct tree *tree, const char *path);
 const struct node *tree_follow(const struct tree *tree, const char *path);
 /* Sorted by name. */
-struct list tree_children(const struct tree *tree, const struct node *folder);
+struct nodes tree_children(const struct tree *tree, const struct node *folder);
 /* Every node of these layers but the root, each folder just before what it holds. */
-struct list tree_list(const struct tree *tree, unsigned layers);
+struct nodes tree_list(const struct tree *tree, unsigned layers);

@@ -10,7 +10,7 @@
 /* conda's "=1.19" and "1.19*" mean pip's "==1.19.*". */
 static const char *pip_specifier(struct arena *arena, const char *limits, bool is_exact)
 {
-    struct list clauses = list_split(arena, limits, ",");
+    struct texts clauses = texts_split(arena, limits, ",");
     for (size_t i = 0; i < clauses.count; i++) {
         const char *clause = clauses.items[i], *version = clause + strspn(clause, "=!~<>");
         const char *sign = arena_slice(arena, clause, (size_t)(version - clause));
@@ -24,7 +24,7 @@ static const char *pip_specifier(struct arena *arena, const char *limits, bool i
             arena, "%s%.*s%s", strlen(sign) > (size_t)(*sign == '=') ? sign : "==", (int)length,
             version, is_prefix ? ".*" : "");
     }
-    return list_join(arena, &clauses, ",");
+    return texts_join(arena, &clauses, ",");
 }
 
 /* Cuts "=1.19.2=py37_0" or " 1.19.2 py37_0" after the version, and returns the build or NULL. */
@@ -47,15 +47,15 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
 {
     struct arena *arena = project->arena;
     const char *separator = strstr(spec, "::");
-    char *name = text_trim(arena_copy(arena, separator ? separator + 2 : spec));
-    char *limits = text_trim(arena_copy(arena, name + strcspn(name, " =<>!~")));
+    char *name = text_trimmed_copy(arena, separator ? separator + 2 : spec);
+    char *limits = text_trimmed_copy(arena, name + strcspn(name, " =<>!~"));
     name[strcspn(name, " =<>!~")] = '\0';
     for (char *at = name; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     /* A build belongs to the channel that it came from, which is seldom conda-forge. */
     const char *build = cut_build(limits);
-    struct list words = list_split(arena, limits, " ");
-    limits = list_join(arena, &words, "");
+    struct texts words = texts_split(arena, limits, " ");
+    limits = texts_join(arena, &words, "");
     const char *version = limits + strspn(limits, "=!~<>");
     if (!text_is_word(name, "._-") || *name == '-' || (build && !text_is_word(build, "._*+")) ||
         (*limits &&
@@ -100,8 +100,7 @@ static int read_pip_section(struct project *project, const char *folder,
     const struct yaml_value *lines = section->items.items[1];
     if (check_is_list(key, lines, err) < 0)
         return -1;
-    for (size_t i = 0; i < lines->items.count; i++) {
-        const struct yaml_value *line = lines->items.items[i];
+    LIST_EACH (line, &lines->items) {
         if (line->kind != YAML_KIND_TEXT)
             return error_set(err, "%s: expected a requirement such as 'numpy==1.19.5'",
                              line->place);
@@ -114,8 +113,7 @@ static int read_pip_section(struct project *project, const char *folder,
 static int read_dependencies(struct project *project, const char *folder,
                              const struct yaml_value *list, struct error *err)
 {
-    for (size_t i = 0; i < list->items.count; i++) {
-        const struct yaml_value *entry = list->items.items[i];
+    LIST_EACH (entry, &list->items) {
         int result = 0;
         if (entry->kind != YAML_KIND_TEXT)
             result = read_pip_section(project, folder, entry, err);
@@ -137,8 +135,7 @@ static void note_channels(struct project *project, const struct yaml_value *list
     /* What these hold comes from conda-forge, PyPI or the stack. */
     static const char *const served[] = { "conda-forge", "*/conda-forge", "defaults", "nodefaults",
                                           "anaconda",    "pytorch",       "nvidia*",  NULL };
-    for (size_t i = 0; i < list->items.count; i++) {
-        const struct yaml_value *channel = list->items.items[i];
+    LIST_EACH (channel, &list->items) {
         if (!text_matches_any(channel->text, served))
             project_note(project, &project->left_out, channel->place,
                          "the channel %s: only conda-forge and PyPI are used", channel->text);
@@ -153,15 +150,15 @@ int project_read_environment(struct project *project, const char *path, struct e
     if (project_read_text(arena, path, &text, err) < 0 ||
         yaml_tree_parse(arena, path, (struct bytes){ text, strlen(text) }, &root, err) < 0)
         return -1;
-    struct list known =
-        list_split(arena, "name channels dependencies variables prefix platforms", " ");
+    struct texts known =
+        texts_split(arena, "name channels dependencies variables prefix platforms", " ");
     bool found = false;
     for (size_t i = 0; root && root->kind == YAML_KIND_MAP && i < root->items.count; i += 2) {
         const struct yaml_value *key = root->items.items[i], *value = root->items.items[i + 1];
         if (text_equal(key->text, "pip"))
             return error_set(err, "%s: 'pip:' belongs in the list of dependencies, as '- pip:'",
                              key->place);
-        if (!list_has(&known, key->text))
+        if (!texts_have(&known, key->text))
             return error_set(err, "%s: unknown key '%s'%s", key->place, key->text,
                              text_suggest(arena, key->text, &known));
         if (text_equal(key->text, "variables"))

@@ -17,10 +17,10 @@
 static const char *fragment_value(struct arena *arena, const char *address, const char *key)
 {
     const char *fragment = strchr(address, '#');
-    struct list parts = list_split(arena, fragment ? fragment + 1 : "", "&");
-    for (size_t i = 0; i < parts.count; i++) {
-        if (text_after(parts.items[i], key))
-            return text_after(parts.items[i], key);
+    struct texts parts = texts_split(arena, fragment ? fragment + 1 : "", "&");
+    LIST_EACH (part, &parts) {
+        if (text_after(part, key))
+            return text_after(part, key);
     }
     return NULL;
 }
@@ -38,11 +38,11 @@ static const char *find_local(struct arena *arena, const char *folder, const cha
     if (!path)
         path = text_after(address, "file:");
     if (path) {
-        struct list parts = list_split(arena, arena_slice(arena, path, strcspn(path, "#")), "/");
+        struct texts parts = texts_split(arena, arena_slice(arena, path, strcspn(path, "#")), "/");
         for (size_t i = 0; i < parts.count; i++)
             parts.items[i] =
-                url_file_name(arena, arena_format(arena, "file:///%s", (char *)parts.items[i]));
-        path = arena_format(arena, "%s%s", *path == '/' ? "/" : "", list_join(arena, &parts, "/"));
+                url_file_name(arena, arena_format(arena, "file:///%s", parts.items[i]));
+        path = arena_format(arena, "%s%s", *path == '/' ? "/" : "", texts_join(arena, &parts, "/"));
     } else {
         path = home && text_after(address, "~/") ? arena_format(arena, "%s%s", home, address + 1)
                                                  : address;

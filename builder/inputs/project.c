@@ -16,18 +16,18 @@ struct dependency *project_add(struct project *project, enum dependency_kind kin
 {
     struct dependency *dependency = arena_alloc(project->arena, sizeof(*dependency));
     *dependency = (struct dependency){ .kind = kind, .place = place, .requirement = requirement };
-    list_add(project->arena, &project->dependencies, dependency);
+    LIST_ADD(project->arena, &project->dependencies, dependency);
     return dependency;
 }
 
-void project_note(struct project *project, struct list *notes, const char *place,
+void project_note(struct project *project, struct texts *notes, const char *place,
                   const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     auto_free char *text = text_vformat(format, values);
     va_end(values);
-    list_add(project->arena, notes,
+    LIST_ADD(project->arena, notes,
              arena_format(project->arena, "%s: %s", place, url_redact(project->arena, text)));
 }
 

@@ -20,18 +20,19 @@ struct dependency {
     const char *conda_spec;  /* WISH_CONDA: the same in conda's syntax */
     struct recipe_file file; /* WISH_FILE: its path is absolute */
 };
+DEFINE_LIST(dependencies, struct dependency *);
 
 struct project {
     struct arena *arena;
-    struct list dependencies; /* of struct wish */
-    struct list left_out;     /* of strings: what will not be in the recipe, where, and why */
-    struct list changed;      /* of strings: what will, in another form */
+    struct dependencies dependencies;
+    struct texts left_out; /* of strings: what will not be in the recipe, where, and why */
+    struct texts changed;  /* of strings: what will, in another form */
 };
 
 struct dependency *project_add(struct project *project, enum dependency_kind kind,
                                const char *place, struct requirement requirement);
 /* Adds "PLACE: TEXT" to `left_out` or `changed`, without any password. */
-void project_note(struct project *project, struct list *notes, const char *place,
+void project_note(struct project *project, struct texts *notes, const char *place,
                   const char *format, ...) PRINTF(4);
 /* A typed file's text in UTF-8, whatever byte order mark it had. */
 int project_read_text(struct arena *arena, const char *path, char **text, struct error *err);

@@ -15,7 +15,7 @@ enum {
 
 struct reading {
     struct project *project;
-    struct list *files;        /* those that were read, so that a circle ends */
+    struct texts *files;       /* those that were read, so that a circle ends */
     const char *folder;        /* of the file */
     enum dependency_kind kind; /* WISH_PIP or WISH_CONSTRAINT */
 };
@@ -48,9 +48,8 @@ static int take_from_source(struct reading reading, const char *place, const cha
                             struct error *err)
 {
     struct project *project = reading.project;
-    struct list names = list_split(project->arena, value, ", ");
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
+    struct texts names = texts_split(project->arena, value, ", ");
+    LIST_EACH (name, &names) {
         if (*name == ':')
             project_note(project, &project->left_out, place,
                          "--no-binary %s: wheels are taken wherever there are any", name);
@@ -111,9 +110,9 @@ static int read_option(struct reading reading, const char *place, const char *li
                                    line[1] == '-' ? strcspn(line, "= \t") : strnlen(line, 2));
     const char *rest = line + strlen(name);
     const char *value = without_quotes(arena_copy(project->arena, rest + strspn(rest, "= \t")));
-    struct list names = { 0 };
+    struct texts names = { 0 };
     for (const struct option *option = options; option < options + COUNT_OF(options); option++) {
-        list_add(project->arena, &names, option->name);
+        LIST_ADD(project->arena, &names, option->name);
         if (!text_equal(option->name, name) && !text_equal(option->letter, name))
             continue;
         if (option->reason)
@@ -244,11 +243,11 @@ static int read_file(struct reading reading, const char *path, struct error *err
     if (file_absolute(arena, path, &real, &ignored) < 0)
         real = path;
     real = arena_format(arena, "%d %s", reading.kind, real);
-    if (list_has(reading.files, real))
+    if (texts_have(reading.files, real))
         return 0;
     if (reading.files->count == FILE_LIMIT)
         return error_set(err, "%s: more than %d files are included", path, FILE_LIMIT);
-    list_add(arena, reading.files, real);
+    LIST_ADD(arena, reading.files, real);
     reading.folder = path_parent(arena, path);
     for (int line_count = 0; *rest;) {
         const char *place = arena_format(arena, "%s:%d", path, line_count + 1);
@@ -261,7 +260,7 @@ static int read_file(struct reading reading, const char *path, struct error *err
 
 int project_read_requirements(struct project *project, const char *path, struct error *err)
 {
-    struct list files = { 0 };
+    struct texts files = { 0 };
     if (text_ends(path, ".yml") || text_ends(path, ".yaml"))
         return error_usage(err, "'%s' is a conda environment; give it with -f, not -r", path);
     size_t before = project->dependencies.count + project->left_out.count;
@@ -276,6 +275,6 @@ int project_read_requirements(struct project *project, const char *path, struct 
 int project_read_pip_line(struct project *project, const char *folder, const char *place,
                           const char *line, struct error *err)
 {
-    struct list files = { 0 };
+    struct texts files = { 0 };
     return read_line((struct reading){ project, &files, folder, DEPENDENCY_PIP }, place, line, err);
 }

@@ -10,15 +10,15 @@ enum {
     WINDOW_BYTES = 1 << 20
 };
 
-static void add(struct arena *arena, struct list *list, const char *path, const char *text,
+static void add(struct arena *arena, struct placeholders *list, const char *path, const char *text,
                 const char *mode)
 {
     struct placeholder *placeholder = arena_alloc(arena, sizeof(*placeholder));
     *placeholder = (struct placeholder){ path, text, text_equal(mode, "binary") };
-    list_add(arena, list, placeholder);
+    LIST_ADD(arena, list, placeholder);
 }
 
-int placeholder_parse_paths(struct arena *arena, struct bytes json, struct list *out,
+int placeholder_parse_paths(struct arena *arena, struct bytes json, struct placeholders *out,
                             struct error *err)
 {
     struct json *document = NULL;
@@ -43,17 +43,18 @@ static char *take_word(char **rest)
     return strsep(rest, quoted ? "\"" : " \t");
 }
 
-struct list placeholder_parse_has_prefix(struct arena *arena, const char *text)
+struct placeholders placeholder_parse_has_prefix(struct arena *arena, const char *text)
 {
-    struct list lines = list_split(arena, text, "\r\n"), found = { 0 };
-    for (size_t i = 0; i < lines.count; i++) {
-        char *rest = arena_copy(arena, lines.items[i]);
+    struct texts lines = texts_split(arena, text, "\r\n");
+    struct placeholders found = { 0 };
+    LIST_EACH (line, &lines) {
+        char *rest = arena_copy(arena, line);
         const char *first = take_word(&rest), *mode = take_word(&rest);
         if (rest && *first && (text_equal(mode, "text") || text_equal(mode, "binary")))
             add(arena, &found, strchr(rest, '"') ? take_word(&rest) : text_trim(rest), first, mode);
         else
-            add(arena, &found, *(char *)lines.items[i] == '"' ? first : lines.items[i],
-                "/opt/anaconda1anaconda2anaconda3", "text");
+            add(arena, &found, *line == '"' ? first : line, "/opt/anaconda1anaconda2anaconda3",
+                "text");
     }
     return found;
 }

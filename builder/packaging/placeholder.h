@@ -11,11 +11,12 @@ struct placeholder {
     const char *path, *text;
     bool binary;
 };
+DEFINE_LIST(placeholders, struct placeholder *);
 
 /* Each returns a list of struct placeholder: from info/paths.json, or the older info/has_prefix. */
-int placeholder_parse_paths(struct arena *arena, struct bytes json, struct list *out,
+int placeholder_parse_paths(struct arena *arena, struct bytes json, struct placeholders *out,
                             struct error *err);
-struct list placeholder_parse_has_prefix(struct arena *arena, const char *text);
+struct placeholders placeholder_parse_has_prefix(struct arena *arena, const char *text);
 
 void placeholder_replace_text(struct bytes content, const char *placeholder, struct buffer *out);
 /* In place. Each C string keeps its length: its tail moves up and NULs fill the rest. */

@@ -84,14 +84,14 @@ char *pypi_license(struct arena *arena, const char *metadata)
     return names_a_license(name) ? name : NULL;
 }
 
-bool pypi_drop_requirements(const char *metadata, const struct list *projects, struct buffer *out)
+bool pypi_drop_requirements(const char *metadata, const struct texts *projects, struct buffer *out)
 {
     auto_arena struct arena *arena = arena_new();
     const char *line = metadata;
     bool dropped = false;
     for (; !ends_headers(line); line = next_line(line)) {
         const char *value = header_value(line, "Requires-Dist");
-        if (value && list_has(projects, pypi_project(arena, value)))
+        if (value && texts_have(projects, pypi_project(arena, value)))
             dropped = true;
         else
             buffer_add(out, line, (size_t)(next_line(line) - line));
@@ -113,16 +113,16 @@ int pypi_entry_point(struct arena *arena, const char *line, struct entry_point *
     return 0;
 }
 
-struct list pypi_command_lines(struct arena *arena, const char *text)
+struct texts pypi_command_lines(struct arena *arena, const char *text)
 {
-    struct list lines = list_split(arena, text, "\r\n"), commands = { 0 };
+    struct texts lines = texts_split(arena, text, "\r\n"), commands = { 0 };
     bool wanted = false;
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *line = text_trim(lines.items[i]);
+    LIST_EACH (piece, &lines) {
+        const char *line = text_trimmed_copy(arena, piece);
         if (*line == '[')
             wanted = text_equal(line, "[console_scripts]") || text_equal(line, "[gui_scripts]");
         else if (wanted && *line && *line != '#' && *line != ';')
-            list_add(arena, &commands, line);
+            LIST_ADD(arena, &commands, line);
     }
     return commands;
 }

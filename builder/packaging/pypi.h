@@ -12,7 +12,7 @@ char *pypi_header(struct arena *arena, const char *metadata, const char *name);
 /* A short name of the licence, or NULL if the metadata has none. */
 char *pypi_license(struct arena *arena, const char *metadata);
 /* Copies `metadata` without its Requires-Dist lines for `projects`. True if there were any. */
-bool pypi_drop_requirements(const char *metadata, const struct list *projects, struct buffer *out);
+bool pypi_drop_requirements(const char *metadata, const struct texts *projects, struct buffer *out);
 
 struct entry_point {
     const char *name, *module, *attribute;
@@ -22,7 +22,7 @@ struct entry_point {
 int pypi_entry_point(struct arena *arena, const char *line, struct entry_point *out,
                      struct error *err);
 /* The lines of entry_points.txt that define commands. */
-struct list pypi_command_lines(struct arena *arena, const char *text);
+struct texts pypi_command_lines(struct arena *arena, const char *text);
 
 /* The link to `file_name` on a project's page of a simple index, in HTML or JSON; or NULL. */
 const char *pypi_find_link(struct arena *arena, struct bytes page, const char *file_name);

@@ -13,16 +13,16 @@ static const char *const archive_endings[] = { ".whl",    ".tar.gz", ".tgz", ".t
 
 static char *without(struct arena *arena, const char *text, const char *unwanted)
 {
-    struct list pieces = list_split(arena, text, unwanted);
-    return list_join(arena, &pieces, "");
+    struct texts pieces = texts_split(arena, text, unwanted);
+    return texts_join(arena, &pieces, "");
 }
 
 static int check_specifier(struct arena *arena, const char *typed, struct error *err)
 {
     static const char *const operators[] = { "==", "===", "!=", "~=", "<", "<=", ">", ">=", NULL };
-    struct list clauses = list_split(arena, typed, ",()");
-    for (size_t i = 0; i < clauses.count; i++) {
-        char *clause = text_trim(clauses.items[i]);
+    struct texts clauses = texts_split(arena, typed, ",()");
+    LIST_EACH (piece, &clauses) {
+        char *clause = text_trimmed_copy(arena, piece);
         const char *sign = arena_slice(arena, clause, strspn(clause, "=!~<>"));
         const char *version = text_trim(clause + strlen(sign));
         if (!*sign && !*version)
@@ -40,7 +40,7 @@ static int check_specifier(struct arena *arena, const char *typed, struct error 
 int requirement_parse(struct arena *arena, const char *text, struct requirement *out,
                       struct error *err)
 {
-    char *rest = text_trim(arena_copy(arena, text));
+    char *rest = text_trimmed_copy(arena, text);
     size_t length = strspn(rest, LETTERS "._-");
     if (!isalnum((unsigned char)*rest) || !isalnum((unsigned char)rest[length - 1]))
         return error_set(err, "it does not start with a package's name");
@@ -68,8 +68,8 @@ int requirement_parse(struct arena *arena, const char *text, struct requirement 
         out->url = text_trim(rest + 1);
         return *out->url ? 0 : error_set(err, "an address must follow '@'");
     }
-    struct list clauses = list_split(arena, without(arena, rest, " \t()"), ",");
-    out->specifier = list_join(arena, &clauses, ",");
+    struct texts clauses = texts_split(arena, without(arena, rest, " \t()"), ",");
+    out->specifier = texts_join(arena, &clauses, ",");
     return check_specifier(arena, rest, err);
 }
 
@@ -120,9 +120,9 @@ static bool clause_allows(const char *clause, const char *version)
 bool requirement_allows(const struct requirement *requirement, const char *version)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list clauses = list_split(arena, requirement->specifier, ",");
-    for (size_t i = 0; i < clauses.count; i++) {
-        if (!clause_allows(clauses.items[i], version))
+    struct texts clauses = texts_split(arena, requirement->specifier, ",");
+    LIST_EACH (clause, &clauses) {
+        if (!clause_allows(clause, version))
             return false;
     }
     return true;
@@ -194,17 +194,16 @@ static bool platform_tag_fits(const char *tag, int glibc_minor)
 bool requirement_wheel_fits(const char *file_name, const char *python, const char *glibc)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list parts =
-        list_split(arena, arena_slice(arena, file_name, strlen(file_name) - strlen(".whl")), "-");
+    struct texts parts =
+        texts_split(arena, arena_slice(arena, file_name, strlen(file_name) - strlen(".whl")), "-");
     if (parts.count < 5)
         return false;
-    struct list pythons = list_split(arena, parts.items[parts.count - 3], ".");
-    struct list platforms = list_split(arena, parts.items[parts.count - 1], ".");
+    struct texts pythons = texts_split(arena, parts.items[parts.count - 3], ".");
+    struct texts platforms = texts_split(arena, parts.items[parts.count - 1], ".");
     bool by_python = false, by_platform = false;
-    for (size_t i = 0; i < pythons.count; i++)
-        by_python |= python_tag_fits(pythons.items[i], parts.items[parts.count - 2],
-                                     version_part(python, 1));
-    for (size_t i = 0; i < platforms.count; i++)
-        by_platform |= platform_tag_fits(platforms.items[i], version_part(glibc, 1));
+    LIST_EACH (tag, &pythons)
+        by_python |= python_tag_fits(tag, parts.items[parts.count - 2], version_part(python, 1));
+    LIST_EACH (platform, &platforms)
+        by_platform |= platform_tag_fits(platform, version_part(glibc, 1));
     return by_python && by_platform;
 }

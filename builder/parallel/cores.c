@@ -45,13 +45,13 @@ size_t cores_default_jobs(void)
     size_t cores = sched_getaffinity(0, sizeof(allowed), &allowed) < 0
                        ? POLITE_JOBS
                        : (size_t)CPU_COUNT(&allowed);
-    struct list lines = list_split(arena, read_setting(arena, "/proc/self", "cgroup"), "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        char *group = lines.items[i];
+    struct texts lines = texts_split(arena, read_setting(arena, "/proc/self", "cgroup"), "\n");
+    LIST_EACH (line, &lines) {
+        char *group = arena_copy(arena, line);
         strsep(&group, ":");
         const char *controllers = strsep(&group, ":");
-        struct list names = list_split(arena, group ? controllers : "", ",");
-        if (group && (names.count == 0 || list_has(&names, "cpu")))
+        struct texts names = texts_split(arena, group ? controllers : "", ",");
+        if (group && (names.count == 0 || texts_have(&names, "cpu")))
             cores = within_quotas(arena, names.count ? CGROUPS "/cpu" : CGROUPS, group, cores);
     }
     return cores < POLITE_JOBS ? cores : POLITE_JOBS;

@@ -17,6 +17,7 @@ struct group {
     void *const *items;
     size_t count;
 };
+DEFINE_LIST(groups, struct group *);
 
 /* Times are counted in bytes that OpenSSL hashes meanwhile. */
 struct schedule {
@@ -162,7 +163,8 @@ int hash_batch_run(struct spare_threads *spare, const struct list *items, struct
                    struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list sorted = { 0 }, groups = { 0 };
+    struct list sorted = { 0 };
+    struct groups groups = { 0 };
     list_extend(arena, &sorted, items);
     list_sort_largest_first(&sorted, batch.expected_bytes);
     int idle = spare->idle;
@@ -170,8 +172,8 @@ int hash_batch_run(struct spare_threads *spare, const struct list *items, struct
     for (size_t done = 0; done < sorted.count;) {
         struct group *group = arena_alloc(arena, sizeof(*group));
         *group = next_group(&batch, sorted.items + done, sorted.count - done, schedule);
-        list_add(arena, &groups, group);
+        LIST_ADD(arena, &groups, group);
         done += group->count;
     }
-    return pool_run_with(spare, &groups, hash_group, &batch, err);
+    return pool_run_with(spare, &groups.untyped, hash_group, &batch, err);
 }

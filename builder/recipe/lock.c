@@ -84,7 +84,7 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
             (package->kind == LOCK_URL) != !!package->url)
             return error_set(err, "%s:%s: 'subdir' belongs to conda files and 'url' to url files",
                              label, json_place(arena, entry));
-        list_add(arena, &lock->packages, package);
+        LIST_ADD(arena, &lock->packages, package);
     }
     *out = lock;
     return 0;
@@ -144,8 +144,7 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
                          "the lock '%s' is stale: the recipe, or one that it extends, has "
                          "changed. Run: tfbundle lock %s",
                          lock_path(arena, recipe), recipe->argument);
-    for (size_t i = 0; i < (*out)->packages.count; i++) {
-        struct locked_package *package = (*out)->packages.items[i];
+    LIST_EACH (package, &(*out)->packages) {
         const struct recipe_file *own = recipe_find_file(recipe, package->name);
         package->location = own && package->kind == LOCK_LOCAL ? own->location : NULL;
     }
@@ -154,13 +153,10 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
 
 const struct recipe_file *lock_unpinned(const struct lock *lock, const struct recipe *recipe)
 {
-    for (size_t i = 0; i < recipe->files.count; i++) {
-        const struct recipe_file *wanted = recipe->files.items[i];
+    LIST_EACH (wanted, &recipe->files) {
         bool pinned = wanted->sha256 != NULL;
-        for (size_t j = 0; j < lock->packages.count; j++) {
-            const struct locked_package *package = lock->packages.items[j];
+        LIST_EACH (package, &lock->packages)
             pinned |= locked_package_is_direct(package) && text_equal(package->name, wanted->name);
-        }
         if (!pinned)
             return wanted;
     }
@@ -207,16 +203,15 @@ struct json *lock_to_json(struct arena *arena, const struct lock *lock)
     json_add_text(document, "recipe_sha256", lock->recipe_sha256);
     json_add_text(document, "glibc", lock->glibc);
     struct json *files = json_add_array(document, "files");
-    for (size_t i = 0; i < lock->packages.count; i++)
-        lock_add_package_json(files, lock->packages.items[i]);
+    LIST_EACH (package, &lock->packages)
+        lock_add_package_json(files, package);
     return document;
 }
 
 const struct locked_package *lock_find(const struct lock *lock, const char *pattern)
 {
     auto_arena struct arena *arena = arena_new();
-    for (size_t i = 0; i < lock->packages.count; i++) {
-        const struct locked_package *package = lock->packages.items[i];
+    LIST_EACH (package, &lock->packages) {
         if (text_matches(pypi_project(arena, package->name), pattern))
             return package;
     }
@@ -287,17 +282,15 @@ bool locked_package_is_nvidia(const struct locked_package *package)
 uint64_t lock_size_bytes(const struct lock *lock)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < lock->packages.count; i++) {
-        const struct locked_package *package = lock->packages.items[i];
+    LIST_EACH (package, &lock->packages)
         total += package->size_bytes > 0 ? (uint64_t)package->size_bytes : 0;
-    }
     return total;
 }
 
 const char *lock_size_text(struct arena *arena, const struct lock *lock)
 {
     bool unsized = false;
-    for (size_t i = 0; i < lock->packages.count; i++)
-        unsized |= ((const struct locked_package *)lock->packages.items[i])->size_bytes < 0;
+    LIST_EACH (package, &lock->packages)
+        unsized |= package->size_bytes < 0;
     return arena_format(arena, "%s%s", text_size(lock_size_bytes(lock)).text, unsized ? "+" : "");
 }

@@ -23,11 +23,13 @@ struct locked_package {
     const char *location; /* LOCK_LOCAL only: where the recipe says it is; not stored */
     int64_t size_bytes;   /* -1 if unknown */
 };
+DEFINE_LIST(locked_packages, struct locked_package *);
 
 struct lock {
     const char *recipe_sha256, *glibc;
-    struct list packages; /* of struct lock_file */
+    struct locked_packages packages;
 };
+DEFINE_LIST(locks, struct lock *);
 
 /* NAME.lock.json beside the recipe; in the working directory for a built-in one. */
 const char *lock_path(struct arena *arena, const struct recipe *recipe);

@@ -6,8 +6,7 @@
 static const struct locked_package *find_counterpart(const struct lock *lock,
                                                      const struct locked_package *package)
 {
-    for (size_t i = 0; i < lock->packages.count; i++) {
-        const struct locked_package *other = lock->packages.items[i];
+    LIST_EACH (other, &lock->packages) {
         if (text_equal(other->name, package->name) &&
             (other->kind == LOCK_CONDA) == (package->kind == LOCK_CONDA))
             return other;
@@ -23,38 +22,35 @@ static int compare_changes(const void *left, const void *right)
     return order ? order : (int)a->kind - (int)b->kind;
 }
 
-static void add_change(struct arena *arena, struct list *changes, struct lock_change change)
+static void add_change(struct arena *arena, struct lock_changes *changes, struct lock_change change)
 {
     struct lock_change *copy = arena_alloc(arena, sizeof(*copy));
     *copy = change;
-    list_add(arena, changes, copy);
+    LIST_ADD(arena, changes, copy);
 }
 
-struct list lock_changes(struct arena *arena, const struct lock *old, const struct lock *new)
+struct lock_changes lock_changes(struct arena *arena, const struct lock *old,
+                                 const struct lock *new)
 {
-    struct list changes = { 0 };
-    for (size_t i = 0; i < new->packages.count; i++) {
-        const struct locked_package *package = new->packages.items[i],
-                                    *counterpart = find_counterpart(old, package);
+    struct lock_changes changes = { 0 };
+    LIST_EACH (package, &new->packages) {
+        const struct locked_package *counterpart = find_counterpart(old, package);
         if (!counterpart || !text_equal(counterpart->sha256, package->sha256) ||
             !text_equal(counterpart->file, package->file))
             add_change(arena, &changes, (struct lock_change){ counterpart, package, package });
     }
-    for (size_t i = 0; i < old->packages.count; i++) {
-        if (!find_counterpart(new, old->packages.items[i]))
-            add_change(
-                arena, &changes,
-                (struct lock_change){ old->packages.items[i], NULL, old->packages.items[i] });
+    LIST_EACH (package, &old->packages) {
+        if (!find_counterpart(new, package))
+            add_change(arena, &changes, (struct lock_change){ package, NULL, package });
     }
-    list_sort(&changes, compare_changes);
+    list_sort(&changes.untyped, compare_changes);
     return changes;
 }
 
-const char *lock_changes_text(struct arena *arena, const struct list *changes)
+const char *lock_changes_text(struct arena *arena, const struct lock_changes *changes)
 {
     auto_buffer struct buffer text = { 0 };
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct lock_change *change = changes->items[i];
+    LIST_EACH (change, changes) {
         const struct locked_package *old = change->old, *new = change->new;
         if (!old || !new)
             buffer_format(&text, "  %c %s %s%s\n", new ? '+' : '-', change->locked->name,
@@ -71,11 +67,10 @@ const char *lock_changes_text(struct arena *arena, const struct list *changes)
     return arena_copy(arena, buffer_text(&text));
 }
 
-void lock_changes_add_json(struct json *object, const struct list *changes)
+void lock_changes_add_json(struct json *object, const struct lock_changes *changes)
 {
     struct json *rows = json_add_array(object, "changes");
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct lock_change *change = changes->items[i];
+    LIST_EACH (change, changes) {
         struct json *row = json_add_object(rows, NULL);
         json_add_text(row, "name", change->locked->name);
         json_add_text(row, "kind", lock_kind_name(change->locked->kind));

@@ -16,15 +16,15 @@ enum {
     EXTENDS_LIMIT = 16
 };
 
-struct list recipe_builtin_names(struct arena *arena)
+struct texts recipe_builtin_names(struct arena *arena)
 {
-    struct list names = { 0 };
+    struct texts names = { 0 };
     for (const struct embedded_file *file = embedded_files; file->name; file++) {
         const char *name = text_after(file->name, "recipes/");
         if (name && !text_ends(name, ".lock.json") && !text_equal(name, "base.json"))
-            list_add(arena, &names, arena_slice(arena, name, strlen(name) - strlen(".json")));
+            LIST_ADD(arena, &names, arena_slice(arena, name, strlen(name) - strlen(".json")));
     }
-    list_sort_text(&names);
+    texts_sort(&names);
     return names;
 }
 
@@ -35,26 +35,26 @@ static void merge_text(const char **field, const struct json *document, const ch
         *field = text;
 }
 
-static void merge_texts(struct arena *arena, struct list *list, const struct json *texts)
+static void merge_texts(struct arena *arena, struct texts *list, const struct json *texts)
 {
     JSON_EACH (text, texts) {
-        if (!list_has(list, json_text(text)))
-            list_add(arena, list, json_text(text));
+        if (!texts_have(list, json_text(text)))
+            LIST_ADD(arena, list, json_text(text));
     }
 }
 
 /* Every inherited requirement on a project gives way. One file may constrain a project twice. */
-static void merge_requirements(struct arena *arena, struct list *list, const struct json *texts)
+static void merge_requirements(struct arena *arena, struct texts *list, const struct json *texts)
 {
-    struct list projects = { 0 }, merged = { 0 };
+    struct texts projects = { 0 }, merged = { 0 };
     JSON_EACH (text, texts)
-        list_add(arena, &projects, pypi_project(arena, json_text(text)));
-    for (size_t i = 0; i < list->count; i++) {
-        if (!list_has(&projects, pypi_project(arena, list->items[i])))
-            list_add(arena, &merged, list->items[i]);
+        LIST_ADD(arena, &projects, pypi_project(arena, json_text(text)));
+    LIST_EACH (item, list) {
+        if (!texts_have(&projects, pypi_project(arena, item)))
+            LIST_ADD(arena, &merged, item);
     }
     JSON_EACH (text, texts)
-        list_add(arena, &merged, text_trim(arena_copy(arena, json_text(text))));
+        LIST_ADD(arena, &merged, text_trimmed_copy(arena, json_text(text)));
     *list = merged;
 }
 
@@ -64,18 +64,17 @@ static int compare_pairs(const void *left, const void *right)
 }
 
 /* Sorted, because tools that rewrite JSON do not keep the order of keys. */
-static void merge_pairs(struct arena *arena, struct list *list, const struct json *object)
+static void merge_pairs(struct arena *arena, struct pairs *list, const struct json *object)
 {
     JSON_EACH (member, object) {
         size_t i = 0;
-        while (i < list->count &&
-               !text_equal(((struct pair *)list->items[i])->key, json_key(member)))
+        while (i < list->count && !text_equal(list->items[i]->key, json_key(member)))
             i++;
         if (i == list->count)
-            list_add(arena, list, arena_alloc(arena, sizeof(struct pair)));
-        *(struct pair *)list->items[i] = (struct pair){ json_key(member), json_text(member) };
+            LIST_ADD(arena, list, arena_alloc(arena, sizeof(struct pair)));
+        *list->items[i] = (struct pair){ json_key(member), json_text(member) };
     }
-    list_sort(list, compare_pairs);
+    list_sort(&list->untyped, compare_pairs);
 }
 
 static const char *seen_from(struct arena *arena, const char *folder, const char *path)
@@ -83,10 +82,10 @@ static const char *seen_from(struct arena *arena, const char *folder, const char
     return *folder && *path != '/' ? arena_format(arena, "%s/%s", folder, path) : path;
 }
 
-static int merge_files(struct arena *arena, const char *label, struct list *list,
+static int merge_files(struct arena *arena, const char *label, struct recipe_files *list,
                        const struct json *entries, struct error *err)
 {
-    struct list names = { 0 };
+    struct texts names = { 0 };
     JSON_EACH (entry, entries) {
         struct recipe_file *file = arena_alloc(arena, sizeof(*file));
         *file = (struct recipe_file){
@@ -104,17 +103,16 @@ static int merge_files(struct arena *arena, const char *label, struct list *list
                              json_place(arena, entry));
         if (file->path)
             file->location = seen_from(arena, path_parent(arena, label), file->path);
-        if (list_has(&names, file->name))
+        if (texts_have(&names, file->name))
             return error_set(err, "%s:%s: two files are named '%s'; rename one", label,
                              json_place(arena, entry), file->name);
-        list_add(arena, &names, file->name);
+        LIST_ADD(arena, &names, file->name);
         merge_pairs(arena, &file->take, json_get(entry, "take"));
         size_t i = 0;
-        while (i < list->count &&
-               !text_equal(((struct recipe_file *)list->items[i])->name, file->name))
+        while (i < list->count && !text_equal(list->items[i]->name, file->name))
             i++;
         if (i == list->count)
-            list_add(arena, list, file);
+            LIST_ADD(arena, list, file);
         list->items[i] = file;
     }
     return 0;
@@ -146,14 +144,14 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
 static int read_document(struct arena *arena, const char *folder, const char *argument,
                          int revision, const char **path, struct json **document, struct error *err)
 {
-    struct list names = recipe_builtin_names(arena);
+    struct texts names = recipe_builtin_names(arena);
     *path = NULL;
     /* `base` is no stack, and is not listed. People call recipes of their own that, and those win.
      */
     bool is_base = text_equal(argument, "base") &&
                    file_size(seen_from(arena, folder, "base.json")) < 0 &&
                    file_size(seen_from(arena, folder, "base")) < 0;
-    if (is_base || list_has(&names, argument))
+    if (is_base || texts_have(&names, argument))
         return json_parse(arena, argument, revisions_find(argument, revision, ".json"), document,
                           err);
 
@@ -192,7 +190,7 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
         struct recipe *parent = arena_alloc(arena, sizeof(*parent));
         struct json *inherited = NULL;
         parent->name = name_of(arena, extends);
-        list_add(arena, &recipe->ancestors, parent);
+        LIST_ADD(arena, &recipe->ancestors, parent);
         if (read_document(arena, path ? path_parent(arena, path) : "", extends, recipe->revision,
                           &parent->path, &inherited, err) < 0 ||
             load_into(arena, recipe, parent->path, parent->path ? parent->path : extends, inherited,
@@ -250,8 +248,7 @@ int recipe_from_json(struct arena *arena, const char *path, const struct json *d
 
 const char *recipe_correction(struct arena *arena, const struct recipe *recipe)
 {
-    for (size_t i = 0; i < recipe->ancestors.count; i++) {
-        const struct recipe *ancestor = recipe->ancestors.items[i];
+    LIST_EACH (ancestor, &recipe->ancestors) {
         const char *correction =
             ancestor->path ? NULL : revisions_describe(arena, ancestor->name, recipe->revision);
         if (correction)
@@ -266,10 +263,9 @@ const char *recipe_driver(const struct recipe *recipe)
     return cuda_first_driver(recipe->cuda, toolkit ? toolkit->version : NULL);
 }
 
-const struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name)
+struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name)
 {
-    for (size_t i = 0; i < recipe->files.count; i++) {
-        const struct recipe_file *file = recipe->files.items[i];
+    LIST_EACH (file, &recipe->files) {
         if (text_equal(file->name, name))
             return file;
     }
@@ -283,8 +279,7 @@ const char *recipe_file_name(struct arena *arena, const struct recipe_file *file
 
 const char *recipe_optional_reason(const struct recipe *recipe, const char *path)
 {
-    for (size_t i = 0; i < recipe->optional.count; i++) {
-        const struct pair *pair = recipe->optional.items[i];
+    LIST_EACH (pair, &recipe->optional) {
         if (text_matches(path, pair->key))
             return pair->value;
     }

@@ -7,10 +7,6 @@ enum {
     RECIPE_FORMAT = 1
 };
 
-struct pair {
-    const char *key, *value;
-};
-
 struct recipe_file {
     const char *name, *version, *license;
     const char *url, *path; /* one of the two; the path is as it was typed */
@@ -18,8 +14,11 @@ struct recipe_file {
     const char *sha256;     /* NULL leaves the pinning to `lock` */
     const char *as;         /* "sdist" or NULL */
     int64_t size_bytes;     /* -1 if unknown */
-    struct list take;       /* of struct pair: pattern and destination */
+    struct pairs take;      /* of struct pair: pattern and destination */
 };
+DEFINE_LIST(recipe_files, struct recipe_file *);
+
+DEFINE_LIST(recipes, struct recipe *);
 
 /* Already merged with whatever it extends. */
 struct recipe {
@@ -28,12 +27,12 @@ struct recipe {
     const char *path;                   /* NULL for a built-in recipe */
     const char *summary, *cuda, *smoke; /* each may be NULL */
     const char *glibc;
-    struct list conda, pip, sdists, opens, exclude, expose; /* of strings */
-    struct list constraints, global, headers;               /* of strings */
-    struct list omit, optional;                             /* of struct pair: name and reason */
-    struct list files;                                      /* of struct recipe_file */
-    struct list ancestors; /* of struct recipe, nearest first; only name and path are set */
-    int revision;          /* of the built-in recipes that went into it; see revisions.h */
+    struct texts conda, pip, sdists, opens, exclude, expose;
+    struct texts constraints, global, headers;
+    struct pairs omit, optional; /* of struct pair: name and reason */
+    struct recipe_files files;
+    struct recipes ancestors; /* of struct recipe, nearest first; only name and path are set */
+    int revision;             /* of the built-in recipes that went into it; see revisions.h */
 };
 
 /* `argument` is a built-in name or a path. */
@@ -46,7 +45,7 @@ int recipe_from_json(struct arena *arena, const char *path, const struct json *d
                      struct recipe **out, struct error *err);
 /* Which built-in recipe has been corrected since the recipe's revision, and how; or NULL. */
 const char *recipe_correction(struct arena *arena, const struct recipe *recipe);
-struct list recipe_builtin_names(struct arena *arena);
+struct texts recipe_builtin_names(struct arena *arena);
 
 /* What a lock is made for. Empty keys are left out, so a new key changes no existing digest. */
 struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe);
@@ -54,7 +53,7 @@ struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe);
 struct json *recipe_to_whole_json(struct arena *arena, const struct recipe *recipe);
 const char *recipe_digest(struct arena *arena, const struct recipe *recipe);
 /* The entry of "files" with this name, or NULL. */
-const struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name);
+struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name);
 /* The oldest driver that was released for the recipe's CUDA, or NULL. */
 const char *recipe_driver(const struct recipe *recipe);
 /* The name that it has in a flat folder. */

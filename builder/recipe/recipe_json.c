@@ -4,19 +4,17 @@
 #include "base/hash.h"
 #include "recipe/recipe.h"
 
-static void add_texts(struct json *parent, const char *key, const struct list *texts)
+static void add_texts(struct json *parent, const char *key, const struct texts *texts)
 {
     if (texts->count)
         json_add_texts(parent, key, texts);
 }
 
-static void add_pairs(struct json *parent, const char *key, const struct list *pairs)
+static void add_pairs(struct json *parent, const char *key, const struct pairs *pairs)
 {
     struct json *object = pairs->count ? json_add_object(parent, key) : NULL;
-    for (size_t i = 0; i < pairs->count; i++) {
-        const struct pair *pair = pairs->items[i];
+    LIST_EACH (pair, pairs)
         json_add_text(object, pair->key, pair->value);
-    }
 }
 
 /* Stored locks hold a digest of this document: its keys and their order are frozen. */
@@ -33,8 +31,7 @@ struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe)
     add_texts(document, "sdists", &recipe->sdists);
     add_pairs(document, "omit", &recipe->omit);
     struct json *files = recipe->files.count ? json_add_array(document, "files") : NULL;
-    for (size_t i = 0; i < recipe->files.count; i++) {
-        const struct recipe_file *file = recipe->files.items[i];
+    LIST_EACH (file, &recipe->files) {
         struct json *entry = json_add_object(files, NULL);
         json_add_text(entry, "name", file->name);
         json_add_text(entry, "version", file->version);

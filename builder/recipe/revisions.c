@@ -36,11 +36,11 @@ struct bytes revisions_find(const char *name, int revision, const char *suffix)
 
 const char *revisions_describe(struct arena *arena, const char *name, int revision)
 {
-    struct list corrections = { 0 };
+    struct texts corrections = { 0 };
     JSON_EACH (row, load_corrections(arena)) {
         if (revision != REVISION_NEWEST && json_count(json_get(row, "revision")) >= revision)
-            list_add_all(arena, &corrections, json_get_text(json_get(row, "corrections"), name),
-                         NULL);
+            texts_add_all(arena, &corrections, json_get_text(json_get(row, "corrections"), name),
+                          NULL);
     }
-    return corrections.count ? list_join(arena, &corrections, ", and ") : NULL;
+    return corrections.count ? texts_join(arena, &corrections, ", and ") : NULL;
 }

@@ -44,7 +44,7 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     return recipe_from_json(arena, stack->key, document, &stack->recipe, err);
 }
 
-int stacks_load(struct arena *arena, struct list *stacks, struct error *err)
+int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err)
 {
     struct json *table = NULL;
     if (json_parse(arena, "stacks.json", embedded_find("table/stacks.json"), &table, err) < 0)
@@ -56,7 +56,7 @@ int stacks_load(struct arena *arena, struct list *stacks, struct error *err)
             stack->title = json_get_text(framework, "title");
             if (read_stack(arena, row, stack, err) < 0)
                 return -1;
-            list_add(arena, stacks, stack);
+            LIST_ADD(arena, stacks, stack);
         }
     }
     return 0;
@@ -68,11 +68,10 @@ static int compare_releases(const char *left, const char *right)
     return order ? order : version_part(left, 1) - version_part(right, 1);
 }
 
-const struct stack *stacks_find(const struct list *stacks, const char *framework,
+const struct stack *stacks_find(const struct stacks *stacks, const char *framework,
                                 const char *version)
 {
-    for (size_t i = 0; i < stacks->count; i++) {
-        const struct stack *stack = stacks->items[i];
+    LIST_EACH (stack, stacks) {
         if (text_equal(stack->framework, framework) &&
             compare_releases(stack->version, version) == 0)
             return stack;

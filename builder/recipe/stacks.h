@@ -17,11 +17,12 @@ struct stack {
     const struct json *document; /* its recipe, as that is written */
     struct recipe *recipe;       /* and merged */
 };
+DEFINE_LIST(stacks, struct stack *);
 
 /* Of struct stack: each framework's, oldest first. */
-int stacks_load(struct arena *arena, struct list *stacks, struct error *err);
+int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err);
 /* The stack for any release of a framework, or NULL. */
-const struct stack *stacks_find(const struct list *stacks, const char *framework,
+const struct stack *stacks_find(const struct stacks *stacks, const char *framework,
                                 const char *version);
 /* "7.0", "11.1 to 11.8" or "7.6 or a later 7.x". */
 const char *version_range_text(struct arena *arena, struct version_range range);

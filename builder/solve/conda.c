@@ -19,10 +19,10 @@ const char *solve_project_of(struct arena *arena, const struct locked_package *p
     return text_equal(project, "pytorch") ? "torch" : project;
 }
 
-static bool names_project(struct arena *arena, const struct list *requirements, const char *name)
+static bool names_project(struct arena *arena, const struct texts *requirements, const char *name)
 {
-    for (size_t i = 0; i < requirements->count; i++) {
-        if (text_equal(pypi_project(arena, requirements->items[i]), pypi_project(arena, name)))
+    LIST_EACH (requirement, requirements) {
+        if (text_equal(pypi_project(arena, requirement), pypi_project(arena, name)))
             return true;
     }
     return false;
@@ -41,15 +41,14 @@ static bool is_python_project(struct arena *arena, const struct json *record)
 
 static bool comes_from_pypi(const struct solve *solve, const char *name)
 {
-    for (size_t i = 0; i < solve->projects.count; i++) {
-        if (text_equal(((struct pair *)solve->projects.items[i])->key,
-                       pypi_project(solve->arena, name)))
+    LIST_EACH (project, &solve->projects) {
+        if (text_equal(project->key, pypi_project(solve->arena, name)))
             return true;
     }
     return names_project(solve->arena, &solve->recipe->pip, name);
 }
 
-static int add_record(struct solve *solve, const struct json *record, struct list *files,
+static int add_record(struct solve *solve, const struct json *record, struct locked_packages *files,
                       struct error *err)
 {
     struct arena *arena = solve->arena;
@@ -84,16 +83,16 @@ static int add_record(struct solve *solve, const struct json *record, struct lis
             return error_set(err,
                              "the recipe names '%s' under both \"conda\" and \"pip\"; keep one",
                              package->name);
-        list_add(arena, &solve->shared, package);
+        LIST_ADD(arena, &solve->shared, package);
         if (by_pip)
             return 0;
-        list_add(arena, &solve->supplied, package);
+        LIST_ADD(arena, &solve->supplied, package);
     }
-    list_add(arena, files, package);
+    LIST_ADD(arena, files, package);
     return 0;
 }
 
-static struct process describe_run(struct solve *solve, const struct list *pins)
+static struct process describe_run(struct solve *solve, const struct texts *pins)
 {
     struct arena *arena = solve->arena;
     const struct recipe *recipe = solve->recipe;
@@ -102,33 +101,32 @@ static struct process describe_run(struct solve *solve, const struct list *pins)
      */
     const char *channel =
         solve->registries.conda_is_chosen ? solve->registries.conda.value : "conda-forge";
-    list_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--dry-run", "--json",
-                 "--yes", "--platform", "linux-64", "--override-channels", "--channel", channel,
-                 "--root-prefix", arena_format(arena, "%s/solver", solve->store), "--prefix",
-                 arena_format(arena, "%s/never-created", solve->scratch), NULL);
+    texts_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--dry-run", "--json",
+                  "--yes", "--platform", "linux-64", "--override-channels", "--channel", channel,
+                  "--root-prefix", arena_format(arena, "%s/solver", solve->store), "--prefix",
+                  arena_format(arena, "%s/never-created", solve->scratch), NULL);
     if (solve->registries.ca_file.value)
-        list_add_all(arena, &process.argv, "--cacert-path", solve->registries.ca_file.value, NULL);
+        texts_add_all(arena, &process.argv, "--cacert-path", solve->registries.ca_file.value, NULL);
     if (pins->count)
-        list_add(arena, &process.environment,
-                 arena_format(arena, "MAMBA_PINNED_PACKAGES=%s", list_join(arena, pins, ",")));
+        LIST_ADD(arena, &process.environment,
+                 arena_format(arena, "MAMBA_PINNED_PACKAGES=%s", texts_join(arena, pins, ",")));
     else
-        list_add(arena, &process.argv, "--no-pin");
-    list_extend(arena, &process.argv, &recipe->conda);
-    list_add_all(arena, &process.environment,
-                 arena_format(arena, "CONDA_OVERRIDE_GLIBC=%s", recipe->glibc),
-                 arena_format(arena, "CONDA_OVERRIDE_CUDA=%s", recipe->cuda ? recipe->cuda : ""),
-                 "CONDA_OVERRIDE_LINUX=3.10", "CONDA_OVERRIDE_ARCHSPEC=x86_64",
-                 "MAMBA_ADD_PIP_AS_PYTHON_DEPENDENCY=true", "CONDA_PREFIX", "CONDA_SUBDIR", NULL);
+        LIST_ADD(arena, &process.argv, "--no-pin");
+    LIST_EXTEND(arena, &process.argv, &recipe->conda);
+    texts_add_all(arena, &process.environment,
+                  arena_format(arena, "CONDA_OVERRIDE_GLIBC=%s", recipe->glibc),
+                  arena_format(arena, "CONDA_OVERRIDE_CUDA=%s", recipe->cuda ? recipe->cuda : ""),
+                  "CONDA_OVERRIDE_LINUX=3.10", "CONDA_OVERRIDE_ARCHSPEC=x86_64",
+                  "MAMBA_ADD_PIP_AS_PYTHON_DEPENDENCY=true", "CONDA_PREFIX", "CONDA_SUBDIR", NULL);
     return process;
 }
 
 /* A pin limits a package without asking for it. */
-static struct list list_pins(const struct solve *solve, const struct list *steering)
+static struct texts list_pins(const struct solve *solve, const struct texts *steering)
 {
     struct arena *arena = solve->arena;
-    struct list pins = { 0 };
-    for (size_t i = 0; i < solve->kept.count; i++) {
-        const struct locked_package *package = solve->kept.items[i];
+    struct texts pins = { 0 };
+    LIST_EACH (package, &solve->kept) {
         const char *build = strrchr(package->file, '-');
         if (package->kind != LOCK_CONDA || !build || names_project(arena, steering, package->name))
             continue;
@@ -136,7 +134,7 @@ static struct list list_pins(const struct solve *solve, const struct list *steer
         size_t length = strlen(build) - strlen(text_ends(build, ".conda")     ? ".conda"
                                                : text_ends(build, ".tar.bz2") ? ".tar.bz2"
                                                                               : "");
-        list_add(arena, &pins,
+        LIST_ADD(arena, &pins,
                  arena_format(arena, "%s ==%s %.*s", package->name, package->version, (int)length,
                               build));
     }
@@ -145,19 +143,18 @@ static struct list list_pins(const struct solve *solve, const struct list *steer
 
 /* micromamba has no soft preferences, so the pins that it blames are dropped; all, if it names
  * none. */
-static struct list pins_not_blamed(struct arena *arena, const struct list *pins,
-                                   const char *complaint)
+static struct texts pins_not_blamed(struct arena *arena, const struct texts *pins,
+                                    const char *complaint)
 {
-    struct list rest = { 0 };
-    for (size_t i = 0; i < pins->count; i++) {
-        const char *pin = pins->items[i];
+    struct texts rest = { 0 };
+    LIST_EACH (pin, pins) {
         if (!strstr(complaint, arena_format(arena, "pin on %.*s ", (int)strcspn(pin, " "), pin)))
-            list_add(arena, &rest, pin);
+            LIST_ADD(arena, &rest, pin);
     }
-    return rest.count < pins->count ? rest : (struct list){ 0 };
+    return rest.count < pins->count ? rest : (struct texts){ 0 };
 }
 
-static int run_micromamba(struct solve *solve, const struct list *pins, struct json **answer,
+static int run_micromamba(struct solve *solve, const struct texts *pins, struct json **answer,
                           struct error *err)
 {
     struct process process = describe_run(solve, pins);
@@ -173,30 +170,30 @@ static int run_micromamba(struct solve *solve, const struct list *pins, struct j
     return result;
 }
 
-int solve_conda(struct solve *solve, const struct list *steering, struct list *files,
+int solve_conda(struct solve *solve, const struct texts *steering, struct locked_packages *files,
                 struct error *err)
 {
     struct arena *arena = solve->arena;
-    log_line("Solving %s with micromamba", list_join(arena, &solve->recipe->conda, ", "));
-    struct list kept = list_pins(solve, steering), limits = *steering;
+    log_line("Solving %s with micromamba", texts_join(arena, &solve->recipe->conda, ", "));
+    struct texts kept = list_pins(solve, steering), limits = *steering;
     struct json *answer = NULL;
     for (int round = 1;; round++) {
-        struct list pins = { 0 };
-        list_extend(arena, &pins, &limits);
-        list_extend(arena, &pins, &kept);
+        struct texts pins = { 0 };
+        LIST_EXTEND(arena, &pins, &limits);
+        LIST_EXTEND(arena, &pins, &kept);
         if (run_micromamba(solve, &pins, &answer, err) == 0)
             break;
         /* A channel that cannot be reached is no reason to give up a pin. */
         if (pins.count == 0 || interrupt_signal() || !json_get(answer, "solver_problems"))
             return error_add_line(err,
                                   "Check the recipe's \"conda\" list, and 'tfbundle sources'.");
-        struct list *yielding = kept.count ? &kept : &limits;
+        struct texts *yielding = kept.count ? &kept : &limits;
         *yielding = pins_not_blamed(arena, yielding, round < PIN_ROUNDS ? err->message : "");
     }
     const struct json *records = json_get(json_get(answer, "actions"), "LINK");
     if (!records)
         return error_set(err, "micromamba listed no packages");
-    solve->supplied = solve->shared = (struct list){ 0 };
+    solve->supplied = solve->shared = (struct locked_packages){ 0 };
     JSON_EACH (record, records) {
         if (add_record(solve, record, files, err) < 0)
             return -1;

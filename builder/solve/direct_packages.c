@@ -15,8 +15,8 @@
 #include "store/store.h"
 
 /* `*path` is where the content lies. A file without a checksum stays out of the store. */
-static int download(const struct solve *solve, const struct locked_package *package,
-                    const char **path, struct error *err)
+static int download(const struct solve *solve, struct locked_package *package, const char **path,
+                    struct error *err)
 {
     struct fetch fetch = {
         .arena = solve->arena,
@@ -29,11 +29,11 @@ static int download(const struct solve *solve, const struct locked_package *pack
         .jobs = 1,
         .registries = solve->registries,
     };
-    struct list files = { 0 };
-    list_add(solve->arena, &files, package);
+    struct locked_packages files = { 0 };
+    LIST_ADD(solve->arena, &files, package);
     if (fetch_survey(&fetch, &files, err) < 0 || fetch_download(&fetch, &fetch.items, err) < 0)
         return -1;
-    *path = ((struct fetch_item *)fetch.items.items[0])->path;
+    *path = fetch.items.items[0]->path;
     return 0;
 }
 
@@ -75,8 +75,7 @@ static int pin_content(const struct solve *solve, struct locked_package *package
 static const struct locked_package *find_kept(const struct solve *solve,
                                               const struct locked_package *package)
 {
-    for (size_t i = 0; i < solve->kept.count; i++) {
-        const struct locked_package *kept = solve->kept.items[i];
+    LIST_EACH (kept, &solve->kept) {
         if (kept->kind == package->kind && text_equal(kept->name, package->name) &&
             text_equal(kept->version, package->version) &&
             (package->url ? text_equal(kept->url, package->url)
@@ -109,8 +108,7 @@ static int pin(const struct solve *solve, struct locked_package *package, struct
 
 int solve_direct_packages(struct solve *solve, struct error *err)
 {
-    for (size_t i = 0; i < solve->recipe->files.count; i++) {
-        const struct recipe_file *wanted = solve->recipe->files.items[i];
+    LIST_EACH (wanted, &solve->recipe->files) {
         struct locked_package *package = arena_alloc(solve->arena, sizeof(*package));
         *package = (struct locked_package){
             .kind = wanted->url ? LOCK_URL : LOCK_LOCAL,
@@ -126,7 +124,7 @@ int solve_direct_packages(struct solve *solve, struct error *err)
         if (pin(solve, package, err) < 0)
             return error_wrap(err, "pinning %s", package->file);
         if (package->sha256)
-            list_add(solve->arena, &solve->direct, package);
+            LIST_ADD(solve->arena, &solve->direct, package);
     }
     return 0;
 }
@@ -147,14 +145,13 @@ static int add_project(struct solve *solve, struct locked_package *package, cons
         package->license = pypi_license(arena, buffer_text(&metadata));
     struct pair *project = arena_alloc(arena, sizeof(*project));
     *project = (struct pair){ pypi_project(arena, name ? name : package->name), package->file };
-    list_add(arena, &solve->projects, project);
+    LIST_ADD(arena, &solve->projects, project);
     return 0;
 }
 
 int solve_direct_projects(struct solve *solve, struct error *err)
 {
-    for (size_t i = 0; i < solve->direct.count; i++) {
-        struct locked_package *package = solve->direct.items[i];
+    LIST_EACH (package, &solve->direct) {
         const struct recipe_file *wanted = recipe_find_file(solve->recipe, package->name);
         const char *path = NULL;
         if (!wanted->as && !text_ends(package->file, ".whl"))

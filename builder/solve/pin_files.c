@@ -23,13 +23,11 @@ static const struct locked_package *find_earlier(const struct solve *solve,
                                                  const struct locked_package *pin)
 {
     const char *python = lock_python_release(solve->arena, solve->lock);
-    for (size_t i = 0; i < solve->earlier.count; i++) {
-        const struct lock *lock = solve->earlier.items[i];
+    LIST_EACH (lock, &solve->earlier) {
         if (!text_equal(lock_python_release(solve->arena, lock), python) ||
             version_compare(lock->glibc, solve->lock->glibc) > 0)
             continue;
-        for (size_t j = 0; j < lock->packages.count; j++) {
-            const struct locked_package *package = lock->packages.items[j];
+        LIST_EACH (package, &lock->packages) {
             if (package->kind == pin->kind && text_equal(package->name, pin->name) &&
                 text_equal(package->version, pin->version))
                 return package;
@@ -39,48 +37,46 @@ static const struct locked_package *find_earlier(const struct solve *solve,
 }
 
 /* pip wants every platform tag spelt out, best first. */
-static void add_target(struct solve *solve, struct list *argv)
+static void add_target(struct solve *solve, struct texts *argv)
 {
     struct arena *arena = solve->arena;
-    struct list release = list_split(arena, lock_python_release(arena, solve->lock), ".");
+    struct texts release = texts_split(arena, lock_python_release(arena, solve->lock), ".");
     const char *python = lock_python(solve->lock)->version;
-    list_add_all(
+    texts_add_all(
         arena, argv, "--implementation", "cp", "--python-version", python, "--abi",
-        arena_format(arena, "cp%s%s", list_join(arena, &release, ""), pypi_abi_suffix(python)),
+        arena_format(arena, "cp%s%s", texts_join(arena, &release, ""), pypi_abi_suffix(python)),
         NULL);
     for (long minor = strtol(strchr(solve->lock->glibc, '.') + 1, NULL, 10); minor >= 5; minor--) {
         const char *alias = minor == 17 ? "2014" : minor == 12 ? "2010" : minor == 5 ? "1" : NULL;
-        list_add(arena, argv, arena_format(arena, "--platform=manylinux_2_%ld_x86_64", minor));
+        LIST_ADD(arena, argv, arena_format(arena, "--platform=manylinux_2_%ld_x86_64", minor));
         if (alias)
-            list_add(arena, argv, arena_format(arena, "--platform=manylinux%s_x86_64", alias));
+            LIST_ADD(arena, argv, arena_format(arena, "--platform=manylinux%s_x86_64", alias));
     }
-    list_add(arena, argv, "--platform=linux_x86_64");
+    LIST_ADD(arena, argv, "--platform=linux_x86_64");
 }
 
-static int download(struct solve *solve, const struct list *pins, const char *folder,
+static int download(struct solve *solve, const struct locked_packages *pins, const char *folder,
                     struct error *err)
 {
     struct arena *arena = solve->arena;
     const struct registries *registries = &solve->registries;
     struct process process = { .folder = solve->scratch };
-    list_extend(arena, &process.argv, &solve->solvers.pip);
-    list_add_all(arena, &process.argv, "download", "--quiet", "--no-deps", "--no-cache-dir",
-                 "--no-input", "--disable-pip-version-check", "--dest", folder, NULL);
+    LIST_EXTEND(arena, &process.argv, &solve->solvers.pip);
+    texts_add_all(arena, &process.argv, "download", "--quiet", "--no-deps", "--no-cache-dir",
+                  "--no-input", "--disable-pip-version-check", "--dest", folder, NULL);
     add_target(solve, &process.argv);
-    for (size_t i = 0; i < pins->count; i++) {
-        const struct locked_package *pin = pins->items[i];
-        list_add_all(arena, &process.argv,
-                     pin->kind == LOCK_SDIST ? "--no-binary" : "--only-binary", pin->name,
-                     arena_format(arena, "%s==%s", pin->name, pin->version), NULL);
-    }
-    list_add_all(arena, &process.environment, "PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL",
-                 "PIP_CONSTRAINT", "PIP_REQUIRE_VIRTUALENV=0",
-                 arena_format(arena, "TMPDIR=%s", solve->scratch), NULL);
+    LIST_EACH (pin, pins)
+        texts_add_all(arena, &process.argv,
+                      pin->kind == LOCK_SDIST ? "--no-binary" : "--only-binary", pin->name,
+                      arena_format(arena, "%s==%s", pin->name, pin->version), NULL);
+    texts_add_all(arena, &process.environment, "PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL",
+                  "PIP_CONSTRAINT", "PIP_REQUIRE_VIRTUALENV=0",
+                  arena_format(arena, "TMPDIR=%s", solve->scratch), NULL);
     if (registries->pypi.value)
-        list_add(arena, &process.environment,
+        LIST_ADD(arena, &process.environment,
                  arena_format(arena, "PIP_INDEX_URL=%s", registries->pypi.value));
     if (registries->ca_file.value)
-        list_add(arena, &process.environment,
+        LIST_ADD(arena, &process.environment,
                  arena_format(arena, "PIP_CERT=%s", registries->ca_file.value));
     log_line("Downloading %zu files with pip, into the store at %s", pins->count, solve->store);
     return process_run(arena, &process, err);
@@ -101,7 +97,7 @@ int solve_read_metadata(const char *path, struct buffer *metadata, struct error 
     return reader_walk_file(path, (struct visitor){ keep_metadata, metadata, .spare = NULL }, err);
 }
 
-static int describe_file(struct solve *solve, const char *path, const struct list *pins,
+static int describe_file(struct solve *solve, const char *path, const struct locked_packages *pins,
                          struct error *err)
 {
     struct arena *arena = solve->arena;
@@ -127,17 +123,17 @@ static int describe_file(struct solve *solve, const char *path, const struct lis
     return error_set(err, "its metadata names no project that was asked for");
 }
 
-int solve_pin_files(struct solve *solve, const struct list *pins, struct error *err)
+int solve_pin_files(struct solve *solve, const struct locked_packages *pins, struct error *err)
 {
     struct arena *arena = solve->arena;
-    struct list unknown = { 0 }, names = { 0 };
-    for (size_t i = 0; i < pins->count; i++) {
-        struct locked_package *pin = pins->items[i];
+    struct locked_packages unknown = { 0 };
+    struct texts names = { 0 };
+    LIST_EACH (pin, pins) {
         const struct locked_package *earlier = find_earlier(solve, pin);
         if (earlier)
             *pin = *earlier;
         else
-            list_add(arena, &unknown, pin);
+            LIST_ADD(arena, &unknown, pin);
         if (!earlier && pin->kind == LOCK_SDIST)
             log_line("  %s %s has no wheel for this target. Its source archive is taken, and must "
                      "build without a compiler",
@@ -148,13 +144,12 @@ int solve_pin_files(struct solve *solve, const struct list *pins, struct error *
     const char *folder = arena_format(arena, "%s/files", solve->scratch);
     if (download(solve, &unknown, folder, err) < 0 || folder_list(arena, folder, &names, err) < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = arena_format(arena, "%s/%s", folder, (char *)names.items[i]);
+    LIST_EACH (name, &names) {
+        const char *path = arena_format(arena, "%s/%s", folder, name);
         if (describe_file(solve, path, &unknown, err) < 0)
             return error_wrap(err, "%s", path_base(path));
     }
-    for (size_t i = 0; i < unknown.count; i++) {
-        const struct locked_package *pin = unknown.items[i];
+    LIST_EACH (pin, &unknown) {
         if (!pin->file)
             return error_set(err, "pip saved no file for %s %s", pin->name, pin->version);
     }

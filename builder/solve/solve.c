@@ -15,8 +15,7 @@ enum {
 
 bool solve_omits(const struct solve *solve, const char *name)
 {
-    for (size_t i = 0; i < solve->recipe->omit.count; i++) {
-        const struct pair *pair = solve->recipe->omit.items[i];
+    LIST_EACH (pair, &solve->recipe->omit) {
         if (text_equal(pypi_project(solve->arena, pair->key), pypi_project(solve->arena, name)))
             return true;
     }
@@ -30,12 +29,12 @@ static int compare_files(const void *left, const void *right)
 }
 
 /* `fetch` and `--from` keep all files in one flat folder. */
-static int check_file_names(struct arena *arena, const struct list *files, struct error *err)
+static int check_file_names(struct arena *arena, const struct locked_packages *files,
+                            struct error *err)
 {
     struct map seen = { 0 };
-    for (size_t i = 0; i < files->count; i++) {
-        const struct locked_package *package = files->items[i],
-                                    *other = map_get(&seen, package->file);
+    LIST_EACH (package, files) {
+        const struct locked_package *other = map_get(&seen, package->file);
         if (other)
             return error_set(err,
                              "%s and %s both come as a file named '%s'; keep one, or rename it",
@@ -45,22 +44,21 @@ static int check_file_names(struct arena *arena, const struct list *files, struc
     return 0;
 }
 
-static int solve_conda_half(struct solve *solve, const struct list *steering, struct error *err)
+static int solve_conda_half(struct solve *solve, const struct texts *steering, struct error *err)
 {
-    solve->lock->packages = (struct list){ 0 };
+    solve->lock->packages = (struct locked_packages){ 0 };
     return solve->recipe->conda.count ? solve_conda(solve, steering, &solve->lock->packages, err)
                                       : 0;
 }
 
 /* Adds a limit for each project on whose release conda and uv disagree; with a `complaint`, only
  * for those that it names. True if any is new. */
-static bool steer(const struct solve *solve, const struct list *pins, const char *complaint,
-                  struct list *steering)
+static bool steer(const struct solve *solve, const struct locked_packages *pins,
+                  const char *complaint, struct texts *steering)
 {
     struct arena *arena = solve->arena;
     size_t before = steering->count;
-    for (size_t i = 0; i < solve->shared.count; i++) {
-        const struct locked_package *package = solve->shared.items[i];
+    LIST_EACH (package, &solve->shared) {
         const struct locked_package *pin =
             lock_find(&(struct lock){ .packages = *pins }, solve_project_of(arena, package));
         if (!pin || (complaint && !strstr(complaint, arena_format(arena, "%s==", pin->name))))
@@ -73,17 +71,17 @@ static bool steer(const struct solve *solve, const struct list *pins, const char
                          version_part(pin->version, 1) + too_new, too_new ? ".0a0" : "");
         if (!version_range_holds((struct version_range){ pin->version, pin->version },
                                  package->version) &&
-            !list_has(steering, limit))
-            list_add(arena, steering, limit);
+            !texts_have(steering, limit))
+            LIST_ADD(arena, steering, limit);
     }
     return steering->count > before;
 }
 
 /* conda goes first and knows nothing of the wheels, so it may choose a numpy that the framework
  * refuses. It is then asked again, for the releases that uv would choose by itself. */
-static int solve_both_halves(struct solve *solve, struct list *pins, struct error *err)
+static int solve_both_halves(struct solve *solve, struct locked_packages *pins, struct error *err)
 {
-    struct list steering = { 0 };
+    struct texts steering = { 0 };
     for (int round = 0;; round++) {
         if (solve_conda_half(solve, &steering, err) < 0)
             return -1;
@@ -91,7 +89,7 @@ static int solve_both_halves(struct solve *solve, struct list *pins, struct erro
             return 0;
         int result = solve_pypi(solve, true, pins, err);
         const char *complaint = result < 0 ? arena_copy(solve->arena, err->message) : NULL;
-        struct list alone = { 0 };
+        struct locked_packages alone = { 0 };
         if (round == STEERING_ROUNDS || interrupt_signal() ||
             (result < 0 &&
              (solve->supplied.count == 0 || solve_pypi(solve, false, &alone, err) < 0)))
@@ -99,22 +97,22 @@ static int solve_both_halves(struct solve *solve, struct list *pins, struct erro
         if (!steer(solve, complaint ? &alone : pins, complaint, &steering))
             return result;
         log_line("Asking micromamba for what the wheels need: %s",
-                 list_join(solve->arena, &steering, ", "));
+                 texts_join(solve->arena, &steering, ", "));
     }
 }
 
 static int solve_files(struct solve *solve, struct error *err)
 {
-    struct list pins = { 0 }, *files = &solve->lock->packages;
+    struct locked_packages pins = { 0 }, *files = &solve->lock->packages;
     if (solve_both_halves(solve, &pins, err) < 0)
         return -1;
-    list_extend(solve->arena, files, &pins);
-    list_extend(solve->arena, files, &solve->direct);
+    LIST_EXTEND(solve->arena, files, &pins);
+    LIST_EXTEND(solve->arena, files, &solve->direct);
     /* Before gigabytes are downloaded. */
     if (solve_check_stack(solve->recipe, solve->lock, err) < 0 ||
         solve_pin_files(solve, &pins, err) < 0)
         return -1;
-    list_sort(files, compare_files);
+    list_sort(&files->untyped, compare_files);
     return check_file_names(solve->arena, files, err);
 }
 

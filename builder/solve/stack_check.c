@@ -36,8 +36,7 @@ static int check_files(struct arena *arena, const struct stack *stack, const str
 {
     const char *wanted = version_range_text(arena, stack->cuda), *claimed = recipe->cuda;
     bool has_cuda = false;
-    for (size_t i = 0; i < lock->packages.count; i++) {
-        const struct locked_package *package = lock->packages.items[i];
+    LIST_EACH (package, &lock->packages) {
         const char *found =
             arena_format(arena, "the recipe brings %s %s", package->name, package->version);
         if (is_cudnn(package) && !version_range_holds(stack->cudnn, package->version))
@@ -65,7 +64,7 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
     auto_arena struct arena *arena = arena_new();
     const char *name = NULL;
     const struct locked_package *framework = lock_framework(lock, &name);
-    struct list stacks = { 0 };
+    struct stacks stacks = { 0 };
     /* conda-forge's builds state their own needs, and the table knows only the official wheels. */
     if (!framework || framework->kind == LOCK_CONDA)
         return 0;

@@ -27,7 +27,7 @@ static void close_stage(void *context)
     free(stage);
 }
 
-int stage_create(struct arena *arena, const char *root, const struct list *exclude,
+int stage_create(struct arena *arena, const char *root, const struct texts *exclude,
                  struct stage **out, struct error *err)
 {
     int fd =

@@ -10,8 +10,8 @@
 
 struct stage_owner {
     const char *name;
-    size_t rank;        /* where packages share a file, the lowest rank owns it */
-    struct list *added; /* gets each new entry; or NULL */
+    size_t rank;                 /* where packages share a file, the lowest rank owns it */
+    struct stage_entries *added; /* gets each new entry; or NULL */
 };
 
 struct stage_entry {
@@ -27,12 +27,13 @@ struct stage_entry {
     const char *disk_path; /* private: differs from `path` while another package holds that */
     bool is_shared;        /* private: its inode has another name */
 };
+DEFINE_LIST(stage_entries, struct stage_entry *);
 
 struct stage;
 
 /* Creates the folder `root`. Paths that match an `exclude` pattern are silently left out, except
  * those of rank 0, which is tfbundle itself, and those in share/tfbundle/. */
-int stage_create(struct arena *arena, const char *root, const struct list *exclude,
+int stage_create(struct arena *arena, const char *root, const struct texts *exclude,
                  struct stage **out, struct error *err);
 
 /* For an empty stage that others will use: its files will be read-only, and all will belong to
@@ -78,7 +79,7 @@ const char *stage_resolve(const struct stage *stage, struct arena *arena, const 
 /* The file that `path` leads to, or NULL. */
 struct stage_entry *stage_follow(const struct stage *stage, const char *path);
 /* Every file and link, sorted by path. */
-struct list stage_entries(const struct stage *stage, struct arena *arena);
+struct stage_entries stage_entries(const struct stage *stage, struct arena *arena);
 
 /* 1 if both are equal files or equal links, 0 if not, or -1. */
 int stage_compare(struct stage *stage, const struct stage_entry *first,
@@ -89,7 +90,7 @@ int stage_settle(struct stage *stage, struct error *err);
 bool stage_lacks_hash(const struct stage_entry *entry);
 /* These two read a file unless its size and digest are known. */
 int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err);
-int stage_hash_all(struct stage *stage, struct spare_threads *spare, const struct list *entries,
-                   struct error *err);
+int stage_hash_all(struct stage *stage, struct spare_threads *spare,
+                   const struct stage_entries *entries, struct error *err);
 /* Settles, then hashes every file that is new or was changed. */
 int stage_seal(struct stage *stage, size_t jobs, struct error *err);

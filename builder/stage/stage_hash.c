@@ -29,22 +29,23 @@ static int note_digest(void *stage, void *item, const struct digest *digest, uin
     return 0;
 }
 
-int stage_hash_all(struct stage *stage, struct spare_threads *spare, const struct list *entries,
-                   struct error *err)
+int stage_hash_all(struct stage *stage, struct spare_threads *spare,
+                   const struct stage_entries *entries, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list lacking = { 0 };
-    for (size_t i = 0; i < entries->count; i++) {
-        if (stage_lacks_hash(entries->items[i]))
-            list_add(arena, &lacking, entries->items[i]);
+    struct stage_entries lacking = { 0 };
+    LIST_EACH (entry, entries) {
+        if (stage_lacks_hash(entry))
+            LIST_ADD(arena, &lacking, entry);
     }
-    return hash_batch_run(
-        spare, &lacking, (struct hash_batch){ size_of_entry, open_entry, note_digest, stage }, err);
+    return hash_batch_run(spare, &lacking.untyped,
+                          (struct hash_batch){ size_of_entry, open_entry, note_digest, stage },
+                          err);
 }
 
 int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err)
 {
-    struct list one = { (void *[]){ entry, NULL }, .count = 1 };
+    struct stage_entries one = { .items = (struct stage_entry *[]){ entry, NULL }, .count = 1 };
     return stage_lacks_hash(entry) ? stage_hash_all(stage, &(struct spare_threads){ 0 }, &one, err)
                                    : 0;
 }
@@ -54,6 +55,6 @@ int stage_seal(struct stage *stage, size_t jobs, struct error *err)
     if (stage_settle(stage, err) < 0)
         return -1;
     auto_arena struct arena *arena = arena_new();
-    struct list entries = stage_entries(stage, arena);
+    struct stage_entries entries = stage_entries(stage, arena);
     return stage_hash_all(stage, &(struct spare_threads){ (int)jobs - 1 }, &entries, err);
 }

@@ -34,14 +34,14 @@ static int claim_locked(struct stage *stage, struct stage_entry *entry, struct e
     }
     if (stage_find(stage, entry->path)) {
         entry->disk_path = arena_format(stage->arena, ".rival-%zu", stage->duplicates.count);
-        list_add(stage->arena, &stage->duplicates, entry);
+        LIST_ADD(stage->arena, &stage->duplicates, entry);
     } else {
         entry->disk_path = entry->path;
-        list_add(stage->arena, &stage->entries, entry);
+        LIST_ADD(stage->arena, &stage->entries, entry);
         map_put(stage->arena, &stage->files, entry->path, entry);
     }
     if (entry->owner->added)
-        list_add(stage->arena, entry->owner->added, entry);
+        LIST_ADD(stage->arena, entry->owner->added, entry);
     return 0;
 }
 
@@ -98,15 +98,14 @@ static int compare_paths(const void *left, const void *right)
                   ((const struct stage_entry *)right)->path);
 }
 
-struct list stage_entries(const struct stage *stage, struct arena *arena)
+struct stage_entries stage_entries(const struct stage *stage, struct arena *arena)
 {
-    struct list entries = { 0 };
-    for (size_t i = 0; i < stage->entries.count; i++) {
-        const struct stage_entry *entry = stage->entries.items[i];
+    struct stage_entries entries = { 0 };
+    LIST_EACH (entry, &stage->entries) {
         if (stage_find(stage, entry->path) == entry)
-            list_add(arena, &entries, entry);
+            LIST_ADD(arena, &entries, entry);
     }
-    list_sort(&entries, compare_paths);
+    list_sort(&entries.untyped, compare_paths);
     return entries;
 }
 
@@ -124,7 +123,7 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
 
 /* Which of the two came first depends on timing, so the outcome must not. */
 static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
-                            struct list *conflicts, struct error *err)
+                            struct texts *conflicts, struct error *err)
 {
     struct stage_entry *holder = stage_find(stage, duplicate->path);
     int same = stage_compare(stage, holder, duplicate, err);
@@ -136,7 +135,7 @@ static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
         second = holder->owner;
     }
     if (!same)
-        list_add(stage->arena, conflicts,
+        LIST_ADD(stage->arena, conflicts,
                  arena_format(stage->arena, "  %s: %s and %s", duplicate->path, first->name,
                               second->name));
     holder->owner = first;
@@ -147,18 +146,18 @@ static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
 
 int stage_settle(struct stage *stage, struct error *err)
 {
-    struct list conflicts = { 0 };
-    for (size_t i = 0; i < stage->duplicates.count; i++) {
-        if (settle_duplicate(stage, stage->duplicates.items[i], &conflicts, err) < 0)
+    struct texts conflicts = { 0 };
+    LIST_EACH (duplicate, &stage->duplicates) {
+        if (settle_duplicate(stage, duplicate, &conflicts, err) < 0)
             return -1;
     }
-    stage->duplicates = (struct list){ 0 };
+    stage->duplicates = (struct stage_entries){ 0 };
     if (conflicts.count == 0)
         return 0;
-    list_sort_text(&conflicts);
+    texts_sort(&conflicts);
     error_set(err, "two packages put different content at the same path:");
     for (size_t i = 0; i < conflicts.count && i < LISTED_CONFLICTS; i++)
-        error_add_line(err, "%s", (char *)conflicts.items[i]);
+        error_add_line(err, "%s", conflicts.items[i]);
     if (conflicts.count > LISTED_CONFLICTS)
         error_add_line(err, "  and %zu more", conflicts.count - LISTED_CONFLICTS);
     return error_add_line(

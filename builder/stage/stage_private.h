@@ -13,14 +13,15 @@ enum {
 struct stage {
     struct arena *arena;
     int root_fd;
-    struct list exclude;
+    struct texts exclude;
     bool read_only;
     gid_t group; /* or -1 */
     pthread_mutex_t mutex;
-    struct list entries;    /* including those removed since */
-    struct list duplicates; /* second claims on a path, written aside until they are compared */
-    struct map files;       /* path to entry */
-    struct map folders;     /* path to the first entry below it */
+    struct stage_entries entries; /* including those removed since */
+    struct stage_entries
+        duplicates;     /* second claims on a path, written aside until they are compared */
+    struct map files;   /* path to entry */
+    struct map folders; /* path to the first entry below it */
     struct open_folder {
         char *path;
         int fd;

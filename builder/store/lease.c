@@ -24,19 +24,19 @@ static void end_lease(void *path)
 static bool is_being_pruned(const char *store)
 {
     auto_arena struct arena *arena = arena_new();
-    struct list prunes = temporary_list(arena, store, "prune");
-    for (size_t i = 0; i < prunes.count; i++) {
-        if (!temporary_is_stale(prunes.items[i]))
+    struct texts prunes = temporary_list(arena, store, "prune");
+    LIST_EACH (prune, &prunes) {
+        if (!temporary_is_stale(prune))
             return true;
     }
     return false;
 }
 
-int lease_take(struct arena *arena, const char *store, const struct list *names, struct error *err)
+int lease_take(struct arena *arena, const char *store, const struct texts *names, struct error *err)
 {
     auto_error struct error ignored = { 0 };
     const char *path = temporary_path(arena, arena_format(arena, "%s/lease", store));
-    const char *text = arena_format(arena, "%s\n", list_join(arena, names, "\n"));
+    const char *text = arena_format(arena, "%s\n", texts_join(arena, names, "\n"));
     if (!file_exists(path))
         temporary_sweep(store, "lease");
     auto_close int fd =
@@ -65,17 +65,16 @@ int lease_begin_prune(struct arena *arena, const char *store, const char **folde
 
 size_t lease_read(struct arena *arena, const char *store, struct map *names)
 {
-    struct list leases = temporary_list(arena, store, "lease");
+    struct texts leases = temporary_list(arena, store, "lease");
     size_t count = 0;
-    for (size_t i = 0; i < leases.count; i++) {
+    LIST_EACH (lease, &leases) {
         auto_buffer struct buffer text = { 0 };
         auto_error struct error ended = { 0 };
-        if (temporary_is_stale(leases.items[i]) ||
-            file_read(leases.items[i], LEASE_LIMIT_BYTES, &text, &ended) < 0)
+        if (temporary_is_stale(lease) || file_read(lease, LEASE_LIMIT_BYTES, &text, &ended) < 0)
             continue;
-        struct list lines = list_split(arena, buffer_text(&text), "\n");
-        for (size_t j = 0; j < lines.count; j++)
-            map_put(arena, names, lines.items[j], lines.items[j]);
+        struct texts lines = texts_split(arena, buffer_text(&text), "\n");
+        LIST_EACH (line, &lines)
+            map_put(arena, names, line, line);
         count++;
     }
     return count;

@@ -7,7 +7,8 @@
 
 /* `names` are SHA-256 sums, or "solver". The lease ends with the arena. A store that cannot be
  * written in gets none. */
-int lease_take(struct arena *arena, const char *store, const struct list *names, struct error *err);
+int lease_take(struct arena *arena, const char *store, const struct texts *names,
+               struct error *err);
 
 /* Gives a new folder, which announces the prune for as long as it keeps its name. */
 int lease_begin_prune(struct arena *arena, const char *store, const char **folder,

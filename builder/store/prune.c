@@ -18,23 +18,24 @@ struct item {
     enum store_part part;
     const char *path, *lease_name;
 };
+DEFINE_LIST(items, struct item *);
 
-static void add_item(struct arena *arena, struct list *items, struct item found)
+static void add_item(struct arena *arena, struct items *items, struct item found)
 {
-    list_add(arena, items, memcpy(arena_alloc(arena, sizeof(found)), &found, sizeof(found)));
+    LIST_ADD(arena, items, memcpy(arena_alloc(arena, sizeof(found)), &found, sizeof(found)));
 }
 
-static struct list list_items(struct arena *arena, const char *store)
+static struct items list_items(struct arena *arena, const char *store)
 {
     static const enum store_part by_hash[] = { PART_DOWNLOADS, PART_BYTECODE, PART_UNPACKED };
-    struct list items = { 0 };
+    struct items items = { 0 };
     for (size_t i = 0; i < COUNT_OF(by_hash); i++) {
         auto_error struct error absent = { 0 };
         const char *folder = arena_format(arena, "%s/%s", store, store_part_names[by_hash[i]]);
-        struct list names = { 0 };
+        struct texts names = { 0 };
         folder_list(arena, folder, &names, &absent);
-        for (size_t j = 0; j < names.count; j++) {
-            const char *name = names.items[j], *sha256 = arena_slice(arena, name, 64);
+        LIST_EACH (name, &names) {
+            const char *sha256 = arena_slice(arena, name, 64);
             bool is_partial = strstr(name, ".part");
             if (hash_is_hex(sha256) && (is_partial || !name[64] || by_hash[i] == PART_UNPACKED))
                 add_item(arena, &items,
@@ -53,22 +54,21 @@ static uint64_t size_below(const char *path)
     auto_arena struct arena *arena = arena_new();
     auto_error struct error gone = { 0 };
     struct stat status;
-    struct list names = { 0 };
+    struct texts names = { 0 };
     if (lstat(path, &status) < 0)
         return 0;
     if (!S_ISDIR(status.st_mode))
         return (uint64_t)status.st_size;
     uint64_t size = 0;
     folder_list(arena, path, &names, &gone);
-    for (size_t i = 0; i < names.count; i++)
-        size += size_below(arena_format(arena, "%s/%s", path, (char *)names.items[i]));
+    LIST_EACH (name, &names)
+        size += size_below(arena_format(arena, "%s/%s", path, name));
     return size;
 }
 
-static void count(struct store_usage *usage, const struct list *items)
+static void count(struct store_usage *usage, const struct items *items)
 {
-    for (size_t i = 0; i < items->count; i++) {
-        const struct item *item = items->items[i];
+    LIST_EACH (item, items) {
         usage->parts[item->part].count++;
         usage->parts[item->part].size_bytes += size_below(item->path);
     }
@@ -76,7 +76,7 @@ static void count(struct store_usage *usage, const struct list *items)
 
 void store_measure(struct arena *arena, const char *store, struct store_usage *found)
 {
-    struct list items = list_items(arena, store);
+    struct items items = list_items(arena, store);
     found->running = lease_read(arena, store, &(struct map){ 0 });
     count(found, &items);
 }
@@ -104,7 +104,7 @@ int store_prune(struct arena *arena, const char *store, long age_days, struct st
     removed->running = lease_read(arena, store, &used);
 
     /* Builds wait while this runs, so it only renames, and deletes afterwards. */
-    struct list items = list_items(arena, store), removing = { 0 };
+    struct items items = list_items(arena, store), removing = { 0 };
     int result = 0;
     for (size_t i = 0; result == 0 && i < items.count; i++) {
         struct item *item = items.items[i];
@@ -117,14 +117,14 @@ int store_prune(struct arena *arena, const char *store, long age_days, struct st
             continue;
         } else if (rename(item->path, aside) == 0) {
             item->path = aside;
-            list_add(arena, &removing, item);
+            LIST_ADD(arena, &removing, item);
         } else if (errno != ENOENT) {
             result = error_errno(err, "cannot remove '%s'", item->path);
         }
     }
     result |= folder_remove(announcement, err);
     count(removed, &removing);
-    for (size_t i = 0; i < removing.count; i++)
-        result |= folder_remove(((struct item *)removing.items[i])->path, err);
+    LIST_EACH (item, &removing)
+        result |= folder_remove(item->path, err);
     return result;
 }

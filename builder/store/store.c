@@ -44,13 +44,12 @@ const char *store_claim_partial(struct arena *arena, const char *path)
     const char *mine = arena_format(arena, "%s.part%s", path, temporary_tag(arena));
     auto_error struct error ignored = { 0 };
     auto_arena struct arena *scratch = arena_new();
-    struct list names = { 0 };
+    struct texts names = { 0 };
     folder_list(scratch, folder, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *tag = text_after(names.items[i], released);
+    LIST_EACH (name, &names) {
+        const char *tag = text_after(name, released);
         /* Of two builds that try this rename, one fails and starts from nothing. */
-        const char *found =
-            tag ? arena_format(scratch, "%s/%s", folder, (char *)names.items[i]) : NULL;
+        const char *found = tag ? arena_format(scratch, "%s/%s", folder, name) : NULL;
         if (found && (!*tag || temporary_tag_is_stale(tag, found)))
             rename(found, mine);
     }

@@ -34,15 +34,14 @@ static int read_value(struct project *project, const char *typed, struct error *
 static const char *name_of(const struct recipe *base, const struct project *project)
 {
     struct arena *arena = project->arena;
-    struct list projects = { 0 };
-    for (size_t i = 0; i < project->dependencies.count; i++) {
-        const char *project_name =
-            ((struct dependency *)project->dependencies.items[i])->requirement.project;
-        if (!list_has(&projects, project_name))
-            list_add(arena, &projects, project_name);
+    struct texts projects = { 0 };
+    LIST_EACH (dependency, &project->dependencies) {
+        const char *project_name = dependency->requirement.project;
+        if (!texts_have(&projects, project_name))
+            LIST_ADD(arena, &projects, project_name);
     }
-    list_sort_text(&projects);
-    const char *all = list_join(arena, &projects, "-");
+    texts_sort(&projects);
+    const char *all = texts_join(arena, &projects, "-");
     if (projects.count > NAMED_PROJECTS)
         all = arena_format(arena, "%zu-packages-%.6s", projects.count,
                            hash_bytes(all, strlen(all)).hex);
@@ -54,16 +53,16 @@ int add_packages_plan(const struct args *args, const struct recipe *base, const 
 {
     struct arena *arena = args->arena;
     struct project project = { .arena = arena };
-    const struct list *typed = &args->values[OPTION_WITH];
-    for (size_t i = 0; i < typed->count; i++) {
-        if (read_value(&project, typed->items[i], err) < 0)
+    const struct texts *typed = &args->values[OPTION_WITH];
+    LIST_EACH (value, typed) {
+        if (read_value(&project, value, err) < 0)
             return -1;
     }
     if (project_translate(&project, err) < 0)
         return -1;
     /* In a file such a line is skipped with a note, but here it is all that the user asked for. */
     if (project.left_out.count)
-        return error_set(err, "%s", list_join(arena, &project.left_out, "\n"));
+        return error_set(err, "%s", texts_join(arena, &project.left_out, "\n"));
     if (project.dependencies.count == 0)
         return error_usage(err, "--with names no package for Linux on x86-64");
     struct draft draft = { &project,

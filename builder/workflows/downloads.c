@@ -16,11 +16,10 @@ static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const c
                            struct error *err)
 {
     struct arena *arena = fetch->arena;
-    struct list items = { 0 };
-    for (size_t i = 0; i < fetch->items.count; i++) {
-        const struct fetch_item *item = fetch->items.items[i];
+    struct fetch_items items = { 0 };
+    LIST_EACH (item, &fetch->items) {
         if (item->locked->kind == LOCK_CONDA && !locked_package_is_nvidia(item->locked))
-            list_add(arena, &items, item);
+            LIST_ADD(arena, &items, item);
     }
     struct workspace workspace;
     workspace_recover(arena, beside);
@@ -46,7 +45,7 @@ static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const c
 }
 
 static int begin(const struct args *args, const struct lock *lock, struct fetch *fetch,
-                 struct list *hashes, struct error *err)
+                 struct texts *hashes, struct error *err)
 {
     struct arena *arena = args->arena;
     *fetch = (struct fetch){
@@ -55,8 +54,8 @@ static int begin(const struct args *args, const struct lock *lock, struct fetch 
         .offline = args_has(args, OPTION_OFFLINE),
         .jobs = args->jobs,
     };
-    for (size_t i = 0; i < lock->packages.count; i++)
-        list_add(arena, hashes, ((struct locked_package *)lock->packages.items[i])->sha256);
+    LIST_EACH (package, &lock->packages)
+        LIST_ADD(arena, hashes, package->sha256);
     if (store_locate(arena, args_value(args, OPTION_CACHE), &fetch->store, err) < 0 ||
         registries_load(arena, &fetch->registries, err) < 0)
         return -1;
@@ -64,8 +63,9 @@ static int begin(const struct args *args, const struct lock *lock, struct fetch 
 }
 
 /* `bundle` is the folder to be built, or NULL. `scratch` is a folder to work in. */
-static int survey(const struct args *args, const struct lock *lock, const struct list *files,
-                  struct fetch *fetch, const char *bundle, const char *scratch, struct error *err)
+static int survey(const struct args *args, const struct lock *lock,
+                  const struct locked_packages *files, struct fetch *fetch, const char *bundle,
+                  const char *scratch, struct error *err)
 {
     if (fetch_survey(fetch, files, err) < 0 ||
         plan_announce(fetch, bundle, !args_has(args, OPTION_NO_SPACE_CHECK), err) < 0)
@@ -78,7 +78,7 @@ static int survey(const struct args *args, const struct lock *lock, const struct
 int downloads_into(const struct args *args, const struct lock *lock, const char *output,
                    struct fetch *fetch, struct error *err)
 {
-    if (begin(args, lock, fetch, &(struct list){ 0 }, err) < 0)
+    if (begin(args, lock, fetch, &(struct texts){ 0 }, err) < 0)
         return -1;
     fetch->output = output;
     return survey(args, lock, &lock->packages, fetch, NULL, output, err) < 0
@@ -98,7 +98,7 @@ static bool is_unpacked(void *unpacked, const struct locked_package *package)
 }
 
 static int open_unpacked_cache(struct assembly *assembly, const char *destination,
-                               const struct list *hashes, struct error *err)
+                               const struct texts *hashes, struct error *err)
 {
     struct fetch *fetch = assembly->fetch;
     const char *store =
@@ -118,17 +118,17 @@ int downloads_for(const struct args *args, const struct workspace *workspace,
 {
     struct arena *arena = args->arena;
     struct fetch *fetch = arena_alloc(arena, sizeof(*fetch));
-    struct list hashes = { 0 }, files = { 0 };
+    struct texts hashes = { 0 };
+    struct locked_packages files = { 0 };
     assembly->arena = arena;
     assembly->fetch = fetch;
     assembly->items = &fetch->items;
     assembly->root = workspace->bundle;
     assembly->scratch = workspace->scratch;
     assembly->jobs = args->jobs;
-    for (size_t i = 0; i < assembly->lock->packages.count; i++) {
-        if (!assembly->cuda_from.count ||
-            !locked_package_is_nvidia(assembly->lock->packages.items[i]))
-            list_add(arena, &files, assembly->lock->packages.items[i]);
+    LIST_EACH (package, &assembly->lock->packages) {
+        if (!assembly->cuda_from.count || !locked_package_is_nvidia(package))
+            LIST_ADD(arena, &files, package);
     }
     if (begin(args, assembly->lock, fetch, &hashes, err) < 0 ||
         (args_has(args, OPTION_LINK) &&

@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "bundle/workspace.h"
 #include "packaging/pypi.h"
-#include "recipe/lock_changes.h"
 #include "store/lease.h"
 #include "store/store.h"
 #include "workflows/tool_prefix.h"
@@ -26,22 +25,21 @@ static struct lock *load_or_warn(struct arena *arena, const struct recipe *recip
 static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
 {
     struct arena *arena = solve->arena;
-    const struct list *ancestors = &solve->recipe->ancestors;
+    const struct recipes *ancestors = &solve->recipe->ancestors;
     struct lock *basis = NULL;
     for (size_t i = 0; i <= ancestors->count; i++) {
         const struct recipe *recipe = i ? ancestors->items[i - 1] : solve->recipe;
         struct lock *lock = load_or_warn(arena, recipe);
         if (lock)
-            list_add(arena, &solve->earlier, lock);
+            LIST_ADD(arena, &solve->earlier, lock);
         if (lock && !basis) {
             basis = lock;
             *owner = recipe;
         }
     }
-    struct list names = recipe_builtin_names(arena);
-    for (size_t i = 0; i < names.count; i++)
-        list_add_all(arena, &solve->earlier,
-                     load_or_warn(arena, &(struct recipe){ .name = names.items[i] }), NULL);
+    struct texts names = recipe_builtin_names(arena);
+    LIST_EACH (name, &names)
+        LIST_ADD(arena, &solve->earlier, load_or_warn(arena, &(struct recipe){ .name = name }));
     return basis;
 }
 
@@ -50,28 +48,28 @@ static int choose_kept(const struct args *args, const struct lock *basis, struct
                        struct error *err)
 {
     struct arena *arena = args->arena;
-    const struct list *typed = &args->values[OPTION_UPGRADE_PACKAGE];
-    struct list named = { 0 }, locked = { 0 };
-    for (size_t i = 0; i < typed->count; i++) {
-        if (!text_is_word(typed->items[i], "._-"))
+    const struct texts *typed = &args->values[OPTION_UPGRADE_PACKAGE];
+    struct texts named = { 0 }, locked = { 0 };
+    LIST_EACH (value, typed) {
+        if (!text_is_word(value, "._-"))
             return error_usage(err,
                                "--upgrade-package takes one name; a version goes into the recipe");
-        list_add(arena, &named, pypi_project(arena, typed->items[i]));
+        LIST_ADD(arena, &named, pypi_project(arena, value));
     }
     for (size_t i = 0; basis && i < basis->packages.count; i++) {
-        const struct locked_package *package = basis->packages.items[i];
+        struct locked_package *package = basis->packages.items[i];
         const char *project = pypi_project(arena, package->name);
-        list_add(arena, &locked, project);
-        if (!list_has(&named, project) &&
+        LIST_ADD(arena, &locked, project);
+        if (!texts_have(&named, project) &&
             (!args_has(args, OPTION_UPGRADE) || locked_package_is_direct(package)))
-            list_add(arena, &solve->kept, package);
+            LIST_ADD(arena, &solve->kept, package);
     }
     for (size_t i = 0; i < named.count; i++) {
-        if (!list_has(&locked, named.items[i]))
+        if (!texts_have(&locked, named.items[i]))
             return error_set(err,
                              "--upgrade-package: the lock holds no '%s'%s; to add a package, "
                              "name it in the recipe",
-                             (char *)typed->items[i], text_suggest(arena, named.items[i], &locked));
+                             typed->items[i], text_suggest(arena, named.items[i], &locked));
     }
     return 0;
 }
@@ -82,10 +80,10 @@ static bool is_still_right(const struct args *args, const struct solve *solve,
     if (args_has(args, OPTION_UPGRADE) || args_has(args, OPTION_UPGRADE_PACKAGE) ||
         !text_equal(lock->recipe_sha256, recipe_digest(args->arena, solve->recipe)))
         return false;
-    struct list changes =
+    struct lock_changes changes =
         lock_changes(args->arena, lock, &(struct lock){ .packages = solve->direct });
-    for (size_t i = 0; i < changes.count; i++) {
-        if (((struct lock_change *)changes.items[i])->new)
+    LIST_EACH (change, &changes) {
+        if (change->new)
             return false;
     }
     return true;
@@ -134,7 +132,7 @@ int locking_solve(const struct args *args, const struct recipe *recipe, struct l
     if (workspace_create(arena, beside, &workspace, err) < 0)
         return error_add_line(err, "Choose another store with --cache DIR.");
     solve.scratch = workspace.scratch;
-    struct list used = list_split(arena, "solver", " ");
+    struct texts used = texts_split(arena, "solver", " ");
     int result = lease_take(arena, solve.store, &used, err) < 0
                      ? -1
                      : solve_in_scratch(args, &solve, owner == recipe ? basis : NULL, err);

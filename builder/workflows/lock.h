@@ -2,13 +2,13 @@
 #pragma once
 
 #include "cli/command.h"
-#include "recipe/lock.h"
+#include "recipe/lock_changes.h"
 
 struct locking {
     struct lock *lock;
-    const char *basis;   /* the recipe whose lock gave the pins, or NULL */
-    struct list changes; /* of struct lock_change, from that lock */
-    bool unchanged;      /* the recipe's own lock held all this already */
+    const char *basis;           /* the recipe whose lock gave the pins, or NULL */
+    struct lock_changes changes; /* of struct lock_change, from that lock */
+    bool unchanged;              /* the recipe's own lock held all this already */
 };
 
 /* Writes nothing but the store. Runs no solver if the lock is still right. */

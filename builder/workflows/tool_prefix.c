@@ -19,7 +19,7 @@ static bool is_usable(struct arena *arena, const char *program, const char *olde
 {
     auto_error struct error ignored = { 0 };
     struct process process = { .limit_seconds = ASK_SECONDS };
-    list_add_all(arena, &process.argv, program, "--version", NULL);
+    texts_add_all(arena, &process.argv, program, "--version", NULL);
     return process_run(arena, &process, &ignored) == 0 &&
            version_compare(process.output + strcspn(process.output, "0123456789"), oldest) >= 0;
 }
@@ -89,8 +89,8 @@ static int provide_uv(const struct args *args, struct solve *solve, struct error
         return -1;
     solvers->uv = arena_format(arena, "%s/bin/uv", root);
     solvers->python = arena_format(arena, "%s/bin/python", root);
-    solvers->pip = (struct list){ 0 };
-    list_add_all(arena, &solvers->pip, solvers->python, "-m", "pip", NULL);
+    solvers->pip = (struct texts){ 0 };
+    texts_add_all(arena, &solvers->pip, solvers->python, "-m", "pip", NULL);
     registries_ask_bundled_pip(arena, &solve->registries, solvers->python);
     return 0;
 }

@@ -108,8 +108,8 @@ static void fuzz_fatbin(struct arena *arena, struct bytes input)
             elf_file_set_rpath(elf, fd, "", &err);
     }
     REQUIRE(lseek(fd, 0, SEEK_END) == (off_t)input.size);
-    for (size_t i = 0; i < targets.sass.count; i++)
-        REQUIRE(text_is_word(targets.sass.items[i], ""));
+    LIST_EACH (sas, &targets.sass)
+        REQUIRE(text_is_word(sas, ""));
 }
 
 /* What servers and packages say: index pages, addresses, metadata and lists of placeholders. */
@@ -125,16 +125,16 @@ static void fuzz_index(struct arena *arena, struct bytes input)
     REQUIRE(!url || strstr(input.data, "secret") || !strstr(url_redact(arena, url), "secret"));
     url_redact(arena, input.data);
     pypi_license(arena, input.data);
-    struct list projects = list_split(arena, "b", " "),
-                lines = pypi_command_lines(arena, input.data);
+    struct texts projects = texts_split(arena, "b", " "),
+                 lines = pypi_command_lines(arena, input.data);
     pypi_drop_requirements(input.data, &projects, &out);
-    for (size_t i = 0; i < lines.count; i++) {
+    LIST_EACH (line, &lines) {
         struct entry_point point;
-        if (pypi_entry_point(arena, lines.items[i], &point, &err) == 0)
+        if (pypi_entry_point(arena, line, &point, &err) == 0)
             REQUIRE(!strchr(point.name, '/') && text_is_word(point.module, "._"));
     }
     placeholder_parse_has_prefix(arena, input.data);
-    placeholder_parse_paths(arena, input, &(struct list){ 0 }, &err);
+    placeholder_parse_paths(arena, input, &(struct placeholders){ 0 }, &err);
     unpacked_index_parse(arena, input.data, &(struct unpacked_index){ 0 });
 }
 

@@ -114,7 +114,8 @@ class Together(InterruptionCase):
             self.assertEqual(-signal.SIGINT, process.wait(30))
         self.wait_for(lambda: not faults.hidden_in(self.folder))
         self.build()
-        self.assertEqual("bytes=100000-", self.server.requests[-1][1]["Range"])
+        ranges = [headers["Range"] for path, headers in self.server.requests if "big" in path]
+        self.assertEqual("bytes=100000-", ranges[-1])
 
     def test_eight_builds_share_one_store(self):
         def build(number):
