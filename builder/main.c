@@ -8,9 +8,8 @@
 
 #include "base/http.h"
 #include "base/interrupt.h"
-#include "cli/command.h"
+#include "commands/table.h"
 #include "formats/elf_file.h"
-#include "formats/json.h"
 #include "version.h"
 
 enum {
@@ -91,18 +90,14 @@ static void add_disk_remedy(struct error *err)
     }
 }
 
-static void report(const struct args *args, const struct command *command, const struct error *err)
+static void print_json(const struct args *args, const struct error *failure)
 {
-    fprintf(stderr, "tfbundle: %s\n", err->message);
-    if (err->usage)
-        fprintf(stderr, "See 'tfbundle %s%s--help'.\n", command ? command->name : "",
-                command ? " " : "");
-    if (!args_has(args, OPTION_JSON) || *args->printed_result)
-        return;
     struct json *result = json_new(args->arena);
-    json_add_bool(result, "ok", false);
-    json_add_text(result, "error", err->message);
-    args_print_json(args, result);
+    json_add_bool(result, "ok", !failure);
+    json_add_text(result, "error", failure ? failure->message : NULL);
+    JSON_EACH (member, args->result)
+        json_add_copy(result, json_key(member), member);
+    fputs(json_print(args->arena, result), stdout);
 }
 
 int main(int argc, char **argv)
@@ -110,18 +105,23 @@ int main(int argc, char **argv)
     prepare_process();
     auto_arena struct arena *arena = arena_new();
     auto_error struct error err = { 0 };
-    bool printed_result = false;
-    struct args args = { .arena = arena, .printed_result = &printed_result };
+    struct args args = { .arena = arena, .result = json_new(arena) };
     const struct command *command = NULL;
     int result = dispatch(argv + (argc > 0), &args, &command, &err);
+    if (result < 0)
+        add_disk_remedy(&err);
+    if (args_has(&args, OPTION_JSON) && (result < 0 || !args_has(&args, OPTION_HELP)))
+        print_json(&args, result < 0 ? &err : NULL);
     if (fflush(stdout) != 0 && result == 0)
         result = error_errno(&err, "cannot write the result");
     if (result == 0)
         return EXIT_SUCCESS;
-    add_disk_remedy(&err);
-    report(&args, command, &err);
-    /* Dying of the signal tells a calling shell to stop its loop too. */
-    if (interrupt_signal() && fflush(stdout) == 0) {
+    fprintf(stderr, "tfbundle: %s\n", err.message);
+    if (err.usage)
+        fprintf(stderr, "See 'tfbundle %s%s--help'.\n", command ? command->name : "",
+                command ? " " : "");
+    /* A shell stops its loop only if the command died of the signal. */
+    if (interrupt_signal()) {
         arena_free(&arena);
         raise(interrupt_signal());
     }

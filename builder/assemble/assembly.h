@@ -36,6 +36,7 @@ struct assembly {
     const char *root;                /* the folder to create */
     const char *scratch;             /* an existing folder for temporary files */
     size_t jobs;
+    bool link; /* The caller opens `unpacked` if this is set. */
     bool bytecode;
     bool dev; /* keep the headers */
 
@@ -53,7 +54,6 @@ struct assembly {
 int assembly_lay_out(struct assembly *assembly, struct error *err);
 /* Bytecode, source archives, hashes and RECORD files. */
 int assembly_finish(struct assembly *assembly, struct error *err);
-bool assembly_is_sdist(const struct assembly *assembly, const struct locked_package *package);
-struct tally assembly_left_out(const struct assembly *assembly);
+
 /* Runs the staged Python with a clean environment. The caller adds arguments. */
 struct process assembly_python(const struct assembly *assembly);

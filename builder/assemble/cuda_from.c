@@ -4,7 +4,6 @@
 #include "assemble/steps.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "tables/nvidia.h"
 
 struct copying {
     struct assembly *assembly;
@@ -23,24 +22,10 @@ static bool is_ptxas(const char *name)
 }
 
 /* Stubs stand in folders of their own, which are not listed. A NULL `to` is the licence folder. */
-static const struct rule {
+struct rule {
     const char *from;
     bool (*wanted)(const char *name);
     const char *to;
-} rules[] = {
-    { "lib64", library_is_gpu, "lib" },
-    { "targets/x86_64-linux/lib", library_is_gpu, "lib" },
-    { "lib/x86_64-linux-gnu", library_is_gpu, "lib" },
-    { "lib", library_is_gpu, "lib" },
-    { "cuda/lib64", library_is_gpu, "lib" },
-    { "extras/CUPTI/lib64", library_is_gpu, "lib" },
-    { "nvvm/lib64", library_is_gpu, "lib" },
-    { ".", library_is_gpu, "lib" },
-    { "nvvm/libdevice", is_libdevice, "nvvm/libdevice" },
-    { "lib", is_libdevice, "nvvm/libdevice" },
-    { "bin", is_ptxas, "bin" },
-    { ".", package_is_license, NULL },
-    { "doc", package_is_license, NULL },
 };
 
 /* Links are followed and made anew, because the bundle must not point back at the site. */
@@ -77,16 +62,31 @@ static int copy_file(struct copying *copying, const struct rule *rule, const cha
                           err);
 }
 
-int cuda_from_copy(struct assembly *assembly, const char *folder, struct error *err)
+static int copy_folder(struct assembly *assembly, const char *folder, size_t number,
+                       struct error *err)
 {
     struct arena *arena = assembly->arena;
     struct package *package = arena_alloc(arena, sizeof(*package));
-    size_t number = 1;
-    while (number < assembly->cuda_from.count && assembly->cuda_from.items[number - 1] != folder)
-        number++;
+
     package->owner = (struct stage_owner){ arena_format(arena, "cuda-from-%zu", number),
                                            .rank = assembly->packages.count + number };
     struct copying copying = { .assembly = assembly, .package = package };
+    const struct platform *platform = assembly->recipe->platform;
+    const struct rule rules[] = {
+        { "lib64", library_is_gpu, "lib" },
+        { arena_format(arena, "targets/%s/lib", platform->cuda_target), library_is_gpu, "lib" },
+        { arena_format(arena, "lib/%s", platform->multiarch), library_is_gpu, "lib" },
+        { "lib", library_is_gpu, "lib" },
+        { "cuda/lib64", library_is_gpu, "lib" },
+        { "extras/CUPTI/lib64", library_is_gpu, "lib" },
+        { "nvvm/lib64", library_is_gpu, "lib" },
+        { ".", library_is_gpu, "lib" },
+        { "nvvm/libdevice", is_libdevice, "nvvm/libdevice" },
+        { "lib", is_libdevice, "nvvm/libdevice" },
+        { "bin", is_ptxas, "bin" },
+        { ".", package_is_license, NULL },
+        { "doc", package_is_license, NULL },
+    };
     bool found = false;
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         const char *from = arena_format(arena, "%s/%s", folder, rule->from);
@@ -105,5 +105,14 @@ int cuda_from_copy(struct assembly *assembly, const char *folder, struct error *
     if (!found)
         return error_set(
             err, "it holds no CUDA or cuDNN library; name the folder that has lib64/ in it");
+    return 0;
+}
+
+int cuda_from_copy(struct assembly *assembly, struct error *err)
+{
+    for (size_t i = 0; i < assembly->cuda_from.count; i++) {
+        if (copy_folder(assembly, assembly->cuda_from.items[i], i + 1, err) < 0)
+            return error_wrap(err, "--cuda-from '%s'", assembly->cuda_from.items[i]);
+    }
     return 0;
 }

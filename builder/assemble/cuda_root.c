@@ -3,7 +3,6 @@
 
 #include "assemble/steps.h"
 #include "base/path.h"
-#include "tables/nvidia.h"
 
 /* Links `path` to the file unless something is there already. */
 static int offer_link(struct assembly *assembly, const char *path, const struct stage_entry *file,

@@ -19,15 +19,17 @@ struct round {
     uint64_t largest_unhashed_bytes;
 };
 
+/* A source archive has been built into a wheel by now. */
 static int unpack(struct assembly *assembly, struct package *package, struct error *err)
 {
-    const struct locked_package *file = package->locked;
-    if (file->kind == LOCK_CONDA)
+    switch (locked_package_content(package->locked, assembly->recipe)) {
+    case CONTENT_CONDA:
         return conda_install(assembly, package, err);
-    if (locked_package_is_direct(file) && !text_ends(file->file, ".whl") &&
-        !assembly_is_sdist(assembly, file))
+    case CONTENT_ARCHIVE:
         return tarball_install(assembly, package, err);
-    return wheel_install(assembly, package, err);
+    default:
+        return wheel_install(assembly, package, err);
+    }
 }
 
 /* Libraries are edited now, while other packages are still coming. */
@@ -51,7 +53,7 @@ static int install_ready(struct round *round, size_t index, struct error *err)
     struct assembly *assembly = round->assembly;
     struct package *package = assembly->packages.items[index];
     package->archive = assembly->items->items[index]->path;
-    if (assembly_is_sdist(assembly, package->locked))
+    if (locked_package_content(package->locked, assembly->recipe) == CONTENT_SOURCE)
         return 0;
     if (interrupt_check(err) < 0 || install_package(assembly, package, err) < 0)
         return -1;

@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "parallel/pool.h"
-#include "tables/nvidia.h"
 
 /* Keeps the entries that start at the file's own folder and stay inside the bundle. */
 static const char *confine(struct arena *arena, const char *path, const char *run_path)
@@ -43,7 +42,7 @@ static int scan_entry(void *context, void *item, struct error *err)
     if (fd < 0)
         return -1;
     errno = 0;
-    if (elf_file_read(assembly->arena, fd, &entry->elf, err) == 0 &&
+    if (elf_file_read(assembly->arena, assembly->recipe->platform, fd, &entry->elf, err) == 0 &&
         confine_run_path(assembly, entry, err) == 0)
         return 0;
     error_wrap(err, "'%s' of %s", entry->path, entry->owner->name);
@@ -60,7 +59,7 @@ int libraries_scan_added(struct assembly *assembly, const struct package *packag
 
 static void note_driver_users(struct assembly *assembly, const struct stage_entry *entry)
 {
-    const char *rest = text_after(entry->path, assembly->site_packages);
+    const char *rest = assembly->python ? text_after(entry->path, assembly->site_packages) : NULL;
     if (!rest || !entry->elf || !texts_have(&entry->elf->needed, "libcuda.so.1"))
         return;
     const char *module = arena_slice(assembly->arena, rest + 1, strcspn(rest + 1, "/."));
@@ -70,13 +69,13 @@ static void note_driver_users(struct assembly *assembly, const struct stage_entr
         LIST_ADD(assembly->arena, &assembly->links_driver, module);
 }
 
-int libraries_scan(struct assembly *assembly, const struct stage_entries *entries,
-                   struct error *err)
+int libraries_scan(struct assembly *assembly, struct error *err)
 {
-    if (pool_run(assembly->jobs, &entries->untyped, scan_entry, assembly, err) < 0)
+    struct stage_entries entries = stage_entries(assembly->stage, assembly->arena);
+    if (pool_run(assembly->jobs, &entries.untyped, scan_entry, assembly, err) < 0)
         return -1;
-    for (size_t i = 0; assembly->python && i < entries->count; i++)
-        note_driver_users(assembly, entries->items[i]);
+    LIST_EACH (entry, &entries)
+        note_driver_users(assembly, entry);
     return 0;
 }
 
@@ -98,13 +97,12 @@ static const char *find_searched_folder(const struct assembly *assembly,
     return NULL;
 }
 
-int libraries_serve_programs(struct assembly *assembly, const struct stage_entries *entries,
-                             struct error *err)
+int libraries_serve_programs(struct assembly *assembly, struct error *err)
 {
     struct arena *arena = assembly->arena;
-    for (size_t i = 0; assembly->python && i < entries->count; i++) {
-        const struct stage_entry *program = entries->items[i];
-        const char *folder = program->elf && program->elf->is_program
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
+    LIST_EACH (program, &entries) {
+        const char *folder = assembly->python && program->elf && program->elf->is_program
                                  ? find_searched_folder(assembly, program)
                                  : NULL;
         for (size_t j = 0; folder && j < program->elf->needed.count; j++) {

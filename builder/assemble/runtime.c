@@ -96,9 +96,10 @@ static int add_driver_alias(struct assembly *assembly, struct error *err)
 /* TensorFlow 1.12 and earlier read another variable, and want libdevice's own folder. */
 static const char *describe_facts(struct assembly *assembly)
 {
-    const struct locked_package *tensorflow = lock_tensorflow(assembly->lock);
-    bool early = tensorflow && version_compare(tensorflow->version, "1.13") < 0;
-    const char *variable = !assembly->recipe->cuda ? "" : early ? "TF_XLA_FLAGS" : "XLA_FLAGS";
+    struct locked_framework found = lock_framework(assembly->lock);
+    bool early = found.package && found.framework->old_xla_until &&
+                 version_compare(found.package->version, found.framework->old_xla_until) < 0;
+    const char *variable = early ? found.framework->old_xla_variable : "XLA_FLAGS";
     struct texts jobs = { 0 }, grants = { 0 };
     for (const struct scheduler *scheduler = schedulers; scheduler->name; scheduler++) {
         LIST_ADD(assembly->arena, &jobs, scheduler->job);
@@ -108,7 +109,7 @@ static const char *describe_facts(struct assembly *assembly)
                         "XLA_VARIABLE = \"%s\"\nXLA_FOLDER = \"%s\"\n"
                         "XLA_FOLDER_BEFORE_CUDA_11 = \"%s\"\nLINKS_DRIVER = \"%s\"\n"
                         "JOB_VARIABLES = \"%s\"\nGRANT_VARIABLES = \"%s\"\n",
-                        variable, early ? "/nvvm/libdevice" : "",
+                        assembly->recipe->cuda ? variable : "", early ? "/nvvm/libdevice" : "",
                         has_later_ptxas(assembly) ? "/" WITHOUT_PTXAS : "",
                         texts_join(assembly->arena, &assembly->links_driver, " "),
                         texts_join(assembly->arena, &jobs, " "),
@@ -136,10 +137,10 @@ static int add_hook(struct assembly *assembly, struct error *err)
     if (stage_rewrite(assembly->stage, first, (struct bytes){ hooked, strlen(hooked) }, err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(modules); i++) {
-        struct payload payload = { arena_format(arena, "python/%s", modules[i]),
-                                   arena_format(arena, "%s/%s", assembly->stdlib, modules[i]),
-                                   false };
-        if (add_payload(assembly, payload, err) < 0)
+        const char *source =
+            framework_fill_modules(arena, arena_format(arena, "python/%s", modules[i]));
+        if (add_text(assembly, arena_format(arena, "%s/%s", assembly->stdlib, modules[i]), source,
+                     err) < 0)
             return -1;
     }
     /* PEP 668's marker, which uv and newer pips obey. */
@@ -210,10 +211,10 @@ int runtime_install(struct assembly *assembly, struct error *err)
         return -1;
     if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0))
         return -1;
-    const char *framework = NULL;
-    if (lock_framework(assembly->lock, &framework) &&
+    const struct framework *framework = lock_framework(assembly->lock).framework;
+    if (framework &&
         add_payload(assembly,
-                    (struct payload){ arena_format(arena, "checks/%s.py", framework),
+                    (struct payload){ arena_format(arena, "checks/%s.py", framework->name),
                                       "share/tfbundle/check_framework.py", false },
                     err) < 0)
         return -1;

@@ -84,7 +84,7 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
             "If it needs a compiler, build the bundle without it, and then:\n"
             "  BUNDLE/bin/pip wheel --no-deps %s\n"
             "  tfbundle build RECIPE --with ./THAT.whl",
-            package->locked->kind == LOCK_SDIST
+            package->locked->kind->content == CONTENT_SOURCE
                 ? arena_format(arena, "%s==%s", package->locked->name, package->locked->version)
                 : path_for_shell(arena, package->locked->file));
     if (folder_list(arena, wheels, &names, err) < 0)

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/log.h"
 
 enum {
     SMOKE_SECONDS = 900
@@ -10,6 +11,9 @@ enum {
 int smoke_run(const struct assembly *assembly, struct error *err)
 {
     struct arena *arena = assembly->arena;
+    if (!assembly->recipe->smoke)
+        return 0;
+    log_line("Running the smoke test");
     if (!assembly->python)
         return error_set(err, "the recipe has a smoke test but no Python; remove \"smoke\"");
     const char *smoke = assembly->recipe->smoke;

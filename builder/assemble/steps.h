@@ -29,7 +29,7 @@ int wheel_install(struct assembly *assembly, struct package *package, struct err
 int tarball_install(struct assembly *assembly, struct package *package, struct error *err);
 /* Builds the wheel and makes it the package's archive. */
 int sdist_build(struct assembly *assembly, struct package *package, struct error *err);
-int cuda_from_copy(struct assembly *assembly, const char *folder, struct error *err);
+int cuda_from_copy(struct assembly *assembly, struct error *err);
 /* Once the packages are installed: adds the commands that they borrow, unless another owns one. */
 int wheel_add_borrowed_commands(struct assembly *assembly, const struct packages *packages,
                                 struct error *err);
@@ -41,14 +41,12 @@ int install_packages(struct assembly *assembly, struct error *err);
 int install_package(struct assembly *assembly, struct package *package, struct error *err);
 
 /* Reads the ELF files among `entries`, and confines their run paths to the bundle. */
-int libraries_scan(struct assembly *assembly, const struct stage_entries *entries,
-                   struct error *err);
+int libraries_scan(struct assembly *assembly, struct error *err);
 /* Likewise for one package, as soon as it is unpacked. */
 int libraries_scan_added(struct assembly *assembly, const struct package *package,
                          struct error *err);
 /* Lets wheels' own programs find the bundle's C++ runtime, where they have a run path. */
-int libraries_serve_programs(struct assembly *assembly, const struct stage_entries *entries,
-                             struct error *err);
+int libraries_serve_programs(struct assembly *assembly, struct error *err);
 /* Needs the libraries scanned. */
 int unused_solver_leave_out(struct assembly *assembly, struct error *err);
 /* lib64, libdevice and ptxas. */

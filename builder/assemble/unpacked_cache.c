@@ -40,7 +40,8 @@ static const char *describe_variant(struct arena *arena, const struct assembly *
         deciding.headers = assembly->recipe->headers;
     LIST_ADD(arena, &deciding.files, recipe_find_file(assembly->recipe, package->name));
     const char *python = lock_python_release(arena, assembly->lock);
-    bool sees_others = assembly_is_sdist(assembly, package) || assembly->cuda_from.count;
+    bool sees_others = locked_package_content(package, assembly->recipe) == CONTENT_SOURCE ||
+                       assembly->cuda_from.count;
     return arena_format(arena, "%s %s %s %s %zu %s %s", program, package->name, package->file,
                         python ? python : "", assembly->cuda_from.count,
                         json_print_compact(arena, recipe_to_whole_json(arena, &deciding)),

@@ -2,21 +2,15 @@
 
 #include "audit/needs.h"
 
-static const struct stage_entry *find_library(const void *context, const char *name)
+static const struct audit_file *find_library(const void *context, const char *name)
 {
-    const struct assembly *assembly = context;
+    const struct audit_subject *subject = context;
     auto_free char *path = text_format("lib/%s", name);
-    const struct stage_entry *entry = stage_follow(assembly->stage, path);
-    return entry && entry->elf && !recipe_optional_reason(assembly->recipe, entry->path) ? entry
-                                                                                         : NULL;
+    const struct audit_file *entry = subject->scope.find(subject->scope.context, path);
+    return entry && !recipe_optional_reason(subject->recipe, entry->path) ? entry : NULL;
 }
 
-static int open_entry(const void *context, const struct stage_entry *entry, struct error *err)
-{
-    return stage_open(((const struct assembly *)context)->stage, entry, err);
-}
-
-static bool has_gap(const struct audit *audit, const struct stage_entry *entry)
+static bool has_gap(const struct audit *audit, const struct audit_file *entry)
 {
     LIST_EACH (gap, &audit->gaps) {
         if (text_equal(gap->file, entry->path))
@@ -27,63 +21,60 @@ static bool has_gap(const struct audit *audit, const struct stage_entry *entry)
 
 /* An optional part that lacks nothing, such as the NCCL ops after --cuda-from, will be used. So its
  * libraries are checked, though its own GPU code does not decide where the bundle runs. */
-static void add_framework(const struct assembly *assembly, const struct audit *audit,
-                          const struct stage_entries *entries, struct needs_subject *subject)
+static void add_framework(const struct audit_subject *subject, const struct audit *audit,
+                          struct needs_subject *wanted)
 {
-    static const char *const packages[] = { "tensorflow", "tensorflow-gpu", "torch",
-                                            "jaxlib",     "jax-cuda*",      NULL };
-    LIST_EACH (entry, entries) {
-        if (!entry->elf || !text_matches_any(entry->owner->name, packages))
+
+    LIST_EACH (entry, &subject->files) {
+        if (!framework_of_package(entry->package))
             continue;
-        if (!recipe_optional_reason(assembly->recipe, entry->path))
-            LIST_ADD(assembly->arena, &subject->framework_files, entry);
+        if (!recipe_optional_reason(subject->recipe, entry->path))
+            LIST_ADD(subject->arena, &wanted->framework_files, entry);
         else if (!has_gap(audit, entry))
-            LIST_EXTEND(assembly->arena, &subject->opened, &entry->elf->needed);
+            LIST_EXTEND(subject->arena, &wanted->opened, &entry->elf->needed);
     }
 }
 
-static void find_cpu_flags(const struct assembly *assembly, const struct stage_entries *entries,
-                           struct audit_needs *needs)
+static void find_cpu_flags(const struct audit_subject *subject, struct needs *needs)
 {
     /* As /proc/cpuinfo names them, for x86-64-v2, v3 and v4. */
     static const char *const levels[] = { "cx16 popcnt sse4_1 sse4_2 ssse3",
                                           "avx avx2 bmi1 bmi2 f16c fma movbe",
                                           "avx512bw avx512cd avx512dq avx512f avx512vl" };
     int level = 1;
-    LIST_EACH (entry, entries) {
-        if (entry->elf && entry->elf->cpu_level > level &&
-            !recipe_optional_reason(assembly->recipe, entry->path))
+    LIST_EACH (entry, &subject->files) {
+        if (entry->elf->cpu_level > level && !recipe_optional_reason(subject->recipe, entry->path))
             level = entry->elf->cpu_level;
     }
     for (int i = 0; i + 2 <= level && i < (int)COUNT_OF(levels); i++) {
-        struct texts flags = texts_split(assembly->arena, levels[i], " ");
-        LIST_EXTEND(assembly->arena, &needs->cpu, &flags);
+        struct texts flags = texts_split(subject->arena, levels[i], " ");
+        LIST_EXTEND(subject->arena, &needs->cpu, &flags);
     }
 }
 
-int bundle_needs_find(const struct assembly *assembly, struct audit *audit, struct error *err)
+int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, struct error *err)
 {
     static const char *const computing[] = { "libcublas.so", "libcudnn.so" };
-    struct audit_needs *needs = &audit->needs;
-    auto_arena struct arena *arena = arena_new();
-    struct stage_entries entries = stage_entries(assembly->stage, arena);
-    struct needs_subject subject = { assembly->arena, find_library, open_entry,
-                                     .context = assembly };
-    const struct locked_package *tensorflow = lock_tensorflow(assembly->lock);
-    if (tensorflow && tensorflow->kind == LOCK_WHEEL)
-        subject.tensorflow = tensorflow->version;
-    if (assembly->python)
-        lock_framework(assembly->lock, &needs->framework);
-    needs->cuda = assembly->recipe->cuda;
-    find_cpu_flags(assembly, &entries, needs);
-    needs_add_tensorflows_cpu(assembly->arena, tensorflow ? tensorflow->version : NULL, needs);
-    LIST_EXTEND(assembly->arena, &subject.opened, &assembly->recipe->opens);
-    add_framework(assembly, audit, &entries, &subject);
+    struct needs *needs = &audit->needs;
+
+    struct needs_subject wanted = { subject->arena, &subject->scope, find_library,
+                                    .context = subject };
+    struct locked_framework found = lock_framework(subject->lock);
+    if (found.package) {
+        wanted.framework = found.framework;
+        wanted.version = found.package->version;
+        wanted.is_official_wheel = found.package->kind->content == CONTENT_WHEEL;
+        needs->framework = subject->interpreter ? found.framework->name : NULL;
+    }
+    needs->cuda = subject->recipe->cuda;
+    find_cpu_flags(subject, needs);
+
+    LIST_EXTEND(subject->arena, &wanted.opened, &subject->recipe->opens);
+    add_framework(subject, audit, &wanted);
     /* The probe computes with these two, whoever else uses them. */
     for (size_t i = 0; i < COUNT_OF(computing); i++) {
-        const struct stage_entry *library = find_library(assembly, computing[i]);
-        texts_add_all(assembly->arena, &subject.opened, library ? library->elf->soname : NULL,
-                      NULL);
+        const struct audit_file *library = find_library(subject, computing[i]);
+        texts_add_all(subject->arena, &wanted.opened, library ? library->elf->soname : NULL, NULL);
     }
-    return needs_find(&subject, needs, err);
+    return needs_find(&wanted, needs, err);
 }

@@ -4,4 +4,4 @@
 #include "audit/audit.h"
 
 /* Fills in `audit->needs`, but for glibc, which the links give. The gaps must be known. */
-int bundle_needs_find(const struct assembly *assembly, struct audit *audit, struct error *err);
+int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, struct error *err);

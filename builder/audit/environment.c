@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "audit/host_files.h"
+#include "audit/links.h"
 #include "audit/opened.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -20,7 +21,7 @@ struct survey {
 
 static int collect(struct survey *survey, const char *folder, struct error *err)
 {
-    struct links_subject *subject = &survey->environment->subject;
+    struct audit_subject *subject = &survey->environment->subject;
     auto_arena struct arena *arena = arena_new();
     struct texts names = { 0 };
     if (interrupt_check(err) < 0 || folder_list(arena, folder, &names, err) < 0)
@@ -32,11 +33,11 @@ static int collect(struct survey *survey, const char *folder, struct error *err)
             continue;
         if (S_ISDIR(status.st_mode) && collect(survey, path, err) < 0)
             return -1;
-        const struct stage_entry *entry =
+        const struct audit_file *entry =
             strstr(name, ".so") ? subject->scope.find(subject->scope.context, path) : NULL;
         if (entry && !map_get(&survey->seen, entry->path)) {
             map_put(subject->arena, &survey->seen, entry->path, entry);
-            LIST_ADD(subject->arena, &subject->files, (struct stage_entry *)entry);
+            LIST_ADD(subject->arena, &subject->files, entry);
         }
     }
     return 0;
@@ -100,7 +101,7 @@ static const char *find_interpreter(struct arena *arena, const char *root, const
 /* A foreign environment gets every excuse that a built-in recipe makes for the same files. */
 static int borrow_recipe(struct environment *environment, struct error *err)
 {
-    struct links_subject *subject = &environment->subject;
+    struct audit_subject *subject = &environment->subject;
     struct arena *arena = subject->arena;
     struct recipe *borrowed = arena_alloc(arena, sizeof(*borrowed));
     struct texts names = recipe_builtin_names(arena);
@@ -122,7 +123,7 @@ static int borrow_recipe(struct environment *environment, struct error *err)
     return 0;
 }
 
-const char *environment_path(const struct environment *environment, const struct stage_entry *entry)
+const char *environment_path(const struct environment *environment, const struct audit_file *entry)
 {
     return *entry->path == '/'
                ? entry->path
@@ -134,7 +135,7 @@ int environment_open(struct arena *arena, const char *folder, struct environment
 {
     *out = (struct environment){ .subject.arena = arena };
     struct survey survey = { .environment = out };
-    struct links_subject *subject = &out->subject;
+    struct audit_subject *subject = &out->subject;
     const char *root = NULL;
     if (!file_is_folder(folder))
         return error_set(

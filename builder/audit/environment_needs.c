@@ -1,6 +1,5 @@
 #include "audit/environment_needs.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "audit/framework_process.h"
@@ -10,25 +9,17 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "common/versions.h"
-#include "tables/nvidia.h"
 
 struct chosen {
     const struct environment *environment;
     const struct framework_process *process;
 };
 
-static const struct stage_entry *find_loaded(const void *context, const char *name)
+static const struct audit_file *find_loaded(const void *context, const char *name)
 {
     const struct loaded *object =
         map_get(&((const struct chosen *)context)->process->loader.names, name);
     return object ? object->entry : NULL;
-}
-
-static int open_entry(const void *context, const struct stage_entry *entry, struct error *err)
-{
-    const char *path = environment_path(((const struct chosen *)context)->environment, entry);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd < 0 ? error_errno(err, "cannot open '%s'", path) : fd;
 }
 
 static const struct framework_process *choose(const struct framework_processes *processes)
@@ -36,8 +27,8 @@ static const struct framework_process *choose(const struct framework_processes *
     const struct framework_process *chosen = NULL;
     LIST_EACH (process, processes) {
         if (process->uses_gpu && chosen)
-            log_line("The environment also holds %s, which is not checked%s%s", process->title,
-                     process->problems.count ? ", though " : ".",
+            log_line("The environment also holds %s, which is not checked%s%s",
+                     process->framework->title, process->problems.count ? ", though " : ".",
                      process->problems.count ? process->problems.items[0] : "");
         else if (process->uses_gpu)
             chosen = process;
@@ -70,7 +61,7 @@ static void add_dependencies(const struct chosen *chosen, const char *name, stru
                              struct texts *paths)
 {
     struct arena *arena = chosen->environment->subject.arena;
-    const struct stage_entry *entry = find_loaded(chosen, name);
+    const struct audit_file *entry = find_loaded(chosen, name);
     if (!entry || library_is_glibc(name) || library_is_driver(name) || map_get(seen, name))
         return;
     map_put(arena, seen, name, entry);
@@ -80,24 +71,25 @@ static void add_dependencies(const struct chosen *chosen, const char *name, stru
         LIST_ADD(arena, paths, environment_path(chosen->environment, entry));
 }
 
-static int find_needs(const struct chosen *chosen, struct audit_needs *needs, struct error *err)
+static int find_needs(const struct chosen *chosen, struct needs *needs, struct error *err)
 {
     const struct framework_process *process = chosen->process;
     struct arena *arena = chosen->environment->subject.arena;
-    struct needs_subject subject = { arena, find_loaded, open_entry, .context = chosen,
-                                     .tensorflow = text_equal(process->name, "tensorflow")
-                                                       ? opened_tensorflow_version(
-                                                             arena, process->site_packages)
-                                                       : NULL };
+    struct needs_subject subject = { arena, &chosen->environment->subject.scope, find_loaded,
+                                     .context = chosen, .framework = process->framework };
+    if (process->framework)
+        subject.version = opened_wheel_version(arena, process->site_packages, process->framework);
+    subject.is_official_wheel = subject.version != NULL;
     LIST_EACH (object, &process->loader.objects) {
-        const struct stage_entry *entry = object->entry;
+        const struct audit_file *entry = object->entry;
         if (entry->elf->soname && library_is_gpu(entry->elf->soname))
             LIST_ADD(arena, &subject.opened, entry->elf->soname);
         else if (!library_is_driver(path_base(entry->path)))
-            LIST_ADD(arena, &subject.framework_files, (struct stage_entry *)entry);
+            LIST_ADD(arena, &subject.framework_files, entry);
     }
-    *needs = (struct audit_needs){ .cuda = find_cuda(arena, process), .framework = process->name };
-    needs_add_tensorflows_cpu(arena, subject.tensorflow, needs);
+    *needs = (struct needs){ .cuda = find_cuda(arena, process),
+                             .framework = process->framework ? process->framework->name : NULL };
+
     if (needs_find(&subject, needs, err) < 0)
         return -1;
     struct texts names = needs->preload;
@@ -122,8 +114,9 @@ static void add_problem(struct json *object, const struct chosen *chosen)
         "matches.",
         path_for_shell(arena, chosen->environment->root));
     if (!process->uses_gpu) {
-        problem = process->title
-                      ? arena_format(arena, "this build of %s cannot use a GPU", process->title)
+        problem = process->framework
+                      ? arena_format(arena, "this build of %s cannot use a GPU",
+                                     process->framework->title)
                       : "the environment holds no TensorFlow, PyTorch or JAX, and no CUDA library";
         remedy = "Install a framework's build for CUDA, or let 'tfbundle new' choose one.";
     } else if (problems->count) {
@@ -136,7 +129,7 @@ static void add_problem(struct json *object, const struct chosen *chosen)
 }
 
 static void add_environment(struct json *document, const struct chosen *chosen, const char *python,
-                            const struct audit_needs *needs)
+                            const struct needs *needs)
 {
     struct arena *arena = chosen->environment->subject.arena;
     struct json *object = json_add_object(document, "environment");
@@ -160,7 +153,7 @@ int environment_needs_describe(struct arena *arena, const char *folder, struct j
                                struct error *err)
 {
     struct environment environment;
-    struct audit_needs needs;
+    struct needs needs;
     if (environment_open(arena, folder, &environment, err) < 0)
         return -1;
     const char *python = arena_format(arena, "%s/bin/python", environment.root);
@@ -177,12 +170,12 @@ int environment_needs_describe(struct arena *arena, const char *folder, struct j
     struct chosen chosen = { &environment, choose(&processes) };
     if (find_needs(&chosen, &needs, err) < 0)
         return -1;
-    const char *title = chosen.process->title;
+    const struct framework *framework = chosen.process->framework;
     *out = json_new(arena);
-    json_add_text(
-        *out, "name",
-        arena_format(arena, "%s in %s", title ? title : "no framework", environment.root));
-    needs_add_json(*out, &needs);
+    json_add_text(*out, "name",
+                  arena_format(arena, "%s in %s", framework ? framework->title : "no framework",
+                               environment.root));
+    manifest_add_needs(*out, &needs);
     add_environment(*out, &chosen, python, &needs);
     return 0;
 }

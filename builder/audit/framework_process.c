@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "audit/links.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "tables/nvidia.h"
 
 struct import {
     struct environment *environment;
@@ -16,7 +16,7 @@ struct import {
 /* Loads the files that match, and returns the last, or NULL. */
 static const struct loaded *load_matching(const struct import *import, const char *below_site)
 {
-    const struct stage_entries *files = &import->environment->subject.files;
+    const struct audit_files *files = &import->environment->subject.files;
     const char *pattern = arena_format(import->arena, "*/site-packages/%s", below_site);
     const struct loaded *last = NULL;
     LIST_EACH (entry, files) {
@@ -37,7 +37,8 @@ static void open_names(const struct import *import, const struct loaded *opener)
     if (missing.count)
         LIST_ADD(import->arena, &process->problems,
                  arena_format(import->arena, "%s opens %s, which the loader would not find",
-                              process->title, texts_join(import->arena, &missing, ", ")));
+                              process->framework->title,
+                              texts_join(import->arena, &missing, ", ")));
 }
 
 /* Each of the next three returns false if the framework's own libraries are not there. */
@@ -82,7 +83,7 @@ static bool import_jax(const struct import *import)
     process->opened =
         opened_by_jax(import->arena, environment_path(import->environment, plugin->entry));
     for (size_t i = 0; process->opened.wheels_first && i < process->opened.names.count; i++) {
-        const struct stage_entry *own = map_get(import->wheels, process->opened.names.items[i]);
+        const struct audit_file *own = map_get(import->wheels, process->opened.names.items[i]);
         if (own)
             loader_open_path(&process->loader, own->path);
     }
@@ -107,10 +108,29 @@ static bool import_libraries(const struct import *import)
     return true;
 }
 
+/* A framework without a function of its own is taken to load every library in its folder. */
+static bool load(const struct import *import)
+{
+    static const struct {
+        const char *name;
+        bool (*load)(const struct import *import);
+    } loaders[] = { { "tensorflow", import_tensorflow },
+                    { "torch", import_torch },
+                    { "jax", import_jax } };
+    const struct framework *framework = import->process->framework;
+    if (!framework)
+        return import_libraries(import);
+    for (size_t i = 0; i < COUNT_OF(loaders); i++) {
+        if (text_equal(loaders[i].name, framework->name))
+            return loaders[i].load(import);
+    }
+    return load_matching(import, arena_format(import->arena, "%s/*.so", framework->name)) != NULL;
+}
+
 static bool uses_gpu(const struct framework_process *process)
 {
     LIST_EACH (object, &process->loader.objects) {
-        const struct stage_entry *entry = object->entry;
+        const struct audit_file *entry = object->entry;
         bool found = entry->elf->fatbin.size || library_is_gpu(path_base(entry->path));
         LIST_EACH (name, &entry->elf->needed)
             found |= library_is_gpu(name);
@@ -122,7 +142,7 @@ static bool uses_gpu(const struct framework_process *process)
 
 static void add_gaps(const struct import *import)
 {
-    struct links_subject subject = import->environment->subject;
+    struct audit_subject subject = import->environment->subject;
     struct audit audit = { 0 };
     subject.recipe = &(struct recipe){ 0 };
     links_check_process(&subject, &import->process->loader, &audit);
@@ -131,10 +151,9 @@ static void add_gaps(const struct import *import)
                  arena_format(import->arena, "%s %s", path_base(gap->file), gap->text));
 }
 
-static struct framework_process *start(struct import *import, struct framework_process values,
-                                       bool (*load)(const struct import *import))
+static struct framework_process *start(struct import *import, struct framework_process values)
 {
-    struct links_subject *subject = &import->environment->subject;
+    struct audit_subject *subject = &import->environment->subject;
     struct framework_process *process = import->process =
         arena_alloc(import->arena, sizeof(values));
     *process = values;
@@ -146,22 +165,13 @@ static struct framework_process *start(struct import *import, struct framework_p
     if (!is_whole)
         LIST_ADD(import->arena, &process->problems,
                  arena_format(import->arena, "the compiled part of %s is missing or damaged",
-                              process->title));
+                              process->framework->title));
     add_gaps(import);
     return process;
 }
 
 struct framework_processes framework_processes(struct environment *environment)
 {
-    /* TensorFlow 2.12 brings JAX along, so the order matters. */
-    static const struct {
-        const char *name, *title, *package;
-        bool (*load)(const struct import *import);
-    } frameworks[] = {
-        { "tensorflow", "TensorFlow", "tensorflow", import_tensorflow },
-        { "torch", "PyTorch", "torch", import_torch },
-        { "jax", "JAX", "jaxlib", import_jax },
-    };
     struct arena *arena = environment->subject.arena;
     struct import import = { environment, NULL, arena, arena_alloc(arena, sizeof(struct map)) };
     struct framework_processes processes = { 0 };
@@ -169,18 +179,17 @@ struct framework_processes framework_processes(struct environment *environment)
         if (entry->elf->soname && strstr(entry->path, "/site-packages/nvidia/"))
             map_put(arena, import.wheels, entry->elf->soname, entry);
     }
-    for (size_t i = 0; i < COUNT_OF(frameworks); i++) {
+    for (const struct framework *framework = frameworks; framework->name; framework++) {
+        const char *module = framework->compiled[0] ? framework->compiled[0] : framework->name;
         LIST_EACH (site, &environment->site_packages) {
-            if (!file_exists(arena_format(arena, "%s/%s/__init__.py", site, frameworks[i].package)))
+            if (!file_exists(arena_format(arena, "%s/%s/__init__.py", site, module)))
                 continue;
-            struct framework_process values = { frameworks[i].name, frameworks[i].title,
-                                                .site_packages = site };
-            LIST_ADD(arena, &processes, start(&import, values, frameworks[i].load));
+            struct framework_process values = { framework, .site_packages = site };
+            LIST_ADD(arena, &processes, start(&import, values));
             break;
         }
     }
     if (processes.count == 0)
-        LIST_ADD(arena, &processes,
-                 start(&import, (struct framework_process){ 0 }, import_libraries));
+        LIST_ADD(arena, &processes, start(&import, (struct framework_process){ 0 }));
     return processes;
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "audit/environment.h"
+#include "audit/loader.h"
 #include "audit/opened.h"
 
 struct framework_process {
-    const char *name, *title;  /* "torch" and "PyTorch"; both NULL for the libraries alone */
-    const char *site_packages; /* the folder that holds it */
+    const struct framework *framework; /* This is NULL if only CUDA's libraries are installed. */
+    const char *site_packages;         /* the folder that holds it */
     struct loader loader;
     struct opened opened;
     struct texts problems; /* of strings: why it would not get the GPU */

@@ -12,37 +12,36 @@ struct host_files {
     struct arena *arena;
     const char *root;
     struct map entries; /* by real path, so that each file is read once */
-    struct map owners;
 };
 
-/* A Python package is known by its folder. */
-static const struct stage_owner *owner_of(struct host_files *host, const char *path)
+/* A Python package is named after its folder. */
+static const char *package_of(struct arena *arena, const char *path)
 {
-    const char *inside = strstr(path, "site-packages/"),
-               *name = *path == '/' ? "the host" : "the environment";
-    if (inside) {
-        inside += strlen("site-packages/");
-        name = arena_slice(host->arena, inside, strcspn(inside, "/."));
-    }
-    struct stage_owner *owner = map_get(&host->owners, name);
-    if (!owner) {
-        owner = arena_alloc(host->arena, sizeof(*owner));
-        owner->name = name;
-        map_put(host->arena, &host->owners, name, owner);
-    }
-    return owner;
+    const char *inside = strstr(path, "site-packages/");
+    if (!inside)
+        return *path == '/' ? "the host" : "the environment";
+    inside += strlen("site-packages/");
+    return arena_slice(arena, inside, strcspn(inside, "/."));
 }
 
-static struct stage_entry *read_entry(struct host_files *host, const char *real)
+static int open_file(void *context, const struct audit_file *file, struct error *err)
+{
+    const struct host_files *host = context;
+    auto_free char *path = text_format("%s/%s", *file->path == '/' ? "" : host->root, file->path);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? error_errno(err, "cannot open '%s'", path) : fd;
+}
+
+static struct audit_file *read_entry(struct host_files *host, const char *real)
 {
     const char *rest = text_after(real, host->root);
-    struct stage_entry *entry = arena_alloc(host->arena, sizeof(*entry));
+    struct audit_file *entry = arena_alloc(host->arena, sizeof(*entry));
     entry->path = rest && *rest == '/' ? rest + 1 : real;
-    entry->owner = owner_of(host, entry->path);
+    entry->package = package_of(host->arena, entry->path);
     auto_error struct error err = { 0 };
     auto_close int fd = open(real, O_RDONLY | O_CLOEXEC);
     if ((fd < 0 ? error_errno(&err, "cannot open it")
-                : elf_file_read(host->arena, fd, &entry->elf, &err)) < 0) {
+                : elf_file_read(host->arena, &platform_default, fd, &entry->elf, &err)) < 0) {
         log_warning("'%s' counts as absent: %s", real, err.message);
         entry->elf = NULL;
     }
@@ -50,14 +49,14 @@ static struct stage_entry *read_entry(struct host_files *host, const char *real)
     return entry;
 }
 
-static const struct stage_entry *find(void *context, const char *path)
+static const struct audit_file *find(void *context, const char *path)
 {
     struct host_files *host = context;
     auto_free char *absolute = text_format("%s/%s", *path == '/' ? "" : host->root, path);
     auto_free char *real = file_size(absolute) > 0 ? realpath(absolute, NULL) : NULL;
     if (!real)
         return NULL;
-    const struct stage_entry *entry = map_get(&host->entries, real);
+    const struct audit_file *entry = map_get(&host->entries, real);
     if (!entry)
         entry = read_entry(host, arena_copy(host->arena, real));
     return entry->elf ? entry : NULL;
@@ -74,7 +73,8 @@ static void read_cache(struct arena *arena, struct search_scope *scope)
     LIST_EACH (piece, &lines) {
         char *line = text_trimmed_copy(arena, piece), *arrow = strstr(line, " => ");
         const char *name = arena_slice(arena, line, strcspn(line, " "));
-        if (arrow && strstr(line, "x86-64") && !map_get(&scope->installed, name))
+        if (arrow && strstr(line, scope->platform->ldconfig_tag) &&
+            !map_get(&scope->installed, name))
             map_put(arena, &scope->installed, name, arrow + strlen(" => "));
     }
 }
@@ -84,7 +84,9 @@ int host_files_open(struct arena *arena, const char *root, struct search_scope *
 {
     struct host_files *host = arena_alloc(arena, sizeof(*host));
     *host = (struct host_files){ .arena = arena, .root = root };
-    *scope = (struct search_scope){ .find = find, .context = host };
+    *scope = (struct search_scope){
+        .find = find, .open = open_file, .context = host, .platform = &platform_default
+    };
     if (file_absolute(arena, ".", &scope->working_folder, err) < 0)
         return -1;
     const char *library_path = text_from_environment("LD_LIBRARY_PATH"),

@@ -1,7 +1,7 @@
 /* This machine's files and loader settings, as a world for the model of the loader. */
 #pragma once
 
-#include "audit/loader.h"
+#include "audit/subject.h"
 
 /* `root` is the real path of the audited folder. Files inside it get relative paths. */
 int host_files_open(struct arena *arena, const char *root, struct search_scope *scope,

@@ -5,25 +5,24 @@
 #include "audit/glibc.h"
 #include "base/path.h"
 #include "common/versions.h"
-#include "tables/nvidia.h"
 
 struct check {
-    const struct links_subject *subject;
+    const struct audit_subject *subject;
     struct audit *audit;
     struct map reported; /* a library is met in many processes, but reported once */
     struct map depended; /* the paths of libraries that some other file loads */
     struct map visited, imported, noted;
-    struct stage_entries
+    struct audit_files
         global; /* of struct stage_entry: what the recipe says is loaded with RTLD_GLOBAL */
     bool in_wheels_program; /* the process being judged is one that a wheel brought */
 };
 
 /* A file cannot be given a run path that it was not built with, and the C++ runtime cannot go on
  * LD_LIBRARY_PATH, where it would hide the host's. */
-static const char *find_allowance(const struct check *check, const struct stage_entry *entry,
+static const char *find_allowance(const struct check *check, const struct audit_file *entry,
                                   const char *library)
 {
-    const struct links_subject *subject = check->subject;
+    const struct audit_subject *subject = check->subject;
     const char *reason = recipe_optional_reason(subject->recipe, entry->path);
     if (reason || !library || !library_is_manylinux(library) || subject->scope.working_folder)
         return reason;
@@ -38,7 +37,7 @@ static const char *find_allowance(const struct check *check, const struct stage_
     return NULL;
 }
 
-static void add_gap(struct check *check, const struct stage_entry *entry, const char *library,
+static void add_gap(struct check *check, const struct audit_file *entry, const char *library,
                     const char *symbol, const char *problem)
 {
     struct arena *arena = check->subject->arena;
@@ -46,10 +45,10 @@ static void add_gap(struct check *check, const struct stage_entry *entry, const 
     auto_free char *key = text_format("%s\n%s\n%d", entry->path, problem, reason != NULL);
     if (map_get(&check->reported, key))
         return;
-    struct audit_gap *gap = arena_alloc(arena, sizeof(*gap));
-    *gap = (struct audit_gap){
+    struct gap *gap = arena_alloc(arena, sizeof(*gap));
+    *gap = (struct gap){
         .file = entry->path,
-        .package = entry->owner->name,
+        .package = entry->package,
         .library = library,
         .symbol = symbol,
         .text = arena_copy(arena, problem),
@@ -69,13 +68,12 @@ static const char *first_symbol_from(const struct elf_file *elf, const char *lib
 }
 
 /* The audited folder's own file of that name, wherever it lies. */
-static const struct stage_entry *find_own_copy(const struct links_subject *subject,
-                                               const char *name)
+static const struct audit_file *find_own_copy(const struct audit_subject *subject, const char *name)
 {
     auto_free char *path = text_format("lib/%s", name);
-    const struct stage_entry *own = subject->scope.find(subject->scope.context, path);
+    const struct audit_file *own = subject->scope.find(subject->scope.context, path);
     for (size_t i = 0; !own && i < subject->files.count; i++) {
-        const struct stage_entry *entry = subject->files.items[i];
+        const struct audit_file *entry = subject->files.items[i];
         own = text_equal(entry->elf->soname, name) ? entry : NULL;
     }
     return own;
@@ -83,7 +81,7 @@ static const struct stage_entry *find_own_copy(const struct links_subject *subje
 
 static void note_winner(struct check *check, const char *name, const struct loaded *object)
 {
-    const struct links_subject *subject = check->subject;
+    const struct audit_subject *subject = check->subject;
     const char *via = object ? object->via : NULL, *file = object ? object->entry->path : NULL;
     bool matters =
         library_is_driver(name) ||
@@ -92,7 +90,7 @@ static void note_winner(struct check *check, const char *name, const struct load
     if (!matters || map_get(&check->noted, key))
         return;
     struct audit_winner *winner = arena_alloc(subject->arena, sizeof(*winner));
-    const struct stage_entry *own = file && *file == '/' ? find_own_copy(subject, name) : NULL;
+    const struct audit_file *own = file && *file == '/' ? find_own_copy(subject, name) : NULL;
     *winner = (struct audit_winner){ name, file, via ? arena_copy(subject->arena, via) : NULL,
                                      own && *own->path != '/' ? own->path : NULL };
     map_put(subject->arena, &check->noted, arena_copy(subject->arena, key), winner);
@@ -102,14 +100,14 @@ static void note_winner(struct check *check, const char *name, const struct load
 /* In a bundle the package says where a library came from, and outside one the search does. */
 static const char *describe(const struct loader *loader, const struct loaded *object)
 {
-    const struct stage_entry *entry = object->entry;
+    const struct audit_file *entry = object->entry;
     if (loader->scope->working_folder && object->via)
         return arena_format(loader->arena, "'%s' (which won through %s)", entry->path, object->via);
-    return arena_format(loader->arena, "'%s' of %s", entry->path, entry->owner->name);
+    return arena_format(loader->arena, "'%s' of %s", entry->path, entry->package);
 }
 
 static void check_needed(struct check *check, const struct loader *loader,
-                         const struct stage_entry *entry)
+                         const struct audit_file *entry)
 {
     LIST_EACH (name, &entry->elf->needed) {
         const struct loaded *object = map_get(&loader->names, name);
@@ -124,9 +122,9 @@ static void check_needed(struct check *check, const struct loader *loader,
 }
 
 /* `version` may be NULL. */
-static void note_glibc(struct check *check, const struct stage_entry *entry, const char *version)
+static void note_glibc(struct check *check, const struct audit_file *entry, const char *version)
 {
-    struct audit_needs *needs = &check->audit->needs;
+    struct needs *needs = &check->audit->needs;
     if (version && (!needs->glibc || version_compare(version, needs->glibc) > 0) &&
         !recipe_optional_reason(check->subject->recipe, entry->path)) {
         needs->glibc = version;
@@ -136,7 +134,7 @@ static void note_glibc(struct check *check, const struct stage_entry *entry, con
 
 /* Without versions a file does not say which library it means, so the message lists them all. */
 static void check_unversioned(struct check *check, const struct loader *loader,
-                              const struct stage_entry *entry, const char *name)
+                              const struct audit_file *entry, const char *name)
 {
     bool from_driver =
         loader->uses_driver && (text_matches(name, "cu[A-Z]*") || text_after(name, "nvml"));
@@ -161,7 +159,7 @@ static void check_unversioned(struct check *check, const struct loader *loader,
 }
 
 static void check_versioned(struct check *check, const struct loader *loader,
-                            const struct stage_entry *entry, const struct elf_import *import)
+                            const struct audit_file *entry, const struct elf_import *import)
 {
     const struct loaded *provider = map_get(&loader->names, import->library);
     if (!provider)
@@ -177,7 +175,7 @@ static void check_versioned(struct check *check, const struct loader *loader,
 }
 
 static void check_object(struct check *check, const struct loader *loader,
-                         const struct stage_entry *entry)
+                         const struct audit_file *entry)
 {
     map_put(check->subject->arena, &check->visited, entry->path, entry);
     check_needed(check, loader, entry);
@@ -194,17 +192,17 @@ static void check_object(struct check *check, const struct loader *loader,
 
 /* A library is loaded into Python, if there is one. A program stands alone. */
 static struct loader start_process(struct arena *arena, const struct check *check,
-                                   const struct stage_entry *entry)
+                                   const struct audit_file *entry)
 {
-    const struct links_subject *subject = check->subject;
+    const struct audit_subject *subject = check->subject;
     struct loader loader = { .arena = arena, .scope = &subject->scope };
     if (subject->interpreter &&
         (!entry || !entry->elf->is_program || strstr(path_base(entry->path), ".so"))) {
         loader.imported = &check->imported;
         loader_open_path(&loader, subject->interpreter);
         for (size_t i = 0; entry && i < check->global.count; i++) {
-            const struct stage_entry *global = check->global.items[i];
-            if (global->owner == entry->owner)
+            const struct audit_file *global = check->global.items[i];
+            if (text_equal(global->package, entry->package))
                 loader_open_path(&loader, global->path);
         }
     }
@@ -219,13 +217,13 @@ static void check_objects(struct check *check, const struct loader *loader)
         check_object(check, loader, object->entry);
 }
 
-void links_check_process(const struct links_subject *subject, const struct loader *loader,
+void links_check_process(const struct audit_subject *subject, const struct loader *loader,
                          struct audit *audit)
 {
     check_objects(&(struct check){ .subject = subject, .audit = audit }, loader);
 }
 
-static void check_process(struct check *check, const struct stage_entry *entry)
+static void check_process(struct check *check, const struct audit_file *entry)
 {
     auto_arena struct arena *arena = arena_new();
     struct loader loader = start_process(arena, check, entry);
@@ -238,7 +236,7 @@ static void check_process(struct check *check, const struct stage_entry *entry)
 
 static void check_opens(struct check *check)
 {
-    const struct links_subject *subject = check->subject;
+    const struct audit_subject *subject = check->subject;
     auto_arena struct arena *arena = arena_new();
     struct loader loader = start_process(arena, check, NULL);
     const struct loaded *opener = loader.objects.count ? loader.objects.items[0] : NULL;
@@ -249,8 +247,7 @@ static void check_opens(struct check *check)
         note_winner(check, name, object);
         if (object || library_is_driver(name) || library_is_glibc(name))
             continue;
-        struct stage_entry absent = { arena_format(subject->arena, "lib/%s", name),
-                                      .owner = &(struct stage_owner){ 0 } };
+        struct audit_file absent = { .path = arena_format(subject->arena, "lib/%s", name) };
         add_gap(check, subject->opener && opener ? opener->entry : &absent, name, NULL,
                 arena_format(arena,
                              "%s is opened by name at run time, but the loader would not find it",
@@ -263,17 +260,17 @@ static void check_opens(struct check *check)
  * has loaded that. Such a library is one that some other file of its package does reach. */
 static void find_dependencies(struct check *check)
 {
-    const struct links_subject *subject = check->subject;
+    const struct audit_subject *subject = check->subject;
     struct map imported = { 0 };
     LIST_EACH (root, &subject->files) {
         auto_arena struct arena *arena = arena_new();
         struct loader loader = start_process(arena, check, root);
         LIST_EACH (object, &loader.objects) {
-            const struct stage_entry *entry = object->entry;
+            const struct audit_file *entry = object->entry;
             if (!object->via)
                 continue;
             map_put(subject->arena, &check->depended, entry->path, entry);
-            if (entry->elf->soname && entry->owner == root->owner &&
+            if (entry->elf->soname && text_equal(entry->package, root->package) &&
                 strstr(entry->path, "/site-packages/") && !library_is_gpu(entry->elf->soname))
                 map_put(subject->arena, &imported, entry->elf->soname, entry);
         }
@@ -281,17 +278,17 @@ static void find_dependencies(struct check *check)
     check->imported = imported;
 }
 
-static bool is_python_module(const struct stage_entry *entry)
+static bool is_python_module(const struct audit_file *entry)
 {
     const char *name = path_base(entry->path);
     auto_free char *symbol = text_format("PyInit_%.*s", (int)strcspn(name, "."), name);
     return elf_file_exports(entry->elf, symbol, NULL);
 }
 
-void links_check(const struct links_subject *subject, struct audit *audit)
+void links_check(const struct audit_subject *subject, struct audit *audit)
 {
     struct check check = { .subject = subject, .audit = audit };
-    const struct stage_entries *files = &subject->files;
+    const struct audit_files *files = &subject->files;
     audit->file_count = files->count;
     LIST_EACH (entry, files) {
         if (text_matches_any(entry->path, (const char *const *)subject->recipe->global.items))

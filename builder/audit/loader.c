@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "tables/nvidia.h"
 
 bool loader_trusts(const struct search_scope *scope, const char *name)
 {
@@ -13,7 +12,7 @@ bool loader_trusts(const struct search_scope *scope, const char *name)
 static const struct loaded *add(struct loader *loader, const char *path,
                                 const struct loaded *parent, const char *via)
 {
-    const struct stage_entry *entry =
+    const struct audit_file *entry =
         path ? loader->scope->find(loader->scope->context, path) : NULL;
     if (!entry)
         return NULL;
@@ -62,13 +61,16 @@ static const struct loaded *search_run_path(struct loader *loader, const struct 
 static const struct loaded *search_system(struct loader *loader, const struct loaded *asker,
                                           const char *name)
 {
-    static const char *const folders[] = {
-        "/lib64", "/usr/lib64", "/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu",
-        "/lib",   "/usr/lib"
+    if (!loader->scope->working_folder)
+        return NULL;
+    const char *own =
+        arena_format(loader->arena, "/usr/lib/%s", loader->scope->platform->multiarch);
+    const char *folders[] = {
+        "/lib64", "/usr/lib64", own + strlen("/usr"), own, "/lib", "/usr/lib"
     };
     const struct loaded *found = add(loader, map_get(&loader->scope->installed, name), asker,
                                      "the system's cache, /etc/ld.so.cache");
-    for (size_t i = 0; !found && loader->scope->working_folder && i < COUNT_OF(folders); i++)
+    for (size_t i = 0; !found && i < COUNT_OF(folders); i++)
         found = add(loader, arena_format(loader->arena, "%s/%s", folders[i], name), asker,
                     "the system's folders");
     return found;
@@ -91,7 +93,7 @@ static const struct loaded *search(struct loader *loader, const struct loaded *a
                     asker, "LD_LIBRARY_PATH");
     if (!found && has_runpath)
         found = search_run_path(loader, asker, asker, name);
-    const struct stage_entry *imported =
+    const struct audit_file *imported =
         !found && loader->imported ? map_get(loader->imported, name) : NULL;
     if (imported)
         found = add(loader, imported->path, asker, "an earlier import");

@@ -1,24 +1,10 @@
 /* A model of how glibc's dynamic loader finds libraries. */
 #pragma once
 
-#include "stage/stage.h"
-
-/* The files that a loader can see: a staged bundle alone, or this whole machine. */
-struct search_scope {
-    /* The ELF file that `path` leads to, or NULL. Relative paths start at the audited folder. */
-    const struct stage_entry *(*find)(void *context, const char *path);
-    void *context;
-    struct texts library_path; /* LD_LIBRARY_PATH */
-
-    /* The rest is for a whole machine. Without it glibc and the driver are taken on trust, and only
-     * run paths that start with $ORIGIN lead anywhere. */
-    const char *working_folder;
-    struct texts preload; /* LD_PRELOAD */
-    struct map installed; /* the loader's cache: soname to path */
-};
+#include "audit/subject.h"
 
 struct loaded {
-    const struct stage_entry *entry;
+    const struct audit_file *entry;
     const char *origin;          /* $ORIGIN: the folder it was found in, which a link can change */
     const char *via;             /* what made it win; NULL if it was opened by path */
     const struct loaded *parent; /* what asked for it; DT_RPATH is inherited along this chain */

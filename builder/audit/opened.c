@@ -49,17 +49,22 @@ static const char *wheel_version(struct arena *arena, const char *site_packages,
     return NULL;
 }
 
-const char *opened_tensorflow_version(struct arena *arena, const char *site_packages)
+const char *opened_wheel_version(struct arena *arena, const char *site_packages,
+                                 const struct framework *framework)
 {
-    const char *version = wheel_version(arena, site_packages, "tensorflow_gpu");
-    return version ? version : wheel_version(arena, site_packages, "tensorflow");
+    const char *version = NULL;
+    for (const char *const *project = framework->pypi; !version && *project; project++) {
+        struct texts words = texts_split(arena, *project, "-");
+        version = wheel_version(arena, site_packages, texts_join(arena, &words, "_"));
+    }
+    return version;
 }
 
 static const struct stack *find_tensorflows_stack(struct arena *arena, const char *site_packages)
 {
     auto_error struct error ignored = { 0 };
     struct stacks stacks = { 0 };
-    const char *version = opened_tensorflow_version(arena, site_packages);
+    const char *version = opened_wheel_version(arena, site_packages, framework_named("tensorflow"));
     stacks_load(arena, &stacks, &ignored);
     return version ? stacks_find(&stacks, "tensorflow", version) : NULL;
 }

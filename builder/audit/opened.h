@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/elf_file.h"
+#include "tables/framework.h"
 
 struct opened {
     const char *cuda; /* the release that the framework was built for; NULL if that is unknown */
@@ -16,5 +17,6 @@ struct opened opened_by_tensorflow(struct arena *arena, const char *path,
 struct opened opened_by_jax(struct arena *arena, const char *path);
 /* PyTorch links its libraries, so this gives only its CUDA. */
 struct opened opened_by_torch(struct arena *arena, const char *site_packages);
-/* The version of TensorFlow's official wheel, or NULL. Others' builds may need another cuDNN. */
-const char *opened_tensorflow_version(struct arena *arena, const char *site_packages);
+/* Returns NULL unless the official wheel is installed. Other builds may need another cuDNN. */
+const char *opened_wheel_version(struct arena *arena, const char *site_packages,
+                                 const struct framework *framework);

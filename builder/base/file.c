@@ -86,6 +86,15 @@ int file_read(const char *path, size_t limit_bytes, struct buffer *out, struct e
     return 0;
 }
 
+const char *file_read_or_empty(struct arena *arena, const char *path, size_t limit_bytes)
+{
+    auto_buffer struct buffer text = { 0 };
+    auto_error struct error ignored = { 0 };
+    return file_read(path, limit_bytes, &text, &ignored) < 0
+               ? ""
+               : arena_copy(arena, buffer_text(&text));
+}
+
 static int replace(const char *path, struct stream content, mode_t mode, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
@@ -179,6 +188,14 @@ int folder_list(struct arena *arena, const char *path, struct texts *names, stru
     closedir(folder);
     texts_sort(names);
     return result;
+}
+
+struct texts folder_list_or_empty(struct arena *arena, const char *path)
+{
+    auto_error struct error ignored = { 0 };
+    struct texts names = { 0 };
+    folder_list(arena, path, &names, &ignored);
+    return names;
 }
 
 struct removal {

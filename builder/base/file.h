@@ -17,6 +17,8 @@ bool file_is_folder(const char *path);
 /* The size of a regular file, or -1. */
 int64_t file_size(const char *path);
 int file_read(const char *path, size_t limit_bytes, struct buffer *out, struct error *err);
+/* Returns "" for a file that is missing, unreadable or larger than the limit. */
+const char *file_read_or_empty(struct arena *arena, const char *path, size_t limit_bytes);
 /* These three write under a temporary name and rename. */
 int file_replace(const char *path, struct stream content, struct error *err);
 int file_replace_text(const char *path, const char *text, mode_t mode, struct error *err);
@@ -31,6 +33,8 @@ int file_absolute(struct arena *arena, const char *path, const char **out, struc
 int folder_create(const char *path, struct error *err);
 /* The names in a folder, sorted. */
 int folder_list(struct arena *arena, const char *path, struct texts *names, struct error *err);
+/* Returns no names for a folder that is missing or unreadable. */
+struct texts folder_list_or_empty(struct arena *arena, const char *path);
 /* Removes a tree, read-only or not, without following links. A missing one is no error. */
 int folder_remove(const char *path, struct error *err);
 /* Likewise, but after an interruption it goes on only that long, and then returns 1. */

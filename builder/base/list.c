@@ -98,6 +98,15 @@ char *texts_join(struct arena *arena, const struct texts *list, const char *sepa
     return arena_copy(arena, buffer_text(&joined));
 }
 
+char *texts_join_choices(struct arena *arena, const struct texts *list)
+{
+    if (list->count < 2)
+        return texts_join(arena, list, "");
+    struct texts others = { .items = list->items, .count = list->count - 1 };
+    return arena_format(arena, "%s or %s", texts_join(arena, &others, ", "),
+                        list->items[others.count]);
+}
+
 struct texts texts_split(struct arena *arena, const char *text, const char *separators)
 {
     struct texts pieces = { 0 };

@@ -49,6 +49,8 @@ void texts_add_all(struct arena *arena, struct texts *list, ...) __attribute__((
 bool texts_have(const struct texts *list, const char *text);
 void texts_sort(struct texts *list);
 char *texts_join(struct arena *arena, const struct texts *list, const char *separator);
+/* Returns "a, b or c". */
+char *texts_join_choices(struct arena *arena, const struct texts *list);
 /* Returns the non-empty pieces of `text` between any of the `separators`. */
 struct texts texts_split(struct arena *arena, const char *text, const char *separators);
 

@@ -60,6 +60,11 @@ void *arena_alloc(struct arena *arena, size_t size_bytes)
     return arena_adopt(arena, calloc(1, size_bytes ? size_bytes : 1), free);
 }
 
+void *arena_duplicate(struct arena *arena, const void *value, size_t size_bytes)
+{
+    return memcpy(arena_alloc(arena, size_bytes), value, size_bytes);
+}
+
 char *arena_copy(struct arena *arena, const char *text)
 {
     return arena_adopt(arena, strdup(text), free);

@@ -26,6 +26,11 @@ void arena_free(struct arena **arena);
 /* Hands `pointer` to the arena, which calls `release` on it. Returns `pointer`. */
 void *arena_adopt(struct arena *arena, void *pointer, void (*release)(void *));
 void *arena_alloc(struct arena *arena, size_t size_bytes) __attribute__((returns_nonnull));
+void *arena_duplicate(struct arena *arena, const void *value, size_t size_bytes)
+    __attribute__((returns_nonnull));
+/* Allocates a struct, and initialises it with the remaining arguments. */
+#define ARENA_NEW(arena, type, ...)                                                                \
+    ((type *)arena_duplicate(arena, &(type){ __VA_ARGS__ }, sizeof(type)))
 char *arena_copy(struct arena *arena, const char *text);
 char *arena_slice(struct arena *arena, const char *text, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF(2);

@@ -48,6 +48,12 @@ char *path_from_link(struct arena *arena, const char *link, const char *path)
     return arena_format(arena, "%s%s", buffer_text(&climb), path + shared);
 }
 
+bool path_is_within(const char *path, const char *folder)
+{
+    const char *rest = text_after(path, folder);
+    return rest && (!*rest || *rest == '/');
+}
+
 bool path_is_plain(const char *path)
 {
     auto_free char *wrapped = text_format("/%s/", path);

@@ -43,7 +43,7 @@ static int read_record(struct arena *arena, struct bundle *bundle, const struct 
 int bundle_open(struct arena *arena, const char *path, struct bundle *bundle, struct error *err)
 {
     struct manifest_file manifest;
-    *bundle = (struct bundle){ 0 };
+    *bundle = (struct bundle){ .platform = &platform_default };
     if (file_absolute(arena, path, &bundle->root, err) < 0 ||
         manifest_read(arena, bundle->root, &manifest, err) < 0)
         return -1;

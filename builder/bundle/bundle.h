@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/json.h"
+#include "tables/platform.h"
 
 struct bundle_file {
     const char *path, *package;
@@ -16,6 +17,7 @@ struct bundle {
     const char *root; /* absolute and without links, so that it stays the same version */
     const char *id, *name;
     const char *summary, *python; /* or NULL */
+    const struct platform *platform;
     const struct json *manifest;
     struct bundle_files files; /* of struct bundle_file; the last is the manifest itself */
     struct map by_path;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "audit/needs.h"
 #include "base/file.h"
 #include "formats/schema.h"
 #include "version.h"
@@ -11,16 +10,51 @@ enum {
     SIZE_LIMIT_BYTES = 256 << 20
 };
 
-void manifest_add_gpu_needs(struct json *object, const struct recipe *recipe)
+void manifest_add_needs(struct json *document, const struct needs *needs)
 {
-    json_add_text(object, "cuda", recipe->cuda);
-    json_add_text(object, "driver", recipe_driver(recipe));
+    struct json *object = json_add_object(document, "needs");
+    json_add_text(object, "glibc", needs->glibc);
+    json_add_texts(object, "cpu", &needs->cpu);
+    json_add_text(object, "cuda", needs->cuda);
+    json_add_text(object, "driver", needs->driver);
+    json_add_text(object, "cudnn", needs->cudnn);
+    json_add_text(object, "cudnn_release", needs->cudnn_release);
+    if (needs->cublas_patched)
+        json_add_bool(object, "cublas_patched", true);
+    json_add_text(object, "framework", needs->framework);
+    if (needs->preload.count)
+        json_add_texts(object, "preload", &needs->preload);
+    json_add_texts(object, "libraries", &needs->libraries);
+    json_add_bool(object, "gpu_code_complete",
+                  needs->gpu_code.count > 0 && !needs->gpu_code_incomplete);
+    struct json *rows = json_add_array(object, "gpu_code");
+    LIST_EACH (code, &needs->gpu_code) {
+        struct json *row = json_add_object(rows, NULL);
+        json_add_text(row, "file", code->file);
+        json_add_texts(row, "sass", &code->targets.sass);
+        json_add_texts(row, "ptx", &code->targets.ptx);
+        json_add_text(row, "ptx_isa", code->targets.ptx_isa);
+    }
 }
 
-static void add_packages(struct json *document, const struct assembly *assembly)
+void manifest_add_gaps(struct json *document, const struct gaps *gaps)
+{
+    struct json *rows = json_add_array(document, "gaps");
+    LIST_EACH (gap, gaps) {
+        struct json *entry = json_add_object(rows, NULL);
+        json_add_text(entry, "file", gap->file);
+        json_add_text(entry, "package", gap->package);
+        json_add_text(entry, "library", gap->library);
+        json_add_text(entry, "symbol", gap->symbol);
+        json_add_text(entry, "problem", gap->text);
+        json_add_text(entry, "reason", gap->reason);
+    }
+}
+
+static void add_packages(struct json *document, const struct manifest *manifest)
 {
     struct json *packages = json_add_array(document, "packages");
-    LIST_EACH (package, &assembly->packages) {
+    LIST_EACH (package, &manifest->packages) {
         struct json *entry = lock_add_package_json(packages, package->locked);
         if (package->skipped_scripts.count)
             json_add_texts(entry, "skipped_scripts", &package->skipped_scripts);
@@ -46,35 +80,35 @@ static void add_files(struct json *document, const struct stage_entries *entries
     summary->file_count = entries->count;
 }
 
-int manifest_write(const struct assembly *assembly, const struct audit *audit,
-                   struct manifest_summary *summary, struct error *err)
+int manifest_write(const struct manifest *manifest, struct stage *stage,
+                   const struct stage_owner *owner, struct manifest_summary *summary,
+                   struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    const struct recipe *recipe = assembly->recipe;
+    const struct recipe *recipe = manifest->recipe;
     struct json *document = json_new(arena);
     json_add_count(document, "format", MANIFEST_FORMAT);
     json_add_text(document, "tfbundle", TFBUNDLE_VERSION);
     json_add_text(document, "name", recipe->name);
     json_add_text(document, "summary", recipe->summary);
-    json_add_text(document, "recipe_sha256", assembly->lock->recipe_sha256);
-    json_add_text(document, "python", assembly->python);
-    json_add_bool(document, "bytecode", assembly->bytecode && assembly->python);
-    json_add_bool(document, "dev", assembly->dev);
-    json_add_texts(document, "cuda_from", &assembly->cuda_from);
-    needs_add_json(document, &audit->needs);
-    add_packages(document, assembly);
-    audit_add_gaps_json(document, audit);
-    struct stage_entries entries = stage_entries(assembly->stage, arena);
+    json_add_text(document, "recipe_sha256", manifest->recipe_sha256);
+    json_add_text(document, "python", manifest->python);
+    json_add_bool(document, "bytecode", manifest->bytecode && manifest->python);
+    json_add_bool(document, "dev", manifest->dev);
+    json_add_texts(document, "cuda_from", &manifest->cuda_from);
+    manifest_add_needs(document, &manifest->needs);
+    add_packages(document, manifest);
+    manifest_add_gaps(document, &manifest->gaps);
+    struct stage_entries entries = stage_entries(stage, arena);
     add_files(document, &entries, summary);
 
     const char *text = json_print(arena, document);
     struct bytes content = { text, strlen(text) };
-    summary->id = arena_slice(assembly->arena, hash_bytes(content.data, content.size).hex,
-                              MANIFEST_ID_DIGITS);
-    if (stage_add_bytes(assembly->stage, &assembly->own, MANIFEST_PATH, false, content, NULL, err) <
-        0)
+    memcpy(summary->id, hash_bytes(content.data, content.size).hex, MANIFEST_ID_DIGITS);
+    summary->id[MANIFEST_ID_DIGITS] = '\0';
+    if (stage_add_bytes(stage, owner, MANIFEST_PATH, false, content, NULL, err) < 0)
         return -1;
-    return stage_settle(assembly->stage, err);
+    return stage_settle(stage, err);
 }
 
 bool manifest_is_bundle(const char *folder)

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "bundle/manifest.h"
@@ -73,30 +72,44 @@ static int add_command(struct writing *writing, const char *path, struct error *
                      err);
 }
 
+static bool is_protected(const char *project)
+{
+    bool found = text_equal(project, "numpy") || nvidia_component_of(project, true);
+    for (const struct framework *row = frameworks; row->name; row++)
+        found |= text_matches_any(project, row->pypi) || text_matches_any(project, row->compiled) ||
+                 text_matches_any(project, row->companions);
+    return found;
+}
+
+/* Each of these names would install the framework's module over the bundle's. */
+static void forbid(struct overlay *overlay, const char *const *names, const struct texts *projects)
+{
+    for (; *names; names++) {
+        if (!texts_have(projects, *names))
+            LIST_ADD(overlay->arena, &overlay->protected,
+                     arena_format(overlay->arena, "%s<0", *names));
+    }
+}
+
 static int list_protected(struct writing *writing, struct error *err)
 {
-    static const char *const whole[] = { "numpy",    "tensorflow", "tensorflow-gpu", "torch",
-                                         "triton",   "jax",        "jaxlib",         "jax-cuda*",
-                                         "nvidia-*", NULL };
-    static const char *const tensorflows[] = { "tensorflow", "tensorflow-cpu", "tensorflow-gpu",
-                                               "tf-nightly" };
     struct arena *arena = writing->overlay->arena;
     struct texts *lines = &writing->overlay->protected, projects = { 0 };
     JSON_EACH (package, json_get(writing->manifest, "packages")) {
         const char *name = json_get_text(package, "name"),
                    *version = json_get_text(package, "version");
-        const char *project = name && version ? pypi_project(arena, name) : "";
-        if (!text_matches_any(project, whole))
+        const char *project = name && version ? framework_pypi_name(pypi_project(arena, name)) : "";
+        if (!is_protected(project))
             continue;
         LIST_ADD(arena, lines, arena_format(arena, "%s==%s", project, version));
         LIST_ADD(arena, &projects, project);
     }
-    /* Its other names would install the same module. */
-    bool has_tensorflow =
-        texts_have(&projects, "tensorflow") || texts_have(&projects, "tensorflow-gpu");
-    for (size_t i = 0; has_tensorflow && i < COUNT_OF(tensorflows); i++) {
-        if (!texts_have(&projects, tensorflows[i]))
-            LIST_ADD(arena, lines, arena_format(arena, "%s<0", tensorflows[i]));
+    for (const struct framework *row = frameworks; row->name; row++) {
+        if (!texts_have(&projects, row->name) && !texts_have(&projects, row->pypi[0]))
+            continue;
+        forbid(writing->overlay, row->pypi, &projects);
+        forbid(writing->overlay, row->aliases, &projects);
+        forbid(writing->overlay, (const char *[]){ row->nightly, NULL }, &projects);
     }
     struct recipe *recipe = NULL;
     if (recipe_load(arena,
@@ -140,7 +153,7 @@ static int lay_out(struct writing *writing, const char *root, struct error *err)
         { arena_format(arena, "%s/_tfbundle_overlay.pth", writing->site_packages),
           "import _tfbundle_overlay\n" },
         { arena_format(arena, "%s/_tfbundle_overlay.py", writing->site_packages),
-          embedded_find("python/_tfbundle_overlay.py").data },
+          framework_fill_modules(arena, "python/_tfbundle_overlay.py") },
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (add_text(writing, texts[i].key, texts[i].value, err) < 0)
@@ -180,8 +193,7 @@ static int check_destination(struct writing *writing, struct error *err)
         return error_set(
             err,
             "a path with a colon or a control character cannot go on PATH; choose another folder");
-    if (text_after(arena_format(arena, "%s/", destination),
-                   arena_format(arena, "%s/", overlay->bundle)))
+    if (path_is_within(destination, overlay->bundle))
         return error_set(
             err, "'%s' lies inside the bundle, which must not change; choose another folder",
             destination);

@@ -75,8 +75,8 @@ static int put_back(struct repair *repair, const struct bundle_file *file, const
     return interrupt_check(err);
 }
 
-static int restore(struct repair *repair, const struct bundle_file *file,
-                   const struct assembly **fresh, struct error *err)
+static int restore(struct repair *repair, const struct bundle_file *file, struct stage **fresh,
+                   struct error *err)
 {
     struct arena *arena = repair->arena;
     if (file->link) {
@@ -86,10 +86,10 @@ static int restore(struct repair *repair, const struct bundle_file *file,
     }
     if (!*fresh && repair->rebuild(repair->context, fresh, err) < 0)
         return -1;
-    const struct stage_entry *entry = stage_find((*fresh)->stage, file->path);
+    const struct stage_entry *entry = stage_find(*fresh, file->path);
     if (entry && !entry->link && text_equal(entry->digest.hex, file->sha256) &&
         entry->executable == file->executable)
-        return put_back(repair, file, arena_format(arena, "%s/%s", (*fresh)->root, file->path),
+        return put_back(repair, file, arena_format(arena, "%s/%s", repair->fresh_root, file->path),
                         err);
     LIST_ADD(arena, &repair->impossible, file->path);
     return 0;
@@ -111,7 +111,7 @@ int repair_bundle(struct repair *repair, struct verdict *verdict, struct error *
     if (verdict->added.count && verify_again(repair, verdict, err) < 0)
         return -1;
     const struct texts *faults[] = { &verdict->changed, &verdict->missing, &verdict->unreadable };
-    const struct assembly *fresh = NULL;
+    struct stage *fresh = NULL;
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         for (size_t j = 0; j < faults[i]->count; j++) {
             const struct bundle_file *file = map_get(&repair->bundle->by_path, faults[i]->items[j]);

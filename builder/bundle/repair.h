@@ -1,16 +1,17 @@
 /* Restores a damaged bundle in place, one rename for each file, so that jobs may go on running. */
 #pragma once
 
-#include "assemble/assembly.h"
 #include "bundle/verify.h"
+#include "stage/stage_private.h"
 
 struct repair {
     struct arena *arena;
     const struct bundle *bundle;
     size_t jobs;
-    const char *scratch; /* a folder on the bundle's file system */
+    const char *fresh_root; /* The rebuilt stage will be here. */
+    const char *scratch;    /* a folder on the bundle's file system */
     /* Builds the bundle's files afresh, into a sealed stage. Called once at most. */
-    int (*rebuild)(void *context, const struct assembly **fresh, struct error *err);
+    int (*rebuild)(void *context, struct stage **fresh, struct error *err);
     void *context;
 
     struct texts restored, moved, impossible; /* of paths */

@@ -4,22 +4,12 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "formats/json.h"
+#include "common/bundle.h"
 #include "parallel/cores.h"
 
 enum {
     JOBS_LIMIT = 256
 };
-
-struct option_list command_options(struct arena *arena, const struct command *command)
-{
-    struct option_list specs = { 0 };
-    for (const enum option_id *option = command->options; *option != OPTION_END; option++)
-        LIST_ADD(arena, &specs, &option_specs[*option]);
-    LIST_ADD(arena, &specs, &option_specs[OPTION_JSON]);
-    LIST_ADD(arena, &specs, &option_specs[OPTION_HELP]);
-    return specs;
-}
 
 bool args_has(const struct args *args, enum option_id option)
 {
@@ -32,16 +22,37 @@ const char *args_value(const struct args *args, enum option_id option)
     return values->count ? values->items[values->count - 1] : NULL;
 }
 
-void args_print_json(const struct args *args, const struct json *result)
+struct run_options args_run_options(const struct args *args)
 {
-    fputs(json_print(args->arena, result), stdout);
-    *args->printed_result = true;
+    return (struct run_options){ .arena = args->arena,
+                                 .jobs = args->jobs,
+                                 .store = args_value(args, OPTION_CACHE),
+                                 .from = args_value(args, OPTION_FROM),
+                                 .offline = args_has(args, OPTION_OFFLINE),
+                                 .check_space = !args_has(args, OPTION_NO_SPACE_CHECK) };
+}
+
+void args_print(const struct args *args, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    if (!args_has(args, OPTION_JSON))
+        vprintf(format, values);
+    va_end(values);
 }
 
 static bool is_version(const char *word)
 {
     return word && (isdigit((unsigned char)*word) || strspn(word, "<>=~!") > 0 ||
                     text_equal(word, "latest"));
+}
+
+static void add_value(struct args *args, const struct option_spec *spec, const char *value)
+{
+    LIST_ADD(args->arena, &args->values[spec->id], value);
+    if (spec->id == OPTION_EACH_FRAMEWORK)
+        LIST_ADD(args->arena, &args->frameworks,
+                 ARENA_NEW(args->arena, struct pair, spec->name + strlen("--"), value));
 }
 
 /* Returns how many words the option took, or -1. Abbreviations are not accepted: a later option
@@ -61,15 +72,15 @@ static int parse_option(const struct option_list *specs, char **words, struct ar
         if (!spec->value && attached)
             return error_usage(err, "%s takes no value", spec->name);
         if (text_equal(spec->value, "[VERSION]") && !attached && !is_version(words[1])) {
-            LIST_ADD(args->arena, &args->values[spec - option_specs], "");
+            add_value(args, spec, "");
             return 1;
         }
         const char *value = !spec->value ? word : attached ? attached : words[1];
-        bool takes_options = spec == &option_specs[OPTION_SBATCH];
+        bool takes_options = spec->id == OPTION_SBATCH;
         if (!value || !*value ||
             (spec->value && !attached && !takes_options && text_after(value, "--")))
             return error_usage(err, "%s needs a value: %s %s", name, name, spec->value);
-        LIST_ADD(args->arena, &args->values[spec - option_specs], value);
+        add_value(args, spec, value);
         return spec->value && !attached ? 2 : 1;
     }
     return error_usage(err, "unknown option '%s'%s", is_long ? name : word,

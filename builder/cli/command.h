@@ -1,7 +1,8 @@
 /* Commands and their options, as tables. Parsing and help both read them. */
 #pragma once
 
-#include "base/list.h"
+#include "formats/json.h"
+#include "workflows/options.h"
 
 enum option_id {
     OPTION_END,
@@ -21,9 +22,7 @@ enum option_id {
     OPTION_UPGRADE,
     OPTION_UPGRADE_PACKAGE,
     OPTION_LEAVE_UNPINNED,
-    OPTION_TENSORFLOW,
-    OPTION_TORCH,
-    OPTION_JAX,
+    OPTION_EACH_FRAMEWORK, /* This stands for --tensorflow, --torch and so on. */
     OPTION_PYTHON,
     OPTION_LIKE,
     OPTION_REQUIREMENTS,
@@ -64,6 +63,7 @@ struct option_spec {
     const char *value; /* what help calls its value; NULL for a flag, "[VERSION]" if optional */
     const char *help;
     const char *choices; /* the words that its value may be, parted by spaces; or NULL */
+    enum option_id id;   /* command_options() sets this. */
 };
 DEFINE_LIST(option_list, const struct option_spec *);
 
@@ -74,8 +74,9 @@ struct args {
     const char *operand, *second_operand;
     struct texts rest;                 /* the words after those, if the command takes any */
     struct texts values[OPTION_COUNT]; /* each time the option was given */
+    struct pairs frameworks; /* Each is a name and a version, from an option such as --torch. */
     size_t jobs;
-    bool *printed_result; /* set through args_print_json() */
+    struct json *result; /* The command fills this, and main() prints it under --json. */
 };
 
 struct command {
@@ -90,13 +91,6 @@ struct command {
     int (*run)(const struct args *args, struct error *err);
 };
 
-extern const struct command command_audit, command_build, command_check, command_fetch,
-    command_lock, command_list, command_new, command_overlay, command_show, command_sources,
-    command_verify, command_ship, command_emit, command_export, command_cache, command_completion,
-    command_manual;
-/* In the order of the help. Ends with NULL. */
-extern const struct command *const all_commands[];
-
 /* The options that `command` takes, as a list of struct option_spec. */
 struct option_list command_options(struct arena *arena, const struct command *command);
 
@@ -108,9 +102,6 @@ const char *args_value(const struct args *args, enum option_id option);
 /* Leaves `*out` alone if the option was not given. */
 int args_number(const struct args *args, enum option_id option, long least, long most, long *out,
                 struct error *err);
-struct json;
-void args_print_json(const struct args *args, const struct json *result);
-
-const char *help_usage(struct arena *arena, const struct command *command);
-void help_print_overview(void);
-void help_print_command(struct arena *arena, const struct command *command);
+struct run_options args_run_options(const struct args *args);
+/* Prints a result for people, and so does nothing under --json. */
+void args_print(const struct args *args, const char *format, ...) PRINTF(2);

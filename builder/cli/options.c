@@ -1,4 +1,6 @@
 #include "cli/command.h"
+#include "image/exporters.h"
+#include "tables/framework.h"
 
 const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_OUTPUT] = { "--output", 'o', "DIR", .help = "the folder to write" },
@@ -30,10 +32,6 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_LEAVE_UNPINNED] = { "--leave-unpinned", 0, NULL,
                                 .help = "do not download files that have no checksum; build then "
                                         "refuses" },
-    [OPTION_TENSORFLOW] = { "--tensorflow", 0, "[VERSION]",
-                            .help = "TensorFlow, by default the newest that fits" },
-    [OPTION_TORCH] = { "--torch", 0, "[VERSION]", .help = "PyTorch" },
-    [OPTION_JAX] = { "--jax", 0, "[VERSION]", .help = "JAX" },
     [OPTION_PYTHON] = { "--python", 0, "VERSION",
                         .help = "another Python than the stack's usual one" },
     [OPTION_LIKE] = { "--like", 0, "RECIPE", .help = "extend this recipe" },
@@ -68,9 +66,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                          .help = "sbatch: start JupyterLab, and print the SSH tunnel" },
     [OPTION_INSTALL] = { "--install", 0, NULL,
                          .help = "kernel: write it where your Jupyter looks" },
-    [OPTION_FORMAT] = { "--format", 0, "FORMAT",
-                        .help = "tar, squashfs, oci, sif or def (default: by the file's name)",
-                        .choices = "tar squashfs oci sif def" },
+    [OPTION_FORMAT] = { "--format", 0, "FORMAT", .help = "(default: by the file's name)" },
     [OPTION_COMPRESSION] = { "--compression", 0, "KIND",
                              .help = "gzip (the default) or zstd; tar goes by the file's name",
                              .choices = "gzip zstd" },
@@ -88,3 +84,37 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_JSON] = { "--json", 0, NULL, .help = "print the result as JSON" },
     [OPTION_HELP] = { "--help", 'h', NULL, .help = "print this help" },
 };
+
+/* The options that name frameworks and formats come from those tables. */
+static void add_option(struct arena *arena, struct option_list *specs, enum option_id id)
+{
+    if (id == OPTION_EACH_FRAMEWORK) {
+        for (const struct framework *framework = frameworks; framework->name; framework++) {
+            const char *help =
+                arena_format(arena, "%s, by default the newest that fits", framework->title);
+            LIST_ADD(arena, specs,
+                     ARENA_NEW(arena, struct option_spec,
+                               arena_format(arena, "--%s", framework->name), 0, "[VERSION]", help,
+                               .id = id));
+        }
+        return;
+    }
+    struct option_spec *spec = arena_duplicate(arena, &option_specs[id], sizeof(*spec));
+    spec->id = id;
+    if (id == OPTION_FORMAT) {
+        struct texts names = exporter_names(arena);
+        spec->choices = texts_join(arena, &names, " ");
+        spec->help = arena_format(arena, "%s %s", texts_join_choices(arena, &names), spec->help);
+    }
+    LIST_ADD(arena, specs, spec);
+}
+
+struct option_list command_options(struct arena *arena, const struct command *command)
+{
+    struct option_list specs = { 0 };
+    for (const enum option_id *id = command->options; *id != OPTION_END; id++)
+        add_option(arena, &specs, *id);
+    add_option(arena, &specs, OPTION_JSON);
+    add_option(arena, &specs, OPTION_HELP);
+    return specs;
+}

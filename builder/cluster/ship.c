@@ -306,8 +306,7 @@ int ship_bundle(struct shipment *shipment, struct error *err)
                          "'%s' holds a colon or a control character, so it cannot go on PATH; "
                          "choose another folder",
                          destination);
-    if (text_after(arena_format(arena, "%s/", destination),
-                   arena_format(arena, "%s/", shipment->bundle->root)))
+    if (path_is_within(destination, shipment->bundle->root))
         return error_set(err, "'%s' lies inside the bundle; choose another folder", destination);
     if (shipped_versions_create(arena, destination, name, &shipment->versions, err) < 0 ||
         shipped_versions_announce(&shipment->versions, shipment->bundle->id, err) < 0)

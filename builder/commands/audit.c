@@ -1,40 +1,31 @@
-#include <stdio.h>
-
 #include "audit/environment.h"
-#include "cli/command.h"
+#include "commands/table.h"
 
-static void print_text(const struct audit *audit)
+static void print_result(const struct args *args, const struct audit *audit)
 {
-    size_t excused = 0;
+    json_add_count(args->result, "files", audit->file_count);
+    struct json *rows = json_add_array(args->result, "libraries");
     LIST_EACH (winner, &audit->winners) {
+        struct json *row = json_add_object(rows, NULL);
+        json_add_text(row, "library", winner->library);
+        json_add_text(row, "file", winner->file);
+        json_add_text(row, "via", winner->via);
+        json_add_text(row, "hides", winner->hides);
         if (!winner->file)
-            printf("%s: not on this node; it comes with the NVIDIA driver\n", winner->library);
+            args_print(args, "%s: not on this node; it comes with the NVIDIA driver\n",
+                       winner->library);
         else
-            printf("%s: %s\n    wins through %s\n", winner->library, winner->file, winner->via);
+            args_print(args, "%s: %s\n    wins through %s\n", winner->library, winner->file,
+                       winner->via);
         if (winner->hides)
-            printf("    and hides the environment's own %s\n", winner->hides);
+            args_print(args, "    and hides the environment's own %s\n", winner->hides);
     }
+    manifest_add_gaps(args->result, &audit->gaps);
+    size_t allowed = 0;
     LIST_EACH (gap, &audit->gaps)
-        excused += gap->reason != NULL;
-    printf("Audited %zu libraries. Gaps: %zu, and %zu in optional files.\n", audit->file_count,
-           audit->gaps.count - excused, excused);
-}
-
-static void print_json(const struct args *args, const struct audit *audit, bool ok)
-{
-    struct json *result = json_new(args->arena);
-    json_add_bool(result, "ok", ok);
-    json_add_count(result, "files", audit->file_count);
-    struct json *winners = json_add_array(result, "libraries");
-    LIST_EACH (winner, &audit->winners) {
-        struct json *entry = json_add_object(winners, NULL);
-        json_add_text(entry, "library", winner->library);
-        json_add_text(entry, "file", winner->file);
-        json_add_text(entry, "via", winner->via);
-        json_add_text(entry, "hides", winner->hides);
-    }
-    audit_add_gaps_json(result, audit);
-    args_print_json(args, result);
+        allowed += gap->reason != NULL;
+    args_print(args, "Audited %zu libraries. Gaps: %zu, and %zu in optional files.\n",
+               audit->file_count, audit->gaps.count - allowed, allowed);
 }
 
 static int run(const struct args *args, struct error *err)
@@ -43,17 +34,12 @@ static int run(const struct args *args, struct error *err)
     if (environment_audit(args->arena, args->operand, &audit, err) < 0)
         return -1;
     int result = audit_judge(args->arena, &audit, "--json lists them all", err);
-    if (args_has(args, OPTION_JSON))
-        print_json(args, &audit, result == 0);
-    else
-        print_text(&audit);
-    fflush(stdout);
-    if (result < 0)
-        return error_add_line(
-            err, "If a library won through LD_LIBRARY_PATH or LD_PRELOAD, unload the module that "
-                 "set it. "
-                 "Otherwise install what is missing, or build a bundle ('tfbundle list').");
-    return 0;
+    print_result(args, &audit);
+    if (result == 0)
+        return 0;
+    return error_add_line(err, "If a library won through LD_LIBRARY_PATH or LD_PRELOAD, unload the "
+                               "module that set it. Otherwise install what is missing, or build a "
+                               "bundle ('tfbundle list').");
 }
 
 const struct command command_audit = {

@@ -1,40 +1,32 @@
-#include <stdio.h>
-
-#include "cli/command.h"
-#include "formats/json.h"
+#include "commands/table.h"
 #include "store/prune.h"
 #include "store/store.h"
 
 static void print_usage(const struct args *args, const char *store, const struct store_usage *usage,
                         bool pruned)
 {
-    struct json *result = json_new(args->arena);
     auto_buffer struct buffer table = { 0 };
     uint64_t total = 0;
-    json_add_bool(result, "ok", true);
-    json_add_text(result, "path", store);
+    json_add_text(args->result, "path", store);
     for (size_t part = 0; part < PART_COUNT; part++) {
         uint64_t size = usage->parts[part].size_bytes, count = usage->parts[part].count;
-        struct json *object = json_add_object(result, store_part_names[part]);
+        struct json *object = json_add_object(args->result, store_part_names[part]);
         json_add_count(object, "count", count);
         json_add_count(object, "size", size);
         buffer_format(&table, "  %-10s %5ju  %s\n", store_part_names[part], (uintmax_t)count,
                       text_size(size).text);
         total += size;
     }
-    json_add_count(result, "size", total);
-    json_add_count(result, "running", usage->running);
+    json_add_count(args->result, "size", total);
+    json_add_count(args->result, "running", usage->running);
     if (pruned)
-        json_add_count(result, "spared", usage->spared);
-    if (args_has(args, OPTION_JSON)) {
-        args_print_json(args, result);
-        return;
-    }
-    printf("%s%s %s %s\n%s", pruned ? "Removed " : "", text_size(total).text,
-           pruned ? "from" : "in", store, buffer_text(&table));
+        json_add_count(args->result, "spared", usage->spared);
+
+    args_print(args, "%s%s %s %s\n%s", pruned ? "Removed " : "", text_size(total).text,
+               pruned ? "from" : "in", store, buffer_text(&table));
     if (usage->running)
-        printf("Running commands that use it: %zu%s\n", usage->running,
-               pruned ? "; what they need was kept" : "");
+        args_print(args, "Running commands that use it: %zu%s\n", usage->running,
+                   pruned ? "; what they need was kept" : "");
 }
 
 static int run(const struct args *args, struct error *err)

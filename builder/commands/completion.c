@@ -1,7 +1,6 @@
-#include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "commands/table.h"
 #include "recipe/recipe.h"
 
 /* What may be typed for an operand or an option's value: these words, and perhaps files. */
@@ -160,13 +159,9 @@ static int run(const struct args *args, struct error *err)
     if (text.size == 0)
         return error_usage(err, "there is completion for bash, zsh and fish, not for '%s'",
                            args->operand);
-    struct json *result = json_new(args->arena);
-    json_add_bool(result, "ok", true);
-    json_add_text(result, "text", text.data);
-    if (args_has(args, OPTION_JSON))
-        args_print_json(args, result);
-    else
-        fputs(text.data, stdout);
+    json_add_text(args->result, "text", text.data);
+
+    args_print(args, "%s", text.data);
     return 0;
 }
 

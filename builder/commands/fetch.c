@@ -1,44 +1,31 @@
-#include <stdio.h>
-
 #include "base/file.h"
 #include "base/path.h"
+#include "commands/table.h"
 #include "workflows/downloads.h"
 
 static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
+    struct run_options options = args_run_options(args);
     struct recipe *recipe = NULL;
     struct lock *lock = NULL;
-    struct fetch fetch;
+    uint64_t size_bytes = 0;
     const char *output = args_value(args, OPTION_OUTPUT);
     if (!output)
         return error_usage(err, "'fetch' needs a folder to fill: -o DIR");
     if (recipe_load(arena, args->operand, &recipe, err) < 0 ||
         lock_load(arena, recipe, &lock, err) < 0 ||
         file_absolute(arena, output, &output, err) < 0 ||
-        downloads_into(args, lock, output, &fetch, err) < 0 || folder_create(output, err) < 0)
+        downloads_fill_folder(&options, lock, output, &size_bytes, err) < 0)
         return -1;
-
-    uint64_t size_bytes = 0;
-    LIST_EACH (item, &fetch.items) {
-        const char *path = arena_format(arena, "%s/%s", output, item->locked->file);
-        if (!text_equal(item->path, path) && file_copy(item->path, path, err) < 0)
-            return -1;
-        size_bytes += (uint64_t)file_size(path);
-    }
-    if (!args_has(args, OPTION_JSON)) {
-        printf("Fetched %zu files, %s, into %s\nNext, on the closed machine:\n  tfbundle build %s "
-               "--offline --from %s\n",
-               fetch.items.count, text_size(size_bytes).text, output, recipe->argument,
+    args_print(args,
+               "Fetched %zu files, %s, into %s\nNext, on the closed machine:\n"
+               "  tfbundle build %s --offline --from %s\n",
+               lock->packages.count, text_size(size_bytes).text, output, recipe->argument,
                path_for_shell(arena, output));
-        return 0;
-    }
-    struct json *result = json_new(arena);
-    json_add_bool(result, "ok", true);
-    json_add_text(result, "path", output);
-    json_add_count(result, "size", size_bytes);
-    json_add_count(result, "files", fetch.items.count);
-    args_print_json(args, result);
+    json_add_text(args->result, "path", output);
+    json_add_count(args->result, "size", size_bytes);
+    json_add_count(args->result, "files", lock->packages.count);
     return 0;
 }
 

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "commands/table.h"
 
 void help_print_overview(void)
 {

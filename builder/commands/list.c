@@ -1,9 +1,8 @@
-#include <stdio.h>
 #include <string.h>
 
-#include "bundle/manifest.h"
-#include "cli/command.h"
+#include "commands/table.h"
 #include "common/versions.h"
+#include "recipe/lock.h"
 #include "recipe/node_fit.h"
 
 struct row {
@@ -17,10 +16,12 @@ struct row {
 /* The first two numbers of cuDNN's version, or NULL. */
 static const char *cudnn_of(struct arena *arena, const struct lock *lock)
 {
-    const struct locked_package *package = lock_find(lock, "*cudnn*");
-    return package ? arena_format(arena, "%d.%d", version_part(package->version, 0),
-                                  version_part(package->version, 1))
-                   : NULL;
+    LIST_EACH (package, &lock->packages) {
+        if (locked_package_role(package) == NVIDIA_CUDNN)
+            return arena_format(arena, "%d.%d", version_part(package->version, 0),
+                                version_part(package->version, 1));
+    }
+    return NULL;
 }
 
 /* PyPI has most of the real CUDA 9.0, inside other projects' wheels, and nothing of CUDA 8.0. */
@@ -48,9 +49,10 @@ static int read_row(struct arena *arena, const char *name, struct row *row, stru
         .gpus = node_fit_describe_gpus(arena, needs),
         .tested = describe_testing(needs),
     };
-    const struct locked_package *framework = lock_framework(lock, &row->framework);
+    struct locked_framework found = lock_framework(lock);
     const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
-    row->framework_version = framework ? framework->version : NULL;
+    row->framework = found.package ? found.framework->name : NULL;
+    row->framework_version = found.package ? found.package->version : NULL;
     if (unpinned) {
         row->framework = unpinned->name;
         row->framework_version = unpinned->version;
@@ -68,7 +70,7 @@ static void add_json(struct json *rows, const struct row *row)
     json_add_text(object, "framework", row->framework);
     json_add_text(object, "framework_version", row->framework_version);
     json_add_text(object, "python", row->python);
-    manifest_add_gpu_needs(object, row->recipe);
+    recipe_add_gpu_needs(object, row->recipe);
     json_add_text(object, "cudnn", row->cudnn);
     json_add_text(object, "glibc", needs->glibc);
     json_add_text(object, "gpus", row->gpus);
@@ -123,7 +125,7 @@ static int run(const struct args *args, struct error *err)
     if (gpu_node_parse(args_value(args, OPTION_DRIVER), args_value(args, OPTION_GPU),
                        args_value(args, OPTION_GLIBC), &node, err) < 0)
         return -1;
-    struct json *result = json_new(arena), *rows = json_add_array(result, "recipes");
+    struct json *rows = json_add_array(args->result, "recipes");
     struct texts names = recipe_builtin_names(arena);
     list_sort(&names.untyped, compare_names);
     auto_buffer struct buffer table = { 0 };
@@ -142,10 +144,8 @@ static int run(const struct args *args, struct error *err)
         add_json(rows, &row);
         add_text(arena, &table, &row);
     }
-    if (args_has(args, OPTION_JSON))
-        args_print_json(args, result);
-    else
-        fputs(buffer_text(&table), stdout);
+
+    args_print(args, "%s", buffer_text(&table));
     return 0;
 }
 

@@ -1,58 +1,31 @@
-#include <stdio.h>
-
-#include "base/embedded.h"
-#include "base/file.h"
 #include "workflows/lock.h"
-
-/* A built-in recipe cannot be changed, so it is copied into the working directory. */
-static int copy_builtin(struct arena *arena, struct recipe *recipe, const char *path,
-                        struct error *err)
-{
-    struct bytes content = embedded_find(arena_format(arena, "recipes/%s.json", recipe->name));
-    recipe->path = recipe->argument = path;
-    return file_replace(path, stream_of_bytes(&content), err);
-}
-
-static void print_result(const struct args *args, const struct recipe *recipe,
-                         const struct locking *locking)
-{
-    struct arena *arena = args->arena;
-    const struct lock *lock = locking->lock;
-    const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
-    if (!args_has(args, OPTION_JSON)) {
-        printf("%sLocked %zu files, %s, in %s\n", locking_describe(arena, recipe, locking),
-               lock->packages.count, lock_size_text(arena, lock), lock_path(arena, recipe));
-        if (unpinned)
-            printf("%s is not pinned yet.\n", recipe_file_name(arena, unpinned));
-        printf("Next:\n  tfbundle %s %s\n", unpinned ? "lock" : "build", recipe->argument);
-        return;
-    }
-    struct json *result = json_new(arena);
-    json_add_bool(result, "ok", true);
-    json_add_text(result, "path", lock_path(arena, recipe));
-    json_add_count(result, "size", lock_size_bytes(lock));
-    json_add_count(result, "files", lock->packages.count);
-    json_add_text(result, "basis", locking->basis);
-    lock_changes_add_json(result, &locking->changes);
-    args_print_json(args, result);
-}
+#include "commands/table.h"
 
 static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
+    struct run_options options = args_run_options(args);
+    struct lock_request request = { args_has(args, OPTION_UPGRADE),
+                                    args_has(args, OPTION_LEAVE_UNPINNED),
+                                    args->values[OPTION_UPGRADE_PACKAGE] };
     struct recipe *recipe = NULL;
-    struct locking locking;
-    if (recipe_load(arena, args->operand, &recipe, err) < 0)
+    struct lock_result result;
+    if (recipe_load(arena, args->operand, &recipe, err) < 0 ||
+        lock_run(&options, &request, recipe, &result, err) < 0)
         return -1;
-    const char *copy = recipe->path ? NULL : arena_format(arena, "./%s.json", recipe->name);
-    if (copy && file_exists(copy))
-        return error_set(err, "'%s' exists already; to lock that file, run: tfbundle lock %s", copy,
-                         copy);
-    if (locking_solve(args, recipe, &locking, err) < 0 ||
-        (copy && copy_builtin(arena, recipe, copy, err) < 0) ||
-        ((copy || !locking.unchanged) && locking_write(arena, recipe, locking.lock, err) < 0))
-        return -1;
-    print_result(args, recipe, &locking);
+    const struct lock *lock = result.lock;
+    const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
+    args_print(args, "%sLocked %zu files, %s, in %s\n",
+               lock_describe_result(arena, recipe, &result), lock->packages.count,
+               lock_size_text(arena, lock), lock_path(arena, recipe));
+    if (unpinned)
+        args_print(args, "%s is not pinned yet.\n", recipe_file_name(arena, unpinned));
+    args_print(args, "Next:\n  tfbundle %s %s\n", unpinned ? "lock" : "build", recipe->argument);
+    json_add_text(args->result, "path", lock_path(arena, recipe));
+    json_add_count(args->result, "size", lock_size_bytes(lock));
+    json_add_count(args->result, "files", lock->packages.count);
+    json_add_text(args->result, "basis", result.basis);
+    lock_changes_add_json(args->result, &result.changes);
     return 0;
 }
 

@@ -1,9 +1,7 @@
-#include <stdio.h>
 #include <string.h>
 
 #include "base/file.h"
-#include "cli/command.h"
-#include "formats/json.h"
+#include "commands/table.h"
 #include "version.h"
 
 /* As lines that roff prints as they are. */
@@ -90,13 +88,9 @@ static int run(const struct args *args, struct error *err)
         if (write_page(args, *command, &paths, err) < 0)
             return -1;
     }
-    struct json *result = json_new(args->arena);
-    json_add_bool(result, "ok", true);
-    json_add_texts(result, "pages", &paths);
-    if (args_has(args, OPTION_JSON))
-        args_print_json(args, result);
-    else
-        printf("Wrote %zu pages to %s\n", paths.count, args->operand);
+    json_add_texts(args->result, "pages", &paths);
+
+    args_print(args, "Wrote %zu pages to %s\n", paths.count, args->operand);
     return 0;
 }
 

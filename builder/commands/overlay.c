@@ -1,10 +1,7 @@
-#include <stdio.h>
-
+#include "bundle/overlay.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "bundle/overlay.h"
-#include "cli/command.h"
-#include "formats/json.h"
+#include "commands/table.h"
 
 static int run(const struct args *args, struct error *err)
 {
@@ -14,21 +11,18 @@ static int run(const struct args *args, struct error *err)
         file_absolute(arena, args->second_operand, &overlay.destination, err) < 0 ||
         overlay_write(&overlay, err) < 0)
         return -1;
-    if (!args_has(args, OPTION_JSON)) {
-        const char *path = path_for_shell(arena, overlay.destination);
-        printf("%s %s, over %s%s\n"
+
+    const char *path = path_for_shell(arena, overlay.destination);
+    args_print(args,
+               "%s %s, over %s%s\n"
                "pip there keeps the %zu versions and limits in protected.txt\n"
                "Next:\n  source %s/bin/activate\n  pip install PACKAGE\n",
                overlay.existed ? "Renewed" : "Made", overlay.destination, overlay.bundle,
                overlay.existed ? "; its packages are kept" : "", overlay.protected.count, path);
-        return 0;
-    }
-    struct json *result = json_new(arena);
-    json_add_bool(result, "ok", true);
-    json_add_text(result, "path", overlay.destination);
-    json_add_text(result, "bundle", overlay.bundle);
-    json_add_texts(result, "protected", &overlay.protected);
-    args_print_json(args, result);
+
+    json_add_text(args->result, "path", overlay.destination);
+    json_add_text(args->result, "bundle", overlay.bundle);
+    json_add_texts(args->result, "protected", &overlay.protected);
     return 0;
 }
 

@@ -1,38 +1,93 @@
-#include <stdio.h>
+#include <time.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/path.h"
+#include "cluster/prune_versions.h"
+#include "cluster/roll_back.h"
 #include "cluster/ship.h"
-#include "commands/versions.h"
+#include "commands/table.h"
 
 static void print_result(const struct args *args, const struct shipment *shipment)
 {
     struct arena *arena = args->arena;
     const struct shipped_versions *versions = &shipment->versions;
-    const char *modules = path_parent(arena, versions->modules);
-    if (!args_has(args, OPTION_JSON)) {
-        printf("%s %s, which is now current\n",
+    args_print(args, "%s %s, which is now current\n",
                shipment->was_there ? "Verified" : "Shipped and verified", shipment->path);
-        if (shipment->shared_files)
-            printf("It shares %s in %ju files with earlier versions\n",
+    if (shipment->shared_files)
+        args_print(args, "It shares %s in %ju files with earlier versions\n",
                    text_size(shipment->shared_bytes).text, (uintmax_t)shipment->shared_files);
-        printf("Next:\n  module use %s && module load %s\n  or: source %s/bin/activate\n",
-               path_for_shell(arena, modules), versions->name,
+    args_print(args, "Next:\n  module use %s && module load %s\n  or: source %s/bin/activate\n",
+               path_for_shell(arena, path_parent(arena, versions->modules)), versions->name,
                path_for_shell(arena, shipped_versions_path(versions, "current")));
-        return;
-    }
-    struct json *result = json_new(arena);
-    json_add_bool(result, "ok", true);
-    json_add_text(result, "name", versions->name);
-    json_add_text(result, "id", shipment->bundle->id);
-    json_add_text(result, "path", shipment->path);
-    json_add_text(result, "modulefile",
+    json_add_text(args->result, "name", versions->name);
+    json_add_text(args->result, "id", shipment->bundle->id);
+    json_add_text(args->result, "path", shipment->path);
+    json_add_text(args->result, "modulefile",
                   arena_format(arena, "%s/%s", versions->modules, shipment->bundle->id));
-    json_add_text(result, "replaced", shipment->replaced);
-    json_add_count(result, "written_size", shipment->written_bytes);
-    json_add_count(result, "shared_size", shipment->shared_bytes);
-    json_add_count(result, "shared_files", shipment->shared_files);
-    args_print_json(args, result);
+    json_add_text(args->result, "replaced", shipment->replaced);
+    json_add_count(args->result, "written_size", shipment->written_bytes);
+    json_add_count(args->result, "shared_size", shipment->shared_bytes);
+    json_add_count(args->result, "shared_files", shipment->shared_files);
+}
+
+static void list_versions(const struct args *args, const struct shipped_versions *versions)
+{
+    struct version_list all = shipped_versions_list(versions);
+    const char *current = shipped_versions_current(versions),
+               *previous = shipped_versions_previous(versions, current);
+    json_add_text(args->result, "current", current);
+    json_add_text(args->result, "previous", previous);
+    struct json *rows = json_add_array(args->result, "versions");
+    args_print(args, "%-13s %-21s %-9s %s\n", "ID", "SHIPPED", "SIZE", "FILES");
+    LIST_EACH (version, &all) {
+        auto_arena struct arena *arena = arena_new();
+        auto_error struct error damage = { 0 };
+        struct bundle bundle;
+        if (bundle_open(arena, shipped_versions_path(versions, version->id), &bundle, &damage) < 0)
+            log_warning("%s", damage.message);
+        char date[32];
+        struct tm parts;
+        strftime(date, sizeof(date), "%FT%TZ", gmtime_r(&version->shipped.tv_sec, &parts));
+        size_t files = bundle.files.count ? bundle.files.count - 1 : 0;
+        struct json *row = json_add_object(rows, NULL);
+        json_add_text(row, "id", version->id);
+        json_add_text(row, "shipped", date);
+        json_add_count(row, "size", bundle.size_bytes);
+        json_add_count(row, "files", files);
+        const char *role = text_equal(version->id, previous) ? "  previous" : "";
+        args_print(args, "%-13s %-21s %-9s %zu%s\n", version->id, date,
+                   text_size(bundle.size_bytes).text, files,
+                   text_equal(version->id, current) ? "  current" : role);
+    }
+}
+
+static int run_rollback(const struct args *args, const struct shipped_versions *versions,
+                        struct error *err)
+{
+    const char *id = NULL, *replaced = shipped_versions_current(versions);
+    if (roll_back(versions, args_value(args, OPTION_TO), &id, err) < 0)
+        return -1;
+    json_add_text(args->result, "current", id);
+    json_add_text(args->result, "replaced", replaced);
+    args_print(args, "%s is now current\n", shipped_versions_path(versions, id));
+    return 0;
+}
+
+static int run_prune(const struct args *args, const struct shipped_versions *versions,
+                     struct error *err)
+{
+    long keep = 0;
+    struct pruning result = { 0 };
+    if (args_number(args, OPTION_KEEP, 0, 1000, &keep, err) < 0)
+        return -1;
+    int outcome = prune_versions(versions, (size_t)keep, &result, err);
+    json_add_texts(args->result, "removed", &result.removed);
+    json_add_texts(args->result, "kept", &result.kept);
+    args_print(args, "Removed: %s\nKept: %s\n",
+               result.removed.count ? texts_join(args->arena, &result.removed, " ") : "nothing",
+               texts_join(args->arena, &result.kept, " "));
+    return outcome;
 }
 
 static int ship(const struct args *args, struct error *err)
@@ -69,9 +124,10 @@ static int run(const struct args *args, struct error *err)
     struct shipped_versions versions;
     if (shipped_versions_open(args->arena, args->operand, &versions, err) < 0)
         return -1;
-    return (list   ? versions_list
-            : back ? versions_roll_back
-                   : versions_prune)(args, &versions, err);
+    if (!list)
+        return (back ? run_rollback : run_prune)(args, &versions, err);
+    list_versions(args, &versions);
+    return 0;
 }
 
 const struct command command_ship = {

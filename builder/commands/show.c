@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "bundle/manifest.h"
-#include "cli/command.h"
+#include "commands/table.h"
+#include "recipe/lock.h"
 
 static void print_field(const char *label, const char *value)
 {
@@ -31,8 +31,7 @@ static void print_text(struct arena *arena, const struct recipe *recipe, const s
         printf("\n%-6s %-30s %-14s %9s  %s\n", "KIND", "NAME", "VERSION", "SIZE", "LICENCE");
     for (size_t i = 0; lock && i < lock->packages.count; i++) {
         const struct locked_package *package = lock->packages.items[i];
-        printf("%-6s %-30s %-14s %9s  %s\n", lock_kind_name(package->kind), package->name,
-               package->version,
+        printf("%-6s %-30s %-14s %9s  %s\n", package->kind->name, package->name, package->version,
                package->size_bytes < 0 ? "?" : text_size((uint64_t)package->size_bytes).text,
                package->license ? package->license : "unknown");
     }
@@ -55,17 +54,15 @@ static int run(const struct args *args, struct error *err)
         print_text(arena, recipe, lock, lock_problem.message);
         return 0;
     }
-    struct json *result = json_new(arena);
-    json_add_text(result, "name", recipe->name);
-    manifest_add_gpu_needs(result, recipe);
-    json_add_copy(result, "recipe", recipe_to_json(arena, recipe));
-    json_add_texts(result, "headers", &recipe->headers);
-    json_add_bool(result, "locked", !lock_problem.message);
-    json_add_text(result, "lock_problem", lock_problem.message);
-    struct json *files = json_add_array(result, "files");
+    json_add_text(args->result, "name", recipe->name);
+    recipe_add_gpu_needs(args->result, recipe);
+    json_add_copy(args->result, "recipe", recipe_to_json(arena, recipe));
+    json_add_texts(args->result, "headers", &recipe->headers);
+    json_add_bool(args->result, "locked", !lock_problem.message);
+    json_add_text(args->result, "lock_problem", lock_problem.message);
+    struct json *files = json_add_array(args->result, "files");
     for (size_t i = 0; lock && i < lock->packages.count; i++)
         lock_add_package_json(files, lock->packages.items[i]);
-    args_print_json(args, result);
     return 0;
 }
 

@@ -1,9 +1,6 @@
-#include <stdio.h>
-
 #include "base/http.h"
-#include "cli/command.h"
+#include "commands/table.h"
 #include "fetch/registries.h"
-#include "formats/json.h"
 #include "store/store.h"
 
 static int run(const struct args *args, struct error *err)
@@ -30,18 +27,15 @@ static int run(const struct args *args, struct error *err)
         { "store", "Store", { store, store_origin }, NULL },
     };
 
-    struct json *result = json_new(arena);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const char *value = rows[i].setting.value ? url_redact(arena, rows[i].setting.value) : NULL;
         const char *origin = value ? rows[i].setting.origin : rows[i].otherwise;
-        struct json *row = json_add_object(result, rows[i].key);
+        struct json *row = json_add_object(args->result, rows[i].key);
         json_add_text(row, "value", value);
         json_add_text(row, "origin", origin);
-        if (!args_has(args, OPTION_JSON))
-            printf("%-13s %s (%s)\n", rows[i].label, value ? value : "-", origin);
+        args_print(args, "%-13s %s (%s)\n", rows[i].label, value ? value : "-", origin);
     }
-    if (args_has(args, OPTION_JSON))
-        args_print_json(args, result);
+
     return 0;
 }
 

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "commands/table.h"
 
 const struct command *const all_commands[] = {
     &command_list,       &command_show,    &command_new,

@@ -1,85 +1,6 @@
-#include <stdio.h>
-#include <unistd.h>
-
-#include "base/log.h"
 #include "base/path.h"
-#include "bundle/repair.h"
-#include "workflows/downloads.h"
-
-struct rebuilding {
-    const struct args *args;
-    const struct bundle *bundle;
-    struct workspace workspace;
-    struct assembly assembly;
-};
-
-/* The bundle's own copy may be among the purged files. */
-static int find_recipe(struct rebuilding *rebuilding, struct error *err)
-{
-    struct arena *arena = rebuilding->args->arena;
-    const struct bundle *bundle = rebuilding->bundle;
-    const char *digest = json_get_text(bundle->manifest, "recipe_sha256");
-    const char *candidates[] = { args_value(rebuilding->args, OPTION_RECIPE),
-                                 arena_format(arena, "%s/share/tfbundle/recipe.json", bundle->root),
-                                 bundle->name };
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        struct recipe *recipe = NULL;
-        struct lock *lock = NULL;
-        if (!candidates[i])
-            continue;
-        bool loaded = recipe_load(arena, candidates[i], &recipe, err) == 0;
-        if (loaded)
-            lock_find_revision(arena, recipe, digest);
-        loaded = loaded && lock_load(arena, recipe, &lock, err) == 0;
-        if (loaded && text_equal(lock->recipe_sha256, digest)) {
-            rebuilding->assembly.recipe = recipe;
-            rebuilding->assembly.lock = lock;
-            return 0;
-        }
-        if (i == 0)
-            return loaded ? error_set(err, "the bundle was not built from '%s'", candidates[i])
-                          : -1;
-    }
-    return error_set(
-        err, "the bundle's own recipe or lock is damaged too; name the original with --recipe");
-}
-
-static int rebuild(void *context, const struct assembly **fresh, struct error *err)
-{
-    struct rebuilding *rebuilding = context;
-    struct assembly *assembly = &rebuilding->assembly;
-    const struct json *manifest = rebuilding->bundle->manifest;
-    log_line("Making the bundle's files again, to take the damaged ones from");
-    assembly->dev = json_is_true(json_get(manifest, "dev"));
-    assembly->bytecode = json_is_true(json_get(manifest, "bytecode"));
-    JSON_EACH (folder, json_get(manifest, "cuda_from"))
-        texts_add_all(rebuilding->args->arena, &assembly->cuda_from, json_text(folder), NULL);
-    *fresh = assembly;
-    if (find_recipe(rebuilding, err) < 0 ||
-        downloads_for(rebuilding->args, &rebuilding->workspace, assembly, err) < 0 ||
-        assembly_lay_out(assembly, err) < 0)
-        return -1;
-    return assembly_finish(assembly, err);
-}
-
-static int mend(const struct args *args, struct repair *repair, struct verdict *verdict,
-                struct error *err)
-{
-    struct rebuilding rebuilding = { .args = args, .bundle = repair->bundle };
-    const char *root = repair->bundle->root;
-    if (access(root, W_OK) < 0)
-        return error_errno(err, "cannot repair '%s'; its owner can, where it is writable", root);
-    workspace_recover(args->arena, root);
-    if (workspace_create(args->arena, root, &rebuilding.workspace, err) < 0)
-        return -1;
-    repair->scratch = rebuilding.workspace.scratch;
-    repair->rebuild = rebuild;
-    repair->context = &rebuilding;
-    int result = repair_bundle(repair, verdict, err);
-    repair->context = NULL;
-    workspace_discard(&rebuilding.workspace);
-    return result;
-}
+#include "commands/table.h"
+#include "workflows/repair.h"
 
 static size_t count_differences(const struct verdict *verdict)
 {
@@ -98,28 +19,23 @@ static void print_result(const struct args *args, const struct verdict *verdict,
         { "changed", &verdict->changed },  { "missing", &verdict->missing },
         { "added", &verdict->added },      { "unreadable", &verdict->unreadable },
     };
-    bool as_json = args_has(args, OPTION_JSON);
-    struct json *result = json_new(args->arena);
     for (size_t i = args_has(args, OPTION_REPAIR) ? 0 : 2; i < COUNT_OF(kinds); i++) {
-        json_add_texts(result, kinds[i].label, kinds[i].paths);
-        for (size_t j = 0; !as_json && j < kinds[i].paths->count; j++)
-            printf("%s: %s\n", kinds[i].label, kinds[i].paths->items[j]);
+        json_add_texts(args->result, kinds[i].label, kinds[i].paths);
+        LIST_EACH (path, kinds[i].paths)
+            args_print(args, "%s: %s\n", kinds[i].label, path);
     }
-    json_add_text(result, "moved_to", repair->aside);
-    json_add_count(result, "files", verdict->file_count);
-    json_add_bool(result, "ok", count_differences(verdict) == 0);
-    if (as_json) {
-        args_print_json(args, result);
-        return;
-    }
+    json_add_text(args->result, "moved_to", repair->aside);
+    json_add_count(args->result, "files", verdict->file_count);
     if (repair->aside)
-        printf("What did not belong is now in %s\n", repair->aside);
+        args_print(args, "What did not belong is now in %s\n", repair->aside);
     if (count_differences(verdict) == 0)
-        printf("%s: all %zu files match the manifest\n", args->operand, verdict->file_count);
+        args_print(args, "%s: all %zu files match the manifest\n", args->operand,
+                   verdict->file_count);
 }
 
 static int run(const struct args *args, struct error *err)
 {
+    struct run_options options = args_run_options(args);
     struct verdict verdict = { 0 };
     struct bundle bundle;
     struct repair repair = { .arena = args->arena, .bundle = &bundle, .jobs = args->jobs };
@@ -127,7 +43,7 @@ static int run(const struct args *args, struct error *err)
         verify_bundle(args->arena, &bundle, args->jobs, &verdict, err) < 0)
         return -1;
     if (args_has(args, OPTION_REPAIR) && count_differences(&verdict) &&
-        mend(args, &repair, &verdict, err) < 0)
+        repair_run(&options, args_value(args, OPTION_RECIPE), &repair, &verdict, err) < 0)
         return repair.aside ? error_add_line(err, "What did not belong is now in %s.", repair.aside)
                             : -1;
     print_result(args, &verdict, &repair);

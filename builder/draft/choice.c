@@ -5,28 +5,30 @@
 #include "common/cuda_releases.h"
 #include "packaging/pypi.h"
 
-struct recipe_framework choice_framework_of(struct arena *arena, const struct recipe *recipe)
+static struct recipe_framework find_pin(struct arena *arena, const struct recipe *recipe,
+                                        const struct framework *framework, const char *package)
 {
-    static const struct pair projects[] = {
-        { "tensorflow-gpu", "tensorflow" },
-        { "tensorflow", "tensorflow" },
-        { "torch", "torch" },
-        { "jax", "jax" },
-    };
-    for (size_t i = 0; i < COUNT_OF(projects); i++) {
-        const struct recipe_file *file = recipe_find_file(recipe, projects[i].key);
-        if (file)
-            return (struct recipe_framework){ projects[i].value, file->version, NULL };
-        LIST_EACH (text, &recipe->pip) {
-            auto_error struct error ignored = { 0 };
-            struct requirement line;
-            if (requirement_parse(arena, text, &line, &ignored) == 0 &&
-                text_equal(line.project, projects[i].key) && requirement_exact(&line))
-                return (struct recipe_framework){ projects[i].value, requirement_exact(&line),
-                                                  text };
-        }
+    const struct recipe_file *file = recipe_find_file(recipe, package);
+    if (file)
+        return (struct recipe_framework){ framework->name, file->version, NULL };
+    LIST_EACH (text, &recipe->pip) {
+        auto_error struct error ignored = { 0 };
+        struct requirement line;
+        if (requirement_parse(arena, text, &line, &ignored) == 0 &&
+            text_equal(line.project, package) && requirement_exact(&line))
+            return (struct recipe_framework){ framework->name, requirement_exact(&line), text };
     }
     return (struct recipe_framework){ 0 };
+}
+
+struct recipe_framework choice_framework_of(struct arena *arena, const struct recipe *recipe)
+{
+    struct recipe_framework found = { 0 };
+    for (const struct framework *framework = frameworks; framework->name; framework++) {
+        for (const char *const *package = framework->pypi; !found.name && *package; package++)
+            found = find_pin(arena, recipe, framework, *package);
+    }
+    return found;
 }
 
 static const char *release_of(struct arena *arena, const char *version)
@@ -141,25 +143,25 @@ static void add_objection(struct objections *all, const char *version, const cha
     all->oldest = version;
 }
 
-static int find_framework(const struct project *project, const char **framework, struct error *err)
+static int find_framework(const struct project *project, const char **name, struct error *err)
 {
-    const struct dependency *first = NULL;
-    for (size_t i = 0; !*framework && i < project->dependencies.count; i++) {
-        const struct dependency *dependency = project->dependencies.items[i];
-        const char *name = dependency_framework(dependency);
-        /* TensorFlow 2.12 requires JAX, so beside another framework it is only a dependency. */
-        if (!name || (first && text_equal(name, "jax")))
+    const struct framework *chosen = frameworks;
+    const char *place = NULL;
+    LIST_EACH (dependency, &project->dependencies) {
+        const struct framework *framework = framework_named(dependency->requirement.project);
+        if (!framework || dependency->kind != DEPENDENCY_PIP ||
+            (place && framework->is_often_a_dependency))
             continue;
-        if (first && !text_equal(dependency_framework(first), name) &&
-            !text_equal(dependency_framework(first), "jax"))
+        if (place && framework != chosen && !chosen->is_often_a_dependency)
             return error_set(err,
                              "%s asks for %s and %s for %s. A bundle has one CUDA; say whose with "
-                             "--tensorflow or --torch",
-                             first->place, dependency_framework(first), dependency->place, name);
-        first = dependency;
+                             "--%s or --%s",
+                             place, chosen->name, dependency->place, framework->name, chosen->name,
+                             framework->name);
+        chosen = framework;
+        place = dependency->place;
     }
-    if (!*framework)
-        *framework = first ? dependency_framework(first) : "tensorflow";
+    *name = chosen->name;
     return 0;
 }
 
@@ -186,7 +188,8 @@ static void avoid_broken(struct project *project, struct choice *choice)
             continue;
         choice->version = choice_framework_of(project->arena, choice->stack->recipe).version;
         project_note(project, &project->changed, "the framework", "%s %s becomes %s: %s",
-                     choice->stack->framework, json_key(patch), choice->version, json_text(patch));
+                     choice->stack->framework->name, json_key(patch), choice->version,
+                     json_text(patch));
     }
 }
 
@@ -196,11 +199,12 @@ int choice_make(struct project *project, const char *framework, const struct gpu
     struct arena *arena = project->arena;
     struct stacks all = { 0 }, stacks = { 0 };
     struct dependencies limits = { 0 };
-    if (find_framework(project, &framework, err) < 0 || stacks_load(arena, &all, err) < 0)
+    if ((!framework && find_framework(project, &framework, err) < 0) ||
+        stacks_load(arena, &all, err) < 0)
         return -1;
-    LIST_EACH (version, &all) {
-        if (text_equal(version->framework, framework))
-            LIST_ADD(arena, &stacks, version);
+    LIST_EACH (known, &all) {
+        if (text_equal(known->framework->name, framework))
+            LIST_ADD(arena, &stacks, known);
     }
     LIST_EACH (dependency, &project->dependencies) {
         if (dependency->kind != DEPENDENCY_CONDA && dependency->kind != DEPENDENCY_FROM_SOURCE &&
@@ -228,7 +232,7 @@ int choice_make(struct project *project, const char *framework, const struct gpu
     if (!stack || !objections.reason)
         return explain_unknown(arena, &limits, &stacks, err);
     add_objection(&objections, NULL, NULL);
-    error_set(err, "no %s fits:%s", stack->title, buffer_text(&objections.text));
+    error_set(err, "no %s fits:%s", stack->framework->title, buffer_text(&objections.text));
     buffer_free(&objections.text);
     return other ? error_add_line(err, "The newest release that would is %s.", other->version) : -1;
 }

@@ -1,8 +1,8 @@
-/* Applies recipes/table/names.json to what the user asked for. */
+#include "draft/names.h"
+
 #include <string.h>
 
 #include "base/embedded.h"
-#include "inputs/project.h"
 #include "packaging/pypi.h"
 #include "recipe/lock.h"
 
@@ -11,15 +11,6 @@ struct translation {
     const struct json *table;
     struct map wheels; /* the projects that some built-in recipe takes from PyPI */
 };
-
-const char *dependency_framework(const struct dependency *dependency)
-{
-    static const char *const frameworks[] = { "tensorflow", "torch", "jax", NULL };
-    const char *project_name = dependency->requirement.project;
-    return dependency->kind == DEPENDENCY_PIP && text_matches_any(project_name, frameworks)
-               ? project_name
-               : NULL;
-}
 
 static bool matches_any(const char *name, const struct json *patterns)
 {
@@ -40,7 +31,7 @@ static int list_known_wheels(struct translation *translation, struct error *err)
             return -1;
         for (size_t j = 0; lock && j < lock->packages.count; j++) {
             const struct locked_package *package = lock->packages.items[j];
-            if (package->kind == LOCK_WHEEL || package->kind == LOCK_SDIST)
+            if (package->kind->origin == ORIGIN_INDEX)
                 map_put(arena, &translation->wheels, package->name, package);
         }
     }
@@ -52,8 +43,9 @@ static bool is_left_out(const struct translation *translation, const struct depe
 {
     struct project *project = translation->project;
     JSON_EACH (group, json_get(translation->table, "leave_out")) {
-        if (matches_any(name,
-                        json_get(group, dependency->kind == DEPENDENCY_CONDA ? "conda" : "pip"))) {
+        bool is_conda = dependency->kind == DEPENDENCY_CONDA;
+        if (matches_any(name, json_get(group, is_conda ? "conda" : "pip")) ||
+            (json_get(group, "nvidia") && nvidia_component_of(name, !is_conda))) {
             project_note(project, &project->left_out, dependency->place, "%s: %s",
                          dependency->requirement.project, json_key(group));
             return true;
@@ -67,6 +59,8 @@ static void move_to_pip(const struct translation *translation, struct dependency
                         const char *name)
 {
     const char *renamed = json_get_text(json_get(translation->table, "conda_to_pip"), name);
+    if (framework_named(framework_pypi_name(name)))
+        renamed = framework_pypi_name(name);
     if (!renamed && !map_get(&translation->wheels, name))
         return;
     dependency->kind = DEPENDENCY_PIP;
@@ -85,8 +79,11 @@ static void rename_project(const struct translation *translation, struct depende
     const struct json *replacement =
         json_first(json_get(json_get(translation->table, "replace"), requirement->project));
     const char *local = strchr(requirement->specifier, '+');
-    if (matches_any(requirement->project, json_get(translation->table, "tensorflow")))
-        requirement->project = "tensorflow";
+    for (const struct framework *framework = frameworks; framework->name; framework++) {
+        if (text_matches_any(requirement->project, framework->pypi) ||
+            text_matches_any(requirement->project, framework->aliases))
+            requirement->project = framework->name;
+    }
     if (replacement) {
         project_note(project, &project->changed, dependency->place, "%s becomes %s: %s",
                      requirement->project, json_text(replacement),

@@ -24,16 +24,20 @@ enum {
 const char *download_address(struct arena *arena, const struct registries *registries,
                              const struct locked_package *package)
 {
-    if (locked_package_is_direct(package))
-        return package->url ? package->url : package->location;
-    const char *base =
-        package->kind == LOCK_CONDA ? registries->conda.value : registries->pypi.value;
-    if (!base)
-        return NULL;
-    if (package->kind == LOCK_CONDA)
-        return arena_format(arena, "%s/%s/%s", base, package->subdir, package->file);
-    return arena_format(arena, "%s/%s/%s", base, pypi_project(arena, package->name),
-                        text_after(base, "file:") ? "index.html" : "");
+    const char *conda = registries->conda.value, *index = registries->pypi.value;
+    switch (package->kind->origin) {
+    case ORIGIN_CONDA:
+        return conda ? arena_format(arena, "%s/%s/%s", conda, package->subdir, package->file)
+                     : NULL;
+    case ORIGIN_INDEX:
+        return index ? arena_format(arena, "%s/%s/%s", index, pypi_project(arena, package->name),
+                                    text_after(index, "file:") ? "index.html" : "")
+                     : NULL;
+    case ORIGIN_URL:
+        return package->url;
+    default:
+        return package->location;
+    }
 }
 
 /* After a failed request: waits and returns 0 if another try is worthwhile. */
@@ -217,7 +221,7 @@ int download_file(struct downloader *downloader, const struct locked_package *pa
     *address = download_address(downloader->arena, downloader->registries, package);
     if (!*address)
         return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
-    if (((package->kind == LOCK_WHEEL || package->kind == LOCK_SDIST) &&
+    if (((package->kind->origin == ORIGIN_INDEX) &&
          find_on_index(downloader, package, turn.bar, address, err) < 0) ||
         await_turn(downloader, turn, err) < 0)
         return -1;

@@ -98,17 +98,15 @@ static int survey_item(void *context, void *entry, struct error *err)
     }
     if (stored && examine_stored(fetch, item, stored, err) < 0)
         return -1;
-    if (!item->present && package->kind == LOCK_LOCAL)
+    if (!item->present && package->kind->origin == ORIGIN_PATH)
         item->problem = "there is no such file";
     return 0;
 }
 
-static bool is_missing(const struct fetch_items *items, bool from_pypi)
+static bool is_missing(const struct fetch_items *items, enum package_origin origin)
 {
     LIST_EACH (item, items) {
-        enum lock_kind kind = item->locked->kind;
-        if (!item->present &&
-            (from_pypi ? kind == LOCK_WHEEL || kind == LOCK_SDIST : kind == LOCK_CONDA))
+        if (!item->present && item->locked->kind->origin == origin)
             return true;
     }
     return false;
@@ -116,9 +114,9 @@ static bool is_missing(const struct fetch_items *items, bool from_pypi)
 
 static void find_registries(struct fetch *fetch, const struct fetch_items *items)
 {
-    if (is_missing(items, false))
+    if (is_missing(items, ORIGIN_CONDA))
         registries_ask_conda(fetch->arena, &fetch->registries);
-    if (is_missing(items, true))
+    if (is_missing(items, ORIGIN_INDEX))
         registries_ask_pip(fetch->arena, &fetch->registries);
 }
 
@@ -181,7 +179,7 @@ int fetch_survey(struct fetch *fetch, const struct locked_packages *files, struc
 bool fetch_lacks_pypi(struct fetch *fetch)
 {
     find_registries(fetch, &fetch->items);
-    return is_missing(&fetch->items, true) && !fetch->registries.pypi.value;
+    return is_missing(&fetch->items, ORIGIN_INDEX) && !fetch->registries.pypi.value;
 }
 
 struct job {

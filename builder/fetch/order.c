@@ -28,7 +28,7 @@ static enum rank rank_of(const struct fetch_item *item, uint64_t total_bytes)
         return RANK_BZIP2;
     if (!locked_package_is_nvidia(item->locked))
         return RANK_FRAMEWORK;
-    return item->locked->kind == LOCK_WHEEL ? RANK_NVIDIA_WHEEL : RANK_NVIDIA_ARCHIVE;
+    return item->locked->kind->content == CONTENT_WHEEL ? RANK_NVIDIA_WHEEL : RANK_NVIDIA_ARCHIVE;
 }
 
 void order_largest_first(struct fetch_items *items)

@@ -19,7 +19,7 @@ struct totals {
 /* Archives do not say how large they unpack. The real bundles come to about this ratio. */
 static uint64_t estimate_unpacked(const struct locked_package *package, uint64_t size)
 {
-    bool runfile = package->kind == LOCK_URL && text_ends(package->file, "run");
+    bool runfile = package->kind->origin == ORIGIN_URL && text_ends(package->file, "run");
     return runfile ? size / 2 : size * 5 / 2;
 }
 

@@ -271,10 +271,10 @@ static void read_sections(struct parse *parse)
     }
 }
 
-static void read_dynamic(struct parse *parse)
+static void read_dynamic(struct parse *parse, const struct platform *platform)
 {
     const Elf64_Ehdr *header = elf64_getehdr(parse->elf);
-    if (!header || header->e_machine != EM_X86_64 ||
+    if (!header || header->e_machine != platform->elf_machine ||
         (header->e_type != ET_DYN && header->e_type != ET_EXEC))
         return;
     parse->segments = elf64_getphdr(parse->elf);
@@ -316,13 +316,14 @@ static void read_dynamic(struct parse *parse)
     read_sections(parse);
 }
 
-int elf_file_read(struct arena *arena, int fd, struct elf_file **out, struct error *err)
+int elf_file_read(struct arena *arena, const struct platform *platform, int fd,
+                  struct elf_file **out, struct error *err)
 {
     auto_arena struct arena *scratch = arena_new();
     /* Not mapped: a mapping's pages would count against a login node's memory limit. */
     struct parse parse = { arena, scratch, elf_begin(fd, ELF_C_READ, NULL), .fd = fd };
     if (parse.elf && elf_kind(parse.elf) == ELF_K_ELF)
-        read_dynamic(&parse);
+        read_dynamic(&parse, platform);
     elf_end(parse.elf);
     *out = parse.file;
     return parse.damaged ? error_set(err, "its dynamic tables are damaged or cut short") : 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "tables/platform.h"
 
 struct elf_import {
     const char *name;
@@ -36,7 +37,8 @@ struct elf_file {
 /* Call once, before any thread. */
 void elf_file_init(void);
 /* `*out` is NULL unless the file is a dynamically linked x86-64 program or library. */
-int elf_file_read(struct arena *arena, int fd, struct elf_file **out, struct error *err);
+int elf_file_read(struct arena *arena, const struct platform *platform, int fd,
+                  struct elf_file **out, struct error *err);
 /* Whether a reference to `name`, at `version` or with NULL at any, binds to this file. */
 bool elf_file_exports(const struct elf_file *file, const char *name, const char *version);
 /* What follows $ORIGIN or ${ORIGIN} at the start of a run path's entry, or NULL. */

@@ -147,7 +147,8 @@ static int use_blob(const struct tree *layout, const struct json *descriptor, st
                     document, err);
 }
 
-static int find_manifest(const struct tree *layout, struct json **document, struct error *err)
+static int find_manifest(const struct platform *platform, const struct tree *layout,
+                         struct json **document, struct error *err)
 {
     if (use_file(layout, "index.json", NULL, NULL, document, err) < 0)
         return -1;
@@ -155,7 +156,7 @@ static int find_manifest(const struct tree *layout, struct json **document, stru
         const struct json *chosen = NULL;
         JSON_EACH (entry, json_get(*document, "manifests")) {
             const char *architecture = json_get_text(json_get(entry, "platform"), "architecture");
-            if (architecture && !text_equal(architecture, "amd64"))
+            if (architecture && !text_equal(architecture, platform->oci_architecture))
                 continue;
             if (chosen &&
                 !text_equal(json_get_text(chosen, "digest"), json_get_text(entry, "digest")))
@@ -164,7 +165,7 @@ static int find_manifest(const struct tree *layout, struct json **document, stru
             chosen = entry;
         }
         if (!chosen)
-            return error_set(err, "it holds no image for x86-64");
+            return error_set(err, "it holds no image for %s", platform->title);
         if (use_blob(layout, chosen, NULL, document, err) < 0)
             return -1;
     }
@@ -174,7 +175,7 @@ static int find_manifest(const struct tree *layout, struct json **document, stru
 static int apply_layers(struct unpack *unpack, const struct tree *layout, struct error *err)
 {
     struct json *manifest = NULL, *config = NULL;
-    if (find_manifest(layout, &manifest, err) < 0 ||
+    if (find_manifest(unpack->image->bundle->platform, layout, &manifest, err) < 0 ||
         use_blob(layout, json_get(manifest, "config"), NULL, &config, err) < 0)
         return -1;
     JSON_EACH (variable, json_get(json_get(config, "config"), "Env")) {

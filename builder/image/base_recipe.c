@@ -1,22 +1,24 @@
 /* Turns the recipe `base` into a root file system. Its prefix becomes /usr, where its programs'
  * run paths still hold, and the C library comes out of conda-forge's sysroot. */
 #include "image/image.h"
-#include "tables/nvidia.h"
 
-#define SYSROOT "x86_64-conda-linux-gnu/sysroot/"
-
-static const char *place(struct arena *arena, const char *path)
+static const char *place(const struct image *image, const char *path)
 {
+    struct arena *arena = image->arena;
+    /* "@" stands for the sysroot. */
     static const struct pair moves[] = {
-        { SYSROOT "lib64/", "usr/lib64/" },
-        { SYSROOT "usr/lib64/gconv/", "usr/lib64/gconv/" },
-        { SYSROOT "usr/lib64/locale/", "usr/lib/locale/" },
-        { SYSROOT "usr/bin/", "usr/bin/" },
-        { SYSROOT "sbin/", "usr/sbin/" },
+        { "@/lib64/", "usr/lib64/" },
+        { "@/usr/lib64/gconv/", "usr/lib64/gconv/" },
+        { "@/usr/lib64/locale/", "usr/lib/locale/" },
+        { "@/usr/bin/", "usr/bin/" },
+        { "@/sbin/", "usr/sbin/" },
         { "libexec/", "usr/bin/" },
         { "lib/", "usr/lib/" },
         { "share/tfbundle/", "usr/share/tfbundle-base/" },
     };
+    const char *in_sysroot = text_after(path, image->bundle->platform->conda_sysroot);
+    if (in_sysroot)
+        path = arena_format(arena, "@/%s", in_sysroot);
     for (size_t i = 0; i < COUNT_OF(moves); i++) {
         const char *rest = text_after(path, moves[i].key);
         if (rest)
@@ -44,7 +46,8 @@ int image_add_base_recipe(struct image *image, const char *folder, struct error 
     LIST_EACH (original, &nodes) {
         struct node node = *original;
         const char *name = text_after(node.path, "lib/");
-        if (node.type == NODE_FOLDER || !(node.path = place(arena, node.path)))
+        node.path = place(image, node.path);
+        if (node.type == NODE_FOLDER || !node.path)
             continue;
         /* This loader searches only /usr/lib64 unasked. */
         if (tree_put(tree, node, err) < 0 ||

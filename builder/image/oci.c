@@ -67,7 +67,7 @@ static struct json *start_config(const struct image *image)
     struct arena *arena = image->arena;
     struct json *config = json_new(arena);
     json_add_text(config, "created", CREATED);
-    json_add_text(config, "architecture", "amd64");
+    json_add_text(config, "architecture", image->bundle->platform->oci_architecture);
     json_add_text(config, "os", "linux");
     struct json *run = json_add_object(config, "config");
     struct texts variables = image_environment(image);

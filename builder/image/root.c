@@ -17,11 +17,11 @@ enum {
 static bool is_cuda(const struct bundle_file *file)
 {
     static const char *const parts[] = { "libdevice*.bc", "ptxas", NULL };
-    static const char *const packages[] = { "cuda*", "cudnn*",   "libcu*", "libn[pv]*",
-                                            "nccl",  "nvidia-*", NULL };
+
     const char *name = path_base(file->path);
-    return !file->link && text_matches_any(file->package, packages) &&
-           (library_is_gpu(name) || text_matches_any(name, parts));
+    return !file->link && (library_is_gpu(name) || text_matches_any(name, parts)) &&
+           (nvidia_component_of(file->package, true) || nvidia_component_of(file->package, false) ||
+            text_after(file->package, "cuda-from-"));
 }
 
 int image_add_bundle(struct image *image, const char *folder, struct error *err)
@@ -45,8 +45,10 @@ int image_add_bundle(struct image *image, const char *folder, struct error *err)
 /* The newest version that the base's C library names, or NULL. */
 static int find_glibc(const struct image *image, const char **newest, struct error *err)
 {
-    static const char *const paths[] = { "lib64/libc.so.6", "lib/x86_64-linux-gnu/libc.so.6",
-                                         "usr/lib64/libc.so.6", "usr/lib/libc.so.6" };
+    const char *paths[] = { "lib64/libc.so.6",
+                            arena_format(image->arena, "lib/%s/libc.so.6",
+                                         image->bundle->platform->multiarch),
+                            "usr/lib64/libc.so.6", "usr/lib/libc.so.6" };
     const struct node *libc = NULL;
     for (size_t i = 0; i < COUNT_OF(paths) && !(libc && libc->content); i++)
         libc = tree_follow(&image->tree, paths[i]);
@@ -69,12 +71,12 @@ static int find_glibc(const struct image *image, const char **newest, struct err
 
 static int check_base(const struct image *image, struct error *err)
 {
-    static const char *const needed[] = { "bin/sh", "lib64/ld-linux-x86-64.so.2" };
+    const char *needed[] = { "bin/sh", image->bundle->platform->loader };
     for (size_t i = 0; i < COUNT_OF(needed); i++) {
         if (!tree_follow(&image->tree, needed[i]))
-            return error_set(
-                err, "the base has no /%s; give --base the root of an x86-64 system with glibc",
-                needed[i]);
+            return error_set(err,
+                             "the base has no /%s; give --base the root of an %s system with glibc",
+                             needed[i], image->bundle->platform->title);
     }
     const char *has = NULL,
                *needs = json_get_text(json_get(image->bundle->manifest, "needs"), "glibc");

@@ -18,7 +18,6 @@ enum {
     PARTITION_PRIMARY_SYSTEM = 2
 };
 
-#define AMD64 "02"
 #define FIRST_GROUP 0xf0000001U
 
 static void add_text(struct buffer *out, const char *text, size_t size)
@@ -53,7 +52,8 @@ struct part {
     uint64_t offset, size_bytes;
 };
 
-static void add_descriptor(struct buffer *out, uint64_t id, uint64_t previous_end, struct part part)
+static void add_descriptor(struct buffer *out, const char *architecture, uint64_t id,
+                           uint64_t previous_end, struct part part)
 {
     size_t end = out->size + DESCRIPTOR_BYTES;
     buffer_add_number(out, part.type, 4);
@@ -72,18 +72,18 @@ static void add_descriptor(struct buffer *out, uint64_t id, uint64_t previous_en
     if (part.type == TYPE_PARTITION) {
         const uint64_t partition[] = { PARTITION_SQUASHFS, PARTITION_PRIMARY_SYSTEM };
         add_numbers(out, partition, COUNT_OF(partition), 4);
-        add_text(out, AMD64, 3);
+        add_text(out, architecture, 3);
     }
     buffer_add_number(out, 0, end - out->size);
 }
 
-static void describe(struct buffer *out, uint64_t root_end, uint64_t end,
+static void describe(struct buffer *out, const char *architecture, uint64_t root_end, uint64_t end,
                      const struct digest *digest)
 {
     add_text(out, "#!/usr/bin/env run-singularity\n", 32);
     add_text(out, "SIF_MAGIC", 10);
     add_text(out, "01", 3);
-    add_text(out, AMD64, 3);
+    add_text(out, architecture, 3);
     add_uuid(out, digest);
     const uint64_t layout[] = { IMAGE_TIME,       IMAGE_TIME,       DESCRIPTOR_COUNT - 2,
                                 DESCRIPTOR_COUNT, TABLE_OFFSET,     DATA_OFFSET - TABLE_OFFSET,
@@ -91,9 +91,9 @@ static void describe(struct buffer *out, uint64_t root_end, uint64_t end,
     add_numbers(out, layout, COUNT_OF(layout), 8);
     buffer_add_number(out, 0, TABLE_OFFSET - out->size);
     add_descriptor(
-        out, 1, DATA_OFFSET,
+        out, architecture, 1, DATA_OFFSET,
         (struct part){ TYPE_PARTITION, "", PARTITION_OFFSET, root_end - PARTITION_OFFSET });
-    add_descriptor(out, 2, root_end,
+    add_descriptor(out, architecture, 2, root_end,
                    (struct part){ TYPE_JSON, "inspect-metadata.json", root_end, end - root_end });
 }
 
@@ -126,6 +126,6 @@ int sif_write(struct image *image, struct sink *out, struct error *err)
     if (failed || sink_write(out, metadata, strlen(metadata), err) < 0)
         return -1;
     struct digest digest = hash_finish(hash);
-    describe(&head, root_end, out->position, &digest);
+    describe(&head, image->bundle->platform->sif_architecture, root_end, out->position, &digest);
     return sink_patch(out, 0, &head, err);
 }

@@ -6,6 +6,7 @@
 #include "base/http.h"
 #include "base/path.h"
 #include "inputs/project.h"
+#include "packaging/marker.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 
@@ -110,11 +111,11 @@ int project_read_address(struct project *project, const char *folder, const char
                          const char *address, const struct requirement *named, struct error *err)
 {
     struct arena *arena = project->arena;
-    struct requirement marked = { .marker = strstr(address, "; ") };
-    if (marked.marker && requirement_is_foreign(&marked))
+    const char *marker = strstr(address, "; ");
+    if (marker_is_foreign(marker))
         return 0;
-    if (marked.marker)
-        address = text_trim(arena_slice(arena, address, (size_t)(marked.marker - address)));
+    if (marker)
+        address = text_trim(arena_slice(arena, address, (size_t)(marker - address)));
     if (is_repository(address)) {
         project_note(project, &project->left_out, place,
                      "%s is a repository, which has no checksum; " MAKE_A_WHEEL, address);

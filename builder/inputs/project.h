@@ -48,8 +48,6 @@ int project_read_address(struct project *project, const char *folder, const char
 int project_read_environment(struct project *project, const char *path, struct error *err);
 int project_read_conda_spec(struct project *project, const char *place, const char *spec,
                             struct error *err);
-/* names.c: gives each wish the name and the registry that a bundle takes it from, and moves to
- * `left_out` what a bundle must not hold. */
-int project_translate(struct project *project, struct error *err);
-/* "tensorflow", "torch" or "jax" if a translated wish asks for that, else NULL. */
-const char *dependency_framework(const struct dependency *dependency);
+/* Reads a file that was given with "-r" or "-f", with the reader that its name calls for. */
+int project_read_file(struct project *project, const char *option, const char *path,
+                      struct error *err);

@@ -6,6 +6,7 @@
 #include "base/http.h"
 #include "base/path.h"
 #include "inputs/project.h"
+#include "packaging/marker.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 
@@ -183,7 +184,7 @@ static int read_line(struct reading reading, const char *place, const char *type
     struct requirement requirement;
     if (requirement_parse(project->arena, line, &requirement, err) < 0)
         return error_wrap(err, "%s: cannot read '%s'", place, url_redact(project->arena, line));
-    if (requirement_is_foreign(&requirement))
+    if (marker_is_foreign(requirement.marker))
         return 0;
     if (requirement.url)
         return project_read_address(project, reading.folder, place, requirement.url, &requirement,
@@ -261,8 +262,7 @@ static int read_file(struct reading reading, const char *path, struct error *err
 int project_read_requirements(struct project *project, const char *path, struct error *err)
 {
     struct texts files = { 0 };
-    if (text_ends(path, ".yml") || text_ends(path, ".yaml"))
-        return error_usage(err, "'%s' is a conda environment; give it with -f, not -r", path);
+
     size_t before = project->dependencies.count + project->left_out.count;
     if (read_file((struct reading){ project, &files, "", DEPENDENCY_PIP }, path, err) < 0)
         return -1;

@@ -134,16 +134,6 @@ const char *requirement_exact(const struct requirement *requirement)
     return version && !strpbrk(version, ",*") ? version + strspn(version, "=v") : NULL;
 }
 
-bool requirement_is_foreign(const struct requirement *requirement)
-{
-    static const char *const others[] = { "*==darwin*", "*==Darwin*", "*==win32*",   "*==Windows*",
-                                          "*==nt*",     "*==arm64*",  "*==aarch64*", "*!=linux*",
-                                          "*!=Linux*",  "*!=x86_64*", NULL };
-    auto_arena struct arena *arena = arena_new();
-    return requirement->marker && !strstr(requirement->marker, " or ") &&
-           text_matches_any(without(arena, requirement->marker, " \t'\""), others);
-}
-
 static size_t ending_length(const char *file_name)
 {
     for (const char *const *ending = archive_endings; *ending; ending++) {
@@ -170,40 +160,4 @@ bool requirement_of_file(struct arena *arena, const char *file_name, const char 
     *project = pypi_project(arena, stem);
     *version = arena_slice(arena, dash + 1, strcspn(dash + 1, "-"));
     return true;
-}
-
-static bool python_tag_fits(const char *tag, const char *abi, int minor)
-{
-    bool is_generic = text_after(tag, "py3");
-    if (!is_generic && !text_after(tag, "cp3"))
-        return false;
-    int theirs = version_part(tag + 3, 0);
-    return is_generic || text_equal(abi, "abi3") ? theirs <= minor
-                                                 : theirs == minor && !text_ends(abi, "t");
-}
-
-static bool platform_tag_fits(const char *tag, int glibc_minor)
-{
-    const char *minor = text_after(tag, "manylinux_2_");
-    if (!text_ends(tag, "_x86_64"))
-        return text_equal(tag, "any");
-    return minor ? version_part(minor, 0) <= glibc_minor
-                 : text_after(tag, "manylinux") || text_after(tag, "linux");
-}
-
-bool requirement_wheel_fits(const char *file_name, const char *python, const char *glibc)
-{
-    auto_arena struct arena *arena = arena_new();
-    struct texts parts =
-        texts_split(arena, arena_slice(arena, file_name, strlen(file_name) - strlen(".whl")), "-");
-    if (parts.count < 5)
-        return false;
-    struct texts pythons = texts_split(arena, parts.items[parts.count - 3], ".");
-    struct texts platforms = texts_split(arena, parts.items[parts.count - 1], ".");
-    bool by_python = false, by_platform = false;
-    LIST_EACH (tag, &pythons)
-        by_python |= python_tag_fits(tag, parts.items[parts.count - 2], version_part(python, 1));
-    LIST_EACH (platform, &platforms)
-        by_platform |= platform_tag_fits(platform, version_part(glibc, 1));
-    return by_python && by_platform;
 }

@@ -21,12 +21,8 @@ const char *requirement_print(struct arena *arena, const struct requirement *req
 bool requirement_allows(const struct requirement *requirement, const char *version);
 /* The one version that it pins, or NULL. */
 const char *requirement_exact(const struct requirement *requirement);
-/* Whether its marker plainly names another system or processor than Linux on x86-64. */
-bool requirement_is_foreign(const struct requirement *requirement);
 
 bool requirement_is_archive(const char *file_name);
 /* Splits the name of a wheel or a source archive. False if it does not hold both parts. */
 bool requirement_of_file(struct arena *arena, const char *file_name, const char **project,
                          const char **version);
-/* Whether a wheel's tags suit this CPython ("3.9") on x86-64 Linux with this glibc. */
-bool requirement_wheel_fits(const char *file_name, const char *python, const char *glibc);

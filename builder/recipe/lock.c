@@ -15,19 +15,9 @@ enum {
     SIZE_LIMIT_BYTES = 16 << 20
 };
 
-static const char *const kind_names[] = {
-    [LOCK_CONDA] = "conda", [LOCK_WHEEL] = "wheel", [LOCK_SDIST] = "sdist",
-    [LOCK_URL] = "url",     [LOCK_LOCAL] = "local", NULL,
-};
-
-const char *lock_kind_name(enum lock_kind kind)
-{
-    return kind_names[kind];
-}
-
 static bool is_kind(const char *text)
 {
-    return text_matches_any(text, kind_names);
+    return package_kind_named(text) != NULL;
 }
 
 static bool is_file_name(const char *text)
@@ -68,6 +58,7 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
     JSON_EACH (entry, json_get(document, "files")) {
         struct locked_package *package = arena_alloc(arena, sizeof(*package));
         *package = (struct locked_package){
+            .kind = package_kind_named(json_get_text(entry, "kind")),
             .name = json_get_text(entry, "name"),
             .version = json_get_text(entry, "version"),
             .file = json_get_text(entry, "file"),
@@ -77,13 +68,13 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
             .url = json_get_text(entry, "url"),
             .size_bytes = json_count(json_get(entry, "size")),
         };
-        while (package->kind < LOCK_LOCAL &&
-               !text_equal(kind_names[package->kind], json_get_text(entry, "kind")))
-            package->kind++;
-        if ((package->kind == LOCK_CONDA) != !!package->subdir ||
-            (package->kind == LOCK_URL) != !!package->url)
-            return error_set(err, "%s:%s: 'subdir' belongs to conda files and 'url' to url files",
-                             label, json_place(arena, entry));
+        for (const struct package_kind *kind = package_kinds; kind < package_kinds + KIND_COUNT;
+             kind++) {
+            if (kind->own_key &&
+                (kind == package->kind) != (json_get(entry, kind->own_key) != NULL))
+                return error_set(err, "%s:%s: '%s' belongs to %s files, and each of them needs it",
+                                 label, json_place(arena, entry), kind->own_key, kind->name);
+        }
         LIST_ADD(arena, &lock->packages, package);
     }
     *out = lock;
@@ -146,7 +137,7 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
                          lock_path(arena, recipe), recipe->argument);
     LIST_EACH (package, &(*out)->packages) {
         const struct recipe_file *own = recipe_find_file(recipe, package->name);
-        package->location = own && package->kind == LOCK_LOCAL ? own->location : NULL;
+        package->location = own && package->kind->origin == ORIGIN_PATH ? own->location : NULL;
     }
     return 0;
 }
@@ -183,7 +174,7 @@ int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out, str
 struct json *lock_add_package_json(struct json *array, const struct locked_package *package)
 {
     struct json *entry = json_add_object(array, NULL);
-    json_add_text(entry, "kind", kind_names[package->kind]);
+    json_add_text(entry, "kind", package->kind->name);
     json_add_text(entry, "name", package->name);
     json_add_text(entry, "version", package->version);
     json_add_text(entry, "file", package->file);
@@ -221,7 +212,7 @@ const struct locked_package *lock_find(const struct lock *lock, const char *patt
 const struct locked_package *lock_python(const struct lock *lock)
 {
     const struct locked_package *package = lock_find(lock, "python");
-    return package && package->kind == LOCK_CONDA ? package : NULL;
+    return package && package->kind->origin == ORIGIN_CONDA ? package : NULL;
 }
 
 const char *lock_python_release(struct arena *arena, const struct lock *lock)
@@ -234,49 +225,45 @@ const char *lock_python_release(struct arena *arena, const struct lock *lock)
     return arena_slice(arena, python->version, length);
 }
 
-const struct locked_package *lock_tensorflow(const struct lock *lock)
+static const struct locked_package *find_first(const struct lock *lock, const char *const *names)
 {
-    const struct locked_package *package = lock_find(lock, "tensorflow-gpu");
-    return package ? package : lock_find(lock, "tensorflow");
+    const struct locked_package *package = NULL;
+    for (; !package && *names; names++)
+        package = lock_find(lock, *names);
+    return package;
 }
 
-const struct locked_package *lock_framework(const struct lock *lock, const char **name)
+struct locked_framework lock_framework(const struct lock *lock)
 {
-    /* TensorFlow 2.12 brings JAX along, so the order matters. */
-    static const struct pair projects[] = {
-        { "tensorflow-gpu", "tensorflow" },
-        { "tensorflow", "tensorflow" },
-        { "torch", "torch" },
-        { "pytorch", "torch" },
-        { "jaxlib", "jax" },
-    };
-    for (size_t i = 0; i < COUNT_OF(projects); i++) {
-        const struct locked_package *package = lock_find(lock, projects[i].key);
-        if (package && name)
-            *name = projects[i].value;
+    for (const struct framework *row = frameworks; row->name; row++) {
+        const struct locked_package *package =
+            find_first(lock, row->compiled[0] ? row->compiled : row->pypi);
+        if (!package)
+            package = find_first(lock, row->conda);
         if (package)
-            return package;
+            return (struct locked_framework){ row, package };
     }
-    return NULL;
+    return (struct locked_framework){ 0 };
 }
 
 bool locked_package_is_direct(const struct locked_package *package)
 {
-    return package->kind == LOCK_URL || package->kind == LOCK_LOCAL;
+    return package->kind->origin == ORIGIN_URL || package->kind->origin == ORIGIN_PATH;
+}
+
+static const struct nvidia_component *component_of(const struct locked_package *package)
+{
+    return nvidia_component_of(package->name, package->kind->origin == ORIGIN_INDEX);
 }
 
 bool locked_package_is_nvidia(const struct locked_package *package)
 {
-    static const char *const wheels[] = { "nvidia-cu*", "nvidia-nvjitlink*", "nvidia-nvtx*", NULL };
-    /* "cuda-[cnd]*" is cuda-cudart, cuda-nvcc, cuda-driver-dev and so on, but not cuda-python. */
-    static const char *const others[] = {
-        "cuda",      "cuda-[cnd]*", "cuda-toolkit",  "cuda[0-9]*", "cudatoolkit*", "cudnn*",
-        "libcudnn*", "libcublas*",  "libcufft*",     "libcurand*", "libcusolver*", "libcusparse*",
-        "libnpp*",   "libnvjpeg*",  "libnvjitlink*", NULL,
-    };
-    return text_matches_any(package->name,
-                            package->kind == LOCK_WHEEL || package->kind == LOCK_SDIST ? wheels
-                                                                                       : others);
+    return component_of(package) && component_of(package)->from_site;
+}
+
+enum nvidia_role locked_package_role(const struct locked_package *package)
+{
+    return component_of(package) ? component_of(package)->role : NVIDIA_NONE;
 }
 
 uint64_t lock_size_bytes(const struct lock *lock)
@@ -293,4 +280,15 @@ const char *lock_size_text(struct arena *arena, const struct lock *lock)
     LIST_EACH (package, &lock->packages)
         unsized |= package->size_bytes < 0;
     return arena_format(arena, "%s%s", text_size(lock_size_bytes(lock)).text, unsized ? "+" : "");
+}
+
+enum package_content locked_package_content(const struct locked_package *package,
+                                            const struct recipe *recipe)
+{
+    if (package->kind->content != CONTENT_ARCHIVE)
+        return package->kind->content;
+    const struct recipe_file *file = recipe_find_file(recipe, package->name);
+    if (file && file->as)
+        return CONTENT_SOURCE;
+    return text_ends(package->file, ".whl") ? CONTENT_WHEEL : CONTENT_ARCHIVE;
 }

@@ -1,22 +1,17 @@
 /* Locks: every file of a recipe, by identity and hash. docs/recipes.md describes the format. */
 #pragma once
 
+#include "recipe/package_kind.h"
 #include "recipe/recipe.h"
+#include "tables/framework.h"
+#include "tables/nvidia.h"
 
 enum {
     LOCK_FORMAT = 1
 };
 
-enum lock_kind {
-    LOCK_CONDA,
-    LOCK_WHEEL,
-    LOCK_SDIST,
-    LOCK_URL,
-    LOCK_LOCAL
-};
-
 struct locked_package {
-    enum lock_kind kind;
+    const struct package_kind *kind;
     const char *name, *version, *file, *sha256, *license;
     const char *subdir;   /* LOCK_CONDA only */
     const char *url;      /* LOCK_URL only */
@@ -52,20 +47,24 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
 struct json *lock_to_json(struct arena *arena, const struct lock *lock);
 struct json *lock_add_package_json(struct json *array, const struct locked_package *package);
 
-const char *lock_kind_name(enum lock_kind kind);
 /* The file whose normalised name matches `pattern`, or NULL. */
 const struct locked_package *lock_find(const struct lock *lock, const char *pattern);
 /* conda's Python, or NULL; and its release, such as "3.6". */
 const struct locked_package *lock_python(const struct lock *lock);
 const char *lock_python_release(struct arena *arena, const struct lock *lock);
-/* TensorFlow under either of its names, or NULL. */
-const struct locked_package *lock_tensorflow(const struct lock *lock);
-/* The framework, or NULL. `*name` gets "tensorflow", "torch" or "jax", and may be NULL. */
-const struct locked_package *lock_framework(const struct lock *lock, const char **name);
+/* Both members are NULL if the lock holds no framework. */
+struct locked_framework {
+    const struct framework *framework;
+    const struct locked_package *package;
+};
+struct locked_framework lock_framework(const struct lock *lock);
 /* From the recipe's "files", and not from a registry. */
 bool locked_package_is_direct(const struct locked_package *package);
 /* Part of CUDA or cuDNN, under NVIDIA's licence. */
 bool locked_package_is_nvidia(const struct locked_package *package);
+enum package_content locked_package_content(const struct locked_package *package,
+                                            const struct recipe *recipe);
+enum nvidia_role locked_package_role(const struct locked_package *package);
 /* The sum of the known sizes. */
 uint64_t lock_size_bytes(const struct lock *lock);
 /* That sum for people, with a "+" if some size is unknown. */

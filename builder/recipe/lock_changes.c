@@ -8,7 +8,7 @@ static const struct locked_package *find_counterpart(const struct lock *lock,
 {
     LIST_EACH (other, &lock->packages) {
         if (text_equal(other->name, package->name) &&
-            (other->kind == LOCK_CONDA) == (package->kind == LOCK_CONDA))
+            (other->kind->origin == ORIGIN_CONDA) == (package->kind->origin == ORIGIN_CONDA))
             return other;
     }
     return NULL;
@@ -19,7 +19,7 @@ static int compare_changes(const void *left, const void *right)
     const struct locked_package *a = ((const struct lock_change *)left)->locked,
                                 *b = ((const struct lock_change *)right)->locked;
     int order = strcmp(a->name, b->name);
-    return order ? order : (int)a->kind - (int)b->kind;
+    return order ? order : (int)(a->kind - b->kind);
 }
 
 static void add_change(struct arena *arena, struct lock_changes *changes, struct lock_change change)
@@ -55,7 +55,7 @@ const char *lock_changes_text(struct arena *arena, const struct lock_changes *ch
         if (!old || !new)
             buffer_format(&text, "  %c %s %s%s\n", new ? '+' : '-', change->locked->name,
                           change->locked->version,
-                          change->locked->kind == LOCK_CONDA ? " (conda)" : "");
+                          change->locked->kind->origin == ORIGIN_CONDA ? " (conda)" : "");
         else if (!text_equal(old->version, new->version))
             buffer_format(&text, "  ~ %s %s -> %s\n", new->name, old->version, new->version);
         else if (!text_equal(old->file, new->file))
@@ -73,7 +73,7 @@ void lock_changes_add_json(struct json *object, const struct lock_changes *chang
     LIST_EACH (change, changes) {
         struct json *row = json_add_object(rows, NULL);
         json_add_text(row, "name", change->locked->name);
-        json_add_text(row, "kind", lock_kind_name(change->locked->kind));
+        json_add_text(row, "kind", change->locked->kind->name);
         json_add_text(row, "from", change->old ? change->old->version : NULL);
         json_add_text(row, "to", change->new ? change->new->version : NULL);
     }

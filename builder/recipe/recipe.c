@@ -206,8 +206,12 @@ static int load(struct arena *arena, const char *argument, const char *path,
                 const struct json *document, int revision, struct recipe **out, struct error *err)
 {
     struct recipe *recipe = arena_alloc(arena, sizeof(*recipe));
-    *recipe = (struct recipe){ name_of(arena, argument), path_for_shell(arena, argument), path,
-                               .glibc = "2.17", .revision = revision };
+    *recipe = (struct recipe){ name_of(arena, argument),
+                               path_for_shell(arena, argument),
+                               path,
+                               .glibc = platform_default.oldest_glibc,
+                               .platform = &platform_default,
+                               .revision = revision };
     if (load_into(arena, recipe, path, path ? path : argument, document, err) < 0)
         return -1;
     if (!path_is_plain(recipe->name))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/json.h"
+#include "tables/platform.h"
 
 enum {
     RECIPE_FORMAT = 1
@@ -27,6 +28,7 @@ struct recipe {
     const char *path;                   /* NULL for a built-in recipe */
     const char *summary, *cuda, *smoke; /* each may be NULL */
     const char *glibc;
+    const struct platform *platform;
     struct texts conda, pip, sdists, opens, exclude, expose;
     struct texts constraints, global, headers;
     struct pairs omit, optional; /* of struct pair: name and reason */
@@ -56,6 +58,8 @@ const char *recipe_digest(struct arena *arena, const struct recipe *recipe);
 struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *name);
 /* The oldest driver that was released for the recipe's CUDA, or NULL. */
 const char *recipe_driver(const struct recipe *recipe);
+/* Adds the fields "cuda" and "driver". */
+void recipe_add_gpu_needs(struct json *object, const struct recipe *recipe);
 /* The name that it has in a flat folder. */
 const char *recipe_file_name(struct arena *arena, const struct recipe_file *file);
 /* The recipe's reason for letting `path` have gaps, or NULL. */

@@ -65,3 +65,9 @@ const char *recipe_digest(struct arena *arena, const struct recipe *recipe)
     const char *text = json_print_compact(arena, recipe_to_json(arena, recipe));
     return arena_copy(arena, hash_bytes(text, strlen(text)).hex);
 }
+
+void recipe_add_gpu_needs(struct json *object, const struct recipe *recipe)
+{
+    json_add_text(object, "cuda", recipe->cuda);
+    json_add_text(object, "driver", recipe_driver(recipe));
+}

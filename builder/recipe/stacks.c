@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
-#include "common/versions.h"
+#include "common/cuda_releases.h"
 
 #define ANY_MINOR ".999"
 
@@ -28,7 +28,7 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     stack->version = json_get_text(row, "version");
     stack->key = json_text(written)
                      ? json_text(written)
-                     : arena_format(arena, "%s-%s", stack->framework, stack->version);
+                     : arena_format(arena, "%s-%s", stack->framework->name, stack->version);
     const char *cudnn = json_get_text(row, "cudnn");
     stack->cudnn = read_range(arena, cudnn);
     if (!strchr(cudnn, '-'))
@@ -41,7 +41,11 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     if (json_parse(arena, stack->key, (struct bytes){ text, strlen(text) }, &document, err) < 0)
         return -1;
     stack->document = document;
-    return recipe_from_json(arena, stack->key, document, &stack->recipe, err);
+    if (recipe_from_json(arena, stack->key, document, &stack->recipe, err) < 0)
+        return -1;
+    if (!cuda_release_find(stack->recipe->cuda))
+        return error_set(err, "stacks.json: the CUDA of %s is not in cuda_releases.c", stack->key);
+    return 0;
 }
 
 int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err)
@@ -52,8 +56,10 @@ int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err)
     JSON_EACH (framework, table) {
         JSON_EACH (row, json_get(framework, "stacks")) {
             struct stack *stack = arena_alloc(arena, sizeof(*stack));
-            stack->framework = json_key(framework);
-            stack->title = json_get_text(framework, "title");
+            stack->framework = framework_named(json_key(framework));
+            if (!stack->framework)
+                return error_set(err, "stacks.json: '%s' is not in framework.c",
+                                 json_key(framework));
             if (read_stack(arena, row, stack, err) < 0)
                 return -1;
             LIST_ADD(arena, stacks, stack);
@@ -72,7 +78,7 @@ const struct stack *stacks_find(const struct stacks *stacks, const char *framewo
                                 const char *version)
 {
     LIST_EACH (stack, stacks) {
-        if (text_equal(stack->framework, framework) &&
+        if (text_equal(stack->framework->name, framework) &&
             compare_releases(stack->version, version) == 0)
             return stack;
     }

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "recipe/recipe.h"
+#include "tables/framework.h"
 
 struct version_range {
     const char *oldest, *newest;
 };
 
 struct stack {
-    const char *framework; /* "tensorflow", "torch" or "jax" */
-    const char *title;     /* the same for people */
-    const char *version;   /* its first two numbers */
-    const char *key;       /* its name in common/catalogue.h */
+    const struct framework *framework;
+    const char *version; /* its first two numbers */
+    const char *key;     /* its name in common/catalogue.h */
     struct version_range python, cuda, cudnn;
     const struct json *avoid;    /* patch releases that cannot be installed, with the reasons */
     const struct json *document; /* its recipe, as that is written */

@@ -16,7 +16,7 @@ const char *solve_project_of(struct arena *arena, const struct locked_package *p
     char *project = pypi_project(arena, package->name);
     if (text_ends(project, "-base"))
         *strrchr(project, '-') = '\0';
-    return text_equal(project, "pytorch") ? "torch" : project;
+    return framework_pypi_name(project);
 }
 
 static bool names_project(struct arena *arena, const struct texts *requirements, const char *name)
@@ -54,7 +54,7 @@ static int add_record(struct solve *solve, const struct json *record, struct loc
     struct arena *arena = solve->arena;
     struct locked_package *package = arena_alloc(arena, sizeof(*package));
     *package = (struct locked_package){
-        .kind = LOCK_CONDA,
+        .kind = &package_kinds[KIND_CONDA],
         .name = json_get_text(record, "name"),
         .version = json_get_text(record, "version"),
         .file = json_get_text(record, "fn"),
@@ -102,8 +102,9 @@ static struct process describe_run(struct solve *solve, const struct texts *pins
     const char *channel =
         solve->registries.conda_is_chosen ? solve->registries.conda.value : "conda-forge";
     texts_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--dry-run", "--json",
-                  "--yes", "--platform", "linux-64", "--override-channels", "--channel", channel,
-                  "--root-prefix", arena_format(arena, "%s/solver", solve->store), "--prefix",
+                  "--yes", "--platform", recipe->platform->conda_subdir, "--override-channels",
+                  "--channel", channel, "--root-prefix",
+                  arena_format(arena, "%s/solver", solve->store), "--prefix",
                   arena_format(arena, "%s/never-created", solve->scratch), NULL);
     if (solve->registries.ca_file.value)
         texts_add_all(arena, &process.argv, "--cacert-path", solve->registries.ca_file.value, NULL);
@@ -116,7 +117,8 @@ static struct process describe_run(struct solve *solve, const struct texts *pins
     texts_add_all(arena, &process.environment,
                   arena_format(arena, "CONDA_OVERRIDE_GLIBC=%s", recipe->glibc),
                   arena_format(arena, "CONDA_OVERRIDE_CUDA=%s", recipe->cuda ? recipe->cuda : ""),
-                  "CONDA_OVERRIDE_LINUX=3.10", "CONDA_OVERRIDE_ARCHSPEC=x86_64",
+                  "CONDA_OVERRIDE_LINUX=3.10",
+                  arena_format(arena, "CONDA_OVERRIDE_ARCHSPEC=%s", recipe->platform->machine),
                   "MAMBA_ADD_PIP_AS_PYTHON_DEPENDENCY=true", "CONDA_PREFIX", "CONDA_SUBDIR", NULL);
     return process;
 }
@@ -128,7 +130,8 @@ static struct texts list_pins(const struct solve *solve, const struct texts *ste
     struct texts pins = { 0 };
     LIST_EACH (package, &solve->kept) {
         const char *build = strrchr(package->file, '-');
-        if (package->kind != LOCK_CONDA || !build || names_project(arena, steering, package->name))
+        if (package->kind->origin != ORIGIN_CONDA || !build ||
+            names_project(arena, steering, package->name))
             continue;
         build++;
         size_t length = strlen(build) - strlen(text_ends(build, ".conda")     ? ".conda"

@@ -111,7 +111,7 @@ int solve_direct_packages(struct solve *solve, struct error *err)
     LIST_EACH (wanted, &solve->recipe->files) {
         struct locked_package *package = arena_alloc(solve->arena, sizeof(*package));
         *package = (struct locked_package){
-            .kind = wanted->url ? LOCK_URL : LOCK_LOCAL,
+            .kind = &package_kinds[wanted->url ? KIND_URL : KIND_LOCAL],
             .name = wanted->name,
             .version = wanted->version,
             .file = recipe_file_name(solve->arena, wanted),
@@ -154,7 +154,7 @@ int solve_direct_projects(struct solve *solve, struct error *err)
     LIST_EACH (package, &solve->direct) {
         const struct recipe_file *wanted = recipe_find_file(solve->recipe, package->name);
         const char *path = NULL;
-        if (!wanted->as && !text_ends(package->file, ".whl"))
+        if (locked_package_content(package, solve->recipe) == CONTENT_ARCHIVE)
             continue;
         if (download(solve, package, &path, err) == 0) {
             if (add_project(solve, package, path, err) < 0)

@@ -41,18 +41,19 @@ static void add_target(struct solve *solve, struct texts *argv)
 {
     struct arena *arena = solve->arena;
     struct texts release = texts_split(arena, lock_python_release(arena, solve->lock), ".");
-    const char *python = lock_python(solve->lock)->version;
+    const char *python = lock_python(solve->lock)->version,
+               *machine = solve->recipe->platform->machine;
     texts_add_all(
         arena, argv, "--implementation", "cp", "--python-version", python, "--abi",
         arena_format(arena, "cp%s%s", texts_join(arena, &release, ""), pypi_abi_suffix(python)),
         NULL);
     for (long minor = strtol(strchr(solve->lock->glibc, '.') + 1, NULL, 10); minor >= 5; minor--) {
         const char *alias = minor == 17 ? "2014" : minor == 12 ? "2010" : minor == 5 ? "1" : NULL;
-        LIST_ADD(arena, argv, arena_format(arena, "--platform=manylinux_2_%ld_x86_64", minor));
+        LIST_ADD(arena, argv, arena_format(arena, "--platform=manylinux_2_%ld_%s", minor, machine));
         if (alias)
-            LIST_ADD(arena, argv, arena_format(arena, "--platform=manylinux%s_x86_64", alias));
+            LIST_ADD(arena, argv, arena_format(arena, "--platform=manylinux%s_%s", alias, machine));
     }
-    LIST_ADD(arena, argv, "--platform=linux_x86_64");
+    LIST_ADD(arena, argv, arena_format(arena, "--platform=linux_%s", machine));
 }
 
 static int download(struct solve *solve, const struct locked_packages *pins, const char *folder,
@@ -67,8 +68,8 @@ static int download(struct solve *solve, const struct locked_packages *pins, con
     add_target(solve, &process.argv);
     LIST_EACH (pin, pins)
         texts_add_all(arena, &process.argv,
-                      pin->kind == LOCK_SDIST ? "--no-binary" : "--only-binary", pin->name,
-                      arena_format(arena, "%s==%s", pin->name, pin->version), NULL);
+                      pin->kind->content == CONTENT_SOURCE ? "--no-binary" : "--only-binary",
+                      pin->name, arena_format(arena, "%s==%s", pin->name, pin->version), NULL);
     texts_add_all(arena, &process.environment, "PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL",
                   "PIP_CONSTRAINT", "PIP_REQUIRE_VIRTUALENV=0",
                   arena_format(arena, "TMPDIR=%s", solve->scratch), NULL);
@@ -134,7 +135,7 @@ int solve_pin_files(struct solve *solve, const struct locked_packages *pins, str
             *pin = *earlier;
         else
             LIST_ADD(arena, &unknown, pin);
-        if (!earlier && pin->kind == LOCK_SDIST)
+        if (!earlier && pin->kind->content == CONTENT_SOURCE)
             log_line("  %s %s has no wheel for this target. Its source archive is taken, and must "
                      "build without a compiler",
                      pin->name, pin->version);

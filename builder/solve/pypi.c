@@ -6,7 +6,7 @@
 #include "base/process.h"
 #include "common/versions.h"
 #include "packaging/pypi.h"
-#include "packaging/requirement.h"
+#include "packaging/wheel_tags.h"
 #include "solve/solve.h"
 
 enum {
@@ -14,13 +14,13 @@ enum {
 };
 
 /* uv knows only some glibc releases as targets. */
-static const char *platform_of(struct arena *arena, const char *glibc)
+static const char *platform_of(struct arena *arena, const struct recipe *recipe)
 {
-    if (version_compare(glibc, "2.28") < 0)
-        return "x86_64-manylinux2014";
-    if (version_compare(glibc, "2.31") < 0)
-        return "x86_64-manylinux_2_28";
-    return arena_format(arena, "x86_64-manylinux_2_%s", strchr(glibc, '.') + 1);
+    const char *machine = recipe->platform->machine;
+    int minor = version_part(recipe->glibc, 1);
+    if (minor < 28)
+        return arena_format(arena, "%s-manylinux2014", machine);
+    return arena_format(arena, "%s-manylinux_2_%d", machine, minor < 31 ? 28 : minor);
 }
 
 static int write_lines(const struct solve *solve, const char *name, const struct texts *lines,
@@ -56,7 +56,7 @@ static int write_preferences(const struct solve *solve, struct texts *argv, stru
 {
     struct texts lines = { 0 };
     LIST_EACH (package, &solve->kept) {
-        if (package->kind == LOCK_WHEEL || package->kind == LOCK_SDIST)
+        if (package->kind->origin == ORIGIN_INDEX)
             LIST_ADD(solve->arena, &lines,
                      arena_format(solve->arena, "%s==%s", package->name, package->version));
     }
@@ -89,7 +89,7 @@ static int describe_run(struct solve *solve, bool beside_conda, struct process *
     texts_add_all(arena, &process->argv, solve->solvers.uv, "pip", "compile", "-", "--no-header",
                   "--no-annotate", "--color", "never", "--python", solve->solvers.python,
                   "--python-version", lock_python(solve->lock)->version, "--python-platform",
-                  platform_of(arena, solve->recipe->glibc), "--only-binary", ":all:", "--cache-dir",
+                  platform_of(arena, solve->recipe), "--only-binary", ":all:", "--cache-dir",
                   arena_format(arena, "%s/solver/uv", solve->store), NULL);
     process->input = list_requirements(solve, &process->argv);
     texts_add_all(arena, &process->environment, "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL",
@@ -135,7 +135,7 @@ static int read_pins(struct solve *solve, const char *output, const struct texts
         struct locked_package *pin = arena_alloc(arena, sizeof(*pin));
         pin->name = pypi_project(arena, line);
         pin->version = arena_slice(arena, version + 2, strcspn(version + 2, " ;"));
-        pin->kind = texts_have(sdists, pin->name) ? LOCK_SDIST : LOCK_WHEEL;
+        pin->kind = &package_kinds[texts_have(sdists, pin->name) ? KIND_SDIST : KIND_WHEEL];
         if (!solve_omits(solve, pin->name))
             LIST_ADD(arena, pins, pin);
     }
@@ -175,7 +175,8 @@ static struct texts list_kept_sdists(const struct solve *solve, const struct loc
     LIST_EACH (package, &solve->kept) {
         const struct locked_package *pin =
             pins ? lock_find(&(struct lock){ .packages = *pins }, package->name) : NULL;
-        if (package->kind == LOCK_SDIST && (!pin || text_equal(pin->version, package->version)))
+        if (package->kind->content == CONTENT_SOURCE &&
+            (!pin || text_equal(pin->version, package->version)))
             LIST_ADD(solve->arena, &names, package->name);
     }
     return names;
@@ -190,12 +191,13 @@ int solve_pypi(struct solve *solve, bool beside_conda, struct locked_packages *p
     /* uv takes any wheel that is named by its path. */
     LIST_EACH (project, &solve->projects) {
         const char *file = project->value, *python = lock_python(solve->lock)->version;
-        if (text_ends(file, ".whl") && !requirement_wheel_fits(file, python, solve->recipe->glibc))
+        if (text_ends(file, ".whl") &&
+            !wheel_tags_fit(file, solve->recipe->platform, python, solve->recipe->glibc))
             return error_set(err,
-                             "%s is not for Python %s on x86-64 Linux with glibc %s; get the wheel "
+                             "%s is not for Python %s on %s Linux with glibc %s; get the wheel "
                              "that is, or change "
                              "the recipe's Python or \"glibc\"",
-                             file, python, solve->recipe->glibc);
+                             file, python, solve->recipe->platform->title, solve->recipe->glibc);
     }
     if (beside_conda)
         log_line("Solving the Python packages with uv");

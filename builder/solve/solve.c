@@ -25,7 +25,7 @@ bool solve_omits(const struct solve *solve, const char *name)
 static int compare_files(const void *left, const void *right)
 {
     const struct locked_package *a = left, *b = right;
-    return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->name, b->name);
+    return a->kind != b->kind ? (int)(a->kind - b->kind) : strcmp(a->name, b->name);
 }
 
 /* `fetch` and `--from` keep all files in one flat folder. */

@@ -5,22 +5,6 @@
 #include "recipe/stacks.h"
 #include "solve/solve.h"
 
-static bool is_cuda(const struct locked_package *package)
-{
-    static const char *const names[] = {
-        "cuda", "cudatoolkit", "cuda-cudart", "nvidia-cuda-runtime", "nvidia-cuda-runtime-cu[0-9]*",
-        NULL
-    };
-    return text_matches_any(package->name, names);
-}
-
-static bool is_cudnn(const struct locked_package *package)
-{
-    static const char *const names[] = { "cudnn", "libcudnn", "nvidia-cudnn",
-                                         "nvidia-cudnn-cu[0-9]*", NULL };
-    return text_matches_any(package->name, names);
-}
-
 static int refuse(const struct stack *stack, const char *what, const char *wanted,
                   const char *found, struct error *err)
 {
@@ -28,7 +12,8 @@ static int refuse(const struct stack *stack, const char *what, const char *wante
         err,
         "%s %s needs %s %s, but %s.\nChange that in the recipe, or start from one that "
         "matches: tfbundle new NAME --%s %s",
-        stack->title, stack->version, what, wanted, found, stack->framework, stack->version);
+        stack->framework->title, stack->version, what, wanted, found, stack->framework->name,
+        stack->version);
 }
 
 static int check_files(struct arena *arena, const struct stack *stack, const struct recipe *recipe,
@@ -39,9 +24,10 @@ static int check_files(struct arena *arena, const struct stack *stack, const str
     LIST_EACH (package, &lock->packages) {
         const char *found =
             arena_format(arena, "the recipe brings %s %s", package->name, package->version);
-        if (is_cudnn(package) && !version_range_holds(stack->cudnn, package->version))
+        if (locked_package_role(package) == NVIDIA_CUDNN &&
+            !version_range_holds(stack->cudnn, package->version))
             return refuse(stack, "cuDNN", version_range_text(arena, stack->cudnn), found, err);
-        if (!is_cuda(package))
+        if (locked_package_role(package) != NVIDIA_RUNTIME)
             continue;
         has_cuda = true;
         if (!version_range_holds(stack->cuda, package->version))
@@ -62,22 +48,22 @@ static int check_files(struct arena *arena, const struct stack *stack, const str
 int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
-    const char *name = NULL;
-    const struct locked_package *framework = lock_framework(lock, &name);
+    struct locked_framework found = lock_framework(lock);
+    const struct locked_package *framework = found.package;
     struct stacks stacks = { 0 };
     /* conda-forge's builds state their own needs, and the table knows only the official wheels. */
-    if (!framework || framework->kind == LOCK_CONDA)
+    if (!framework || framework->kind->origin == ORIGIN_CONDA)
         return 0;
     if (stacks_load(arena, &stacks, err) < 0)
         return -1;
-    const struct stack *stack = stacks_find(&stacks, name, framework->version);
+    const struct stack *stack = stacks_find(&stacks, found.framework->name, framework->version);
     if (!stack || (locked_package_is_direct(framework) &&
                    !recipe_find_file(stack->recipe, framework->name))) {
         log_warning("this build of %s %s is not in the table, so only the audit checks its CUDA",
-                    name, framework->version);
+                    found.framework->name, framework->version);
         return 0;
     }
-    if (recipe->cuda && framework->kind == LOCK_WHEEL &&
+    if (recipe->cuda && framework->kind->content == CONTENT_WHEEL &&
         text_equal(framework->name, "tensorflow") &&
         version_compare(framework->version, "1.15") < 0)
         log_warning("tensorflow %s uses no GPU; the wheel that does is tensorflow-gpu",

@@ -1,38 +1,85 @@
 #include "tables/nvidia.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "base/text.h"
+
+/* The first row that matches counts. */
+static const struct nvidia_component components[] = {
+    { NVIDIA_RUNTIME, "nvidia-cuda-runtime", "cuda cudatoolkit cuda-cudart", "libcudart", true,
+      false },
+    { NVIDIA_CUDNN, "nvidia-cudnn", "cudnn libcudnn", "libcudnn", true, true },
+    { NVIDIA_LIBRARY, "nvidia-cublas", "libcublas*", "libcublas", true, true },
+    { NVIDIA_LIBRARY, "nvidia-curand", "libcurand*", "libcurand", true, true },
+    { NVIDIA_LIBRARY, "nvidia-cusolver", "libcusolver*", "libcusolver", true, true },
+    { NVIDIA_LIBRARY, "nvidia-cusparse nvidia-cusparselt", "libcusparse*", "libcusparse", true,
+      true },
+    /* Some releases of cuFFT keep their kernels where they cannot be counted. */
+    { NVIDIA_LIBRARY, "nvidia-cufft", "libcufft*", "libcufft", true, false },
+    { NVIDIA_LIBRARY, "nvidia-cufile nvidia-cuda-cupti nvidia-nvtx nvidia-npp nvidia-nvjpeg",
+      "libcufile* cupti libnpp* libnvjpeg* libcudnn-*",
+      "libcufile libcupti libnpp libnvblas libnvjpeg libnvperf libnvToolsExt", true, false },
+    { NVIDIA_COMPILER,
+      "nvidia-cuda-nvcc nvidia-cuda-nvrtc nvidia-cuda-cccl nvidia-cuda-crt nvidia-nvjitlink "
+      "nvidia-nvvm",
+      "libnvjitlink* libnvvm* libnvfatbin* libnvptxcompiler*", "libnvJitLink libnvrtc libnvvm",
+      true, false },
+    /* These are the toolkit's other conda packages. cuda-python and cuda-core are not among them.
+     */
+    { NVIDIA_LIBRARY, "", "cuda-c[cru]* cuda-com* cuda-[dn]* cuda-toolkit cuda[0-9]* cudatoolkit*",
+      "", true, false },
+    { NVIDIA_LIBRARY, "", "cuda-[glorstv]*", "", false, false },
+    /* A site's toolkit does not have these. */
+    { NVIDIA_LIBRARY, "nvidia-nccl nvidia-nvshmem", "nccl libnvshmem*",
+      "libnccl libnvshmem libcutensor libnvinfer", false, false },
+    { NVIDIA_DRIVER, "", "", "libcuda.so libnvidia- libnvcuvid.so", false, false },
+};
+
+/* Returns true if `name` matches one of the words in `patterns`, followed by `suffix`. */
+static bool matches(const char *name, const char *patterns, const char *suffix)
+{
+    for (size_t length = 0; *patterns; patterns += length + (patterns[length] == ' ')) {
+        char pattern[64];
+        length = strcspn(patterns, " ");
+        snprintf(pattern, sizeof(pattern), "%.*s%s", (int)length, patterns, suffix);
+        if (text_matches(name, pattern))
+            return true;
+    }
+    return false;
+}
+
+const struct nvidia_component *nvidia_component_of(const char *package, bool is_on_pypi)
+{
+    for (const struct nvidia_component *row = components; row < components + COUNT_OF(components);
+         row++) {
+        if (is_on_pypi ? matches(package, row->wheels, "") ||
+                             matches(package, row->wheels, "-cu[0-9][0-9]")
+                       : matches(package, row->conda, ""))
+            return row;
+    }
+    return NULL;
+}
+
+const struct nvidia_component *nvidia_component_of_library(const char *name)
+{
+    if (!text_ends(name, ".so") && !text_matches(name, "*.so.[0-9]*"))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(components); i++) {
+        if (matches(name, components[i].libraries, "*"))
+            return &components[i];
+    }
+    return NULL;
+}
 
 bool library_is_gpu(const char *name)
 {
-    static const char *const families[] = {
-        "libcublas*",  "libcudart*",   "libcudnn*",      "libcufft*",    "libcufile*", "libcupti*",
-        "libcurand*",  "libcusolver*", "libcusparse*",   "libcutensor*", "libnccl*",   "libnpp*",
-        "libnvblas*",  "libnvinfer*",  "libnvJitLink*",  "libnvjpeg*",   "libnvperf*", "libnvrtc*",
-        "libnvshmem*", "libnvvm*",     "libnvToolsExt*", NULL,
-    };
-    return text_matches_any(name, families) &&
-           (text_ends(name, ".so") || text_matches(name, "*.so.[0-9]*"));
+    const struct nvidia_component *component = nvidia_component_of_library(name);
+    return component && component->role != NVIDIA_DRIVER;
 }
 
 bool library_is_driver(const char *name)
 {
-    static const char *const names[] = { "libcuda.so*", "libnvidia-*.so*", "libnvcuvid.so*", NULL };
-    return text_matches_any(name, names);
-}
-
-/* libcrypt.so.1 and libnsl.so.1 left glibc, and newer hosts lack them. */
-bool library_is_glibc(const char *name)
-{
-    static const char *const names[] = {
-        "libc.so.6",    "libm.so.6",      "libdl.so.2",  "libpthread.so.0", "librt.so.1",
-        "libutil.so.1", "libresolv.so.2", "libanl.so.1", "libmvec.so.1",    "ld-linux-x86-64.so.2",
-        NULL,
-    };
-    return text_matches_any(name, names);
-}
-
-bool library_is_manylinux(const char *name)
-{
-    static const char *const names[] = { "libstdc++.so.6", "libgcc_s.so.1", "libz.so.1", NULL };
-    return text_matches_any(name, names);
+    const struct nvidia_component *component = nvidia_component_of_library(name);
+    return component && component->role == NVIDIA_DRIVER;
 }

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "draft/draft.h"
+#include "draft/names.h"
 #include "workflows/lock.h"
 
 enum {
@@ -48,13 +49,12 @@ static const char *name_of(const struct recipe *base, const struct project *proj
     return arena_format(arena, "%s-with-%s", base->name, all);
 }
 
-int add_packages_plan(const struct args *args, const struct recipe *base, const char *folder,
-                      struct extended_recipe *out, struct error *err)
+int add_packages_plan(struct arena *arena, const struct recipe *base, const struct texts *with,
+                      const char *folder, bool force, struct extended_recipe *out,
+                      struct error *err)
 {
-    struct arena *arena = args->arena;
     struct project project = { .arena = arena };
-    const struct texts *typed = &args->values[OPTION_WITH];
-    LIST_EACH (value, typed) {
+    LIST_EACH (value, with) {
         if (read_value(&project, value, err) < 0)
             return -1;
     }
@@ -64,7 +64,7 @@ int add_packages_plan(const struct args *args, const struct recipe *base, const 
     if (project.left_out.count)
         return error_set(err, "%s", texts_join(arena, &project.left_out, "\n"));
     if (project.dependencies.count == 0)
-        return error_usage(err, "--with names no package for Linux on x86-64");
+        return error_usage(err, "--with names no package for Linux on %s", base->platform->title);
     struct draft draft = { &project,
                            arena_format(arena, "%s%s%s.json", folder, *folder ? "/" : "",
                                         name_of(base, &project)),
@@ -74,7 +74,7 @@ int add_packages_plan(const struct args *args, const struct recipe *base, const 
     draft_print_notes(&project);
 
     auto_buffer struct buffer old = { 0 };
-    if (!file_exists(draft.path) || args_has(args, OPTION_FORCE))
+    if (!file_exists(draft.path) || force)
         return 0;
     if (file_read(draft.path, RECIPE_LIMIT_BYTES, &old, err) < 0)
         return -1;
@@ -85,17 +85,17 @@ int add_packages_plan(const struct args *args, const struct recipe *base, const 
         draft.path);
 }
 
-int add_packages_write(const struct args *args, const struct extended_recipe *extended,
+int add_packages_write(const struct run_options *options, const struct extended_recipe *extended,
                        struct error *err)
 {
-    struct arena *arena = args->arena;
+    struct arena *arena = options->arena;
     const struct recipe *recipe = extended->recipe;
     struct bytes text = { extended->text, strlen(extended->text) };
-    struct locking locking;
-    if (locking_solve(args, recipe, &locking, err) < 0 ||
+    struct lock_result result;
+    if (lock_solve(options, &(struct lock_request){ 0 }, recipe, &result, err) < 0 ||
         file_replace(recipe->path, stream_of_bytes(&text), err) < 0 ||
-        (!locking.unchanged && locking_write(arena, recipe, locking.lock, err) < 0))
+        (!result.unchanged && lock_write(arena, recipe, result.lock, err) < 0))
         return -1;
-    log_line("%sWrote %s and its lock", locking_describe(arena, recipe, &locking), recipe->path);
+    log_line("%sWrote %s and its lock", lock_describe_result(arena, recipe, &result), recipe->path);
     return 0;
 }

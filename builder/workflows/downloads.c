@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "assemble/unpacked_cache.h"
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
@@ -18,7 +17,7 @@ static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const c
     struct arena *arena = fetch->arena;
     struct fetch_items items = { 0 };
     LIST_EACH (item, &fetch->items) {
-        if (item->locked->kind == LOCK_CONDA && !locked_package_is_nvidia(item->locked))
+        if (item->locked->kind->origin == ORIGIN_CONDA && !locked_package_is_nvidia(item->locked))
             LIST_ADD(arena, &items, item);
     }
     struct workspace workspace;
@@ -27,7 +26,7 @@ static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const c
         return -1;
     struct assembly assembly = {
         .arena = arena,
-        .recipe = &(struct recipe){ .glibc = lock->glibc },
+        .recipe = &(struct recipe){ .glibc = lock->glibc, .platform = &platform_default },
         .lock = lock,
         .fetch = fetch,
         .items = &items,
@@ -44,46 +43,54 @@ static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const c
     return result;
 }
 
-static int begin(const struct args *args, const struct lock *lock, struct fetch *fetch,
+static int begin(const struct run_options *options, const struct lock *lock, struct fetch *fetch,
                  struct texts *hashes, struct error *err)
 {
-    struct arena *arena = args->arena;
+    struct arena *arena = options->arena;
     *fetch = (struct fetch){
         .arena = arena,
-        .from = args_value(args, OPTION_FROM),
-        .offline = args_has(args, OPTION_OFFLINE),
-        .jobs = args->jobs,
+        .from = options->from,
+        .offline = options->offline,
+        .jobs = options->jobs,
     };
     LIST_EACH (package, &lock->packages)
         LIST_ADD(arena, hashes, package->sha256);
-    if (store_locate(arena, args_value(args, OPTION_CACHE), &fetch->store, err) < 0 ||
+    if (store_locate(arena, options->store, &fetch->store, err) < 0 ||
         registries_load(arena, &fetch->registries, err) < 0)
         return -1;
     return lease_take(arena, fetch->store, hashes, err);
 }
 
 /* `bundle` is the folder to be built, or NULL. `scratch` is a folder to work in. */
-static int survey(const struct args *args, const struct lock *lock,
+static int survey(const struct run_options *options, const struct lock *lock,
                   const struct locked_packages *files, struct fetch *fetch, const char *bundle,
                   const char *scratch, struct error *err)
 {
     if (fetch_survey(fetch, files, err) < 0 ||
-        plan_announce(fetch, bundle, !args_has(args, OPTION_NO_SPACE_CHECK), err) < 0)
+        plan_announce(fetch, bundle, options->check_space, err) < 0)
         return -1;
     if (!fetch_lacks_pypi(fetch) || !lock_python(lock) || !lock_find(lock, "pip"))
         return 0;
-    return ask_bundled_pip(fetch, lock, arena_format(args->arena, "%s/pip", scratch), err);
+    return ask_bundled_pip(fetch, lock, arena_format(options->arena, "%s/pip", scratch), err);
 }
 
-int downloads_into(const struct args *args, const struct lock *lock, const char *output,
-                   struct fetch *fetch, struct error *err)
+int downloads_fill_folder(const struct run_options *options, const struct lock *lock,
+                          const char *output, uint64_t *size_bytes, struct error *err)
 {
-    if (begin(args, lock, fetch, &(struct texts){ 0 }, err) < 0)
+    struct fetch fetch;
+    if (begin(options, lock, &fetch, &(struct texts){ 0 }, err) < 0)
         return -1;
-    fetch->output = output;
-    return survey(args, lock, &lock->packages, fetch, NULL, output, err) < 0
-               ? -1
-               : fetch_download(fetch, &fetch->items, err);
+    fetch.output = output;
+    if (survey(options, lock, &lock->packages, &fetch, NULL, output, err) < 0 ||
+        fetch_download(&fetch, &fetch.items, err) < 0 || folder_create(output, err) < 0)
+        return -1;
+    LIST_EACH (item, &fetch.items) {
+        const char *path = arena_format(options->arena, "%s/%s", output, item->locked->file);
+        if (!text_equal(item->path, path) && file_copy(item->path, path, err) < 0)
+            return -1;
+        *size_bytes += (uint64_t)file_size(path);
+    }
+    return 0;
 }
 
 static bool is_read_only(struct arena *arena, const char *store)
@@ -113,10 +120,10 @@ static int open_unpacked_cache(struct assembly *assembly, const char *destinatio
     return 0;
 }
 
-int downloads_for(const struct args *args, const struct workspace *workspace,
-                  struct assembly *assembly, struct error *err)
+int downloads_prepare(const struct run_options *options, const struct workspace *workspace,
+                      struct assembly *assembly, struct error *err)
 {
-    struct arena *arena = args->arena;
+    struct arena *arena = options->arena;
     struct fetch *fetch = arena_alloc(arena, sizeof(*fetch));
     struct texts hashes = { 0 };
     struct locked_packages files = { 0 };
@@ -125,40 +132,19 @@ int downloads_for(const struct args *args, const struct workspace *workspace,
     assembly->items = &fetch->items;
     assembly->root = workspace->bundle;
     assembly->scratch = workspace->scratch;
-    assembly->jobs = args->jobs;
+    assembly->jobs = options->jobs;
     LIST_EACH (package, &assembly->lock->packages) {
         if (!assembly->cuda_from.count || !locked_package_is_nvidia(package))
             LIST_ADD(arena, &files, package);
     }
-    if (begin(args, assembly->lock, fetch, &hashes, err) < 0 ||
-        (args_has(args, OPTION_LINK) &&
-         open_unpacked_cache(assembly, workspace->destination, &hashes, err) < 0))
+    if (begin(options, assembly->lock, fetch, &hashes, err) < 0 ||
+        (assembly->link && open_unpacked_cache(assembly, workspace->destination, &hashes, err) < 0))
         return -1;
     if (is_read_only(arena, fetch->store)) {
         log_line("The store %s is read-only; what it lacks is downloaded for this command alone",
                  fetch->store);
         fetch->spare_store = workspace->folder;
     }
-    return survey(args, assembly->lock, &files, fetch, workspace->destination, workspace->scratch,
-                  err);
-}
-
-int tool_prefix_install(const struct args *args, const char *name,
-                        const struct workspace *workspace, struct error *err)
-{
-    struct arena *arena = args->arena;
-    const char *recipe_name = arena_format(arena, "%s.json", name);
-    const char *lock_name = arena_format(arena, "%s.lock.json", name);
-    struct json *written = NULL, *locked = NULL;
-    struct recipe *recipe = NULL;
-    struct lock *lock = NULL;
-
-    if (json_parse(arena, recipe_name, embedded_find(recipe_name), &written, err) < 0 ||
-        json_parse(arena, lock_name, embedded_find(lock_name), &locked, err) < 0 ||
-        recipe_from_json(arena, recipe_name, written, &recipe, err) < 0 ||
-        lock_parse(arena, lock_name, locked, &lock, err) < 0)
-        return -1;
-    struct assembly assembly = { .recipe = recipe, .lock = lock };
-    return downloads_for(args, workspace, &assembly, err) < 0 ? -1
-                                                              : assembly_lay_out(&assembly, err);
+    return survey(options, assembly->lock, &files, fetch, workspace->destination,
+                  workspace->scratch, err);
 }

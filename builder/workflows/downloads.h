@@ -1,17 +1,14 @@
-/* The steps that commands share: find a lock's files, and announce the plan. */
+/* Finds a lock's files, says what will be downloaded, and checks that it fits. */
 #pragma once
 
 #include "assemble/assembly.h"
 #include "bundle/workspace.h"
-#include "cli/command.h"
+#include "workflows/options.h"
 
-/* Downloads whatever is missing into the flat folder `output`. */
-int downloads_into(const struct args *args, const struct lock *lock, const char *output,
-                   struct fetch *fetch, struct error *err);
-/* Fills in whatever of the assembly follows from the workspace and the common options. The caller
- * has set its recipe, lock and own choices. Downloads are left to assembly_lay_out(). */
-int downloads_for(const struct args *args, const struct workspace *workspace,
-                  struct assembly *assembly, struct error *err);
-/* Lays one of tfbundle's own recipes, such as "tools/uv", out as the workspace's bundle. */
-int tool_prefix_install(const struct args *args, const char *name,
-                        const struct workspace *workspace, struct error *err);
+/* Fills the flat folder `output` with the lock's files, and adds up their sizes. */
+int downloads_fill_folder(const struct run_options *options, const struct lock *lock,
+                          const char *output, uint64_t *size_bytes, struct error *err);
+/* Completes an assembly whose recipe, lock and choices are set. The downloads themselves run later,
+ * beside the unpacking. */
+int downloads_prepare(const struct run_options *options, const struct workspace *workspace,
+                      struct assembly *assembly, struct error *err);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "bundle/workspace.h"
 #include "packaging/pypi.h"
 #include "store/lease.h"
 #include "store/store.h"
@@ -44,11 +44,11 @@ static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
 }
 
 /* A new copy of a downloaded file is trusted only when that file is named. */
-static int choose_kept(const struct args *args, const struct lock *basis, struct solve *solve,
-                       struct error *err)
+static int choose_kept(const struct lock_request *request, const struct lock *basis,
+                       struct solve *solve, struct error *err)
 {
-    struct arena *arena = args->arena;
-    const struct texts *typed = &args->values[OPTION_UPGRADE_PACKAGE];
+    struct arena *arena = solve->arena;
+    const struct texts *typed = &request->upgrade_packages;
     struct texts named = { 0 }, locked = { 0 };
     LIST_EACH (value, typed) {
         if (!text_is_word(value, "._-"))
@@ -61,7 +61,7 @@ static int choose_kept(const struct args *args, const struct lock *basis, struct
         const char *project = pypi_project(arena, package->name);
         LIST_ADD(arena, &locked, project);
         if (!texts_have(&named, project) &&
-            (!args_has(args, OPTION_UPGRADE) || locked_package_is_direct(package)))
+            (!request->upgrade || locked_package_is_direct(package)))
             LIST_ADD(arena, &solve->kept, package);
     }
     for (size_t i = 0; i < named.count; i++) {
@@ -74,14 +74,14 @@ static int choose_kept(const struct args *args, const struct lock *basis, struct
     return 0;
 }
 
-static bool is_still_right(const struct args *args, const struct solve *solve,
+static bool is_still_right(const struct lock_request *request, const struct solve *solve,
                            const struct lock *lock)
 {
-    if (args_has(args, OPTION_UPGRADE) || args_has(args, OPTION_UPGRADE_PACKAGE) ||
-        !text_equal(lock->recipe_sha256, recipe_digest(args->arena, solve->recipe)))
+    if (request->upgrade || request->upgrade_packages.count ||
+        !text_equal(lock->recipe_sha256, recipe_digest(solve->arena, solve->recipe)))
         return false;
     struct lock_changes changes =
-        lock_changes(args->arena, lock, &(struct lock){ .packages = solve->direct });
+        lock_changes(solve->arena, lock, &(struct lock){ .packages = solve->direct });
     LIST_EACH (change, &changes) {
         if (change->new)
             return false;
@@ -89,13 +89,13 @@ static bool is_still_right(const struct args *args, const struct solve *solve,
     return true;
 }
 
-static int solve_in_scratch(const struct args *args, struct solve *solve, struct lock *own_lock,
-                            struct error *err)
+static int solve_in_scratch(const struct run_options *options, const struct lock_request *request,
+                            struct solve *solve, struct lock *own_lock, struct error *err)
 {
     const struct recipe *recipe = solve->recipe;
     if (solve_direct_packages(solve, err) < 0)
         return -1;
-    if (own_lock && is_still_right(args, solve, own_lock)) {
+    if (own_lock && is_still_right(request, solve, own_lock)) {
         solve->lock = own_lock;
         return solve_check_stack(recipe, own_lock, err);
     }
@@ -103,27 +103,28 @@ static int solve_in_scratch(const struct args *args, struct solve *solve, struct
         return error_set(
             err, "%s has to be solved, which --offline forbids; lock it on a connected machine",
             recipe->argument);
-    if (solve_direct_projects(solve, err) < 0 || solvers_provide(args, solve, err) < 0)
+    if (solve_direct_projects(solve, err) < 0 ||
+        tool_prefix_provide_solvers(options, solve, err) < 0)
         return -1;
     return solve_recipe(solve, err);
 }
 
-int locking_solve(const struct args *args, const struct recipe *recipe, struct locking *out,
-                  struct error *err)
+int lock_solve(const struct run_options *options, const struct lock_request *request,
+               const struct recipe *recipe, struct lock_result *out, struct error *err)
 {
-    struct arena *arena = args->arena;
+    struct arena *arena = options->arena;
     struct solve solve = {
         .arena = arena,
         .recipe = recipe,
-        .from = args_value(args, OPTION_FROM),
-        .offline = args_has(args, OPTION_OFFLINE),
-        .leave_unpinned = args_has(args, OPTION_LEAVE_UNPINNED),
+        .from = options->from,
+        .offline = options->offline,
+        .leave_unpinned = request->leave_unpinned,
     };
     const struct recipe *owner = NULL;
     struct lock *basis = find_basis(&solve, &owner);
-    if (choose_kept(args, basis, &solve, err) < 0 ||
+    if (choose_kept(request, basis, &solve, err) < 0 ||
         registries_load(arena, &solve.registries, err) < 0 ||
-        store_locate(arena, args_value(args, OPTION_CACHE), &solve.store, err) < 0)
+        store_locate(arena, options->store, &solve.store, err) < 0)
         return -1;
 
     struct workspace workspace;
@@ -133,21 +134,22 @@ int locking_solve(const struct args *args, const struct recipe *recipe, struct l
         return error_add_line(err, "Choose another store with --cache DIR.");
     solve.scratch = workspace.scratch;
     struct texts used = texts_split(arena, "solver", " ");
-    int result = lease_take(arena, solve.store, &used, err) < 0
-                     ? -1
-                     : solve_in_scratch(args, &solve, owner == recipe ? basis : NULL, err);
+    int result =
+        lease_take(arena, solve.store, &used, err) < 0
+            ? -1
+            : solve_in_scratch(options, request, &solve, owner == recipe ? basis : NULL, err);
     workspace_discard(&workspace);
     if (result < 0)
         return -1;
-    *out = (struct locking){ solve.lock, owner ? owner->name : NULL,
-                             .unchanged = solve.lock == basis };
+    *out = (struct lock_result){ solve.lock, owner ? owner->name : NULL,
+                                 .unchanged = solve.lock == basis };
     if (basis)
         out->changes = lock_changes(arena, basis, solve.lock);
     return 0;
 }
 
-int locking_write(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
-                  struct error *err)
+int lock_write(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
+               struct error *err)
 {
     struct json *document = NULL;
     struct lock *checked = NULL;
@@ -160,14 +162,33 @@ int locking_write(struct arena *arena, const struct recipe *recipe, const struct
     return file_replace(lock_path(arena, recipe), stream_of_bytes(&content), err);
 }
 
-const char *locking_describe(struct arena *arena, const struct recipe *recipe,
-                             const struct locking *locking)
+const char *lock_describe_result(struct arena *arena, const struct recipe *recipe,
+                                 const struct lock_result *result)
 {
-    if (!locking->basis)
+    if (!result->basis)
         return "";
-    const char *basis = text_equal(locking->basis, recipe->name) ? "the last lock" : locking->basis;
-    if (locking->changes.count == 0)
+    const char *basis = text_equal(result->basis, recipe->name) ? "the last lock" : result->basis;
+    if (result->changes.count == 0)
         return arena_format(arena, "No file differs from %s.\n", basis);
     return arena_format(arena, "Changes from %s:\n%s", basis,
-                        lock_changes_text(arena, &locking->changes));
+                        lock_changes_text(arena, &result->changes));
+}
+
+int lock_run(const struct run_options *options, const struct lock_request *request,
+             struct recipe *recipe, struct lock_result *result, struct error *err)
+{
+    struct arena *arena = options->arena;
+    const char *copy = recipe->path ? NULL : arena_format(arena, "./%s.json", recipe->name);
+    if (copy && file_exists(copy))
+        return error_set(err, "'%s' exists already; to lock that file, run: tfbundle lock %s", copy,
+                         copy);
+    if (lock_solve(options, request, recipe, result, err) < 0)
+        return -1;
+    if (copy) {
+        struct bytes content = embedded_find(arena_format(arena, "recipes/%s.json", recipe->name));
+        recipe->path = recipe->argument = copy;
+        if (file_replace(copy, stream_of_bytes(&content), err) < 0)
+            return -1;
+    }
+    return copy || !result->unchanged ? lock_write(arena, recipe, result->lock, err) : 0;
 }

@@ -1,21 +1,29 @@
-/* What `lock` and `build --with` share: bringing a recipe's lock up to date. */
+/* Brings a recipe's lock up to date, for `lock` and `build --with`. */
 #pragma once
 
-#include "cli/command.h"
 #include "recipe/lock_changes.h"
+#include "workflows/options.h"
 
-struct locking {
-    struct lock *lock;
-    const char *basis;           /* the recipe whose lock gave the pins, or NULL */
-    struct lock_changes changes; /* of struct lock_change, from that lock */
-    bool unchanged;              /* the recipe's own lock held all this already */
+struct lock_request {
+    bool upgrade, leave_unpinned;
+    struct texts upgrade_packages;
 };
 
-/* Writes nothing but the store. Runs no solver if the lock is still right. */
-int locking_solve(const struct args *args, const struct recipe *recipe, struct locking *out,
-                  struct error *err);
-int locking_write(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
-                  struct error *err);
-/* The changes under a heading, or "". */
-const char *locking_describe(struct arena *arena, const struct recipe *recipe,
-                             const struct locking *locking);
+struct lock_result {
+    struct lock *lock;
+    const char *basis; /* This recipe's lock gave the pins. It is NULL if no lock did. */
+    struct lock_changes changes;
+    bool unchanged; /* The recipe's own lock was right already. */
+};
+
+/* Solves, and writes the lock. A built-in recipe is first copied to the working directory. */
+int lock_run(const struct run_options *options, const struct lock_request *request,
+             struct recipe *recipe, struct lock_result *result, struct error *err);
+/* Writes only to the store, and runs no solver if the lock is still right. */
+int lock_solve(const struct run_options *options, const struct lock_request *request,
+               const struct recipe *recipe, struct lock_result *result, struct error *err);
+int lock_write(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
+               struct error *err);
+/* Returns the changes under a heading, or "" if there was no earlier lock. */
+const char *lock_describe_result(struct arena *arena, const struct recipe *recipe,
+                                 const struct lock_result *result);

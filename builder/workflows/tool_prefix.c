@@ -14,6 +14,27 @@ enum {
     ASK_SECONDS = 60
 };
 
+int tool_prefix_install(const struct run_options *options, const char *name,
+                        const struct workspace *workspace, struct error *err)
+{
+    struct arena *arena = options->arena;
+    const char *recipe_name = arena_format(arena, "%s.json", name);
+    const char *lock_name = arena_format(arena, "%s.lock.json", name);
+    struct json *written = NULL, *locked = NULL;
+    struct recipe *recipe = NULL;
+    struct lock *lock = NULL;
+
+    if (json_parse(arena, recipe_name, embedded_find(recipe_name), &written, err) < 0 ||
+        json_parse(arena, lock_name, embedded_find(lock_name), &locked, err) < 0 ||
+        recipe_from_json(arena, recipe_name, written, &recipe, err) < 0 ||
+        lock_parse(arena, lock_name, locked, &lock, err) < 0)
+        return -1;
+    struct assembly assembly = { .recipe = recipe, .lock = lock };
+    return downloads_prepare(options, workspace, &assembly, err) < 0
+               ? -1
+               : assembly_lay_out(&assembly, err);
+}
+
 /* Whether the program starts, and says that it is at least that new. */
 static bool is_usable(struct arena *arena, const char *program, const char *oldest)
 {
@@ -24,14 +45,16 @@ static bool is_usable(struct arena *arena, const char *program, const char *olde
            version_compare(process.output + strcspn(process.output, "0123456789"), oldest) >= 0;
 }
 
-static int unpack(const struct args *args, const char *name, const char *root, struct error *err)
+static int unpack(const struct run_options *options, const char *name, const char *root,
+                  struct error *err)
 {
-    struct arena *arena = args->arena;
+    struct arena *arena = options->arena;
     struct workspace workspace;
     workspace_recover(arena, root);
     if (folder_remove(root, err) < 0 || workspace_create(arena, root, &workspace, err) < 0)
         return -1;
-    int result = tool_prefix_install(args, arena_format(arena, "tools/%s", name), &workspace, err);
+    int result =
+        tool_prefix_install(options, arena_format(arena, "tools/%s", name), &workspace, err);
     /* Another command may have been first, with the same files. */
     if (result == 0 && rename(workspace.bundle, root) < 0 && !file_exists(root))
         result = error_errno(err, "cannot rename it to '%s'", root);
@@ -41,10 +64,11 @@ static int unpack(const struct args *args, const char *name, const char *root, s
 
 /* `*root` is a bundle with that program in bin/. One that no longer starts is made anew, because
  * scratch purgers delete single files. */
-static int provide_pinned(const struct args *args, const struct solve *solve, const char *name,
-                          const char *const *programs, const char **root, struct error *err)
+static int provide_pinned(const struct run_options *options, const struct solve *solve,
+                          const char *name, const char *const *programs, const char **root,
+                          struct error *err)
 {
-    struct arena *arena = args->arena;
+    struct arena *arena = options->arena;
     struct bytes lock = embedded_find(arena_format(arena, "tools/%s.lock.json", name));
     *root = arena_format(arena, "%s/solver/%s-%.12s", solve->store, name,
                          hash_bytes(lock.data, lock.size).hex);
@@ -54,29 +78,30 @@ static int provide_pinned(const struct args *args, const struct solve *solve, co
     if (works || interrupt_check(err) < 0)
         return works ? 0 : -1;
     log_line("Fetching a pinned %s, because this host lacks it or what it needs", name);
-    if (unpack(args, name, *root, err) == 0)
+    if (unpack(options, name, *root, err) == 0)
         return 0;
     return error_wrap(err, "locking needs %s on PATH, or else a pinned copy", name);
 }
 
-static int provide_micromamba(const struct args *args, struct solve *solve, struct error *err)
+static int provide_micromamba(const struct run_options *options, struct solve *solve,
+                              struct error *err)
 {
     static const char *const programs[] = { "micromamba", NULL };
     const char *root = NULL;
     solve->solvers.micromamba = "micromamba";
-    if (is_usable(args->arena, "micromamba", "2"))
+    if (is_usable(options->arena, "micromamba", "2"))
         return 0;
-    if (provide_pinned(args, solve, "micromamba", programs, &root, err) < 0)
+    if (provide_pinned(options, solve, "micromamba", programs, &root, err) < 0)
         return -1;
-    solve->solvers.micromamba = arena_format(args->arena, "%s/bin/micromamba", root);
+    solve->solvers.micromamba = arena_format(options->arena, "%s/bin/micromamba", root);
     return 0;
 }
 
 /* uv reads source archives with a Python of the host's, and pip chooses the files. */
-static int provide_uv(const struct args *args, struct solve *solve, struct error *err)
+static int provide_uv(const struct run_options *options, struct solve *solve, struct error *err)
 {
     static const char *const programs[] = { "uv", "pip", NULL };
-    struct arena *arena = args->arena;
+    struct arena *arena = options->arena;
     struct solvers *solvers = &solve->solvers;
     const char *root = NULL;
     solvers->uv = "uv";
@@ -85,7 +110,7 @@ static int provide_uv(const struct args *args, struct solve *solve, struct error
     registries_ask_pip(arena, &solve->registries);
     if (solvers->pip.count && is_usable(arena, "uv", "0.8") && is_usable(arena, "python3", "3.9"))
         return 0;
-    if (provide_pinned(args, solve, "uv", programs, &root, err) < 0)
+    if (provide_pinned(options, solve, "uv", programs, &root, err) < 0)
         return -1;
     solvers->uv = arena_format(arena, "%s/bin/uv", root);
     solvers->python = arena_format(arena, "%s/bin/python", root);
@@ -95,11 +120,12 @@ static int provide_uv(const struct args *args, struct solve *solve, struct error
     return 0;
 }
 
-int solvers_provide(const struct args *args, struct solve *solve, struct error *err)
+int tool_prefix_provide_solvers(const struct run_options *options, struct solve *solve,
+                                struct error *err)
 {
     const struct recipe *recipe = solve->recipe;
-    if (recipe->conda.count && provide_micromamba(args, solve, err) < 0)
+    if (recipe->conda.count && provide_micromamba(options, solve, err) < 0)
         return -1;
     bool has_wheels = recipe->pip.count + solve->projects.count > 0;
-    return recipe->conda.count && has_wheels ? provide_uv(args, solve, err) : 0;
+    return recipe->conda.count && has_wheels ? provide_uv(options, solve, err) : 0;
 }

@@ -1,8 +1,14 @@
-/* The programs that `lock` runs: the host's, or else pinned copies in the store. */
+/* Installs one of tfbundle's own pinned recipes, apart from any bundle. */
 #pragma once
 
-#include "cli/command.h"
+#include "bundle/workspace.h"
 #include "solve/solve.h"
+#include "workflows/options.h"
 
-/* Fills in those of `solve->solvers` that the recipe needs, and where PyPI is. */
-int solvers_provide(const struct args *args, struct solve *solve, struct error *err);
+/* Lays out a recipe such as "tools/uv" at `workspace->bundle`. */
+int tool_prefix_install(const struct run_options *options, const char *name,
+                        const struct workspace *workspace, struct error *err);
+/* Finds the solvers that the recipe needs on the host, or else installs pinned ones in the store.
+ */
+int tool_prefix_provide_solvers(const struct run_options *options, struct solve *solve,
+                                struct error *err);

@@ -11,13 +11,16 @@
 #include "base/file.h"
 #include "base/http.h"
 #include "base/path.h"
+#include "draft/names.h"
 #include "formats/bzip2.h"
 #include "formats/fatbin.h"
+#include "formats/json.h"
 #include "formats/makeself.h"
 #include "formats/zip.h"
-#include "inputs/project.h"
+#include "packaging/marker.h"
 #include "packaging/placeholder.h"
 #include "packaging/pypi.h"
+#include "packaging/wheel_tags.h"
 #include "probe/json_scan.h"
 #include "recipe/lock.h"
 
@@ -102,7 +105,7 @@ static void fuzz_fatbin(struct arena *arena, struct bytes input)
     struct fatbin_targets targets = { 0 };
     struct elf_file *elf = NULL;
     fatbin_read(arena, fd, (struct elf_span){ 0, input.size }, &targets, &err);
-    if (elf_file_read(arena, fd, &elf, &err) == 0 && elf) {
+    if (elf_file_read(arena, &platform_default, fd, &elf, &err) == 0 && elf) {
         fatbin_read(arena, fd, elf->fatbin, &targets, &err);
         if (elf->run_path)
             elf_file_set_rpath(elf, fd, "", &err);
@@ -171,10 +174,10 @@ static void fuzz_project(struct arena *arena, struct bytes input)
     const char *name = NULL, *version = NULL;
     if (requirement_parse(arena, input.data, &requirement, &err) == 0) {
         requirement_allows(&requirement, "1.2.3");
-        requirement_is_foreign(&requirement);
+        marker_is_foreign(requirement.marker);
     }
     requirement_of_file(arena, input.data, &name, &version);
-    requirement_wheel_fits(input.data, "3.9", "2.17");
+    wheel_tags_fit(input.data, &platform_default, "3.9", "2.17");
     /* An include could name any file of this host, or a pipe. */
     for (const char *dash = input.data;
          (dash = memchr(dash, '-', input.size - (size_t)(dash - input.data))); dash++) {

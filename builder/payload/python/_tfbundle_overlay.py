@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 SITE = os.path.dirname(__file__)
 PROTECTED = os.path.join(sys.prefix, "protected.txt")
-MODULES = ("numpy", "tensorflow", "torch", "jax", "jaxlib")
+FRAMEWORKS = "@MODULES@"  # `tfbundle overlay` fills this in from its table of frameworks.
+MODULES = ["numpy", *FRAMEWORKS.split()]
 
 
 def _complaint(module: str) -> "Optional[str]":

@@ -1,0 +1,195 @@
+/* The steps of laying out a bundle, and their order. */
+#include "assemble/steps.h"
+
+#include "assemble/unpacked_cache.h"
+#include "base/log.h"
+#include "packaging/pypi.h"
+#include "parallel/pool.h"
+
+static struct packages select_packages(const struct assembly *assembly, bool sdists)
+{
+    struct packages chosen = { 0 };
+    LIST_EACH (package, &assembly->packages) {
+        if ((locked_package_content(package->locked, assembly->recipe) == CONTENT_SOURCE) == sdists)
+            LIST_ADD(assembly->arena, &chosen, package);
+    }
+    return chosen;
+}
+
+/* A link whose target was excluded goes too. One that leaves the bundle would break on a move. */
+static int check_links(struct assembly *assembly, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
+    LIST_EACH (entry, &entries) {
+        bool escapes = false;
+        if (!entry->link || stage_resolve(assembly->stage, arena, entry->path, &escapes))
+            continue;
+        if (escapes)
+            return error_set(err,
+                             "the link '%s' of %s leads out of the bundle, to '%s'; add it to the "
+                             "recipe's \"exclude\"",
+                             entry->path, entry->owner->name, entry->link);
+        if (stage_remove(assembly->stage, entry, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int list_packages(struct assembly *assembly, struct error *err)
+{
+    (void)err;
+    struct arena *arena = assembly->arena;
+    LIST_EACH (item, assembly->items) {
+        struct stage_owner owner = { item->locked->name, .rank = assembly->packages.count + 1 };
+        LIST_ADD(arena, &assembly->packages,
+                 ARENA_NEW(arena, struct package, owner, .locked = item->locked));
+    }
+    LIST_EACH (omitted, &assembly->recipe->omit)
+        LIST_ADD(arena, &assembly->dropped, pypi_project(arena, omitted->key));
+    LIST_EACH (package, &assembly->lock->packages) {
+        if (assembly->cuda_from.count && locked_package_is_nvidia(package))
+            LIST_ADD(arena, &assembly->dropped, package->name);
+    }
+    return 0;
+}
+
+static int create_stage(struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    assembly->own = (struct stage_owner){ .name = "tfbundle" };
+    assembly->python = lock_python_release(arena, assembly->lock);
+    if (assembly->python) {
+        assembly->stdlib = arena_format(arena, "lib/python%s", assembly->python);
+        assembly->site_packages = arena_format(arena, "%s/site-packages", assembly->stdlib);
+    }
+    struct texts exclude = { 0 };
+    LIST_EXTEND(arena, &exclude, &assembly->recipe->exclude);
+    if (!assembly->dev)
+        LIST_EXTEND(arena, &exclude, &assembly->recipe->headers);
+    return stage_create(arena, assembly->root, &exclude, &assembly->stage, err);
+}
+
+static int finish_packages(struct assembly *assembly, struct error *err)
+{
+    struct packages packages = select_packages(assembly, false);
+    if (wheel_add_borrowed_commands(assembly, &packages, err) < 0)
+        return -1;
+    LIST_EACH (package, &packages) {
+        if (package->skipped_scripts.count)
+            log_line("  %s: its script %s is not run", package->owner.name,
+                     texts_join(assembly->arena, &package->skipped_scripts, ", "));
+    }
+    return 0;
+}
+
+static int settle(struct assembly *assembly, struct error *err)
+{
+    return stage_settle(assembly->stage, err);
+}
+
+static int compile_bytecode(struct assembly *assembly, struct error *err)
+{
+    if (!assembly->bytecode || !assembly->python)
+        return 0;
+    log_line("Compiling bytecode");
+    return bytecode_compile(assembly, err);
+}
+
+static int build_sdist(void *context, void *item, struct error *err)
+{
+    struct assembly *assembly = context;
+    struct package *package = item;
+    if (unpacked_cache_has(assembly->unpacked, package->locked) ||
+        sdist_build(assembly, package, err) == 0)
+        return 0;
+    return error_wrap(err, "building %s", package->locked->file);
+}
+
+static int install_built(void *context, void *item, struct error *err)
+{
+    return install_package(context, item, err);
+}
+
+/* Source archives are installed after the audit, so they may hold no file that it would judge. */
+static int check_purity(const struct packages *sdists, struct error *err)
+{
+    LIST_EACH (package, sdists) {
+        LIST_EACH (entry, &package->entries) {
+            if (entry->elf)
+                return error_set(err,
+                                 "%s is not pure Python: it installs '%s'; choose a version that "
+                                 "has a wheel, or exclude that file",
+                                 package->locked->file, entry->path);
+        }
+    }
+    return 0;
+}
+
+/* All are built before any is installed, so that no build sees another half done. */
+static int install_sdists(struct assembly *assembly, struct error *err)
+{
+    struct packages sdists = select_packages(assembly, true);
+    if (sdists.count == 0)
+        return 0;
+    log_line("Building %zu source archive%s", sdists.count, sdists.count == 1 ? "" : "s");
+    if (pool_run(assembly->jobs, &sdists.untyped, build_sdist, assembly, err) < 0 ||
+        pool_run(assembly->jobs, &sdists.untyped, install_built, assembly, err) < 0 ||
+        wheel_add_borrowed_commands(assembly, &sdists, err) < 0 || settle(assembly, err) < 0 ||
+        check_links(assembly, err) < 0 || check_purity(&sdists, err) < 0)
+        return -1;
+    return assembly->bytecode ? bytecode_compile(assembly, err) : 0;
+}
+
+static int seal(struct assembly *assembly, struct error *err)
+{
+    return stage_seal(assembly->stage, assembly->jobs, err);
+}
+
+static int write_records(struct assembly *assembly, struct error *err)
+{
+    if (assembly->bytecode && assembly->python)
+        bytecode_credit_wheels(assembly);
+    LIST_EACH (package, &assembly->packages) {
+        if (package->dist_info && wheel_write_record(assembly, package, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+typedef int assembly_step(struct assembly *assembly, struct error *err);
+
+static int run_steps(assembly_step *const *steps, struct assembly *assembly, struct error *err)
+{
+    for (; *steps; steps++) {
+        if ((*steps)(assembly, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int assembly_lay_out(struct assembly *assembly, struct error *err)
+{
+    static assembly_step *const steps[] = { list_packages,
+                                            create_stage,
+                                            cuda_from_copy,
+                                            install_packages,
+                                            finish_packages,
+                                            settle,
+                                            check_links,
+                                            libraries_scan,
+                                            libraries_serve_programs,
+                                            unused_solver_leave_out,
+                                            cuda_root_lay_out,
+                                            runtime_install,
+                                            settle,
+                                            NULL };
+    return run_steps(steps, assembly, err);
+}
+
+int assembly_finish(struct assembly *assembly, struct error *err)
+{
+    static assembly_step *const steps[] = { compile_bytecode, install_sdists, seal,
+                                            write_records,    seal,           NULL };
+    return run_steps(steps, assembly, err);
+}

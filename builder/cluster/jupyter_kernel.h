@@ -1,0 +1,11 @@
+/* A Jupyter kernel that starts in a bundle or an overlay. */
+#pragma once
+
+#include "cluster/target.h"
+
+/* Every kernel.json of ours holds this text. */
+#define JUPYTER_KERNEL_SIGN "/bin/tfbundle-run\""
+
+int jupyter_kernel_spec(const struct target *target, const char **text, struct error *err);
+/* Finds the place where this user's Jupyter looks for the kernel. */
+int jupyter_kernel_install_path(const struct target *target, const char **path, struct error *err);

@@ -1,0 +1,40 @@
+#include "cluster/roll_back.h"
+
+#include "bundle/bundle.h"
+
+static int choose_version(const struct shipped_versions *versions, const char *typed,
+                          const char **id, struct error *err)
+{
+    struct arena *arena = versions->arena;
+    struct version_list all = shipped_versions_list(versions);
+    struct texts ids = { 0 }, matches = { 0 };
+    if (!typed)
+        LIST_ADD(arena, &matches,
+                 shipped_versions_previous(versions, shipped_versions_current(versions)));
+    LIST_EACH (version, &all) {
+        LIST_ADD(arena, &ids, version->id);
+        if (typed && text_after(version->id, typed))
+            LIST_ADD(arena, &matches, version->id);
+    }
+    if (matches.count != 1)
+        return error_set(err, "%s; choose with --to ID among: %s",
+                         typed ? arena_format(arena, "'%s' names no single version", typed)
+                               : "no version that was current before this one is left",
+                         texts_join(arena, &ids, ", "));
+    *id = matches.items[0];
+    return 0;
+}
+
+int roll_back(const struct shipped_versions *versions, const char *typed, const char **id,
+              struct error *err)
+{
+    struct bundle bundle;
+    if (choose_version(versions, typed, id, err) < 0 ||
+        shipped_versions_announce(versions, *id, err) < 0)
+        return -1;
+    int result = bundle_open(versions->arena, shipped_versions_path(versions, *id), &bundle, err);
+    if (result == 0)
+        result = shipped_versions_switch(versions, err);
+    shipped_versions_withdraw(versions);
+    return result;
+}

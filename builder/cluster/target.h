@@ -1,0 +1,21 @@
+/* The bundle or overlay that a modulefile, a job script or a Jupyter kernel will start. */
+#pragma once
+
+#include "bundle/bundle.h"
+
+struct target {
+    struct arena *arena;
+    struct bundle bundle;
+    const char *name;
+    const char *real;      /* This is the bundle, or the overlay on it, with every link resolved. */
+    const char *following; /* This path keeps a final link such as `current`, and so follows it. */
+};
+
+/* `name` is NULL for the bundle's or the overlay's own. */
+int target_open(struct arena *arena, const char *path, const char *name, struct target *target,
+                struct error *err);
+int target_require_package(const struct target *target, const char *package, struct error *err);
+/* People edit these files, so one with other content is replaced only with `force`, or if it holds
+ * the text `sign`, which may be NULL. */
+int target_write_file(const char *path, const char *text, const char *sign, bool force,
+                      struct error *err);

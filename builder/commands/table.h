@@ -1,0 +1,15 @@
+/* Every command, and the help that is printed from them. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command command_audit, command_build, command_check, command_fetch,
+    command_lock, command_list, command_new, command_overlay, command_show, command_sources,
+    command_verify, command_ship, command_emit, command_export, command_cache, command_completion,
+    command_manual;
+/* In the order of the help. Ends with NULL. */
+extern const struct command *const all_commands[];
+
+const char *help_usage(struct arena *arena, const struct command *command);
+void help_print_overview(void);
+void help_print_command(struct arena *arena, const struct command *command);

@@ -1,0 +1,24 @@
+/* The export formats. A new format is one file with a writer, and one row in exporters.c. */
+#pragma once
+
+#include "image/image.h"
+
+struct exporter {
+    const char *name;
+    const char
+        *endings[6]; /* A file with one of these has this format. The first is the default. */
+    int (*write)(struct image *image, struct sink *out, struct error *err);
+    const char *use, *after_path; /* These surround the path in the command that uses the file. */
+    const char *start; /* Our files begin so. It is NULL for tar, and for files that people edit. */
+    bool has_base, is_executable, is_compressed_by_name;
+};
+
+/* The last row has no name. */
+extern const struct exporter exporters[];
+
+struct texts exporter_names(struct arena *arena);
+/* Returns the length of the exporter's ending that `path` has, or 0. */
+size_t exporter_ending_length(const struct exporter *exporter, const char *path);
+/* Finds a format by its name, or by the ending of `path` if `name` is NULL. Returns NULL if none
+ * fits. */
+const struct exporter *exporter_find(const char *name, const char *path);

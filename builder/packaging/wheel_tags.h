@@ -1,0 +1,10 @@
+/* The tags in a wheel's file name, which say where it can be installed. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "tables/platform.h"
+
+/* `python` is a release of CPython, such as "3.9". */
+bool wheel_tags_fit(const char *file_name, const struct platform *target, const char *python,
+                    const char *glibc);

@@ -1,0 +1,55 @@
+#include "tables/framework.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+
+const struct framework frameworks[] = {
+    { "tensorflow", "TensorFlow", .pypi = { "tensorflow-gpu", "tensorflow" },
+      .aliases = { "tensorflow-cpu", "tensorflow-intel", "tensorflow-macos" },
+      .nightly = "tf-nightly", .modules = "tensorflow", .avx_since = "1.6",
+      .old_xla_variable = "TF_XLA_FLAGS", .old_xla_until = "1.13" },
+    { "torch", "PyTorch", .pypi = { "torch" }, .conda = { "pytorch", "libtorch" },
+      .companions = { "triton" }, .modules = "torch triton" },
+    { "jax", "JAX", .pypi = { "jax" }, .compiled = { "jaxlib", "jax-cuda*" },
+      .modules = "jax jaxlib", .is_often_a_dependency = true },
+    { 0 },
+};
+
+const struct framework *framework_named(const char *name)
+{
+    for (const struct framework *framework = frameworks; framework->name; framework++) {
+        if (text_equal(framework->name, name))
+            return framework;
+    }
+    return NULL;
+}
+
+const struct framework *framework_of_package(const char *package)
+{
+    for (const struct framework *framework = frameworks; framework->name; framework++) {
+        if (text_matches_any(package, framework->pypi) ||
+            text_matches_any(package, framework->conda) ||
+            text_matches_any(package, framework->compiled))
+            return framework;
+    }
+    return NULL;
+}
+
+const char *framework_pypi_name(const char *conda_name)
+{
+    const struct framework *framework = framework_of_package(conda_name);
+    return framework && text_equal(framework->conda[0], conda_name) ? framework->name : conda_name;
+}
+
+const char *framework_fill_modules(struct arena *arena, const char *payload_name)
+{
+    static const char mark[] = "@MODULES@";
+    const char *text = embedded_find(payload_name).data, *at = strstr(text, mark);
+    struct texts modules = { 0 };
+    for (const struct framework *framework = frameworks; framework->name; framework++)
+        LIST_ADD(arena, &modules, framework->modules);
+    return at ? arena_format(arena, "%.*s%s%s", (int)(at - text), text,
+                             texts_join(arena, &modules, " "), at + strlen(mark))
+              : text;
+}

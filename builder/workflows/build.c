@@ -1,0 +1,161 @@
+#include "workflows/build.h"
+
+#include "assemble/smoke.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "store/store.h"
+#include "workflows/add_packages.h"
+#include "workflows/audit_stage.h"
+#include "workflows/downloads.h"
+
+struct build {
+    const struct run_options *options;
+    const struct build_request *request;
+    struct build_result *result;
+    struct recipe *recipe;
+    struct extended_recipe extended; /* This stays empty without --with. */
+    struct workspace workspace;
+    struct assembly assembly;
+    struct audit audit;
+};
+
+/* The recipe that --with makes is not written yet, so that a refusal leaves nothing behind. */
+static int choose_recipe(struct build *build, struct error *err)
+{
+    const struct build_request *request = build->request;
+    struct arena *arena = build->options->arena;
+    const char **path = &build->result->path;
+    if (recipe_load(arena, request->recipe, &build->recipe, err) < 0 ||
+        (request->output && file_absolute(arena, request->output, path, err) < 0))
+        return -1;
+    if (request->with.count) {
+        const char *folder = request->output ? path_parent(arena, *path) : "";
+        if (add_packages_plan(arena, build->recipe, &request->with, folder, request->force,
+                              &build->extended, err) < 0)
+            return -1;
+        build->recipe = build->extended.recipe;
+    }
+    build->result->recipe = build->assembly.recipe = build->recipe;
+    return request->output ? 0 : file_absolute(arena, build->recipe->name, path, err);
+}
+
+static int load_lock(struct build *build, struct error *err)
+{
+    struct lock *lock = NULL;
+    int result = lock_load(build->options->arena, build->recipe, &lock, err);
+    build->assembly.lock = lock;
+    return result;
+}
+
+static int find_cuda_folders(struct build *build, struct error *err)
+{
+    LIST_EACH (folder, &build->request->cuda_from) {
+        const char *real = NULL;
+        if (!file_is_folder(folder))
+            return error_set(err, "--cuda-from: '%s' is not a folder", folder);
+        if (file_absolute(build->options->arena, folder, &real, err) < 0)
+            return -1;
+        LIST_ADD(build->options->arena, &build->assembly.cuda_from, real);
+    }
+    return 0;
+}
+
+/* Replacing a bundle must not delete the files that the build was given. */
+static int check_destination(const struct build *build, struct error *err)
+{
+    struct arena *arena = build->options->arena;
+    const char *destination = build->result->path, *inputs[] = { NULL, build->options->from };
+    workspace_recover(arena, destination);
+    if (workspace_check_destination(destination, build->request->force, err) < 0 ||
+        store_locate(arena, build->options->store, &inputs[0], err) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        const char *path = NULL;
+        if (inputs[i] && file_absolute(arena, inputs[i], &path, err) == 0 &&
+            path_is_within(path, destination))
+            return error_set(err, "'%s' lies inside the bundle's folder; choose another with -o",
+                             inputs[i]);
+    }
+    return 0;
+}
+
+static int write_manifest(struct build *build, struct error *err)
+{
+    const struct assembly *assembly = &build->assembly;
+    struct manifest manifest = {
+        .recipe = assembly->recipe,
+        .recipe_sha256 = assembly->lock->recipe_sha256,
+        .python = assembly->python,
+        .bytecode = assembly->bytecode,
+        .dev = assembly->dev,
+        .cuda_from = assembly->cuda_from,
+        .needs = build->audit.needs,
+        .gaps = build->audit.gaps,
+    };
+    LIST_EACH (package, &assembly->packages) {
+        LIST_ADD(assembly->arena, &manifest.packages,
+                 ARENA_NEW(assembly->arena, struct manifest_package, package->locked,
+                           package->skipped_scripts));
+        build->result->left_out.file_count += package->left_out.file_count;
+        build->result->left_out.size_bytes += package->left_out.size_bytes;
+    }
+    build->result->needs = manifest.needs;
+    return manifest_write(&manifest, assembly->stage, &assembly->own, &build->result->summary, err);
+}
+
+static int make_bundle(struct build *build, struct error *err)
+{
+    struct assembly *assembly = &build->assembly;
+    const struct audit *audit = &build->audit;
+    if (assembly_lay_out(assembly, err) < 0 || audit_stage(assembly, &build->audit, err) < 0)
+        return -1;
+    log_line("Audited %zu programs and libraries; %zu gap%s, all in optional files",
+             audit->file_count, audit->gaps.count, audit->gaps.count == 1 ? "" : "s");
+    if (assembly_finish(assembly, err) < 0 ||
+        (build->request->smoke && smoke_run(assembly, err) < 0) || write_manifest(build, err) < 0 ||
+        interrupt_check(err) < 0)
+        return -1;
+    return workspace_publish(&build->workspace, build->request->force, err);
+}
+
+static int build_in_workspace(struct build *build, struct error *err)
+{
+    struct arena *arena = build->options->arena;
+    if (build->extended.recipe && (add_packages_write(build->options, &build->extended, err) < 0 ||
+                                   load_lock(build, err) < 0))
+        return -1;
+    if (downloads_prepare(build->options, &build->workspace, &build->assembly, err) < 0)
+        return -1;
+    int result = make_bundle(build, err);
+    if (result == 0 || !build->request->keep_failed)
+        return result;
+    const char *report =
+        arena_format(arena, "%s\n\n%s", err->message, audit_report(arena, &build->audit));
+    const char *kept = workspace_keep(&build->workspace, report);
+    if (kept)
+        error_add_line(err,
+                       "The unfinished bundle is in %s/bundle, and the report in %s/report.txt.",
+                       kept, kept);
+    return -1;
+}
+
+int build_run(const struct run_options *options, const struct build_request *request,
+              struct build_result *result, struct error *err)
+{
+    *result = (struct build_result){ 0 };
+    struct build build = {
+        options, request, result,
+        .assembly = { .link = request->link, .bytecode = request->bytecode, .dev = request->dev }
+    };
+    if (choose_recipe(&build, err) < 0 || (!build.extended.recipe && load_lock(&build, err) < 0) ||
+        find_cuda_folders(&build, err) < 0 || check_destination(&build, err) < 0)
+        return -1;
+    /* The workspace comes first, so that an unwritable place is found before any download. */
+    if (workspace_create(options->arena, result->path, &build.workspace, err) < 0)
+        return error_add_line(err, "Choose another folder with -o.");
+    int outcome = build_in_workspace(&build, err);
+    workspace_discard(&build.workspace);
+    return outcome;
+}

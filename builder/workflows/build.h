@@ -1,0 +1,24 @@
+/* Builds a bundle from a locked recipe. */
+#pragma once
+
+#include "assemble/assembly.h"
+#include "bundle/manifest.h"
+#include "workflows/options.h"
+
+struct build_request {
+    const char *recipe;
+    const char *output; /* If this is NULL, the bundle is named after the recipe. */
+    struct texts with, cuda_from;
+    bool dev, link, bytecode, smoke, keep_failed, force;
+};
+
+struct build_result {
+    const struct recipe *recipe;
+    const char *path;
+    struct manifest_summary summary;
+    struct tally left_out;
+    struct needs needs;
+};
+
+int build_run(const struct run_options *options, const struct build_request *request,
+              struct build_result *result, struct error *err);

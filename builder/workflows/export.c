@@ -1,0 +1,167 @@
+#include "workflows/export.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "workflows/tool_prefix.h"
+
+struct job {
+    const struct run_options *options;
+    const struct export_request *request;
+    const struct exporter *exporter;
+    const char *output;
+    struct image image;
+};
+
+static int choose_format(struct job *job, struct error *err)
+{
+    struct arena *arena = job->options->arena;
+    const char *format = job->request->format;
+    struct texts names = exporter_names(arena);
+    job->exporter = exporter_find(format, job->output);
+    if (!job->exporter)
+        return error_usage(err, "--format needs %s%s", texts_join_choices(arena, &names),
+                           format ? text_suggest(arena, format, &names) : "");
+    if (job->request->base && !job->exporter->has_base)
+        return error_usage(
+            err, "--base is for images that start as a container; %s holds the bundle alone",
+            job->exporter->name);
+    return 0;
+}
+
+static int choose_compression(struct job *job, struct error *err)
+{
+    const char *typed = job->request->compression, *path = job->output;
+    if (typed && !text_equal(typed, "gzip") && !text_equal(typed, "zstd"))
+        return error_usage(err, "--compression needs gzip or zstd, not '%s'", typed);
+    enum compression asked = text_equal(typed, "zstd") ? COMPRESSION_ZSTD : COMPRESSION_GZIP;
+    job->image.compression = asked;
+    if (!job->exporter->is_compressed_by_name)
+        return 0;
+    if (!exporter_ending_length(job->exporter, path))
+        return error_usage(
+            err,
+            "a tar file's name says how it is compressed; end it in .tar.zst, .tar.gz or .tar");
+    job->image.compression = text_ends(path, "zst")  ? COMPRESSION_ZSTD
+                             : text_ends(path, "gz") ? COMPRESSION_GZIP
+                                                     : COMPRESSION_NONE;
+    return typed && asked != job->image.compression
+               ? error_usage(err, "--compression %s does not fit the name '%s'", typed, path)
+               : 0;
+}
+
+static bool starts_with(const char *path, const char *start)
+{
+    char head[64] = "";
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && read(fd, head, sizeof(head) - 1) > 0 && text_after(head, start);
+}
+
+/* An earlier export is replaced unasked, since it can be made again. Nothing else is. */
+static bool is_replaceable(const struct job *job, const char *fresh)
+{
+    static const char *const tar_starts[] = {
+        [COMPRESSION_GZIP] = "\x1f\x8b", [COMPRESSION_ZSTD] = "\x28\xb5\x2f\xfd"
+    };
+    const char *start = job->exporter->start;
+    if (job->exporter->is_compressed_by_name)
+        start =
+            job->image.compression ? tar_starts[job->image.compression] : job->image.bundle->name;
+    if (!file_exists(job->output) || job->request->force || file_size(job->output) == 0)
+        return true;
+    if (start || !fresh)
+        return !start || starts_with(job->output, start);
+    auto_error struct error ignored = { 0 };
+    struct digest old, new;
+    return hash_file(job->output, &old, &ignored) >= 0 && hash_file(fresh, &new, &ignored) >= 0 &&
+           text_equal(old.hex, new.hex);
+}
+
+/* `fresh` is the new file, or NULL before it is written. */
+static int check_output(const struct job *job, const char *fresh, struct error *err)
+{
+    const char *path = job->output;
+    if (text_after(path, arena_format(job->options->arena, "%s/", job->image.bundle->root)))
+        return error_set(err, "'%s' lies inside the bundle; choose another file with -o", path);
+    if (file_exists(path) && file_size(path) < 0)
+        return error_set(err, "'%s' is not a file; name one with -o", path);
+    return is_replaceable(job, fresh)
+               ? 0
+               : error_set(err, "'%s' exists, with other content; --force replaces it", path);
+}
+
+static int add_root(struct job *job, const struct workspace *workspace, struct error *err)
+{
+    const char *base = job->request->base;
+    bool is_given = base && !(text_equal(base, "base") && !file_exists(base));
+    log_line("Preparing the base, from %s", is_given ? base : "the recipe 'base'");
+    if (is_given && image_add_base_files(&job->image, base, err) < 0)
+        return -1;
+    if (!is_given && (tool_prefix_install(job->options, "recipes/base", workspace, err) < 0 ||
+                      image_add_base_recipe(&job->image, workspace->bundle, err) < 0))
+        return error_wrap(err, "preparing the recipe 'base'");
+    return image_complete_root(&job->image, err);
+}
+
+static int write_and_place(struct job *job, const struct workspace *workspace, struct error *err)
+{
+    struct image *image = &job->image;
+    struct arena *arena = image->arena;
+    const char *fresh = arena_format(arena, "%s/image", workspace->scratch);
+    if (job->exporter->has_base && add_root(job, workspace, err) < 0)
+        return -1;
+    log_line("Packing %s in %zu files", text_size(image->bundle->size_bytes).text,
+             image->bundle->files.count - 1);
+    auto_close int fd = open(fresh, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                             job->exporter->is_executable ? 0755 : 0644);
+    if (fd < 0)
+        return error_errno(err, "cannot create '%s'", job->output);
+    if (job->exporter->write(image, &(struct sink){ .fd = fd }, err) < 0 || fd_close(&fd, err) < 0)
+        return error_wrap(err, "writing '%s'", job->output);
+    if (interrupt_check(err) < 0 || check_output(job, fresh, err) < 0)
+        return -1;
+    for (size_t i = 0; i < image->companions.count; i++) {
+        const char *name = image->companions.items[i];
+        image->companions.items[i] =
+            arena_format(arena, "%s/%s", path_parent(arena, job->output), name);
+        if (rename(arena_format(arena, "%s/%s", workspace->scratch, name),
+                   image->companions.items[i]) < 0)
+            return error_errno(err, "cannot rename '%s' into place", name);
+    }
+    return rename(fresh, job->output) < 0
+               ? error_errno(err, "cannot rename the image to '%s'", job->output)
+               : 0;
+}
+
+int export_run(const struct run_options *options, const struct export_request *request,
+               struct export_result *result, struct error *err)
+{
+    struct arena *arena = options->arena;
+    struct bundle bundle;
+    struct workspace workspace;
+    struct job job = { options,
+                       request,
+                       NULL,
+                       request->output,
+                       { arena, &bundle, .jobs = options->jobs, .tree = tree_new(arena) } };
+    if (choose_format(&job, err) < 0 || bundle_open(arena, request->bundle, &bundle, err) < 0)
+        return -1;
+    if (!job.output)
+        job.output = arena_format(arena, "%s%s", bundle.name, job.exporter->endings[0]);
+    if (choose_compression(&job, err) < 0 ||
+        file_absolute(arena, job.output, &job.output, err) < 0 || check_output(&job, NULL, err) < 0)
+        return -1;
+    workspace_recover(arena, job.output);
+    if (workspace_create(arena, job.output, &workspace, err) < 0)
+        return error_add_line(err, "Choose another file with -o.");
+    job.image.scratch = workspace.scratch;
+    int outcome = write_and_place(&job, &workspace, err);
+    workspace_discard(&workspace);
+    *result = (struct export_result){ job.exporter, bundle.id, job.output, job.image.companions };
+    return outcome;
+}

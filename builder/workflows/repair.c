@@ -1,0 +1,84 @@
+#include "workflows/repair.h"
+
+#include <unistd.h>
+
+#include "base/log.h"
+#include "workflows/downloads.h"
+
+struct rebuilding {
+    const struct run_options *options;
+    const char *recipe;
+    const struct bundle *bundle;
+    struct workspace workspace;
+    struct assembly assembly;
+};
+
+/* The bundle's own copy may be among the purged files. */
+static int find_recipe(struct rebuilding *rebuilding, struct error *err)
+{
+    struct arena *arena = rebuilding->options->arena;
+    const struct bundle *bundle = rebuilding->bundle;
+    const char *digest = json_get_text(bundle->manifest, "recipe_sha256");
+    const char *candidates[] = { rebuilding->recipe,
+                                 arena_format(arena, "%s/share/tfbundle/recipe.json", bundle->root),
+                                 bundle->name };
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        struct recipe *recipe = NULL;
+        struct lock *lock = NULL;
+        if (!candidates[i])
+            continue;
+        bool loaded = recipe_load(arena, candidates[i], &recipe, err) == 0;
+        if (loaded)
+            lock_find_revision(arena, recipe, digest);
+        loaded = loaded && lock_load(arena, recipe, &lock, err) == 0;
+        if (loaded && text_equal(lock->recipe_sha256, digest)) {
+            rebuilding->assembly.recipe = recipe;
+            rebuilding->assembly.lock = lock;
+            return 0;
+        }
+        if (i == 0)
+            return loaded ? error_set(err, "the bundle was not built from '%s'", candidates[i])
+                          : -1;
+    }
+    return error_set(
+        err, "the bundle's own recipe or lock is damaged too; name the original with --recipe");
+}
+
+static int rebuild(void *context, struct stage **fresh, struct error *err)
+{
+    struct rebuilding *rebuilding = context;
+    struct assembly *assembly = &rebuilding->assembly;
+    const struct json *manifest = rebuilding->bundle->manifest;
+    log_line("Making the bundle's files again, to take the damaged ones from");
+    assembly->dev = json_is_true(json_get(manifest, "dev"));
+    assembly->bytecode = json_is_true(json_get(manifest, "bytecode"));
+    JSON_EACH (folder, json_get(manifest, "cuda_from"))
+        texts_add_all(rebuilding->options->arena, &assembly->cuda_from, json_text(folder), NULL);
+
+    if (find_recipe(rebuilding, err) < 0 ||
+        downloads_prepare(rebuilding->options, &rebuilding->workspace, assembly, err) < 0 ||
+        assembly_lay_out(assembly, err) < 0)
+        return -1;
+    *fresh = assembly->stage;
+    return assembly_finish(assembly, err);
+}
+
+int repair_run(const struct run_options *options, const char *recipe, struct repair *repair,
+               struct verdict *verdict, struct error *err)
+{
+    struct rebuilding rebuilding = { options, recipe, .bundle = repair->bundle };
+    const char *root = repair->bundle->root;
+    if (access(root, W_OK) < 0)
+        return error_errno(err, "cannot repair '%s'; its owner can, where it is writable", root);
+    workspace_recover(options->arena, root);
+    if (workspace_create(options->arena, root, &rebuilding.workspace, err) < 0)
+        return -1;
+    repair->scratch = rebuilding.workspace.scratch;
+    repair->fresh_root = rebuilding.workspace.bundle;
+    repair->rebuild = rebuild;
+    repair->context = &rebuilding;
+    int result = repair_bundle(repair, verdict, err);
+    repair->context = NULL;
+    workspace_discard(&rebuilding.workspace);
+    return result;
+}
