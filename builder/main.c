@@ -90,10 +90,12 @@ static void add_disk_remedy(struct error *err)
     }
 }
 
-static void print_json(const struct args *args, const struct error *failure)
+static void print_json(const struct command *command, const struct args *args,
+                       const struct error *failure)
 {
     struct json *result = json_new(args->arena);
-    json_add_bool(result, "ok", !failure);
+    if (failure || !command->result_is_a_map)
+        json_add_bool(result, "ok", !failure);
     json_add_text(result, "error", failure ? failure->message : NULL);
     JSON_EACH (member, args->result)
         json_add_copy(result, json_key(member), member);
@@ -111,7 +113,7 @@ int main(int argc, char **argv)
     if (result < 0)
         add_disk_remedy(&err);
     if (args_has(&args, OPTION_JSON) && (result < 0 || !args_has(&args, OPTION_HELP)))
-        print_json(&args, result < 0 ? &err : NULL);
+        print_json(command, &args, result < 0 ? &err : NULL);
     if (fflush(stdout) != 0 && result == 0)
         result = error_errno(&err, "cannot write the result");
     if (result == 0)

@@ -86,6 +86,7 @@ struct command {
     const char *second_operand;
     const char *rest; /* what help calls the words after "--" */
     bool operand_is_optional, second_is_optional;
+    bool result_is_a_map; /* Scripts loop over its JSON keys, so a success adds no "ok". */
     const char *summary, *description, *examples;
     enum option_id options[OPTION_COUNT]; /* besides --json and --help */
     int (*run)(const struct args *args, struct error *err);

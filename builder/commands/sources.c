@@ -48,5 +48,6 @@ const struct command command_sources = {
     .examples = "tfbundle sources\n"
                 "TFBUNDLE_PYPI_URL=https://mirror.example.org/simple tfbundle sources",
     .options = { OPTION_CACHE },
+    .result_is_a_map = true,
     .run = run,
 };
