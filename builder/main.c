@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/http.h"
@@ -85,7 +84,7 @@ static void add_disk_remedy(struct error *err)
         { EROFS, "That volume is read-only on this node. Choose another place." },
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        if (strstr(err->message, strerror(faults[i].code)))
+        if (err->errnum == faults[i].code)
             error_add_line(err, "%s", faults[i].remedy);
     }
 }

@@ -164,9 +164,8 @@ static int fill_folder(struct assembly *assembly, const struct package *package,
         return -1;
     for (size_t i = 0; i < package->added.count; i++) {
         struct stage_entry *entry = package->added.items[i];
-        struct unpacked_file *kept = arena_alloc(arena, sizeof(*kept));
-        *kept =
-            (struct unpacked_file){ *entry, .is_listed = map_get(&listed, entry->path) != NULL };
+        struct unpacked_file *kept = ARENA_NEW(arena, struct unpacked_file, *entry,
+                                               .is_listed = map_get(&listed, entry->path) != NULL);
         LIST_ADD(arena, &index.files, kept);
         if (entry->link)
             continue;

@@ -82,8 +82,7 @@ static void read_cache(struct arena *arena, struct search_scope *scope)
 int host_files_open(struct arena *arena, const char *root, struct search_scope *scope,
                     struct error *err)
 {
-    struct host_files *host = arena_alloc(arena, sizeof(*host));
-    *host = (struct host_files){ .arena = arena, .root = root };
+    struct host_files *host = ARENA_NEW(arena, struct host_files, .arena = arena, .root = root);
     *scope = (struct search_scope){
         .find = find, .open = open_file, .context = host, .platform = &platform_default
     };

@@ -45,15 +45,9 @@ static void add_gap(struct check *check, const struct audit_file *entry, const c
     auto_free char *key = text_format("%s\n%s\n%d", entry->path, problem, reason != NULL);
     if (map_get(&check->reported, key))
         return;
-    struct gap *gap = arena_alloc(arena, sizeof(*gap));
-    *gap = (struct gap){
-        .file = entry->path,
-        .package = entry->package,
-        .library = library,
-        .symbol = symbol,
-        .text = arena_copy(arena, problem),
-        .reason = reason,
-    };
+    struct gap *gap = ARENA_NEW(arena, struct gap, .file = entry->path, .package = entry->package,
+                                .library = library, .symbol = symbol,
+                                .text = arena_copy(arena, problem), .reason = reason);
     map_put(arena, &check->reported, arena_copy(arena, key), gap);
     LIST_ADD(arena, &check->audit->gaps, gap);
 }

@@ -20,9 +20,9 @@ static const struct loaded *add(struct loader *loader, const char *path,
         if (object->entry == entry)
             return object;
     }
-    struct loaded *object = arena_alloc(loader->arena, sizeof(*object));
-    *object = (struct loaded){ entry, strchr(path, '/') ? path_parent(loader->arena, path) : ".",
-                               via, parent };
+    struct loaded *object =
+        ARENA_NEW(loader->arena, struct loaded, entry,
+                  strchr(path, '/') ? path_parent(loader->arena, path) : ".", via, parent);
     LIST_ADD(loader->arena, &loader->objects, object);
     if (entry->elf->soname && !map_get(&loader->names, entry->elf->soname))
         map_put(loader->arena, &loader->names, entry->elf->soname, object);

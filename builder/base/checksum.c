@@ -14,7 +14,8 @@ int64_t checksum_fd(int fd, uint64_t *checksum, struct error *err)
     int64_t total = 0;
     *checksum = 0;
     for (ssize_t got = STREAM_CHUNK_BYTES; got == STREAM_CHUNK_BYTES; total += got) {
-        if ((got = stream_fill(stream_of_fd(&fd), chunk, STREAM_CHUNK_BYTES, err)) < 0)
+        got = stream_fill(stream_of_fd(&fd), chunk, STREAM_CHUNK_BYTES, err);
+        if (got < 0)
             return -1;
         *checksum = crc64_ecma_refl(*checksum, chunk, (uint64_t)got);
     }

@@ -1,13 +1,13 @@
-/* Files compiled into tfbundle: recipes, locks and everything that is copied into bundles. */
+/* Recipes, locks and everything that is copied into bundles are compiled into tfbundle. */
 #pragma once
 
 #include "base/stream.h"
 
 struct embedded_file {
-    const char *name, *data, *end; /* a NUL stands at `end` */
+    const char *name, *data, *end; /* A NUL stands at `end`. */
 };
 
-/* Written by tools/embed.sh. The last entry has no name. */
+/* tools/embed.sh writes this table. The last entry has no name. */
 extern const struct embedded_file embedded_files[];
 
 /* `data` is NULL if there is no such file. */

@@ -24,8 +24,18 @@ void error_record(enum error_step step, struct error *err, const char *format, .
         err->message = text_format("%s\n%s", old, text);
     else
         err->message = text_format("%s", text);
+    if (step != ERROR_WRAP && step != ERROR_ADD_LINE)
+        err->errnum = step == ERROR_ERRNO ? code : 0;
     err->usage |= step == ERROR_USAGE;
     errno = code;
+}
+
+int error_copy(struct error *err, const struct error *original)
+{
+    free(err->message);
+    *err = *original;
+    err->message = text_format("%s", original->message);
+    return -1;
 }
 
 void error_clear(struct error *err)

@@ -8,8 +8,10 @@
 #define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 
 struct error {
-    char *message; /* owned; NULL until something fails */
-    bool usage;    /* the command line was at fault */
+    char *message; /* It stays NULL until something fails. */
+    bool usage;    /* The command line was at fault. */
+    int errnum;    /* This is the errno that caused it, or 0. */
+    size_t column; /* It counts from 1 in the text that was parsed, and is 0 if unknown. */
 };
 
 enum error_step {
@@ -21,10 +23,12 @@ enum error_step {
 };
 
 void error_record(enum error_step step, struct error *err, const char *format, ...) PRINTF(3);
+/* Hands a failure from one thread or callback to another. Returns -1. */
+int error_copy(struct error *err, const struct error *original);
 void error_clear(struct error *err);
 #define auto_error __attribute__((cleanup(error_clear)))
 
-/* Inline, so that compilers and analysers see that each macro below yields -1. */
+/* This is inline so that compilers and analysers see that each macro below yields -1. */
 static inline int error_failed(void)
 {
     return -1;

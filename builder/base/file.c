@@ -199,7 +199,7 @@ struct texts folder_list_or_empty(struct arena *arena, const char *path)
 }
 
 struct removal {
-    double grace_seconds, deadline; /* 0 for none, and for none yet */
+    double grace_seconds, deadline; /* Each is 0 while it is not set. */
     bool gave_up;
 };
 
@@ -209,7 +209,8 @@ static bool is_overdue(struct removal *removal)
         return false;
     if (removal->deadline == 0)
         removal->deadline = interrupt_clock_seconds() + removal->grace_seconds;
-    return removal->gave_up = interrupt_clock_seconds() > removal->deadline;
+    removal->gave_up = interrupt_clock_seconds() > removal->deadline;
+    return removal->gave_up;
 }
 
 static int remove_tree(const char *path, struct removal *removal, struct error *err)

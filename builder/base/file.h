@@ -1,4 +1,4 @@
-/* Files and folders outside a bundle under construction; assemble/stage.h writes inside one. */
+/* These work on ordinary files. Only stage/stage.h writes into a bundle under construction. */
 #pragma once
 
 #include "base/stream.h"
@@ -7,14 +7,13 @@ void fd_release(int *fd);
 #define auto_close __attribute__((cleanup(fd_release)))
 
 int fd_write_all(int fd, const void *data, size_t size, struct error *err);
-/* Copies the rest of one open file to another. */
 int fd_copy(int from_fd, int to_fd, struct error *err);
-/* For written files: NFS reports a full quota only here. Sets `*fd` to -1. */
+/* Use this for a written file, because NFS reports a full quota only here. It sets `*fd` to -1. */
 int fd_close(int *fd, struct error *err);
 
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
-/* The size of a regular file, or -1. */
+/* Returns the size of a regular file, or -1. */
 int64_t file_size(const char *path);
 int file_read(const char *path, size_t limit_bytes, struct buffer *out, struct error *err);
 /* Returns "" for a file that is missing, unreadable or larger than the limit. */
@@ -23,19 +22,19 @@ const char *file_read_or_empty(struct arena *arena, const char *path, size_t lim
 int file_replace(const char *path, struct stream content, struct error *err);
 int file_replace_text(const char *path, const char *text, mode_t mode, struct error *err);
 int file_copy(const char *from, const char *to, struct error *err);
-/* NULL unless `path` is a symbolic link. */
+/* Returns NULL unless `path` is a symbolic link. */
 const char *file_link_target(struct arena *arena, const char *path);
 /* A `group` of -1 changes nothing. */
 int file_give_group(const char *path, gid_t group, struct error *err);
-/* An absolute path with the links of its existing part resolved. */
+/* Makes `path` absolute, and resolves the links in the part of it that exists. */
 int file_absolute(struct arena *arena, const char *path, const char **out, struct error *err);
 
 int folder_create(const char *path, struct error *err);
-/* The names in a folder, sorted. */
+/* Lists the names in a folder, sorted. */
 int folder_list(struct arena *arena, const char *path, struct texts *names, struct error *err);
 /* Returns no names for a folder that is missing or unreadable. */
 struct texts folder_list_or_empty(struct arena *arena, const char *path);
 /* Removes a tree, read-only or not, without following links. A missing one is no error. */
 int folder_remove(const char *path, struct error *err);
-/* Likewise, but after an interruption it goes on only that long, and then returns 1. */
+/* Does the same, but stops `grace_seconds` after an interruption, and then returns 1. */
 int folder_remove_until(const char *path, double grace_seconds, struct error *err);

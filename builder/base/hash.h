@@ -1,4 +1,4 @@
-/* SHA-256. The only module that uses OpenSSL. */
+/* Every hash is a SHA-256. Only this module uses OpenSSL. */
 #pragma once
 
 #include "base/memory.h"
@@ -15,16 +15,13 @@ void hash_free(struct hash **hash);
 
 void hash_reset(struct hash *hash);
 void hash_add(struct hash *hash, const void *data, size_t size);
-/* Adds the rest of an open file. Returns how many bytes that was, or -1. */
 int64_t hash_add_fd(struct hash *hash, int fd, struct error *err);
 /* Ends the hash; reset it before adding more. */
 struct digest hash_finish(struct hash *hash);
 
-/* The digest whose 32 bytes these are. */
 struct digest hash_from_raw(const unsigned char *raw);
 struct digest hash_bytes(const void *data, size_t size);
-/* Returns the file's size, or -1. */
 int64_t hash_file(const char *path, struct digest *digest, struct error *err);
 bool hash_is_hex(const char *text);
-/* The unpadded, URL-safe base64 that a wheel's RECORD uses. */
+/* Returns the unpadded, URL-safe base64 that a wheel's RECORD uses. */
 char *hash_base64(struct arena *arena, const struct digest *digest);

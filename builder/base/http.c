@@ -183,11 +183,11 @@ int http_get(struct arena *arena, const struct http_request *request,
     if (code == CURLE_COULDNT_RESOLVE_PROXY && strchr(detail, '@'))
         return error_set(err,
                          "the proxy's address cannot be read; check http_proxy and https_proxy");
-    error_set(err, "%s", url_redact(arena, *detail ? detail : curl_easy_strerror(code)));
+    const char *cause = url_redact(arena, *detail ? detail : curl_easy_strerror(code));
     if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
         return error_set(err, "%s (trusting %s; set TFBUNDLE_CA_FILE to your site's certificates)",
-                         err->message, request->ca_file ? request->ca_file : "the system's store");
-    return -1;
+                         cause, request->ca_file ? request->ca_file : "the system's store");
+    return error_set(err, "%s", cause);
 }
 
 static const char *url_part(struct arena *arena, CURLU *url, CURLUPart part)
@@ -228,7 +228,7 @@ char *url_resolve(struct arena *arena, const char *base, const char *link, const
     return arena_copy(arena, result);
 }
 
-/* The "@" that ends a user and password, or NULL. People forget to escape a slash in the latter. */
+/* Returns the "@" that ends a login, or NULL. People forget to escape a slash in the password. */
 static const char *end_of_login(const char *server)
 {
     size_t length = strcspn(server, "/ \n");

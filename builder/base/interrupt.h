@@ -4,10 +4,9 @@
 #include "base/error.h"
 
 void interrupt_install(void);
-/* The signal that arrived, or 0. */
+/* Returns the signal that arrived, or 0. */
 int interrupt_signal(void);
 int interrupt_check(struct error *err);
 /* Sleeps, but fails as soon as a signal arrives. */
 int interrupt_sleep(double seconds, struct error *err);
-/* A monotonic clock. */
 double interrupt_clock_seconds(void);

@@ -35,40 +35,29 @@ void list_extend(struct arena *arena, struct list *list, const struct list *more
         list_add(arena, list, more->items[i]);
 }
 
-struct ordering {
-    int (*compare)(const void *, const void *);
-};
-
 static int compare_slots(const void *left, const void *right, void *context)
 {
-    const struct ordering *ordering = context;
-    return ordering->compare(*(void *const *)left, *(void *const *)right);
+    int (**compare)(const void *, const void *) = context;
+    return (*compare)(*(void *const *)left, *(void *const *)right);
 }
 
 void list_sort(struct list *list, int (*compare)(const void *, const void *))
 {
-    struct ordering ordering = { compare };
     if (list->count > 1)
-        qsort_r(list->items, list->count, sizeof(void *), compare_slots, &ordering);
+        qsort_r(list->items, list->count, sizeof(void *), compare_slots, &compare);
 }
-
-struct measure {
-    uint64_t (*size_of)(const void *item);
-};
 
 static int compare_sizes(const void *left, const void *right, void *context)
 {
-    const struct measure *measure = context;
-    uint64_t a = measure->size_of(*(void *const *)left),
-             b = measure->size_of(*(void *const *)right);
+    uint64_t (**size_of)(const void *item) = context;
+    uint64_t a = (*size_of)(*(void *const *)left), b = (*size_of)(*(void *const *)right);
     return (a < b) - (a > b);
 }
 
 void list_sort_largest_first(struct list *list, uint64_t (*size_of)(const void *item))
 {
-    struct measure measure = { size_of };
     if (list->count > 1)
-        qsort_r(list->items, list->count, sizeof(void *), compare_sizes, &measure);
+        qsort_r(list->items, list->count, sizeof(void *), compare_sizes, &size_of);
 }
 
 bool texts_have(const struct texts *list, const char *text)

@@ -44,7 +44,6 @@ void list_sort(struct list *list, int (*compare)(const void *, const void *));
 void list_sort_largest_first(struct list *list, uint64_t (*size_of)(const void *item));
 
 DEFINE_LIST(texts, const char *);
-/* Adds each argument up to the first NULL. */
 void texts_add_all(struct arena *arena, struct texts *list, ...) __attribute__((sentinel));
 bool texts_have(const struct texts *list, const char *text);
 void texts_sort(struct texts *list);

@@ -1,4 +1,3 @@
-/* Progress lines and warnings, on standard error. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* Allocation that cannot fail, and arenas for whatever lives as long as a command does. */
+/* Allocation never fails: it aborts. An arena holds whatever lives as long as a command does. */
 #pragma once
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Aborts on NULL. Wraps any allocating call. */
+/* Aborts if an allocation returned NULL. */
 void *memory_check(void *pointer) __attribute__((returns_nonnull));
 
 static inline void memory_release(void *variable)
@@ -16,7 +16,7 @@ static inline void memory_release(void *variable)
 }
 #define auto_free __attribute__((cleanup(memory_release)))
 
-/* Owns everything allocated from it until it is freed. Safe to share between threads. */
+/* An arena owns everything that is allocated from it. Threads may share one. */
 struct arena;
 
 struct arena *arena_new(void);

@@ -1,4 +1,4 @@
-/* Calls that glibc 2.17's headers do not know. A kernel that lacks them answers ENOSYS. */
+/* glibc 2.17's headers do not know these calls. A kernel that lacks them answers ENOSYS. */
 #pragma once
 
 #include <fcntl.h>

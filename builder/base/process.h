@@ -4,18 +4,18 @@
 #include "base/stream.h"
 
 struct process {
-    struct texts argv;        /* argv[0] is looked up on PATH unless it holds a slash */
-    struct texts environment; /* "NAME=value" sets a variable and "NAME" unsets it */
-    bool isolated;            /* start from an empty environment */
-    const char *folder;       /* working directory, or NULL for ours */
+    struct texts argv;        /* argv[0] is looked up on PATH unless it holds a slash. */
+    struct texts environment; /* "NAME=value" sets a variable and "NAME" unsets it. */
+    bool isolated;            /* The program inherits none of our variables. */
+    const char *folder;       /* It runs here, or with NULL in our working directory. */
     struct bytes input;
-    double limit_seconds; /* 0 for none */
+    double limit_seconds; /* 0 means no limit. */
 
-    const char *output, *messages; /* results: standard output and error */
+    const char *output, *messages; /* These receive its standard output and standard error. */
     size_t output_size;
 };
 
 /* Anything but exit status 0 is an error, which quotes the end of the program's messages. */
 int process_run(struct arena *arena, struct process *process, struct error *err);
-/* The path of a program on PATH, or NULL. */
+/* Returns the path of a program on PATH, or NULL. */
 const char *process_find(struct arena *arena, const char *name);

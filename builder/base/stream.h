@@ -1,4 +1,4 @@
-/* Bytes read once, in order, from a file, from memory or from inside an archive. */
+/* A stream is read once and in order, from a file, from memory or from inside an archive. */
 #pragma once
 
 #include <sys/types.h>

@@ -102,7 +102,7 @@ int temporary_discard(const char *path, struct error *err)
     int result = folder_remove_until(path, REMOVAL_SECONDS, err);
     if (result <= 0)
         return result;
-    /* If there can be no child, the next command here sweeps up. */
+    /* If the fork fails, the next command that writes here removes the rest. */
     if (fork() == 0) {
         for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
             close(fd);

@@ -1,22 +1,22 @@
-/* Hidden names for work in progress. Each ends in its process's tag, so that no lock is needed to
- * keep two commands apart, or to tell what a killed one left behind. */
+/* Work in progress has a hidden name that ends in its process's tag. So no lock is needed to keep
+ * two commands apart, or to tell what a killed one left behind. */
 #pragma once
 
 #include "base/list.h"
 
-/* "HOST-PID". */
+/* Returns "HOST-PID". */
 const char *temporary_tag(struct arena *arena);
-/* Beside `path`, so that the rename never leaves the folder. */
+/* The result lies beside `path`, so that the rename never leaves the folder. */
 const char *temporary_path(struct arena *arena, const char *path);
-/* The paths of every process's temporaries for `name` in `folder`; with NULL, for any name. */
+/* Lists every process's temporaries for `name` in `folder`, or with NULL for any name. */
 struct texts temporary_list(struct arena *arena, const char *folder, const char *name);
-/* Whether `tag` names a process of this host that has ended, or else `path` is days old: that is
- * all that can be known of another host's. */
+/* A tag is stale if it names a process of this host that has ended. Another host's processes cannot
+ * be seen, so their work is stale once `path` is days old. */
 bool temporary_tag_is_stale(const char *tag, const char *path);
-/* Likewise for a result of temporary_list(). This process's own count as stale, because an earlier
- * process may have had its id. */
+/* Asks the same of a result of temporary_list(). This process's own count as stale, because an
+ * earlier process may have had its id. */
 bool temporary_is_stale(const char *path);
-/* Removes the stale ones of temporary_list(), as far as that is allowed. */
+/* Removes the stale results of temporary_list(), as far as permissions allow. */
 void temporary_sweep(const char *folder, const char *name);
 /* Removes this process's own temporary. Once interrupted it returns at once, and another process
  * finishes the job. Call it with no other thread running. */

@@ -42,13 +42,14 @@ bool text_ends(const char *text, const char *suffix)
 
 bool text_matches(const char *text, const char *pattern)
 {
-    /* In a UTF-8 locale fnmatch first converts both, so the plain ends are compared here. */
+    /* fnmatch is slow in a UTF-8 locale, so the pattern's literal start and end are compared
+     * first. */
     size_t head = strcspn(pattern, "*?[\\");
     const char *star = strrchr(pattern, '*');
     if (strncmp(text, pattern, head) != 0 ||
         (star && !strpbrk(pattern, "[\\") && !strchr(star, '?') && !text_ends(text, star + 1)))
         return false;
-    /* Likewise the first plain stretch between two stars. */
+    /* The literal text after the first star must occur too. */
     size_t length = pattern[head] == '*' ? strcspn(pattern + head + 1, "*?[\\") : 0;
     if (length && !memmem(text, strlen(text), pattern + head + 1, length))
         return false;
@@ -79,8 +80,8 @@ bool text_is_printable(const char *text)
         unsigned lead = *at++;
         if (lead < 0x20 || (lead >= 0x7f && lead < 0xc2) || lead > 0xf4)
             return false;
-        for (int more = (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0); more > 0; more--) {
-            if ((*at++ & 0xc0) != 0x80)
+        for (int more = (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0); more > 0; more--, at++) {
+            if ((*at & 0xc0) != 0x80)
                 return false;
         }
     }
@@ -102,12 +103,13 @@ char *text_trimmed_copy(struct arena *arena, const char *text)
 
 uint64_t text_hash(const char *text, uint64_t seed)
 {
-    /* Eight bytes at a step: a framework's symbols come to 100 MB. */
+    /* This takes eight bytes at a step, because a framework's symbols come to 100 MB. */
     size_t left = strlen(text);
     uint64_t hash = seed ^ (left + 1) * 0x9e3779b97f4a7c15U;
     for (bool is_last = false; !is_last; text += is_last ? 0 : 8, left -= is_last ? 0 : 8) {
         uint64_t word = 0;
-        if ((is_last = left < 8))
+        is_last = left < 8;
+        if (is_last)
             memcpy(&word, text, left);
         else
             memcpy(&word, text, 8);
@@ -118,7 +120,7 @@ uint64_t text_hash(const char *text, uint64_t seed)
     return hash;
 }
 
-/* Levenshtein's distance, ignoring case. */
+/* Returns Levenshtein's distance, ignoring case. */
 static size_t edit_distance(const char *left, const char *right)
 {
     size_t width = strlen(right);

@@ -1,4 +1,3 @@
-/* Strings and growing byte buffers. */
 #pragma once
 
 #include <stdarg.h>
@@ -12,45 +11,43 @@ char *text_vformat(const char *format, va_list values)
 
 /* NULL equals nothing. */
 bool text_equal(const char *left, const char *right);
-/* What follows `prefix`, or NULL if `text` does not start with it. */
+/* Returns what follows `prefix`, or NULL if `text` does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
-/* A shell pattern in which `*` also crosses slashes. */
+/* `pattern` is a shell pattern in which `*` also crosses slashes. */
 bool text_matches(const char *text, const char *pattern);
 /* `patterns` ends with NULL. */
 bool text_matches_any(const char *text, const char *const *patterns);
-/* Whether `text` is not empty and holds only ASCII letters, digits and bytes of `others`. */
+/* A word is not empty, and holds only ASCII letters, digits and bytes of `others`. */
 bool text_is_word(const char *text, const char *others);
-/* Whether `text` is valid UTF-8 without control characters. */
+/* Printable text is valid UTF-8 without control characters. */
 bool text_is_printable(const char *text);
-/* Strips white space from both ends, in place. */
 char *text_trim(char *text);
 char *text_trimmed_copy(struct arena *arena, const char *text);
 uint64_t text_hash(const char *text, uint64_t seed);
-/* " (did you mean 'x'?)" for the nearest of `choices`, or "" if none is near. */
+/* Returns " (did you mean 'x'?)" for the nearest of `choices`, or "" if none is near. */
 const char *text_suggest(struct arena *arena, const char *typed, const struct texts *choices);
-/* A variable's value, or NULL if it is unset or empty. */
+/* Returns NULL if the variable is unset or empty. */
 const char *text_from_environment(const char *name);
 
 struct size_text {
     char text[24];
 };
-/* "1.4 GiB". Returned by value, to be used within one expression. */
+/* Returns text such as "1.4 GiB" by value, so use it within one expression. */
 struct size_text text_size(uint64_t bytes);
 
-/* Starts zeroed. `data`, once there, is always followed by a NUL. */
+/* A buffer starts zeroed. Its `data` is always followed by a NUL. */
 struct buffer {
     char *data;
     size_t size, capacity;
 };
 
-/* Room for `size` more bytes, at the end. The caller counts what it uses, and ends no text. */
+/* Makes room for `size` more bytes. The caller adds what it uses to `size`, and writes the NUL. */
 char *buffer_reserve(struct buffer *buffer, size_t size);
-/* The low `size` bytes of a number, least significant first. */
+/* Adds the low `size` bytes of a number, least significant first. */
 void buffer_add_number(struct buffer *buffer, uint64_t number, size_t size);
 void buffer_add(struct buffer *buffer, const void *data, size_t size);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF(2);
-/* Never NULL. */
 const char *buffer_text(const struct buffer *buffer) __attribute__((returns_nonnull));
 void buffer_free(struct buffer *buffer);
 #define auto_buffer __attribute__((cleanup(buffer_free)))

@@ -1,4 +1,4 @@
-/* Whether what a command is about to write will fit. */
+/* These tell whether what a command is about to write will fit. */
 #pragma once
 
 #include "base/memory.h"
@@ -7,7 +7,7 @@ struct volume_need {
     uint64_t size_bytes, inodes;
 };
 
-/* The nearest folder at or above the absolute `path` that exists. */
+/* Returns the nearest existing folder at or above the absolute `path`. */
 const char *volume_existing_part(struct arena *arena, const char *path);
 /* `what` completes "not enough space for". */
 int volume_check(const char *folder, struct volume_need need, const char *what, struct error *err);

@@ -94,9 +94,9 @@ static int plan(struct copying *copying, struct error *err)
     struct map folders = { 0 };
     size_t shared = 0;
     LIST_EACH (file, &shipment->bundle->files) {
-        struct shipped_file *shipped = arena_alloc(arena, sizeof(*shipped));
-        *shipped =
-            (struct shipped_file){ file, .earlier_copy = find_earlier_copy(arena, &earlier, file) };
+        struct shipped_file *shipped =
+            ARENA_NEW(arena, struct shipped_file, file,
+                      .earlier_copy = find_earlier_copy(arena, &earlier, file));
         LIST_ADD(arena, &copying->files, shipped);
         shared += shipped->earlier_copy != NULL;
         need.inodes += !shipped->earlier_copy;

@@ -112,9 +112,8 @@ struct version_list shipped_versions_list(const struct shipped_versions *version
         auto_free char *manifest = text_format("%s/%s/" MANIFEST_PATH, versions->folder, name);
         if (!is_id(name) || stat(manifest, &status) < 0)
             continue;
-        struct shipped_version *version = arena_alloc(versions->arena, sizeof(*version));
-        *version = (struct shipped_version){ name, status.st_mtim };
-        LIST_ADD(versions->arena, &all, version);
+        LIST_ADD(versions->arena, &all,
+                 ARENA_NEW(versions->arena, struct shipped_version, name, status.st_mtim));
     }
     list_sort(&all.untyped, compare_oldest_first);
     return all;

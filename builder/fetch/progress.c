@@ -48,9 +48,8 @@ struct progress *progress_new(struct arena *arena)
 
 struct progress_bar *progress_add(struct progress *progress, const char *name, int64_t size_bytes)
 {
-    struct progress_bar *bar = arena_alloc(progress->arena, sizeof(*bar));
-    *bar =
-        (struct progress_bar){ progress, name, .size = size_bytes < 0 ? 0 : (uint64_t)size_bytes };
+    struct progress_bar *bar = ARENA_NEW(progress->arena, struct progress_bar, progress, name,
+                                         .size = size_bytes < 0 ? 0 : (uint64_t)size_bytes);
     LIST_ADD(progress->arena, &progress->bars, bar);
     return bar;
 }

@@ -47,11 +47,10 @@ static void *download(void *context)
 
 struct ready_queue *ready_queue_start(struct fetch *fetch, const struct fetch_items *items)
 {
-    struct ready_queue *queue = arena_alloc(fetch->arena, sizeof(*queue));
-    *queue = (struct ready_queue){ fetch, items, .mutex = PTHREAD_MUTEX_INITIALIZER,
-                                   .changed = PTHREAD_COND_INITIALIZER,
-                                   .ready_sizes =
-                                       arena_alloc(fetch->arena, items->count * sizeof(int64_t)) };
+    struct ready_queue *queue =
+        ARENA_NEW(fetch->arena, struct ready_queue, fetch, items,
+                  .mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER,
+                  .ready_sizes = arena_alloc(fetch->arena, items->count * sizeof(int64_t)));
     for (size_t i = 0; i < items->count; i++) {
         queue->ready_sizes[i] = -1;
         if (items->items[i]->present)
@@ -102,7 +101,7 @@ int ready_queue_finish(struct ready_queue *queue, struct error *err)
         pthread_join(queue->thread, NULL);
     queue->fetch->on_download = NULL;
     if (queue->result < 0)
-        error_set(err, "%s", queue->err.message);
+        error_copy(err, &queue->err);
     error_clear(&queue->err);
     return queue->result;
 }

@@ -28,10 +28,9 @@ struct turns {
 
 struct turns *turns_new(struct arena *arena, size_t count, size_t large_count, double now)
 {
-    struct turns *turns = arena_alloc(arena, sizeof(*turns));
-    *turns = (struct turns){ large_count, PTHREAD_MUTEX_INITIALIZER,
-                             large_count > 1 ? PHASE_AWAIT_FIRST : PHASE_FREE,
-                             arena_alloc(arena, count + 1), .since = now };
+    struct turns *turns = ARENA_NEW(arena, struct turns, large_count, PTHREAD_MUTEX_INITIALIZER,
+                                    large_count > 1 ? PHASE_AWAIT_FIRST : PHASE_FREE,
+                                    arena_alloc(arena, count + 1), .since = now);
     return turns;
 }
 

@@ -32,12 +32,12 @@ struct bzip2 {
     struct bzip2_splitter splitter;
     struct error input_error;
 
-    pthread_mutex_t mutex; /* guards `ready`, the helpers' `left`, and these */
+    pthread_mutex_t mutex; /* It guards these fields, `ready` and the helpers' `left`. */
     pthread_cond_t changed;
     size_t split_count, used_count;
     bool splitting, ended;
 
-    /* The reader's alone. */
+    /* Only the reading thread uses the rest. */
     struct helper helpers[HELPER_LIMIT];
     struct bzip2_scratch *scratch;
     struct slot *current;
@@ -66,7 +66,7 @@ static void decode(struct slot *slot, struct bzip2_scratch *scratch)
     slot->sound = slot->piece.is_block && bzip2_block_decode(scratch, &slot->block);
 }
 
-/* With the mutex held: takes on the next piece, or else waits for a change. */
+/* Decodes the next piece, or waits for a change if it cannot. Call it with the mutex held. */
 static void work_or_wait(struct bzip2 *decoder, struct bzip2_scratch *scratch)
 {
     if (decoder->ended || decoder->splitting ||
@@ -120,7 +120,7 @@ static void start_helpers(struct bzip2 *decoder)
     }
 }
 
-/* The piece that many after the oldest one, or NULL if the input has none. */
+/* Returns the piece that is `ahead` places after the oldest, or NULL if the input ends first. */
 static struct slot *await_slot(struct bzip2 *decoder, size_t ahead)
 {
     pthread_mutex_lock(&decoder->mutex);
@@ -190,12 +190,13 @@ static struct slot *mend(struct bzip2 *decoder, struct slot *slot)
         slot->piece = next->piece;
         next->piece = joined;
         release_oldest(decoder);
-        decode(slot = next, decoder->scratch);
+        slot = next;
+        decode(slot, decoder->scratch);
     }
     return slot->sound ? slot : NULL;
 }
 
-/* 1 if there is another block, 0 at the end, or -1. */
+/* Returns 1 if there is another block, 0 at the end, or -1. */
 static int next_block(struct bzip2 *decoder, struct error *err)
 {
     if (decoder->current && decoder->crc != decoder->current->block.crc)
@@ -211,17 +212,18 @@ static int next_block(struct bzip2 *decoder, struct error *err)
             return error_set(err, "its bzip2 data is damaged");
     }
     if (!slot && decoder->input_error.message)
-        return error_set(err, "%s", decoder->input_error.message);
+        return error_copy(err, &decoder->input_error);
     if (!slot && !decoder->in_stream)
         return 0;
-    if (!slot || !(decoder->current = mend(decoder, slot)))
+    decoder->current = slot ? mend(decoder, slot) : NULL;
+    if (!decoder->current)
         return error_set(err, "its bzip2 data is damaged or cut short");
     decoder->in_stream = true;
     decoder->position = decoder->crc = 0;
     return 1;
 }
 
-/* How many bytes come before the first four equal ones; `limit` if more than that do. */
+/* Counts the bytes before the first four equal ones, up to `limit`. */
 static size_t before_run(const unsigned char *at, size_t size, size_t limit)
 {
     size_t i = 0;
@@ -248,12 +250,13 @@ static size_t expand(struct bzip2 *decoder, unsigned char *out, size_t room)
     size_t done = 0;
     while (done < room && (decoder->repeats || decoder->position < block->size)) {
         const unsigned char *at = (const unsigned char *)block->data + decoder->position;
-        size_t count = room - done, left = block->size - decoder->position;
+        size_t left = block->size - decoder->position;
+        size_t count = decoder->repeats ? room - done : before_run(at, left, room - done);
         if (decoder->repeats) {
             count = decoder->repeats < count ? decoder->repeats : count;
             memset(out + done, at[-2], count);
             decoder->repeats -= count;
-        } else if ((count = before_run(at, left, count))) {
+        } else if (count) {
             memcpy(out + done, at, count);
             decoder->position += count;
         } else {

@@ -1,4 +1,4 @@
-/* Decodes bzip2, with idle threads working on the blocks ahead. */
+/* This decodes bzip2, and lets spare threads work on the blocks ahead. */
 #pragma once
 
 #include "base/stream.h"
@@ -6,7 +6,7 @@
 
 struct bzip2;
 
-/* `crew` may be NULL. The input is read by whichever thread is free, one at a time. */
+/* `spare` may be NULL. Whichever thread is free reads the input, one at a time. */
 struct bzip2 *bzip2_open(struct stream input, struct spare_threads *spare);
 void bzip2_close(struct bzip2 **decoder);
 #define auto_bzip2 __attribute__((cleanup(bzip2_close)))

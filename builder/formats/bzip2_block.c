@@ -18,9 +18,9 @@ enum {
 };
 
 struct code {
-    uint16_t quick[1 << QUICK_BITS]; /* symbol * 32 + length; 0 if the code is longer */
-    uint32_t end[CODE_BITS + 1];     /* one past the last code of each length */
-    int32_t shift[CODE_BITS + 1];    /* from a code to its place in `symbols` */
+    uint16_t quick[1 << QUICK_BITS]; /* Each is symbol * 32 + length, or 0 for a longer code. */
+    uint32_t end[CODE_BITS + 1];     /* Each is one past the last code of that length. */
+    int32_t shift[CODE_BITS + 1];    /* Added to a code, it gives the place in `symbols`. */
     uint16_t symbols[SYMBOL_LIMIT];
 };
 
@@ -44,7 +44,7 @@ struct bits {
 
 struct header {
     uint32_t origin, used, table_count, selector_count;
-    unsigned char bytes[256]; /* those in use, and then the move-to-front list */
+    unsigned char bytes[256]; /* The bytes in use also start the move-to-front list. */
 };
 
 struct bzip2_scratch *bzip2_scratch_new(void)
@@ -59,7 +59,7 @@ static uint32_t peek(const struct bits *bits, unsigned count)
     return (uint32_t)(__builtin_bswap64(word) << bits->at % 8 >> (64 - count));
 }
 
-/* Past the end it gives zeros, which end every loop here. */
+/* Past the end this returns zeros, which end every loop here. */
 static uint32_t take(struct bits *bits, unsigned count)
 {
     if (bits->at > bits->end)
@@ -74,10 +74,10 @@ static bool read_selectors(struct bits *bits, const struct header *header, unsig
     unsigned char recent[TABLE_LIMIT] = { 0, 1, 2, 3, 4, 5 };
     for (uint32_t i = 0; i < header->selector_count; i++) {
         uint32_t rank = 0;
-        while (take(bits, 1)) {
-            if (++rank >= header->table_count)
-                return false;
-        }
+        while (rank < header->table_count && take(bits, 1))
+            rank++;
+        if (rank == header->table_count)
+            return false;
         selectors[i] = recent[rank];
         memmove(recent + 1, recent, rank);
         recent[0] = selectors[i];
@@ -138,7 +138,7 @@ static bool read_header(struct bits *bits, struct bzip2_scratch *scratch, struct
     return sound;
 }
 
-/* SYMBOL_LIMIT if the bits are no code. */
+/* Returns SYMBOL_LIMIT if the bits are not a code. */
 static uint32_t read_symbol(struct bits *bits, const struct code *code)
 {
     if (bits->at >= bits->end)
@@ -158,7 +158,7 @@ static uint32_t read_symbol(struct bits *bits, const struct code *code)
     return SYMBOL_LIMIT;
 }
 
-/* Whole aligned rows, so that each load can take its bytes straight from the store before it. */
+/* This moves whole aligned rows, so that each load can reuse the store before it. */
 static unsigned char move_to_front(__m128i *rows, uint32_t rank)
 {
     const __m128i places = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -221,7 +221,7 @@ static void link_places(struct bzip2_scratch *scratch, uint32_t size)
         scratch->links[scratch->counts[scratch->sorted[i]]++] = i << 8 | scratch->sorted[i];
 }
 
-/* A stretch starts at every place whose low bits are the origin's, and runs to the next such. */
+/* A stretch runs from one place that has the origin's low bits to the next such place. */
 static void follow_stretches(struct bzip2_scratch *scratch, uint32_t size, uint32_t origin)
 {
     const uint32_t step = 1 << STRETCH_BITS, mark = origin % step;

@@ -1,23 +1,23 @@
-/* Decodes one block of a bzip2 stream, but for its last step, the runs of equal bytes. */
+/* This decodes one bzip2 block. bzip2.c does the last step, which expands runs of equal bytes. */
 #pragma once
 
 #include "base/text.h"
 
 enum {
     BZIP2_BLOCK_BYTES = 900000,
-    BZIP2_SLACK_BYTES = 16 /* the input must be readable this far past its end */
+    BZIP2_SLACK_BYTES = 16 /* The input must be readable this far past its end. */
 };
 
-/* One thread's working memory. The caller frees it. */
+/* Each thread needs its own scratch memory, which the caller frees. */
 struct bzip2_scratch *bzip2_scratch_new(void);
 
 /* The block's bits come after its 48-bit mark, and must end exactly at `end_bit`. */
 struct bzip2_block {
     const unsigned char *data;
     size_t start_bit, end_bit;
-    uint32_t crc;      /* result: of the block's final bytes */
-    struct buffer out; /* result */
+    uint32_t crc;      /* Decoding sets this to the block's stored checksum, */
+    struct buffer out; /* and this to its bytes. */
 };
 
-/* False if those bits are no block. */
+/* Returns false if those bits are not a block. */
 bool bzip2_block_decode(struct bzip2_scratch *scratch, struct bzip2_block *block);

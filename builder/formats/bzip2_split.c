@@ -11,7 +11,7 @@
 enum {
     MARK_BITS = 48,
     HEADER_BITS = 32,
-    /* No block is longer: 20 bits for each symbol, and its tables. */
+    /* No block is longer, even with 20 bits for each symbol. */
     PIECE_LIMIT_BYTES = 3 << 20
 };
 
@@ -35,7 +35,7 @@ static uint64_t mark_at(const struct buffer *window, size_t bit)
     return __builtin_bswap64(word) << bit % 8 >> (64 - MARK_BITS);
 }
 
-/* The bit of the first mark after the present one, or 0 if the window holds none. */
+/* Returns the bit at which the next mark starts, or 0 if the window holds none. */
 static size_t find_mark(struct bzip2_splitter *splitter)
 {
     const struct buffer *window = &splitter->window;

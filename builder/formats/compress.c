@@ -11,7 +11,8 @@ enum {
     GZIP_MEMBER_BYTES = 1 << 20,
     ZSTD_BLOCK_LEVEL = 6,
     ZSTD_STREAM_LEVEL = 3,
-    /* GPU libraries repeat themselves far apart. Every zstd decodes this window unasked. */
+    /* GPU libraries repeat themselves far apart. This is the largest window that zstd decodes
+     * without an option. */
     ZSTD_WINDOW_BITS = 27,
     ZSTD_JOB_BYTES = 8 << 20,
     ZSTD_JOBS_LIMIT = 6
@@ -72,7 +73,8 @@ static int pump_zstd(ZSTD_CCtx *encoder, struct stream in, struct sink *out, str
     auto_free char *plain = memory_check(malloc(STREAM_CHUNK_BYTES));
     auto_free char *packed = memory_check(malloc(STREAM_CHUNK_BYTES));
     for (ssize_t got = 1; got > 0;) {
-        if ((got = stream_fill(in, plain, STREAM_CHUNK_BYTES, err)) < 0)
+        got = stream_fill(in, plain, STREAM_CHUNK_BYTES, err);
+        if (got < 0)
             return -1;
         ZSTD_inBuffer input = { plain, (size_t)got, 0 };
         for (size_t left = 1; got ? input.pos < input.size : left > 0;) {

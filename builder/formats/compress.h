@@ -1,4 +1,4 @@
-/* gzip and zstd, with the same bytes for any number of threads. */
+/* The output is the same for any number of threads. */
 #pragma once
 
 #include "base/sink.h"
@@ -9,7 +9,7 @@ enum compression {
     COMPRESSION_ZSTD
 };
 
-/* One block on its own, as squashfs wants it: for gzip that is zlib's framing. Appends to `out`. */
+/* Appends one block to `out`, as squashfs wants it. For gzip, that means zlib's framing. */
 void compress_block(enum compression kind, struct bytes in, struct buffer *out);
 int compress_stream(enum compression kind, size_t jobs, struct stream in, struct sink *out,
                     struct error *err);

@@ -13,7 +13,7 @@ enum {
     TABLE_LIMIT = 4096
 };
 
-/* GNU_PROPERTY_X86_ISA_1_NEEDED, which older headers lack. */
+/* Older headers lack GNU_PROPERTY_X86_ISA_1_NEEDED. */
 #define PROPERTY_ISA_NEEDED 0xc0008002U
 
 /* Tables are found through the program headers, as the loader finds them. */
@@ -28,7 +28,7 @@ struct parse {
     uint64_t tags_offset;
     const char *strings;
     uint64_t strings_size, run_path_start;
-    struct elf_import *versions; /* by version index; `name` is unused */
+    struct elf_import *versions; /* The index is the version's, and `name` is unused. */
     struct elf_file *file;
     bool damaged;
 };
@@ -160,7 +160,7 @@ static void read_needed_versions(struct parse *parse)
 /* The last chain of a GNU hash table ends at the last symbol. */
 static size_t count_hashed_symbols(struct parse *parse, uint64_t table)
 {
-    uint32_t head[4]; /* buckets, first hashed symbol, filter words, shift */
+    uint32_t head[4]; /* It holds the bucket count, first symbol, filter words and shift. */
     if (!record_at(parse, table, head, sizeof(head)))
         return 0;
     uint64_t start = table + sizeof(head) + 8 * (uint64_t)head[2], size = 4 * (uint64_t)head[0];
@@ -177,7 +177,7 @@ static size_t count_hashed_symbols(struct parse *parse, uint64_t table)
     return last + 1;
 }
 
-/* No dynamic tag holds this number. */
+/* No dynamic tag holds the number of symbols, so it comes from a section or a hash table. */
 static size_t count_symbols(struct parse *parse)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(parse->elf, section));) {
@@ -185,7 +185,7 @@ static size_t count_symbols(struct parse *parse)
         if (header && header->sh_type == SHT_DYNSYM)
             return header->sh_size / sizeof(Elf64_Sym);
     }
-    uint32_t head[2]; /* buckets, symbols */
+    uint32_t head[2]; /* It holds the numbers of buckets and of symbols. */
     if (tag_value(parse, DT_HASH))
         return record_at(parse, tag_value(parse, DT_HASH), head, sizeof(head)) ? head[1] : 0;
     return count_hashed_symbols(parse, tag_value(parse, DT_GNU_HASH));
@@ -223,11 +223,10 @@ static void read_symbols(struct parse *parse)
             continue;
         /* A defined symbol with a needed version is a program's copy of a library's variable. */
         if (symbols[i].st_shndx == SHN_UNDEF || version.library) {
-            struct elf_import *import = arena_alloc(parse->arena, sizeof(*import));
-            *import = (struct elf_import){ arena_copy(parse->arena, name),
-                                           version.library ? version.version : NULL,
-                                           version.library, binding == STB_WEAK };
-            LIST_ADD(parse->arena, &file->imports, import);
+            LIST_ADD(parse->arena, &file->imports,
+                     ARENA_NEW(parse->arena, struct elf_import, arena_copy(parse->arena, name),
+                               version.library ? version.version : NULL, version.library,
+                               binding == STB_WEAK));
             continue;
         }
         file->exports[file->export_count++] =
@@ -320,7 +319,7 @@ int elf_file_read(struct arena *arena, const struct platform *platform, int fd,
                   struct elf_file **out, struct error *err)
 {
     auto_arena struct arena *scratch = arena_new();
-    /* Not mapped: a mapping's pages would count against a login node's memory limit. */
+    /* The file is not mapped, because its pages would count against a login node's memory limit. */
     struct parse parse = { arena, scratch, elf_begin(fd, ELF_C_READ, NULL), .fd = fd };
     if (parse.elf && elf_kind(parse.elf) == ELF_K_ELF)
         read_dynamic(&parse, platform);

@@ -1,4 +1,4 @@
-/* What the dynamic loader reads in an ELF file. The only module that uses libelf. */
+/* This reads what the dynamic loader reads in an ELF file. Only this module uses libelf. */
 #pragma once
 
 #include "base/list.h"
@@ -6,42 +6,42 @@
 
 struct elf_import {
     const char *name;
-    const char *version, *library; /* NULL unless the symbol is versioned */
+    const char *version, *library; /* Both are NULL unless the symbol is versioned. */
     bool weak;
 };
 DEFINE_LIST(elf_imports, struct elf_import *);
 
-/* Bytes of the file. */
 struct elf_span {
     uint64_t offset, size;
 };
 
 struct elf_file {
     bool is_program, wants_executable_stack;
-    const char *soname;   /* or NULL */
-    const char *run_path; /* DT_RUNPATH, else DT_RPATH, else NULL */
+    const char *soname;   /* It may be NULL. */
+    const char *run_path; /* It is DT_RUNPATH, else DT_RPATH, else NULL. */
     bool is_runpath;
     struct texts needed;
     struct elf_imports imports;
-    struct texts versions; /* of strings: those that the file defines */
-    int cpu_level;         /* 2 to 4 if it declares that it needs x86-64-v2 to v4 */
-    struct elf_span fatbin, relocatable_fatbin; /* the sections that hold GPU code */
+    struct texts versions; /* The file defines these symbol versions. */
+    int cpu_level;         /* It is 2 to 4 if the file asks for x86-64-v2 to v4. */
+    struct elf_span fatbin, relocatable_fatbin; /* These sections hold GPU code. */
 
-    /* Private. Exports are kept as sorted 64-bit hashes: a framework has 100 MB of names. */
+    /* The rest is private. Exports are kept as sorted hashes, because a framework has 100 MB of
+     * names. */
     uint64_t *exports;
     size_t export_count;
     uint64_t rpath_tag_offset, runpath_tag_offset, run_path_offset;
     size_t run_path_room;
 };
 
-/* Call once, before any thread. */
+/* Call this once, before any thread starts. */
 void elf_file_init(void);
-/* `*out` is NULL unless the file is a dynamically linked x86-64 program or library. */
+/* `*out` is NULL unless the file is a dynamically linked program or library for `platform`. */
 int elf_file_read(struct arena *arena, const struct platform *platform, int fd,
                   struct elf_file **out, struct error *err);
-/* Whether a reference to `name`, at `version` or with NULL at any, binds to this file. */
+/* Returns true if a reference to `name` binds to this file. A NULL `version` accepts any. */
 bool elf_file_exports(const struct elf_file *file, const char *name, const char *version);
-/* What follows $ORIGIN or ${ORIGIN} at the start of a run path's entry, or NULL. */
+/* Returns what follows $ORIGIN or ${ORIGIN} at the start of a run path's entry, or NULL. */
 const char *elf_after_origin(const char *entry);
 /* Leaves the file with one DT_RPATH of `run_path`, or none if that is empty. No byte moves, so
  * `run_path` must be no longer than the present one. It is borrowed. */

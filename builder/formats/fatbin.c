@@ -16,7 +16,7 @@ enum {
     TARGET_LIMIT = 256
 };
 
-/* A section is a run of containers, each a run of entries. Both are little-endian, as we are. */
+/* A section holds containers, and each of those holds entries. Their numbers are little-endian. */
 struct container {
     uint32_t magic;
     uint16_t version, header_size;
@@ -39,7 +39,6 @@ static bool read_within(int fd, uint64_t offset, uint64_t end, void *record, siz
            pread(fd, record, size, (off_t)offset) == (ssize_t)size;
 }
 
-/* Whether a header and its payload lie between `offset` and `end`. */
 static bool fits(uint64_t offset, uint64_t end, uint64_t header_size, uint64_t payload_size)
 {
     return header_size <= end - offset && payload_size <= end - offset - header_size;
@@ -77,7 +76,7 @@ int fatbin_read(struct arena *arena, int fd, struct elf_span section,
     struct container container;
     while (read_within(fd, offset, end, &container, sizeof(container))) {
         if (container.magic == 0) {
-            offset += 8; /* the linker's padding */
+            offset += 8; /* The linker pads with zeros. */
             continue;
         }
         if (container.magic != CONTAINER_MAGIC || container.header_size < sizeof(container) ||

@@ -48,7 +48,7 @@ static int fail_at(const char *label, const char *text, const char *at, const ch
     return error_set(err, "%s:%d:%d: %s", label, cursor.line, cursor.column, problem);
 }
 
-/* The closing quote of the string that opens at `at`, or the end of the text. */
+/* Returns the closing quote of the string that opens at `at`, or the end of the text. */
 static char *string_end(const char *at)
 {
     for (at++; *at && *at != '"'; at++)
@@ -56,7 +56,7 @@ static char *string_end(const char *at)
     return (char *)at;
 }
 
-/* cJSON cuts a string short at such an escape, without a word. */
+/* cJSON silently cuts a string short at a malformed or zero \u escape. */
 static const char *find_bad_escape(const char *at, const char *end)
 {
     for (; (at = memchr(at, '\\', (size_t)(end - at))) && at + 2 <= end; at += 2) {
@@ -91,7 +91,8 @@ static int tidy(const char *label, char *text, size_t value_limit, struct error 
             *comma = ' ';
         comma = *at == ',' ? at : NULL;
         depth += (strchr("[{", *at) != NULL) - (strchr("]}", *at) != NULL);
-        if (strchr(",[{", *at) && ++values > value_limit)
+        values += strchr(",[{", *at) != NULL;
+        if (values > value_limit)
             return fail_at(label, text, at, "more than the limit of 1000000 values", err);
         if (depth > NESTING_LIMIT)
             return fail_at(label, text, at, "nested more than 64 levels deep", err);

@@ -1,4 +1,4 @@
-/* JSON values. The only module that uses cJSON. Readers accept NULL and the wrong type. */
+/* Only this module uses cJSON. Its readers accept NULL and a value of the wrong type. */
 #pragma once
 
 #include "base/stream.h"
@@ -18,12 +18,12 @@ enum json_type {
  * start with "LABEL:LINE:COLUMN". */
 int json_parse(struct arena *arena, const char *label, struct bytes text, struct json **out,
                struct error *err);
-/* Without the limit on the number of values, which keeps memory small. */
+/* Does the same with no limit on the number of values, so it may take much memory. */
 int json_parse_large(struct arena *arena, const char *label, struct bytes text, struct json **out,
                      struct error *err);
 int json_read_file(struct arena *arena, const char *path, size_t limit_bytes, struct json **out,
                    struct error *err);
-/* "LINE:COLUMN" of a value in the document that it was parsed from. */
+/* Returns "LINE:COLUMN" of a value in the document that it was parsed from. */
 const char *json_place(struct arena *arena, const struct json *value);
 
 enum json_type json_type(const struct json *value);
@@ -34,7 +34,7 @@ const char *json_key(const struct json *member);
 const char *json_text(const struct json *value);
 const char *json_get_text(const struct json *object, const char *key);
 bool json_is_true(const struct json *value);
-/* A whole number from 0 to 10^15, else -1. */
+/* Returns a whole number from 0 to 10^15, or else -1. */
 int64_t json_count(const struct json *value);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `member` is being declared
@@ -53,7 +53,7 @@ void json_add_count(struct json *parent, const char *key, uint64_t count);
 void json_add_bool(struct json *parent, const char *key, bool value);
 void json_add_copy(struct json *parent, const char *key, const struct json *value);
 
-/* One line for each member of the top two levels, and a final newline. */
+/* Prints one line for each member of the top two levels, and a final newline. */
 char *json_print(struct arena *arena, const struct json *value);
 /* No white space at all: the form that digests are taken of. */
 char *json_print_compact(struct arena *arena, const struct json *value);

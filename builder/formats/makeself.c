@@ -8,7 +8,7 @@ enum {
     HEAD_BYTES = 1 << 20
 };
 
-/* The number right after the first `marker` that has one, or 0. */
+/* Returns the number right after the first `marker` that has one, or 0. */
 static unsigned long number_after(const char *script, const char *marker)
 {
     for (const char *at = script; (at = strstr(at, marker));) {
@@ -27,10 +27,10 @@ static unsigned long count_script_lines(const char *script)
         const char *marker;
         unsigned long excess;
     } forms[] = {
-        { "\nskip=\"", 0 },        /* 2.4.2 and later */
-        { "offset=`head -n ", 0 }, /* 2.1.4 to 2.4.0 */
-        { "offset=`head -", 0 },   /* earlier 2.x */
-        { "\nskip=", 1 },          /* 1.x, and NVIDIA's fork of it */
+        { "\nskip=\"", 0 },        /* Makeself 2.4.2 and later write this. */
+        { "offset=`head -n ", 0 }, /* 2.1.4 to 2.4.0 write this. */
+        { "offset=`head -", 0 },   /* Earlier 2.x write this. */
+        { "\nskip=", 1 },          /* 1.x and NVIDIA's fork of it write this. */
         { "OLDSKIP=", 1 },
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -69,7 +69,7 @@ int makeself_parse(struct bytes head, struct makeself_layout *layout, struct err
 }
 
 struct payload {
-    struct bytes buffered; /* what was read along with the script */
+    struct bytes buffered; /* These bytes were read along with the script. */
     struct stream rest;
     uint64_t left;
     bool sized;
@@ -109,10 +109,11 @@ int makeself_walk(struct stream stream, struct visitor visitor, struct error *er
         if (reader_walk_stream(content, visitor, err) < 0)
             return -1;
         char padding[4096];
-        for (ssize_t got = 1; got > 0;) {
-            if ((got = stream_fill(content, padding, sizeof(padding), err)) < 0)
-                return -1;
-        }
+        ssize_t got = 1;
+        while (got > 0)
+            got = stream_fill(content, padding, sizeof(padding), err);
+        if (got < 0)
+            return -1;
     }
     return 0;
 }

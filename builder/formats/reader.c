@@ -29,7 +29,7 @@ struct screen {
 };
 
 struct feed {
-    struct bytes head; /* read already, to tell the compression */
+    struct bytes head; /* These bytes were read already, to tell the compression. */
     struct stream rest, decoded;
     struct error err;
     char chunk[STREAM_CHUNK_BYTES];
@@ -37,7 +37,8 @@ struct feed {
 
 int reader_count(struct reader_tally *tally, uint64_t size_bytes, struct error *err)
 {
-    if (++tally->member_count > MEMBER_LIMIT)
+    tally->member_count++;
+    if (tally->member_count > MEMBER_LIMIT)
         return error_set(err, "the archive has more than the limit of %d members; split it",
                          MEMBER_LIMIT);
     if (size_bytes > UNPACKED_LIMIT_BYTES - tally->size_bytes)
@@ -55,7 +56,7 @@ static const char *without_start(const struct screen *screen, const char *name)
     return name;
 }
 
-/* Stands between a decoder and the visitor. */
+/* Checks a member's name and the limits before the visitor sees it. */
 static int screen_member(void *context, const struct member *found, struct error *err)
 {
     struct screen *screen = context;
@@ -103,19 +104,20 @@ static ssize_t read_member(void *context, void *data, size_t size, struct error 
 static int visit_entry(struct archive *archive, struct archive_entry *entry, struct screen *screen,
                        struct error *err)
 {
-    const char *name = archive_entry_pathname(entry);
+    const char *name = archive_entry_pathname(entry), *hardlink = archive_entry_hardlink(entry);
     mode_t type = archive_entry_filetype(entry);
     struct member member = {
         .name = name ? name : "",
+        .link = hardlink ? hardlink : archive_entry_symlink(entry),
         .mode = archive_entry_perm(entry),
         .size_bytes = archive_entry_size(entry) > 0 ? (uint64_t)archive_entry_size(entry) : 0,
         .content = { read_member, archive },
     };
     if (type == AE_IFDIR)
         member.type = MEMBER_FOLDER;
-    else if ((member.link = archive_entry_hardlink(entry)))
+    else if (hardlink)
         member.type = MEMBER_HARDLINK;
-    else if (type == AE_IFLNK && (member.link = archive_entry_symlink(entry)))
+    else if (type == AE_IFLNK && member.link)
         member.type = MEMBER_SYMLINK;
     else if (type != AE_IFREG)
         member.type = MEMBER_DEVICE;
@@ -176,7 +178,7 @@ int reader_walk_stream(struct stream stream, struct visitor visitor, struct erro
         text_matches(head, "BZh[1-9]1AY&SY") ? bzip2_open(feed->decoded, visitor.spare) : NULL;
     if (bzip2) {
         feed->decoded = bzip2_stream(bzip2);
-        visitor.spare = NULL; /* its blocks make better use of every thread */
+        visitor.spare = NULL; /* Decoding blocks uses the threads better than reading ahead. */
     }
     struct archive *archive = memory_check(archive_read_new());
     archive_read_support_format_tar(archive);
@@ -185,9 +187,11 @@ int reader_walk_stream(struct stream stream, struct visitor visitor, struct erro
     archive_read_support_filter_zstd(archive);
     archive_read_support_filter_compress(archive);
     int result = walk(archive, archive_read_open(archive, feed, NULL, on_read, NULL), visitor, err);
-    /* libarchive calls whatever stops its input a truncation. */
-    if (result < 0 && feed->err.message && !strstr(err->message, feed->err.message))
-        error_set(err, "cannot read the archive: %s", feed->err.message);
+    /* libarchive reports every failure of its input as a truncation, so give the real cause. */
+    if (result < 0 && feed->err.message) {
+        error_copy(err, &feed->err);
+        error_wrap(err, "cannot read the archive");
+    }
     error_clear(&feed->err);
     return result;
 }

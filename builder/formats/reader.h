@@ -1,5 +1,5 @@
-/* Reads tar and ZIP archives member by member, within limits and under safe names. The only module
- * that uses libarchive. */
+/* This reads tar and ZIP archives member by member, within limits and under safe names. Only this
+ * module uses libarchive. */
 #pragma once
 
 #include "base/stream.h"
@@ -10,32 +10,32 @@ enum member_type {
     MEMBER_SYMLINK,
     MEMBER_HARDLINK,
     MEMBER_FOLDER,
-    MEMBER_DEVICE /* or a pipe; never visited */
+    MEMBER_DEVICE /* This includes pipes. Neither is ever visited. */
 };
 
-/* Valid during the visit only. Names have no leading "./". */
+/* A member is valid only during its visit. Its name has no leading "./". */
 struct member {
     const char *name;
     enum member_type type;
     const char *link;
     unsigned mode;
-    uint64_t size_bytes; /* 0 if the archive does not say */
+    uint64_t size_bytes; /* It is 0 if the archive does not say. */
     struct stream content;
 };
 
 struct visitor {
     int (*visit)(void *context, const struct member *member, struct error *err);
     void *context;
-    struct spare_threads *spare; /* lends threads for decoding; or NULL */
+    struct spare_threads *spare; /* These help to decode. It may be NULL. */
     /* The archive is a whole system: folders are visited too, a leading slash means its root, and
      * devices are passed over. */
     bool is_root;
 };
 
-/* A ZIP file, or a tar file with any usual compression; the content decides. A member that is a
+/* Walks a ZIP file, or a tar file with any usual compression, whatever its name. A member that is a
  * device, or whose name could leave the folder, fails the walk. */
 int reader_walk_file(const char *path, struct visitor visitor, struct error *err);
-/* Likewise for a tar archive inside another stream. */
+/* Does the same for a tar archive inside another stream. */
 int reader_walk_stream(struct stream stream, struct visitor visitor, struct error *err);
 
 struct reader_tally {

@@ -1,4 +1,4 @@
-/* Checks a JSON object that a person may have typed against a table of its keys. */
+/* This checks a JSON object that a person may have typed against a table of its keys. */
 #pragma once
 
 #include "formats/json.h"
@@ -6,24 +6,23 @@
 enum schema_type {
     SCHEMA_TEXT,
     SCHEMA_COUNT,
-    SCHEMA_TEXTS,    /* ["a", "b"] */
-    SCHEMA_TEXT_MAP, /* {"a": "b"} */
-    SCHEMA_OBJECTS,  /* [{...}, {...}] */
+    SCHEMA_TEXTS,
+    SCHEMA_TEXT_MAP,
+    SCHEMA_OBJECTS,
 };
 
 struct schema_key {
-    const char *name; /* NULL ends a table */
+    const char *name; /* NULL ends a table. */
     enum schema_type type;
     bool required;
-    /* Optional: judges each string, and `expected` says what it wants. */
+    /* If set, this judges each string, and `expected` says what it wants. */
     bool (*accepts)(const char *text);
     const char *expected;
-    const struct schema_key *members; /* for SCHEMA_OBJECTS */
+    const struct schema_key *members; /* These are the keys of each of the SCHEMA_OBJECTS. */
 };
 
 /* Errors start with "LABEL:LINE:COLUMN". */
 int schema_check(const char *label, const struct json *object, const struct schema_key *keys,
                  struct error *err);
-/* Refuses a document whose "format" is not `known`. */
 int schema_check_format(const char *label, const struct json *object, int64_t known,
                         struct error *err);

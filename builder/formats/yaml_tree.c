@@ -38,7 +38,8 @@ static int convert(struct conversion *conversion, int index, int depth, struct y
     value->place = arena_format(arena, "%s:%zu:%zu", conversion->label, node->start_mark.line + 1,
                                 node->start_mark.column + 1);
     LIST_ADD(arena, parent, value);
-    if (depth > DEPTH_LIMIT || ++conversion->value_count > VALUE_LIMIT)
+    conversion->value_count++;
+    if (depth > DEPTH_LIMIT || conversion->value_count > VALUE_LIMIT)
         return error_set(err, "%s: more than %d levels or %d values", value->place, DEPTH_LIMIT,
                          VALUE_LIMIT);
     if (node->type == YAML_SCALAR_NODE) {

@@ -1,4 +1,4 @@
-/* A YAML document as a tree of text. The only module that uses libyaml. */
+/* This reads a YAML document as a tree of text. Only this module uses libyaml. */
 #pragma once
 
 #include "base/stream.h"
@@ -13,9 +13,9 @@ DEFINE_LIST(yaml_values, struct yaml_value *);
 
 struct yaml_value {
     enum yaml_kind kind;
-    const char *place;        /* "LABEL:LINE:COLUMN" */
-    const char *text;         /* as it was typed, so 3.10 stays 3.10; "" unless it is text */
-    struct yaml_values items; /* of struct yaml_value; in a map, keys and values take turns */
+    const char *place;        /* It reads "LABEL:LINE:COLUMN". */
+    const char *text;         /* It is as typed, so 3.10 stays 3.10. A list or a map has "". */
+    struct yaml_values items; /* In a map, keys and values take turns. */
 };
 
 /* Refuses repeated keys and a second document. `*out` is NULL for an empty one. */

@@ -28,7 +28,6 @@ struct entry {
     unsigned method, flags, mode;
 };
 
-/* The member being read. */
 struct cursor {
     int fd;
     struct entry entry;
@@ -131,7 +130,7 @@ static int take_entry(struct bytes *rest, struct entry *entry, struct error *err
     return entry->flags & FLAG_ENCRYPTED ? fail("it is encrypted", err) : 0;
 }
 
-/* Put off until the first read, so that a member that is left out costs nothing. */
+/* This waits for the first read, so that a member that is left out costs nothing. */
 static int find_data(struct cursor *cursor, struct error *err)
 {
     const struct entry *entry = &cursor->entry;
@@ -206,7 +205,7 @@ static int visit_entry(struct cursor *cursor, struct visitor visitor, struct err
     const struct entry *entry = &cursor->entry;
     auto_free char *name = memory_check(strndup(entry->name.data, entry->name.size));
     auto_buffer struct buffer link = { 0 };
-    /* Some programs for Windows write its separator. */
+    /* Some Windows programs separate folders with a backslash. */
     for (char *at = strchr(name, '/') ? NULL : name; at && (at = strchr(at, '\\'));)
         *at = '/';
     cursor->position = 0;
@@ -220,7 +219,7 @@ static int visit_entry(struct cursor *cursor, struct visitor visitor, struct err
         member.type = MEMBER_SYMLINK;
         member.link = buffer_text(&link);
     } else if (S_ISCHR(entry->mode) || S_ISBLK(entry->mode)) {
-        /* Not a pipe: zip gives that mode to whatever it read from one. */
+        /* Pipes are accepted, because zip gives that mode to whatever it read from one. */
         member.type = MEMBER_DEVICE;
     }
     return visitor.visit(visitor.context, &member, err);

@@ -1,4 +1,4 @@
-/* ZIP files, read as pip reads them: by the central directory. libarchive goes by the local
+/* This reads ZIP files by their central directory, as pip does. libarchive goes by the local
  * headers, and inflates at half the speed. */
 #pragma once
 

@@ -15,8 +15,7 @@ enum {
 struct tree tree_new(struct arena *arena)
 {
     struct tree tree = { arena, { 0 } };
-    struct node *root = arena_alloc(arena, sizeof(*root));
-    *root = (struct node){ "", NODE_FOLDER, .mode = 0755 };
+    struct node *root = ARENA_NEW(arena, struct node, "", NODE_FOLDER, .mode = 0755);
     map_put(arena, &tree.nodes, "", root);
     return tree;
 }

@@ -14,8 +14,8 @@ enum {
 struct dependency *project_add(struct project *project, enum dependency_kind kind,
                                const char *place, struct requirement requirement)
 {
-    struct dependency *dependency = arena_alloc(project->arena, sizeof(*dependency));
-    *dependency = (struct dependency){ .kind = kind, .place = place, .requirement = requirement };
+    struct dependency *dependency = ARENA_NEW(project->arena, struct dependency, .kind = kind,
+                                              .place = place, .requirement = requirement);
     LIST_ADD(project->arena, &project->dependencies, dependency);
     return dependency;
 }

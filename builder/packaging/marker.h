@@ -1,4 +1,4 @@
-/* The condition after a requirement's semicolon. */
+/* A marker is the condition after a requirement's semicolon. */
 #pragma once
 
 #include <stdbool.h>

@@ -13,9 +13,8 @@ enum {
 static void add(struct arena *arena, struct placeholders *list, const char *path, const char *text,
                 const char *mode)
 {
-    struct placeholder *placeholder = arena_alloc(arena, sizeof(*placeholder));
-    *placeholder = (struct placeholder){ path, text, text_equal(mode, "binary") };
-    LIST_ADD(arena, list, placeholder);
+    LIST_ADD(arena, list,
+             ARENA_NEW(arena, struct placeholder, path, text, text_equal(mode, "binary")));
 }
 
 int placeholder_parse_paths(struct arena *arena, struct bytes json, struct placeholders *out,

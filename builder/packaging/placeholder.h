@@ -1,9 +1,9 @@
-/* conda's prefix placeholders: the path that a package was built under. */
+/* A conda package's placeholder is the path that it was built under. */
 #pragma once
 
 #include "base/stream.h"
 
-/* What every placeholder becomes. No user can create it, so nothing is ever loaded from there.
+/* Every placeholder becomes this path. No user can create it, so nothing is ever loaded from there.
  * payload/python/_tfbundle_imports.py knows it too. */
 #define PLACEHOLDER_NOWHERE "/nonexistent/tfbundle"
 
@@ -13,11 +13,12 @@ struct placeholder {
 };
 DEFINE_LIST(placeholders, struct placeholder *);
 
-/* Each returns a list of struct placeholder: from info/paths.json, or the older info/has_prefix. */
+/* These read info/paths.json, and the older info/has_prefix. */
 int placeholder_parse_paths(struct arena *arena, struct bytes json, struct placeholders *out,
                             struct error *err);
 struct placeholders placeholder_parse_has_prefix(struct arena *arena, const char *text);
 
 void placeholder_replace_text(struct bytes content, const char *placeholder, struct buffer *out);
-/* In place. Each C string keeps its length: its tail moves up and NULs fill the rest. */
+/* Edits the file in place. Each C string keeps its length: its tail moves up and NULs fill the
+ * rest. */
 int placeholder_replace_binary(int fd, const char *placeholder, struct error *err);

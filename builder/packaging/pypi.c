@@ -155,9 +155,9 @@ static const char *find_html_link(struct arena *arena, const char *page, const c
         if (strncasecmp(at, "href", 4) != 0)
             continue;
         const char *value = at + 4 + strspn(at + 4, " \t\r\n");
-        if (*value++ != '=')
+        if (*value != '=')
             continue;
-        value += strspn(value, " \t\r\n");
+        value += 1 + strspn(value + 1, " \t\r\n");
         const char *stop = *value == '"' ? "\"" : *value == '\'' ? "'" : " \t\r\n>";
         value += *value == '"' || *value == '\'';
         size_t length = strcspn(value, stop);

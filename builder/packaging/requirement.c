@@ -48,13 +48,13 @@ int requirement_parse(struct arena *arena, const char *text, struct requirement 
                                  .specifier = "" };
     rest = text_trim(rest + length);
     if (*rest == '[') {
-        length = 1 + strspn(rest + 1, LETTERS "._-, \t");
-        if (rest[length++] != ']')
+        length = 2 + strspn(rest + 1, LETTERS "._-, \t");
+        if (rest[length - 1] != ']')
             return error_set(err, "its extras lack a closing ']'");
         out->extras = without(arena, arena_slice(arena, rest, length), " \t");
         rest = text_trim(rest + length);
     }
-    /* An address may hold a semicolon, so there a marker stands apart. */
+    /* An address may hold a semicolon, so after one a marker must have white space beside it. */
     char *marker = strchr(rest, ';');
     while (*rest == '@' && marker && !isspace((unsigned char)marker[-1]) &&
            !isspace((unsigned char)marker[1]))

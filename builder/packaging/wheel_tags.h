@@ -1,4 +1,4 @@
-/* The tags in a wheel's file name, which say where it can be installed. */
+/* The tags in a wheel's file name say where it can be installed. */
 #pragma once
 
 #include <stdbool.h>

@@ -15,10 +15,7 @@ enum {
 
 static const char *read_setting(struct arena *arena, const char *folder, const char *name)
 {
-    auto_buffer struct buffer text = { 0 };
-    auto_error struct error absent = { 0 };
-    file_read(arena_format(arena, "%s/%s", folder, name), 1 << 16, &text, &absent);
-    return arena_copy(arena, buffer_text(&text));
+    return file_read_or_empty(arena, arena_format(arena, "%s/%s", folder, name), 1 << 16);
 }
 
 /* A quota holds for everything below it, so each folder up to the mount point counts. */

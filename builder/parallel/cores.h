@@ -1,7 +1,6 @@
-/* How many threads to use when -j does not say. */
 #pragma once
 
 #include <stddef.h>
 
-/* The cores that affinity and cgroups leave this process, but few enough for a login node. */
+/* Returns the cores that affinity and cgroups allow, but few enough to share a login node. */
 size_t cores_default_jobs(void);

@@ -12,26 +12,26 @@ enum {
     GROUP_FILES = 64
 };
 
-/* Files that one thread hashes together, largest first. */
+/* One thread hashes the files of a group together, largest first. */
 struct group {
     void *const *items;
     size_t count;
 };
 DEFINE_LIST(groups, struct group *);
 
-/* Times are counted in bytes that OpenSSL hashes meanwhile. */
+/* The unit of time is what OpenSSL takes for one byte. */
 struct schedule {
-    double lane_cost; /* 0 without lanes */
-    double deadline;  /* when all could be done */
+    double lane_cost; /* It is 0 if lanes are not used. */
+    double deadline;  /* All files could be done by then. */
 };
 
 struct slot {
-    void *item; /* NULL if the slot is free */
+    void *item; /* It is NULL while the slot is free. */
     int fd;
     bool has_ended;
     uint64_t size_bytes;
     struct sha256_lane lane;
-    size_t start, end; /* of the blocks in `chunk` that are still to be added */
+    size_t start, end; /* This part of `chunk` is still to be hashed. */
     unsigned char chunk[LANE_CHUNK_BYTES + SHA256_PADDING_LIMIT_BYTES];
 };
 
@@ -85,7 +85,7 @@ static int supply(const struct hash_batch *batch, struct group *waiting, struct 
     return 0;
 }
 
-/* Adds as many blocks as every busy slot has. False if none is busy. */
+/* Hashes as many blocks as every busy slot has. Returns false if none is busy. */
 static bool advance(struct slot *slots)
 {
     struct sha256_lane *lanes[SHA256_LANES];
@@ -129,8 +129,8 @@ static double larger(double a, double b)
     return a > b ? a : b;
 }
 
-/* A group takes as long as its first file, so it is filled with what fits beside that. That file
- * stays alone if it would outlast the deadline in a lane, or the others would be done too soon. */
+/* A group takes as long as its first file, so it gets as many others as fit in that time. The first
+ * file is hashed alone if a lane would miss the deadline, or if hashing it apart is quicker. */
 static struct group next_group(const struct hash_batch *batch, void *const *items, size_t count,
                                struct schedule schedule)
 {
@@ -170,10 +170,9 @@ int hash_batch_run(struct spare_threads *spare, const struct list *items, struct
     int idle = spare->idle;
     struct schedule schedule = plan(&batch, &sorted, idle > 0 ? idle + 1 : 1);
     for (size_t done = 0; done < sorted.count;) {
-        struct group *group = arena_alloc(arena, sizeof(*group));
-        *group = next_group(&batch, sorted.items + done, sorted.count - done, schedule);
-        LIST_ADD(arena, &groups, group);
-        done += group->count;
+        struct group group = next_group(&batch, sorted.items + done, sorted.count - done, schedule);
+        LIST_ADD(arena, &groups, ARENA_NEW(arena, struct group, group.items, group.count));
+        done += group.count;
     }
     return pool_run_with(spare, &groups.untyped, hash_group, &batch, err);
 }

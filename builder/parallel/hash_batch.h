@@ -17,6 +17,6 @@ struct hash_batch {
     void *context;
 };
 
-/* Works on this thread, and on any that the crew has idle. */
+/* Works on this thread and on any spare ones. */
 int hash_batch_run(struct spare_threads *spare, const struct list *items, struct hash_batch batch,
                    struct error *err);

@@ -14,7 +14,7 @@ struct ring {
     struct block_steps steps;
     size_t slot_count;
     struct block blocks[JOBS_LIMIT * SLOTS_PER_JOB];
-    pthread_mutex_t mutex; /* guards the rest */
+    pthread_mutex_t mutex; /* It guards the fields below. */
     pthread_cond_t changed;
     bool ready[JOBS_LIMIT * SLOTS_PER_JOB];
     size_t filled, drained;

@@ -7,13 +7,13 @@
 /* Blocks are used again, with the memory of their buffers. */
 struct block {
     struct buffer in, out;
-    void *subject; /* for the three steps to share */
+    void *subject; /* The three steps may use this to pass something on. */
 };
 
 struct block_steps {
     /* Gets empty buffers. Returns 1 if it filled the block, 0 at the end, or -1. */
     int (*fill)(void *context, struct block *block, struct error *err);
-    /* The only step that runs beside itself. */
+    /* This is the only step that runs on several threads at once. */
     void (*work)(void *context, struct block *block);
     int (*drain)(void *context, struct block *block, struct error *err);
     void *context;

@@ -13,12 +13,12 @@ struct pool {
     int (*task)(void *context, void *item, struct error *err);
     void *context;
     struct spare_threads *spare;
-    pthread_mutex_t mutex; /* guards the rest */
+    pthread_mutex_t mutex; /* It guards the fields below. */
     size_t next, failed_index;
     struct error *err;
 };
 
-/* False once no item is left to start. */
+/* Returns false once no item is left to start. */
 static bool run_one(struct pool *pool)
 {
     pthread_mutex_lock(&pool->mutex);
@@ -33,7 +33,7 @@ static bool run_one(struct pool *pool)
     pthread_mutex_lock(&pool->mutex);
     if (index < pool->failed_index) {
         pool->failed_index = index;
-        error_set(pool->err, "%s", err.message);
+        error_copy(pool->err, &err);
     }
     pthread_mutex_unlock(&pool->mutex);
     return false;

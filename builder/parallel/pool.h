@@ -1,4 +1,3 @@
-/* Runs one task for each item of a list, on several threads. */
 #pragma once
 
 #include "base/list.h"
@@ -10,7 +9,7 @@ int pool_run(size_t jobs, const struct list *items,
              int (*task)(void *context, void *item, struct error *err), void *context,
              struct error *err);
 
-/* Likewise on this thread, and on any that the crew has idle or comes to have. */
+/* Does the same on this thread, and on any threads that are or become spare. */
 int pool_run_with(struct spare_threads *spare, const struct list *items,
                   int (*task)(void *context, void *item, struct error *err), void *context,
                   struct error *err);

@@ -10,14 +10,14 @@ struct read_ahead {
     struct stream source;
     struct spare_threads *spare;
     pthread_t helper;
-    bool has_helper;     /* that is still to be joined */
-    struct bytes unread; /* of the oldest chunk */
+    bool has_helper;     /* A thread is still to be joined. */
+    struct bytes unread; /* This is the rest of the oldest chunk. */
 
-    pthread_mutex_t mutex; /* guards the rest */
+    pthread_mutex_t mutex; /* It guards the fields below. */
     pthread_cond_t changed;
     bool is_helping, is_closing;
     size_t filled, used;
-    ssize_t sizes[CHUNK_COUNT]; /* 0 at the end, and -1 for `err` */
+    ssize_t sizes[CHUNK_COUNT]; /* 0 marks the end, and -1 the failure in `err`. */
     struct error err;
     char *chunks;
 };
@@ -58,7 +58,7 @@ static void join_helper(struct read_ahead *ahead)
     ahead->has_helper = false;
 }
 
-/* Hands back the chunk that was used up. False if no other is coming from a helper. */
+/* Hands back the chunk that was used up. Returns false if no helper will bring another. */
 static bool await_chunk(struct read_ahead *ahead)
 {
     pthread_mutex_lock(&ahead->mutex);
@@ -79,7 +79,7 @@ static ssize_t read_next(void *context, void *data, size_t size, struct error *e
         if (await_chunk(ahead)) {
             ssize_t got = ahead->sizes[ahead->used % CHUNK_COUNT];
             if (got <= 0)
-                return got < 0 ? error_set(err, "%s", ahead->err.message) : 0;
+                return got < 0 ? error_copy(err, &ahead->err) : 0;
             ahead->unread = (struct bytes){ chunk_at(ahead, ahead->used), (size_t)got };
             break;
         }

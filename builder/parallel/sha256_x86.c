@@ -7,11 +7,10 @@
 
 #include "base/text.h"
 
-/* One word of each lane. Wider vectors would lower the clock, and run on fewer of a core's ports.
- */
+/* This holds one word of each lane. Wider vectors would lower the processor's clock. */
 typedef uint32_t words __attribute__((vector_size(32)));
 
-/* Compiled into both callers. With AVX-512, a rotation or a function of three bits is one step. */
+/* This code is compiled into both callers, because AVX-512 has shorter instructions for it. */
 #define VECTOR_CODE __attribute__((target("avx2"), always_inline)) static inline
 
 #define ROTATE(x, n) ((x) >> (n) | (x) << (32 - (n)))
@@ -80,7 +79,7 @@ VECTOR_CODE void load_words(__m256i *rows, const unsigned char *const *data, siz
     transpose(rows);
 }
 
-/* Unrolled whole, so that the schedule and the eight variables stay in registers. */
+/* The loop is unrolled, so that the schedule and the eight variables stay in registers. */
 VECTOR_CODE void compress(__m256i *state, const __m256i *block)
 {
     words a = (words)state[0], b = (words)state[1], c = (words)state[2], d = (words)state[3];

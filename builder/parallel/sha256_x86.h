@@ -1,4 +1,4 @@
-/* SHA-256 of eight messages at once, one in each lane of a vector. That pays where a processor has
+/* These hash eight messages at once, one in each lane of a vector. That pays where a processor has
  * AVX2 or AVX-512, and no SHA extensions. */
 #pragma once
 
@@ -14,8 +14,8 @@ struct sha256_lane {
     uint32_t state[8];
 };
 
-/* How many times longer a byte takes in a lane than in OpenSSL. 0 if this processor cannot run
- * lanes, or has something faster; TFBUNDLE_HASH_LANES, 0 or 1, overrules the latter. */
+/* Returns how many times longer a byte takes in a lane than in OpenSSL, or 0 if this processor has
+ * no lanes or has something faster. TFBUNDLE_HASH_LANES, 0 or 1, overrules the latter. */
 double sha256_lane_cost(void);
 
 struct sha256_lane sha256_lane_start(void);

@@ -1,12 +1,12 @@
-/* The threads that -j allows and that have nothing to do just now. A long task borrows them, so
- * that one large archive can use every core and the total still stays within -j. */
+/* A thread is spare if -j allows it and it has nothing to do just now. A long task borrows spare
+ * threads, so that one large archive can use every core and the total stays within -j. */
 #pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Starts zeroed, with every thread at work. */
+/* The count starts at zero, with every thread at work. */
 struct spare_threads {
     atomic_int idle;
 };
@@ -16,7 +16,7 @@ static inline void spare_threads_release(struct spare_threads *spare)
     spare->idle++;
 }
 
-/* For a thread that rested. Whoever borrowed its place gives that back at the next chance. */
+/* Takes a released place back. A helper that borrowed it ends at its next chance. */
 static inline void spare_threads_reclaim(struct spare_threads *spare)
 {
     spare->idle--;
@@ -27,7 +27,7 @@ static inline bool spare_threads_are_overdrawn(struct spare_threads *spare)
     return spare->idle < 0;
 }
 
-/* Starts a helper in an idle thread's place, if there is one. The helper ends with crew_rest(). */
+/* Starts a helper if a thread is spare. The helper must end with spare_threads_release(). */
 static inline bool spare_threads_borrow(struct spare_threads *spare, pthread_t *thread,
                                         void *(*help)(void *), void *context)
 {

@@ -56,18 +56,12 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
     lock->recipe_sha256 = json_get_text(document, "recipe_sha256");
     lock->glibc = json_get_text(document, "glibc");
     JSON_EACH (entry, json_get(document, "files")) {
-        struct locked_package *package = arena_alloc(arena, sizeof(*package));
-        *package = (struct locked_package){
-            .kind = package_kind_named(json_get_text(entry, "kind")),
-            .name = json_get_text(entry, "name"),
-            .version = json_get_text(entry, "version"),
-            .file = json_get_text(entry, "file"),
-            .sha256 = json_get_text(entry, "sha256"),
-            .license = json_get_text(entry, "license"),
-            .subdir = json_get_text(entry, "subdir"),
-            .url = json_get_text(entry, "url"),
-            .size_bytes = json_count(json_get(entry, "size")),
-        };
+        struct locked_package *package = ARENA_NEW(
+            arena, struct locked_package, .kind = package_kind_named(json_get_text(entry, "kind")),
+            .name = json_get_text(entry, "name"), .version = json_get_text(entry, "version"),
+            .file = json_get_text(entry, "file"), .sha256 = json_get_text(entry, "sha256"),
+            .license = json_get_text(entry, "license"), .subdir = json_get_text(entry, "subdir"),
+            .url = json_get_text(entry, "url"), .size_bytes = json_count(json_get(entry, "size")));
         for (const struct package_kind *kind = package_kinds; kind < package_kinds + KIND_COUNT;
              kind++) {
             if (kind->own_key &&

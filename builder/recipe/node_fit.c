@@ -54,10 +54,9 @@ const struct catalogue_entry *node_fit_needs(struct arena *arena, const char *ke
                 return entry;
         }
     }
-    struct catalogue_entry *entry = arena_alloc(arena, sizeof(*entry));
-    *entry = (struct catalogue_entry){
-        .glibc = recipe->glibc, .stack = { .cuda = recipe->cuda, .driver = recipe_driver(recipe) }
-    };
+    struct catalogue_entry *entry =
+        ARENA_NEW(arena, struct catalogue_entry, .glibc = recipe->glibc,
+                  .stack = { .cuda = recipe->cuda, .driver = recipe_driver(recipe) });
     return entry;
 }
 

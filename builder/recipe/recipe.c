@@ -87,17 +87,12 @@ static int merge_files(struct arena *arena, const char *label, struct recipe_fil
 {
     struct texts names = { 0 };
     JSON_EACH (entry, entries) {
-        struct recipe_file *file = arena_alloc(arena, sizeof(*file));
-        *file = (struct recipe_file){
-            .name = json_get_text(entry, "name"),
-            .version = json_get_text(entry, "version"),
-            .url = json_get_text(entry, "url"),
-            .path = json_get_text(entry, "path"),
-            .as = json_get_text(entry, "as"),
-            .sha256 = json_get_text(entry, "sha256"),
-            .license = json_get_text(entry, "license"),
-            .size_bytes = json_count(json_get(entry, "size")),
-        };
+        struct recipe_file *file = ARENA_NEW(
+            arena, struct recipe_file, .name = json_get_text(entry, "name"),
+            .version = json_get_text(entry, "version"), .url = json_get_text(entry, "url"),
+            .path = json_get_text(entry, "path"), .as = json_get_text(entry, "as"),
+            .sha256 = json_get_text(entry, "sha256"), .license = json_get_text(entry, "license"),
+            .size_bytes = json_count(json_get(entry, "size")));
         if (!file->url == !file->path)
             return error_set(err, "%s:%s: a file needs either a 'url' or a 'path'", label,
                              json_place(arena, entry));
@@ -205,13 +200,10 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
 static int load(struct arena *arena, const char *argument, const char *path,
                 const struct json *document, int revision, struct recipe **out, struct error *err)
 {
-    struct recipe *recipe = arena_alloc(arena, sizeof(*recipe));
-    *recipe = (struct recipe){ name_of(arena, argument),
-                               path_for_shell(arena, argument),
-                               path,
-                               .glibc = platform_default.oldest_glibc,
-                               .platform = &platform_default,
-                               .revision = revision };
+    struct recipe *recipe =
+        ARENA_NEW(arena, struct recipe, name_of(arena, argument), path_for_shell(arena, argument),
+                  path, .glibc = platform_default.oldest_glibc, .platform = &platform_default,
+                  .revision = revision);
     if (load_into(arena, recipe, path, path ? path : argument, document, err) < 0)
         return -1;
     if (!path_is_plain(recipe->name))

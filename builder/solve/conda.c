@@ -52,17 +52,12 @@ static int add_record(struct solve *solve, const struct json *record, struct loc
                       struct error *err)
 {
     struct arena *arena = solve->arena;
-    struct locked_package *package = arena_alloc(arena, sizeof(*package));
-    *package = (struct locked_package){
-        .kind = &package_kinds[KIND_CONDA],
-        .name = json_get_text(record, "name"),
-        .version = json_get_text(record, "version"),
-        .file = json_get_text(record, "fn"),
-        .sha256 = json_get_text(record, "sha256"),
-        .license = json_get_text(record, "license"),
-        .subdir = json_get_text(record, "subdir"),
-        .size_bytes = json_count(json_get(record, "size")),
-    };
+    struct locked_package *package = ARENA_NEW(
+        arena, struct locked_package, .kind = &package_kinds[KIND_CONDA],
+        .name = json_get_text(record, "name"), .version = json_get_text(record, "version"),
+        .file = json_get_text(record, "fn"), .sha256 = json_get_text(record, "sha256"),
+        .license = json_get_text(record, "license"), .subdir = json_get_text(record, "subdir"),
+        .size_bytes = json_count(json_get(record, "size")));
     if (!package->name || !package->version || !package->file || !package->subdir ||
         !package->sha256 || !*package->sha256)
         return error_set(

@@ -109,18 +109,12 @@ static int pin(const struct solve *solve, struct locked_package *package, struct
 int solve_direct_packages(struct solve *solve, struct error *err)
 {
     LIST_EACH (wanted, &solve->recipe->files) {
-        struct locked_package *package = arena_alloc(solve->arena, sizeof(*package));
-        *package = (struct locked_package){
-            .kind = &package_kinds[wanted->url ? KIND_URL : KIND_LOCAL],
-            .name = wanted->name,
-            .version = wanted->version,
-            .file = recipe_file_name(solve->arena, wanted),
-            .sha256 = wanted->sha256,
-            .license = wanted->license,
-            .url = wanted->url,
-            .location = wanted->location,
-            .size_bytes = wanted->size_bytes,
-        };
+        struct locked_package *package = ARENA_NEW(
+            solve->arena, struct locked_package,
+            .kind = &package_kinds[wanted->url ? KIND_URL : KIND_LOCAL], .name = wanted->name,
+            .version = wanted->version, .file = recipe_file_name(solve->arena, wanted),
+            .sha256 = wanted->sha256, .license = wanted->license, .url = wanted->url,
+            .location = wanted->location, .size_bytes = wanted->size_bytes);
         if (pin(solve, package, err) < 0)
             return error_wrap(err, "pinning %s", package->file);
         if (package->sha256)
@@ -143,9 +137,9 @@ static int add_project(struct solve *solve, struct locked_package *package, cons
     const char *name = pypi_header(arena, buffer_text(&metadata), "Name");
     if (!package->license)
         package->license = pypi_license(arena, buffer_text(&metadata));
-    struct pair *project = arena_alloc(arena, sizeof(*project));
-    *project = (struct pair){ pypi_project(arena, name ? name : package->name), package->file };
-    LIST_ADD(arena, &solve->projects, project);
+    LIST_ADD(arena, &solve->projects,
+             ARENA_NEW(arena, struct pair, pypi_project(arena, name ? name : package->name),
+                       package->file));
     return 0;
 }
 

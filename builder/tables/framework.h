@@ -1,4 +1,4 @@
-/* The frameworks that tfbundle knows. docs/architecture.md shows how to add one. */
+/* tfbundle knows the frameworks in this table. docs/architecture.md shows how to add one. */
 #pragma once
 
 #include "base/memory.h"
@@ -12,9 +12,8 @@ struct framework {
     const char *conda[3]; /* These are conda-forge's other names, with the main package first. */
     const char *compiled[3];   /* These hold its compiled code, if its own project does not. */
     const char *companions[2]; /* These work only in the version that comes with it. */
-    const char
-        *aliases[4];     /* These are other builds of it, which `new` replaces with the stack's. */
-    const char *nightly; /* This also installs the same module, but has no stack. */
+    const char *aliases[4];    /* `new` replaces these other builds of it with the stack's. */
+    const char *nightly;       /* This also installs the same module, but has no stack. */
     const char *modules; /* Importing one of these loads GPU libraries. Spaces separate them. */
     bool is_often_a_dependency; /* Beside another framework, it does not choose the stack. */
     const char *avx_since;      /* From this release on, it uses AVX without declaring it. */

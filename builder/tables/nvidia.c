@@ -25,8 +25,7 @@ static const struct nvidia_component components[] = {
       "nvidia-nvvm",
       "libnvjitlink* libnvvm* libnvfatbin* libnvptxcompiler*", "libnvJitLink libnvrtc libnvvm",
       true, false },
-    /* These are the toolkit's other conda packages. cuda-python and cuda-core are not among them.
-     */
+    /* These are the toolkit's other conda packages, without cuda-python and cuda-core. */
     { NVIDIA_LIBRARY, "", "cuda-c[cru]* cuda-com* cuda-[dn]* cuda-toolkit cuda[0-9]* cudatoolkit*",
       "", true, false },
     { NVIDIA_LIBRARY, "", "cuda-[glorstv]*", "", false, false },

@@ -1,4 +1,4 @@
-/* NVIDIA's components, and their names as packages and as libraries. */
+/* This table names NVIDIA's components, as packages and as libraries. */
 #pragma once
 
 #include <stdbool.h>

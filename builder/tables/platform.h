@@ -1,4 +1,4 @@
-/* The processor that bundles are for, under each name that some tool has for it. */
+/* A platform is the processor that bundles are for, under each name that some tool has for it. */
 #pragma once
 
 #include <stdbool.h>
