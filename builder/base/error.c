@@ -25,9 +25,15 @@ void error_record(enum error_step step, struct error *err, const char *format, .
     else
         err->message = text_format("%s", text);
     if (step != ERROR_WRAP && step != ERROR_ADD_LINE)
-        err->errnum = step == ERROR_ERRNO ? code : 0;
-    err->usage |= step == ERROR_USAGE;
+        *err = (struct error){ err->message, err->usage || step == ERROR_USAGE,
+                               .errnum = step == ERROR_ERRNO ? code : 0 };
     errno = code;
+}
+
+int error_locate(struct error *err, const char *place)
+{
+    err->place = place;
+    return error_wrap(err, "%s", place);
 }
 
 int error_copy(struct error *err, const struct error *original)

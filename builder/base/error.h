@@ -8,10 +8,11 @@
 #define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 
 struct error {
-    char *message; /* It stays NULL until something fails. */
-    bool usage;    /* The command line was at fault. */
-    int errnum;    /* This is the errno that caused it, or 0. */
-    size_t column; /* It counts from 1 in the text that was parsed, and is 0 if unknown. */
+    char *message;     /* It stays NULL until something fails. */
+    bool usage;        /* The command line was at fault. */
+    int errnum;        /* This is the errno that caused it, or 0. */
+    const char *place; /* error_at() borrows this, and starts the message with it. */
+    size_t column;     /* It counts from 1 in the line at `place`, and is 0 if unknown. */
 };
 
 enum error_step {
@@ -25,6 +26,8 @@ enum error_step {
 void error_record(enum error_step step, struct error *err, const char *format, ...) PRINTF(3);
 /* Hands a failure from one thread or callback to another. Returns -1. */
 int error_copy(struct error *err, const struct error *original);
+/* Puts `place`, such as "FILE:LINE", before the message. Returns -1. */
+int error_locate(struct error *err, const char *place);
 void error_clear(struct error *err);
 #define auto_error __attribute__((cleanup(error_clear)))
 
@@ -39,3 +42,5 @@ static inline int error_failed(void)
 #define error_usage(...) (error_record(ERROR_USAGE, __VA_ARGS__), error_failed())
 #define error_wrap(...) (error_record(ERROR_WRAP, __VA_ARGS__), error_failed())
 #define error_add_line(...) (error_record(ERROR_ADD_LINE, __VA_ARGS__), error_failed())
+#define error_at(err, place, ...)                                                                  \
+    (error_record(ERROR_SET, err, __VA_ARGS__), error_locate(err, place))

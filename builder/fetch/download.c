@@ -40,7 +40,7 @@ const char *download_address(struct arena *arena, const struct registries *regis
     }
 }
 
-/* After a failed request: waits and returns 0 if another try is worthwhile. */
+/* After a failed request, this waits and returns 0 if another try is worthwhile. */
 static int wait_to_retry(struct downloader *downloader, const struct http_response *response,
                          int *retries, struct progress_bar *bar, struct error *err)
 {
@@ -52,7 +52,8 @@ static int wait_to_retry(struct downloader *downloader, const struct http_respon
             downloader->unreachable = true;
         return -1;
     }
-    double seconds = 0.25 * (1 << (*retries)++);
+    double seconds = 0.25 * (1 << *retries);
+    ++*retries;
     if (response->retry_after_seconds > seconds)
         seconds = response->retry_after_seconds;
     if (seconds > WAIT_LIMIT_SECONDS)
@@ -110,8 +111,8 @@ struct partial {
     int fd;
     struct hash *hash;
     uint64_t size;
-    bool resumed;  /* holds bytes from an earlier request */
-    bool rejected; /* holds the wrong bytes */
+    bool resumed;  /* The file holds bytes from an earlier request. */
+    bool rejected; /* The file holds the wrong bytes. */
     bool yielded;  /* hung up to await its turn */
 };
 
@@ -201,7 +202,8 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
             retries = 0;
         }
         /* The earlier bytes may be the bad ones, so a resumed file gets a fresh start. */
-        if (partial->rejected && partial->resumed && retries++ < RETRY_LIMIT) {
+        if (partial->rejected && partial->resumed && retries < RETRY_LIMIT) {
+            retries++;
             if (start_over(partial, err) < 0)
                 return -1;
         } else if (partial->yielded) {
@@ -221,7 +223,7 @@ int download_file(struct downloader *downloader, const struct locked_package *pa
     *address = download_address(downloader->arena, downloader->registries, package);
     if (!*address)
         return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
-    if (((package->kind->origin == ORIGIN_INDEX) &&
+    if ((package->kind->origin == ORIGIN_INDEX &&
          find_on_index(downloader, package, turn.bar, address, err) < 0) ||
         await_turn(downloader, turn, err) < 0)
         return -1;

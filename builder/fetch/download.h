@@ -1,4 +1,4 @@
-/* Gets one locked file from the network, with resume and retries, hashing as bytes arrive. */
+/* This downloads one locked file, with resume and retries, and hashes the bytes as they arrive. */
 #pragma once
 
 #include <stdatomic.h>
@@ -8,7 +8,7 @@
 #include "fetch/turns.h"
 #include "recipe/lock.h"
 
-/* Shared by the downloads of one command. */
+/* All downloads of one command share this. */
 struct downloader {
     struct arena *arena;
     const struct registries *registries;
@@ -26,7 +26,7 @@ struct download_turn {
 int download_file(struct downloader *downloader, const struct locked_package *package,
                   const char *path, struct download_turn turn, const char **address,
                   struct error *err);
-/* Where to look for the file, without asking a server: for PyPI, its project's page. NULL if
- * the registry's address is unknown. */
+/* Returns the file's address or, for PyPI, its project's page. Returns NULL if the registry's
+ * address is unknown. */
 const char *download_address(struct arena *arena, const struct registries *registries,
                              const struct locked_package *package);

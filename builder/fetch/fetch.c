@@ -66,7 +66,8 @@ static int survey_item(void *context, void *entry, struct error *err)
         package->sha256 ? store_download_path(fetch->arena, fetch->store, package->sha256) : NULL;
     const char *wrong = NULL;
     item->path = stored;
-    /* First, so that an older copy elsewhere does not hide a change. */
+    /* The user's own file is checked first, so that an older copy elsewhere does not hide a
+     * change. */
     if (examine(fetch, item, package->location, &wrong, err) < 0)
         return -1;
     if (wrong) {
@@ -126,11 +127,14 @@ static int report_problems(struct fetch *fetch, const struct fetch_items *items,
     const char *folder = fetch->from || fetch->is_pinning ? fetch->from : fetch->output;
     auto_buffer struct buffer report = { 0 };
     size_t count = 0;
+    int errnum = 0;
     LIST_EACH (item, items) {
         if (!item->problem)
             continue;
-        if (count++ == 0)
+        if (count == 0)
             find_registries(fetch, items);
+        count++;
+        errnum = errnum ? errnum : item->errnum;
         const char *address = item->address
                                   ? item->address
                                   : download_address(arena, &fetch->registries, item->locked);
@@ -144,33 +148,31 @@ static int report_problems(struct fetch *fetch, const struct fetch_items *items,
     }
     if (count == 0)
         return 0;
-    return error_set(
-        err, "%zu file%s cannot be had:%s\n%s%s", count, count == 1 ? "" : "s",
-        buffer_text(&report),
-        folder ? "Put the copies there and run the command again."
-               : "Put the copies in any folder DIR and add --from DIR.",
-        fetch->is_pinning
-            ? ""
-            : " 'tfbundle fetch RECIPE -o DIR' fills such a folder on a connected machine.");
+    error_set(err, "%zu file%s cannot be had:%s\n%s%s", count, count == 1 ? "" : "s",
+              buffer_text(&report),
+              folder ? "Put the copies there and run the command again."
+                     : "Put the copies in any folder DIR and add --from DIR.",
+              fetch->is_pinning
+                  ? ""
+                  : " 'tfbundle fetch RECIPE -o DIR' fills such a folder on a connected machine.");
+    err->errnum = errnum;
+    return -1;
 }
 
 int fetch_survey(struct fetch *fetch, const struct locked_packages *files, struct error *err)
 {
     if (fetch->from && !file_is_folder(fetch->from))
         return error_set(err, "--from: '%s' is not a folder", fetch->from);
-    LIST_EACH (file, files) {
-        struct fetch_item *item = arena_alloc(fetch->arena, sizeof(*item));
-        item->locked = file;
-        LIST_ADD(fetch->arena, &fetch->items, item);
-    }
+    LIST_EACH (file, files)
+        LIST_ADD(fetch->arena, &fetch->items,
+                 ARENA_NEW(fetch->arena, struct fetch_item, .locked = file));
     struct fetch_items by_size = { 0 };
     LIST_EXTEND(fetch->arena, &by_size, &fetch->items);
     order_largest_first(&by_size);
     if (pool_run(fetch->jobs, &by_size.untyped, survey_item, fetch, err) < 0)
         return -1;
-    for (size_t i = 0; fetch->offline && i < fetch->items.count; i++) {
-        struct fetch_item *item = fetch->items.items[i];
-        if (!item->present && !item->problem)
+    LIST_EACH (item, &fetch->items) {
+        if (fetch->offline && !item->present && !item->problem)
             item->problem = "it is not on this machine, and --offline forbids downloading it";
     }
     return report_problems(fetch, &fetch->items, err);
@@ -200,8 +202,10 @@ static int download_item(void *context, void *entry, struct error *err)
                                   &failure) == 0;
     turns_finish(downloader->turns, job->turn.number);
     progress_finish(job->turn.bar, item->present);
-    if (!item->present)
+    if (!item->present) {
         item->problem = arena_copy(downloader->arena, failure.message);
+        item->errnum = failure.errnum;
+    }
     if (job->fetch->on_download)
         job->fetch->on_download(job->fetch->listener, item);
     return interrupt_check(err);

@@ -5,16 +5,16 @@ enum {
     LARGE_SHARE = 16
 };
 
-/* By the work that a downloaded byte makes, most first: the last has nothing to hide behind. */
+/* What is slowest to unpack is downloaded first, so that unpacking overlaps the other downloads. */
 enum rank {
     RANK_BZIP2,
-    RANK_FRAMEWORK, /* mostly one library, which a single core must inflate and then hash */
+    RANK_FRAMEWORK, /* It is mostly one library, which one core must inflate and then hash. */
     RANK_NVIDIA_ARCHIVE,
     RANK_NVIDIA_WHEEL,
     RANK_SMALL
 };
 
-/* As unsigned numbers, unknown sizes come first. They belong to large files. */
+/* The cast sorts unknown sizes first, because they belong to large files. */
 static uint64_t size_of(const void *item)
 {
     return (uint64_t)((const struct fetch_item *)item)->locked->size_bytes;

@@ -1,4 +1,3 @@
-/* The order in which files are fetched. Both lists are of struct fetch_item. */
 #pragma once
 
 #include "fetch/fetch.h"

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/volume.h"
 
-/* A file of unknown size is counted as this, which is about a cuDNN archive. */
+/* A file of unknown size counts as about the size of a cuDNN archive. */
 #define UNKNOWN_SIZE_BYTES (350U << 20)
 
 struct totals {

@@ -1,4 +1,4 @@
-/* Says what a command will download and write, and refuses early if that will not fit. */
+/* This says what a command will download and write, and refuses early if that will not fit. */
 #pragma once
 
 #include "fetch/fetch.h"

@@ -34,16 +34,10 @@ struct progress {
 
 struct progress *progress_new(struct arena *arena)
 {
-    struct progress *progress = arena_alloc(arena, sizeof(*progress));
     double now = interrupt_clock_seconds();
-    *progress = (struct progress){
-        .arena = arena,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .terminal = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
-        .started = now,
-        .drawn = now,
-    };
-    return progress;
+    return ARENA_NEW(arena, struct progress, .arena = arena, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                     .terminal = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
+                     .started = now, .drawn = now);
 }
 
 struct progress_bar *progress_add(struct progress *progress, const char *name, int64_t size_bytes)
@@ -102,11 +96,11 @@ static void erase(struct progress *progress)
 static void draw(struct progress *progress)
 {
     erase(progress);
-    for (size_t i = 0; progress->terminal && i < progress->bars.count; i++) {
-        const struct progress_bar *bar = progress->bars.items[i];
-        if (bar->active)
+    LIST_EACH (bar, &progress->bars) {
+        if (bar->active && progress->terminal) {
             draw_bar(bar, true);
-        progress->drawn_lines += bar->active;
+            progress->drawn_lines++;
+        }
     }
     struct progress_bar total = total_of(progress);
     draw_bar(&total, progress->terminal);

@@ -1,4 +1,4 @@
-/* Download progress on standard error: bars on a terminal, plain lines in a log. */
+/* Downloads show their progress on standard error, as bars on a terminal and as lines in a log. */
 #pragma once
 
 #include "base/memory.h"
@@ -12,6 +12,6 @@ struct progress_bar *progress_add(struct progress *progress, const char *name, i
 /* `position` bytes of the file are there, the last `fresh_bytes` of them just received. */
 void progress_update(struct progress_bar *bar, uint64_t position, uint64_t fresh_bytes);
 void progress_finish(struct progress_bar *bar, bool succeeded);
-/* A line about this file that stays above the bars. */
+/* Prints a line about this file that stays above the bars. */
 void progress_note(struct progress_bar *bar, const char *text);
 void progress_end(struct progress *progress);

@@ -12,9 +12,9 @@ struct ready_queue {
     int result;
     struct error err;
 
-    pthread_mutex_t mutex; /* guards the rest */
+    pthread_mutex_t mutex; /* It guards the fields below. */
     pthread_cond_t changed;
-    int64_t *ready_sizes; /* -1 for a file that has not come, or was handed out */
+    int64_t *ready_sizes; /* -1 marks a file that has not come, or was handed out. */
     size_t handed_out;
     bool ended, failed;
 };
@@ -83,7 +83,8 @@ bool ready_queue_next(struct ready_queue *queue, size_t *index)
         *index = 0;
         for (size_t i = 1; i < queue->items->count; i++)
             *index = sizes[i] > sizes[*index] ? i : *index;
-        if ((found = sizes[*index] >= 0) || queue->ended)
+        found = sizes[*index] >= 0;
+        if (found || queue->ended)
             break;
         pthread_cond_wait(&queue->changed, &queue->mutex);
     }
@@ -100,8 +101,7 @@ int ready_queue_finish(struct ready_queue *queue, struct error *err)
     if (queue->has_thread)
         pthread_join(queue->thread, NULL);
     queue->fetch->on_download = NULL;
-    if (queue->result < 0)
-        error_copy(err, &queue->err);
+    int result = queue->result < 0 ? error_copy(err, &queue->err) : 0;
     error_clear(&queue->err);
-    return queue->result;
+    return result;
 }

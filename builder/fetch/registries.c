@@ -79,7 +79,7 @@ int registries_load(struct arena *arena, struct registries *registries, struct e
     return 0;
 }
 
-/* What a tool prints; "" if it is missing or fails. */
+/* Returns what a tool prints, or "" if it is missing or fails. */
 static const char *ask(struct arena *arena, struct process *process)
 {
     auto_error struct error ignored = { 0 };

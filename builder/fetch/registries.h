@@ -1,19 +1,19 @@
-/* Where PyPI and conda-forge are for this user. tfbundle holds neither registry's own address.
- * Nothing here contacts a server. */
+/* This finds where PyPI and conda-forge are for this user, without contacting a server. tfbundle
+ * holds neither registry's own address. */
 #pragma once
 
 #include "base/list.h"
 
 struct registry_setting {
-    const char *value;  /* NULL if unknown */
-    const char *origin; /* for people */
+    const char *value;  /* It is NULL if unknown. */
+    const char *origin; /* This tells the user where it was set. */
 };
 
 struct registries {
-    struct registry_setting pypi, conda; /* base URLs, without a final slash */
+    struct registry_setting pypi, conda; /* These URLs have no final slash. */
     struct registry_setting ca_file;
-    const char *config_path; /* or NULL */
-    bool conda_is_chosen;    /* by tfbundle's own settings, not by the user's conda */
+    const char *config_path; /* It may be NULL. */
+    bool conda_is_chosen;    /* tfbundle's own settings chose it, and not the user's conda. */
 };
 
 /* Reads the variables and the config file. */
@@ -23,5 +23,5 @@ void registries_ask_conda(struct arena *arena, struct registries *registries);
 void registries_ask_pip(struct arena *arena, struct registries *registries);
 void registries_ask_bundled_pip(struct arena *arena, struct registries *registries,
                                 const char *python);
-/* The command that starts the host's pip; empty if it has none. */
+/* Returns the command that starts the host's pip, or an empty list. */
 struct texts registries_pip_command(struct arena *arena);

@@ -55,5 +55,5 @@ void json_add_copy(struct json *parent, const char *key, const struct json *valu
 
 /* Prints one line for each member of the top two levels, and a final newline. */
 char *json_print(struct arena *arena, const struct json *value);
-/* No white space at all: the form that digests are taken of. */
+/* Prints no white space at all. Digests are taken of this form. */
 char *json_print_compact(struct arena *arena, const struct json *value);

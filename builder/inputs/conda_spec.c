@@ -1,5 +1,4 @@
-/* Reads one conda package with its limits, as environment.yml and `conda list --export` write it.
- */
+/* This reads one conda package with its limits, as environment.yml and `conda list` write it. */
 #include <ctype.h>
 #include <string.h>
 
@@ -59,8 +58,8 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
     if (!text_is_word(name, "._-") || *name == '-' || (build && !text_is_word(build, "._*+")) ||
         (*limits &&
          (!text_is_word(limits, "._*+!=<>~,|") || !strchr("0123456789*v", *version) || !*version)))
-        return error_set(err, "%s: cannot read '%s'; write one conda package, such as numpy=1.19",
-                         place, url_redact(arena, spec));
+        return error_at(err, place, "cannot read '%s'; write one conda package, such as numpy=1.19",
+                        url_redact(arena, spec));
     if (text_equal(version, "*"))
         limits = "";
     if (separator && !text_after(spec, "conda-forge") && !text_after(spec, "defaults"))

@@ -1,4 +1,4 @@
-/* Requirements that name a file: a wheel or a source archive, local or at an address. */
+/* This reads a requirement that names a wheel or a source archive, by path or by address. */
 #include <string.h>
 
 #include "base/file.h"
@@ -14,7 +14,7 @@
     "make a wheel of it with 'pip wheel --no-deps' and name that, or install it in a 'tfbundle "   \
     "overlay'"
 
-/* The value of `key` in a fragment such as "egg=name&sha256=...", or NULL. */
+/* Returns the value of `key` in a fragment such as "egg=name&sha256=...", or NULL. */
 static const char *fragment_value(struct arena *arena, const char *address, const char *key)
 {
     const char *fragment = strchr(address, '#');
@@ -61,15 +61,15 @@ static int add_file(struct project *project, const char *place, struct recipe_fi
     bool is_wheel = text_ends(file_name, ".whl");
     if (!requirement_of_file(arena, file_name, &file.name, &file.version)) {
         if (is_wheel || !named)
-            return error_set(
-                err, "%s: '%s' does not say its name and version; %s", place, file_name,
-                is_wheel ? "give the wheel its own name back" : "write it as 'NAME @ ADDRESS'");
+            return error_at(err, place, "'%s' does not say its name and version; %s", file_name,
+                            is_wheel ? "give the wheel its own name back"
+                                     : "write it as 'NAME @ ADDRESS'");
         file.version = "0";
     }
     if (named && !is_wheel)
         file.name = named->project;
     if (!recipe_is_name(file.name) || !recipe_is_version(file.version))
-        return error_set(err, "%s: '%s' has an odd name or version; rename it", place, file_name);
+        return error_at(err, place, "'%s' has an odd name or version; rename it", file_name);
     if (named && (*named->extras || named->marker))
         project_note(project, &project->changed, place, "%s is taken without its extras and marker",
                      file.name);
@@ -88,12 +88,11 @@ static int read_url(struct project *project, const char *place, const char *addr
     const char *sha256 = fragment_value(arena, address, "sha256="),
                *egg = fragment_value(arena, address, "egg=");
     if (!recipe_is_public_url(url) || strstr(url, "${"))
-        return error_set(err,
-                         "%s: %s is no plain address of a file; a password belongs in ~/.netrc",
-                         place, url_redact(arena, url));
+        return error_at(err, place,
+                        "%s is no plain address of a file; a password belongs in ~/.netrc",
+                        url_redact(arena, url));
     if (sha256 && !hash_is_hex(sha256))
-        return error_set(err, "%s: sha256 needs the 64 lower-case digits that sha256sum prints",
-                         place);
+        return error_at(err, place, "sha256 needs the 64 lower-case digits that sha256sum prints");
     if (!requirement_is_archive(url_file_name(arena, url))) {
         project_note(project, &project->left_out, place,
                      "%s is no wheel or source archive; " MAKE_A_WHEEL, url);
@@ -141,8 +140,8 @@ int project_read_address(struct project *project, const char *folder, const char
         return 0;
     }
     if (file_size(path) < 0 || !requirement_is_archive(path))
-        return error_set(err, "%s: '%s' %s", place, path,
-                         file_exists(path) ? "is no wheel or source archive" : "does not exist");
+        return error_at(err, place, "'%s' %s", path,
+                        file_exists(path) ? "is no wheel or source archive" : "does not exist");
     /* Only its folder is resolved: a link's own name may be the one that says the version. */
     const char *parent = path_parent(arena, path);
     if (file_absolute(arena, *parent ? parent : ".", &parent, err) < 0)

@@ -1,4 +1,5 @@
-/* What a user asks for, from requirements.txt, environment.yml or the command line. */
+/* A project is what a user asks for, in requirements.txt, environment.yml or on the command
+ * line. */
 #pragma once
 
 #include "packaging/requirement.h"
@@ -9,24 +10,24 @@ enum dependency_kind {
     DEPENDENCY_CONDA,
     DEPENDENCY_CONSTRAINT,
     DEPENDENCY_FILE,
-    DEPENDENCY_FROM_SOURCE, /* --no-binary */
+    DEPENDENCY_FROM_SOURCE, /* --no-binary names this package. */
 };
 
 struct dependency {
     enum dependency_kind kind;
-    const char *place; /* for messages: "requirements.txt:3" */
-    /* conda's are in pip's syntax too, but keep their own name. */
+    const char *place; /* Messages start with this, such as "requirements.txt:3". */
+    /* A conda package's limits are in pip's syntax too, but it keeps its conda name. */
     struct requirement requirement;
-    const char *conda_spec;  /* WISH_CONDA: the same in conda's syntax */
-    struct recipe_file file; /* WISH_FILE: its path is absolute */
+    const char *conda_spec;  /* A conda package also has its limits in conda's syntax. */
+    struct recipe_file file; /* A DEPENDENCY_FILE has this, with an absolute path. */
 };
 DEFINE_LIST(dependencies, struct dependency *);
 
 struct project {
     struct arena *arena;
     struct dependencies dependencies;
-    struct texts left_out; /* of strings: what will not be in the recipe, where, and why */
-    struct texts changed;  /* of strings: what will, in another form */
+    struct texts left_out; /* These notes say what will not be in the recipe, and why. */
+    struct texts changed;  /* These say what will be there in another form. */
 };
 
 struct dependency *project_add(struct project *project, enum dependency_kind kind,
@@ -34,17 +35,16 @@ struct dependency *project_add(struct project *project, enum dependency_kind kin
 /* Adds "PLACE: TEXT" to `left_out` or `changed`, without any password. */
 void project_note(struct project *project, struct texts *notes, const char *place,
                   const char *format, ...) PRINTF(4);
-/* A typed file's text in UTF-8, whatever byte order mark it had. */
+/* Reads a typed file as UTF-8, whatever byte order mark it has. */
 int project_read_text(struct arena *arena, const char *path, char **text, struct error *err);
 
-/* requirements.c. Relative paths in `line` start from `folder`. */
+/* Relative paths in `line` start from `folder`. */
 int project_read_requirements(struct project *project, const char *path, struct error *err);
 int project_read_pip_line(struct project *project, const char *folder, const char *place,
                           const char *line, struct error *err);
-/* addresses.c: a path or a URL. `named` is what stood before "@", or NULL. */
+/* Reads a path or a URL. `named` is what stood before "@", or NULL. */
 int project_read_address(struct project *project, const char *folder, const char *place,
                          const char *address, const struct requirement *named, struct error *err);
-/* environment.c */
 int project_read_environment(struct project *project, const char *path, struct error *err);
 int project_read_conda_spec(struct project *project, const char *place, const char *spec,
                             struct error *err);

@@ -1,4 +1,4 @@
-/* The kinds of file that describe a project. A new kind is one reader and one row here. */
+/* Each kind of file that describes a project has one reader and one row here. */
 #include "base/path.h"
 #include "inputs/project.h"
 

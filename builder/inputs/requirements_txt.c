@@ -1,4 +1,4 @@
-/* requirements.txt, as pip reads it, and the lists that `conda list --export` writes. */
+/* This reads requirements.txt as pip does, and the lists that `conda list --export` writes. */
 #include <ctype.h>
 #include <string.h>
 
@@ -16,9 +16,9 @@ enum {
 
 struct reading {
     struct project *project;
-    struct texts *files;       /* those that were read, so that a circle ends */
-    const char *folder;        /* of the file */
-    enum dependency_kind kind; /* WISH_PIP or WISH_CONSTRAINT */
+    struct texts *files;       /* These were read already, so that a circle of includes ends. */
+    const char *folder;        /* The present file lies here. */
+    enum dependency_kind kind; /* Its lines are requirements or constraints. */
 };
 
 static int read_file(struct reading reading, const char *path, struct error *err);
@@ -28,13 +28,13 @@ static int include_file(struct reading reading, const char *place, const char *n
 {
     struct arena *arena = reading.project->arena;
     if (strstr(name, "://"))
-        return error_set(err, "%s: only local files can be included; download %s first", place,
-                         url_redact(arena, name));
+        return error_at(err, place, "only local files can be included; download %s first",
+                        url_redact(arena, name));
     const char *path = *name == '/' || !*reading.folder
                            ? name
                            : arena_format(arena, "%s/%s", reading.folder, name);
     if (!file_exists(path))
-        return error_set(err, "%s: the included file '%s' does not exist", place, path);
+        return error_at(err, place, "the included file '%s' does not exist", path);
     return read_file(reading, path, err);
 }
 
@@ -59,7 +59,7 @@ static int take_from_source(struct reading reading, const char *place, const cha
                 project, DEPENDENCY_FROM_SOURCE, place,
                 (struct requirement){ pypi_project(project->arena, name), "", .specifier = "" });
         else
-            return error_set(err, "%s: --no-binary needs names of packages, not '%s'", place, name);
+            return error_at(err, place, "--no-binary needs names of packages, not '%s'", name);
     }
     return 0;
 }
@@ -119,14 +119,14 @@ static int read_option(struct reading reading, const char *place, const char *li
         if (option->reason)
             project_note(project, &project->left_out, place, "%s: %s", line, option->reason);
         if (option->read && !*value)
-            return error_set(err, "%s: %s needs a value", place, name);
+            return error_at(err, place, "%s needs a value", name);
         return option->read ? option->read(reading, place, value, err) : 0;
     }
     if (text_equal(name, "- "))
-        return error_set(
-            err, "%s: a requirement has no dash before it; for an environment.yml, use -f", place);
-    return error_set(err, "%s: unknown option '%s'%s", place, name,
-                     text_suggest(project->arena, name, &names));
+        return error_at(err, place,
+                        "a requirement has no dash before it; for an environment.yml, use -f");
+    return error_at(err, place, "unknown option '%s'%s", name,
+                    text_suggest(project->arena, name, &names));
 }
 
 /* The lock pins every file by itself, so --hash adds nothing. */
@@ -143,7 +143,7 @@ static void cut_options(struct project *project, const char *place, char *line)
     }
 }
 
-/* "numpy=1.19.2=py37h54aff64_0" */
+/* Such a line looks like "numpy=1.19.2=py37h54aff64_0". */
 static bool is_conda_export(const char *line)
 {
     return text_matches(line, "*[!=]=[!=]*=[!=]*") && text_is_word(line, "._-+=");
@@ -170,8 +170,12 @@ static int read_line(struct reading reading, const char *place, const char *type
     line = text_trim(line);
     if (!*line)
         return 0;
-    if (!text_is_printable(line))
-        return error_set(err, "%s: the line holds a control character or is not UTF-8", place);
+    if (!text_is_printable(line)) {
+        error_at(err, place, "the line holds a control character or is not UTF-8");
+        for (const char *at = typed; *at && !err->column; at++)
+            err->column = (unsigned char)*at < ' ' && *at != '\t' ? (size_t)(at - typed) + 1 : 0;
+        return -1;
+    }
     if (*line == '-')
         return read_option(reading, place, line, err);
     if (is_conda_export(line))
@@ -182,17 +186,20 @@ static int read_line(struct reading reading, const char *place, const char *type
         return project_read_address(project, reading.folder, place, line, NULL, err);
 
     struct requirement requirement;
-    if (requirement_parse(project->arena, line, &requirement, err) < 0)
-        return error_wrap(err, "%s: cannot read '%s'", place, url_redact(project->arena, line));
+    if (requirement_parse(project->arena, line, &requirement, err) < 0) {
+        error_wrap(err, "cannot read '%s'", url_redact(project->arena, line));
+        err->column = strspn(typed, " \t") + requirement_name_length(line) + 1;
+        return error_locate(err, place);
+    }
     if (marker_is_foreign(requirement.marker))
         return 0;
     if (requirement.url)
         return project_read_address(project, reading.folder, place, requirement.url, &requirement,
                                     err);
     if (!recipe_is_requirement(requirement_print(project->arena, &requirement)))
-        return error_set(
-            err, "%s: cannot read the marker in '%s'; a comment needs a space before its '#'",
-            place, line);
+        return error_at(err, place,
+                        "cannot read the marker in '%s'; a comment needs a space before its '#'",
+                        line);
     project_add(project, reading.kind, place, requirement);
     return 0;
 }
@@ -215,21 +222,13 @@ static char *take_line(char **rest, int *line_count)
     return line;
 }
 
-/* Points at a control character, else just past a requirement's name, else at the line's start. */
+/* Adds the column to an error in this line. An error in an included file has its own already. */
 static int add_column(const char *place, const char *line, struct error *err)
 {
-    const char *rest = text_after(err->message, place), *at = line + strspn(line, " \t");
-    if (!rest || !text_after(rest, ": "))
+    if (err->place != place)
         return -1;
-    while (text_after(rest, ": cannot read '") && (text_is_word((char[]){ *at, '\0' }, "._-")))
-        at++;
-    for (const char *each = line; *each; each++) {
-        if ((unsigned char)*each < ' ' && *each != '\t') {
-            at = each;
-            break;
-        }
-    }
-    return error_set(err, "%s:%td%s", place, at - line + 1, rest);
+    size_t column = err->column ? err->column : strspn(line, " \t") + 1;
+    return error_set(err, "%s:%zu%s", place, column, err->message + strlen(place));
 }
 
 static int read_file(struct reading reading, const char *path, struct error *err)

@@ -37,11 +37,16 @@ static int check_specifier(struct arena *arena, const char *typed, struct error 
     return 0;
 }
 
+size_t requirement_name_length(const char *text)
+{
+    return strspn(text, LETTERS "._-");
+}
+
 int requirement_parse(struct arena *arena, const char *text, struct requirement *out,
                       struct error *err)
 {
     char *rest = text_trimmed_copy(arena, text);
-    size_t length = strspn(rest, LETTERS "._-");
+    size_t length = requirement_name_length(rest);
     if (!isalnum((unsigned char)*rest) || !isalnum((unsigned char)rest[length - 1]))
         return error_set(err, "it does not start with a package's name");
     *out = (struct requirement){ pypi_project(arena, arena_slice(arena, rest, length)), "",

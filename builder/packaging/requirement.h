@@ -12,6 +12,7 @@ struct requirement {
     const char *marker;    /* It may be NULL. */
 };
 
+size_t requirement_name_length(const char *text);
 /* The error says what is wrong, but not where. */
 int requirement_parse(struct arena *arena, const char *text, struct requirement *out,
                       struct error *err);

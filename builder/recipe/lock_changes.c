@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* conda's tzdata and PyPI's are two things. */
+/* The origin counts too, because conda's tzdata and PyPI's are different packages. */
 static const struct locked_package *find_counterpart(const struct lock *lock,
                                                      const struct locked_package *package)
 {
@@ -22,13 +22,6 @@ static int compare_changes(const void *left, const void *right)
     return order ? order : (int)(a->kind - b->kind);
 }
 
-static void add_change(struct arena *arena, struct lock_changes *changes, struct lock_change change)
-{
-    struct lock_change *copy = arena_alloc(arena, sizeof(*copy));
-    *copy = change;
-    LIST_ADD(arena, changes, copy);
-}
-
 struct lock_changes lock_changes(struct arena *arena, const struct lock *old,
                                  const struct lock *new)
 {
@@ -37,11 +30,12 @@ struct lock_changes lock_changes(struct arena *arena, const struct lock *old,
         const struct locked_package *counterpart = find_counterpart(old, package);
         if (!counterpart || !text_equal(counterpart->sha256, package->sha256) ||
             !text_equal(counterpart->file, package->file))
-            add_change(arena, &changes, (struct lock_change){ counterpart, package, package });
+            LIST_ADD(arena, &changes,
+                     ARENA_NEW(arena, struct lock_change, counterpart, package, package));
     }
     LIST_EACH (package, &old->packages) {
         if (!find_counterpart(new, package))
-            add_change(arena, &changes, (struct lock_change){ package, NULL, package });
+            LIST_ADD(arena, &changes, ARENA_NEW(arena, struct lock_change, package, NULL, package));
     }
     list_sort(&changes.untyped, compare_changes);
     return changes;

@@ -5,7 +5,7 @@
 #include "common/cuda_releases.h"
 #include "recipe/recipe_keys.h"
 
-/* The table's stacks that are no built-in recipe. */
+/* These are the stacks of stacks.json that are not built-in recipes. */
 static const struct catalogue_entry measured_stacks[] = {
 #include "recipe/measured_stacks.def"
     { 0 },
@@ -54,23 +54,21 @@ const struct catalogue_entry *node_fit_needs(struct arena *arena, const char *ke
                 return entry;
         }
     }
-    struct catalogue_entry *entry =
-        ARENA_NEW(arena, struct catalogue_entry, .glibc = recipe->glibc,
-                  .stack = { .cuda = recipe->cuda, .driver = recipe_driver(recipe) });
-    return entry;
+    return ARENA_NEW(arena, struct catalogue_entry, .glibc = recipe->glibc,
+                     .stack = { .cuda = recipe->cuda, .driver = recipe_driver(recipe) });
 }
 
 const struct catalogue_entry *node_fit_needs_unsolved(struct arena *arena, const char *key,
                                                       const struct recipe *recipe)
 {
-    struct catalogue_entry *needs = arena_alloc(arena, sizeof(*needs));
-    *needs = *node_fit_needs(arena, key, recipe);
+    struct catalogue_entry *needs =
+        arena_duplicate(arena, node_fit_needs(arena, key, recipe), sizeof(*needs));
     if (version_compare(recipe->glibc, needs->glibc) > 0)
         needs->glibc = recipe->glibc;
     return needs;
 }
 
-/* Why the driver and the GPU cannot go together, or NULL. */
+/* Returns why the driver and the GPU cannot go together, or NULL. */
 static const char *find_mismatch(struct arena *arena, const struct gpu_node *node)
 {
     if (!node->driver || !node->capability)
@@ -128,7 +126,7 @@ struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
 
 const char *node_fit_describe_gpus(struct arena *arena, const struct catalogue_entry *needs)
 {
-    /* Those of desktop and server GPUs. */
+    /* Embedded GPUs are left out. */
     static const int capabilities[] = { 20, 30, 35, 37, 50, 52,  60,  61, 70,
                                         75, 80, 86, 89, 90, 100, 103, 120 };
     int first = 0, last = 0, last_native = 0;

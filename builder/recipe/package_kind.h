@@ -1,4 +1,4 @@
-/* The kinds of package that a lock can hold. */
+/* A package's origin decides how it is fetched, and its content how it is installed. */
 #pragma once
 
 enum package_origin {
@@ -17,9 +17,8 @@ enum package_content {
 };
 
 struct package_kind {
-    const char *name; /* Locks store this. */
-    const char
-        *own_key; /* Only this kind has this key in a lock, and must have it. It may be NULL. */
+    const char *name;    /* Locks store this. */
+    const char *own_key; /* Only this kind has this key in a lock. It may be NULL. */
     enum package_origin origin;
     enum package_content content;
 };
@@ -36,5 +35,4 @@ enum {
 
 extern const struct package_kind package_kinds[KIND_COUNT];
 
-/* Returns NULL if no kind has that name. */
 const struct package_kind *package_kind_named(const char *name);

@@ -43,7 +43,7 @@ static void merge_texts(struct arena *arena, struct texts *list, const struct js
     }
 }
 
-/* Every inherited requirement on a project gives way. One file may constrain a project twice. */
+/* A requirement replaces all inherited ones on that project, but one file may have several. */
 static void merge_requirements(struct arena *arena, struct texts *list, const struct json *texts)
 {
     struct texts projects = { 0 }, merged = { 0 };
@@ -63,7 +63,7 @@ static int compare_pairs(const void *left, const void *right)
     return strcmp(((const struct pair *)left)->key, ((const struct pair *)right)->key);
 }
 
-/* Sorted, because tools that rewrite JSON do not keep the order of keys. */
+/* The pairs are sorted, because tools that rewrite JSON do not keep the order of keys. */
 static void merge_pairs(struct arena *arena, struct pairs *list, const struct json *object)
 {
     JSON_EACH (member, object) {
@@ -134,15 +134,14 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     return merge_files(arena, label, &recipe->files, json_get(document, "files"), err);
 }
 
-/* A bare name is a built-in recipe if there is one, else NAME.json. `*path` is NULL for the first.
- */
+/* A bare name is a built-in recipe if there is one, and then `*path` is NULL. Otherwise it is
+ * NAME.json. */
 static int read_document(struct arena *arena, const char *folder, const char *argument,
                          int revision, const char **path, struct json **document, struct error *err)
 {
     struct texts names = recipe_builtin_names(arena);
     *path = NULL;
-    /* `base` is no stack, and is not listed. People call recipes of their own that, and those win.
-     */
+    /* People call their own recipes "base", so such a file wins over our unlisted one. */
     bool is_base = text_equal(argument, "base") &&
                    file_size(seen_from(arena, folder, "base.json")) < 0 &&
                    file_size(seen_from(arena, folder, "base")) < 0;

@@ -1,4 +1,3 @@
-/* A merged recipe as a document, and its digest. */
 #include <string.h>
 
 #include "base/hash.h"

@@ -24,7 +24,7 @@ bool recipe_is_release(const char *text)
     return major > 0 && major < 3 && minor > 0 && minor < 3 && !text[major + 1 + minor];
 }
 
-/* Must not become an option of a solver, an address or another channel. */
+/* A solver must not take a requirement for an option, an address or another channel. */
 bool recipe_is_requirement(const char *text)
 {
     text += strspn(text, " ");
@@ -32,7 +32,7 @@ bool recipe_is_requirement(const char *text)
            !strstr(text, "::");
 }
 
-/* Locks and bundles are shared, and both hold the address. */
+/* A login is refused, because locks and bundles hold the address and are shared. */
 bool recipe_is_public_url(const char *text)
 {
     auto_arena struct arena *arena = arena_new();

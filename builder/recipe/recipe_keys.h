@@ -1,4 +1,3 @@
-/* The keys of a recipe and the values they accept. */
 #pragma once
 
 #include "formats/schema.h"

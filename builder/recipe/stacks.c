@@ -7,7 +7,7 @@
 
 #define ANY_MINOR ".999"
 
-/* "3.7-3.10", or one release. */
+/* Reads "3.7-3.10", or a single release. */
 static struct version_range read_range(struct arena *arena, const char *text)
 {
     const char *dash = strchr(text, '-');
@@ -21,7 +21,7 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     struct json *document = json_new(arena);
     const struct json *written = json_get(row, "recipe");
     json_add_count(document, "format", RECIPE_FORMAT);
-    /* A built-in recipe's name, or the keys of a recipe. */
+    /* The row holds either a built-in recipe's name or the keys of a recipe. */
     json_add_text(document, "extends", json_text(written));
     JSON_EACH (member, written)
         json_add_copy(document, json_key(member), member);
@@ -36,7 +36,7 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     stack->python = read_range(arena, json_get_text(row, "python"));
     stack->cuda = read_range(arena, json_get_text(row, "cuda"));
     stack->avoid = json_get(row, "avoid");
-    /* Parsed again, because a number that was added is only text to cJSON. */
+    /* The document is parsed again, because a number that was added is only text to cJSON. */
     const char *text = json_print(arena, document);
     if (json_parse(arena, stack->key, (struct bytes){ text, strlen(text) }, &document, err) < 0)
         return -1;

@@ -1,4 +1,5 @@
-/* Which Python, CUDA and cuDNN go with each release of a framework: recipes/table/stacks.json. */
+/* A stack is a release of a framework with the Python, CUDA and cuDNN that go with it. They are
+ * listed in recipes/table/stacks.json. */
 #pragma once
 
 #include "recipe/recipe.h"
@@ -10,21 +11,21 @@ struct version_range {
 
 struct stack {
     const struct framework *framework;
-    const char *version; /* its first two numbers */
-    const char *key;     /* its name in common/catalogue.h */
+    const char *version; /* It has two numbers, such as "2.12". */
+    const char *key;     /* Its measurements stand under this name. */
     struct version_range python, cuda, cudnn;
-    const struct json *avoid;    /* patch releases that cannot be installed, with the reasons */
-    const struct json *document; /* its recipe, as that is written */
-    struct recipe *recipe;       /* and merged */
+    const struct json *avoid;    /* These patch releases cannot be installed. Each has a reason. */
+    const struct json *document; /* This is its recipe as written, */
+    struct recipe *recipe;       /* and this is merged with what that extends. */
 };
 DEFINE_LIST(stacks, struct stack *);
 
-/* Of struct stack: each framework's, oldest first. */
+/* Loads each framework's stacks, oldest first. */
 int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err);
-/* The stack for any release of a framework, or NULL. */
+/* Returns the stack for any patch release of a framework, or NULL. */
 const struct stack *stacks_find(const struct stacks *stacks, const char *framework,
                                 const char *version);
-/* "7.0", "11.1 to 11.8" or "7.6 or a later 7.x". */
+/* Returns text such as "7.0", "11.1 to 11.8" or "7.6 or a later 7.x". */
 const char *version_range_text(struct arena *arena, struct version_range range);
-/* By the first two numbers. */
+/* Only the first two numbers count. */
 bool version_range_holds(struct version_range range, const char *version);

@@ -119,7 +119,7 @@ int stage_open_entry(struct stage *stage, const struct stage_entry *entry, int f
                   : fd;
 }
 
-/* Hashes in the same pass, unless the file is a library, whose run path may yet be edited. */
+/* Hashes the file as it writes, unless it is an ELF file, whose run path may yet be edited. */
 static int write_chunks(struct stage_entry *entry, struct stream content, int fd, struct error *err)
 {
     auto_free char *chunk = memory_check(malloc(STREAM_CHUNK_BYTES));
@@ -128,8 +128,8 @@ static int write_chunks(struct stage_entry *entry, struct stream content, int fd
     entry->digest = (struct digest){ 0 };
     for (ssize_t got = STREAM_CHUNK_BYTES; got == STREAM_CHUNK_BYTES;
          entry->size_bytes += (size_t)got) {
-        if ((got = stream_fill(content, chunk, STREAM_CHUNK_BYTES, err)) < 0 ||
-            fd_write_all(fd, chunk, (size_t)got, err) < 0)
+        got = stream_fill(content, chunk, STREAM_CHUNK_BYTES, err);
+        if (got < 0 || fd_write_all(fd, chunk, (size_t)got, err) < 0)
             return -1;
         if (entry->size_bytes == 0)
             entry->is_not_elf = got < 4 || memcmp(chunk, "\177ELF", 4) != 0;
@@ -161,8 +161,7 @@ int stage_begin_entry(struct stage *stage, struct stage_entry wanted, struct sta
     bool protected = wanted.owner->rank == 0 || text_after(wanted.path, "share/tfbundle/");
     if (!protected && text_matches_any(wanted.path, (const char *const *)stage->exclude.items))
         return 0;
-    *out = arena_alloc(stage->arena, sizeof(**out));
-    **out = wanted;
+    *out = arena_duplicate(stage->arena, &wanted, sizeof(wanted));
     (*out)->path = arena_copy(stage->arena, wanted.path);
     return stage_claim(stage, *out, err);
 }

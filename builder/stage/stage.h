@@ -1,6 +1,6 @@
-/* A folder under construction. This is the only module that writes into it: always from its
- * descriptor, one component at a time, following no link and overwriting nothing. Adding is safe
- * from several threads; everything else happens between such rounds, or on a thread's own files. */
+/* A stage is a folder under construction. Only this module writes into it, and it follows no link
+ * and overwrites nothing. Several threads may add files at once. Anything else must happen on one
+ * thread, or on a thread's own files. */
 #pragma once
 
 #include "base/hash.h"
@@ -10,22 +10,22 @@
 
 struct stage_owner {
     const char *name;
-    size_t rank;                 /* where packages share a file, the lowest rank owns it */
-    struct stage_entries *added; /* gets each new entry; or NULL */
+    size_t rank;                 /* Where packages share a file, the lowest rank owns it. */
+    struct stage_entries *added; /* Unless it is NULL, it collects the owner's new entries. */
 };
 
 struct stage_entry {
     const char *path;
-    const char *link; /* a symbolic link's target; NULL for a file */
+    const char *link; /* This is a symbolic link's target, or NULL for a file. */
     const struct stage_owner *owner;
     bool executable;
-    bool is_not_elf;      /* known, so there is nothing to scan */
-    struct elf_file *elf; /* set by libraries_scan() */
-    uint64_t size_bytes;  /* these two are sure after stage_hash() or stage_seal() */
+    bool is_not_elf;      /* Its first bytes have shown that there is nothing to scan. */
+    struct elf_file *elf; /* libraries_scan() sets it. */
+    uint64_t size_bytes;  /* It and `digest` are certain after stage_hash() or stage_seal(). */
     struct digest digest;
 
-    const char *disk_path; /* private: differs from `path` while another package holds that */
-    bool is_shared;        /* private: its inode has another name */
+    const char *disk_path; /* It differs from `path` while another package holds that. */
+    bool is_shared;        /* Its inode has another name, so an edit must copy it first. */
 };
 DEFINE_LIST(stage_entries, struct stage_entry *);
 
@@ -36,7 +36,7 @@ struct stage;
 int stage_create(struct arena *arena, const char *root, const struct texts *exclude,
                  struct stage **out, struct error *err);
 
-/* For an empty stage that others will use: its files will be read-only, and all will belong to
+/* Prepares an empty stage for others to use. Its files will be read-only, and will belong to
  * `group` unless that is -1. */
 int stage_make_shared(struct stage *stage, gid_t group, struct error *err);
 
@@ -51,7 +51,7 @@ int stage_add_link(struct stage *stage, const struct stage_owner *owner, const c
 
 struct stage_source {
     const char *path;
-    bool link; /* share its inode if it is read-only and the file system allows; else copy it */
+    bool link; /* A read-only file is then hard-linked where possible, and not copied. */
 };
 int stage_add_file(struct stage *stage, const struct stage_owner *owner, const char *path,
                    bool executable, struct stage_source source, struct stage_entry **out,
@@ -72,16 +72,16 @@ int stage_make_executable(struct stage *stage, struct stage_entry *entry, struct
 int stage_remove(struct stage *stage, const struct stage_entry *entry, struct error *err);
 
 struct stage_entry *stage_find(const struct stage *stage, const char *path);
-/* Follows links as the kernel would. Returns the path without links of a file or folder; NULL if
- * there is none, with `*escapes` set if a link left the stage. `escapes` may be NULL. */
+/* Follows links as the kernel would, and returns a path without any. Returns NULL if nothing is
+ * there, and then sets `*escapes` if a link left the stage. `escapes` may be NULL. */
 const char *stage_resolve(const struct stage *stage, struct arena *arena, const char *path,
                           bool *escapes);
-/* The file that `path` leads to, or NULL. */
+/* Returns the file that `path` leads to, or NULL. */
 struct stage_entry *stage_follow(const struct stage *stage, const char *path);
-/* Every file and link, sorted by path. */
+/* Lists every file and link, sorted by path. */
 struct stage_entries stage_entries(const struct stage *stage, struct arena *arena);
 
-/* 1 if both are equal files or equal links, 0 if not, or -1. */
+/* Returns 1 if both are equal files or equal links, 0 if not, or -1. */
 int stage_compare(struct stage *stage, const struct stage_entry *first,
                   const struct stage_entry *second, struct error *err);
 /* Fails, naming both owners, if two packages put different things at one path. */
@@ -92,5 +92,5 @@ bool stage_lacks_hash(const struct stage_entry *entry);
 int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err);
 int stage_hash_all(struct stage *stage, struct spare_threads *spare,
                    const struct stage_entries *entries, struct error *err);
-/* Settles, then hashes every file that is new or was changed. */
+/* Calls stage_settle(), and then hashes every file that is new or was changed. */
 int stage_seal(struct stage *stage, size_t jobs, struct error *err);

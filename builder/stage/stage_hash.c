@@ -1,4 +1,3 @@
-/* What the files of a stage hash to. */
 #include "parallel/hash_batch.h"
 #include "stage/stage_private.h"
 

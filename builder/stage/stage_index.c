@@ -1,4 +1,4 @@
-/* Who owns which path of a stage, and where its links lead. */
+/* This records who owns each path of a stage, and where its links lead. */
 #include <string.h>
 
 #include "base/path.h"
@@ -73,8 +73,9 @@ const char *stage_resolve(const struct stage *stage, struct arena *arena, const 
             return NULL;
         }
         if (entry && entry->link) {
-            if (++links > LINK_LIMIT)
+            if (links == LINK_LIMIT)
                 return NULL;
+            links++;
             rest = arena_format(arena, "%s%s%s", entry->link, rest ? "/" : "", rest ? rest : "");
             continue;
         }
@@ -114,14 +115,14 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
 {
     if (first->link || second->link)
         return text_equal(first->link, second->link);
-    /* Copies, because the files may still be edited before they are sealed. */
+    /* Copies are hashed, because the files may still be edited before they are sealed. */
     struct stage_entry a = *first, b = *second;
     if (stage_hash(stage, &a, err) < 0 || stage_hash(stage, &b, err) < 0)
         return -1;
     return text_equal(a.digest.hex, b.digest.hex);
 }
 
-/* Which of the two came first depends on timing, so the outcome must not. */
+/* Which of the two came first depends on timing, so their ranks decide the owner. */
 static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
                             struct texts *conflicts, struct error *err)
 {

@@ -1,5 +1,4 @@
-/* Shared by stage.c and stage_share.c, which write, and stage_tree.c, which keeps the tree
- * consistent. */
+/* Only the files of this folder include this header. */
 #pragma once
 
 #include <pthread.h>
@@ -15,17 +14,16 @@ struct stage {
     int root_fd;
     struct texts exclude;
     bool read_only;
-    gid_t group; /* or -1 */
+    gid_t group; /* -1 leaves the group alone. */
     pthread_mutex_t mutex;
-    struct stage_entries entries; /* including those removed since */
-    struct stage_entries
-        duplicates;     /* second claims on a path, written aside until they are compared */
-    struct map files;   /* path to entry */
-    struct map folders; /* path to the first entry below it */
+    struct stage_entries entries;    /* Removed entries stay in this list. */
+    struct stage_entries duplicates; /* A second file for a path waits here to be compared. */
+    struct map files;                /* It maps a path to its entry. */
+    struct map folders;              /* It maps a folder to the first entry below it. */
     struct open_folder {
         char *path;
         int fd;
-    } open_folders[STAGE_OPEN_FOLDERS]; /* by hash of the path, to spare walking it again */
+    } open_folders[STAGE_OPEN_FOLDERS]; /* This cache saves walking a path again. */
 };
 
 /* Registers the entry and chooses its `disk_path`. */

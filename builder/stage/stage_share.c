@@ -1,4 +1,4 @@
-/* Files that a stage copies from elsewhere, or shares with it through hard links. */
+/* A stage can copy a file from elsewhere, or share it through a hard link. */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,7 +47,9 @@ int stage_add_file(struct stage *stage, const struct stage_owner *owner, const c
                           (struct stage_entry){ path, NULL, owner, .executable = executable }, out,
                           err) < 0)
         return -1;
-    if (!*out || ((*out)->is_shared = source.link && try_link(stage, *out, source.path)))
+    if (*out && source.link)
+        (*out)->is_shared = try_link(stage, *out, source.path);
+    if (!*out || (*out)->is_shared)
         return 0;
     auto_close int from = open(source.path, O_RDONLY | O_CLOEXEC);
     return from < 0 ? error_errno(err, "cannot read '%s'", source.path)

@@ -11,7 +11,8 @@
 #include "base/temporary.h"
 
 enum {
-    PATIENCE_SECONDS = 30, /* another host's prune may have been killed */
+    /* The wait must end, because another host's prune may have been killed. */
+    PATIENCE_SECONDS = 30,
     LEASE_LIMIT_BYTES = 16 << 20
 };
 
@@ -68,11 +69,10 @@ size_t lease_read(struct arena *arena, const char *store, struct map *names)
     struct texts leases = temporary_list(arena, store, "lease");
     size_t count = 0;
     LIST_EACH (lease, &leases) {
-        auto_buffer struct buffer text = { 0 };
-        auto_error struct error ended = { 0 };
-        if (temporary_is_stale(lease) || file_read(lease, LEASE_LIMIT_BYTES, &text, &ended) < 0)
+        if (temporary_is_stale(lease))
             continue;
-        struct texts lines = texts_split(arena, buffer_text(&text), "\n");
+        struct texts lines =
+            texts_split(arena, file_read_or_empty(arena, lease, LEASE_LIMIT_BYTES), "\n");
         LIST_EACH (line, &lines)
             map_put(arena, names, line, line);
         count++;

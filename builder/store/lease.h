@@ -1,16 +1,16 @@
-/* Keeps `cache prune` away from what a running command uses, without a lock. The command says what
- * it uses and then waits for any prune to end; a prune says that it runs and then reads what is
- * used. So at least one of the two sees the other. */
+/* A lease keeps `cache prune` away from what a running command uses, without a lock. The command
+ * records what it uses and then waits for any prune to end. A prune announces itself and then reads
+ * the records. So at least one of the two sees the other. */
 #pragma once
 
 #include "base/list.h"
 
-/* `names` are SHA-256 sums, or "solver". The lease ends with the arena. A store that cannot be
- * written in gets none. */
+/* `names` are SHA-256 sums, or "solver". The lease ends with the arena. A read-only store gets
+ * none. */
 int lease_take(struct arena *arena, const char *store, const struct texts *names,
                struct error *err);
 
-/* Gives a new folder, which announces the prune for as long as it keeps its name. */
+/* Creates a folder that announces the prune for as long as it exists. */
 int lease_begin_prune(struct arena *arena, const char *store, const char **folder,
                       struct error *err);
 /* Adds every name in use to `names`, and returns how many commands use any. */

@@ -20,47 +20,38 @@ struct item {
 };
 DEFINE_LIST(items, struct item *);
 
-static void add_item(struct arena *arena, struct items *items, struct item found)
-{
-    LIST_ADD(arena, items, memcpy(arena_alloc(arena, sizeof(found)), &found, sizeof(found)));
-}
-
 static struct items list_items(struct arena *arena, const char *store)
 {
     static const enum store_part by_hash[] = { PART_DOWNLOADS, PART_BYTECODE, PART_UNPACKED };
     struct items items = { 0 };
     for (size_t i = 0; i < COUNT_OF(by_hash); i++) {
-        auto_error struct error absent = { 0 };
         const char *folder = arena_format(arena, "%s/%s", store, store_part_names[by_hash[i]]);
-        struct texts names = { 0 };
-        folder_list(arena, folder, &names, &absent);
+        struct texts names = folder_list_or_empty(arena, folder);
         LIST_EACH (name, &names) {
             const char *sha256 = arena_slice(arena, name, 64);
             bool is_partial = strstr(name, ".part");
             if (hash_is_hex(sha256) && (is_partial || !name[64] || by_hash[i] == PART_UNPACKED))
-                add_item(arena, &items,
-                         (struct item){ is_partial ? PART_PARTIAL : by_hash[i],
-                                        arena_format(arena, "%s/%s", folder, name), sha256 });
+                LIST_ADD(arena, &items,
+                         ARENA_NEW(arena, struct item, is_partial ? PART_PARTIAL : by_hash[i],
+                                   arena_format(arena, "%s/%s", folder, name), sha256));
         }
     }
     const char *solver = arena_format(arena, "%s/solver", store);
     if (file_is_folder(solver))
-        add_item(arena, &items, (struct item){ PART_SOLVER, solver, "solver" });
+        LIST_ADD(arena, &items, ARENA_NEW(arena, struct item, PART_SOLVER, solver, "solver"));
     return items;
 }
 
 static uint64_t size_below(const char *path)
 {
     auto_arena struct arena *arena = arena_new();
-    auto_error struct error gone = { 0 };
     struct stat status;
-    struct texts names = { 0 };
     if (lstat(path, &status) < 0)
         return 0;
     if (!S_ISDIR(status.st_mode))
         return (uint64_t)status.st_size;
     uint64_t size = 0;
-    folder_list(arena, path, &names, &gone);
+    struct texts names = folder_list_or_empty(arena, path);
     LIST_EACH (name, &names)
         size += size_below(arena_format(arena, "%s/%s", path, name));
     return size;
@@ -81,7 +72,7 @@ void store_measure(struct arena *arena, const char *store, struct store_usage *f
     count(found, &items);
 }
 
-/* Every use sets the time; see store_note_use(). */
+/* store_note_use() sets the modification time at every use. */
 static bool is_older(const char *path, long age_days)
 {
     struct stat status;

@@ -1,5 +1,5 @@
-/* What a store holds, and pruning it. Only names that tfbundle gives are touched, because --cache
- * may be a folder that holds other things too. */
+/* Pruning goes by the names that tfbundle gives, because --cache may hold other things too. A
+ * folder called "solver" is always taken for ours. */
 #pragma once
 
 #include "base/memory.h"
@@ -19,7 +19,7 @@ struct store_usage {
     struct {
         uint64_t count, size_bytes;
     } parts[PART_COUNT];
-    size_t running, spared; /* commands that use the store; and items that a prune left to them */
+    size_t running, spared; /* These count commands that use the store, and items left to them. */
 };
 
 void store_measure(struct arena *arena, const char *store, struct store_usage *found);

@@ -42,10 +42,8 @@ const char *store_claim_partial(struct arena *arena, const char *path)
     const char *folder = path_parent(arena, path);
     const char *released = arena_format(arena, "%s.part", path_base(path));
     const char *mine = arena_format(arena, "%s.part%s", path, temporary_tag(arena));
-    auto_error struct error ignored = { 0 };
     auto_arena struct arena *scratch = arena_new();
-    struct texts names = { 0 };
-    folder_list(scratch, folder, &names, &ignored);
+    struct texts names = folder_list_or_empty(scratch, folder);
     LIST_EACH (name, &names) {
         const char *tag = text_after(name, released);
         /* Of two builds that try this rename, one fails and starts from nothing. */
