@@ -1,5 +1,4 @@
-/* Bytecode, compiled by the bundle's Python; payload/python/compile_bytecode.py is the other half.
- */
+/* The bundle's own Python compiles its bytecode, with payload/python/compile_bytecode.py. */
 #include <string.h>
 
 #include "assemble/steps.h"
@@ -23,8 +22,8 @@ struct batch {
 };
 DEFINE_LIST(batches, struct batch *);
 
-/* These two run before the hook can judge bytecode or forbid writing it. Without their sources
- * Python has nothing to compare and nothing to write. */
+/* These two run before the hook can judge bytecode or forbid writing it. So their bytecode replaces
+ * their sources, which leaves Python nothing to compare or write. */
 static bool replaces_source(const struct assembly *assembly, const char *path)
 {
     const char *name = text_after(path, assembly->stdlib);
@@ -42,7 +41,7 @@ static const char *bytecode_path(struct arena *arena, const struct assembly *ass
                         strchr(assembly->python, '.') + 1);
 }
 
-/* Where the store keeps a batch's result: under everything that decides it. */
+/* The store keeps a batch's result under a hash of everything that decides it. */
 static int find_kept_path(struct arena *arena, const struct assembly *assembly,
                           const struct stage_entries *sources, const char **path, struct error *err)
 {
@@ -112,7 +111,7 @@ static int compile_batch(void *context, void *item, struct error *err)
     return 0;
 }
 
-/* Package by package, so that another recipe with the same package has the same batches. */
+/* Sorting by package first gives another recipe with the same package the same batches. */
 static int compare_sources(const void *left, const void *right)
 {
     const struct stage_entry *a = left, *b = right;
@@ -163,7 +162,8 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
         if (replaces_source(assembly, entry->path))
             LIST_ADD(arena, &replaced, entry);
     }
-    /* Beforehand, because nothing may look into the stage while threads add to it. */
+    /* The paths are found first, because nothing may look into the stage while threads add to
+     * it. */
     LIST_EACH (planned, &batches) {
         if (find_kept_path(arena, assembly, &planned->sources, &planned->kept_path, err) < 0)
             return -1;

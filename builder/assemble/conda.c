@@ -1,4 +1,5 @@
-/* conda packages, .conda and .tar.bz2. Their programs go to libexec/, off PATH. */
+/* This installs .conda and .tar.bz2 packages. Their programs go to libexec/, which is not on
+ * PATH. */
 #include <string.h>
 
 #include "assemble/steps.h"
@@ -39,7 +40,8 @@ static const char *place(void *context, const char *name)
     if (rest || is_link_script(name) || text_equal(name, "lib64"))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(moves); i++) {
-        if (moves[i].value && (rest = text_after(name, moves[i].key)))
+        rest = text_after(name, moves[i].key);
+        if (moves[i].value && rest)
             return arena_format(assembly->arena, "%s/%s", moves[i].value, rest);
     }
     return name;
@@ -106,7 +108,7 @@ static int replace_placeholders(struct install *install, struct error *err)
     return 0;
 }
 
-/* Python scripts are what users type, as a wheel's are, and hide nothing of the host's. */
+/* Python scripts go on PATH, as a wheel's do: users type them, and they hide no host program. */
 static int expose_python_scripts(struct assembly *assembly, struct package *package,
                                  struct error *err)
 {

@@ -1,4 +1,4 @@
-/* --cuda-from: copies a site's own CUDA or cuDNN into the bundle. */
+/* This copies a site's own CUDA or cuDNN into the bundle, for --cuda-from. */
 #include <fcntl.h>
 
 #include "assemble/steps.h"
@@ -8,7 +8,8 @@
 struct copying {
     struct assembly *assembly;
     struct package *package;
-    struct map copied; /* real paths; lib64 is often a link to another of the folders below */
+    /* It holds real paths, because lib64 is often a link to another of the folders below. */
+    struct map copied;
 };
 
 static bool is_libdevice(const char *name)
@@ -21,7 +22,7 @@ static bool is_ptxas(const char *name)
     return text_equal(name, "ptxas");
 }
 
-/* Stubs stand in folders of their own, which are not listed. A NULL `to` is the licence folder. */
+/* No rule names the folders that hold stubs. A NULL `to` stands for the licence folder. */
 struct rule {
     const char *from;
     bool (*wanted)(const char *name);

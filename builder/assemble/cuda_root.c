@@ -1,4 +1,4 @@
-/* Makes the bundle's root a CUDA root, wherever the packages put their parts. */
+/* This makes the bundle's root a CUDA root, wherever the packages put their parts. */
 #include <string.h>
 
 #include "assemble/steps.h"
@@ -53,7 +53,7 @@ static int link_library(struct assembly *assembly, const char *name, const struc
     return 0;
 }
 
-/* Other wheels carry private copies under other sonames, which are theirs alone. */
+/* Only these folders count, because other wheels carry private copies under other sonames. */
 static bool is_shared_place(const char *path)
 {
     static const char *const folders[] = { "lib",

@@ -1,4 +1,4 @@
-/* Installs packages on every thread, each as soon as its file is there. */
+/* This installs packages on every thread, each as soon as its file is there. */
 #include "assemble/steps.h"
 #include "assemble/unpacked_cache.h"
 #include "base/interrupt.h"
@@ -14,7 +14,7 @@ struct round {
     struct assembly *assembly;
     struct ready_queue *queue;
     atomic_bool failed;
-    pthread_mutex_t mutex; /* guards the rest */
+    pthread_mutex_t mutex; /* It guards the fields below. */
     struct stage_entries unhashed;
     uint64_t largest_unhashed_bytes;
 };
@@ -32,7 +32,7 @@ static int unpack(struct assembly *assembly, struct package *package, struct err
     }
 }
 
-/* Libraries are edited now, while other packages are still coming. */
+/* This edits a package's libraries at once, while other packages are still downloading. */
 int install_package(struct assembly *assembly, struct package *package, struct error *err)
 {
     bool is_kept = unpacked_cache_has(assembly->unpacked, package->locked),
@@ -69,8 +69,8 @@ static int install_ready(struct round *round, size_t index, struct error *err)
     return 0;
 }
 
-/* Many files at once cost less to hash, so that waits while there is something to unpack: but not
- * so long that one large file is left to run alone at the end. */
+/* Hashing many files together is cheaper, so it waits while there is something to unpack. It does
+ * not wait so long that one large file is left to run alone at the end. */
 static int hash_if_due(struct round *round, struct error *err)
 {
     uint64_t ready_bytes = ready_queue_bytes(round->queue);

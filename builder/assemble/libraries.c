@@ -1,5 +1,5 @@
-/* Makes the bundle's libraries win. DT_RPATH outranks LD_LIBRARY_PATH and is inherited by whatever
- * an object loads; DT_RUNPATH does neither. */
+/* This makes the loader prefer the bundle's libraries. DT_RPATH outranks LD_LIBRARY_PATH and is
+ * inherited by whatever an object loads; DT_RUNPATH does neither. */
 #include <errno.h>
 #include <string.h>
 
@@ -79,7 +79,7 @@ int libraries_scan(struct assembly *assembly, struct error *err)
     return 0;
 }
 
-/* The first folder of a program's run path that exists, or NULL. */
+/* Returns the first folder of a program's run path that exists, or NULL. */
 static const char *find_searched_folder(const struct assembly *assembly,
                                         const struct stage_entry *program)
 {
@@ -90,9 +90,9 @@ static const char *find_searched_folder(const struct assembly *assembly,
         const char *rest = elf_after_origin(entry);
         const char *folder =
             path_fold(arena, path_parent(arena, program->path), rest + strspn(rest, "/"));
-        if (text_after(folder, assembly->site_packages) &&
-            (folder = stage_resolve(assembly->stage, arena, folder, NULL)))
-            return folder;
+        const char *resolved = stage_resolve(assembly->stage, arena, folder, NULL);
+        if (resolved && text_after(folder, assembly->site_packages))
+            return resolved;
     }
     return NULL;
 }

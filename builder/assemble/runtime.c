@@ -1,4 +1,4 @@
-/* What tfbundle itself puts into a bundle. */
+/* This adds tfbundle's own files to a bundle. */
 #include <string.h>
 
 #include "assemble/steps.h"
@@ -70,7 +70,7 @@ static bool has_later_ptxas(const struct assembly *assembly)
            assembly->recipe->cuda && version_compare(assembly->recipe->cuda, "11") < 0;
 }
 
-/* A second data directory for XLA, which the start-up hook chooses on those drivers. */
+/* The start-up hook gives XLA this second data directory on those older drivers. */
 static int add_root_without_ptxas(struct assembly *assembly, struct error *err)
 {
     const char *libdevice = "nvvm/libdevice/libdevice.10.bc",
@@ -93,7 +93,8 @@ static int add_driver_alias(struct assembly *assembly, struct error *err)
                        (struct payload){ "runtime/driver-alias.so", "lib/libcuda.so", true }, err);
 }
 
-/* TensorFlow 1.12 and earlier read another variable, and want libdevice's own folder. */
+/* TensorFlow 1.12 and earlier read another variable than XLA_FLAGS, and want libdevice's own
+ * folder. */
 static const char *describe_facts(struct assembly *assembly)
 {
     struct locked_framework found = lock_framework(assembly->lock);
@@ -143,7 +144,7 @@ static int add_hook(struct assembly *assembly, struct error *err)
                      err) < 0)
             return -1;
     }
-    /* PEP 668's marker, which uv and newer pips obey. */
+    /* uv and newer pips obey this marker of PEP 668. */
     if (add_text(
             assembly, arena_format(arena, "%s/EXTERNALLY-MANAGED", assembly->stdlib),
             "[externally-managed]\nError=This is a bundle, which does not change. For packages "
@@ -160,7 +161,7 @@ static int add_hook(struct assembly *assembly, struct error *err)
                     describe_facts(assembly), err);
 }
 
-/* A conda package's program, or that of a toolchain which was taken to libexec/TOOL/. */
+/* Finds a conda package's program, or that of a toolchain which was taken to libexec/TOOL/. */
 static const struct stage_entry *find_program(const struct assembly *assembly, const char *name)
 {
     auto_arena struct arena *arena = arena_new();

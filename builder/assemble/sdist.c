@@ -18,7 +18,7 @@ static const char *place(void *context, const char *name)
 }
 
 struct unpack {
-    struct assembly assembly; /* a copy, whose stage is the source folder */
+    struct assembly assembly; /* In this copy, the stage is the source folder. */
     struct package package;
 };
 
@@ -39,7 +39,7 @@ static struct process describe_run(const struct assembly *assembly, const char *
     struct process process = assembly_python(assembly);
     process.folder = source;
     process.limit_seconds = BUILD_SECONDS;
-    /* pip would start Python three times to do the same. */
+    /* setup.py is run directly, because pip would start Python three times to do the same. */
     if (file_exists(arena_format(assembly->arena, "%s/setup.py", source)) &&
         !file_exists(arena_format(assembly->arena, "%s/pyproject.toml", source)) &&
         has_wheel_command(assembly))
@@ -50,7 +50,7 @@ static struct process describe_run(const struct assembly *assembly, const char *
         texts_add_all(assembly->arena, &process.argv, "-m", "pip", "wheel", "--no-deps",
                       "--no-index", "--no-build-isolation", "--no-cache-dir",
                       "--disable-pip-version-check", "--wheel-dir", wheels, ".", NULL);
-    /* No library has a proxy of this scheme, so a setup.py that downloads fails at once. */
+    /* No library knows this proxy scheme, so a setup.py that downloads fails at once. */
     texts_add_all(assembly->arena, &process.environment, "PATH=/nonexistent", "CC=/nonexistent/cc",
                   "CXX=/nonexistent/c++", "LDSHARED=/nonexistent/cc", "PIP_CONFIG_FILE=/dev/null",
                   "PIP_NO_INDEX=1", "http_proxy=offline://", "https_proxy=offline://",

@@ -23,7 +23,7 @@ int smoke_run(const struct assembly *assembly, struct error *err)
         buffer_format(&typed, "%s\n", smoke);
         code = (struct bytes){ typed.data, typed.size };
     }
-    /* A file, because AutoGraph reads a function's source. */
+    /* The test runs from a file, because AutoGraph reads a function's source. */
     const char *script = arena_format(arena, "%s/smoke_test.py", assembly->scratch);
     if (file_replace(script, stream_of_bytes(&code), err) < 0)
         return -1;

@@ -1,4 +1,3 @@
-/* Runs the recipe's smoke test in the staged bundle, on the CPU. */
 #pragma once
 
 #include "assemble/assembly.h"

@@ -1,4 +1,4 @@
-/* The steps of laying out a bundle, and their order. */
+/* This file holds the order of the steps that lay out a bundle. */
 #include "assemble/steps.h"
 
 #include "assemble/unpacked_cache.h"

@@ -1,10 +1,10 @@
-/* The steps of assembly.c, one file each. */
+/* steps.c calls these in order. Most are defined in the file that their name starts with. */
 #pragma once
 
 #include "assemble/assembly.h"
 #include "formats/reader.h"
 
-/* package.c: adding to the stage on a package's behalf. `out` may be NULL. */
+/* These add files to the stage on a package's behalf. `out` may be NULL. */
 typedef const char *package_placer(void *context, const char *member_name);
 /* `place` gives the path of any member, or NULL if it is not installed. Links follow it too. */
 int package_add_member(struct assembly *assembly, struct package *package,
@@ -16,42 +16,42 @@ bool package_is_license(const char *path);
 const char *package_license_path(struct arena *arena, const struct package *package,
                                  const char *name);
 
-/* scripts.c: commands that find the bundle's Python wherever the bundle is. */
+/* These write commands that find the bundle's Python wherever the bundle is. */
 int scripts_add_entry_point(struct assembly *assembly, struct package *package, const char *line,
                             struct error *err);
 /* Mends the first line of a script in bin/ or libexec/. `*is_python` may be NULL. */
 int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool *is_python,
                      struct error *err);
 
-/* One installer for each kind of file. */
+/* Each kind of content has one installer. */
 int conda_install(struct assembly *assembly, struct package *package, struct error *err);
 int wheel_install(struct assembly *assembly, struct package *package, struct error *err);
 int tarball_install(struct assembly *assembly, struct package *package, struct error *err);
 /* Builds the wheel and makes it the package's archive. */
 int sdist_build(struct assembly *assembly, struct package *package, struct error *err);
 int cuda_from_copy(struct assembly *assembly, struct error *err);
-/* Once the packages are installed: adds the commands that they borrow, unless another owns one. */
+/* Adds the commands that installed packages borrow, unless another package owns one. */
 int wheel_add_borrowed_commands(struct assembly *assembly, const struct packages *packages,
                                 struct error *err);
-/* Needs a sealed stage. */
+/* The stage must be sealed. */
 int wheel_write_record(struct assembly *assembly, struct package *package, struct error *err);
 
-/* install.c. The first installs every package but the source archives. */
+/* The first installs every package but the source archives. */
 int install_packages(struct assembly *assembly, struct error *err);
 int install_package(struct assembly *assembly, struct package *package, struct error *err);
 
 /* Reads the ELF files among `entries`, and confines their run paths to the bundle. */
 int libraries_scan(struct assembly *assembly, struct error *err);
-/* Likewise for one package, as soon as it is unpacked. */
+/* Does the same for one package, as soon as it is unpacked. */
 int libraries_scan_added(struct assembly *assembly, const struct package *package,
                          struct error *err);
 /* Lets wheels' own programs find the bundle's C++ runtime, where they have a run path. */
 int libraries_serve_programs(struct assembly *assembly, struct error *err);
-/* Needs the libraries scanned. */
+/* The libraries must have been scanned. */
 int unused_solver_leave_out(struct assembly *assembly, struct error *err);
-/* lib64, libdevice and ptxas. */
+/* Links lib64, libdevice and ptxas into place. */
 int cuda_root_lay_out(struct assembly *assembly, struct error *err);
-/* The launcher, the start-up hook, the activate scripts and the probe. */
+/* Adds the launcher, the start-up hook, the activate scripts and the probe. */
 int runtime_install(struct assembly *assembly, struct error *err);
 /* Compiles every source file that has no bytecode yet. */
 int bytecode_compile(struct assembly *assembly, struct error *err);

@@ -1,4 +1,4 @@
-/* A recipe's own "files": tar and ZIP archives, and NVIDIA's runfiles. */
+/* This installs a recipe's own "files": tar and ZIP archives, and NVIDIA's runfiles. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,11 +13,11 @@ struct install {
     struct assembly *assembly;
     struct package *package;
     struct pairs take;
-    struct map matched; /* the patterns that took something */
+    struct map matched; /* These patterns took something. */
     bool in_runfile, in_toolkit;
 };
 
-/* The part of `name` that the pattern's last component matched, or NULL. */
+/* Returns the part of `name` that the pattern's last component matched, or NULL. */
 static const char *matched_tail(const char *name, const char *pattern)
 {
     const char *last = path_base(pattern);
@@ -41,7 +41,7 @@ static const char *place(void *context, const char *name)
     struct arena *arena = install->assembly->arena;
     if (install->take.count == 0)
         return name;
-    /* Where several patterns match, the longest says most. */
+    /* Where several patterns match, the longest wins. */
     const struct pair *best = NULL;
     LIST_EACH (rule, &install->take) {
         if (matched_tail(name, rule->key) && (!best || strlen(rule->key) > strlen(best->key)))
@@ -59,7 +59,7 @@ static const char *place(void *context, const char *name)
                                 outer ? arena_format(arena, "installer/%s", name) : name);
 }
 
-/* The toolkit, and not the samples or the driver beside it. */
+/* NVIDIA's runfile also holds runfiles for the samples and the driver, which are skipped. */
 static bool is_toolkit_runfile(const char *name)
 {
     return text_matches(path_base(name), "cuda-linux*.run");
@@ -94,7 +94,7 @@ int tarball_install(struct assembly *assembly, struct package *package, struct e
                            : reader_walk_file(package->archive, visitor, err) < 0)
         return -1;
 
-    /* Only the audit knows whether the missing members matter. */
+    /* This is only a warning, because the audit knows whether the missing members matter. */
     LIST_EACH (rule, &install.take) {
         if (!map_get(&install.matched, rule->key))
             log_warning("nothing in %s matches '%s'", package->locked->file, rule->key);

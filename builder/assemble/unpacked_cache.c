@@ -14,7 +14,7 @@
 #include "base/temporary.h"
 #include "store/store.h"
 
-/* STORE/trees/SHA256-VARIANT/ holds "index", and the files under their numbers in it. */
+/* STORE/trees/SHA256-VARIANT/ holds "index", and each file under its number in that index. */
 struct unpacked_package {
     const char *folder;
     struct unpacked_index index;
@@ -24,11 +24,11 @@ struct unpacked_package {
 struct unpacked_cache {
     struct arena *arena;
     const char *folder;
-    struct map slots; /* by the archive's name */
+    struct map slots; /* The key is the archive's file name. */
     atomic_bool gave_up;
 };
 
-/* Whatever besides the archive decides which files an install leaves, and what is in them. */
+/* The variant covers all else that decides which files an install leaves, and what is in them. */
 static const char *describe_variant(struct arena *arena, const struct assembly *assembly,
                                     const char *program, const struct locked_package *package)
 {
@@ -194,6 +194,6 @@ void unpacked_cache_keep(struct assembly *assembly, const struct package *packag
     } else if (rename(fresh, slot->folder) == 0) {
         return;
     }
-    /* Another build may have been first. */
+    /* The rename fails if another build was first. */
     folder_remove(fresh, &err);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Paths and links hold no control character, so tabs can part the fields. */
+/* Paths and links hold no control character, so tabs can separate the fields. */
 const char *unpacked_index_print(struct arena *arena, const struct unpacked_index *index)
 {
     auto_buffer struct buffer text = { 0 };

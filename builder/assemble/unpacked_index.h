@@ -1,13 +1,13 @@
-/* What trees.c knows of one installed package, as lines of text. Only the tfbundle binary that
- * wrote an index reads it, so the form is free to change. */
+/* An index lists one cached package's files as lines of text. Only the tfbundle binary that wrote
+ * an index reads it, so the form is free to change. */
 #pragma once
 
 #include "assemble/assembly.h"
 
 struct unpacked_file {
-    struct stage_entry entry; /* without its owner and `elf` */
+    struct stage_entry entry; /* Its owner and `elf` are not stored. */
     uint64_t checksum;
-    bool is_listed; /* among the package's `entries` */
+    bool is_listed; /* It is among the package's `entries`. */
 };
 DEFINE_LIST(unpacked_files, struct unpacked_file *);
 

@@ -1,5 +1,5 @@
-/* Wheels. The archive's SHA-256 is the gate: published RECORD files are too often wrong to check.
- */
+/* This installs wheels. Only the archive's SHA-256 is checked, because published RECORD files are
+ * too often wrong. */
 #include <string.h>
 
 #include "assemble/steps.h"
@@ -10,7 +10,7 @@
 struct install {
     struct assembly *assembly;
     struct package *package;
-    const char *dist_info; /* the folder's name in the archive */
+    const char *dist_info; /* This is the folder's name in the archive. */
 };
 
 /* "NAME-VERSION.data/SCHEME/REST" gives "SCHEME/REST". */
@@ -27,14 +27,15 @@ static const char *place(void *context, const char *name)
     const struct install *install = context;
     const struct assembly *assembly = install->assembly;
     struct arena *arena = assembly->arena;
-    const char *data = inside_data(name), *rest = NULL;
+    const char *data = inside_data(name), *slash = data ? strchr(data, '/') : NULL;
     if (!data)
         return arena_format(arena, "%s/%s", assembly->site_packages, name);
-    if ((rest = text_after(data, "purelib/")) || (rest = text_after(data, "platlib/")))
+    const char *rest = slash ? slash + 1 : "";
+    if (text_after(data, "purelib/") || text_after(data, "platlib/"))
         return arena_format(arena, "%s/%s", assembly->site_packages, rest);
-    if ((rest = text_after(data, "scripts/")))
+    if (text_after(data, "scripts/"))
         return arena_format(arena, "bin/%s", rest);
-    if ((rest = text_after(data, "headers/")))
+    if (text_after(data, "headers/"))
         return arena_format(arena, "include/python%s%s/%s/%s", assembly->python,
                             pypi_abi_suffix(assembly->python), install->package->owner.name, rest);
     return text_after(data, "data/");
@@ -83,7 +84,7 @@ static int check_metadata(const struct install *install, struct error *err)
         return error_set(err, "%s lacks its WHEEL or METADATA file", install->dist_info);
     if (version_compare(version, "2") >= 0)
         return error_set(err, "this tfbundle reads version 1 of the wheel format, not %s", version);
-    /* What a dropped project holds is in the bundle by another road, so pip must not miss it. */
+    /* Another package supplies what a dropped project holds, so pip must not ask for it. */
     if (!pypi_drop_requirements(buffer_text(&metadata), &assembly->dropped, &mended))
         return 0;
     return stage_rewrite(assembly->stage, entry, (struct bytes){ mended.data, mended.size }, err);
@@ -126,7 +127,7 @@ static const char *command_of(struct arena *arena, const char *line)
     return text_trim(arena_slice(arena, line, strcspn(line, "=")));
 }
 
-/* TensorFlow declares `tensorboard`, and so does TensorBoard, not always alike. */
+/* TensorFlow and TensorBoard both declare the command `tensorboard`, and not always alike. */
 int wheel_add_borrowed_commands(struct assembly *assembly, const struct packages *packages,
                                 struct error *err)
 {

@@ -82,10 +82,12 @@ int audit_judge(struct arena *arena, struct audit *audit, const char *where_else
         if (!text_equal(file, gap->file)) {
             file = gap->file;
             in_file = 0;
-            if (files++ < LISTED_FILES)
+            files++;
+            if (files <= LISTED_FILES)
                 buffer_format(&lines, "\n%s", subject_of(arena, gap));
         }
-        if (files <= LISTED_FILES && in_file++ < LISTED_GAPS_PER_FILE) {
+        in_file++;
+        if (files <= LISTED_FILES && in_file <= LISTED_GAPS_PER_FILE) {
             buffer_format(&lines, "\n  %s", gap->text);
             listed++;
         }

@@ -37,7 +37,7 @@ static void add_framework(const struct audit_subject *subject, const struct audi
 
 static void find_cpu_flags(const struct audit_subject *subject, struct needs *needs)
 {
-    /* As /proc/cpuinfo names them, for x86-64-v2, v3 and v4. */
+    /* These are /proc/cpuinfo's names for what x86-64-v2, v3 and v4 add. */
     static const char *const levels[] = { "cx16 popcnt sse4_1 sse4_2 ssse3",
                                           "avx avx2 bmi1 bmi2 f16c fma movbe",
                                           "avx512bw avx512cd avx512dq avx512f avx512vl" };
@@ -71,7 +71,7 @@ int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, 
 
     LIST_EXTEND(subject->arena, &wanted.opened, &subject->recipe->opens);
     add_framework(subject, audit, &wanted);
-    /* The probe computes with these two, whoever else uses them. */
+    /* The probe computes with these two, whether or not the framework uses them. */
     for (size_t i = 0; i < COUNT_OF(computing); i++) {
         const struct audit_file *library = find_library(subject, computing[i]);
         texts_add_all(subject->arena, &wanted.opened, library ? library->elf->soname : NULL, NULL);

@@ -67,7 +67,7 @@ static int collect_python_folders(struct survey *survey, const char *prefix, str
     return 0;
 }
 
-/* The prefix whose packages a virtual environment also sees, or NULL. */
+/* Returns the prefix whose packages a virtual environment also sees, or NULL. */
 static const char *find_base(struct arena *arena, const char *root)
 {
     auto_buffer struct buffer text = { 0 };
@@ -98,7 +98,8 @@ static const char *find_interpreter(struct arena *arena, const char *root, const
     return program;
 }
 
-/* A foreign environment gets every excuse that a built-in recipe makes for the same files. */
+/* Another tool's environment is allowed every gap that a built-in recipe allows in the same
+ * files. */
 static int borrow_recipe(struct environment *environment, struct error *err)
 {
     struct audit_subject *subject = &environment->subject;

@@ -36,7 +36,7 @@ static const struct framework_process *choose(const struct framework_processes *
     return chosen ? chosen : processes->items[0];
 }
 
-/* What the framework says it was built for, or else what the name of its CUDA runtime says. */
+/* Returns the CUDA that the framework says it was built for, or else that of its runtime's name. */
 static const char *find_cuda(struct arena *arena, const struct framework_process *process)
 {
     const char *version = process->opened.cuda;

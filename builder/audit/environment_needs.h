@@ -1,4 +1,4 @@
-/* What a conda or virtual environment needs of a node, in the form that the probe reads. */
+/* This describes what a conda or virtual environment needs of a node, for the probe to read. */
 #pragma once
 
 #include "formats/json.h"

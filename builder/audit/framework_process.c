@@ -10,7 +10,7 @@ struct import {
     struct environment *environment;
     struct framework_process *process;
     struct arena *arena;
-    struct map *wheels; /* by soname: the libraries of NVIDIA's wheels */
+    struct map *wheels; /* It maps a soname to a library in NVIDIA's wheels. */
 };
 
 /* Loads the files that match, and returns the last, or NULL. */
@@ -75,7 +75,7 @@ static bool import_jax(const struct import *import)
 {
     struct framework_process *process = import->process;
     const struct loaded *plugin = load_matching(import, "jax_plugins/xla_cuda[0-9][0-9]/*.so");
-    /* Before the plug-ins, jaxlib itself came in a build for CUDA. */
+    /* Before JAX had plug-ins, jaxlib itself came in a build for CUDA. */
     const struct loaded *older = plugin ? NULL : load_matching(import, "jaxlib/cuda/*.so");
     const struct loaded *core = load_matching(import, "jaxlib/xla_extension.so");
     if (!plugin)
@@ -160,7 +160,8 @@ static struct framework_process *start(struct import *import, struct framework_p
     process->loader = (struct loader){ .arena = import->arena, .scope = &subject->scope };
     loader_open_path(&process->loader, subject->interpreter);
     bool is_whole = load(import);
-    /* One that is damaged may well be the user's, so no other is checked in its place. */
+    /* A damaged framework may well be the one that the user wants, so it counts as a GPU
+     * framework. */
     process->uses_gpu = !is_whole || uses_gpu(process);
     if (!is_whole)
         LIST_ADD(import->arena, &process->problems,

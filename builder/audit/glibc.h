@@ -1,7 +1,7 @@
-/* Which release of glibc brought a symbol. */
 #pragma once
 
 #include "base/memory.h"
 
-/* A release such as "2.25". NULL if this host's glibc has never had the symbol. */
+/* Returns the release that brought a symbol, such as "2.25", or NULL if this host's glibc lacks
+ * it. */
 const char *glibc_first_with(struct arena *arena, const char *symbol);

@@ -11,7 +11,7 @@
 struct host_files {
     struct arena *arena;
     const char *root;
-    struct map entries; /* by real path, so that each file is read once */
+    struct map entries; /* The key is the real path, so that each file is read once. */
 };
 
 /* A Python package is named after its folder. */

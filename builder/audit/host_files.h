@@ -1,4 +1,4 @@
-/* This machine's files and loader settings, as a world for the model of the loader. */
+/* This shows this machine's files and loader settings to the model of the loader. */
 #pragma once
 
 #include "audit/subject.h"

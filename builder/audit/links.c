@@ -9,16 +9,15 @@
 struct check {
     const struct audit_subject *subject;
     struct audit *audit;
-    struct map reported; /* a library is met in many processes, but reported once */
-    struct map depended; /* the paths of libraries that some other file loads */
+    struct map reported; /* A library is met in many processes, but reported once. */
+    struct map depended; /* Some other file loads each of these paths. */
     struct map visited, imported, noted;
-    struct audit_files
-        global; /* of struct stage_entry: what the recipe says is loaded with RTLD_GLOBAL */
-    bool in_wheels_program; /* the process being judged is one that a wheel brought */
+    struct audit_files global; /* The recipe says that these are loaded with RTLD_GLOBAL. */
+    bool in_wheels_program;    /* A wheel brought the program that is being judged. */
 };
 
-/* A file cannot be given a run path that it was not built with, and the C++ runtime cannot go on
- * LD_LIBRARY_PATH, where it would hide the host's. */
+/* A wheel's own program may use the host's C++ runtime. We cannot add a run path to it, and on
+ * LD_LIBRARY_PATH our runtime would hide the host's from other programs. */
 static const char *find_allowance(const struct check *check, const struct audit_file *entry,
                                   const char *library)
 {
@@ -61,7 +60,7 @@ static const char *first_symbol_from(const struct elf_file *elf, const char *lib
     return NULL;
 }
 
-/* The audited folder's own file of that name, wherever it lies. */
+/* Returns the audited folder's own file of that name, wherever it lies. */
 static const struct audit_file *find_own_copy(const struct audit_subject *subject, const char *name)
 {
     auto_free char *path = text_format("lib/%s", name);
@@ -91,7 +90,7 @@ static void note_winner(struct check *check, const char *name, const struct load
     LIST_ADD(subject->arena, &check->audit->winners, winner);
 }
 
-/* In a bundle the package says where a library came from, and outside one the search does. */
+/* In a bundle, a library is described by its package. Elsewhere, how it was found says more. */
 static const char *describe(const struct loader *loader, const struct loaded *object)
 {
     const struct audit_file *entry = object->entry;

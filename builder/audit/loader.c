@@ -76,8 +76,8 @@ static const struct loaded *search_system(struct loader *loader, const struct lo
     return found;
 }
 
-/* DT_RPATH of the asker and its ancestors, unless the asker has DT_RUNPATH; LD_LIBRARY_PATH; the
- * asker's DT_RUNPATH; the system. */
+/* The loader tries the DT_RPATH of the asker and its ancestors, unless the asker has a DT_RUNPATH.
+ * Then come LD_LIBRARY_PATH, that DT_RUNPATH, and the system's folders. */
 static const struct loaded *search(struct loader *loader, const struct loaded *asker,
                                    const char *name)
 {

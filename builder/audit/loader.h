@@ -1,25 +1,25 @@
-/* A model of how glibc's dynamic loader finds libraries. */
+/* This models how glibc's dynamic loader finds libraries. */
 #pragma once
 
 #include "audit/subject.h"
 
 struct loaded {
     const struct audit_file *entry;
-    const char *origin;          /* $ORIGIN: the folder it was found in, which a link can change */
-    const char *via;             /* what made it win; NULL if it was opened by path */
-    const struct loaded *parent; /* what asked for it; DT_RPATH is inherited along this chain */
+    const char *origin; /* $ORIGIN is the folder that it was found in, before links are followed. */
+    const char *via; /* This names the rule that found it, or is NULL if it was opened by path. */
+    const struct loaded *parent; /* This asked for it. DT_RPATH is inherited along this chain. */
 };
 DEFINE_LIST(loaded_objects, struct loaded *);
 
-/* One process. Starts zeroed but for the first three fields. */
+/* A loader stands for one process. Set the first three fields, and leave the rest zero. */
 struct loader {
     struct arena *arena;
     const struct search_scope *scope;
-    const struct map *imported;    /* soname to entry, used if no search finds it; or NULL */
-    struct loaded_objects objects; /* of struct loaded, in load order */
-    size_t linked;                 /* how many of them have had their needs loaded */
-    struct map names;              /* the names asked for so far, to struct loaded */
-    bool uses_driver, incomplete;  /* incomplete: some library was not found */
+    const struct map *imported; /* A soname that no search finds is looked up here, unless NULL. */
+    struct loaded_objects objects; /* They are in load order. */
+    size_t linked;                 /* This many of them have had their dependencies loaded. */
+    struct map names;              /* It maps each name that was asked for to its object. */
+    bool uses_driver, incomplete;  /* It is incomplete if some library was not found. */
 };
 
 /* Each loads a file and everything that it needs, and returns it or NULL. The first file of a
@@ -27,7 +27,6 @@ struct loader {
 const struct loaded *loader_open_path(struct loader *loader, const char *path);
 const struct loaded *loader_open_name(struct loader *loader, const struct loaded *asker,
                                       const char *name);
-/* Whether any loaded object defines the symbol. */
 bool loader_defines(const struct loader *loader, const char *name, const char *version);
-/* Whether the library is one that this world takes on trust. */
+/* Returns true for a library that is assumed to be there, and is not searched for. */
 bool loader_trusts(const struct search_scope *scope, const char *name);

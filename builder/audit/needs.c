@@ -76,7 +76,7 @@ static int read_code(const struct needs_subject *subject, const struct audit_fil
     return 0;
 }
 
-/* What follows `stem` in the real name of a library: "9.0.176" for "libcublas.so.". Or NULL. */
+/* Returns what follows `stem` in a library's real name, such as "9.0.176", or NULL. */
 static const char *file_version(const struct needs_subject *subject, const struct needs *needs,
                                 const char *stem)
 {

@@ -11,16 +11,13 @@ enum {
     SOURCE_LIMIT_BYTES = 1 << 20
 };
 
-/* "" if it cannot be read. */
 static const char *read_source(struct arena *arena, const char *folder, const char *name)
 {
-    auto_buffer struct buffer text = { 0 };
-    auto_error struct error ignored = { 0 };
-    file_read(arena_format(arena, "%s/%s", folder, name), SOURCE_LIMIT_BYTES, &text, &ignored);
-    return arena_copy(arena, buffer_text(&text));
+    return file_read_or_empty(arena, arena_format(arena, "%s/%s", folder, name),
+                              SOURCE_LIMIT_BYTES);
 }
 
-/* The first number after `key` on its line; the file's syntax differs between releases. */
+/* Returns the first number after `key` on its line, because the syntax differs between releases. */
 static const char *version_after(struct arena *arena, const char *text, const char *key)
 {
     const char *at = strstr(text, key);
@@ -32,13 +29,11 @@ static const char *version_after(struct arena *arena, const char *text, const ch
     return length ? arena_slice(arena, at, length) : NULL;
 }
 
-/* The version of an installed manylinux wheel, or NULL. conda's builds have another tag. */
+/* Returns the version of an installed manylinux wheel, or NULL. conda's builds have another tag. */
 static const char *wheel_version(struct arena *arena, const char *site_packages,
                                  const char *project)
 {
-    auto_error struct error ignored = { 0 };
-    struct texts names = { 0 };
-    folder_list(arena, site_packages, &names, &ignored);
+    struct texts names = folder_list_or_empty(arena, site_packages);
     LIST_EACH (name, &names) {
         const char *version = text_after(name, project);
         if (version && text_matches(version, "-*.dist-info") &&
@@ -72,7 +67,8 @@ static const struct stack *find_tensorflows_stack(struct arena *arena, const cha
 /* `cuda` may be NULL. */
 static struct texts names_for(struct arena *arena, const char *cuda)
 {
-    /* Newest first. Without any of these TensorFlow drops the GPU and carries on. */
+    /* The newest comes first. If one of these is missing, TensorFlow drops the GPU and carries
+     * on. */
     static const struct {
         const char *from, *names;
     } releases[] = {

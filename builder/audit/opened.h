@@ -1,13 +1,13 @@
-/* The GPU libraries that a framework outside a bundle opens by name. */
+/* This finds the GPU libraries that a framework outside a bundle opens by name. */
 #pragma once
 
 #include "formats/elf_file.h"
 #include "tables/framework.h"
 
 struct opened {
-    const char *cuda; /* the release that the framework was built for; NULL if that is unknown */
+    const char *cuda; /* The framework was built for this release. It is NULL if unknown. */
     struct texts names;
-    bool wheels_first; /* it opens NVIDIA's wheels by path, so that no variable outranks them */
+    bool wheels_first; /* It opens NVIDIA's wheels by path, so no variable outranks them. */
 };
 
 /* `path` and `elf` are those of libtensorflow_framework.so. */

@@ -1,4 +1,4 @@
-/* What the audit judges: a staged bundle, or an environment on disk. */
+/* The audit's subject is a staged bundle, or an environment on disk. */
 #pragma once
 
 #include "formats/elf_file.h"
@@ -10,19 +10,20 @@ struct audit_file {
 };
 DEFINE_LIST(audit_files, const struct audit_file *);
 
-/* The files that a loader can see: those of a staged bundle, or those of this whole host. */
+/* A scope holds the files that a loader can see: those of a staged bundle, or of this whole
+ * host. */
 struct search_scope {
     /* Returns the ELF file that `path` leads to, or NULL. Relative paths start at the subject. */
     const struct audit_file *(*find)(void *context, const char *path);
     /* Returns a descriptor, or -1. */
     int (*open)(void *context, const struct audit_file *file, struct error *err);
     void *context;
-    struct texts library_path; /* This plays LD_LIBRARY_PATH. */
+    struct texts library_path; /* This stands for LD_LIBRARY_PATH. */
     /* The rest is set only for a host. Without it, glibc and the driver are assumed to be there,
      * and only run paths that start with $ORIGIN are followed. */
     const char *working_folder;
     const struct platform *platform;
-    struct texts preload; /* This plays LD_PRELOAD. */
+    struct texts preload; /* This stands for LD_PRELOAD. */
     struct map installed; /* The loader's cache maps each soname to a path. */
 };
 

@@ -1,4 +1,4 @@
-/* A finished bundle, as its manifest describes it. */
+/* This reads a finished bundle from its manifest. */
 #pragma once
 
 #include "formats/json.h"
@@ -6,7 +6,7 @@
 
 struct bundle_file {
     const char *path, *package;
-    const char *link; /* NULL for a file, which has the next three */
+    const char *link; /* It is NULL for a file, which has the next three. */
     const char *sha256;
     uint64_t size_bytes;
     bool executable;
@@ -14,12 +14,12 @@ struct bundle_file {
 DEFINE_LIST(bundle_files, struct bundle_file *);
 
 struct bundle {
-    const char *root; /* absolute and without links, so that it stays the same version */
+    const char *root; /* It is absolute and has no links, so it stays the same version. */
     const char *id, *name;
-    const char *summary, *python; /* or NULL */
+    const char *summary, *python; /* Either may be NULL. */
     const struct platform *platform;
     const struct json *manifest;
-    struct bundle_files files; /* of struct bundle_file; the last is the manifest itself */
+    struct bundle_files files; /* The last is the manifest itself. */
     struct map by_path;
     uint64_t size_bytes;
 };

@@ -1,5 +1,4 @@
-/* The record of every file in a bundle and of what it needs. docs/bundle.md describes the format.
- */
+/* The manifest records a bundle's files and needs. docs/bundle.md describes the format. */
 #pragma once
 
 #include "formats/fatbin.h"
@@ -28,7 +27,7 @@ struct needs_code {
 };
 DEFINE_LIST(gpu_code_list, struct needs_code *);
 
-/* What a node must offer; docs/bundle.md explains each field. Any string may be NULL. */
+/* A node must offer these; docs/bundle.md explains each field. Any string may be NULL. */
 struct needs {
     const char *glibc, *glibc_file; /* The second is the file that needs this glibc. */
     const char *cuda, *driver, *cudnn, *cudnn_release, *framework;

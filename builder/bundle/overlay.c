@@ -11,7 +11,7 @@
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
 
-/* How every Python command of a bundle starts: with the python that lies beside it. */
+/* Every Python command of a bundle starts like this, and runs the python beside it. */
 #define SCRIPT_START "#!/bin/sh\n\f#"
 
 enum {
@@ -57,7 +57,7 @@ static bool is_python_command(const char *path)
            text_equal(head, SCRIPT_START);
 }
 
-/* Whatever finds its way from its own place is copied, so that it finds the overlay. */
+/* A command that finds Python from its own place is copied, so that it finds the overlay's. */
 static int add_command(struct writing *writing, const char *path, struct error *err)
 {
     const char *source =
@@ -164,7 +164,7 @@ static int lay_out(struct writing *writing, const char *root, struct error *err)
     return stage_settle(writing->stage, err);
 }
 
-/* File by file, so that running this again finishes the job. Commands that pip wrote stay. */
+/* Files are replaced one by one, so running this again finishes the job. pip's commands stay. */
 static int refresh(const struct writing *writing, const char *root, struct error *err)
 {
     struct arena *arena = writing->overlay->arena;

@@ -1,21 +1,21 @@
-/* A small personal environment over a bundle: a virtual environment that is also a CUDA root, so
- * that the bundle's activate scripts and tfbundle-run work in it unchanged. */
+/* An overlay is a personal virtual environment over a bundle. It is also a CUDA root, so that the
+ * bundle's activate scripts and tfbundle-run work in it unchanged. */
 #pragma once
 
 #include "base/list.h"
 
 struct overlay {
     struct arena *arena;
-    const char *bundle, *destination; /* absolute */
+    const char *bundle, *destination; /* Both are absolute. */
 
-    bool existed;           /* it was an overlay already, and keeps its packages */
-    struct texts protected; /* of strings: the requirements that pip must not break */
+    bool existed;           /* It was an overlay already, and keeps its packages. */
+    struct texts protected; /* pip must not break these requirements. */
 };
 
 int overlay_write(struct overlay *overlay, struct error *err);
 bool overlay_is_one(const char *folder);
-/* The bundle that `folder` lies over, or NULL if it is no overlay. */
+/* Returns the bundle under the overlay `folder`, or NULL if it is not an overlay. */
 const char *overlay_bundle(struct arena *arena, const char *folder);
-/* An empty overlay in a new folder, which will find its bundle at another path than today's. */
+/* Writes an empty overlay that will find its bundle at another path, inside an image. */
 int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image,
                             struct error *err);

@@ -15,7 +15,7 @@ static const char *inside(const struct repair *repair, const char *path)
     return arena_format(repair->arena, "%s/%s", repair->bundle->root, path);
 }
 
-/* Someone put it there, so it is not deleted. */
+/* An added file is moved and not deleted, because someone put it there. */
 static int move_aside(struct repair *repair, const char *path, struct error *err)
 {
     struct arena *arena = repair->arena;
@@ -51,7 +51,7 @@ static int make_way(struct repair *repair, const char *path, gid_t group, struct
                                    : file_give_group(folder, group, err);
 }
 
-/* The manifest shows how the rest was given out: a shipped bundle is read-only, and its group's. */
+/* A restored file copies the manifest's group and write permission, which shipping changes. */
 static int put_back(struct repair *repair, const struct bundle_file *file, const char *fresh,
                     struct error *err)
 {
@@ -103,7 +103,8 @@ static int verify_again(struct repair *repair, struct verdict *verdict, struct e
 
 int repair_bundle(struct repair *repair, struct verdict *verdict, struct error *err)
 {
-    /* First, because a link that took a folder's place makes the files behind it seem present. */
+    /* This comes first, because a link in a folder's place makes the files behind it seem
+     * present. */
     LIST_EACH (entry, &verdict->added) {
         if (move_aside(repair, entry, err) < 0)
             return -1;

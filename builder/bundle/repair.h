@@ -1,4 +1,4 @@
-/* Restores a damaged bundle in place, one rename for each file, so that jobs may go on running. */
+/* This restores a damaged bundle with one rename for each file, so that jobs may go on running. */
 #pragma once
 
 #include "bundle/verify.h"
@@ -9,14 +9,14 @@ struct repair {
     const struct bundle *bundle;
     size_t jobs;
     const char *fresh_root; /* The rebuilt stage will be here. */
-    const char *scratch;    /* a folder on the bundle's file system */
-    /* Builds the bundle's files afresh, into a sealed stage. Called once at most. */
+    const char *scratch;    /* This folder is on the bundle's file system. */
+    /* Builds the bundle's files afresh, into a sealed stage. It is called at most once. */
     int (*rebuild)(void *context, struct stage **fresh, struct error *err);
     void *context;
 
-    struct texts restored, moved, impossible; /* of paths */
-    const char *aside;                        /* where the added files went, or NULL */
+    struct texts restored, moved, impossible;
+    const char *aside; /* The added files went here. It is NULL if there were none. */
 };
 
-/* `verdict` is the bundle's state, before and afterwards. */
+/* `verdict` gives the bundle's state before the repair, and receives its state afterwards. */
 int repair_bundle(struct repair *repair, struct verdict *verdict, struct error *err);

@@ -13,8 +13,8 @@
 
 struct expected {
     const struct bundle_file *file;
-    struct texts *difference; /* the verdict's list that it belongs on, or NULL */
-    bool is_alike;            /* in all but content, which is still to be read */
+    struct texts *difference; /* The file belongs on this list of the verdict, unless it is NULL. */
+    bool is_alike;            /* Only its content is still to be compared. */
 };
 DEFINE_LIST(expected_files, struct expected *);
 

@@ -1,9 +1,8 @@
-/* Compares a bundle on disk with its manifest. */
 #pragma once
 
 #include "bundle/bundle.h"
 
-/* Sorted paths. */
+/* Each list holds sorted paths. */
 struct verdict {
     struct texts changed, missing, added, unreadable;
     size_t file_count;

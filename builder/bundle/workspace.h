@@ -1,15 +1,15 @@
-/* A hidden folder beside a command's destination. Work happens there and is published by rename,
- * so a killed command leaves the old state or the new one. */
+/* A workspace is a hidden folder beside a command's destination. Work happens there and is
+ * published by a rename, so a killed command leaves the old state or the new one. */
 #pragma once
 
 #include "base/memory.h"
 
 struct workspace {
     struct arena *arena;
-    const char *destination; /* absolute */
+    const char *destination; /* It is absolute. */
     const char *folder;
-    const char *bundle;  /* does not exist yet */
-    const char *scratch; /* exists */
+    const char *bundle;  /* This folder does not exist yet. */
+    const char *scratch; /* This one does. */
 };
 
 /* Clears away what killed commands left beside `destination`, and brings back a bundle that one
@@ -21,6 +21,6 @@ int workspace_check_destination(const char *destination, bool force, struct erro
 int workspace_create(struct arena *arena, const char *destination, struct workspace *workspace,
                      struct error *err);
 int workspace_publish(const struct workspace *workspace, bool force, struct error *err);
-/* Moves the workspace into view, with `report`, and returns its path; or NULL. */
+/* Gives the workspace a visible name and adds `report`. Returns its path, or NULL. */
 const char *workspace_keep(const struct workspace *workspace, const char *report);
 void workspace_discard(const struct workspace *workspace);

@@ -93,7 +93,9 @@ int args_number(const struct args *args, enum option_id option, long least, long
     const struct option_spec *spec = &option_specs[option];
     const char *text = args_value(args, option);
     char *end = NULL;
-    if (text && ((*out = strtol(text, &end, 10)) < least || *out > most || *end))
+    if (text)
+        *out = strtol(text, &end, 10);
+    if (text && (*out < least || *out > most || *end))
         return error_usage(err, "%s needs a number from %ld to %ld, not '%s'",
                            spec->letter ? arena_format(args->arena, "-%c", spec->letter)
                                         : spec->name,

@@ -1,4 +1,4 @@
-/* Commands and their options, as tables. Parsing and help both read them. */
+/* Commands and their options are tables, which both parsing and help read. */
 #pragma once
 
 #include "formats/json.h"
@@ -60,9 +60,9 @@ enum option_id {
 struct option_spec {
     const char *name;
     char letter;
-    const char *value; /* what help calls its value; NULL for a flag, "[VERSION]" if optional */
+    const char *value; /* Help shows this: NULL for a flag, "[VERSION]" if optional. */
     const char *help;
-    const char *choices; /* the words that its value may be, parted by spaces; or NULL */
+    const char *choices; /* Unless NULL, it lists the allowed values, with spaces. */
     enum option_id id;   /* command_options() sets this. */
 };
 DEFINE_LIST(option_list, const struct option_spec *);
@@ -70,10 +70,10 @@ DEFINE_LIST(option_list, const struct option_spec *);
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 struct args {
-    struct arena *arena; /* lives as long as the command */
+    struct arena *arena; /* It lives as long as the command. */
     const char *operand, *second_operand;
-    struct texts rest;                 /* the words after those, if the command takes any */
-    struct texts values[OPTION_COUNT]; /* each time the option was given */
+    struct texts rest;                 /* These words came after "--". */
+    struct texts values[OPTION_COUNT]; /* Each use of an option adds a value. */
     struct pairs frameworks; /* Each is a name and a version, from an option such as --torch. */
     size_t jobs;
     struct json *result; /* The command fills this, and main() prints it under --json. */
@@ -81,24 +81,23 @@ struct args {
 
 struct command {
     const char *name;
-    const char *operand; /* what help calls it; NULL if the command takes none */
-    const char *choices; /* the words that it may be, parted by spaces; or NULL */
+    const char *operand; /* Help calls it this. It is NULL if the command takes none. */
+    const char *choices; /* Unless NULL, it lists the allowed operands, with spaces. */
     const char *second_operand;
-    const char *rest; /* what help calls the words after "--" */
+    const char *rest; /* Help calls the words after "--" this. */
     bool operand_is_optional, second_is_optional;
     bool result_is_a_map; /* Scripts loop over its JSON keys, so a success adds no "ok". */
     const char *summary, *description, *examples;
-    enum option_id options[OPTION_COUNT]; /* besides --json and --help */
+    enum option_id options[OPTION_COUNT]; /* --json and --help need no listing. */
     int (*run)(const struct args *args, struct error *err);
 };
 
-/* The options that `command` takes, as a list of struct option_spec. */
 struct option_list command_options(struct arena *arena, const struct command *command);
 
 /* `words` are those after the command's name, and end with NULL. */
 int args_parse(const struct command *command, char **words, struct args *args, struct error *err);
 bool args_has(const struct args *args, enum option_id option);
-/* The option's last value, or NULL. "" for an optional one that was left out. */
+/* Returns the option's last value, "" if an optional value was left out, or NULL. */
 const char *args_value(const struct args *args, enum option_id option);
 /* Leaves `*out` alone if the option was not given. */
 int args_number(const struct args *args, enum option_id option, long least, long most, long *out,

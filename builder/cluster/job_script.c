@@ -20,8 +20,8 @@ static void add_option(struct buffer *text, const char *option)
     buffer_format(text, "%s\n", plain ? "" : "\"");
 }
 
-/* An item of --gres or --tres-per-task, such as "gpu:a100:2" or "gres/gpu=1". MPS and shards are
- * parts of a GPU. */
+/* Looks for an item of --gres or --tres-per-task such as "gpu:a100:2" or "gres/gpu=1". MPS and
+ * shards count, because they are parts of a GPU. */
 static bool names_gpu(struct arena *arena, const char *items)
 {
     static const char *const kinds[] = { "gpu", "mps", "shard", NULL };
@@ -34,7 +34,7 @@ static bool names_gpu(struct arena *arena, const char *items)
     return false;
 }
 
-/* Whether every node that meets a constraint has the feature "gpu". */
+/* Returns true if every node that meets the constraint has the feature "gpu". */
 static bool demands_gpu_node(struct arena *arena, const char *constraint)
 {
     for (char *rest = arena_copy(arena, constraint), *term; (term = strsep(&rest, "&,"));) {
@@ -80,7 +80,7 @@ static int add_options(struct arena *arena, const struct job_script *job, struct
     return 0;
 }
 
-/* The script's text without its first line, which is for the linter. */
+/* Returns an embedded script without its first line, which is for the linter. */
 static const char *part(const char *name)
 {
     return strchr(embedded_find(name).data, '\n') + 1;

@@ -1,14 +1,14 @@
-/* A Slurm job script that probes the node, and then runs a command or JupyterLab. */
+/* This writes a Slurm job script that probes the node, and then runs a command or JupyterLab. */
 #pragma once
 
 #include "base/list.h"
 
 struct job_script {
     const char *name, *root;
-    struct texts options; /* of strings: sbatch's, such as "--time=1:00:00" */
-    struct texts command; /* of strings: what runs if sbatch is given none */
+    struct texts options; /* These are sbatch's, such as "--time=1:00:00". */
+    struct texts command; /* This runs if sbatch is given no command. */
     bool jupyter;
-    long limit_seconds; /* for each step of the probe; 0 leaves its default */
+    long limit_seconds; /* It limits each step of the probe. 0 keeps the default. */
 };
 
 int job_script_write(struct arena *arena, const struct job_script *job, const char **text,

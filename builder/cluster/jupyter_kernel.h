@@ -1,4 +1,4 @@
-/* A Jupyter kernel that starts in a bundle or an overlay. */
+/* This writes a Jupyter kernel that starts in a bundle or an overlay. */
 #pragma once
 
 #include "cluster/target.h"

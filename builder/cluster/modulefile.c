@@ -4,7 +4,7 @@
 
 #include "common/settings.h"
 
-/* In double quotes, with a backslash before each byte of `special`. */
+/* Puts `text` in double quotes, with a backslash before each byte of `special`. */
 static const char *quoted(struct arena *arena, const char *text, const char *special)
 {
     auto_buffer struct buffer out = { 0 };
@@ -50,7 +50,7 @@ const char *modulefile_tcl(struct arena *arena, const struct module *module)
                   "module-whatis %s\n"
                   "proc ModulesHelp {} {\n    puts stderr \"" HELP "\"\n}\n",
                   for_tcl(arena, describe(arena, module)));
-    /* It pastes paths between double quotes, also unescaped. */
+    /* Lmod also pastes a Tcl file's paths between double quotes, unescaped. */
     if (strpbrk(module->root, "\"\\"))
         buffer_format(&text, "if {[info exists env(LMOD_CMD)]} {\n    error {Lmod can take this "
                              "path only from the Lua modulefile}\n}\n");

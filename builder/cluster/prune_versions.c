@@ -4,12 +4,10 @@
 #include "base/log.h"
 #include "base/temporary.h"
 
-/* The programs of this host's processes, as far as they can be seen. */
+/* Lists the programs of this host's processes, as far as they can be seen. */
 static struct texts running_programs(struct arena *arena)
 {
-    auto_error struct error ignored = { 0 };
-    struct texts processes = { 0 }, programs = { 0 };
-    folder_list(arena, "/proc", &processes, &ignored);
+    struct texts processes = folder_list_or_empty(arena, "/proc"), programs = { 0 };
     LIST_EACH (process, &processes)
         texts_add_all(arena, &programs,
                       file_link_target(arena, arena_format(arena, "/proc/%s/exe", process)), NULL);

@@ -1,4 +1,3 @@
-/* Removes the shipped versions that nobody needs any more. */
 #pragma once
 
 #include "cluster/shipped_versions.h"

@@ -1,4 +1,3 @@
-/* Makes an earlier shipped version current again. */
 #pragma once
 
 #include "cluster/shipped_versions.h"

@@ -24,7 +24,7 @@ enum {
 
 struct shipped_file {
     const struct bundle_file *file;
-    const char *earlier_copy; /* the same file in an earlier version, or NULL */
+    const char *earlier_copy; /* Unless NULL, this is the same file in an earlier version. */
     struct stage_entry *entry;
 };
 DEFINE_LIST(shipped_files, struct shipped_file *);
@@ -50,8 +50,8 @@ static const char *find_earlier_copy(struct arena *arena, const struct bundles *
     return NULL;
 }
 
-/* The latest versions whose files may be linked to. Lustre, BeeGFS or another owner may forbid it.
- */
+/* Opens the latest versions whose files can be hard-linked. Lustre, BeeGFS or another owner may
+ * forbid that. */
 static struct bundles open_earlier(const struct shipment *shipment, const char *trial)
 {
     struct arena *arena = shipment->arena;
@@ -74,7 +74,8 @@ static struct bundles open_earlier(const struct shipment *shipment, const char *
     return earlier;
 }
 
-/* Large files first, for an even finish; the rest stay in order, folder by folder. */
+/* Large files go first, so that the threads finish together. The rest stay in order, folder by
+ * folder. */
 static int compare_files(const void *left, const void *right)
 {
     const struct bundle_file *a = ((const struct shipped_file *)left)->file,
@@ -120,7 +121,7 @@ static int plan(struct copying *copying, struct error *err)
     return 0;
 }
 
-/* Leaves the parcel without an entry if the source is gone or has another size. */
+/* Leaves `shipped` without an entry if the source is gone or has another size. */
 static int add_from(struct copying *copying, struct shipped_file *shipped,
                     struct stage_source source, struct error *err)
 {
@@ -172,7 +173,8 @@ static int fail_on_difference(const char *from, const struct bundle_file *file, 
         file->path);
 }
 
-/* Places the parcels and reads them back. Those whose twin was damaged are left, to be copied. */
+/* Links or copies each file, then verifies it. Links to damaged files stay in the list for
+ * copying. */
 static int ship_round(struct copying *copying, struct shipped_files *files, struct error *err)
 {
     struct shipment *shipment = copying->shipment;
@@ -278,7 +280,8 @@ static int deliver(struct shipment *shipment, struct error *err)
         if (result < 0)
             return -1;
     }
-    /* Twice, because a prune that began before the announcement takes it away for an instant. */
+    /* This checks twice, because a prune that began before our announcement takes the version away
+     * for an instant. */
     if (shipment->was_there && check_existing(shipment, err) < 0 &&
         (interrupt_sleep(0.5, err) < 0 || check_existing(shipment, err) < 0))
         return -1;

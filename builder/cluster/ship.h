@@ -12,8 +12,8 @@ struct shipment {
     bool check_space;
 
     struct shipped_versions versions;
-    const char *path;     /* of the version */
-    const char *replaced; /* the ID that was current, or NULL */
+    const char *path;     /* The version lies here. */
+    const char *replaced; /* This ID was current before. It may be NULL. */
     bool was_there;
     uint64_t written_bytes, shared_bytes, shared_files;
 };

@@ -25,7 +25,7 @@ static int describe(struct arena *arena, const char *destination, const char *na
 {
     if (stat(destination, status) < 0)
         return error_errno(err, "cannot use '%s'", destination);
-    /* A file gets its folder's group unasked only below a setgid bit. */
+    /* A new file gets its folder's group by itself only if the folder is setgid. */
     bool must_ask = !(status->st_mode & S_ISGID) && status->st_gid != getegid() &&
                     (geteuid() == 0 || group_member(status->st_gid));
     destination = text_equal(destination, "/") ? "" : destination;
@@ -103,10 +103,8 @@ static int compare_oldest_first(const void *left, const void *right)
 
 struct version_list shipped_versions_list(const struct shipped_versions *versions)
 {
-    auto_error struct error ignored = { 0 };
-    struct texts names = { 0 };
+    struct texts names = folder_list_or_empty(versions->arena, versions->folder);
     struct version_list all = { 0 };
-    folder_list(versions->arena, versions->folder, &names, &ignored);
     LIST_EACH (name, &names) {
         struct stat status;
         auto_free char *manifest = text_format("%s/%s/" MANIFEST_PATH, versions->folder, name);
@@ -188,7 +186,7 @@ int shipped_versions_note_previous(const struct shipped_versions *versions, cons
     return prepare_link(versions, path, before, err) < 0 ? -1 : place_link(versions, path, err);
 }
 
-/* An announcement becomes `current`, so it is read first. */
+/* The announcements are read first, because one may become `current` at any moment. */
 static bool is_wanted(const struct shipped_versions *versions, const char *id)
 {
     struct texts announced = temporary_list(versions->arena, versions->folder, CURRENT);

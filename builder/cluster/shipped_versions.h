@@ -1,5 +1,5 @@
-/* DEST/NAME on shared storage: a folder for each version, and the link `current`. There are no
- * locks. Every change is one rename within this folder. docs/shipping.md describes the layout. */
+/* DEST/NAME on shared storage has a folder for each version, and the link `current`. Every change
+ * is one rename within it, so it needs no locks. docs/shipping.md describes the layout. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,8 +9,8 @@
 
 struct shipped_versions {
     struct arena *arena;
-    const char *name, *folder, *modules; /* the last is DEST/modulefiles/NAME */
-    gid_t group;                         /* to give new files; -1 if they get DEST's anyway */
+    const char *name, *folder, *modules; /* The last is DEST/modulefiles/NAME. */
+    gid_t group; /* New files are given this. It is -1 if they get DEST's group anyway. */
 };
 
 struct shipped_version {
@@ -27,7 +27,7 @@ int shipped_versions_open(struct arena *arena, const char *folder,
                           struct shipped_versions *versions, struct error *err);
 
 const char *shipped_versions_path(const struct shipped_versions *versions, const char *name);
-/* Of struct shelf_version, oldest first. */
+/* The oldest comes first. */
 struct version_list shipped_versions_list(const struct shipped_versions *versions);
 /* These two give an ID, or NULL. The second is what `id` replaced, if that is still there. */
 const char *shipped_versions_current(const struct shipped_versions *versions);

@@ -1,4 +1,4 @@
-/* The bundle or overlay that a modulefile, a job script or a Jupyter kernel will start. */
+/* A target is the bundle or overlay that a modulefile, a job script or a kernel will start. */
 #pragma once
 
 #include "bundle/bundle.h"
@@ -7,8 +7,8 @@ struct target {
     struct arena *arena;
     struct bundle bundle;
     const char *name;
-    const char *real;      /* This is the bundle, or the overlay on it, with every link resolved. */
-    const char *following; /* This path keeps a final link such as `current`, and so follows it. */
+    const char *real;      /* This is its path with every link resolved. */
+    const char *following; /* This path keeps a final link such as `current`. */
 };
 
 /* `name` is NULL for the bundle's or the overlay's own. */

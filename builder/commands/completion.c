@@ -3,7 +3,7 @@
 #include "commands/table.h"
 #include "recipe/recipe.h"
 
-/* What may be typed for an operand or an option's value: these words, and perhaps files. */
+/* A shell offers these words for an operand or a value, and perhaps files. */
 struct offer {
     const char *words;
     bool files;
@@ -28,7 +28,7 @@ static const char *command_names(struct arena *arena)
     return texts_join(arena, &names, " ");
 }
 
-/* With a backslash before each of `special`, and `quote` in place of a single quote. */
+/* Puts a backslash before each byte of `special`, and `quote` in place of a single quote. */
 static const char *escaped(struct arena *arena, const char *text, const char *special,
                            const char *quote)
 {

@@ -13,7 +13,7 @@ struct row {
     struct node_fit fit;
 };
 
-/* The first two numbers of cuDNN's version, or NULL. */
+/* Returns the first two numbers of cuDNN's version, or NULL. */
 static const char *cudnn_of(struct arena *arena, const struct lock *lock)
 {
     LIST_EACH (package, &lock->packages) {

@@ -4,7 +4,7 @@
 #include "commands/table.h"
 #include "version.h"
 
-/* As lines that roff prints as they are. */
+/* Escapes lines so that roff prints them as they are. */
 static void add_lines(struct buffer *page, const char *text)
 {
     for (const char *at = text; *at; at++) {

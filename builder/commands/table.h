@@ -1,4 +1,3 @@
-/* Every command, and the help that is printed from them. */
 #pragma once
 
 #include "cli/command.h"
@@ -7,7 +6,7 @@ extern const struct command command_audit, command_build, command_check, command
     command_lock, command_list, command_new, command_overlay, command_show, command_sources,
     command_verify, command_ship, command_emit, command_export, command_cache, command_completion,
     command_manual;
-/* In the order of the help. Ends with NULL. */
+/* The order is that of the help. It ends with NULL. */
 extern const struct command *const all_commands[];
 
 const char *help_usage(struct arena *arena, const struct command *command);

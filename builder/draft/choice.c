@@ -68,7 +68,7 @@ static bool all_allow_python(const struct project *project, const char *release)
     return true;
 }
 
-/* The stack's usual Python, or else the newest that will do; or NULL. */
+/* Returns the stack's usual Python, or else the newest that the project allows, or NULL. */
 static const char *choose_python(const struct project *project, const struct stack *stack)
 {
     const char *usual = choice_python_of(project->arena, stack->recipe);
@@ -83,7 +83,7 @@ static const char *choose_python(const struct project *project, const struct sta
     return NULL;
 }
 
-/* The patch release that every wish in `limits` allows: the stack's own, or one that is pinned. */
+/* Returns a patch release that all `limits` allow: the stack's own, or one that is pinned. */
 static const char *choose_version(struct arena *arena, const struct dependencies *limits,
                                   const struct stack *stack)
 {
@@ -101,7 +101,7 @@ static const char *choose_version(struct arena *arena, const struct dependencies
     return version;
 }
 
-/* NULL if the stack will do, and then `choice` is filled in. */
+/* Returns why the stack will not do. Otherwise it fills in `choice` and returns NULL. */
 static const char *find_objection(const struct project *project, const struct stack *stack,
                                   const struct gpu_node *node, struct choice *choice)
 {

@@ -1,4 +1,4 @@
-/* Chooses the newest stack of the table that suits the user's wishes and nodes. */
+/* This chooses the newest stack of the table that suits the user's project and nodes. */
 #pragma once
 
 #include "inputs/project.h"
@@ -7,24 +7,24 @@
 
 struct choice {
     const struct stack *stack;
-    const char *python;  /* its first two numbers */
-    const char *version; /* of the framework */
+    const char *python;  /* It has two numbers, such as "3.9". */
+    const char *version; /* This is the framework's version. */
     struct node_fit fit;
 };
 
-/* `framework` may be NULL; then the wishes decide, or else it is TensorFlow. The error says why
- * each release was passed over. */
+/* With a NULL `framework`, the project decides, or else it is TensorFlow. The error says why each
+ * release was passed over. */
 int choice_make(struct project *project, const char *framework, const struct gpu_node *node,
                 struct choice *choice, struct error *err);
 
-/* What a recipe says of its framework. All three are NULL if it pins none. */
+/* All three are NULL if the recipe pins no framework. */
 struct recipe_framework {
     const char *name, *version;
-    const char *requirement; /* NULL for one of its "files" */
+    const char *requirement; /* It is NULL if the framework is one of the recipe's "files". */
 };
 struct recipe_framework choice_framework_of(struct arena *arena, const struct recipe *recipe);
-/* The first two numbers of the Python that it names, or NULL. */
+/* Returns the first two numbers of the Python that the recipe names, or NULL. */
 const char *choice_python_of(struct arena *arena, const struct recipe *recipe);
 bool choice_is_python(const struct dependency *dependency);
-/* Whether a wish for Python allows some patch of this release. */
+/* Returns true if a dependency on Python allows some patch of this release. */
 bool choice_allows_python(const struct dependency *dependency, const char *release);

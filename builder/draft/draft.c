@@ -121,7 +121,7 @@ static void start_lists(const struct draft *draft, struct textss *lists)
     }
 }
 
-/* `path` as the new recipe must write it. It is relative unless they share only the root. */
+/* Gives `path` as the new recipe must write it: relative, unless the two share only the root. */
 static int seen_from_draft(const struct draft *draft, const char *path, const char **out,
                            struct error *err)
 {

@@ -1,16 +1,16 @@
-/* Writes a new recipe: a stack or another recipe, and the user's wishes on top. */
+/* A draft is a new recipe: a stack or another recipe, with the user's project on top. */
 #pragma once
 
 #include "inputs/project.h"
 
 struct draft {
-    struct project *project;     /* translated; more notes are added */
-    const char *path;            /* where the recipe will lie */
-    const struct json *document; /* the keys to start from; NULL to extend `base` */
-    const struct recipe *base;   /* what that is, merged */
+    struct project *project;     /* It has been through project_translate(), and gets more notes. */
+    const char *path;            /* The recipe will lie here. */
+    const struct json *document; /* It starts from these keys, or with NULL extends `base`. */
+    const struct recipe *base;   /* This is the starting point, merged. */
     /* Each is NULL to keep the base's. */
     const char *summary, *glibc, *python;
-    const char *version; /* of the framework; the wishes are known to allow it */
+    const char *version; /* This is the framework's version, which the project is known to allow. */
 };
 
 /* `*recipe` is what `*text` will load as. */

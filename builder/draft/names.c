@@ -9,7 +9,7 @@
 struct translation {
     struct project *project;
     const struct json *table;
-    struct map wheels; /* the projects that some built-in recipe takes from PyPI */
+    struct map wheels; /* Some built-in recipe takes these projects from PyPI. */
 };
 
 static bool matches_any(const char *name, const struct json *patterns)
@@ -101,7 +101,7 @@ static void rename_project(const struct translation *translation, struct depende
     }
 }
 
-/* False if the wish is left out. */
+/* Returns false if the dependency is left out. */
 static bool translate(const struct translation *translation, struct dependency *dependency)
 {
     const char *name = pypi_project(translation->project->arena, dependency->requirement.project);

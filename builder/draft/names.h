@@ -1,4 +1,3 @@
-/* Applies recipes/table/names.json to a project. */
 #pragma once
 
 #include "inputs/project.h"

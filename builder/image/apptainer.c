@@ -1,4 +1,4 @@
-/* /.singularity.d, from which Apptainer and Singularity take an image's environment and actions. */
+/* Apptainer and Singularity take an image's environment and actions from /.singularity.d. */
 #include <string.h>
 
 #include "base/embedded.h"
@@ -25,7 +25,7 @@ const char *image_environment_script(const struct image *image)
 
 const char *image_run_script(const struct image *image)
 {
-    /* `run IMAGE train.py` and `run IMAGE python train.py` both do what they seem to. */
+    /* `run IMAGE train.py` and `run IMAGE python train.py` both run the script. */
     return arena_format(image->arena,
                         "case ${1--} in\n-* | *.py) ;;\n*) exec \"$@\" ;;\nesac\nexec %s \"$@\"\n",
                         image_command(image));

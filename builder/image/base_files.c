@@ -1,5 +1,6 @@
-/* A user's own base. Archives are never unpacked onto the disk under their names: their files'
- * bytes go into one spool, so no name or link in them can reach anything. */
+/* This reads a user's own base. An archive's files are never unpacked under their names: their
+ * bytes go into one spool file, so no name or link in the archive can reach anything on the
+ * host. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -21,7 +22,7 @@ struct unpack {
     struct image *image;
     struct tree *tree;
     struct sink spool;
-    struct map fresh; /* the paths that this layer has brought, and their folders */
+    struct map fresh; /* This layer has brought these paths and their folders. */
 };
 
 /* A layer hides what lower ones hold, and never its own files. */

@@ -1,5 +1,5 @@
-/* Turns the recipe `base` into a root file system. Its prefix becomes /usr, where its programs'
- * run paths still hold, and the C library comes out of conda-forge's sysroot. */
+/* This turns the recipe `base` into a root file system. Its prefix becomes /usr, where its
+ * programs' run paths still hold, and the C library comes out of conda-forge's sysroot. */
 #include "image/image.h"
 
 static const char *place(const struct image *image, const char *path)
@@ -49,7 +49,7 @@ int image_add_base_recipe(struct image *image, const char *folder, struct error 
         node.path = place(image, node.path);
         if (node.type == NODE_FOLDER || !node.path)
             continue;
-        /* This loader searches only /usr/lib64 unasked. */
+        /* The base's loader searches only /usr/lib64 by default. */
         if (tree_put(tree, node, err) < 0 ||
             (name && library_is_manylinux(name) &&
              put_link(tree, arena_format(arena, "usr/lib64/%s", name),

@@ -1,11 +1,11 @@
-/* Reads a node's bytes. A bundle's file is checked against the manifest as it passes. */
+/* This reads a node's bytes, and checks a bundle's file against the manifest on the way. */
 #pragma once
 
 #include "base/hash.h"
 #include "base/text.h"
 #include "image/tree.h"
 
-/* Starts zeroed, and may be started again and again. */
+/* A reader starts zeroed, and can be used for one file after another. */
 struct content_reader {
     const struct content *content;
     uint64_t left_bytes;

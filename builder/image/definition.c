@@ -1,5 +1,5 @@
-/* A definition file, and beside it the two files that it names: the base and the bundle. It holds
- * no path of this host and needs no registry, so the three can be taken to any build host. */
+/* This writes a definition file, and beside it the base and the bundle that it names. It holds no
+ * path of this host and needs no registry, so the three can be taken to any build host. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,7 +23,7 @@ static int write_base(struct image *image, struct sink *out, struct error *err)
     return image_add_apptainer_files(image, false, err) < 0 ? -1 : sif_write(image, out, err);
 }
 
-/* Named by its content, so that a new export never changes what an older definition builds. */
+/* The name holds a hash, so that a new export never changes what an older definition builds. */
 static int write_companion(struct image *image,
                            int (*write)(struct image *, struct sink *, struct error *),
                            const char *stem, const char *suffix, struct error *err)

@@ -1,4 +1,4 @@
-/* An OCI image layout in one tar file. */
+/* This writes an OCI image layout as one tar file. */
 #include <ctype.h>
 #include <string.h>
 
@@ -40,7 +40,7 @@ static int write_text(struct arena *arena, struct sink *out, const char *path, c
                                                               : sink_pad(out, TAR_BLOCK_BYTES, err);
 }
 
-/* Its name and size are known only afterwards, so the header is written last. */
+/* The layer's name and size are known only afterwards, so its header is written last. */
 static int write_layer(const struct image *image, struct nodes nodes, struct sink *out,
                        struct blob *blob, struct digest *plain_digest, struct error *err)
 {
@@ -144,7 +144,7 @@ static struct json *start_document(struct arena *arena, const char *type)
     return document;
 }
 
-/* What `docker load` read before it knew OCI. */
+/* `docker load` needs this description in releases that do not know OCI. */
 static const char *describe_for_docker(const struct image *image, const struct blob *config,
                                        const struct texts *layer_paths)
 {

@@ -1,4 +1,4 @@
-/* What every image holds and sets, whatever its format. */
+/* This adds what every image holds and sets, whatever its format. */
 #include <string.h>
 
 #include "base/path.h"
@@ -13,7 +13,8 @@ enum {
     LIBC_LIMIT_BYTES = 64 << 20
 };
 
-/* The large files alone. Links, bytecode and metadata differ between bundles with one CUDA. */
+/* Only the large files count, because links, bytecode and metadata differ between bundles with the
+ * same CUDA. */
 static bool is_cuda(const struct bundle_file *file)
 {
     static const char *const parts[] = { "libdevice*.bc", "ptxas", NULL };
@@ -42,7 +43,7 @@ int image_add_bundle(struct image *image, const char *folder, struct error *err)
     return 0;
 }
 
-/* The newest version that the base's C library names, or NULL. */
+/* Finds the newest version that the base's C library names, or NULL. */
 static int find_glibc(const struct image *image, const char **newest, struct error *err)
 {
     const char *paths[] = { "lib64/libc.so.6",

@@ -1,5 +1,4 @@
-/* SIF: a header, a table of descriptors, and two parts: the root file system and its description.
- */
+/* A SIF file has a header, a table of descriptors, the root file system and its description. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +7,7 @@
 
 enum {
     TABLE_OFFSET = 4096,
-    DESCRIPTOR_COUNT = 48, /* the free ones take signatures and overlays later */
+    DESCRIPTOR_COUNT = 48, /* The unused ones leave room for signatures and overlays. */
     DESCRIPTOR_BYTES = 585,
     DATA_OFFSET = TABLE_OFFSET + DESCRIPTOR_COUNT * DESCRIPTOR_BYTES,
     PARTITION_OFFSET = 32768,
@@ -32,7 +31,7 @@ static void add_numbers(struct buffer *out, const uint64_t *numbers, size_t coun
         buffer_add_number(out, numbers[i], size);
 }
 
-/* From the content, marked as a UUID of version 8: one whose bits its maker chose. */
+/* The UUID comes from the content. Version 8 marks one whose bits its maker chose. */
 static void add_uuid(struct buffer *out, const struct digest *digest)
 {
     for (size_t i = 0; i < 16; i++) {
@@ -97,7 +96,7 @@ static void describe(struct buffer *out, const char *architecture, uint64_t root
                    (struct part){ TYPE_JSON, "inspect-metadata.json", root_end, end - root_end });
 }
 
-/* What `apptainer inspect` shows. Without it, that has to mount the image. */
+/* `apptainer inspect` shows this, and would otherwise have to mount the image. */
 static const char *describe_for_inspect(const struct image *image)
 {
     struct json *document = json_new(image->arena);

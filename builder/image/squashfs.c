@@ -17,16 +17,16 @@ enum {
     INODE_FOLDER = 1,
     INODE_FILE = 2,
     INODE_LINK = 3,
-    INODE_LARGE = 7 /* added to the first two, for the forms that have room for any size */
+    INODE_LARGE = 7 /* Adding this to the first two gives their forms for any size. */
 };
 
-/* A run of bytes, compressed in blocks of 8 KiB. */
+/* A table is compressed in blocks of 8 KiB. */
 struct table {
     enum compression compression;
     struct buffer stored, open, starts;
 };
 
-/* The start of a block among the stored bytes, and a place within it once it is unpacked. */
+/* A spot is a block's start among the stored bytes, and a place within the unpacked block. */
 struct spot {
     uint32_t block, offset;
 };
@@ -154,8 +154,10 @@ static void add_folder(struct writer *writer, struct inode *folder, uint32_t par
     for (size_t i = 0; i < nodes.count; i++)
         children[i] = (struct inode){ nodes.items[i], .number = ++writer->inode_count };
     for (size_t i = 0; i < nodes.count; i++) {
-        if (children[i].node->type == NODE_FOLDER && ++links)
+        if (children[i].node->type == NODE_FOLDER) {
+            links++;
             add_folder(writer, &children[i], folder->number);
+        }
     }
     for (size_t i = 0; i < nodes.count; i++) {
         if (children[i].node->type != NODE_FOLDER)

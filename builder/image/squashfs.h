@@ -1,4 +1,4 @@
-/* squashfs 4.0, which Linux has mounted since 2.6.29. */
+/* This writes squashfs 4.0, which Linux has mounted since 2.6.29. */
 #pragma once
 
 #include "formats/compress.h"

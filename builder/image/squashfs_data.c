@@ -11,7 +11,7 @@ struct packer {
     struct squashfs_data *data;
     struct nodes nodes;
     size_t next;
-    struct map by_content; /* equal files are stored once */
+    struct map by_content; /* Equal files are stored once. */
     struct content_reader reader;
     struct squashfs_place *reading;
     struct buffer fragment;

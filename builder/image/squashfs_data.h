@@ -1,4 +1,4 @@
-/* The first part of a squashfs: the files' bytes. squashfs.c writes the tables that find them. */
+/* This writes the files' bytes. squashfs.c writes the tables that find them. */
 #pragma once
 
 #include "formats/compress.h"
@@ -12,7 +12,7 @@ enum {
 /* A file smaller than a block shares one, a fragment, with its neighbours. */
 struct squashfs_place {
     uint64_t start;
-    uint32_t fragment, fragment_offset; /* UINT32_MAX for no fragment */
+    uint32_t fragment, fragment_offset; /* UINT32_MAX means no fragment. */
     uint32_t *block_sizes;
     size_t block_count;
 };
@@ -21,10 +21,10 @@ struct squashfs_data {
     const struct tree *tree;
     enum compression compression;
     struct sink *out;
-    uint64_t origin; /* the superblock's position in the sink */
+    uint64_t origin; /* The superblock is at this position in the sink. */
 
-    struct map places;       /* a file's path to its struct squashfs_place */
-    struct buffer fragments; /* the fragment table */
+    struct map places;       /* It maps a file's path to its struct squashfs_place. */
+    struct buffer fragments; /* This becomes the fragment table. */
     uint32_t fragment_count;
 };
 

@@ -28,7 +28,7 @@ static void add_padding(struct buffer *out, uint64_t size_bytes)
     buffer_add(out, zeros, -size_bytes % TAR_BLOCK_BYTES);
 }
 
-/* In octal with a final NUL if it fits. Else in binary, which the field's first bit announces. */
+/* A number is in octal if it fits, and otherwise in binary, with the field's first bit set. */
 static void put_number(char *field, size_t size, uint64_t number)
 {
     bool is_octal = number >> 3 * (size - 1) == 0;
@@ -92,9 +92,9 @@ struct writer {
     struct arena *arena;
     size_t next;
     struct content_reader reader;
-    struct map written; /* content to its first node */
+    struct map written; /* It maps content to its first node. */
     struct buffer pending;
-    struct bytes unread; /* of `pending` */
+    struct bytes unread; /* This is the rest of `pending`. */
 };
 
 static int start_node(struct writer *writer, const struct node *node, struct error *err)

@@ -32,7 +32,7 @@ static const char *join(struct arena *arena, const char *folder, const char *nam
     return arena_format(arena, "%s%s%s", folder, *folder ? "/" : "", name);
 }
 
-/* The path without links, as a process inside the image would resolve it. It need not exist. */
+/* Follows links as a process inside the image would. The result need not exist. */
 static const char *resolve(const struct tree *tree, struct arena *arena, const char *path)
 {
     const struct node *node = map_get(&tree->nodes, path);
@@ -48,8 +48,9 @@ static const char *resolve(const struct tree *tree, struct arena *arena, const c
             done = next ? next : "";
             continue;
         }
-        if (++links > LINK_LIMIT)
+        if (links == LINK_LIMIT)
             return NULL;
+        links++;
         done = *node->link == '/' ? "" : done;
         rest = arena_format(arena, "%s/%s", node->link, rest ? rest : "");
     }

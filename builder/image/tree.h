@@ -1,11 +1,11 @@
-/* What goes into an image: names, modes, and where each file's bytes are. It has no owners and no
- * times, so that neither can reach an image. */
+/* A tree holds an image's names and modes, and says where each file's bytes are. It has no owners
+ * and no times, so that neither can reach an image. */
 #pragma once
 
 #include "base/list.h"
 
 enum {
-    IMAGE_TIME = 315532800 /* 1980, the earliest that ZIP and so pip can copy */
+    IMAGE_TIME = 315532800 /* 1980 is the earliest year that ZIP, and so pip, can store. */
 };
 
 enum node_type {
@@ -14,7 +14,7 @@ enum node_type {
     NODE_LINK
 };
 
-/* Bits. A folder has those of everything below it. */
+/* These are bits. A folder has those of everything below it. */
 enum layer {
     LAYER_BASE = 1,
     LAYER_CUDA = 2,
@@ -25,21 +25,21 @@ enum layer {
 /* Hard links share one of these. */
 struct content {
     uint64_t size_bytes;
-    const char *text;          /* the bytes themselves, or else: */
-    const char *folder, *file; /* a file on disk */
+    const char *text;          /* The bytes are here, unless it is NULL. */
+    const char *folder, *file; /* Otherwise they are in this file on disk. */
     uint64_t offset;
-    const char *sha256; /* set for a bundle's file, which `folder` then is the root of */
+    const char *sha256; /* A bundle's file has one, and `folder` is then the bundle. */
 };
 
 DEFINE_LIST(nodes, const struct node *);
 
 struct node {
-    const char *path; /* "" for the root */
+    const char *path; /* The root has "". */
     enum node_type type;
     unsigned mode, layers;
     const char *link;
     const struct content *content;
-    struct nodes children; /* private */
+    struct nodes children; /* Use tree_children() to read them. */
 };
 
 struct tree {
@@ -54,18 +54,19 @@ const struct content *tree_content(struct tree *tree, struct content content);
 int tree_put(struct tree *tree, struct node node, struct error *err);
 int tree_put_text(struct tree *tree, const char *path, unsigned mode, enum layer layer,
                   const char *text, struct error *err);
-/* Everything in `folder`, at `path`. Devices, sockets and pipes are left out. */
+/* Puts everything in `folder` at `path`, apart from devices, sockets and pipes. */
 int tree_put_folder(struct tree *tree, const char *folder, const char *path, enum layer layer,
                     struct error *err);
-/* Likewise for a folder that tfbundle made, whose modes a default ACL may have narrowed. */
+/* Does the same for a folder that tfbundle made, whose modes a default ACL may have narrowed. */
 int tree_put_own_folder(struct tree *tree, const char *folder, const char *path, enum layer layer,
                         struct error *err);
 void tree_remove(struct tree *tree, const char *path);
 
-/* Both follow links within the tree; the first not a final one. NULL if there is nothing. */
+/* Both follow links within the tree, but the first does not follow a final one. Both may return
+ * NULL. */
 const struct node *tree_find(const struct tree *tree, const char *path);
 const struct node *tree_follow(const struct tree *tree, const char *path);
-/* Sorted by name. */
+/* The result is sorted by name. */
 struct nodes tree_children(const struct tree *tree, const struct node *folder);
-/* Every node of these layers but the root, each folder just before what it holds. */
+/* Lists every node of these layers but the root, each folder just before what it holds. */
 struct nodes tree_list(const struct tree *tree, unsigned layers);

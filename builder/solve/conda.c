@@ -1,4 +1,4 @@
-/* The conda-forge half of a lock, solved by micromamba. */
+/* micromamba solves the conda-forge half of a lock. */
 #include <string.h>
 
 #include "base/interrupt.h"
@@ -139,8 +139,8 @@ static struct texts list_pins(const struct solve *solve, const struct texts *ste
     return pins;
 }
 
-/* micromamba has no soft preferences, so the pins that it blames are dropped; all, if it names
- * none. */
+/* micromamba has no soft preferences, so the pins that it blames are dropped. If it names none, all
+ * are. */
 static struct texts pins_not_blamed(struct arena *arena, const struct texts *pins,
                                     const char *complaint)
 {

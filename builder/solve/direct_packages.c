@@ -1,4 +1,4 @@
-/* A recipe's own "files". One that has no checksum is pinned to the first copy that is seen. */
+/* This pins a recipe's own "files". One without a checksum gets that of the first copy seen. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -56,8 +56,8 @@ static int pin_content(const struct solve *solve, struct locked_package *package
 {
     struct arena *arena = solve->arena;
     struct digest digest;
-    if (check_is_no_page(path, err) < 0 ||
-        (package->size_bytes = hash_file(path, &digest, err)) < 0)
+    package->size_bytes = hash_file(path, &digest, err);
+    if (package->size_bytes < 0 || check_is_no_page(path, err) < 0)
         return -1;
     if (package->sha256 && !text_equal(package->sha256, digest.hex))
         return error_set(err, "'%s' has sha256 %s, but the recipe says %s; correct one of them",

@@ -1,4 +1,4 @@
-/* The PyPI half of a lock: uv chooses the versions. */
+/* uv chooses the versions for the PyPI half of a lock. */
 #include <string.h>
 
 #include "base/file.h"
@@ -106,7 +106,7 @@ static int describe_run(struct solve *solve, bool beside_conda, struct process *
     return write_constraints(solve, beside_conda, &process->argv, err);
 }
 
-/* uv's hints name the projects that have no usable wheel. True if any is new. */
+/* uv's hints name the projects that have no usable wheel. Returns true if any is new. */
 static bool add_hinted_sdists(struct arena *arena, const char *messages, struct texts *sdists)
 {
     static const char hint[] = "Wheels are required for `";
@@ -168,7 +168,7 @@ static int run_uv(struct solve *solve, bool beside_conda, const struct texts *gi
                           lock_python(solve->lock)->version, solve->recipe->glibc);
 }
 
-/* The kept source archives; with `pins`, only those that are still at their version there. */
+/* Lists the kept source archives. With `pins`, it lists only those whose version has not moved. */
 static struct texts list_kept_sdists(const struct solve *solve, const struct locked_packages *pins)
 {
     struct texts names = { 0 };

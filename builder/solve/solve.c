@@ -51,8 +51,8 @@ static int solve_conda_half(struct solve *solve, const struct texts *steering, s
                                       : 0;
 }
 
-/* Adds a limit for each project on whose release conda and uv disagree; with a `complaint`, only
- * for those that it names. True if any is new. */
+/* Adds a limit for each project on whose release conda and uv disagree, or only for those that a
+ * `complaint` names. Returns true if any limit is new. */
 static bool steer(const struct solve *solve, const struct locked_packages *pins,
                   const char *complaint, struct texts *steering)
 {
@@ -108,7 +108,7 @@ static int solve_files(struct solve *solve, struct error *err)
         return -1;
     LIST_EXTEND(solve->arena, files, &pins);
     LIST_EXTEND(solve->arena, files, &solve->direct);
-    /* Before gigabytes are downloaded. */
+    /* The stack is checked before gigabytes are downloaded. */
     if (solve_check_stack(solve->recipe, solve->lock, err) < 0 ||
         solve_pin_files(solve, &pins, err) < 0)
         return -1;

@@ -1,5 +1,5 @@
-/* Whether a lock's CUDA and cuDNN are those that its framework can use. No solver knows: the
- * frameworks' wheels mostly open them by name, and do not require them. */
+/* This checks that a lock's CUDA and cuDNN suit its framework. No solver can, because the
+ * frameworks' wheels mostly open them by name and do not require them. */
 #include "base/log.h"
 #include "common/versions.h"
 #include "recipe/stacks.h"

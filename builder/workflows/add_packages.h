@@ -1,4 +1,4 @@
-/* `build --with`: a recipe that adds packages to another, and its lock. */
+/* `build --with` writes a recipe that adds packages to another, and its lock. */
 #pragma once
 
 #include "recipe/recipe.h"

@@ -1,4 +1,3 @@
-/* Builds a bundle from a locked recipe. */
 #pragma once
 
 #include "assemble/assembly.h"

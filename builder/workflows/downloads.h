@@ -1,4 +1,4 @@
-/* Finds a lock's files, says what will be downloaded, and checks that it fits. */
+/* This finds a lock's files, says what will be downloaded, and checks that it fits. */
 #pragma once
 
 #include "assemble/assembly.h"

@@ -62,7 +62,7 @@ static bool starts_with(const char *path, const char *start)
     return fd >= 0 && read(fd, head, sizeof(head) - 1) > 0 && text_after(head, start);
 }
 
-/* An earlier export is replaced unasked, since it can be made again. Nothing else is. */
+/* An earlier export is replaced without --force, since it can be made again. */
 static bool is_replaceable(const struct job *job, const char *fresh)
 {
     static const char *const tar_starts[] = {

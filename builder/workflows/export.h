@@ -1,4 +1,3 @@
-/* Writes a bundle as one file. */
 #pragma once
 
 #include "image/exporters.h"

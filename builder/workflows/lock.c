@@ -21,7 +21,7 @@ static struct lock *load_or_warn(struct arena *arena, const struct recipe *recip
     return NULL;
 }
 
-/* The recipe's own lock, or else that of the nearest recipe that it extends. */
+/* Returns the recipe's own lock, or else that of the nearest recipe that it extends. */
 static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
 {
     struct arena *arena = solve->arena;
@@ -155,7 +155,7 @@ int lock_write(struct arena *arena, const struct recipe *recipe, const struct lo
     struct lock *checked = NULL;
     const char *text = json_print(arena, lock_to_json(arena, lock));
     struct bytes content = { text, strlen(text) };
-    /* The solvers' words are not trusted to make a lock that can be read back. */
+    /* The solvers' output goes into the lock, so this checks that it can be read back. */
     if (json_parse(arena, "the new lock", content, &document, err) < 0 ||
         lock_parse(arena, "the new lock", document, &checked, err) < 0)
         return -1;

@@ -1,4 +1,4 @@
-/* The options that every workflow shares. */
+/* Every workflow takes these options. */
 #pragma once
 
 #include "base/memory.h"

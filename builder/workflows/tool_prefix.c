@@ -35,7 +35,7 @@ int tool_prefix_install(const struct run_options *options, const char *name,
                : assembly_lay_out(&assembly, err);
 }
 
-/* Whether the program starts, and says that it is at least that new. */
+/* Returns true if the program starts, and reports version `oldest` or later. */
 static bool is_usable(struct arena *arena, const char *program, const char *oldest)
 {
     auto_error struct error ignored = { 0 };

@@ -1,4 +1,4 @@
-/* Shared by the programs in a bundle's bin/. They run briefly or exec, so they free nothing. */
+/* The programs in a bundle's bin/ share these. They run briefly or exec, so they free nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +8,8 @@ char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), retu
 /* Prints "PROGRAM: message" and exits. */
 _Noreturn void fail(int status, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
 
-/* The real path of the running program. */
+/* Returns the real path of the running program. */
 char *bundle_program(void);
-/* The folder two levels above `program`. */
+/* Returns the folder two levels above `program`. */
 char *bundle_root_of(const char *program);
 bool bundle_has(const char *folder, const char *name);

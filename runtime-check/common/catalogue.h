@@ -1,4 +1,4 @@
-/* What each built-in recipe needs of a node, known without building it. tfbundle uses this too. */
+/* The catalogue tells the probe and tfbundle what each built-in recipe needs, without a build. */
 #pragma once
 
 #include <stdint.h>
@@ -12,11 +12,11 @@ struct catalogue_size {
 struct catalogue_entry {
     const char *recipe, *glibc;
     bool needs_avx;
-    struct gpu_stack stack; /* `measured` is false if stand-ins took the place of real files */
-    struct catalogue_size bundle, left_out; /* zero with stand-ins */
+    struct gpu_stack stack; /* Its `measured` is false if stand-ins replaced real files. */
+    struct catalogue_size bundle, left_out; /* Both are zero with stand-ins. */
 };
 
-/* For the rows of a .def file. Each is one distinct set of targets: SASS, PTX and PTX's version. */
+/* In a .def file, each row is one distinct set of SASS targets, PTX targets and PTX version. */
 #define CODE_ROWS(...) ((const struct gpu_code[]){ __VA_ARGS__ })
 #define CODE(...) CODE_ROWS(__VA_ARGS__), sizeof(CODE_ROWS(__VA_ARGS__)) / sizeof(struct gpu_code)
 

@@ -4,8 +4,8 @@
 #include <stddef.h>
 #include <string.h>
 
-/* From NVIDIA's release notes. No formula gives these numbers. From 13.4 on, a release names only
- * a branch of the driver. */
+/* These numbers are from NVIDIA's release notes, and follow no formula. From 13.4 on, a release
+ * names only a branch of the driver. */
 // clang-format off
 const struct cuda_release cuda_releases[] = {
     { "7.5", "352.31", NULL, "4.3", 20, 53 },
@@ -113,8 +113,8 @@ enum driver_fit cuda_driver_fit(const struct gpu_stack *stack, int driver_level,
     return DRIVER_TOO_OLD;
 }
 
-/* From NVIDIA's "CUDA Toolkit, Driver, and Architecture Matrix". The first branch is that of the
- * first toolkit for the generation. */
+/* These are from NVIDIA's "CUDA Toolkit, Driver, and Architecture Matrix". The first branch is that
+ * of the first toolkit for the generation. */
 struct driver_branches cuda_branches_for(int capability)
 {
     static const struct {

@@ -1,7 +1,5 @@
-/* CUDA releases and the drivers that they need. tfbundle uses this module too.
- *
- * A level is 1000 * major + 10 * minor, as the driver reports it. A capability is
- * 10 * major + minor. */
+/* This table gives the driver that each CUDA release needs. A level is 1000 * major + 10 * minor,
+ * as the driver reports it. A capability is 10 * major + minor. */
 #pragma once
 
 #include "common/gpu_support.h"
@@ -9,20 +7,20 @@
 
 struct cuda_release {
     const char *name;
-    const char *driver;            /* the first Linux driver released with it */
-    const char *compatible_driver; /* the floor under minor-version compatibility, or NULL */
+    const char *driver;            /* This is the first Linux driver released with it. */
+    const char *compatible_driver; /* Unless NULL, minor-version compatibility starts here. */
     const char *ptx_isa;
     int oldest_capability, newest_capability;
 };
 
-/* Oldest first. The last has no name. */
+/* The oldest comes first, and the last row has no name. */
 extern const struct cuda_release cuda_releases[];
 
 /* These two return NULL if there is none. */
 const struct cuda_release *cuda_release_find(const char *name);
 const struct cuda_release *cuda_release_at_level(int level);
 
-/* The oldest driver for a release, or NULL. `toolkit` is its full version, if that is known. */
+/* Returns the oldest driver for a release, or NULL. `toolkit` is its full version, if known. */
 const char *cuda_first_driver(const char *name, const char *toolkit);
 
 int cuda_level(const char *name);
@@ -41,5 +39,5 @@ enum driver_fit cuda_driver_fit(const struct gpu_stack *stack, int driver_level,
 struct driver_branches {
     int first, last;
 };
-/* The drivers that support a GPU at all. */
+/* Returns the branches that support a GPU at all. */
 struct driver_branches cuda_branches_for(int capability);

@@ -1,8 +1,7 @@
-/* Included before every file here, so that a new compiler makes programs for glibc 2.17.
- *
- * glibc 2.34 moved these functions and gave them new versions; the old ones remain. Functions
- * that 2.17 lacks or that newer headers rename (stat, strtol, sscanf) must not be used at all.
- * tests/test_runtime.py checks the result. */
+/* The Makefile includes this first, so that a new compiler makes programs for glibc 2.17. glibc
+ * 2.34 gave these functions new versions, but the old ones remain. Do not use functions that 2.17
+ * lacks or that newer headers rename, such as stat, strtol and sscanf.
+ * tests/offline/test_runtime.py checks the result. */
 #pragma once
 
 __asm__(".symver dlopen, dlopen@GLIBC_2.2.5");

@@ -1,18 +1,18 @@
-/* How each scheduler tells a job which GPUs are its own, besides CUDA_VISIBLE_DEVICES. The probe
- * reads this table, and the build copies it for the bundle's Python. */
+/* This table says how each scheduler names a job's GPUs, besides CUDA_VISIBLE_DEVICES. The probe
+ * reads it, and the build copies it for the bundle's Python. */
 #pragma once
 
 #include <stdbool.h>
 
 static const struct scheduler {
     const char *name;
-    const char *job;        /* the variable that every job has */
-    const char *evidence;   /* a second one, where other programs also set the first; or NULL */
-    const char *grants[2];  /* variables that list the GPUs; the first that is set counts */
-    const char *grant_file; /* a variable that names a file of "HOST-gpuN" lines; or NULL */
-    const char *cores;      /* a variable with the job's cores on this node; or NULL */
-    const char *request;    /* how a job asks for one GPU */
-    bool may_not_say;       /* many sites count GPUs without saying which a job gets */
+    const char *job;        /* Every job has this variable. */
+    const char *evidence;   /* If other programs set `job` too, this must also be set. */
+    const char *grants[2];  /* The first of these variables that is set lists the GPUs. */
+    const char *grant_file; /* This variable may name a file of "HOST-gpuN" lines. */
+    const char *cores;      /* This variable may count the job's cores on this node. */
+    const char *request;    /* A job asks for one GPU like this. */
+    bool may_not_say;       /* Many sites count GPUs without saying which a job gets. */
 } schedulers[] = {
     { "Slurm", "SLURM_JOB_ID", .grants = { "SLURM_STEP_GPUS", "SLURM_JOB_GPUS" },
       .cores = "SLURM_JOB_CPUS_PER_NODE", .request = "--gres=gpu:1" },

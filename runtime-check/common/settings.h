@@ -1,4 +1,4 @@
-/* The one list of what using a bundle sets: for every shell, the modulefiles and images. */
+/* Every shell, the modulefiles and the images take their variables from this table. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-/* The entry point. The compiler's own asks for glibc 2.34's __libc_start_main. Constructors are
- * not run on older hosts, so these programs have none. */
+/* This replaces the compiler's entry point, which asks for glibc 2.34's __libc_start_main.
+ * Constructors are then not run on older hosts, so these programs have none. */
 __asm__(".symver __libc_start_main, __libc_start_main@GLIBC_2.2.5\n"
         ".text\n"
         ".globl _start\n"

@@ -6,8 +6,9 @@ int version_part(const char *version, int index)
 {
     for (; index > 0; index--) {
         version += strspn(version, "0123456789");
-        if (*version++ != '.')
+        if (*version != '.')
             return 0;
+        version++;
     }
     int number = 0;
     for (; *version >= '0' && *version <= '9' && number < 100000; version++)

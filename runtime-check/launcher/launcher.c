@@ -1,5 +1,5 @@
-/* bin/python: shuts out other Pythons' settings, then becomes the interpreter. A hook inside Python
- * would be too late, because a foreign PYTHONHOME kills it first. */
+/* bin/python shuts out other Pythons' settings, and then becomes the interpreter. A hook inside
+ * Python would be too late, because a foreign PYTHONHOME kills it first. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -53,7 +53,7 @@ static void filter_python_path(const char *root, const char *environment)
         unsetenv("PYTHONPATH");
 }
 
-/* The path that was started. argv[0] may be a bare name, and AT_EXECFN may be a script. */
+/* Returns the path that was started. argv[0] may be a bare name, and AT_EXECFN may be a script. */
 static char *find_invocation(const char *program, const char *first_argument)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes this pointer as a number

@@ -1,5 +1,5 @@
-/* Stands in for libcuda.so.1 on a node with no driver, so that a framework that links it can be
- * imported. It is on no search path: only the start-up hook loads it. */
+/* On a node with no driver this replaces libcuda.so.1, so that a framework that links it can be
+ * imported. It is on no search path, and only the start-up hook loads it. */
 
 enum {
     CUDA_ERROR_NO_DEVICE = 100

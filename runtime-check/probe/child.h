@@ -7,21 +7,21 @@
 struct child {
     double started;
     pid_t pid;
-    int output_fd; /* what it prints, in a file without a name; or -1 */
+    int output_fd; /* This nameless file takes its output, unless it is -1. */
     bool *returned;
 };
 
-/* Zeroed memory that children share with their parent. */
+/* Returns zeroed memory that children share with their parent. */
 void *child_shared_memory(size_t size_bytes);
 
-/* Seconds, without those in which the probe was suspended. Call it often while waiting. */
+/* Counts the seconds in which the probe was not suspended. Call it often while waiting. */
 double child_clock(void);
 
-/* Like fork: true in the child, which must end with child_exit() or an exec. */
+/* Forks, and returns true in the child, which must end with child_exit() or an exec. */
 bool child_start(struct child *child);
 _Noreturn void child_exit(const struct child *child);
-/* NULL if the child reached child_exit(). Otherwise says how it ended: "crashed (...)", "hung for
- * ...", or "exited with status ...". */
+/* Returns NULL if the child reached child_exit(). Otherwise it says how the child ended: "crashed
+ * (...)", "hung for ...", or "exited with status ...". */
 const char *child_wait(const struct child *child, int limit_seconds);
-/* The last line that it printed, or "". */
+/* Returns the last line that the child printed, or "". */
 const char *child_last_line(const struct child *child);

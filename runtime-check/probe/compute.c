@@ -9,7 +9,7 @@
 #include "probe/library_api.h"
 
 enum {
-    VALUES = 1024, /* room in each array */
+    VALUES = 1024, /* Each array has room for this many. */
     ROWS = 24,
     COLUMNS = 20,
     DEPTH = 32,
@@ -30,7 +30,7 @@ struct problem {
     struct gpu_findings *gpu;
     float a[VALUES], b[VALUES], expected[VALUES], output[VALUES];
     int output_count;
-    float *device[3]; /* a, b and output on the GPU */
+    float *device[3]; /* These hold a, b and the output on the GPU. */
 };
 
 static const float one = 1, zero = 0;
@@ -41,11 +41,11 @@ static void invent_inputs(struct problem *problem)
     for (int i = 0; i < VALUES; i++) {
         problem->a[i] = (float)(nrand48(state) % 15 - 7);
         problem->b[i] = (float)(nrand48(state) % 15 - 7);
-        problem->output[i] = 0.5F; /* never a right answer */
+        problem->output[i] = 0.5F; /* This is never a right answer. */
     }
 }
 
-/* With `may_be_memory`, a GPU that is nearly full is blamed instead. Returns false. */
+/* Records a failure and returns false. With `may_be_memory`, a nearly full GPU gets the blame. */
 static bool report(const struct problem *problem, bool may_be_memory, const char *text)
 {
     struct gpu_findings *gpu = problem->gpu;
@@ -75,7 +75,8 @@ static bool upload(struct problem *problem)
     for (int i = 0; i < 3; i++) {
         cu_address address = 0;
         int result = problem->cuda->allocate(&address, sizeof(problem->a));
-        if (result || (result = problem->cuda->upload(address, arrays[i], sizeof(problem->a))))
+        THEN(result, problem->cuda->upload(address, arrays[i], sizeof(problem->a)));
+        if (result)
             return report_driver(problem, result);
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the libraries take addresses as pointers
         problem->device[i] = (float *)(uintptr_t)address;
@@ -88,8 +89,9 @@ static bool compare(struct problem *problem, int status)
     if (status != LIBRARY_OK)
         return report(problem, true, format("failed with status %d", status));
     int result = problem->cuda->synchronize();
-    if (result || (result = problem->cuda->download(problem->output, (uintptr_t)problem->device[2],
-                                                    sizeof(problem->output))))
+    THEN(result, problem->cuda->download(problem->output, (uintptr_t)problem->device[2],
+                                         sizeof(problem->output)));
+    if (result)
         return report_driver(problem, result);
     int wrong = 0;
     for (int i = 0; i < problem->output_count; i++)
@@ -135,15 +137,16 @@ static int convolve(const struct dnn *dnn, const struct problem *problem)
     void *handle = NULL, *input = NULL, *filter = NULL, *convolution = NULL, *output = NULL;
     /* The descriptors need no GPU, but make cuDNN 8 load its parts. So they come first. */
     int status = dnn->create_tensor(&input);
-    if (status || (status = dnn->create_tensor(&output)) ||
-        (status = dnn->create_filter(&filter)) ||
-        (status = dnn->create_convolution(&convolution)) || (status = dnn->create(&handle)) ||
-        (status = dnn->set_tensor(input, DNN_NCHW, DNN_FLOAT, 1, CHANNELS, HEIGHT, WIDTH)) ||
-        (status =
-             dnn->set_tensor(output, DNN_NCHW, DNN_FLOAT, 1, FILTERS, OUT_HEIGHT, OUT_WIDTH)) ||
-        (status = dnn->set_filter(filter, DNN_FLOAT, DNN_NCHW, FILTERS, CHANNELS, SPAN, SPAN)) ||
-        (status =
-             dnn->set_convolution(convolution, 0, 0, 1, 1, 1, 1, DNN_CROSS_CORRELATION, DNN_FLOAT)))
+    THEN(status, dnn->create_tensor(&output));
+    THEN(status, dnn->create_filter(&filter));
+    THEN(status, dnn->create_convolution(&convolution));
+    THEN(status, dnn->create(&handle));
+    THEN(status, dnn->set_tensor(input, DNN_NCHW, DNN_FLOAT, 1, CHANNELS, HEIGHT, WIDTH));
+    THEN(status, dnn->set_tensor(output, DNN_NCHW, DNN_FLOAT, 1, FILTERS, OUT_HEIGHT, OUT_WIDTH));
+    THEN(status, dnn->set_filter(filter, DNN_FLOAT, DNN_NCHW, FILTERS, CHANNELS, SPAN, SPAN));
+    THEN(status,
+         dnn->set_convolution(convolution, 0, 0, 1, 1, 1, 1, DNN_CROSS_CORRELATION, DNN_FLOAT));
+    if (status)
         return status;
     return dnn->convolve(handle, &one, input, problem->device[0], filter, problem->device[1],
                          convolution, DNN_IMPLICIT_GEMM, NULL, 0, &zero, output,

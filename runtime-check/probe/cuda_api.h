@@ -1,4 +1,4 @@
-/* The part of the CUDA Driver API that the probe uses, so that building needs no CUDA.
+/* This declares what the probe uses of the CUDA Driver API, so that building needs no CUDA.
  * tests/real/api_check.cpp compares it with NVIDIA's header. */
 #pragma once
 
@@ -67,7 +67,7 @@ typedef unsigned long long cu_address;
       (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,       \
        void **, void **))
 
-/* From CUDA 9.2 and 11.4. Only the second knows a MIG device from its card. */
+/* CUDA 9.2 and 11.4 brought these. Only the second tells a MIG device from its card. */
 #define CUDA_OPTIONAL_FUNCTIONS(X)                                                                 \
     X(card_uuid, cuDeviceGetUuid, (void *, int))                                                   \
     X(device_uuid, cuDeviceGetUuid_v2, (void *, int))

@@ -1,4 +1,4 @@
-/* Turns a child process that crashed, hung or failed into a verdict. */
+/* This turns a child process that crashed, hung or failed into a verdict. */
 #pragma once
 
 #include "probe/child.h"
@@ -8,5 +8,5 @@
 void endings_explain_survey(const char *ending, struct outcome *outcome);
 void endings_explain_stage(const struct needs *needs, const struct child *child, const char *ending,
                            enum gpu_stage stage, struct gpu_findings *gpu);
-/* Whether the driver has to compile the libraries' or the framework's code for this GPU. */
+/* Returns true if the driver must compile the libraries' or the framework's code for this GPU. */
 bool endings_may_compile(const struct gpu_findings *gpu);

@@ -21,7 +21,7 @@ bool outcome_full(struct outcome *outcome)
                         "other processes have filled the GPU's memory");
 }
 
-/* Of two failed GPUs: a granted one, else the one that failed at the earlier stage. */
+/* Of two failed GPUs, a granted one is reported, or else the one that failed earlier. */
 static const struct gpu_findings *more_telling(const struct gpu_findings *first,
                                                const struct gpu_findings *second)
 {

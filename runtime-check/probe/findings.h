@@ -1,12 +1,11 @@
-/* What the probe learns. Child processes fill it in through shared memory, so it holds no pointers.
- */
+/* Child processes fill in the findings through shared memory, so they hold no pointers. */
 #pragma once
 
 #include <stdint.h>
 
 #include "common/gpu_support.h"
 
-/* The probe's exit statuses. They are released, and never change. */
+/* These are the probe's exit statuses. They are released, and never change. */
 enum verdict {
     VERDICT_PASS = 0,
     VERDICT_NO_DRIVER = 10,
@@ -20,7 +19,7 @@ enum verdict {
     VERDICT_HOST_TOO_OLD = 18,
 };
 
-/* The stages that each GPU goes through, in order. */
+/* Each GPU goes through these stages in order. */
 enum gpu_stage {
     STAGE_DEVICE,
     STAGE_KERNEL,
@@ -50,60 +49,59 @@ struct host_findings {
 };
 
 struct driver_findings {
-    char path[TEXT_BYTES];           /* empty if no library was loaded */
-    char version[NAME_BYTES];        /* from the file's name; may be empty */
-    char module_version[NAME_BYTES]; /* empty if the kernel module is not loaded */
-    int level;                       /* the CUDA that it supports; 0 if unknown */
-    bool minor_compatible; /* older than the bundle's CUDA, but of the same major version */
+    char path[TEXT_BYTES];           /* It is empty if no library was loaded. */
+    char version[NAME_BYTES];        /* It comes from the file's name, and may be empty. */
+    char module_version[NAME_BYTES]; /* It is empty if the kernel module is not loaded. */
+    int level;                       /* It supports this CUDA. 0 means unknown. */
+    bool minor_compatible; /* It is older than the bundle's CUDA, within one major version. */
     struct outcome outcome;
 };
 
 struct holder {
     unsigned pid;
-    uint64_t memory_bytes; /* 0 if unknown */
+    uint64_t memory_bytes; /* It is 0 if unknown. */
     char name[NAME_BYTES], user[NAME_BYTES];
 };
 
 struct gpu_findings {
     char name[NAME_BYTES], bus_id[NAME_BYTES], uuid[NAME_BYTES];
-    bool uuid_is_cudas; /* and not only NVML's, which names the whole card of a MIG device */
-    int smi_index;      /* -1 if unknown */
+    bool uuid_is_cudas; /* Otherwise it is NVML's, which names a MIG device's whole card. */
+    int smi_index;      /* It is -1 if unknown. */
     int capability, compute_mode;
     uint64_t memory_bytes;
-    uint64_t free_bytes; /* when it was last measured */
+    uint64_t free_bytes;
     bool holders_known;
-    unsigned holder_count; /* may exceed HOLDER_LIMIT */
+    unsigned holder_count; /* It may exceed HOLDER_LIMIT. */
     struct holder holders[HOLDER_LIMIT];
     enum gpu_support support;
-    bool granted;     /* by the scheduler; true outside a job */
-    bool used_by_job; /* it has holders, and all belong to the probe's own job */
+    bool granted;     /* The scheduler gave it to this job, or there is no job. */
+    bool used_by_job; /* It has holders, and all belong to the probe's own job. */
 
     bool baseline_passed, bundle_isa_passed, sgemm_passed, convolution_passed;
-    char framework[NAME_BYTES]; /* what the framework said, if it passed */
-    bool passed;                /* every stage that was asked for */
-    enum gpu_stage stage;       /* the last one begun */
+    char framework[NAME_BYTES]; /* The framework said this when it passed. */
+    bool passed;                /* It passed every stage that was asked for. */
+    enum gpu_stage stage;       /* This stage was begun last. */
     struct outcome outcome;
 };
 
 struct library_findings {
-    char path[TEXT_BYTES]; /* empty unless it was loaded */
+    char path[TEXT_BYTES]; /* It is empty unless the library was loaded. */
 };
 
 struct findings {
     struct host_findings host;
     struct driver_findings driver;
-    struct outcome environment; /* a fault that was found without a GPU */
-    bool needs_every_gpu;       /* one granted GPU that fails makes the verdict a no */
+    struct outcome environment; /* This fault was found without a GPU. */
+    bool needs_every_gpu;       /* One granted GPU that fails makes the verdict a no. */
     int gpu_count;
     struct gpu_findings gpus[GPU_LIMIT];
-    struct library_findings libraries[LIBRARY_LIMIT]; /* in the order of the bundle's needs */
+    struct library_findings libraries[LIBRARY_LIMIT]; /* They are in the order of the needs. */
 };
 
 /* Records a failure, and returns false. */
 bool outcome_fail(struct outcome *outcome, enum verdict verdict, const char *remedy,
                   const char *problem, ...) __attribute__((format(printf, 4, 5)));
-/* Likewise, for the driver's "out of memory". */
+/* Does the same for the driver's "out of memory". */
 bool outcome_full(struct outcome *outcome);
-/* What the probe exits with: a pass if the host and enough GPUs passed, else the earliest
- * failure. */
+/* Returns a pass if the host and enough GPUs passed, and otherwise the earliest failure. */
 const struct outcome *findings_outcome(const struct findings *findings);

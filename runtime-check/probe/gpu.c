@@ -26,9 +26,10 @@ static bool describe(const struct cuda *cuda, int index, struct gpu_findings *gp
 {
     int device = 0, major = 0, minor = 0, result = cuda->device(&device, index);
     size_t memory = 0;
-    if (result || (result = cuda->device_name(gpu->name, sizeof(gpu->name) - 1, device)) ||
-        (result = cuda->attribute(&major, CU_ATTRIBUTE_MAJOR, device)) ||
-        (result = cuda->attribute(&minor, CU_ATTRIBUTE_MINOR, device)))
+    THEN(result, cuda->device_name(gpu->name, sizeof(gpu->name) - 1, device));
+    THEN(result, cuda->attribute(&major, CU_ATTRIBUTE_MAJOR, device));
+    THEN(result, cuda->attribute(&minor, CU_ATTRIBUTE_MINOR, device));
+    if (result)
         return outcome_fail(&gpu->outcome, VERDICT_DRIVER_BROKEN, ASK_ADMINISTRATORS,
                             "the driver cannot describe this GPU: %s",
                             driver_error_text(cuda, result));
@@ -139,8 +140,9 @@ bool gpu_open(const struct cuda *cuda, int index, struct gpu_findings *gpu)
 {
     void *context = NULL;
     int device = 0, result = cuda->device(&device, index);
-    if (!result && !(result = cuda->retain_context(&context, device)) &&
-        !(result = cuda->set_context(context))) {
+    THEN(result, cuda->retain_context(&context, device));
+    THEN(result, cuda->set_context(context));
+    if (!result) {
         gpu->free_bytes = gpu->memory_bytes;
         gpu_measure_memory(cuda, gpu);
         return true;

@@ -1,4 +1,4 @@
-/* Lists the GPUs and opens one. Runs in a child process. */
+/* This lists the GPUs and opens one, in a child process. */
 #pragma once
 
 #include "probe/driver.h"
@@ -8,7 +8,7 @@ void gpu_list(const struct cuda *cuda, const struct needs *needs, struct finding
 /* Makes the GPU's primary context current, which the CUDA libraries then share. */
 bool gpu_open(const struct cuda *cuda, int index, struct gpu_findings *gpu);
 void gpu_close(const struct cuda *cuda, int index);
-/* Needs a current context. */
+/* The GPU must be open. */
 void gpu_measure_memory(const struct cuda *cuda, struct gpu_findings *gpu);
 /* Calls the GPU busy, in place of the failure that it has, if little of its memory was free. */
 void gpu_blame_memory(struct gpu_findings *gpu);

@@ -12,7 +12,6 @@
 
 #define SEPARATORS ", \t\r\n"
 
-/* NULL if the name is NULL, or the variable is unset or empty. */
 static const char *value_of(const char *name)
 {
     const char *value = name ? getenv(name) : NULL;
@@ -35,7 +34,7 @@ const struct scheduler *grant_scheduler(void)
     return NULL;
 }
 
-/* The length of the host's name in "node7.example-gpu2", without its domain. */
+/* Returns the length of "node7" in "node7.example-gpu2". */
 static size_t host_length(const char *line)
 {
     const char *suffix = strrchr(line, '-');
@@ -48,7 +47,7 @@ static bool on_same_host(const char *left, const char *right)
     return host_length(left) == host_length(right) && strncmp(left, right, host_length(left)) == 0;
 }
 
-/* This node's lines. A file that names one node alone is this node's, under whatever name. */
+/* Returns this node's lines. A file that names only one node is this node's, whatever the name. */
 static const char *read_grant_file(const char *variable, const char *path)
 {
     FILE *file = fopen(path, "re");
@@ -102,7 +101,7 @@ static int mark_listed(const char *list, struct findings *findings)
     return count;
 }
 
-/* For a job whose scheduler names no GPU. */
+/* Decides whether a job whose scheduler names no GPU may use all that it sees. */
 static bool may_use_all(const struct scheduler *scheduler, const struct findings *findings)
 {
     const char *cores = value_of(scheduler->cores);
@@ -114,7 +113,7 @@ static bool may_use_all(const struct scheduler *scheduler, const struct findings
     return is_confined || has_whole_node || (scheduler->may_not_say && findings->gpu_count == 1);
 }
 
-/* Whether every visible GPU is the job's. Otherwise it marks those that are. */
+/* Returns true if every visible GPU is the job's. Otherwise it marks those that are. */
 static bool read_grant(const struct scheduler *scheduler, struct findings *findings)
 {
     const char *override = value_of("TFBUNDLE_ALL_GPUS"), *path = value_of(scheduler->grant_file);

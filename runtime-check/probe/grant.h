@@ -1,10 +1,10 @@
-/* Which of the visible GPUs the scheduler gave to this job. */
+/* This finds which of the visible GPUs the scheduler gave to this job. */
 #pragma once
 
 #include "common/schedulers.h"
 #include "probe/findings.h"
 
-/* The scheduler whose job this is, or NULL. */
+/* Returns NULL outside a job. */
 const struct scheduler *grant_scheduler(void);
 /* Marks the granted GPUs, and fails the others. Exits if the grant cannot be read. */
 void grant_apply(struct findings *findings);

@@ -34,7 +34,7 @@ static void find_user(struct holder *holder)
 
 static void read_holders(const struct nvml *nvml, void *device, struct gpu_findings *gpu)
 {
-    /* Twice the room, in case a driver writes larger records than it should. */
+    /* The array has twice the room, in case a driver writes larger records than it should. */
     struct nvml_process processes[2 * PROCESS_LIMIT];
     unsigned count = PROCESS_LIMIT;
     if (nvml->processes(device, &count, processes) != NVML_OK)

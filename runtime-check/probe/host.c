@@ -7,7 +7,7 @@
 
 #include "common/bundle.h"
 
-/* The first line of a file that starts with `prefix`, or NULL. */
+/* Returns the first line of a file that starts with `prefix`, or NULL. */
 static char *find_line(const char *path, const char *prefix)
 {
     FILE *file = fopen(path, "re");

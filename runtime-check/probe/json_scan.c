@@ -40,8 +40,8 @@ static const char *skip_number(const char *at)
     return at;
 }
 
-/* The character of a \u escape. tfbundle writes those only for control characters, so any that is
- * NUL or beyond ASCII is a sign of damage, and gives 0. */
+/* Decodes a \u escape. tfbundle writes those only for control characters, so one that is NUL or
+ * beyond ASCII is a sign of damage, and gives 0. */
 static char read_code(const char *at)
 {
     static const char digits[] = "0123456789abcdef";

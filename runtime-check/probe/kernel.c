@@ -98,14 +98,13 @@ static int launch(const struct cuda *cuda, void *module, struct trial *trial)
     void *parameters[] = { &input, &output, &trial->seed };
     size_t size = sizeof(trial->input);
     int result = cuda->find_function(&function, module, "mix");
-    if (!result && !(result = cuda->allocate(&input, size)) &&
-        !(result = cuda->allocate(&output, size)) &&
-        !(result = cuda->upload(input, trial->input, size)) &&
-        !(result = cuda->upload(output, trial->output, size)) &&
-        !(result =
-              cuda->launch(function, BLOCKS, 1, 1, THREADS, 1, 1, 0, NULL, parameters, NULL)) &&
-        !(result = cuda->synchronize()))
-        result = cuda->download(trial->output, output, size);
+    THEN(result, cuda->allocate(&input, size));
+    THEN(result, cuda->allocate(&output, size));
+    THEN(result, cuda->upload(input, trial->input, size));
+    THEN(result, cuda->upload(output, trial->output, size));
+    THEN(result, cuda->launch(function, BLOCKS, 1, 1, THREADS, 1, 1, 0, NULL, parameters, NULL));
+    THEN(result, cuda->synchronize());
+    THEN(result, cuda->download(trial->output, output, size));
     if (input)
         cuda->release(input);
     if (output)

@@ -1,5 +1,5 @@
-/* Loads the GPU libraries as the framework would, and computes with two of them. Runs in a child
- * process, with a current context. */
+/* Loads the GPU libraries as the framework would, and computes with two of them. Call it in a child
+ * process, with the GPU open. */
 #pragma once
 
 #include "probe/driver.h"

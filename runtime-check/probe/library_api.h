@@ -1,4 +1,4 @@
-/* The parts of cuBLAS and cuDNN that the probe uses. tests/real/api_check.cpp compares them with
+/* This declares what the probe uses of cuBLAS and cuDNN. tests/real/api_check.cpp compares it with
  * NVIDIA's headers. */
 #pragma once
 
@@ -6,11 +6,11 @@
 
 enum {
     LIBRARY_OK = 0,
-    BLAS_PLAIN = 0, /* not transposed */
+    BLAS_PLAIN = 0, /* The matrix is not transposed. */
     DNN_NCHW = 0,
     DNN_FLOAT = 0,
     DNN_CROSS_CORRELATION = 1,
-    DNN_IMPLICIT_GEMM = 0, /* the algorithm that needs no workspace */
+    DNN_IMPLICIT_GEMM = 0, /* This algorithm needs no workspace. */
 };
 
 #define BLAS_FUNCTIONS(X)                                                                          \

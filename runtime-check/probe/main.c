@@ -1,4 +1,4 @@
-/* bin/tfbundle-check: says whether this node can run this bundle. */
+/* bin/tfbundle-check says whether this node can run this bundle. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,7 +39,7 @@ static const char help[] =
 struct options {
     bool framework, pick, job, host, json, quiet, help;
     const char *cuda, *timeout;
-    const char *environment; /* a file that describes one, from `tfbundle check` */
+    const char *environment; /* `tfbundle check` describes an environment in this file. */
 };
 
 /* Returns how many words the option took. */
@@ -88,7 +88,7 @@ static const char *release_named(const char *text)
     fail(EXIT_USAGE, "--cuda: '%s' is not one of%s", text, known);
 }
 
-/* 0 if none is set. */
+/* Returns 0 if no limit is set. */
 static int read_limit(const char *option)
 {
     const char *text = option ? option : getenv("TFBUNDLE_CHECK_TIMEOUT");
@@ -123,8 +123,7 @@ static struct probe prepare(const struct options *options)
     return probe;
 }
 
-/* The value for CUDA_VISIBLE_DEVICES: with --pick one GPU, and otherwise those that were granted.
- */
+/* Prints a value for CUDA_VISIBLE_DEVICES: the GPU that --pick chose, or all that were granted. */
 static void print_choice(const struct probe *probe)
 {
     const struct findings *findings = probe->findings;

@@ -58,7 +58,7 @@ static const char *checked_text(const struct reader *reader, const char *key, co
     return text;
 }
 
-/* NULL if the key is absent. */
+/* Returns NULL if the key is absent. */
 static const char *take_text(struct reader *reader, const char *key, const char *allowed)
 {
     const char *value = take(reader, key, "\"", false);

@@ -1,5 +1,5 @@
-/* What a bundle needs of a host, from its manifest. `tfbundle check` describes a conda or virtual
- * environment in the same form. */
+/* This reads what a bundle needs of a host from its manifest. `tfbundle check` describes a conda or
+ * virtual environment in the same form. */
 #pragma once
 
 #include "common/cuda_releases.h"
@@ -11,23 +11,23 @@ struct texts {
 };
 
 struct needs {
-    const char *root, *name;   /* NULL when the node is checked alone */
-    const char *glibc;         /* or NULL */
-    const char *cpu;           /* flags, separated by spaces */
-    const char *framework;     /* or NULL */
-    const char *cudnn_release; /* "7.0", if the framework accepts no other; else NULL */
+    const char *root, *name;   /* Both are NULL when the node is checked alone. */
+    const char *glibc;         /* It may be NULL. */
+    const char *cpu;           /* Spaces separate these flags. */
+    const char *framework;     /* It may be NULL. */
+    const char *cudnn_release; /* Unless NULL, the framework accepts only this, such as "7.0". */
     struct gpu_stack stack;
-    const struct cuda_release *release; /* NULL if unknown */
+    const struct cuda_release *release; /* It is NULL if unknown. */
     struct texts libraries;
-    struct texts preload; /* what the framework has loaded beside them, and they rely on */
-    const char *remedy;   /* for a fault in the libraries */
+    struct texts preload; /* The framework loads these too, and the libraries rely on them. */
+    const char *remedy;   /* A fault in the libraries gets this advice. */
 
     /* The rest is for an environment. Its Python decides where libraries are found, so the probe is
      * told their paths. */
     bool is_environment;
-    struct texts paths;          /* one for each library */
-    const char *python, *script; /* the script is the framework's check, or NULL */
-    const char *problem;         /* what is known to be wrong with it already, or NULL */
+    struct texts paths;          /* Each library has one. */
+    const char *python, *script; /* The script checks the framework, and may be NULL. */
+    const char *problem;         /* Unless NULL, this is already known to be wrong. */
 };
 
 /* These two exit if the file cannot be read, or is damaged. */

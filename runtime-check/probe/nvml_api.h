@@ -1,5 +1,5 @@
-/* The part of NVML that the probe uses. tests/real/api_check.cpp compares it with NVIDIA's header.
- */
+/* This declares what the probe uses of NVML. tests/real/api_check.cpp compares it with NVIDIA's
+ * header. */
 #pragma once
 
 #include "probe/binding.h"
@@ -8,7 +8,7 @@ enum {
     NVML_OK = 0
 };
 
-/* The record of the call without a suffix. The later ones changed size under one name. */
+/* The call without a suffix fills this record. Later calls changed theirs under one name. */
 struct nvml_process {
     unsigned pid;
     unsigned long long memory_bytes;

@@ -1,4 +1,3 @@
-/* Prints the findings, stage by stage. */
 #pragma once
 
 #include <stdio.h>
@@ -8,5 +7,5 @@
 void report_text(FILE *out, const struct probe *probe);
 void report_json(FILE *out, const struct probe *probe);
 const char *report_compute_mode(int mode);
-/* Where a library was loaded from, or in an environment would be. Otherwise "". */
+/* Returns where a library was loaded from, or in an environment would be, or "". */
 const char *report_library_path(const struct probe *probe, size_t index);

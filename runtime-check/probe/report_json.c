@@ -4,7 +4,7 @@
 #include "probe/pick.h"
 #include "probe/report.h"
 
-/* The length of the UTF-8 sequence at `at`, or 0 if it is not one. */
+/* Returns the length of the UTF-8 sequence at `at`, or 0 if it is not one. */
 static int sequence_length(const unsigned char *at)
 {
     int length = *at < 0x80 ? 1 : *at < 0xc2 || *at > 0xf4 ? 0 : 2 + (*at >= 0xe0) + (*at >= 0xf0);

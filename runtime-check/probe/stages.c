@@ -20,7 +20,7 @@
 enum {
     DEFAULT_SECONDS = 60,
     JIT_SECONDS = 3600,
-    FRAMEWORK_PATIENCE = 5 /* importing a framework from a parallel file system is slow */
+    FRAMEWORK_PATIENCE = 5 /* Importing a framework from a parallel file system is slow. */
 };
 
 /* `gpu` may be NULL before the libraries' stage. */
@@ -78,14 +78,15 @@ static void survey(struct probe *probe)
 static bool run_kernels(const struct cuda *cuda, const struct probe *probe,
                         struct gpu_findings *gpu)
 {
-    if (!(gpu->baseline_passed = kernel_run(cuda, KERNEL_BASELINE_ISA, &gpu->outcome)))
-        return false;
-    return !probe->ptx_isa ||
-           (gpu->bundle_isa_passed = kernel_run(cuda, probe->ptx_isa, &gpu->outcome));
+    gpu->baseline_passed = kernel_run(cuda, KERNEL_BASELINE_ISA, &gpu->outcome);
+    if (!gpu->baseline_passed || !probe->ptx_isa)
+        return gpu->baseline_passed;
+    gpu->bundle_isa_passed = kernel_run(cuda, probe->ptx_isa, &gpu->outcome);
+    return gpu->bundle_isa_passed;
 }
 
-/* The bundle's own. But under minor-version compatibility the driver cannot read that, and without
- * a bundle there is none: then the newest that the driver should know. */
+/* The kernel uses the PTX version of the bundle's CUDA. Under minor-version compatibility, or
+ * without a bundle, it uses the newest that the driver should know. */
 static const char *choose_isa(const struct needs *needs, const struct driver_findings *driver)
 {
     const struct cuda_release *release = needs->release;
@@ -166,8 +167,8 @@ static void run_framework(const struct probe *probe, int index)
         endings_explain_stage(&probe->needs, &child, ending, STAGE_FRAMEWORK, gpu);
 }
 
-/* Whether any of these GPUs passed. --pick wants one, and the framework is slow, so with either
- * the first that passes is enough, unless a job needs them all. */
+/* Returns true if any of these GPUs passed. --pick wants one, and the framework is slow, so with
+ * either the first that passes is enough, unless a job needs them all. */
 static bool try_gpus(const struct probe *probe, int first, int end)
 {
     bool any = false,
@@ -200,7 +201,7 @@ static void pick_gpu(const struct probe *probe)
         try_gpus(probe, first + 1, findings->gpu_count);
 }
 
-/* True if another rank's probe has done the work meanwhile. */
+/* Returns true if another rank's probe has done the work meanwhile. */
 static bool take_turns(struct probe *probe)
 {
     static const char *const variables[] = { "LD_LIBRARY_PATH", "LD_PRELOAD" };
@@ -215,7 +216,7 @@ static bool take_turns(struct probe *probe)
         const char *value = getenv(variables[i]);
         subject = format("%s %s", subject, value ? value : "");
     }
-    /* As long as that probe could take. */
+    /* This waits as long as the other probe could take. */
     int limit_seconds = 0;
     for (const struct gpu_findings *gpu = probe->findings->gpus;
          gpu < probe->findings->gpus + probe->findings->gpu_count; gpu++) {
@@ -228,7 +229,8 @@ static bool take_turns(struct probe *probe)
 
 static void check_gpus(const struct probe *probe)
 {
-    /* Those that were found before include the probe that had the turn. */
+    /* The holders are sought again, because the earlier list includes the probe that had the
+     * turn. */
     if (probe->turns.waited)
         find_holders(probe);
     if (probe->pick)
@@ -248,7 +250,8 @@ void stages_run(struct probe *probe)
     if (probe->needs.problem)
         outcome_fail(&findings->environment, VERDICT_LIBRARIES_FAILED, probe->needs.remedy, "%s",
                      probe->needs.problem);
-    /* As the bundle's Python sets it, so that what the driver compiles now is kept for the job. */
+    /* The bundle's Python sets the same size, so what the driver compiles now is kept for the
+     * job. */
     setenv("CUDA_CACHE_MAXSIZE", "4294967296", 0);
     host_check(&probe->needs, &findings->host);
     survey(probe);

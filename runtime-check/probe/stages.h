@@ -1,4 +1,4 @@
-/* Runs the probe's stages in order, each in child processes with a time limit. */
+/* This runs the probe's stages in order, each in child processes with a time limit. */
 #pragma once
 
 #include "probe/needs.h"
@@ -7,12 +7,12 @@
 struct probe {
     struct needs needs;
     bool framework, pick;
-    bool for_job;      /* under a scheduler, every granted GPU must pass */
-    int limit_seconds; /* 0 for the defaults */
+    bool for_job;      /* Under a scheduler, every granted GPU must pass. */
+    int limit_seconds; /* 0 keeps the defaults. */
 
     struct turns turns;
-    struct findings *findings; /* these two are results */
-    const char *ptx_isa;       /* of the second kernel; NULL if there is none */
+    struct findings *findings; /* This and the next receive the results. */
+    const char *ptx_isa;       /* The second kernel used this. It is NULL if there was none. */
 };
 
 void stages_run(struct probe *probe);

@@ -23,7 +23,7 @@ struct message {
     struct findings findings;
 };
 
-/* FNV-1a. */
+/* This is the FNV-1a hash. */
 static uint64_t hash_of(const char *text)
 {
     uint64_t hash = 14695981039346656037U;
@@ -40,7 +40,7 @@ static bool is_own_user(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
-/* Waits until the other probe hangs up. True if it has sent a whole message. */
+/* Waits until the other probe hangs up. Returns true if it sent a whole message. */
 static bool receive(int fd, double deadline, struct message *message)
 {
     size_t size = 0;
@@ -55,7 +55,7 @@ static bool receive(int fd, double deadline, struct message *message)
     return size == sizeof(*message);
 }
 
-/* True if the probe that had the turn has sent findings on the same subject. */
+/* Returns true if the probe that had the turn has sent findings on the same subject. */
 static bool take_one(struct turns *turns, uint64_t name, int limit_seconds, bool may_adopt,
                      struct message *message)
 {
@@ -114,7 +114,7 @@ bool turns_take(struct turns *turns, const char *subject, bool may_adopt, int li
             names[count++] = hash_of(format("%s %s %s", gpu->bus_id, gpu->uuid,
                                             gpu->compute_mode == CU_MODE_DEFAULT ? subject : ""));
     }
-    /* In one order everywhere, so that no two probes wait for each other. */
+    /* Every probe takes its turns in one order, so that no two wait for each other. */
     qsort(names, count, sizeof(names[0]), compare_names);
     for (size_t i = 0; i < count; i++) {
         bool is_repeated = i > 0 && names[i] == names[i - 1];

@@ -6,7 +6,7 @@
 #include "common/bundle.h"
 #include "common/settings.h"
 
-/* The active bundles, latest first. */
+/* This variable lists the active bundles, latest first. */
 #define STACK "TFBUNDLE_ACTIVE"
 
 const char *const *activation_variables(void)
@@ -27,7 +27,7 @@ static void assign(const char *name, const char *value)
         unsetenv(name);
 }
 
-/* `list` without its first `entry`; NULL if nothing is left. Sets `*found`. */
+/* Returns `list` without its first `entry`, or NULL if nothing is left. It sets `*found`. */
 static const char *without(const char *list, const char *entry, bool *found)
 {
     char *rest = list ? format("%s", list) : NULL, *kept = NULL;
@@ -55,7 +55,7 @@ void activation_enter(const char *root)
         assign("PATH", "/usr/local/bin:/usr/bin:/bin");
     for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
         const char *old = getenv(setting->name), *value = format("%s%s", root, setting->below_root);
-        /* Of a list it is enough to remember that it was empty, and not unset. */
+        /* For a list, it is enough to remember that it was empty and not unset. */
         if (is_first)
             assign(setting->saved, setting->is_list && old && *old ? NULL : old);
         if (setting->is_list)

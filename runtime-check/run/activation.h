@@ -1,8 +1,8 @@
-/* Activation as changes to this process's environment, which every shell's script prints from.
- * All state lives in variables, so it survives sbatch and needs no shell function. */
+/* Activation changes this process's environment, and every shell's script prints the result. All
+ * state lives in variables, so it survives sbatch and needs no shell function. */
 #pragma once
 
-/* The variables that the two functions below may change. Ends with NULL. */
+/* Returns the variables that the next two functions may change, ending with NULL. */
 const char *const *activation_variables(void);
 
 /* Puts the bundle first, even if it is active already. */

@@ -1,4 +1,4 @@
-/* bin/tfbundle-run: activates the bundle for one command, or prints the activation for a shell. */
+/* bin/tfbundle-run activates the bundle for one command, or prints the activation for a shell. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -14,7 +14,7 @@
 
 enum {
     FIRST_VERDICT = 10,
-    NAMES_BYTES = 4096 /* what a pipe holds without a reader, and enough for 64 UUIDs */
+    NAMES_BYTES = 4096 /* A pipe holds this much without a reader, and 64 UUIDs fit. */
 };
 
 _Noreturn static void become_probe(const char *root, bool pick, const char *timeout, pid_t parent)

@@ -1,4 +1,4 @@
-/* Stops a job at once that would otherwise have run on the CPU. */
+/* This stops a job at once that would otherwise have run on the CPU. */
 #pragma once
 
 #include <stdbool.h>

@@ -5,7 +5,7 @@
 
 #include "common/bundle.h"
 
-/* In single quotes. Each byte of `special` is replaced by the text at its index in `escapes`. */
+/* Prints `value` in single quotes, and replaces each byte of `special` from `escapes`. */
 static void print_quoted(const char *value, const char *special, const char *const *escapes)
 {
     putchar('\'');

@@ -1,12 +1,12 @@
-/* Prints changes to the environment in each shell's own language. */
+/* This prints changes to the environment in each shell's own language. */
 #pragma once
 
 struct shell {
-    const char *names; /* each between spaces */
+    const char *names; /* Each name stands between spaces. */
     void (*set)(const char *name, const char *value);
-    const char *unset; /* the command that takes a variable's name */
+    const char *unset; /* This command takes a variable's name. */
     const char *define_deactivate, *drop_deactivate, *rehash;
 };
 
-/* NULL for an unknown shell. `name` may be a path, such as $SHELL. */
+/* Returns NULL for an unknown shell. `name` may be a path, such as $SHELL. */
 const struct shell *shell_find(const char *name);

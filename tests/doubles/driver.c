@@ -1,5 +1,6 @@
-/* A scripted libcuda.so.1. It is compiled for one age (CUDA_LEVEL, PTX_LEVEL), exports only what a
- * driver of that age did, enforces the order of calls and executes the PTX that it is given. */
+/* This is a scripted libcuda.so.1. It is compiled for one age (CUDA_LEVEL, PTX_LEVEL), exports only
+ * what a driver of that age did, enforces the order of calls and executes the PTX that it is
+ * given. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -283,7 +284,7 @@ API(cuMemcpyDtoH_v2, char *to, uint64_t from, size_t size)
     return 0;
 }
 
-/* So that a test can hand the very same text to NVIDIA's compilers. */
+/* The copy lets a test hand the very same text to NVIDIA's compilers. */
 static void keep_copy(const char *source)
 {
     const char *folder = getenv("DOUBLE_PTX_FOLDER");
@@ -300,7 +301,7 @@ API(cuModuleLoadDataEx, char **module, const char *source, unsigned count, const
     void **values)
 {
     REQUIRE(check_context(__func__));
-    /* CUDA_ERROR_JIT_COMPILATION_DISABLED in cuda.h, and the programming guide's variables. */
+    /* cuda.h and the programming guide describe this as CUDA_ERROR_JIT_COMPILATION_DISABLED. */
     REQUIRE(getenv("CUDA_DISABLE_PTX_JIT") ? 223 : 0);
     keep_copy(source);
     int version = ptx_version(source);

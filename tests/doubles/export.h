@@ -8,7 +8,7 @@
     __attribute__((visibility("default"))) int name(__VA_ARGS__);                                  \
     int name(__VA_ARGS__)
 
-/* From the driver double: the host memory behind a range of device addresses, or NULL. */
+/* Returns the host memory behind a range of device addresses, or NULL. */
 __attribute__((visibility("default"))) void *cuDoubleMemory(uint64_t address, size_t size);
-/* Likewise: the free bytes of the current GPU. */
+/* Returns the free bytes of the current GPU. */
 __attribute__((visibility("default"))) uint64_t cuDoubleFreeMemory(void);

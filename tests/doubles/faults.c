@@ -103,7 +103,7 @@ ssize_t write(int fd, const void *data, size_t size)
 {
     if (is_written(fd) && fails("write\n"))
         return -1;
-    /* Storage that says yes, and keeps something else. */
+    /* This plays storage that reports success and keeps something else. */
     if (is_written(fd) && size == 7 && lacks("honesty", 0))
         data = "garbled";
     return NEXT(write)(fd, data, size);
@@ -114,7 +114,7 @@ ssize_t pwrite(int fd, const void *data, size_t size, off_t offset)
     return is_written(fd) && fails("write\n") ? -1 : NEXT(pwrite)(fd, data, size, offset);
 }
 
-/* As on NFS: the data that was still on its way is lost. */
+/* As on NFS, the data that was still on its way is lost. */
 int close(int fd)
 {
     bool failed = is_written(fd) && fails("close\n") && ftruncate(fd, 0) == 0;

@@ -1,4 +1,4 @@
-/* cuBLAS and cuDNN doubles. They compute on the driver double's memory, from the arguments alone
+/* These doubles of cuBLAS and cuDNN compute on the driver double's memory, from the arguments alone
  * and by the libraries' documented layouts, so a wrong call gives a wrong result. */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -9,14 +9,14 @@
 
 enum {
     BAD_PARAMETER = 3,
-    /* What a handle gives on a GPU that is nearly full: CUBLAS_STATUS_ALLOC_FAILED in cublas_api.h,
-     * and CUDNN_STATUS_INTERNAL_ERROR in tensorflow/tensorflow#24496. The size is made up. */
+    /* On a nearly full GPU, creating a handle gives CUBLAS_STATUS_ALLOC_FAILED (cublas_api.h) or
+     * CUDNN_STATUS_INTERNAL_ERROR (tensorflow/tensorflow#24496). The size is made up. */
     BLAS_NO_MEMORY = 3,
     DNN_NO_MEMORY = 4,
     HANDLE_BYTES = 500 << 20
 };
 
-/* NVIDIA's order of dimensions: images or filters, channels, height, width. */
+/* NVIDIA orders the dimensions as images or filters, channels, height and width. */
 struct shape {
     int n, c, h, w;
 };
@@ -79,8 +79,8 @@ API(cudnnCreateFilterDescriptor, void **descriptor)
     return create(__func__, descriptor);
 }
 
-/* As the real cuDNN 8.6 does in tests/real/test_tf_2_12.py: it opens a part here, and aborts if
- * anything failed to load meanwhile. A part that is loaded already does nothing. */
+/* This opens a part, and aborts if anything failed to load meanwhile. The real cuDNN 8.6 does the
+ * same in tests/real/test_tf_2_12.py. */
 API(cudnnCreateConvolutionDescriptor, void **descriptor)
 {
     const char *problem = dlopen("libcudnn_cnn_infer.so.8", RTLD_NOW) ? dlerror() : NULL;
@@ -104,7 +104,7 @@ API(cudnnSetFilter4dDescriptor, struct shape *filter, int type, int layout, int 
     return cudnnSetTensor4dDescriptor(filter, layout, type, k, c, h, w);
 }
 
-/* Only cross-correlation, without padding, stride or dilation. */
+/* The double does only cross-correlation, without padding, stride or dilation. */
 API(cudnnSetConvolution2dDescriptor, void *descriptor, int pad_h, int pad_w, int step_h, int step_w,
     int gap_h, int gap_w, int mode, int type)
 {

@@ -33,11 +33,11 @@ struct node_user {
     uint64_t bytes;
 };
 
-/* Opens a context of this process. False if the GPU is exclusive and another process has one, as
- * cuda.h describes CU_COMPUTEMODE_EXCLUSIVE_PROCESS. The context ends with the process. */
+/* Opens a context, which ends with the process. Returns false if the GPU is exclusive and another
+ * process has one, as cuda.h describes CU_COMPUTEMODE_EXCLUSIVE_PROCESS. */
 bool node_enter(const struct node_gpu *gpu);
 void node_leave(const struct node_gpu *gpu);
 /* Adds to the memory that this process holds on the GPU. */
 void node_account(const struct node_gpu *gpu, int64_t bytes);
-/* The processes that have a context, of which there are at most NODE_USER_LIMIT. */
+/* Lists the processes that have a context, up to NODE_USER_LIMIT. */
 int node_users(const struct node_gpu *gpu, struct node_user *users);

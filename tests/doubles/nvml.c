@@ -1,4 +1,4 @@
-/* A scripted libnvidia-ml.so.1. Like the real one, it counts in bus order and ignores
+/* This is a scripted libnvidia-ml.so.1. Like the real one, it counts in bus order and ignores
  * CUDA_VISIBLE_DEVICES. Every holder is called MATLAB. */
 #include <stdio.h>
 #include <stdlib.h>

@@ -13,7 +13,7 @@ struct thread {
     const char *source;
     const struct ptx_launch *launch;
     unsigned block, index;
-    uint64_t registers[2][REGISTERS]; /* %r and %rd */
+    uint64_t registers[2][REGISTERS]; /* These are %r and %rd. */
     bool failed, returned;
 };
 

@@ -1,4 +1,4 @@
-/* A small interpreter for the integer subset of PTX. It refuses what it does not know. */
+/* This interprets the integer subset of PTX, and refuses what it does not know. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,11 +7,11 @@
 struct ptx_launch {
     unsigned blocks, threads;
     void **parameters;
-    /* Host memory for four bytes at a device address, or NULL if they were never allocated. */
+    /* Returns host memory for four bytes at a device address, or NULL if none was allocated. */
     uint32_t *(*word_at)(uint64_t address);
 };
 
 bool ptx_has_entry(const char *source, const char *name);
-/* 10 * major + minor of the .version line, or 0. */
+/* Returns 10 * major + minor of the .version line, or 0. */
 int ptx_version(const char *source);
 bool ptx_run(const char *source, const struct ptx_launch *launch);

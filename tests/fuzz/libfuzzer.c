@@ -1,4 +1,4 @@
-/* libFuzzer's entry. FUZZ_TARGET names the target. */
+/* libFuzzer calls this. FUZZ_TARGET names the target. */
 #include "targets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,5 +1,5 @@
-/* The same targets without libFuzzer. Usage: seeded TARGET ROUNDS FILE...
- * Runs each file, then that many seeded mutations of it, and prints how many inputs that was. */
+/* `seeded TARGET ROUNDS FILE...` runs a fuzz target without libFuzzer. It runs each file and then
+ * that many seeded mutations of it, and prints how many inputs that was. */
 #include <stdio.h>
 #include <string.h>
 

@@ -115,7 +115,7 @@ static void fuzz_fatbin(struct arena *arena, struct bytes input)
         REQUIRE(text_is_word(sas, ""));
 }
 
-/* What servers and packages say: index pages, addresses, metadata and lists of placeholders. */
+/* This feeds what servers and packages say: index pages, addresses, metadata and placeholders. */
 static void fuzz_index(struct arena *arena, struct bytes input)
 {
     static const char index[] = "https://user:secret@index.invalid/simple/a/";
@@ -154,7 +154,7 @@ static void fuzz_recipe(struct arena *arena, struct bytes input)
         return;
     }
     lock_parse(arena, "a.lock.json", document, &lock, &err);
-    /* It could name any file of this host. */
+    /* "extends" could name any file of this host. */
     if (json_get(document, "extends") ||
         recipe_from_json(arena, "a.json", document, &recipe, &err) < 0)
         return;

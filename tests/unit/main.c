@@ -1,4 +1,4 @@
-/* Edge cases of the pure functions that are awkward to reach through a build. */
+/* These are edge cases of pure functions that are awkward to reach through a build. */
 #include <string.h>
 
 #include "base/hash.h"

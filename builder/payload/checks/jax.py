@@ -14,7 +14,7 @@ import numpy  # noqa: E402
 
 
 def compute(image: "jax.Array", weights: "jax.Array") -> "jax.Array":
-    """A convolution, a product, and a function that XLA takes from libdevice."""
+    """Uses a convolution, a product, and a function that XLA takes from libdevice."""
     convolved = jax.lax.conv(image, weights, (1, 1), "VALID")
     return jax.numpy.sin(weights[:, :, 0, 0] @ convolved.reshape(4, 64))
 

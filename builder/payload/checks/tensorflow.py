@@ -22,7 +22,7 @@ INPUTS = (IMAGE, WEIGHTS, WEIGHTS[0, 0])
 
 def compute(image, weights, mixer):
     # type: (tf.Tensor, tf.Tensor, tf.Tensor) -> tf.Tensor
-    """cuDNN, cuBLAS, and a function that XLA takes from libdevice."""
+    """Uses cuDNN, cuBLAS, and a function that XLA takes from libdevice."""
     convolved = tf.nn.conv2d(image, weights, [1, 1, 1, 1], "VALID")
     return tf.sin(tf.matmul(tf.reshape(convolved, (64, 4)), mixer))
 

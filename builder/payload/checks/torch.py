@@ -11,7 +11,7 @@ import torch
 
 def compute(image, weights):
     # type: (torch.Tensor, torch.Tensor) -> torch.Tensor
-    """cuDNN, cuBLAS, and one of PyTorch's own kernels."""
+    """Uses cuDNN, cuBLAS, and one of PyTorch's own kernels."""
     convolved = torch.nn.functional.conv2d(image, weights)
     return torch.sin(torch.mm(weights[:, :, 0, 0], convolved.reshape(4, 64)))
 
@@ -22,7 +22,7 @@ def verdict(kind):
         return "failed: PyTorch sees no GPU"
     device = "cuda" if kind == "GPU" else "cpu"
     image, weights = torch.rand(1, 4, 10, 10) * 2 - 1, torch.rand(4, 4, 3, 3) - 0.5
-    # The same convolution as a plain product, over each 3x3 patch.
+    # The CPU computes the same convolution as a plain product over each 3x3 patch.
     patches = torch.nn.functional.unfold(image.double(), 3)[0]
     convolved = torch.mm(weights.double().reshape(4, 36), patches)
     expected = torch.sin(torch.mm(weights.double()[:, :, 0, 0], convolved))

@@ -16,7 +16,7 @@ PIP_COMMANDS = ("pip._internal.commands.install", "pip._internal.commands.uninst
 
 
 def _keep_bytecode_valid() -> None:
-    """Makes the bundle's bytecode hold whatever the files' times, and writes none inside it."""
+    """Keeps the bundle's bytecode valid when file times change, and writes none inside it."""
     loader = machinery.SourceFileLoader  # type: Any
     real_stats, real_write = loader.path_stats, loader.set_data
     inside = ROOT + "/"
@@ -57,7 +57,7 @@ class _Interposer:
 
 
 class _Watcher:
-    """An import finder that finds nothing of its own, but interposes on a few modules."""
+    """Finds no module itself, but runs our steps around the import of a few."""
 
     def __init__(self, links_driver: str) -> None:
         self._before = FRAMEWORKS.split() + links_driver.split()

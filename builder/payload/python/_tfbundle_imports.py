@@ -1,4 +1,4 @@
-"""What depends on the bundle's place. _tfbundle calls each step as its module is imported."""
+"""Applies settings that depend on the bundle's place, each as its module is imported."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any, List, Optional, Tuple
 
-# What the build put in place of conda's prefix placeholders.
+# The build put this in place of conda's prefix placeholders.
 NOWHERE = "/nonexistent/tfbundle"
 HOST_TERMINFO = ["/etc/terminfo", "/lib/terminfo", "/usr/share/terminfo"]
 HOST_CA_FILES = (
@@ -101,7 +101,7 @@ def after_pip_command(module: "Any") -> None:
         return
     command = getattr(module, "InstallCommand", None) or module.UninstallCommand
     real_run = command.run
-    # Each sends the files elsewhere, or nowhere, or says that the user knows.
+    # With these options, pip writes elsewhere or the user has chosen to go ahead.
     excuses = ("target_dir", "prefix_path", "root_path", "dry_run", "override_externally_managed")
 
     def run(self: "Any", options: "Any", arguments: "List[str]") -> "Any":
@@ -142,7 +142,7 @@ def _why_a_gpu_is_expected() -> "Optional[str]":
 
 
 def _load_driver_or_stand_in(framework: str) -> None:
-    """Decided in each process: a job inherits the login node's environment, but not its node."""
+    """Each process decides anew, because a job inherits the login node's variables."""
     import ctypes
 
     try:
@@ -202,14 +202,14 @@ def _show_triton_the_driver() -> None:
 def before_framework(module: "ModuleType") -> None:
     name = module.__name__
     ptxas_is_too_new = facts.XLA_FOLDER_BEFORE_CUDA_11 and _driver_is_before_cuda_11()
-    # Again, because scripts often assign XLA_FLAGS just before this import.
+    # This is repeated, because scripts often assign XLA_FLAGS just before this import.
     _point_xla_at(facts.XLA_FOLDER_BEFORE_CUDA_11 if ptxas_is_too_new else facts.XLA_FOLDER)
     # XLA looks for ptxas on PATH before it looks in its data directory.
     tools = ROOT + "/libexec/cuda"
     if os.path.isdir(tools) and not ptxas_is_too_new:
         folders = os.environ.get("PATH", "/usr/local/bin:/usr/bin:/bin").split(":")
         os.environ["PATH"] = ":".join([tools] + [folder for folder in folders if folder != tools])
-    # The largest that the driver allows, so that it compiles a framework's PTX only once.
+    # With the largest cache that it allows, the driver compiles a framework's PTX only once.
     os.environ.setdefault("CUDA_CACHE_MAXSIZE", "4294967296")
     # JAX writes CUDA_ROOT, which sites' modules set, over XLA's data directory.
     if name == "jax" and facts.XLA_VARIABLE:

@@ -15,7 +15,7 @@ from types import CodeType
 # _tfbundle.py reports this time for the bundle's sources.
 SOURCE_TIME = 315532800
 UNCHECKED_HASH = 1
-# Marshalled as sixteen times "S", which no source file can produce as a constant.
+# This is marshalled as sixteen times "S", which no source file can produce as a constant.
 SET_MARK = (StopIteration,) * 16
 
 

@@ -1,4 +1,4 @@
-"""Smoke test for JAX: it compiles a gradient, and descends it."""
+"""Checks that JAX compiles a gradient, and descends it."""
 
 import jax
 

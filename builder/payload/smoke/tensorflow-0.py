@@ -1,4 +1,4 @@
-"""Smoke test for TensorFlow from before AutoGraph: a session, training and a checkpoint."""
+"""Checks a session, training and a checkpoint in a TensorFlow from before AutoGraph."""
 
 import importlib.util
 

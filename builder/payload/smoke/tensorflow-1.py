@@ -1,4 +1,4 @@
-"""Smoke test for TensorFlow 1.x. Importing is not enough: unpinned h5py and gast break later."""
+"""Checks TensorFlow 1.x. Importing is not enough: unpinned h5py and gast break later."""
 
 import numpy
 import tensorflow as tf

@@ -1,4 +1,4 @@
-"""Smoke test for PyTorch: it trains, saves and loads a model, and exchanges arrays with numpy."""
+"""Checks that PyTorch trains, saves and loads a model, and exchanges arrays with numpy."""
 
 import torch
 
