@@ -1,12 +1,7 @@
-#include <errno.h>
 #include <locale.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/http.h"
-#include "base/interrupt.h"
 #include "commands/table.h"
 #include "formats/elf_file.h"
 #include "version.h"

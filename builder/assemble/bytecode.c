@@ -1,9 +1,7 @@
 /* The bundle's own Python compiles its bytecode, with payload/python/compile_bytecode.py. */
-#include <string.h>
 
 #include "assemble/steps.h"
 #include "base/embedded.h"
-#include "base/path.h"
 #include "parallel/pool.h"
 #include "store/store.h"
 

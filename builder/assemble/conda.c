@@ -1,10 +1,7 @@
 /* This installs .conda and .tar.bz2 packages. Their programs go to libexec/, which is not on
  * PATH. */
-#include <string.h>
 
 #include "assemble/steps.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "packaging/placeholder.h"
 
 enum {

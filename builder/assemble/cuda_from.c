@@ -1,9 +1,6 @@
 /* This copies a site's own CUDA or cuDNN into the bundle, for --cuda-from. */
-#include <fcntl.h>
 
 #include "assemble/steps.h"
-#include "base/file.h"
-#include "base/path.h"
 
 struct copying {
     struct assembly *assembly;

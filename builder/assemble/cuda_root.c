@@ -1,8 +1,6 @@
 /* This makes the bundle's root a CUDA root, wherever the packages put their parts. */
-#include <string.h>
 
 #include "assemble/steps.h"
-#include "base/path.h"
 
 /* Links `path` to the file unless something is there already. */
 static int offer_link(struct assembly *assembly, const char *path, const struct stage_entry *file,

@@ -1,8 +1,6 @@
 /* This installs packages on every thread, each as soon as its file is there. */
 #include "assemble/steps.h"
 #include "assemble/unpacked_cache.h"
-#include "base/interrupt.h"
-#include "base/log.h"
 #include "fetch/ready_queue.h"
 #include "parallel/pool.h"
 

@@ -1,11 +1,7 @@
 /* This makes the loader prefer the bundle's libraries. DT_RPATH outranks LD_LIBRARY_PATH and is
  * inherited by whatever an object loads; DT_RUNPATH does neither. */
-#include <errno.h>
-#include <string.h>
 
 #include "assemble/steps.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "parallel/pool.h"
 
 /* Keeps the entries that start at the file's own folder and stay inside the bundle. */

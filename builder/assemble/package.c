@@ -1,9 +1,4 @@
-#include <string.h>
-#include <sys/stat.h>
-
 #include "assemble/steps.h"
-#include "base/file.h"
-#include "base/path.h"
 
 static int add_copy(struct assembly *assembly, struct package *package, const struct member *member,
                     const char *path, struct stage_entry **entry, struct error *err)

@@ -1,9 +1,7 @@
 /* This adds tfbundle's own files to a bundle. */
-#include <string.h>
 
 #include "assemble/steps.h"
 #include "base/embedded.h"
-#include "base/path.h"
 #include "common/schedulers.h"
 #include "common/versions.h"
 

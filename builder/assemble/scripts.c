@@ -1,8 +1,4 @@
-#include <string.h>
-
 #include "assemble/steps.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "packaging/placeholder.h"
 #include "packaging/pypi.h"
 

@@ -1,10 +1,7 @@
 /* Source archives become wheels through the bundle's own Python, with no index and no compiler. */
-#include <string.h>
 
 #include "assemble/steps.h"
 #include "base/embedded.h"
-#include "base/file.h"
-#include "base/path.h"
 
 enum {
     BUILD_SECONDS = 600

@@ -1,8 +1,6 @@
 #include "assemble/smoke.h"
 
 #include "base/embedded.h"
-#include "base/file.h"
-#include "base/log.h"
 
 enum {
     SMOKE_SECONDS = 900

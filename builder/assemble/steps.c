@@ -2,7 +2,6 @@
 #include "assemble/steps.h"
 
 #include "assemble/unpacked_cache.h"
-#include "base/log.h"
 #include "packaging/pypi.h"
 #include "parallel/pool.h"
 

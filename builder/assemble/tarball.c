@@ -1,12 +1,6 @@
 /* This installs a recipe's own "files": tar and ZIP archives, and NVIDIA's runfiles. */
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "assemble/steps.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "formats/makeself.h"
 
 struct install {

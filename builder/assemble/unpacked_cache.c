@@ -1,16 +1,7 @@
 #include "assemble/unpacked_cache.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "assemble/unpacked_index.h"
 #include "base/checksum.h"
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/log.h"
 #include "base/temporary.h"
 #include "store/store.h"
 

@@ -1,8 +1,5 @@
 #include "assemble/unpacked_index.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* Paths and links hold no control character, so tabs can separate the fields. */
 const char *unpacked_index_print(struct arena *arena, const struct unpacked_index *index)
 {

@@ -1,7 +1,6 @@
 /* cuSOLVER 8.0 and 9.0 call OpenMP without linking it, so they load only beside a framework that
  * links both. Where nothing does, they could never load, and are left out. */
 #include "assemble/steps.h"
-#include "base/log.h"
 
 static bool calls_unlinked_openmp(const struct elf_file *elf)
 {

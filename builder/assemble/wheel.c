@@ -1,9 +1,7 @@
 /* This installs wheels. Only the archive's SHA-256 is checked, because published RECORD files are
  * too often wrong. */
-#include <string.h>
 
 #include "assemble/steps.h"
-#include "base/path.h"
 #include "common/versions.h"
 #include "packaging/pypi.h"
 

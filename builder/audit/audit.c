@@ -1,10 +1,7 @@
 #include "audit/audit.h"
 
-#include <string.h>
-
 #include "audit/bundle_needs.h"
 #include "audit/links.h"
-#include "base/log.h"
 #include "common/versions.h"
 
 enum {

@@ -1,14 +1,8 @@
 #include "audit/environment.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
 #include "audit/host_files.h"
 #include "audit/links.h"
 #include "audit/opened.h"
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/path.h"
 
 enum {
     CONFIG_LIMIT_BYTES = 1 << 20

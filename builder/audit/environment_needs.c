@@ -1,13 +1,8 @@
 #include "audit/environment_needs.h"
 
-#include <string.h>
-
 #include "audit/framework_process.h"
 #include "audit/needs.h"
 #include "base/embedded.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "common/versions.h"
 
 struct chosen {

@@ -1,10 +1,6 @@
 #include "audit/framework_process.h"
 
-#include <string.h>
-
 #include "audit/links.h"
-#include "base/file.h"
-#include "base/path.h"
 
 struct import {
     struct environment *environment;

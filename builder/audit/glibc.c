@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
-#include <stdio.h>
 
 #include "common/versions.h"
 

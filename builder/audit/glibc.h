@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 /* Returns the release that brought a symbol, such as "2.25", or NULL if this host's glibc lacks
  * it. */

@@ -1,11 +1,5 @@
 #include "audit/host_files.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "base/log.h"
 #include "base/process.h"
 
 struct host_files {

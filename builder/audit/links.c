@@ -1,9 +1,6 @@
 #include "audit/links.h"
 
-#include <string.h>
-
 #include "audit/glibc.h"
-#include "base/path.h"
 #include "common/versions.h"
 
 struct check {

@@ -1,9 +1,5 @@
 #include "audit/loader.h"
 
-#include <string.h>
-
-#include "base/path.h"
-
 bool loader_trusts(const struct search_scope *scope, const char *name)
 {
     return !scope->working_folder && (library_is_glibc(name) || library_is_driver(name));

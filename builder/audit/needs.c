@@ -1,10 +1,5 @@
 #include "audit/needs.h"
 
-#include <string.h>
-
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "common/cuda_releases.h"
 #include "recipe/stacks.h"
 

@@ -1,9 +1,5 @@
 #include "audit/opened.h"
 
-#include <string.h>
-
-#include "base/file.h"
-#include "base/path.h"
 #include "common/versions.h"
 #include "recipe/stacks.h"
 

@@ -1,7 +1,6 @@
 #include "base/checksum.h"
 
 #include <isa-l/crc64.h>
-#include <stdlib.h>
 
 uint64_t checksum_bytes(struct bytes bytes)
 {

@@ -2,7 +2,7 @@
  * from outside is checked by SHA-256. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 uint64_t checksum_bytes(struct bytes bytes);
 int64_t checksum_fd(int fd, uint64_t *checksum, struct error *err);

@@ -1,7 +1,7 @@
 /* Recipes, locks and everything that is copied into bundles are compiled into tfbundle. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 struct embedded_file {
     const char *name, *data, *end; /* A NUL stands at `end`. */

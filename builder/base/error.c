@@ -1,10 +1,4 @@
-#include "base/error.h"
-
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/text.h"
+#include "base/base.h"
 #include "common/bundle.h"
 
 void error_record(enum error_step step, struct error *err, const char *format, ...)

@@ -1,18 +1,7 @@
-#include "base/file.h"
-
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/interrupt.h"
 #include "base/old_kernel.h"
-#include "base/path.h"
 #include "base/sink.h"
 #include "base/temporary.h"
 

@@ -1,7 +1,7 @@
 /* Every hash is a SHA-256. Only this module uses OpenSSL. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct digest {
     char hex[65];

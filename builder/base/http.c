@@ -1,12 +1,7 @@
 #include "base/http.h"
 
 #include <curl/curl.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/path.h"
 #include "version.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Only this module uses libcurl. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct http_request {
     const char *url;

@@ -1,9 +1,8 @@
-#include "base/interrupt.h"
-
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "base/base.h"
 
 /* A signal handler can reach nothing but a global. */
 static atomic_int received;

@@ -1,9 +1,4 @@
-#include "base/list.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/text.h"
+#include "base/base.h"
 
 void list_add(struct arena *arena, struct list *list, const void *item)
 {

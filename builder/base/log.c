@@ -1,8 +1,4 @@
-#include "base/log.h"
-
-#include <stdio.h>
-
-#include "base/text.h"
+#include "base/base.h"
 #include "common/bundle.h"
 
 void log_line(const char *format, ...)

@@ -1,11 +1,6 @@
-#include "base/memory.h"
-
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/text.h"
+#include "base/base.h"
 #include "common/bundle.h"
 
 struct allocation {

@@ -1,9 +1,9 @@
 /* glibc 2.17's headers do not know these calls. A kernel that lacks them answers ENOSYS. */
 #pragma once
 
-#include <fcntl.h>
 #include <sys/syscall.h>
-#include <unistd.h>
+
+#include "base/base.h"
 
 #ifndef O_TMPFILE
 #define O_TMPFILE (020000000 | O_DIRECTORY)

@@ -1,8 +1,4 @@
-#include "base/path.h"
-
-#include <string.h>
-
-#include "base/text.h"
+#include "base/base.h"
 
 const char *path_base(const char *path)
 {

@@ -1,19 +1,10 @@
 #include "base/process.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/path.h"
 
 enum {
     QUOTED_LINES = 25,

@@ -1,7 +1,7 @@
 /* Runs another program directly, never through a shell, and keeps what it prints. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 struct process {
     struct texts argv;        /* argv[0] is looked up on PATH unless it holds a slash. */

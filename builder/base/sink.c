@@ -1,10 +1,5 @@
 #include "base/sink.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "base/file.h"
-
 int sink_write(struct sink *sink, const void *data, size_t size, struct error *err)
 {
     if (sink->hash)

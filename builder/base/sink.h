@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/hash.h"
-#include "base/stream.h"
 
 struct sink {
     int fd;

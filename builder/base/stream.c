@@ -1,10 +1,4 @@
-#include "base/stream.h"
-
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/interrupt.h"
+#include "base/base.h"
 
 static ssize_t read_fd(void *context, void *data, size_t size, struct error *err)
 {

@@ -1,16 +1,8 @@
 #include "base/temporary.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/path.h"
 
 #define MARK ".tfbundle-"
 #define REMOVAL_SECONDS 0.2

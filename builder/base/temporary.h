@@ -2,7 +2,7 @@
  * two commands apart, or to tell what a killed one left behind. */
 #pragma once
 
-#include "base/list.h"
+#include "base/base.h"
 
 /* Returns "HOST-PID". */
 const char *temporary_tag(struct arena *arena);

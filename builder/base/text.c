@@ -1,11 +1,7 @@
-#include "base/text.h"
-
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
+#include "base/base.h"
 #include "common/bundle.h"
 
 char *text_vformat(const char *format, va_list values)

@@ -1,13 +1,9 @@
 #include "base/volume.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "base/file.h"
 #include "base/old_kernel.h"
-#include "base/path.h"
 
 const char *volume_existing_part(struct arena *arena, const char *path)
 {

@@ -1,7 +1,7 @@
 /* These tell whether what a command is about to write will fit. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct volume_need {
     uint64_t size_bytes, inodes;

@@ -1,7 +1,5 @@
 #include "bundle/bundle.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "bundle/manifest.h"
 
 static void add_file(struct arena *arena, struct bundle *bundle, struct bundle_file found)

@@ -1,8 +1,5 @@
 #include "bundle/manifest.h"
 
-#include <string.h>
-
-#include "base/file.h"
 #include "formats/schema.h"
 #include "version.h"
 

@@ -1,11 +1,5 @@
 #include "bundle/overlay.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "base/path.h"
 #include "bundle/manifest.h"
 #include "bundle/workspace.h"
 #include "packaging/pypi.h"

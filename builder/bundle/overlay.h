@@ -2,7 +2,7 @@
  * bundle's activate scripts and tfbundle-run work in it unchanged. */
 #pragma once
 
-#include "base/list.h"
+#include "base/base.h"
 
 struct overlay {
     struct arena *arena;

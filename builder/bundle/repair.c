@@ -1,13 +1,5 @@
 #include "bundle/repair.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/path.h"
 #include "bundle/manifest.h"
 
 static const char *inside(const struct repair *repair, const char *path)

@@ -1,13 +1,7 @@
 #include "bundle/verify.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/file.h"
-#include "base/interrupt.h"
 #include "parallel/hash_batch.h"
 #include "parallel/pool.h"
 

@@ -1,16 +1,6 @@
 #include "bundle/workspace.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/log.h"
 #include "base/old_kernel.h"
-#include "base/path.h"
 #include "base/temporary.h"
 #include "bundle/manifest.h"
 

@@ -2,7 +2,7 @@
  * published by a rename, so a killed command leaves the old state or the new one. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct workspace {
     struct arena *arena;

@@ -1,9 +1,6 @@
 #include "cluster/job_script.h"
 
-#include <string.h>
-
 #include "base/embedded.h"
-#include "base/path.h"
 
 /* sbatch reads quotes and backslashes in these lines, and expands nothing. */
 static void add_option(struct buffer *text, const char *option)

@@ -1,7 +1,7 @@
 /* This writes a Slurm job script that probes the node, and then runs a command or JupyterLab. */
 #pragma once
 
-#include "base/list.h"
+#include "base/base.h"
 
 struct job_script {
     const char *name, *root;

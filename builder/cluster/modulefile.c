@@ -1,7 +1,5 @@
 #include "cluster/modulefile.h"
 
-#include <string.h>
-
 #include "common/settings.h"
 
 /* Puts `text` in double quotes, with a backslash before each byte of `special`. */

@@ -1,7 +1,5 @@
 #include "cluster/prune_versions.h"
 
-#include "base/file.h"
-#include "base/log.h"
 #include "base/temporary.h"
 
 /* Lists the programs of this host's processes, as far as they can be seen. */

@@ -1,15 +1,5 @@
 #include "cluster/ship.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "base/temporary.h"
 #include "base/volume.h"
 #include "bundle/verify.h"

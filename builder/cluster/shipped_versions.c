@@ -1,15 +1,7 @@
 #include "cluster/shipped_versions.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "base/temporary.h"
 #include "bundle/manifest.h"
 

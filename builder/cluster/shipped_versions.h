@@ -5,7 +5,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "base/list.h"
+#include "base/base.h"
 
 struct shipped_versions {
     struct arena *arena;

@@ -1,9 +1,5 @@
 #include "cluster/target.h"
 
-#include <string.h>
-
-#include "base/file.h"
-#include "base/path.h"
 #include "bundle/overlay.h"
 
 int target_open(struct arena *arena, const char *path, const char *name, struct target *target,

@@ -1,5 +1,4 @@
 #include "workflows/build.h"
-#include "base/path.h"
 #include "commands/table.h"
 #include "common/cuda_releases.h"
 

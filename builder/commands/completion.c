@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "commands/table.h"
 #include "recipe/recipe.h"
 

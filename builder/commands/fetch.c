@@ -1,5 +1,3 @@
-#include "base/file.h"
-#include "base/path.h"
 #include "commands/table.h"
 #include "workflows/downloads.h"
 

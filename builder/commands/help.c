@@ -1,5 +1,3 @@
-#include <stdio.h>
-
 #include "commands/table.h"
 
 void help_print_overview(void)

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "commands/table.h"
 #include "common/versions.h"
 #include "recipe/lock.h"

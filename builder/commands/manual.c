@@ -1,6 +1,3 @@
-#include <string.h>
-
-#include "base/file.h"
 #include "commands/table.h"
 #include "version.h"
 

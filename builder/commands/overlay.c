@@ -1,6 +1,4 @@
 #include "bundle/overlay.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "commands/table.h"
 
 static int run(const struct args *args, struct error *err)

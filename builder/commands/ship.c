@@ -1,8 +1,5 @@
 #include <time.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "cluster/prune_versions.h"
 #include "cluster/roll_back.h"
 #include "cluster/ship.h"

@@ -1,5 +1,3 @@
-#include <stdio.h>
-
 #include "commands/table.h"
 #include "recipe/lock.h"
 

@@ -1,4 +1,3 @@
-#include "base/path.h"
 #include "commands/table.h"
 #include "workflows/repair.h"
 

@@ -1,7 +1,5 @@
 #include "draft/choice.h"
 
-#include <string.h>
-
 #include "common/cuda_releases.h"
 #include "packaging/pypi.h"
 

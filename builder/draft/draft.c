@@ -1,10 +1,5 @@
 #include "draft/draft.h"
 
-#include <string.h>
-
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "draft/choice.h"
 #include "packaging/pypi.h"
 

@@ -1,7 +1,5 @@
 #include "draft/names.h"
 
-#include <string.h>
-
 #include "base/embedded.h"
 #include "packaging/pypi.h"
 #include "recipe/lock.h"

@@ -1,14 +1,7 @@
 #include "fetch/download.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/http.h"
-#include "base/interrupt.h"
 #include "packaging/pypi.h"
 #include "store/store.h"
 

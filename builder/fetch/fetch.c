@@ -1,13 +1,7 @@
 #include "fetch/fetch.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/http.h"
-#include "base/interrupt.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "fetch/download.h"
 #include "fetch/order.h"
 #include "parallel/pool.h"

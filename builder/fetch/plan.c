@@ -1,10 +1,5 @@
 #include "fetch/plan.h"
 
-#include <sys/stat.h>
-
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "base/volume.h"
 
 /* A file of unknown size counts as about the size of a cuDNN archive. */

@@ -1,13 +1,7 @@
 #include "fetch/progress.h"
 
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
-
-#include "base/interrupt.h"
-#include "base/text.h"
 
 enum {
     BAR_WIDTH = 14,

@@ -1,7 +1,7 @@
 /* Downloads show their progress on standard error, as bars on a terminal and as lines in a log. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct progress;
 struct progress_bar;

@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include "base/file.h"
-
 struct ready_queue {
     struct fetch *fetch;
     const struct fetch_items *items;

@@ -1,8 +1,5 @@
 #include "fetch/registries.h"
 
-#include <string.h>
-
-#include "base/file.h"
 #include "base/http.h"
 #include "base/process.h"
 #include "formats/schema.h"

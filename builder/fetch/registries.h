@@ -2,7 +2,7 @@
  * holds neither registry's own address. */
 #pragma once
 
-#include "base/list.h"
+#include "base/base.h"
 
 struct registry_setting {
     const char *value;  /* It is NULL if unknown. */

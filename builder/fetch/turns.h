@@ -3,7 +3,7 @@
  * then with the others. If they add nothing, each large file has the link to itself in turn. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct turns;
 

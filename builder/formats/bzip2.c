@@ -2,8 +2,6 @@
 
 #include <emmintrin.h>
 #include <isa-l/crc.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "formats/bzip2_block.h"
 #include "formats/bzip2_split.h"

@@ -1,7 +1,6 @@
 /* This decodes bzip2, and lets spare threads work on the blocks ahead. */
 #pragma once
 
-#include "base/stream.h"
 #include "parallel/spare_threads.h"
 
 struct bzip2;

@@ -3,8 +3,6 @@
 #include "formats/bzip2_block.h"
 
 #include <emmintrin.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     TABLE_LIMIT = 6,

@@ -1,7 +1,7 @@
 /* This decodes one bzip2 block. bzip2.c does the last step, which expands runs of equal bytes. */
 #pragma once
 
-#include "base/text.h"
+#include "base/base.h"
 
 enum {
     BZIP2_BLOCK_BYTES = 900000,

@@ -1,7 +1,6 @@
 #include "formats/bzip2_split.h"
 
 #include <pthread.h>
-#include <string.h>
 
 #include "formats/bzip2_block.h"
 

@@ -2,7 +2,7 @@
  * at any bit, and the same bits may also occur by chance inside a block. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 struct bzip2_piece {
     struct buffer bytes; /* BZIP2_SLACK_BYTES follow them. */

@@ -1,7 +1,6 @@
 #include "formats/compress.h"
 
 #include <libdeflate.h>
-#include <stdlib.h>
 #include <zstd.h>
 
 #include "parallel/ordered_blocks.h"

@@ -1,11 +1,6 @@
 #include "formats/elf_file.h"
 
 #include <libelf.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/text.h"
 
 enum {
     VERSION_INDEX_MASK = 0x7fff,

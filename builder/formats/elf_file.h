@@ -1,7 +1,6 @@
 /* This reads what the dynamic loader reads in an ELF file. Only this module uses libelf. */
 #pragma once
 
-#include "base/list.h"
 #include "tables/platform.h"
 
 struct elf_import {

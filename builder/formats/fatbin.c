@@ -1,9 +1,5 @@
 #include "formats/fatbin.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/versions.h"
 
 #define CONTAINER_MAGIC 0xba55ed50U

@@ -2,10 +2,6 @@
 
 #include <cjson/cJSON.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/file.h"
 
 enum {
     NESTING_LIMIT = 64,

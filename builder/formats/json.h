@@ -1,7 +1,7 @@
 /* Only this module uses cJSON. Its readers accept NULL and a value of the wrong type. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 struct json;
 

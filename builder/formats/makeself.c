@@ -1,8 +1,6 @@
 #include "formats/makeself.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     HEAD_BYTES = 1 << 20

@@ -2,15 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/path.h"
 #include "formats/bzip2.h"
 #include "formats/zip.h"
 #include "parallel/read_ahead.h"

@@ -2,7 +2,6 @@
  * module uses libarchive. */
 #pragma once
 
-#include "base/stream.h"
 #include "parallel/spare_threads.h"
 
 enum member_type {

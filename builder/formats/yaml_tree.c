@@ -1,6 +1,5 @@
 #include "formats/yaml_tree.h"
 
-#include <string.h>
 #include <yaml.h>
 
 /* Aliases can make a small file describe a huge tree, or an endless one. */

@@ -1,7 +1,7 @@
 /* This reads a YAML document as a tree of text. Only this module uses libyaml. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 enum yaml_kind {
     YAML_KIND_TEXT,

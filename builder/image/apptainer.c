@@ -1,5 +1,4 @@
 /* Apptainer and Singularity take an image's environment and actions from /.singularity.d. */
-#include <string.h>
 
 #include "base/embedded.h"
 #include "common/settings.h"

@@ -1,11 +1,7 @@
 /* This reads a user's own base. An archive's files are never unpacked under their names: their
  * bytes go into one spool file, so no name or link in the archive can reach anything on the
  * host. */
-#include <fcntl.h>
-#include <string.h>
 
-#include "base/file.h"
-#include "base/path.h"
 #include "formats/reader.h"
 #include "image/content.h"
 #include "image/image.h"

@@ -1,11 +1,5 @@
 #include "image/content.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/file.h"
 #include "bundle/bundle.h"
 
 static void close_file(struct content_reader *reader)

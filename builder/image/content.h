@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/hash.h"
-#include "base/text.h"
 #include "image/tree.h"
 
 /* A reader starts zeroed, and can be used for one file after another. */

@@ -1,11 +1,6 @@
 /* This writes a definition file, and beside it the base and the bundle that it names. It holds no
  * path of this host and needs no registry, so the three can be taken to any build host. */
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "image/image.h"
 #include "image/tar.h"
 

@@ -1,7 +1,5 @@
 #include "image/exporters.h"
 
-#include <string.h>
-
 #include "image/squashfs.h"
 #include "image/tar.h"
 

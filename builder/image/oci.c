@@ -1,6 +1,5 @@
 /* This writes an OCI image layout as one tar file. */
 #include <ctype.h>
-#include <string.h>
 
 #include "image/image.h"
 #include "image/tar.h"

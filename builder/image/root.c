@@ -1,7 +1,5 @@
 /* This adds what every image holds and sets, whatever its format. */
-#include <string.h>
 
-#include "base/path.h"
 #include "bundle/overlay.h"
 #include "common/settings.h"
 #include "common/versions.h"

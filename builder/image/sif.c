@@ -1,6 +1,4 @@
 /* A SIF file has a header, a table of descriptors, the root file system and its description. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "image/image.h"
 #include "image/squashfs.h"

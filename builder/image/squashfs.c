@@ -1,10 +1,6 @@
 /* The layout is: superblock, data, inodes, folders, fragment table, owner table. */
 #include "image/squashfs.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/path.h"
 #include "image/squashfs_data.h"
 
 enum {

@@ -1,8 +1,5 @@
 #include "image/tar.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "image/content.h"
 
 enum {

@@ -1,11 +1,5 @@
 #include "image/tree.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
-#include "base/file.h"
-#include "base/path.h"
-
 enum {
     LINK_LIMIT = 40,
     PATH_LIMIT_BYTES = 4095,

@@ -2,7 +2,7 @@
  * and no times, so that neither can reach an image. */
 #pragma once
 
-#include "base/list.h"
+#include "base/base.h"
 
 enum {
     IMAGE_TIME = 315532800 /* 1980 is the earliest year that ZIP, and so pip, can store. */

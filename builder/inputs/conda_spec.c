@@ -1,6 +1,5 @@
 /* This reads one conda package with its limits, as environment.yml and `conda list` write it. */
 #include <ctype.h>
-#include <string.h>
 
 #include "base/http.h"
 #include "inputs/project.h"

@@ -1,7 +1,5 @@
 /* This reads conda's environment.yml, whether typed or written by `conda env export`. */
-#include <string.h>
 
-#include "base/path.h"
 #include "formats/yaml_tree.h"
 #include "inputs/project.h"
 

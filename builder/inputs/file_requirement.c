@@ -1,10 +1,7 @@
 /* This reads a requirement that names a wheel or a source archive, by path or by address. */
-#include <string.h>
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/http.h"
-#include "base/path.h"
 #include "inputs/project.h"
 #include "packaging/marker.h"
 #include "packaging/pypi.h"

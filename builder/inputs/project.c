@@ -1,9 +1,7 @@
 #include "inputs/project.h"
 
 #include <iconv.h>
-#include <string.h>
 
-#include "base/file.h"
 #include "base/http.h"
 #include "common/bundle.h"
 

@@ -1,5 +1,4 @@
 /* Each kind of file that describes a project has one reader and one row here. */
-#include "base/path.h"
 #include "inputs/project.h"
 
 static const struct reader {

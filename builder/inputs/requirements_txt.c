@@ -1,10 +1,7 @@
 /* This reads requirements.txt as pip does, and the lists that `conda list --export` writes. */
 #include <ctype.h>
-#include <string.h>
 
-#include "base/file.h"
 #include "base/http.h"
-#include "base/path.h"
 #include "inputs/project.h"
 #include "packaging/marker.h"
 #include "packaging/pypi.h"

@@ -1,9 +1,5 @@
 #include "packaging/marker.h"
 
-#include <string.h>
-
-#include "base/text.h"
-
 bool marker_is_foreign(const char *marker)
 {
     static const char *const others[] = { "*==darwin*", "*==Darwin*", "*==win32*",   "*==Windows*",

@@ -1,7 +1,7 @@
 /* A marker is the condition after a requirement's semicolon. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/base.h"
 
 /* Returns true if the marker plainly names another system or processor. It evaluates nothing else:
  * uv does that when it solves. `marker` may be NULL. */

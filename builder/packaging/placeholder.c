@@ -1,9 +1,5 @@
 #include "packaging/placeholder.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "formats/json.h"
 
 enum {

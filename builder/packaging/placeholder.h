@@ -1,7 +1,7 @@
 /* A conda package's placeholder is the path that it was built under. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 /* Every placeholder becomes this path. No user can create it, so nothing is ever loaded from there.
  * payload/python/_tfbundle_imports.py knows it too. */

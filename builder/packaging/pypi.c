@@ -1,8 +1,6 @@
 #include "packaging/pypi.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/http.h"
 #include "common/versions.h"

@@ -2,7 +2,7 @@
  * pages. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 /* Returns the normalised name of the project in a requirement or a conda match spec. */
 char *pypi_project(struct arena *arena, const char *requirement);

@@ -1,7 +1,6 @@
 #include "packaging/requirement.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "common/versions.h"
 #include "packaging/pypi.h"

@@ -2,7 +2,7 @@
  * choose a stack. uv has the last word on each. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct requirement {
     const char *project;   /* The name is normalised. */

@@ -1,8 +1,5 @@
 #include "packaging/wheel_tags.h"
 
-#include <string.h>
-
-#include "base/text.h"
 #include "common/versions.h"
 
 static bool python_tag_fits(const char *tag, const char *abi, int minor)

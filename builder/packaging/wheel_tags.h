@@ -1,8 +1,6 @@
 /* The tags in a wheel's file name say where it can be installed. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "tables/platform.h"
 
 /* `python` is a release of CPython, such as "3.9". */

@@ -1,11 +1,6 @@
 #include "parallel/cores.h"
 
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "base/path.h"
 
 #define CGROUPS "/sys/fs/cgroup"
 

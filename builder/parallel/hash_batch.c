@@ -1,8 +1,5 @@
 #include "parallel/hash_batch.h"
 
-#include <stdlib.h>
-
-#include "base/file.h"
 #include "parallel/pool.h"
 #include "parallel/sha256_x86.h"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/hash.h"
-#include "base/list.h"
 #include "parallel/spare_threads.h"
 
 struct hash_batch {

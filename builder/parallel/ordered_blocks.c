@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "base/interrupt.h"
 #include "parallel/pool.h"
 
 enum {

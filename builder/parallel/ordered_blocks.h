@@ -2,7 +2,7 @@
  * does not depend on the number of threads, and memory does not depend on the number of blocks. */
 #pragma once
 
-#include "base/text.h"
+#include "base/base.h"
 
 /* Blocks are used again, with the memory of their buffers. */
 struct block {

@@ -1,9 +1,5 @@
 #include "parallel/pool.h"
 
-#include <stdlib.h>
-
-#include "base/interrupt.h"
-
 enum {
     HELPER_LIMIT = 64
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/list.h"
 #include "parallel/spare_threads.h"
 
 /* Starts the items in order and stops starting them once one has failed. Reports the earliest

@@ -1,7 +1,5 @@
 #include "parallel/read_ahead.h"
 
-#include <stdlib.h>
-
 enum {
     CHUNK_COUNT = 8
 };

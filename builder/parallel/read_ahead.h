@@ -2,7 +2,6 @@
  * stream cannot be split, but decoding it and writing it can take a core each. */
 #pragma once
 
-#include "base/stream.h"
 #include "parallel/spare_threads.h"
 
 struct read_ahead;

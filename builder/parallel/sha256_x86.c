@@ -1,11 +1,9 @@
 /* The steps and their names are those of FIPS 180-4, section 6.2. */
 #include "parallel/sha256_x86.h"
 
+#ifdef __x86_64__
 #include <cpuid.h>
 #include <immintrin.h>
-#include <string.h>
-
-#include "base/text.h"
 
 /* This holds one word of each lane. Wider vectors would lower the processor's clock. */
 typedef uint32_t words __attribute__((vector_size(32)));
@@ -38,12 +36,6 @@ double sha256_lane_cost(void)
     if (!__builtin_cpu_supports("avx2") || (forced ? text_equal(forced, "0") : has_faster))
         return 0;
     return __builtin_cpu_supports("avx512vl") ? 1.5 : 4;
-}
-
-struct sha256_lane sha256_lane_start(void)
-{
-    return (struct sha256_lane){ { 0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f,
-                                   0x9b05688c, 0x1f83d9ab, 0x5be0cd19 } };
 }
 
 /* Eight words of each lane become one word of all lanes, and the other way round. */
@@ -143,6 +135,27 @@ void sha256_lanes_add(struct sha256_lane *const *lanes, const unsigned char *con
 {
     (__builtin_cpu_supports("avx512vl") ? add_with_avx512 : add_with_avx2)(lanes, data, count,
                                                                            block_count);
+}
+
+#else
+/* Other processors have no lanes, so nothing calls the second function. */
+double sha256_lane_cost(void)
+{
+    return 0;
+}
+
+void sha256_lanes_add(struct sha256_lane *const *lanes, const unsigned char *const *data,
+                      size_t count, size_t block_count)
+{
+    (void)lanes, (void)data, (void)count, (void)block_count;
+    abort();
+}
+#endif
+
+struct sha256_lane sha256_lane_start(void)
+{
+    return (struct sha256_lane){ { 0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f,
+                                   0x9b05688c, 0x1f83d9ab, 0x5be0cd19 } };
 }
 
 size_t sha256_lane_pad(unsigned char *end, uint64_t message_bytes)

@@ -4,7 +4,8 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
+
+#include "base/base.h"
 
 /* The count starts at zero, with every thread at work. */
 struct spare_threads {

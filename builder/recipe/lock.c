@@ -1,12 +1,7 @@
 #include "recipe/lock.h"
 
-#include <string.h>
-
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/http.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"

@@ -1,7 +1,5 @@
 #include "recipe/lock_changes.h"
 
-#include <string.h>
-
 /* The origin counts too, because conda's tzdata and PyPI's are different packages. */
 static const struct locked_package *find_counterpart(const struct lock *lock,
                                                      const struct locked_package *package)

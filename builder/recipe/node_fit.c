@@ -1,7 +1,5 @@
 #include "recipe/node_fit.h"
 
-#include <string.h>
-
 #include "common/cuda_releases.h"
 #include "recipe/recipe_keys.h"
 

@@ -1,6 +1,6 @@
 #include "recipe/package_kind.h"
 
-#include "base/text.h"
+#include "base/base.h"
 
 const struct package_kind package_kinds[KIND_COUNT] = {
     [KIND_CONDA] = { "conda", "subdir", ORIGIN_CONDA, CONTENT_CONDA },

@@ -1,11 +1,7 @@
 #include "recipe/recipe.h"
 
-#include <string.h>
-
 #include "base/embedded.h"
-#include "base/file.h"
 #include "base/http.h"
-#include "base/path.h"
 #include "common/cuda_releases.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"

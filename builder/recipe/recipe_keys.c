@@ -1,11 +1,8 @@
 #include "recipe/recipe_keys.h"
 
-#include <string.h>
-
 #include "base/embedded.h"
 #include "base/hash.h"
 #include "base/http.h"
-#include "base/path.h"
 
 bool recipe_is_name(const char *text)
 {

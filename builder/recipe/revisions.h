@@ -2,7 +2,7 @@
  * corrected, its earlier text is kept as a revision, and such locks stay valid. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 enum {
     REVISION_NEWEST = 0

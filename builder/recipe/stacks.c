@@ -1,7 +1,5 @@
 #include "recipe/stacks.h"
 
-#include <string.h>
-
 #include "base/embedded.h"
 #include "common/cuda_releases.h"
 

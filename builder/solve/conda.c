@@ -1,8 +1,5 @@
 /* micromamba solves the conda-forge half of a lock. */
-#include <string.h>
 
-#include "base/interrupt.h"
-#include "base/log.h"
 #include "base/process.h"
 #include "packaging/pypi.h"
 #include "solve/solve.h"

@@ -1,14 +1,6 @@
 /* This pins a recipe's own "files". One without a checksum gets that of the first copy seen. */
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/hash.h"
-#include "base/interrupt.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "fetch/fetch.h"
 #include "packaging/pypi.h"
 #include "solve/solve.h"

@@ -1,13 +1,7 @@
 /* pip chooses each pinned project's file for the target. Only the file itself tells its licence,
  * and not every index gives hashes and sizes, so it is downloaded, and then kept in the store. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/file.h"
 #include "base/hash.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "base/process.h"
 #include "common/versions.h"
 #include "formats/reader.h"

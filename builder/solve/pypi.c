@@ -1,11 +1,8 @@
 /* uv chooses the versions for the PyPI half of a lock. */
-#include <string.h>
 
-#include "base/file.h"
-#include "base/log.h"
+#include "packaging/pypi.h"
 #include "base/process.h"
 #include "common/versions.h"
-#include "packaging/pypi.h"
 #include "packaging/wheel_tags.h"
 #include "solve/solve.h"
 

@@ -1,10 +1,6 @@
 #include "solve/solve.h"
 
-#include <string.h>
-
 #include "base/http.h"
-#include "base/interrupt.h"
-#include "base/log.h"
 #include "common/versions.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"

@@ -1,6 +1,5 @@
 /* This checks that a lock's CUDA and cuDNN suit its framework. No solver can, because the
  * frameworks' wheels mostly open them by name and do not require them. */
-#include "base/log.h"
 #include "common/versions.h"
 #include "recipe/stacks.h"
 #include "solve/solve.h"

@@ -1,14 +1,5 @@
 #include "stage/stage.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/path.h"
 #include "stage/stage_private.h"
 
 enum {

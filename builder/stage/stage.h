@@ -4,7 +4,6 @@
 #pragma once
 
 #include "base/hash.h"
-#include "base/stream.h"
 #include "formats/elf_file.h"
 #include "parallel/spare_threads.h"
 

@@ -1,7 +1,5 @@
 /* This records who owns each path of a stage, and where its links lead. */
-#include <string.h>
 
-#include "base/path.h"
 #include "stage/stage_private.h"
 
 enum {

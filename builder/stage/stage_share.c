@@ -1,10 +1,5 @@
 /* A stage can copy a file from elsewhere, or share it through a hard link. */
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/file.h"
-#include "base/path.h"
 #include "stage/stage_private.h"
 
 /* BeeGFS can make a symbolic link where a hard one was asked for. */

@@ -1,13 +1,5 @@
 #include "store/lease.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/interrupt.h"
 #include "base/temporary.h"
 
 enum {

@@ -3,7 +3,7 @@
  * the records. So at least one of the two sees the other. */
 #pragma once
 
-#include "base/list.h"
+#include "base/base.h"
 
 /* `names` are SHA-256 sums, or "solver". The lease ends with the arena. A read-only store gets
  * none. */

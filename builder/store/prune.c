@@ -1,12 +1,7 @@
 #include "store/prune.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/temporary.h"
 #include "store/lease.h"

@@ -2,7 +2,7 @@
  * folder called "solver" is always taken for ours. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 enum store_part {
     PART_DOWNLOADS,

@@ -1,14 +1,6 @@
 #include "store/store.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/checksum.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "base/temporary.h"
 #include "base/volume.h"
 

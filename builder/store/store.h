@@ -2,7 +2,7 @@
  * name of its process's own and is then renamed into place. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/base.h"
 
 /* `option` is the value of --cache, or NULL. This creates nothing. */
 int store_locate(struct arena *arena, const char *option, const char **store, struct error *err);

@@ -1,7 +1,5 @@
 #include "tables/framework.h"
 
-#include <string.h>
-
 #include "base/embedded.h"
 
 const struct framework frameworks[] = {

@@ -1,7 +1,7 @@
 /* tfbundle knows the frameworks in this table. docs/architecture.md shows how to add one. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 /* Each list of names ends with NULL. */
 struct framework {

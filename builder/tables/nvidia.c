@@ -1,10 +1,5 @@
 #include "tables/nvidia.h"
 
-#include <stdio.h>
-#include <string.h>
-
-#include "base/text.h"
-
 /* The first row that matches counts. */
 static const struct nvidia_component components[] = {
     { NVIDIA_RUNTIME, "nvidia-cuda-runtime", "cuda cudatoolkit cuda-cudart", "libcudart", true,

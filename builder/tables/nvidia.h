@@ -1,7 +1,7 @@
 /* This table names NVIDIA's components, as packages and as libraries. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/base.h"
 
 enum nvidia_role {
     NVIDIA_NONE,

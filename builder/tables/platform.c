@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include "base/text.h"
-
 const struct platform platform_default = {
     .title = "x86-64",
     .machine = "x86_64",

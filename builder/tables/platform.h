@@ -1,7 +1,7 @@
 /* A platform is the processor that bundles are for, under each name that some tool has for it. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/base.h"
 
 struct platform {
     const char *title;

@@ -1,11 +1,8 @@
 #include "workflows/add_packages.h"
 
 #include <ctype.h>
-#include <string.h>
 
-#include "base/file.h"
 #include "base/hash.h"
-#include "base/log.h"
 #include "draft/draft.h"
 #include "draft/names.h"
 #include "workflows/lock.h"

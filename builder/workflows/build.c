@@ -1,10 +1,6 @@
 #include "workflows/build.h"
 
 #include "assemble/smoke.h"
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "store/store.h"
 #include "workflows/add_packages.h"
 #include "workflows/audit_stage.h"

@@ -1,15 +1,9 @@
 #include "workflows/check.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "audit/environment_needs.h"
 #include "base/embedded.h"
-#include "base/file.h"
 #include "bundle/manifest.h"
 #include "bundle/overlay.h"
 

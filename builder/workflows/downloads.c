@@ -1,11 +1,6 @@
 #include "workflows/downloads.h"
 
-#include <unistd.h>
-
 #include "assemble/unpacked_cache.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "fetch/plan.h"
 #include "store/lease.h"
 #include "store/store.h"

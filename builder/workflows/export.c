@@ -1,13 +1,5 @@
 #include "workflows/export.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "workflows/tool_prefix.h"
 
 struct job {

@@ -1,10 +1,6 @@
 #include "workflows/lock.h"
 
-#include <string.h>
-
 #include "base/embedded.h"
-#include "base/file.h"
-#include "base/log.h"
 #include "packaging/pypi.h"
 #include "store/lease.h"
 #include "store/store.h"

@@ -1,10 +1,7 @@
 #include "workflows/new_recipe.h"
 
 #include <ctype.h>
-#include <string.h>
 
-#include "base/file.h"
-#include "base/path.h"
 #include "common/versions.h"
 #include "draft/choice.h"
 #include "draft/draft.h"

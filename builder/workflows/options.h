@@ -1,7 +1,7 @@
 /* Every workflow takes these options. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct run_options {
     struct arena *arena;

@@ -1,8 +1,5 @@
 #include "workflows/repair.h"
 
-#include <unistd.h>
-
-#include "base/log.h"
 #include "workflows/downloads.h"
 
 struct rebuilding {

@@ -1,12 +1,6 @@
 #include "workflows/tool_prefix.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "base/embedded.h"
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/log.h"
 #include "common/versions.h"
 #include "workflows/downloads.h"
 
