@@ -19,6 +19,9 @@ DEPS_LDFLAGS := -L'$(DEPS)/lib' -Wl,-rpath-link,'$(DEPS)/lib' \
     -Wl,-rpath,'$$ORIGIN/../lib/tfbundle:$(DEPS)/lib'
 endif
 
+# A pytest in build/deps wins, because it is installed only when the host's will not do.
+PYTEST = PYTHONDONTWRITEBYTECODE=1 "$$(PATH='$(DEPS)/bin':$$PATH command -v pytest)" --only='$(ONLY)'
+
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE $(WARNINGS)
 BUILDER_FLAGS := $(LANGUAGE) -Ibuilder -Iruntime-check $(DEPS_CFLAGS) -pthread
@@ -54,20 +57,20 @@ demo: all
 
 test: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests $(BUILD)/seeded-tests
-	TFBUNDLE_BUILD=$(BUILD) python3 -B tests/run.py offline $(ONLY)
+	TFBUNDLE_BUILD=$(BUILD) $(PYTEST) tests/offline --numprocesses=$$(($(JOBS) < 8 ? $(JOBS) + 1 : 8))
 
 test-real test-catalogue test-table: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_RECORD=$(RECORD) \
-	    python3 -B tests/run.py $(@:test-%=%) $(ONLY)
+	    $(PYTEST) tests/$(@:test-%=%)
 
 test-site: test-dependencies all
 	tools/site.sh "$(SITE)" apptainer lmod
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_SITE="$(SITE)" \
-	    python3 -B tests/run.py cluster $(ONLY)
+	    $(PYTEST) tests/cluster
 
 test-dist: test-dependencies all dist
-	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" python3 -B tests/run.py dist $(ONLY)
+	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" $(PYTEST) tests/dist
 
 bench: test-dependencies all
 	@$(MAKE) --no-print-directory $(BUILD)/decode

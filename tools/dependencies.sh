@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs what is missing for building tfbundle, or with "test" for testing it too: with apt where
-# that is allowed, else without root from conda-forge into build/deps, else it names the packages.
+# Installs what is missing for building tfbundle, or with "test" for testing it too: with apt as root,
+# and otherwise from conda-forge into build/deps. If neither works, it names the packages.
 set -eu
 
 deps=$PWD/build/deps
@@ -22,6 +22,7 @@ for_testing='
 cmocka.h      libcmocka-dev        cmocka
 bzlib.h       libbz2-dev           bzip2
 python3       python3              python
+pytest        python3-pytest,python3-pytest-xdist pytest-xdist
 readelf       binutils             binutils
 zstd          zstd                 zstd
 openssl       openssl              openssl
@@ -41,6 +42,7 @@ find_missing() {
         case $name in
         '') continue ;;
         *.h) ! echo "#include <$name>" | cc -I"$deps/include" -E - >/dev/null 2>&1 || continue ;;
+        pytest) ! PATH=$deps/bin:$PATH pytest --help 2>/dev/null | grep -q numprocesses || continue ;;
         *) ! command -v "$name" >/dev/null || continue ;;
         esac
         apt_packages="$apt_packages $(echo "$debian" | tr , ' ')"
@@ -52,14 +54,11 @@ END
 }
 
 install_with_apt() {
-    command -v apt-get >/dev/null || return 1
-    as_root=
-    [ "$(id -u)" = 0 ] || as_root='sudo -n'
-    $as_root true 2>/dev/null || return 1
+    [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || return 1
     echo "Installing missing packages with apt:$apt_packages"
-    $as_root apt-get update -qq || true
+    apt-get update -qq || true
     # shellcheck disable=SC2086 # one word for each package
-    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         $apt_packages >/dev/null
 }
 

@@ -6,6 +6,7 @@ files() {
     git ls-files --cached --others --exclude-standard "$@"
 }
 
+python3 tools/layers.py .
 files '*.c' '*.h' '*.cpp' | xargs clang-format --dry-run --Werror
 # Without carets, clang does not count the warnings that it hides in system headers.
 # shellcheck disable=SC2086 # one word for each flag

@@ -143,7 +143,7 @@ static void cut_options(struct project *project, const char *place, char *line)
 /* Such a line looks like "numpy=1.19.2=py37h54aff64_0". */
 static bool is_conda_export(const char *line)
 {
-    return text_matches(line, "*[!=]=[!=]*=[!=]*") && text_is_word(line, "._-+=");
+    return text_matches(line, "*[!=]=[!=]*=[!=]*") && text_is_word(line, "._-+=!");
 }
 
 static bool is_address(const char *line)

@@ -8,7 +8,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from support import faults, packages
-from support.case import TFBUNDLE, needs_mounts, run
+from support.case import TFBUNDLE, Case, needs_mounts, run
 from support.packages import Link, Program
 from support.shipping import ShippingCase, id_of, tree_of
 
@@ -168,3 +168,10 @@ class Places(ShippingCase):
         os.utime(left, (0, 0))
         self.build("--force")
         self.assertFalse(left.exists())
+
+
+class Remedies(Case):
+    def test_they_follow_the_cause_and_not_a_files_name(self):
+        for code, remedy in REMEDIES.items():
+            said = self.tfbundle("build", f"{os.strerror(code)}.json", status=1).stderr
+            self.assertNotIn(remedy, said.replace(os.strerror(code), ""))

@@ -77,6 +77,14 @@ class Requirements(NewCase):
         self.assertIn("six", found["pip"])
         self.assertEqual((["scipy<1.10"], ["wrapt"]), (found["constraints"], found["sdists"]))
 
+    def test_a_file_address_is_decoded(self):
+        wheel = self.files / "my wheels/my_op-1.0+cpu-py3-none-any.whl"
+        wheel.parent.mkdir()
+        wheel.write_bytes(packages.wheel("my-op", {}).data)
+        self.assertIn("my%20wheels/my_op-1.0%2Bcpu", wheel.as_uri())
+        [file] = self.read(f"my-op @ {wheel.as_uri()}\n")["files"]
+        self.assertEqual(f"files/my wheels/{wheel.name}", file["path"])
+
     def test_files_by_path_and_by_address(self):
         self.server.offer(packages.wheel("my-op", {}))
         self.server.offer(packages.sdist("my-tool", {}, "2.0"))
@@ -206,3 +214,6 @@ class Environments(NewCase):
         ):
             with self.subTest(new):
                 self.assertSays(self.read(ENVIRONMENT.replace(old, new), status=1), *words)
+
+    def test_condas_name_for_pytorch_chooses_its_stack(self):
+        self.assertEqual("torch==2.1.2", self.read("dependencies:\n- pytorch=2.1.2\n")["pip"][0])

@@ -365,6 +365,24 @@ class CudaRoot(Case):
             self.recipe(package, take=TOOLKIT_TAKE)
             self.refuse(words)
 
+    def test_cuda_from_keeps_nvidias_python_packages(self):
+        run(
+            "tar",
+            "-x",
+            input=packages.tar_bytes(toolkit()),
+            cwd=self.files,
+            text=False,
+            errors=None,
+        )
+        self.recipe(
+            packages.python_double(),
+            packages.wheel("nvidia-cutlass-dsl", {"cutlass.py": ""}),
+            packages.wheel("nvidia-cublas-cu12", {"cublas.py": ""}),
+        )
+        self.build("--cuda-from", self.files)
+        installed = [package["name"] for package in manifest_of(self.bundle)["packages"]]
+        self.assertEqual(["python", "nvidia-cutlass-dsl"], installed)
+
     def test_cuda_from_replaces_nvidias_files_and_is_recorded(self):
         cuda, cudnn = self.folder / "site cuda", self.folder / "site-cudnn"
         for folder, files in {

@@ -10,5 +10,4 @@
 
 #include "base/memory.h"
 
-int group_turns(struct arena *arena);
 int group_read_ahead(void);

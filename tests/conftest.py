@@ -1,0 +1,34 @@
+"""Gives pytest the Makefile's ONLY= and the last line, "N passed, N failed"."""
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--only",
+        default="",
+        help="parts of tests' dotted names; a part that starts with - leaves tests out",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    words = config.getoption("only").split()
+    wanted = [word for word in words if not word.startswith("-")] or [""]
+    unwanted = [word[1:] for word in words if word.startswith("-")]
+
+    def is_chosen(item):
+        name = item.nodeid.replace(".py::", ".").replace("::", ".").replace("/", ".")
+        return any(word in name for word in wanted) and not any(word in name for word in unwanted)
+
+    items[:] = filter(is_chosen, items)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not reporter or hasattr(config, "workerinput"):
+        return
+
+    def tests_that(*outcomes):
+        return {report.nodeid for outcome in outcomes for report in reporter.stats.get(outcome, [])}
+
+    failed, skipped = tests_that("failed", "error"), tests_that("skipped")
+    line = f"{len(tests_that('passed') - failed)} passed, {len(failed)} failed"
+    print(line + (f", {len(skipped)} skipped" if skipped else ""))
