@@ -130,7 +130,9 @@ class Requirements(NewCase):
     def test_condas_exported_list_is_read_too(self):
         found = self.read(
             "python=3.7.9=h7579374_0\nnumpy=1.18.5=py37h_0\ntensorflow=1.15.4=pypi_0\n"
+            "x264=1!157.20191217=h7b6447c_0\n"
         )
+        self.assertIn("x264=1!157.20191217", found["conda"])
         self.assertLessEqual({"numpy==1.18.5", "tensorflow-gpu==1.15.4"}, set(found["pip"]))
 
     def test_mistakes_are_located_and_explained(self):
