@@ -88,7 +88,7 @@ static void print_json(const struct command *command, const struct args *args,
                        const struct error *failure)
 {
     struct json *result = json_new(args->arena);
-    if (failure || !command->result_is_a_map)
+    if (failure || !command || !command->result_is_a_map)
         json_add_bool(result, "ok", !failure);
     json_add_text(result, "error", failure ? failure->message : NULL);
     JSON_EACH (member, args->result)
