@@ -5,6 +5,7 @@
 #include "packaging/pypi.h"
 #include "store/store.h"
 
+#define TURN_POLL_SECONDS 0.01
 #define UNSIZED_LIMIT_BYTES (UINT64_C(16) << 30)
 
 enum {
@@ -98,12 +99,14 @@ static int find_on_index(struct downloader *downloader, const struct locked_pack
 
 struct partial {
     const struct locked_package *file;
-    struct progress_bar *bar;
+    struct turns *turns;
+    struct download_turn turn;
     int fd;
     struct hash *hash;
     uint64_t size;
     bool resumed;  /* The file holds bytes from an earlier request. */
     bool rejected; /* The file holds the wrong bytes. */
+    bool yielded;  /* hung up to await its turn */
 };
 
 static int start_over(struct partial *partial, struct error *err)
@@ -140,8 +143,10 @@ static int receive_file(void *context, uint64_t position, const char *data, size
         return error_wrap(err, "saving the download (--cache chooses another place)");
     hash_add(partial->hash, data, size);
     partial->size += size;
-    progress_update(partial->bar, partial->size, size);
-    return 0;
+    progress_update(partial->turn.bar, partial->size, size);
+    partial->yielded =
+        !turns_receive(partial->turns, partial->turn.number, size, interrupt_clock_seconds());
+    return partial->yielded ? error_set(err, "it is another file's turn") : 0;
 }
 
 static int check_hash(struct arena *arena, struct partial *partial,
@@ -159,6 +164,15 @@ static int check_hash(struct arena *arena, struct partial *partial,
     return -1;
 }
 
+static int await_turn(struct downloader *downloader, struct download_turn turn, struct error *err)
+{
+    while (!turns_may_start(downloader->turns, turn.number, interrupt_clock_seconds())) {
+        if (interrupt_sleep(TURN_POLL_SECONDS, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int transfer(struct downloader *downloader, const char *url, struct partial *partial,
                     struct error *err)
 {
@@ -169,7 +183,8 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
         struct http_response response = { 0 };
         request.offset = partial->size;
         partial->resumed = partial->size > 0;
-        progress_update(partial->bar, partial->size, 0);
+        partial->yielded = false;
+        progress_update(partial->turn.bar, partial->size, 0);
         bool whole = (partial->resumed && (int64_t)partial->size == partial->file->size_bytes) ||
                      http_get(downloader->arena, &request, &response, err) == 0 ||
                      (partial->resumed && response.status == 416);
@@ -184,22 +199,26 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
             retries++;
             if (start_over(partial, err) < 0)
                 return -1;
+        } else if (partial->yielded) {
+            if (await_turn(downloader, partial->turn, err) < 0)
+                return -1;
         } else if (partial->rejected ||
-                   wait_to_retry(downloader, &response, &retries, partial->bar, err) < 0) {
+                   wait_to_retry(downloader, &response, &retries, partial->turn.bar, err) < 0) {
             return -1;
         }
     }
 }
 
 int download_file(struct downloader *downloader, const struct locked_package *package,
-                  const char *path, struct progress_bar *bar, const char **address,
+                  const char *path, struct download_turn turn, const char **address,
                   struct error *err)
 {
     *address = download_address(downloader->arena, downloader->registries, package);
     if (!*address)
         return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
-    if (package->kind->origin == ORIGIN_INDEX &&
-        find_on_index(downloader, package, bar, address, err) < 0)
+    if ((package->kind->origin == ORIGIN_INDEX &&
+         find_on_index(downloader, package, turn.bar, address, err) < 0) ||
+        await_turn(downloader, turn, err) < 0)
         return -1;
 
     const char *partial_path = store_claim_partial(downloader->arena, path);
@@ -208,7 +227,7 @@ int download_file(struct downloader *downloader, const struct locked_package *pa
         return error_errno(err, "cannot create '%s'", partial_path);
     auto_hash struct hash *hash = hash_new();
     int64_t size = hash_add_fd(hash, fd, err);
-    struct partial partial = { package, bar, fd, hash, .size = (uint64_t)size };
+    struct partial partial = { package, downloader->turns, turn, fd, hash, .size = (uint64_t)size };
     if (size >= 0 && transfer(downloader, *address, &partial, err) == 0 &&
         fd_close(&fd, err) == 0) {
         if (rename(partial_path, path) == 0)

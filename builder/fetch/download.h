@@ -5,19 +5,26 @@
 
 #include "fetch/progress.h"
 #include "fetch/registries.h"
+#include "fetch/turns.h"
 #include "recipe/lock.h"
 
 /* All downloads of one command share this. */
 struct downloader {
     struct arena *arena;
     const struct registries *registries;
+    struct turns *turns;
     /* Once one file has used up its retries on a dead server, the others do not wait again. */
     atomic_bool unreachable;
 };
 
+struct download_turn {
+    size_t number; /* for the pace */
+    struct progress_bar *bar;
+};
+
 /* Nothing appears at `path` unless its hash is right. `*address` is where the file was sought. */
 int download_file(struct downloader *downloader, const struct locked_package *package,
-                  const char *path, struct progress_bar *bar, const char **address,
+                  const char *path, struct download_turn turn, const char **address,
                   struct error *err);
 /* Returns the file's address or, for PyPI, its project's page. Returns NULL if the registry's
  * address is unknown. */

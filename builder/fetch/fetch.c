@@ -181,7 +181,7 @@ bool fetch_lacks_pypi(struct fetch *fetch)
 struct job {
     struct fetch *fetch;
     struct fetch_item *item;
-    struct progress_bar *bar;
+    struct download_turn turn;
 };
 DEFINE_LIST(jobs, struct job *);
 
@@ -192,9 +192,10 @@ static int download_item(void *context, void *entry, struct error *err)
     const struct job *job = entry;
     struct fetch_item *item = job->item;
     auto_error struct error failure = { 0 };
-    item->present = download_file(downloader, item->locked, item->path, job->bar, &item->address,
+    item->present = download_file(downloader, item->locked, item->path, job->turn, &item->address,
                                   &failure) == 0;
-    progress_finish(job->bar, item->present);
+    turns_finish(downloader->turns, job->turn.number);
+    progress_finish(job->turn.bar, item->present);
     if (!item->present) {
         item->problem = arena_copy(downloader->arena, failure.message);
         item->errnum = failure.errnum;
@@ -219,14 +220,21 @@ int fetch_download(struct fetch *fetch, const struct fetch_items *items, struct 
         return error_add_line(err, "Choose another place with %s DIR.",
                               fetch->output ? "-o" : "--cache");
     find_registries(fetch, &missing);
-    order_downloads(arena, &missing);
+    size_t large_count = order_downloads(arena, &missing);
+
     struct progress *progress = progress_new(arena);
-    LIST_EACH (item, &missing) {
-        struct progress_bar *bar =
-            progress_add(progress, item->locked->file, item->locked->size_bytes);
-        LIST_ADD(arena, &jobs, ARENA_NEW(arena, struct job, fetch, item, bar));
+    for (size_t i = 0; i < missing.count; i++) {
+        struct job *job = arena_alloc(arena, sizeof(*job));
+        struct fetch_item *item = missing.items[i];
+        *job = (struct job){
+            fetch, item, { i, progress_add(progress, item->locked->file, item->locked->size_bytes) }
+        };
+        LIST_ADD(arena, &jobs, job);
     }
-    struct downloader downloader = { .arena = arena, .registries = &fetch->registries };
+    struct downloader downloader = { .arena = arena,
+                                     .registries = &fetch->registries,
+                                     .turns = turns_new(arena, jobs.count, large_count,
+                                                        interrupt_clock_seconds()) };
     int result = pool_run(PARALLEL_DOWNLOADS, &jobs.untyped, download_item, &downloader, err);
     progress_end(progress);
     return result < 0 ? -1 : report_problems(fetch, items, err);

@@ -36,18 +36,21 @@ void order_largest_first(struct fetch_items *items)
     list_sort_largest_first(&items->untyped, size_of);
 }
 
-void order_downloads(struct arena *arena, struct fetch_items *items)
+size_t order_downloads(struct arena *arena, struct fetch_items *items)
 {
     uint64_t total_bytes = 0;
     LIST_EACH (item, items)
         total_bytes += size_of(item) == UINT64_MAX ? 0 : size_of(item);
     order_largest_first(items);
     struct fetch_items ordered = { 0 };
+    size_t large_count = 0;
     for (enum rank rank = RANK_BZIP2; rank <= RANK_SMALL; rank++) {
+        large_count = ordered.count;
         LIST_EACH (item, items) {
             if (rank_of(item, total_bytes) == rank)
                 LIST_ADD(arena, &ordered, item);
         }
     }
     *items = ordered;
+    return large_count;
 }

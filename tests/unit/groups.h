@@ -10,4 +10,5 @@
 
 #include "base/memory.h"
 
+int group_turns(struct arena *arena);
 int group_read_ahead(void);
