@@ -106,7 +106,7 @@ struct partial {
     uint64_t size;
     bool resumed;  /* The file holds bytes from an earlier request. */
     bool rejected; /* The file holds the wrong bytes. */
-    bool yielded;  /* hung up to await its turn */
+    bool yielded;  /* The transfer hung up to wait for its turn. */
 };
 
 static int start_over(struct partial *partial, struct error *err)

@@ -18,7 +18,7 @@ struct downloader {
 };
 
 struct download_turn {
-    size_t number; /* for the pace */
+    size_t number; /* turns.h knows it by this number. */
     struct progress_bar *bar;
 };
 

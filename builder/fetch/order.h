@@ -3,6 +3,6 @@
 #include "fetch/fetch.h"
 
 void order_largest_first(struct fetch_items *items);
-/* Large files first, so that small ones keep the link busy while the last of them is unpacked.
- * Returns how many are large. */
+/* Puts large files first, so that small ones keep the link busy while the last large one is
+ * unpacked. Returns how many are large. */
 size_t order_downloads(struct arena *arena, struct fetch_items *items);

@@ -19,7 +19,7 @@ enum phase {
 
 struct turns {
     size_t large_count;
-    pthread_mutex_t mutex; /* guards the rest */
+    pthread_mutex_t mutex; /* It guards the fields below. */
     enum phase phase;
     bool *finished;
     size_t leader;

@@ -11,7 +11,7 @@ struct turns;
  * Times are in seconds. All of this is thread-safe. */
 struct turns *turns_new(struct arena *arena, size_t count, size_t large_count, double now);
 bool turns_may_start(struct turns *turns, size_t number, double now);
-/* Counts bytes that came. False if the transfer should hang up, and resume when it may start: a
+/* Counts bytes that came. Returns false if the transfer should hang up and resume later, because a
  * connection that is left unread takes seconds to recover. */
 bool turns_receive(struct turns *turns, size_t number, size_t size_bytes, double now);
 void turns_finish(struct turns *turns, size_t number);

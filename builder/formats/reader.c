@@ -5,14 +5,12 @@
 
 #include "formats/bzip2.h"
 #include "formats/zip.h"
-#include "parallel/read_ahead.h"
 
 #define UNPACKED_LIMIT_BYTES (UINT64_C(32) << 30)
 
 enum {
     MEMBER_LIMIT = 250000,
-    NAME_LIMIT_BYTES = 1024,
-    READ_AHEAD_BYTES = 8 << 20
+    NAME_LIMIT_BYTES = 1024
 };
 
 struct screen {
@@ -72,12 +70,6 @@ static int screen_member(void *context, const struct member *found, struct error
     member.name = name;
     if (member.type == MEMBER_HARDLINK)
         member.link = without_start(screen, member.link);
-    auto_read_ahead struct read_ahead *ahead =
-        screen->visitor.spare && member.size_bytes >= READ_AHEAD_BYTES
-            ? read_ahead_open(member.content, screen->visitor.spare)
-            : NULL;
-    if (ahead)
-        member.content = read_ahead_stream(ahead);
     return screen->visitor.visit(screen->visitor.context, &member, err);
 }
 
@@ -168,10 +160,9 @@ int reader_walk_stream(struct stream stream, struct visitor visitor, struct erro
     feed->decoded = (struct stream){ read_again, feed };
     auto_bzip2 struct bzip2 *bzip2 =
         text_matches(head, "BZh[1-9]1AY&SY") ? bzip2_open(feed->decoded, visitor.spare) : NULL;
-    if (bzip2) {
+    if (bzip2)
         feed->decoded = bzip2_stream(bzip2);
-        visitor.spare = NULL; /* Decoding blocks uses the threads better than reading ahead. */
-    }
+
     struct archive *archive = memory_check(archive_read_new());
     archive_read_support_format_tar(archive);
     archive_read_support_filter_gzip(archive);

@@ -25,7 +25,7 @@ struct member {
 struct visitor {
     int (*visit)(void *context, const struct member *member, struct error *err);
     void *context;
-    struct spare_threads *spare; /* These help to decode. It may be NULL. */
+    struct spare_threads *spare; /* These help to decode bzip2. It may be NULL. */
     /* The archive is a whole system: folders are visited too, a leading slash means its root, and
      * devices are passed over. */
     bool is_root;

@@ -9,11 +9,6 @@ enum {
 static void close_stage(void *context)
 {
     struct stage *stage = context;
-    for (size_t i = 0; i < STAGE_OPEN_FOLDERS; i++) {
-        if (stage->open_folders[i].path)
-            close(stage->open_folders[i].fd);
-        free(stage->open_folders[i].path);
-    }
     fd_release(&stage->root_fd);
     free(stage);
 }
@@ -54,32 +49,15 @@ static int open_folder(struct stage *stage, const char *path, size_t length)
     if (length == 0)
         return fcntl(stage->root_fd, F_DUPFD_CLOEXEC, 0);
     auto_free char *folder = memory_check(strndup(path, length));
-    struct open_folder *known = &stage->open_folders[text_hash(folder, 0) % STAGE_OPEN_FOLDERS];
-    pthread_mutex_lock(&stage->mutex);
-    int fd = text_equal(known->path, folder) ? fcntl(known->fd, F_DUPFD_CLOEXEC, 0) : -1;
-    pthread_mutex_unlock(&stage->mutex);
-    if (fd >= 0)
-        return fd;
-
     const char *name = path_base(folder);
     auto_close int parent =
         open_folder(stage, path, name == folder ? 0 : (size_t)(name - folder) - 1);
     if (parent < 0)
         return -1;
-    fd = openat(parent, name, flags);
+    int fd = openat(parent, name, flags);
     if (fd < 0 && errno == ENOENT &&
         (mkdirat(parent, name, 0755) == 0 ? give_group(stage, parent, name) : errno == EEXIST))
         fd = openat(parent, name, flags);
-    int copy = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0)
-        return fd;
-    pthread_mutex_lock(&stage->mutex);
-    struct open_folder old = *known;
-    *known = (struct open_folder){ memory_check(strdup(folder)), copy };
-    pthread_mutex_unlock(&stage->mutex);
-    if (old.path)
-        close(old.fd);
-    free(old.path);
     return fd;
 }
 

@@ -5,10 +5,6 @@
 
 #include "stage/stage.h"
 
-enum {
-    STAGE_OPEN_FOLDERS = 61
-};
-
 struct stage {
     struct arena *arena;
     int root_fd;
@@ -20,10 +16,6 @@ struct stage {
     struct stage_entries duplicates; /* A second file for a path waits here to be compared. */
     struct map files;                /* It maps a path to its entry. */
     struct map folders;              /* It maps a folder to the first entry below it. */
-    struct open_folder {
-        char *path;
-        int fd;
-    } open_folders[STAGE_OPEN_FOLDERS]; /* This cache saves walking a path again. */
 };
 
 /* Registers the entry and chooses its `disk_path`. */

@@ -56,7 +56,7 @@ class Hashing(Case):
         self.check("1")
 
 
-class ReadingAhead(Case):
+class LargeMembers(Case):
     CONTENT = random.Random(2).randbytes(1 << 20) * 9 + b"end"
 
     def test_every_format_gives_the_same_bytes_on_any_number_of_threads(self):

@@ -11,4 +11,3 @@
 #include "base/memory.h"
 
 int group_turns(struct arena *arena);
-int group_read_ahead(void);

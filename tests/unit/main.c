@@ -84,5 +84,5 @@ int main(void)
         cmocka_unit_test_prestate(test_index_links, arena),
         cmocka_unit_test_prestate(test_makeself_headers, arena),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL) + group_turns(arena) + group_read_ahead();
+    return cmocka_run_group_tests(tests, NULL, NULL) + group_turns(arena);
 }
