@@ -44,8 +44,11 @@ static int find_kept_path(struct arena *arena, const struct assembly *assembly,
                           const struct stage_entries *sources, const char **path, struct error *err)
 {
     auto_buffer struct buffer key = { 0 };
-    buffer_format(&key, "%s\n%s", lock_python(assembly->lock)->sha256,
-                  embedded_find(COMPILER).data);
+    /* The start-up hook counts, because marshal marks the strings that are already interned. */
+    buffer_format(&key, "%s\n%s%s%s", lock_python(assembly->lock)->sha256,
+                  embedded_find(COMPILER).data,
+                  framework_fill_modules(arena, "python/_tfbundle.py"),
+                  embedded_find("python/_tfbundle_imports.py").data);
     LIST_EACH (source, sources) {
         struct stage_entry file = *stage_follow(assembly->stage, source->path);
         if (stage_hash(assembly->stage, &file, err) < 0)

@@ -47,7 +47,8 @@ const char *framework_fill_modules(struct arena *arena, const char *payload_name
     struct texts modules = { 0 };
     for (const struct framework *framework = frameworks; framework->name; framework++)
         LIST_ADD(arena, &modules, framework->modules);
+    modules = texts_split(arena, texts_join(arena, &modules, " "), " ");
     return at ? arena_format(arena, "%.*s%s%s", (int)(at - text), text,
-                             texts_join(arena, &modules, " "), at + strlen(mark))
+                             texts_join(arena, &modules, "\", \""), at + strlen(mark))
               : text;
 }

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 ROOT = __file__.rsplit("/", 3)[0]
 # compile_bytecode.py stamps this time on bytecode for Pythons that have no hash-based form.
 SOURCE_TIME = 315532800
-FRAMEWORKS = "@MODULES@"  # The build fills this in from its table of frameworks.
+FRAMEWORKS = ("@MODULES@",)  # The build fills this in from its table of frameworks.
 PIP_COMMANDS = ("pip._internal.commands.install", "pip._internal.commands.uninstall")
 
 
@@ -60,7 +60,7 @@ class _Watcher:
     """Finds no module itself, but runs our steps around the import of a few."""
 
     def __init__(self, links_driver: str) -> None:
-        self._before = FRAMEWORKS.split() + links_driver.split()
+        self._before = FRAMEWORKS + tuple(links_driver.split())
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Optional[Any]":
         if name in self._before:

@@ -11,8 +11,7 @@ if TYPE_CHECKING:
 
 SITE = os.path.dirname(__file__)
 PROTECTED = os.path.join(sys.prefix, "protected.txt")
-FRAMEWORKS = "@MODULES@"  # `tfbundle overlay` fills this in from its table of frameworks.
-MODULES = ["numpy", *FRAMEWORKS.split()]
+MODULES = ("numpy", "@MODULES@")  # `tfbundle overlay` fills this in from its table of frameworks.
 
 
 def _complaint(module: str) -> "Optional[str]":
