@@ -6,7 +6,7 @@ set -eu
 deps=$PWD/build/deps
 PATH=$PATH:$deps/bin
 
-# A program or a header to look for, Debian's packages, conda-forge's package.
+# Each row has a program or a header to look for, Debian's packages and conda-forge's package.
 for_building='
 cc            gcc,libc6-dev        c-compiler
 archive.h     libarchive-dev       libarchive

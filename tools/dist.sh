@@ -25,7 +25,7 @@ add_cjson() {
     cp -a "$work"/debs/tree/usr/lib/*/libcjson.so* "$libraries/lib"
 }
 
-# The licence of each package that one of the release's libraries came from.
+# Copy the licence of each package that one of the release's libraries came from.
 add_licences() {
     for library in "$root"/lib/tfbundle/*; do
         record=$(grep -lF "\"lib/${library##*/}\"" "$libraries"/conda-meta/*.json) || continue

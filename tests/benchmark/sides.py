@@ -151,7 +151,7 @@ class Sides:
 
     @functools.cached_property
     def floor_parts(self):
-        """CPU seconds to hash, decode and write each byte once. Needs the bundle."""
+        """Measures the CPU seconds to hash, decode and write each byte of the built bundle once."""
         return {
             "hash downloads": least_cpu(lambda: self.hash(self.archives)),
             "decode": least_cpu(lambda: measure([BUILD / "decode", *self.archives])),

@@ -1,4 +1,4 @@
-"""What single recipes exist for."""
+"""These check the particular purpose of single recipes."""
 
 import json
 import socket

@@ -38,7 +38,7 @@ def image(name, *arguments):
 
 @functools.cache
 def debian_oci():
-    """Made by other programs than tfbundle."""
+    """Other programs than tfbundle make these."""
     folder = real.scratch()
     run("tar", "-C", debian.root(), "-cf", folder / "debian.tar", ".")
     for command in (

@@ -41,7 +41,7 @@ class Catalogue(Case):
     def test_headers_are_left_out_unless_dev_and_the_saving_is_said(self):
         files = {"include/a.h": "1234", "lib/a.a": "123456", "share/a": ""}
         recipe = self.recipe(packages.conda("a", files), exclude=["lib/*.a"])
-        # Added after locking: this key makes no lock stale.
+        # This key is added after locking, to show that it makes no lock stale.
         recipe.write_text(json.dumps({**json.loads(recipe.read_text()), "headers": ["include/*"]}))
         self.assertIn("Left out 10 B in 2 files that nothing loads; --dev", self.build().stdout)
         self.assertFalse((self.bundle / "include").exists())

@@ -17,7 +17,7 @@ SYSTEM = {
     "lib64/ld-linux-x86-64.so.2": Program("loader"),
     "lib64/libc.so.6": "\0GLIBC_2.2.5\0GLIBC_2.28\0",
 }
-# Around the limits of tar's names, and of squashfs's blocks, runs and tables.
+# These lie around the limits of tar's names, and of squashfs's blocks, runs and tables.
 AWKWARD = {
     **{f"share/many/{number}{'x' * (number % 200)}": str(number) for number in range(1500)},
     **{f"share/size{size}": (LARGE * 2)[:size] for size in (131071, 131072, 131073, 1048576)},
@@ -58,7 +58,7 @@ class ExportCase(ShippingCase):
         return self.folder / "root"
 
     def read_oci(self, image):
-        """Its config, and each layer's digest and names, with every digest checked."""
+        """Returns an image's config, and each layer's digest and names, after checking them."""
         with tarfile.open(image) as archive:
 
             def blob(descriptor):

@@ -20,7 +20,7 @@ needs_lanes = unittest.skipUnless(
 
 
 class Hashing(Case):
-    # Around the ends of SHA-256's padding, of its blocks, and of a lane's reads.
+    # The sizes lie around the ends of SHA-256's padding, its blocks and a lane's reads.
     SIZES = [*range(140), *(65536 * n + d for n in (1, 2) for d in (-9, -8, -1, 0, 1, 55, 56))]
 
     def check(self, lanes):

@@ -86,7 +86,7 @@ class Manuals(Case):
 @needs_mounts
 class Threads(Case):
     def threads_under(self, quota):
-        """Counted while every worker waits for the one download."""
+        """The threads are counted while every worker waits for the one download."""
         package, counted = packages.conda("a", {"share/a": ""}), []
         self.recipe(package)
         started = threading.Event()

@@ -20,16 +20,16 @@ class ShipCase(ShippingCase):
     def setUp(self):
         super().setUp()
         self.dest = self.folder / "project"
-        self.shelf = self.dest / "lab"
+        self.versions_folder = self.dest / "lab"
 
     def ship(self, *arguments, **options):
         return self.tfbundle("ship", *arguments, **options)
 
     def current(self):
-        return os.readlink(self.shelf / "current")
+        return os.readlink(self.versions_folder / "current")
 
     def versions(self):
-        listed = json.loads(self.ship("--list", self.shelf, "--json").stdout)
+        listed = json.loads(self.ship("--list", self.versions_folder, "--json").stdout)
         return [version["id"] for version in listed["versions"]]
 
     def ship_all(self, words):
@@ -44,28 +44,30 @@ class Ship(ShipCase):
         bundle = self.version()
         name, wanted = id_of(bundle), tree_of(bundle)
         result = self.ship(bundle, self.dest, umask=0o077)
-        inodes = len(list((self.shelf / name).rglob("*"))) + 1
+        inodes = len(list((self.versions_folder / name).rglob("*"))) + 1
         self.assertSays(result.stderr, "KiB and", f" {inodes} inodes")
         self.assertEqual(name, self.current())
-        self.assertEqual(wanted, tree_of(self.shelf / name))
+        self.assertEqual(wanted, tree_of(self.versions_folder / name))
         self.assertTrue((self.dest / "modulefiles/lab" / name).read_text().startswith("#%Module"))
-        modes = {stat.S_IMODE(path.stat().st_mode) for path in (self.shelf / name).rglob("*")}
+        modes = {
+            stat.S_IMODE(path.stat().st_mode) for path in (self.versions_folder / name).rglob("*")
+        }
         self.assertEqual({0o444, 0o555, 0o755}, modes)
-        self.assertEqual(1, (self.shelf / name / "share/large").stat().st_nlink)
+        self.assertEqual(1, (self.versions_folder / name / "share/large").stat().st_nlink)
         shutil.rmtree(bundle)
         shutil.rmtree(self.store)
-        self.tfbundle("verify", self.shelf / "current")
+        self.tfbundle("verify", self.versions_folder / "current")
 
     def test_unchanged_files_are_shared_unless_the_old_one_is_damaged(self):
         (first,) = self.ship_all("1")
-        old = self.shelf / first / "share"
+        old = self.versions_folder / first / "share"
         (old / "seven").chmod(0o644)
         (old / "seven").write_text("7654321")
         (old / "seven").chmod(0o444)
         found = json.loads(self.ship(self.version("2"), self.dest, "--json").stdout)
         self.assertEqual(first, found["replaced"])
         self.assertGreater(found["shared_size"], 600_000)
-        new = self.shelf / "current/share"
+        new = self.versions_folder / "current/share"
         self.assertTrue((new / "large").samefile(old / "large"))
         self.assertEqual(
             ("1234567", "2"), ((new / "seven").read_text(), (new / "word").read_text())
@@ -82,7 +84,7 @@ class Ship(ShipCase):
             env = faults.lacking("flock", link, "cross-rename", "exchange", "copy-range")
             found = json.loads(self.ship(bundle, self.dest, "--json", env=env).stdout)
             self.assertEqual(0, found["shared_files"])
-            self.assertEqual(tree_of(bundle), tree_of(self.shelf / self.current()))
+            self.assertEqual(tree_of(bundle), tree_of(self.versions_folder / self.current()))
 
     def test_a_damaged_bundle_and_a_bad_copy_are_told_apart(self):
         bundle = self.version()
@@ -94,41 +96,43 @@ class Ship(ShipCase):
         self.assertSays(
             self.ship(bundle, self.dest, status=1).stderr, "share/seven", "verify --repair"
         )
-        self.assertEqual([], os.listdir(self.shelf))
+        self.assertEqual([], os.listdir(self.versions_folder))
 
     def test_rollback_goes_to_what_was_current_and_prune_spares_it_on_request(self):
         one, two = self.ship_all("12")
-        self.ship("--rollback", self.shelf)
+        self.ship("--rollback", self.versions_folder)
         self.assertEqual(one, self.current())
-        self.assertSays(self.ship("--rollback", self.shelf, status=1).stderr, "--to ID", two)
+        self.assertSays(
+            self.ship("--rollback", self.versions_folder, status=1).stderr, "--to ID", two
+        )
         (three,) = self.ship_all("3")
         self.assertEqual([one, two, three], self.versions())
-        self.assertRegex(self.ship("--list", self.shelf).stdout, f"{one} .* previous\n")
-        self.ship("--prune", self.shelf, "--keep", 1)
+        self.assertRegex(self.ship("--list", self.versions_folder).stdout, f"{one} .* previous\n")
+        self.ship("--prune", self.versions_folder, "--keep", 1)
         self.assertEqual([one, three], self.versions())
-        self.ship("--rollback", self.shelf, "--to", one[:6])
-        self.ship("--prune", self.shelf)
+        self.ship("--rollback", self.versions_folder, "--to", one[:6])
+        self.ship("--prune", self.versions_folder)
         self.assertEqual([one], self.versions())
         self.assertEqual(
             {one, f"{one}.lua", ".version"}, set(os.listdir(self.dest / "modulefiles/lab"))
         )
-        self.tfbundle("verify", self.shelf / "current")
+        self.tfbundle("verify", self.versions_folder / "current")
 
     def test_a_running_job_keeps_its_version_through_ship_and_prune(self):
         with open(shutil.which("dash") or "/bin/sh", "rb") as file:
             shell = {"libexec/shell": Program(file.read())}
         self.ship(self.version("1", shell), self.dest)
         script = 'echo started; read -r go; cat "$TFBUNDLE_ROOT/share/word"'
-        current = self.shelf / "current"
+        current = self.versions_folder / "current"
         command = [current / "bin/tfbundle-run", current / "libexec/shell", "-c", script]
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         ) as job:
             job.stdout.readline()
             self.ship_all("2")
-            self.assertIn("is running from it", self.ship("--prune", self.shelf).stderr)
+            self.assertIn("is running from it", self.ship("--prune", self.versions_folder).stderr)
             self.assertEqual("1", job.communicate("\n")[0])
-        self.ship("--prune", self.shelf)
+        self.ship("--prune", self.versions_folder)
         self.assertEqual([self.current()], self.versions())
 
     def test_many_ship_and_prune_at_once(self):
@@ -140,10 +144,11 @@ class Ship(ShipCase):
             self.assertEqual(set(map(id_of, bundles)), set(self.versions()))
             list(
                 pool.map(
-                    lambda words: self.ship(*words), [("--prune", self.shelf), commands[0]] * 4
+                    lambda words: self.ship(*words),
+                    [("--prune", self.versions_folder), commands[0]] * 4,
                 )
             )
-        self.tfbundle("verify", self.shelf / "current")
+        self.tfbundle("verify", self.versions_folder / "current")
         self.assertEqual([], faults.hidden_in(self.dest))
 
     def test_a_kill_at_every_step_leaves_a_good_version(self):
@@ -158,7 +163,7 @@ class Ship(ShipCase):
             self.ship(second, self.dest, "-j1", env=faults.failing(step, 0), status=-signal.SIGKILL)
             self.assertEqual(first, self.current())
             self.ship(second, self.dest)
-            self.assertEqual(tree_of(second), tree_of(self.shelf / self.current()))
+            self.assertEqual(tree_of(second), tree_of(self.versions_folder / self.current()))
             self.assertEqual([], faults.hidden_in(self.dest))
 
     @needs_mounts
@@ -209,7 +214,11 @@ class Groups(ShipCase):
             self.dest.chmod(mode)
             for user, bundle in zip((5001, 5002), bundles):
                 self.ship_as(user, bundle, self.dest, umask=umask)
-            shared = {self.shelf, self.dest / "modulefiles", self.dest / "modulefiles/lab"}
+            shared = {
+                self.versions_folder,
+                self.dest / "modulefiles",
+                self.dest / "modulefiles/lab",
+            }
             for path in self.dest.rglob("*"):
                 status = path.lstat()
                 self.assertEqual(self.GROUP, status.st_gid, path)
@@ -218,8 +227,10 @@ class Groups(ShipCase):
                         0o060 if path in shared else 0o040, status.st_mode & 0o062, path
                     )
                     self.assertEqual(mode & 0o2000 if path.is_dir() else 0, status.st_mode & 0o2000)
-            self.assertIn("user 5001", self.ship_as(5002, "--prune", self.shelf, status=1).stderr)
-            self.ship_as(5001, "--prune", self.shelf)
+            self.assertIn(
+                "user 5001", self.ship_as(5002, "--prune", self.versions_folder, status=1).stderr
+            )
+            self.ship_as(5001, "--prune", self.versions_folder)
             shutil.rmtree(self.dest)
 
     @needs("setfacl")
@@ -228,8 +239,13 @@ class Groups(ShipCase):
         if run("setfacl", "-m", "d:g:4242:rwx,d:o::---", self.dest, status=None).returncode:
             self.skipTest("this file system has no ACLs")
         self.ship_all("1")
-        self.assertIn("default:group:4242:rwx", run("getfacl", self.shelf / "current/share").stdout)
-        for path in (self.shelf / "current/share/tool", self.shelf / "current/share"):
+        self.assertIn(
+            "default:group:4242:rwx", run("getfacl", self.versions_folder / "current/share").stdout
+        )
+        for path in (
+            self.versions_folder / "current/share/tool",
+            self.versions_folder / "current/share",
+        ):
             self.assertSays(
                 run("getfacl", path).stdout, "group:4242:rwx\t#effective:r-x", "other::---"
             )

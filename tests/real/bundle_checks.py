@@ -225,7 +225,7 @@ class LinksDriverChecks:
 class RealCase(Case):
     smoke, xla_variable, xla_folder, lists_gpus = "tensorflow-1", "XLA_FLAGS", "", None
 
-    # By compute capability.
+    # The key is the compute capability.
     code = {30: "unsupported", 35: "native", 61: "native", 75: "native", 80: "unsupported"}
 
     @classmethod

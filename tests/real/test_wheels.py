@@ -6,7 +6,7 @@ from support import real
 from support.case import Case, manifest_of, run, write_locked
 
 RECIPE = "tf-2.12-cuda11.8-lab"
-# Each installer's own notes.
+# Each installer writes these for itself.
 NOTES = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json", "RECORD.jws")
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from support.case import ROOT
 
 DOUBLES = ROOT / "tests/doubles"
-# A driver's version, to the CUDA and PTX versions that it supports.
+# This maps a driver's version to the CUDA and PTX versions that it supports.
 AGES = {
     "367.48": (8000, 50),
     "375.26": (8000, 50),

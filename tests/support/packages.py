@@ -83,7 +83,7 @@ class Pipe(io.BytesIO):
 
 
 def streamed_zip_bytes(files):
-    """As written to a pipe: ZIP64 fields, and sizes that come after each member's data."""
+    """Writes a ZIP as if to a pipe, with ZIP64 fields and sizes after each member."""
     out = Pipe()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():

@@ -120,9 +120,9 @@ def with_stand_ins(recipe, folder, form="head-literal", without=(), with_real=Tr
         path = folder / entry["url"].rsplit("/", 1)[1]
         size = path.write_bytes(stand_in_for(entry, folder, form, without, with_real))
         pin = {"sha256": hashlib.sha256(path.read_bytes()).hexdigest(), "size": size}
-        for twin in [entry, *original["files"]]:
-            if twin["name"] == entry["name"]:
-                twin.update(url=path.as_uri(), **(pin if "sha256" in twin else {}))
+        for copy in [entry, *original["files"]]:
+            if copy["name"] == entry["name"]:
+                copy.update(url=path.as_uri(), **(pin if "sha256" in copy else {}))
     keys = {**original["recipe"], "headers": original["headers"]}
     path = write_locked(folder / f"{original['name']}.json", keys, original["files"])
     if not original["locked"]:

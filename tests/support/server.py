@@ -109,7 +109,7 @@ class Server(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def limit(self, bytes_per_second):
-        """For all connections together, as on one link."""
+        """Limits all connections together, as one link would."""
         self.bytes_per_second, self.free_at = bytes_per_second, 0
 
     def take_turn(self, size):

@@ -1,4 +1,4 @@
-"""recipes/table/stacks.json."""
+"""Reads recipes/table/stacks.json."""
 
 import json
 import re
