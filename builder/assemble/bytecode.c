@@ -39,7 +39,7 @@ static const char *bytecode_path(struct arena *arena, const struct assembly *ass
                         strchr(assembly->python, '.') + 1);
 }
 
-/* The store keeps a batch's result under a hash of everything that decides it. */
+/* The store keeps a batch's result under a hash of its sources and of the code that compiles it. */
 static int find_kept_path(struct arena *arena, const struct assembly *assembly,
                           const struct stage_entries *sources, const char **path, struct error *err)
 {

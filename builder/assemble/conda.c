@@ -146,13 +146,13 @@ int conda_install(struct assembly *assembly, struct package *package, struct err
 {
     struct install install = { .assembly = assembly, .package = package };
     bool nested = text_ends(package->locked->file, ".conda");
-    bool failed =
-        reader_walk_file(package->archive,
-                         (struct visitor){ nested ? visit_container : visit_member, &install,
-                                           .spare = nested ? NULL : &assembly->spare },
-                         err) < 0 ||
-        replace_placeholders(&install, err) < 0 ||
-        expose_python_scripts(assembly, package, err) < 0 || add_entry_points(&install, err) < 0;
+    bool failed = reader_walk_file(package->archive,
+                                   (struct visitor){ nested ? visit_container : visit_member,
+                                                     &install, .spare = &assembly->spare },
+                                   err) < 0 ||
+                  replace_placeholders(&install, err) < 0 ||
+                  expose_python_scripts(assembly, package, err) < 0 ||
+                  add_entry_points(&install, err) < 0;
     buffer_free(&install.paths);
     buffer_free(&install.has_prefix);
     buffer_free(&install.link);

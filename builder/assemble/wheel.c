@@ -177,8 +177,7 @@ int wheel_install(struct assembly *assembly, struct package *package, struct err
     if (!assembly->python)
         return error_set(err, "a wheel needs Python; add one to the recipe's \"conda\" list");
     if (reader_walk_file(package->archive,
-                         (struct visitor){ visit_member, &install, .spare = &assembly->spare },
-                         err) < 0)
+                         (struct visitor){ visit_member, &install, .spare = NULL }, err) < 0)
         return -1;
     if (!install.dist_info)
         return error_set(err, "the wheel has no .dist-info folder");
