@@ -15,7 +15,8 @@
 #include "probe/cuda_api.h"
 
 enum {
-    POLL_MILLISECONDS = 20
+    POLL_MILLISECONDS = 20,
+    RELEASE_SECONDS = 2
 };
 
 struct message {
@@ -85,6 +86,9 @@ static bool take_one(struct turns *turns, uint64_t name, int limit_seconds, bool
         /* The limit is for one probe, and the next in line gets its own. */
         if (received)
             deadline = child_clock() + limit_seconds;
+        /* A killed probe's turn ends before its children have released the GPU. */
+        if (connected && !received)
+            sleep(RELEASE_SECONDS);
         usleep(1000);
     }
     return false;
