@@ -136,6 +136,7 @@ $(BUILD)/embedded.o: tools/embed.sh $(EMBEDDED) recipes recipes/revisions
 
 $(BUILD)/runtime/launcher: $(wildcard runtime-check/launcher/*.c)
 $(BUILD)/runtime/tfbundle-run: $(wildcard runtime-check/run/*.c)
+$(BUILD)/runtime/launcher $(BUILD)/runtime/tfbundle-run: runtime-check/common/start_up.c
 # The probe in a bundle finds libraries as its Python does. `tfbundle check` carries one that does not.
 $(BUILD)/runtime/tfbundle-check $(BUILD)/runtime/host-check: $(wildcard runtime-check/probe/*.c) $(SHARED)
 $(BUILD)/runtime/tfbundle-check: RUNTIME_LINK += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "base/http.h"
+#include "base/modes.h"
 #include "commands/table.h"
 #include "formats/elf_file.h"
 #include "version.h"
@@ -12,13 +13,14 @@ enum {
 
 static void prepare_process(void)
 {
-    /* A bundle's modes do not depend on who built it. */
-    umask(022);
+    modes_init();
     /* libarchive reads non-ASCII member names only in a UTF-8 locale. */
     if (!setlocale(LC_CTYPE, "C.UTF-8"))
         setlocale(LC_CTYPE, "en_US.UTF-8");
     signal(SIGCHLD, SIG_DFL);
     signal(SIGXFSZ, SIG_IGN);
+    /* A reader that goes away, such as `head`, must not end the work half done. */
+    signal(SIGPIPE, SIG_IGN);
     interrupt_install();
     http_init();
     elf_file_init();
@@ -63,8 +65,8 @@ static int dispatch(char **words, struct args *args, const struct command **comm
     return 0;
 }
 
-/* Any write may meet these, so their remedies stand here once. */
-static void add_disk_remedy(struct error *err)
+/* Any step may meet these, so their remedies stand here once. */
+static void add_remedy(struct error *err)
 {
     static const struct {
         int code;
@@ -77,6 +79,8 @@ static void add_disk_remedy(struct error *err)
         { EIO, "The storage reported a fault. Run the command again; if it comes back, tell the "
                "administrators." },
         { EROFS, "That volume is read-only on this node. Choose another place." },
+        { EAGAIN, "You may start no more processes here (see 'ulimit -u'). End some, or run this "
+                  "inside a job." },
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         if (err->errnum == faults[i].code)
@@ -105,11 +109,17 @@ int main(int argc, char **argv)
     const struct command *command = NULL;
     int result = dispatch(argv + (argc > 0), &args, &command, &err);
     if (result < 0)
-        add_disk_remedy(&err);
+        add_remedy(&err);
     if (args_has(&args, OPTION_JSON) && (result < 0 || !args_has(&args, OPTION_HELP)))
         print_json(command, &args, result < 0 ? &err : NULL);
-    if (fflush(stdout) != 0 && result == 0)
+    if (fflush(stdout) != 0 && result == 0) {
+        /* With the work done, a closed pipe ends this program quietly, as it does any other. */
+        if (errno == EPIPE) {
+            signal(SIGPIPE, SIG_DFL);
+            raise(SIGPIPE);
+        }
         result = error_errno(&err, "cannot write the result");
+    }
     if (result == 0)
         return EXIT_SUCCESS;
     fprintf(stderr, "tfbundle: %s\n", err.message);

@@ -3,6 +3,7 @@
 # Libraries that came from the folder named last go along, to lib/tfbundle, so that the checkout
 # can be deleted.
 set -eu
+umask 022
 binary=$1
 prefix=$2
 libraries=${3:-$PWD/build/deps/lib}

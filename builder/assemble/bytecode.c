@@ -17,6 +17,7 @@ struct batch {
     struct stage_entries sources;
     uint64_t size_bytes;
     const char *kept_path;
+    bool is_done;
 };
 DEFINE_LIST(batches, struct batch *);
 
@@ -39,13 +40,14 @@ static const char *bytecode_path(struct arena *arena, const struct assembly *ass
                         strchr(assembly->python, '.') + 1);
 }
 
-/* The store keeps a batch's result under a hash of its sources and of the code that compiles it. */
+/* The store keeps a batch's result under a hash of its sources and of the code that compiles it.
+ * Each user has their own. */
 static int find_kept_path(struct arena *arena, const struct assembly *assembly,
                           const struct stage_entries *sources, const char **path, struct error *err)
 {
     auto_buffer struct buffer key = { 0 };
     /* The start-up hook counts, because marshal marks the strings that are already interned. */
-    buffer_format(&key, "%s\n%s%s%s", lock_python(assembly->lock)->sha256,
+    buffer_format(&key, "%u %s\n%s%s%s", geteuid(), lock_python(assembly->lock)->sha256,
                   embedded_find(COMPILER).data,
                   framework_fill_modules(arena, "python/_tfbundle.py"),
                   embedded_find("python/_tfbundle_imports.py").data);
@@ -94,10 +96,8 @@ static int add_results(struct arena *arena, struct assembly *assembly,
     return 0;
 }
 
-static int compile_batch(void *context, void *item, struct error *err)
+static int compile_or_reuse(struct assembly *assembly, const struct batch *batch, struct error *err)
 {
-    struct assembly *assembly = context;
-    const struct batch *batch = item;
     auto_arena struct arena *arena = arena_new();
     auto_buffer struct buffer kept = { 0 };
     auto_error struct error unwritable = { 0 };
@@ -108,8 +108,16 @@ static int compile_batch(void *context, void *item, struct error *err)
     if (run_compiler(arena, assembly, &batch->sources, &result, err) < 0 ||
         add_results(arena, assembly, &batch->sources, result, err) < 0)
         return -1;
-    store_write_derived(batch->kept_path, result, &unwritable);
+    if (store_create_part(assembly->fetch->store, "bytecode", &unwritable) == 0)
+        store_write_derived(batch->kept_path, result, &unwritable);
     return 0;
+}
+
+static int compile_batch(void *context, void *item, struct error *err)
+{
+    struct batch *batch = item;
+    batch->is_done = batch->is_done || compile_or_reuse(context, batch, err) == 0;
+    return batch->is_done ? 0 : -1;
 }
 
 /* Sorting by package first gives another recipe with the same package the same batches. */
@@ -170,7 +178,9 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
             return -1;
     }
     list_sort_largest_first(&batches.untyped, size_of_batch);
-    if (pool_run(assembly->jobs, &batches.untyped, compile_batch, assembly, err) < 0)
+    /* Under a low limit on processes, the threads may leave no room for the interpreters. */
+    if (pool_run(assembly->jobs, &batches.untyped, compile_batch, assembly, err) < 0 &&
+        (err->errnum != EAGAIN || pool_run(1, &batches.untyped, compile_batch, assembly, err) < 0))
         return -1;
     LIST_EACH (source, &replaced) {
         if (stage_find(assembly->stage, bytecode_path(arena, assembly, source->path)) &&

@@ -103,7 +103,7 @@ static int work(void *context, void *item, struct error *err)
 
 int install_packages(struct assembly *assembly, struct error *err)
 {
-    log_line("Installing %zu packages", assembly->items->count);
+    log_line("Installing %s", text_count(assembly->items->count, "package").text);
     struct round round = { assembly, ready_queue_start(assembly->fetch, assembly->items),
                            .mutex = PTHREAD_MUTEX_INITIALIZER };
     struct list workers = { 0 };

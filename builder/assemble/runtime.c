@@ -159,6 +159,23 @@ static int add_hook(struct assembly *assembly, struct error *err)
                     describe_facts(assembly), err);
 }
 
+/* This is apart from the start-up hook, so that bundles without HDF5 do not pay for it. */
+static int add_hdf5_hook(struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    if (!lock_find(assembly->lock, "h5py") && !lock_find(assembly->lock, "tables") &&
+        !lock_find(assembly->lock, "hdf5") && !lock_find(assembly->lock, "netcdf4"))
+        return 0;
+    if (add_text(assembly, arena_format(arena, "%s/_tfbundle_hdf5.pth", assembly->site_packages),
+                 "import _tfbundle_hdf5\n", err) < 0)
+        return -1;
+    return add_payload(
+        assembly,
+        (struct payload){ "python/_tfbundle_hdf5.py",
+                          arena_format(arena, "%s/_tfbundle_hdf5.py", assembly->stdlib), false },
+        err);
+}
+
 /* Finds a conda package's program, or that of a toolchain which was taken to libexec/TOOL/. */
 static const struct stage_entry *find_program(const struct assembly *assembly, const char *name)
 {
@@ -208,7 +225,8 @@ int runtime_install(struct assembly *assembly, struct error *err)
     }
     if (add_driver_alias(assembly, err) < 0 || add_root_without_ptxas(assembly, err) < 0)
         return -1;
-    if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0))
+    if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0 ||
+                             add_hdf5_hook(assembly, err) < 0))
         return -1;
     const struct framework *framework = lock_framework(assembly->lock).framework;
     if (framework &&

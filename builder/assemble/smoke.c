@@ -23,7 +23,7 @@ int smoke_run(const struct assembly *assembly, struct error *err)
     }
     /* The test runs from a file, because AutoGraph reads a function's source. */
     const char *script = arena_format(arena, "%s/smoke_test.py", assembly->scratch);
-    if (file_replace(script, stream_of_bytes(&code), err) < 0)
+    if (file_write(script, code, err) < 0)
         return -1;
 
     struct process process = assembly_python(assembly);

@@ -131,7 +131,7 @@ static int install_sdists(struct assembly *assembly, struct error *err)
     struct packages sdists = select_packages(assembly, true);
     if (sdists.count == 0)
         return 0;
-    log_line("Building %zu source archive%s", sdists.count, sdists.count == 1 ? "" : "s");
+    log_line("Building %s", text_count(sdists.count, "source archive").text);
     if (pool_run(assembly->jobs, &sdists.untyped, build_sdist, assembly, err) < 0 ||
         pool_run(assembly->jobs, &sdists.untyped, install_built, assembly, err) < 0 ||
         wheel_add_borrowed_commands(assembly, &sdists, err) < 0 || settle(assembly, err) < 0 ||

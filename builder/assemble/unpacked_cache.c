@@ -2,7 +2,10 @@
 
 #include "assemble/unpacked_index.h"
 #include "base/checksum.h"
+#include "base/modes.h"
+#include "base/publish.h"
 #include "base/temporary.h"
+#include "parallel/flush.h"
 #include "store/store.h"
 
 /* STORE/trees/SHA256-VARIANT/ holds "index", and each file under its number in that index. */
@@ -14,12 +17,13 @@ struct unpacked_package {
 
 struct unpacked_cache {
     struct arena *arena;
-    const char *folder;
+    const char *store, *folder;
     struct map slots; /* The key is the archive's file name. */
     atomic_bool gave_up;
 };
 
-/* The variant covers all else that decides which files an install leaves, and what is in them. */
+/* The variant covers all else that decides which files an install leaves, and what is in them. Each
+ * user has their own. */
 static const char *describe_variant(struct arena *arena, const struct assembly *assembly,
                                     const char *program, const struct locked_package *package)
 {
@@ -33,8 +37,8 @@ static const char *describe_variant(struct arena *arena, const struct assembly *
     const char *python = lock_python_release(arena, assembly->lock);
     bool sees_others = locked_package_content(package, assembly->recipe) == CONTENT_SOURCE ||
                        assembly->cuda_from.count;
-    return arena_format(arena, "%s %s %s %s %zu %s %s", program, package->name, package->file,
-                        python ? python : "", assembly->cuda_from.count,
+    return arena_format(arena, "%u %s %s %s %s %zu %s %s", geteuid(), program, package->name,
+                        package->file, python ? python : "", assembly->cuda_from.count,
                         json_print_compact(arena, recipe_to_whole_json(arena, &deciding)),
                         sees_others ? json_print_compact(arena, lock_to_json(arena, assembly->lock))
                                     : "");
@@ -52,6 +56,7 @@ struct unpacked_cache *unpacked_cache_open(const struct assembly *assembly, cons
     }
     struct unpacked_cache *unpacked = arena_alloc(arena, sizeof(*unpacked));
     unpacked->arena = arena;
+    unpacked->store = store;
     unpacked->folder = arena_format(arena, "%s/trees", store);
     temporary_sweep(unpacked->folder, NULL);
     LIST_EACH (package, &assembly->lock->packages) {
@@ -151,8 +156,10 @@ static int fill_folder(struct assembly *assembly, const struct package *package,
     struct map listed = { 0 };
     LIST_EACH (entry, &package->entries)
         map_put(arena, &listed, entry->path, package);
-    if (folder_create(folder, err) < 0)
+    if (store_create_part(assembly->unpacked->store, "trees", err) < 0)
         return -1;
+    if (mkdir(folder, modes_for_new(folder, 0755)) < 0)
+        return error_errno(err, "cannot create '%s'", folder);
     for (size_t i = 0; i < package->added.count; i++) {
         struct stage_entry *entry = package->added.items[i];
         struct unpacked_file *kept = ARENA_NEW(arena, struct unpacked_file, *entry,
@@ -167,8 +174,9 @@ static int fill_folder(struct assembly *assembly, const struct package *package,
             return -1;
     }
     const char *text = unpacked_index_print(arena, &index);
-    return store_write_derived(arena_format(arena, "%s/index", folder),
-                               (struct bytes){ text, strlen(text) }, err);
+    if (store_write_derived(arena_format(arena, "%s/index", folder), bytes_of_text(text), err) < 0)
+        return -1;
+    return flush_tree(folder, FLUSH_ALL, err);
 }
 
 void unpacked_cache_keep(struct assembly *assembly, const struct package *package)
@@ -182,7 +190,7 @@ void unpacked_cache_keep(struct assembly *assembly, const struct package *packag
     if (fill_folder(assembly, package, fresh, &err) < 0) {
         if (!atomic_exchange(&unpacked->gave_up, true) && !interrupt_signal())
             log_warning("--link keeps nothing for the next build: %s", err.message);
-    } else if (rename(fresh, slot->folder) == 0) {
+    } else if (publish_name(fresh, slot->folder, &err) == 0) {
         return;
     }
     /* The rename fails if another build was first. */

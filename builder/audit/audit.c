@@ -91,8 +91,7 @@ int audit_judge(struct arena *arena, struct audit *audit, const char *where_else
     }
     if (failures == 0)
         return 0;
-    error_set(err, "the audit found %zu gap%s:%s", failures, failures == 1 ? "" : "s",
-              buffer_text(&lines));
+    error_set(err, "the audit found %s:%s", text_count(failures, "gap").text, buffer_text(&lines));
     return listed < failures
                ? error_add_line(err, "and %zu more; %s", failures - listed, where_else)
                : -1;

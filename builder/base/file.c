@@ -1,9 +1,9 @@
 #include <dirent.h>
 #include <limits.h>
 
+#include "base/modes.h"
 #include "base/old_kernel.h"
 #include "base/sink.h"
-#include "base/temporary.h"
 
 enum {
     COPY_STEP_BYTES = 16 << 20
@@ -38,6 +38,11 @@ int fd_copy(int from_fd, int to_fd, struct error *err)
             return -1;
     }
     return sink_copy(&(struct sink){ .fd = to_fd }, stream_of_fd(&from_fd), err);
+}
+
+void fd_start_flush(int fd)
+{
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 int fd_close(int *fd, struct error *err)
@@ -84,32 +89,29 @@ const char *file_read_or_empty(struct arena *arena, const char *path, size_t lim
                : arena_copy(arena, buffer_text(&text));
 }
 
-static int replace(const char *path, struct stream content, mode_t mode, struct error *err)
+int file_write(const char *path, struct bytes content, struct error *err)
 {
-    auto_arena struct arena *arena = arena_new();
-    const char *temporary = temporary_path(arena, path);
-    temporary_sweep(path_parent(arena, path), path_base(path));
-    auto_close int fd =
-        open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
+    auto_close int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
     if (fd < 0)
         return error_errno(err, "cannot create '%s'", path);
-    if (sink_copy(&(struct sink){ .fd = fd }, content, err) == 0 && fd_close(&fd, err) == 0) {
-        if (rename(temporary, path) == 0)
-            return 0;
-        error_errno(err, "cannot rename");
-    }
-    unlink(temporary);
-    return error_wrap(err, "writing '%s'", path);
+    if (fd_write_all(fd, content.data, content.size, err) < 0 || fd_close(&fd, err) < 0)
+        return error_wrap(err, "writing '%s'", path);
+    return 0;
 }
 
-int file_replace(const char *path, struct stream content, struct error *err)
+int file_flush(const char *path, struct error *err)
 {
-    return replace(path, content, 0644, err);
+    auto_close int fd = open(*path ? path : ".", O_RDONLY | O_CLOEXEC);
+    /* Nothing more can be done for a folder that may not be listed, or a volume without fsync. */
+    if (fd < 0 ? errno == EACCES : fsync(fd) == 0 || errno == EINVAL || errno == EOPNOTSUPP)
+        return 0;
+    return error_errno(err, "cannot flush '%s' to the disk", path);
 }
 
-int file_replace_text(const char *path, const char *text, mode_t mode, struct error *err)
+bool file_is_leftover(const char *name)
 {
-    return replace(path, stream_of_bytes(&(struct bytes){ text, strlen(text) }), mode, err);
+    const char *digits = text_after(name, *name && name[1] == 'n' ? ".nfs" : ".fuse_hidden");
+    return digits && strlen(digits) >= 8 && !digits[strspn(digits, "0123456789abcdef")];
 }
 
 const char *file_link_target(struct arena *arena, const char *path)
@@ -124,14 +126,6 @@ int file_give_group(const char *path, gid_t group, struct error *err)
     if (group != (gid_t)-1 && lchown(path, (uid_t)-1, group) < 0)
         return error_errno(err, "cannot give '%s' to group %u", path, group);
     return 0;
-}
-
-int file_copy(const char *from, const char *to, struct error *err)
-{
-    auto_close int fd = open(from, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_errno(err, "cannot open '%s'", from);
-    return file_replace(to, stream_of_fd(&fd), err);
 }
 
 int file_absolute(struct arena *arena, const char *path, const char **out, struct error *err)
@@ -153,15 +147,17 @@ int file_absolute(struct arena *arena, const char *path, const char **out, struc
 
 int folder_create(const char *path, struct error *err)
 {
-    auto_free char *copy = text_format("%s/", path);
-    for (char *slash = copy; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (!file_is_folder(copy) && mkdir(copy, 0755) < 0 &&
-            !(errno == EEXIST && file_is_folder(copy)))
-            return error_errno(err, "cannot create the folder '%s'", copy);
-        *slash = '/';
-    }
-    return 0;
+    auto_arena struct arena *arena = arena_new();
+    const char *parent = path_parent(arena, path);
+    if (!*path || file_is_folder(path))
+        return 0;
+    if (folder_create(parent, err) < 0)
+        return -1;
+    if (mkdir(path, modes_for_new(path, 0777)) == 0)
+        return file_flush(parent, err);
+    return errno == EEXIST && file_is_folder(path)
+               ? 0
+               : error_errno(err, "cannot create the folder '%s'", path);
 }
 
 int folder_list(struct arena *arena, const char *path, struct texts *names, struct error *err)

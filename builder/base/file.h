@@ -8,6 +8,8 @@ void fd_release(int *fd);
 
 int fd_write_all(int fd, const void *data, size_t size, struct error *err);
 int fd_copy(int from_fd, int to_fd, struct error *err);
+/* Starts to write the file to the disk, so that a later flush has less to wait for. */
+void fd_start_flush(int fd);
 /* Use this for a written file, because NFS reports a full quota only here. It sets `*fd` to -1. */
 int fd_close(int *fd, struct error *err);
 
@@ -18,10 +20,14 @@ int64_t file_size(const char *path);
 int file_read(const char *path, size_t limit_bytes, struct buffer *out, struct error *err);
 /* Returns "" for a file that is missing, unreadable or larger than the limit. */
 const char *file_read_or_empty(struct arena *arena, const char *path, size_t limit_bytes);
-/* These three write under a temporary name and rename. */
-int file_replace(const char *path, struct stream content, struct error *err);
-int file_replace_text(const char *path, const char *text, mode_t mode, struct error *err);
-int file_copy(const char *from, const char *to, struct error *err);
+/* Writes a new scratch file, which need not outlast a crash. */
+int file_write(const char *path, struct bytes content, struct error *err);
+
+/* Waits until a file, or a folder's list of names, is on the disk. */
+int file_flush(const char *path, struct error *err);
+/* NFS and FUSE give such a name to a deleted file that is still open. */
+bool file_is_leftover(const char *name);
+
 /* Returns NULL unless `path` is a symbolic link. */
 const char *file_link_target(struct arena *arena, const char *path);
 /* A `group` of -1 changes nothing. */
@@ -29,6 +35,7 @@ int file_give_group(const char *path, gid_t group, struct error *err);
 /* Makes `path` absolute, and resolves the links in the part of it that exists. */
 int file_absolute(struct arena *arena, const char *path, const char **out, struct error *err);
 
+/* Makes a folder and those above it, as the umask allows. */
 int folder_create(const char *path, struct error *err);
 /* Lists the names in a folder, sorted. */
 int folder_list(struct arena *arena, const char *path, struct texts *names, struct error *err);

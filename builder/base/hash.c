@@ -24,17 +24,23 @@ void hash_free(struct hash **hash)
     *hash = NULL;
 }
 
-void hash_reset(struct hash *hash)
+/* A wrong digest could pass for a right one, so nothing may go on after a failure. */
+static void require(int succeeded)
 {
-    if (!EVP_DigestInit_ex(context_of(hash), EVP_sha256(), NULL)) {
-        fputs("tfbundle: OpenSSL offers no SHA-256; check OPENSSL_CONF\n", stderr);
+    if (!succeeded) {
+        fputs("tfbundle: OpenSSL cannot compute a SHA-256; check OPENSSL_CONF\n", stderr);
         abort();
     }
 }
 
+void hash_reset(struct hash *hash)
+{
+    require(EVP_DigestInit_ex(context_of(hash), EVP_sha256(), NULL));
+}
+
 void hash_add(struct hash *hash, const void *data, size_t size)
 {
-    EVP_DigestUpdate(context_of(hash), data, size);
+    require(EVP_DigestUpdate(context_of(hash), data, size));
 }
 
 int64_t hash_add_fd(struct hash *hash, int fd, struct error *err)
@@ -62,7 +68,7 @@ struct digest hash_from_raw(const unsigned char *raw)
 struct digest hash_finish(struct hash *hash)
 {
     unsigned char raw[DIGEST_BYTES];
-    EVP_DigestFinal_ex(context_of(hash), raw, NULL);
+    require(EVP_DigestFinal_ex(context_of(hash), raw, NULL));
     return hash_from_raw(raw);
 }
 
@@ -84,6 +90,14 @@ int64_t hash_file(const char *path, struct digest *digest, struct error *err)
         return error_wrap(err, "'%s'", path);
     *digest = hash_finish(hash);
     return size;
+}
+
+bool hash_file_is(const char *path, const char *sha256)
+{
+    auto_error struct error ignored = { 0 };
+    struct digest digest;
+    return file_size(path) >= 0 && hash_file(path, &digest, &ignored) >= 0 &&
+           text_equal(digest.hex, sha256);
 }
 
 bool hash_is_hex(const char *text)

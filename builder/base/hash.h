@@ -22,6 +22,8 @@ struct digest hash_finish(struct hash *hash);
 struct digest hash_from_raw(const unsigned char *raw);
 struct digest hash_bytes(const void *data, size_t size);
 int64_t hash_file(const char *path, struct digest *digest, struct error *err);
+/* Returns true if `path` is a file with this digest. */
+bool hash_file_is(const char *path, const char *sha256);
 bool hash_is_hex(const char *text);
 /* Returns the unpadded, URL-safe base64 that a wheel's RECORD uses. */
 char *hash_base64(struct arena *arena, const struct digest *digest);

@@ -16,7 +16,9 @@ struct arena {
 void *memory_check(void *pointer)
 {
     if (!pointer) {
-        fputs("tfbundle: out of memory\n", stderr);
+        fputs(
+            "tfbundle: out of memory. If 'ulimit -v' limits it, try -j 1, or build inside a job.\n",
+            stderr);
         abort();
     }
     return pointer;

@@ -6,6 +6,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/modes.h"
+
 enum {
     QUOTED_LINES = 25,
     OUTPUT_LIMIT_BYTES = 128 << 20
@@ -40,6 +42,12 @@ static struct texts build_environment(struct arena *arena, const struct process 
     return result;
 }
 
+void process_restore_inheritance(void)
+{
+    modes_restore_umask();
+    signal(SIGPIPE, SIG_DFL);
+}
+
 /* Runs between fork and exec in a threaded program, so it allocates nothing. */
 static _Noreturn void exec_in_child(const struct process *process, const char *program,
                                     char **environment, int channels[3][2])
@@ -47,6 +55,10 @@ static _Noreturn void exec_in_child(const struct process *process, const char *p
     static char *const no_variables[] = { NULL };
     static const char failure[] = "the program cannot be started from this file system\n";
     setpgid(0, 0);
+    process_restore_inheritance();
+    /* What an isolated program makes goes into a bundle. */
+    if (process->isolated)
+        umask(022);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int i = 0; i < 3; i++)
         dup2(channels[i][1], i);

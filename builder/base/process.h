@@ -19,3 +19,5 @@ struct process {
 int process_run(struct arena *arena, struct process *process, struct error *err);
 /* Returns the path of a program on PATH, or NULL. */
 const char *process_find(struct arena *arena, const char *name);
+/* Undoes the settings of ours that another program would inherit. Call it before any exec. */
+void process_restore_inheritance(void);

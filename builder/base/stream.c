@@ -55,3 +55,8 @@ int stream_collect(struct stream stream, size_t limit_bytes, struct buffer *out,
     }
     return (int)got;
 }
+
+struct bytes bytes_of_text(const char *text)
+{
+    return (struct bytes){ text, strlen(text) };
+}

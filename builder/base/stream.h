@@ -16,6 +16,8 @@ struct bytes {
     size_t size;
 };
 
+struct bytes bytes_of_text(const char *text);
+
 /* Both borrow their argument, and the second consumes it. */
 struct stream stream_of_fd(int *fd);
 struct stream stream_of_bytes(struct bytes *bytes);

@@ -39,9 +39,7 @@ static const char *tag_of(const char *name)
     const char *tag = NULL;
     for (const char *at = name; (at = strstr(at, MARK));)
         tag = at += strlen(MARK);
-    return *name == '.' && tag && text_matches(tag, "[0-9a-f]*-[0-9]*") && text_is_word(tag, "-")
-               ? tag
-               : NULL;
+    return *name == '.' && tag && temporary_is_tag(tag) ? tag : NULL;
 }
 
 struct texts temporary_list(struct arena *arena, const char *folder, const char *name)
@@ -59,13 +57,29 @@ struct texts temporary_list(struct arena *arena, const char *folder, const char 
     return paths;
 }
 
+/* A killed process stays a zombie until its parent asks about it. */
+static bool has_ended(long pid)
+{
+    auto_arena struct arena *arena = arena_new();
+    const char *status =
+        file_read_or_empty(arena, arena_format(arena, "/proc/%ld/stat", pid), 4096);
+    const char *state = strrchr(status, ')');
+    return (state && text_after(state, ") Z")) || (kill((pid_t)pid, 0) < 0 && errno == ESRCH);
+}
+
+bool temporary_is_tag(const char *text)
+{
+    return strspn(text, "0123456789abcdef") == 8 && text_matches(text + 8, "-[0-9]*") &&
+           !text[9 + strspn(text + 9, "0123456789")];
+}
+
 bool temporary_tag_is_stale(const char *tag, const char *path)
 {
     auto_free char *prefix = host_prefix();
     const char *digits = text_after(tag, prefix);
     char *end = NULL;
     long pid = digits ? strtol(digits, &end, 10) : 0;
-    if (pid > 0 && !*end && kill((pid_t)pid, 0) < 0 && errno == ESRCH)
+    if (pid > 0 && !*end && has_ended(pid))
         return true;
     struct stat status;
     return lstat(path, &status) == 0 && time(NULL) - status.st_mtime > STALE_SECONDS;
@@ -84,7 +98,7 @@ void temporary_sweep(const char *folder, const char *name)
     auto_error struct error ignored = { 0 };
     struct texts paths = temporary_list(arena, folder, name);
     LIST_EACH (path, &paths) {
-        if (temporary_is_stale(path))
+        if (temporary_is_stale(path) && !strstr(path_base(path), TEMPORARY_REPLACED MARK))
             folder_remove(path, &ignored);
     }
 }

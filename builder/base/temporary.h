@@ -4,8 +4,12 @@
 
 #include "base/base.h"
 
+/* A temporary for a name with this ending may hold users' files, so no sweep removes it. */
+#define TEMPORARY_REPLACED ".replaced"
+
 /* Returns "HOST-PID". */
 const char *temporary_tag(struct arena *arena);
+bool temporary_is_tag(const char *text);
 /* The result lies beside `path`, so that the rename never leaves the folder. */
 const char *temporary_path(struct arena *arena, const char *path);
 /* Lists every process's temporaries for `name` in `folder`, or with NULL for any name. */

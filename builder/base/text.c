@@ -157,6 +157,14 @@ const char *text_from_environment(const char *name)
     return value && *value ? value : NULL;
 }
 
+struct count_text text_count(uint64_t count, const char *noun)
+{
+    struct count_text result;
+    snprintf(result.text, sizeof(result.text), "%ju %s%s", (uintmax_t)count, noun,
+             count == 1 ? "" : "s");
+    return result;
+}
+
 struct size_text text_size(uint64_t bytes)
 {
     static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB" };

@@ -30,6 +30,12 @@ const char *text_suggest(struct arena *arena, const char *typed, const struct te
 /* Returns NULL if the variable is unset or empty. */
 const char *text_from_environment(const char *name);
 
+struct count_text {
+    char text[64];
+};
+/* Returns "1 file" or "2 files" by value, so use it within one expression. */
+struct count_text text_count(uint64_t count, const char *noun);
+
 struct size_text {
     char text[24];
 };

@@ -114,6 +114,11 @@ bool manifest_is_bundle(const char *folder)
     return file_size(path) >= 0;
 }
 
+bool manifest_is_id(const char *name)
+{
+    return strlen(name) == MANIFEST_ID_DIGITS && strspn(name, "0123456789abcdef") == strlen(name);
+}
+
 int manifest_read(struct arena *arena, const char *bundle, struct manifest_file *out,
                   struct error *err)
 {

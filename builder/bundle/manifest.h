@@ -73,3 +73,4 @@ struct manifest_file {
 int manifest_read(struct arena *arena, const char *bundle, struct manifest_file *out,
                   struct error *err);
 bool manifest_is_bundle(const char *folder);
+bool manifest_is_id(const char *name);

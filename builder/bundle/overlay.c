@@ -1,12 +1,13 @@
 #include "bundle/overlay.h"
 
+#include "base/embedded.h"
+#include "base/volume.h"
+#include "bundle/destination.h"
 #include "bundle/manifest.h"
+#include "bundle/overlay_renew.h"
 #include "bundle/workspace.h"
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
-
-/* Every Python command of a bundle starts like this, and runs the python beside it. */
-#define SCRIPT_START "#!/bin/sh\n\f#"
 
 enum {
     SETTINGS_LIMIT_BYTES = 1 << 16
@@ -42,28 +43,34 @@ static int link_to_bundle(struct writing *writing, const char *path, struct erro
                : 0;
 }
 
-static bool is_python_command(const char *path)
-{
-    char head[sizeof(SCRIPT_START)] = "";
-    auto_error struct error ignored = { 0 };
-    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && stream_fill(stream_of_fd(&fd), head, sizeof(head) - 1, &ignored) > 0 &&
-           text_equal(head, SCRIPT_START);
-}
+/* These are the overlay's own, and not links, so that they can say so when the bundle is gone. PATH
+ * would pass over a broken link, and find the host's python. */
+static const struct pair own_commands[] = {
+    { "bin/python", "runtime/launcher" },           { "bin/tfbundle-run", "runtime/tfbundle-run" },
+    { "bin/activate", "shell/activate.sh" },        { "bin/activate.csh", "shell/activate.csh" },
+    { "bin/activate.fish", "shell/activate.fish" },
+};
 
 /* A command that finds Python from its own place is copied, so that it finds the overlay's. */
 static int add_command(struct writing *writing, const char *path, struct error *err)
 {
-    const char *source =
-        arena_format(writing->overlay->arena, "%s/%s", writing->overlay->bundle, path);
-    bool is_activate = text_after(path, "bin/activate");
-    if (!is_activate && !text_equal(path, "bin/tfbundle-run") && !is_python_command(source))
+    struct arena *arena = writing->overlay->arena;
+    const char *source = arena_format(arena, "%s/%s", writing->overlay->bundle, path);
+    for (const struct pair *own = own_commands; own < own_commands + COUNT_OF(own_commands);
+         own++) {
+        if (text_equal(path, own->key))
+            return stage_add_bytes(writing->stage, &writing->owner, path,
+                                   text_after(own->value, "runtime/"), embedded_find(own->value),
+                                   NULL, err);
+    }
+    if (text_equal(file_link_target(arena, source), "python"))
+        return stage_add_link(writing->stage, &writing->owner, path, "python", NULL, err);
+    if (!overlay_is_python_command(source))
         return link_to_bundle(writing, path, err);
     auto_close int fd = open(source, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(err, "cannot read '%s'", source);
-    return stage_add(writing->stage, &writing->owner, path, !is_activate, stream_of_fd(&fd), NULL,
-                     err);
+    return stage_add(writing->stage, &writing->owner, path, true, stream_of_fd(&fd), NULL, err);
 }
 
 static bool is_protected(const char *project)
@@ -123,6 +130,36 @@ static int list_protected(struct writing *writing, struct error *err)
     return 0;
 }
 
+static const char *settings_text(struct arena *arena, const char *bundle,
+                                 const struct json *manifest)
+{
+    return arena_format(arena, "home = %s/bin\ninclude-system-site-packages = true\nversion = %s\n",
+                        bundle, json_get_text(manifest, "python"));
+}
+
+static const char *protected_text(const struct overlay *overlay)
+{
+    return arena_format(
+        overlay->arena,
+        "# pip keeps these in this overlay. Delete a line to allow another version.\n%s\n",
+        texts_join(overlay->arena, &overlay->protected, "\n"));
+}
+
+static int add_record(struct writing *writing, struct error *err)
+{
+    auto_buffer struct buffer record = { 0 };
+    if (stage_seal(writing->stage, 1, err) < 0)
+        return -1;
+    struct stage_entries entries = stage_entries(writing->stage, writing->overlay->arena);
+    LIST_EACH (entry, &entries) {
+        if (!entry->link)
+            buffer_format(&record, "%s  %s\n", entry->digest.hex, entry->path);
+    }
+    return add_text(writing, OVERLAY_RECORD, buffer_text(&record), err) < 0
+               ? -1
+               : stage_settle(writing->stage, err);
+}
+
 static int lay_out(struct writing *writing, const char *root, struct error *err)
 {
     struct overlay *overlay = writing->overlay;
@@ -136,14 +173,8 @@ static int lay_out(struct writing *writing, const char *root, struct error *err)
             return -1;
     }
     const struct pair texts[] = {
-        { "pyvenv.cfg",
-          arena_format(arena, "home = %s/bin\ninclude-system-site-packages = true\nversion = %s\n",
-                       writing->bundle_as_seen, json_get_text(writing->manifest, "python")) },
-        { "protected.txt",
-          arena_format(
-              arena,
-              "# pip keeps these in this overlay. Delete a line to allow another version.\n%s\n",
-              texts_join(arena, &overlay->protected, "\n")) },
+        { "pyvenv.cfg", settings_text(arena, writing->bundle_as_seen, writing->manifest) },
+        { "protected.txt", protected_text(overlay) },
         { arena_format(arena, "%s/_tfbundle_overlay.pth", writing->site_packages),
           "import _tfbundle_overlay\n" },
         { arena_format(arena, "%s/_tfbundle_overlay.py", writing->site_packages),
@@ -155,25 +186,7 @@ static int lay_out(struct writing *writing, const char *root, struct error *err)
     }
     if (link_to_bundle(writing, "lib64", err) < 0 || link_to_bundle(writing, "nvvm", err) < 0)
         return -1;
-    return stage_settle(writing->stage, err);
-}
-
-/* Files are replaced one by one, so running this again finishes the job. pip's commands stay. */
-static int refresh(const struct writing *writing, const char *root, struct error *err)
-{
-    struct arena *arena = writing->overlay->arena;
-    struct stage_entries entries = stage_entries(writing->stage, arena);
-    LIST_EACH (entry, &entries) {
-        const char *from = arena_format(arena, "%s/%s", root, entry->path);
-        const char *to = arena_format(arena, "%s/%s", writing->overlay->destination, entry->path);
-        if (!entry->link && is_python_command(from) && file_size(to) >= 0 && !is_python_command(to))
-            continue;
-        if (folder_create(path_parent(arena, to), err) < 0)
-            return -1;
-        if (rename(from, to) < 0)
-            return error_errno(err, "cannot replace '%s'", to);
-    }
-    return 0;
+    return add_record(writing, err);
 }
 
 static int check_destination(struct writing *writing, struct error *err)
@@ -182,11 +195,10 @@ static int check_destination(struct writing *writing, struct error *err)
     struct arena *arena = overlay->arena;
     const char *destination = overlay->destination;
     struct texts names = { 0 };
-    if (strchr(destination, ':') || !text_is_printable(destination) ||
-        !text_is_printable(overlay->bundle))
-        return error_set(
-            err,
-            "a path with a colon or a control character cannot go on PATH; choose another folder");
+    if (destination_check_path(destination, err) < 0)
+        return -1;
+    if (!text_is_printable(overlay->bundle))
+        return error_set(err, "the bundle's path holds a control character; move the bundle");
     if (path_is_within(destination, overlay->bundle))
         return error_set(
             err, "'%s' lies inside the bundle, which must not change; choose another folder",
@@ -220,6 +232,26 @@ static int begin(struct overlay *overlay, struct writing *writing, struct error 
     return 0;
 }
 
+static int renew(const struct writing *writing, const char *fresh, struct error *err)
+{
+    struct arena *arena = writing->overlay->arena;
+    struct renewal renewal = { writing->overlay, fresh,
+                               .entries = stage_entries(writing->stage, arena) };
+    struct overlay earlier = { arena,
+                               .bundle = overlay_bundle(arena, writing->overlay->destination) };
+    struct writing over_earlier;
+    auto_error struct error gone = { 0 };
+    if (earlier.bundle)
+        LIST_ADD(arena, &renewal.earlier_texts,
+                 ARENA_NEW(arena, struct pair, "pyvenv.cfg",
+                           settings_text(arena, earlier.bundle, writing->manifest)));
+    if (earlier.bundle && begin(&earlier, &over_earlier, &gone) == 0 &&
+        list_protected(&over_earlier, &gone) == 0)
+        LIST_ADD(arena, &renewal.earlier_texts,
+                 ARENA_NEW(arena, struct pair, "protected.txt", protected_text(&earlier)));
+    return overlay_renew(&renewal, err);
+}
+
 int overlay_write(struct overlay *overlay, struct error *err)
 {
     struct arena *arena = overlay->arena;
@@ -231,9 +263,11 @@ int overlay_write(struct overlay *overlay, struct error *err)
     if (check_destination(&writing, err) < 0 ||
         workspace_create(arena, overlay->destination, &workspace, err) < 0)
         return -1;
-    int result = lay_out(&writing, workspace.bundle, err);
+    int result = volume_try(path_parent(arena, overlay->destination), err) < 0
+                     ? -1
+                     : lay_out(&writing, workspace.bundle, err);
     if (result == 0)
-        result = overlay->existed ? refresh(&writing, workspace.bundle, err)
+        result = overlay->existed ? renew(&writing, workspace.bundle, err)
                                   : workspace_publish(&workspace, false, err);
     workspace_discard(&workspace);
     return result;
@@ -257,4 +291,16 @@ const char *overlay_bundle(struct arena *arena, const char *folder)
         return NULL;
     const char *home = text_after(buffer_text(&settings), "home = ");
     return home ? path_parent(arena, arena_slice(arena, home, strcspn(home, "\n"))) : NULL;
+}
+
+int overlay_check(const char *folder, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    const char *bundle = overlay_bundle(arena, folder);
+    if (!bundle || file_exists(arena_format(arena, "%s/libexec/python", bundle)))
+        return 0;
+    return error_set(err,
+                     "'%s' was made over the bundle '%s', which is gone. To put it over a bundle "
+                     "with the same Python, run: tfbundle overlay BUNDLE %s",
+                     folder, bundle, path_for_shell(arena, folder));
 }

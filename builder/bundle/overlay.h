@@ -16,6 +16,8 @@ int overlay_write(struct overlay *overlay, struct error *err);
 bool overlay_is_one(const char *folder);
 /* Returns the bundle under the overlay `folder`, or NULL if it is not an overlay. */
 const char *overlay_bundle(struct arena *arena, const char *folder);
+/* Fails, with the remedy, if `folder` is an overlay whose bundle is gone. */
+int overlay_check(const char *folder, struct error *err);
 /* Writes an empty overlay that will find its bundle at another path, inside an image. */
 int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image,
                             struct error *err);

@@ -1,5 +1,7 @@
 #include "bundle/repair.h"
 
+#include "base/modes.h"
+#include "base/publish.h"
 #include "bundle/manifest.h"
 
 static const char *inside(const struct repair *repair, const char *path)
@@ -7,24 +9,59 @@ static const char *inside(const struct repair *repair, const char *path)
     return arena_format(repair->arena, "%s/%s", repair->bundle->root, path);
 }
 
+/* Makes the way for `path` in the folder that takes people's files, and returns its place there. */
+static const char *place_aside(struct repair *repair, const char *path, struct error *err)
+{
+    struct arena *arena = repair->arena;
+    if (!repair->aside) {
+        const char *folder = publish_free_name(arena, repair->bundle->root, "added");
+        if (mkdir(folder, 0700) < 0) {
+            error_errno(err, "cannot create '%s'", folder);
+            return NULL;
+        }
+        repair->aside = folder;
+        if (modes_take_over(folder, repair->bundle->root, 0777, err) < 0)
+            return NULL;
+    }
+    const char *parent = "";
+    struct texts names = texts_split(arena, path_parent(arena, path), "/");
+    LIST_EACH (name, &names) {
+        parent = arena_format(arena, "%s%s/", parent, name);
+        const char *folder = arena_format(arena, "%s/%s", repair->aside, parent);
+        struct stat model = { .st_mode = 0755 };
+        stat(inside(repair, parent), &model);
+        if (mkdir(folder, (model.st_mode & 0777) | S_IRWXU) < 0 && errno != EEXIST) {
+            error_errno(err, "cannot create '%s'", folder);
+            return NULL;
+        }
+    }
+    return arena_format(arena, "%s/%s", repair->aside, path);
+}
+
 /* An added file is moved and not deleted, because someone put it there. */
 static int move_aside(struct repair *repair, const char *path, struct error *err)
 {
-    struct arena *arena = repair->arena;
-    for (int number = 1; !repair->aside; number++) {
-        const char *folder = arena_format(arena, "%s.added-%d", repair->bundle->root, number);
-        if (mkdir(folder, 0755) == 0)
-            repair->aside = folder;
-        else if (errno != EEXIST)
-            return error_errno(err, "cannot create '%s'", folder);
-    }
-    const char *to = arena_format(arena, "%s/%s", repair->aside, path);
-    if (folder_create(path_parent(arena, to), err) < 0)
+    const char *to = place_aside(repair, path, err);
+    if (!to)
         return -1;
     if (rename(inside(repair, path), to) < 0)
         return error_errno(err, "cannot move '%s' aside", inside(repair, path));
-    LIST_ADD(arena, &repair->moved, path);
+    LIST_ADD(repair->arena, &repair->moved, path);
     return 0;
+}
+
+/* A changed file may be someone's edit. A hard link keeps it without leaving its place empty. */
+static int keep_changed(struct repair *repair, const char *path, struct error *err)
+{
+    const char *to = place_aside(repair, path, err);
+    struct stat status;
+    if (!to)
+        return -1;
+    if (link(inside(repair, path), to) == 0 && lstat(to, &status) == 0 && status.st_nlink > 1)
+        return 0;
+    return rename(inside(repair, path), to) < 0
+               ? error_errno(err, "cannot move '%s' aside", inside(repair, path))
+               : 0;
 }
 
 /* Makes the missing folders above `path`, and fails on a link among them. */
@@ -58,11 +95,12 @@ static int put_back(struct repair *repair, const struct bundle_file *file, const
         return -1;
     if (!file->link && !(model.st_mode & S_IWUSR) && chmod(fresh, status.st_mode & 0555) < 0)
         return error_errno(err, "cannot restore '%s'", path);
-    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
-        move_aside(repair, file->path, err) < 0)
+    bool has_content = lstat(path, &status) == 0 && (S_ISDIR(status.st_mode) || status.st_size > 0);
+    if (has_content &&
+        (S_ISDIR(status.st_mode) ? move_aside : keep_changed)(repair, file->path, err) < 0)
         return -1;
-    if (rename(fresh, path) < 0)
-        return error_errno(err, "cannot restore '%s'", path);
+    if ((file->link ? publish_name : publish_file)(fresh, path, err) < 0)
+        return -1;
     LIST_ADD(repair->arena, &repair->restored, file->path);
     return interrupt_check(err);
 }

@@ -15,7 +15,7 @@ struct repair {
     void *context;
 
     struct texts restored, moved, impossible;
-    const char *aside; /* The added files went here. It is NULL if there were none. */
+    const char *aside; /* Added and changed files went here. It is NULL if there were none. */
 };
 
 /* `verdict` gives the bundle's state before the repair, and receives its state afterwards. */

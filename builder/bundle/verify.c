@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "bundle/manifest.h"
 #include "parallel/hash_batch.h"
 #include "parallel/pool.h"
 
@@ -16,6 +17,7 @@ struct comparison {
     struct arena *arena;
     const struct bundle *bundle;
     struct verdict *verdict;
+    bool all_are_executable; /* The volume has fixed modes, as SMB shares often do. */
 };
 
 /* Of the mode only the owner's execute bit counts: copying and sharing change the others. */
@@ -42,7 +44,8 @@ static int compare_entry(void *context, void *item, struct error *err)
     }
     expected->is_alike = S_ISREG(status.st_mode) &&
                          (uint64_t)status.st_size == expected->file->size_bytes &&
-                         !!(status.st_mode & S_IXUSR) == expected->file->executable;
+                         !!(status.st_mode & S_IXUSR) ==
+                             (expected->file->executable || comparison->all_are_executable);
     return 0;
 }
 
@@ -86,7 +89,7 @@ static void find_added(struct comparison *comparison, const char *prefix)
                  arena_format(comparison->arena, "./%s", prefix));
     LIST_EACH (name, &names) {
         const char *path = arena_format(arena, "%s%s", prefix, name);
-        if (map_get(&comparison->bundle->by_path, path))
+        if (map_get(&comparison->bundle->by_path, path) || file_is_leftover(name))
             continue;
         struct stat status;
         if (lstat(arena_format(arena, "%s/%s", comparison->bundle->root, path), &status) == 0 &&
@@ -100,7 +103,11 @@ static void find_added(struct comparison *comparison, const char *prefix)
 int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
                   struct verdict *verdict, struct error *err)
 {
-    struct comparison comparison = { arena, bundle, verdict };
+    struct stat manifest;
+    struct comparison comparison = { arena, bundle, verdict,
+                                     stat(arena_format(arena, "%s/" MANIFEST_PATH, bundle->root),
+                                          &manifest) == 0 &&
+                                         manifest.st_mode & S_IXUSR };
     struct expected_files files = { 0 }, alike = { 0 };
     for (size_t i = 0; i + 1 < bundle->files.count; i++) {
         struct expected *expected = arena_alloc(arena, sizeof(*expected));

@@ -1,8 +1,13 @@
 #include "bundle/workspace.h"
 
+#include "base/modes.h"
 #include "base/old_kernel.h"
+#include "base/publish.h"
 #include "base/temporary.h"
+#include "bundle/destination.h"
 #include "bundle/manifest.h"
+#include "bundle/retire.h"
+#include "parallel/flush.h"
 
 static void remove_or_warn(const char *folder)
 {
@@ -11,22 +16,32 @@ static void remove_or_warn(const char *folder)
         log_warning("%s; the next build here tries again", err.message);
 }
 
+static void recover_held(struct arena *arena, const char *held, const char *destination,
+                         bool is_stale)
+{
+    if (!file_exists(destination) && retire_is_untouched(held) && rename(held, destination) == 0)
+        log_line("Restored %s, which an interrupted build had moved aside", destination);
+    else if (is_stale)
+        retire_unless_in_use(arena, held, destination);
+}
+
 void workspace_recover(struct arena *arena, const char *destination)
 {
-    struct texts found =
-        temporary_list(arena, path_parent(arena, destination), path_base(destination));
+    const char *parent = path_parent(arena, destination), *name = path_base(destination);
+    struct pairs held = retire_list_held(arena, parent, name);
+    struct texts found = temporary_list(arena, parent, name);
+    LIST_EACH (bundle, &held)
+        recover_held(arena, bundle->key, destination, temporary_is_stale(bundle->key));
     LIST_EACH (folder, &found) {
-        const char *aside = arena_format(arena, "%s/previous", folder);
-        if (!file_exists(destination) && manifest_is_bundle(aside)) {
-            if (rename(aside, destination) < 0)
-                continue;
-            log_line("Restored %s, which an interrupted build had moved aside", destination);
-        }
-        if (temporary_is_stale(folder))
-            remove_or_warn(folder);
-        else
+        /* The first release moved the old bundle into the workspace. */
+        const char *previous = arena_format(arena, "%s/previous", folder);
+        if (manifest_is_bundle(previous))
+            recover_held(arena, previous, destination, temporary_is_stale(folder));
+        if (!temporary_is_stale(folder))
             log_warning("'%s' belongs to another build; remove it if none is running on any host",
                         folder);
+        else if (!manifest_is_bundle(previous))
+            remove_or_warn(folder);
     }
 }
 
@@ -34,11 +49,8 @@ int workspace_check_destination(const char *destination, bool force, struct erro
 {
     auto_arena struct arena *arena = arena_new();
     struct texts names = { 0 };
-    if (strchr(destination, ':') || !text_is_printable(destination))
-        return error_set(err,
-                         "'%s' holds a colon or a control character, so it cannot go on PATH; "
-                         "choose another folder with -o",
-                         destination);
+    if (destination_check_unshipped(destination, err) < 0)
+        return -1;
     if (!file_exists(destination))
         return 0;
     if (manifest_is_bundle(destination))
@@ -61,69 +73,85 @@ int workspace_create(struct arena *arena, const char *destination, struct worksp
 {
     const char *parent = path_parent(arena, destination);
     const char *folder = temporary_path(arena, destination);
-    *workspace =
-        (struct workspace){ arena, destination, folder, arena_format(arena, "%s/bundle", folder),
-                            arena_format(arena, "%s/scratch", folder) };
-    if (folder_create(parent, err) < 0)
+    *workspace = (struct workspace){ arena,
+                                     destination,
+                                     folder,
+                                     arena_format(arena, "%s/bundle", folder),
+                                     arena_format(arena, "%s/scratch", folder),
+                                     .kept = NULL };
+    if (destination_check_unshipped(parent, err) < 0 || folder_create(parent, err) < 0)
         return -1;
-    if (mkdir(folder, 0755) < 0)
+    /* Nobody else may look in, because the result may be meant to be private. */
+    if (mkdir(folder, 0700) < 0)
         return error_errno(err, "cannot write in '%s'", parent);
-    if (folder_create(workspace->scratch, err) == 0)
+    if (mkdir(workspace->scratch, 0755) == 0)
         return 0;
+    error_errno(err, "cannot write in '%s'", parent);
     workspace_discard(workspace);
     return -1;
 }
 
-int workspace_publish(const struct workspace *workspace, bool force, struct error *err)
+/* Puts the new bundle in place, and leaves the old one at `held`. */
+static int swap(const struct workspace *workspace, const char *held, struct error *err)
 {
     const char *destination = workspace->destination;
-    /* This fails on a folder that has anything in it, which another build may have made meanwhile.
-     */
-    if (rename(workspace->bundle, destination) == 0)
-        return 0;
-    if (errno != ENOTEMPTY && errno != EEXIST)
+    if (rename(workspace->bundle, held) < 0)
         return error_errno(err, "cannot rename the finished bundle to '%s'", destination);
-    if (workspace_check_destination(destination, force, err) < 0)
-        return -1;
-    if (syscall(SYS_renameat2, AT_FDCWD, workspace->bundle, AT_FDCWD, destination,
-                RENAME_BY_EXCHANGE) == 0)
+    if (syscall(SYS_renameat2, AT_FDCWD, held, AT_FDCWD, destination, RENAME_BY_EXCHANGE) == 0)
         return 0;
 
-    /* NFS and Lustre cannot swap. A kill between the next two renames is undone by the next build.
-     */
-    const char *aside = arena_format(workspace->arena, "%s/previous", workspace->folder);
-    if (rename(destination, aside) < 0)
+    /* NFS and Lustre cannot swap. A kill while neither is in place is undone by the next build. */
+    if (rename(held, workspace->bundle) < 0) {
+        error_errno(err, "cannot rename the finished bundle to '%s'", destination);
+        remove_or_warn(held);
+        return -1;
+    }
+    if (rename(destination, held) < 0)
         return error_errno(err, "cannot move the old bundle '%s' aside", destination);
     if (rename(workspace->bundle, destination) == 0)
         return 0;
     error_errno(err, "cannot rename the finished bundle to '%s'", destination);
-    if (rename(aside, destination) < 0)
-        error_add_line(err, "The old bundle is at '%s'.", aside);
+    if (rename(held, destination) < 0)
+        error_add_line(err, "The old bundle is at '%s'.", held);
     return -1;
 }
 
-static bool holds_only_copy(const struct workspace *workspace)
+int workspace_publish(struct workspace *workspace, bool force, struct error *err)
 {
-    return !file_exists(workspace->destination) &&
-           file_exists(arena_format(workspace->arena, "%s/previous", workspace->folder));
+    const char *destination = workspace->destination,
+               *parent = path_parent(workspace->arena, destination);
+    if (modes_take_over(workspace->bundle, destination, 0777, err) < 0 ||
+        flush_tree(workspace->bundle, FLUSH_UNSHARED, err) < 0)
+        return -1;
+    /* This fails on a folder with anything in it, which another build may have made meanwhile. */
+    if (rename(workspace->bundle, destination) == 0)
+        return file_flush(parent, err);
+    if (errno != ENOTEMPTY && errno != EEXIST)
+        return error_errno(err, "cannot rename the finished bundle to '%s'", destination);
+    const char *held = retire_holding_path(workspace->arena, destination);
+    /* The swap must be on the disk before any of the old files leaves it. */
+    if (workspace_check_destination(destination, force, err) < 0 ||
+        swap(workspace, held, err) < 0 || file_flush(parent, err) < 0)
+        return -1;
+    workspace->kept = retire_unless_in_use(workspace->arena, held, destination);
+    return 0;
 }
 
 const char *workspace_keep(const struct workspace *workspace, const char *report)
 {
     struct arena *arena = workspace->arena;
     auto_error struct error err = { 0 };
-    struct bytes content = { report, strlen(report) };
     const char *kept = arena_format(arena, "%s.failed", workspace->destination);
     for (int number = 2; file_exists(kept); number++)
         kept = arena_format(arena, "%s.failed-%d", workspace->destination, number);
-    if (file_replace(arena_format(arena, "%s/report.txt", workspace->folder),
-                     stream_of_bytes(&content), &err) < 0)
+    if (file_write(arena_format(arena, "%s/report.txt", workspace->folder), bytes_of_text(report),
+                   &err) < 0 ||
+        modes_take_over(workspace->folder, workspace->destination, 0777, &err) < 0)
         log_warning("%s", err.message);
-    return holds_only_copy(workspace) || rename(workspace->folder, kept) < 0 ? NULL : kept;
+    return rename(workspace->folder, kept) < 0 ? NULL : kept;
 }
 
 void workspace_discard(const struct workspace *workspace)
 {
-    if (!holds_only_copy(workspace))
-        remove_or_warn(workspace->folder);
+    remove_or_warn(workspace->folder);
 }

@@ -10,6 +10,7 @@ struct workspace {
     const char *folder;
     const char *bundle;  /* This folder does not exist yet. */
     const char *scratch; /* This one does. */
+    const char *kept;    /* What was not deleted of a replaced bundle lies here. It may be NULL. */
 };
 
 /* Clears away what killed commands left beside `destination`, and brings back a bundle that one
@@ -20,7 +21,8 @@ int workspace_check_destination(const char *destination, bool force, struct erro
 
 int workspace_create(struct arena *arena, const char *destination, struct workspace *workspace,
                      struct error *err);
-int workspace_publish(const struct workspace *workspace, bool force, struct error *err);
+/* The top folder keeps the mode of what it replaces, and otherwise follows the umask. */
+int workspace_publish(struct workspace *workspace, bool force, struct error *err);
 /* Gives the workspace a visible name and adds `report`. Returns its path, or NULL. */
 const char *workspace_keep(const struct workspace *workspace, const char *report);
 void workspace_discard(const struct workspace *workspace);

@@ -21,7 +21,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                                 .help = "go on even if the estimate does not fit" },
     [OPTION_KEEP_FAILED] = { "--keep-failed", 0, NULL,
                              .help = "after a failure, keep the work and a report in DIR.failed" },
-    [OPTION_FORCE] = { "--force", 0, NULL, .help = "replace what is there already" },
+    [OPTION_FORCE] = { "--force", 0, NULL,
+                       .help = "replace what is there; files added to a bundle are moved aside" },
     [OPTION_JOBS] = { "--jobs", 'j', "N",
                       .help = "threads to use (default: the cores, at most 8)" },
     [OPTION_WITH] = { "--with", 0, "PACKAGE",
@@ -80,7 +81,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_RECIPE] = { "--recipe", 0, "RECIPE",
                         .help = "with --repair: its recipe, if the bundle's own copy is lost" },
     [OPTION_OLDER_THAN] = { "--older-than", 0, "DAYS",
-                            .help = "with prune: keep what was used more recently" },
+                            .help =
+                                "with prune: keep what was used, or was current, more recently" },
     [OPTION_JSON] = { "--json", 0, NULL, .help = "print the result as JSON" },
     [OPTION_HELP] = { "--help", 'h', NULL, .help = "print this help" },
 };

@@ -1,6 +1,9 @@
 #include "cluster/job_script.h"
 
 #include "base/embedded.h"
+#include "base/hash.h"
+
+#define ALL_GPUS "export TFBUNDLE_ALL_GPUS=1"
 
 /* sbatch reads quotes and backslashes in these lines, and expands nothing. */
 static void add_option(struct buffer *text, const char *option)
@@ -93,7 +96,7 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
         return -1;
     buffer_format(&text, "\nset -eu\nbundle=%s\n", path_for_shell(arena, job->root));
     if (by_constraint)
-        buffer_format(&text, "export TFBUNDLE_ALL_GPUS=1\n");
+        buffer_format(&text, ALL_GPUS "\n");
     if (job->limit_seconds)
         buffer_format(&text, "export TFBUNDLE_CHECK_TIMEOUT=\"${TFBUNDLE_CHECK_TIMEOUT:-%ld}\"\n",
                       job->limit_seconds);
@@ -110,4 +113,37 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
                                : "\nexec \"$bundle/bin/tfbundle-run\" -- \"$@\"\n");
     *out = arena_copy(arena, buffer_text(&text));
     return 0;
+}
+
+/* Returns the lines before the fixed part, sorted, and without `added`, which may be NULL. */
+static const char *request_in(struct arena *arena, const char *script, const char *fixed,
+                              const char *added)
+{
+    struct texts lines =
+                     texts_split(arena, arena_slice(arena, script, (size_t)(fixed - script)), "\n"),
+                 kept = { 0 };
+    LIST_EACH (line, &lines) {
+        if (!text_equal(line, added))
+            LIST_ADD(arena, &kept, line);
+    }
+    texts_sort(&kept);
+    return texts_join(arena, &kept, "\n");
+}
+
+bool job_script_is_earlier_form(const char *old, const char *text)
+{
+    /* These are the SHA-256 of each release's fixed part, without JupyterLab and with it. */
+    static const char *const released[][2] = {
+        { "4c33acdd2e3026fb440783c09cca47c03eb48edd29e55adc1d651738cbe88c07",
+          "a67ac78a6ed49d0f2672e42577ca6495bd55f8f5f5ea1fec524794467cd9cf0d" }
+    };
+    static const char fixed_start[] = "\n# The job keeps this version";
+    auto_arena struct arena *arena = arena_new();
+    const char *theirs = strstr(old, fixed_start), *ours = strstr(text, fixed_start);
+    bool is_known = false;
+    for (size_t i = 0; theirs && ours && i < COUNT_OF(released); i++)
+        is_known |= text_equal(hash_bytes(theirs, strlen(theirs)).hex,
+                               released[i][text_ends(text, part("shell/job-jupyter.sh"))]);
+    return is_known && text_equal(request_in(arena, old, theirs, NULL),
+                                  request_in(arena, text, ours, ALL_GPUS));
 }

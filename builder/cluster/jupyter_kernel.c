@@ -19,6 +19,18 @@ int jupyter_kernel_install_path(const struct target *target, const char **path, 
 }
 
 /* tfbundle-run and python each become the next program, so Jupyter's interrupts arrive. */
+static const char *print_spec(struct arena *arena, const char *root, const char *name)
+{
+    struct json *spec = json_new(arena);
+    struct texts argv = { 0 };
+    texts_add_all(arena, &argv, arena_format(arena, "%s/bin/tfbundle-run", root), "python", "-m",
+                  "ipykernel_launcher", "-f", "{connection_file}", NULL);
+    json_add_texts(spec, "argv", &argv);
+    json_add_text(spec, "display_name", name);
+    json_add_text(spec, "language", "python");
+    return json_print(arena, spec);
+}
+
 int jupyter_kernel_spec(const struct target *target, const char **text, struct error *err)
 {
     static const char *const replaced[] = { "*{prefix}*", "*{resource_dir}*", "*{connection_file}*",
@@ -29,13 +41,22 @@ int jupyter_kernel_spec(const struct target *target, const char **text, struct e
     if (text_matches_any(target->following, replaced))
         return error_set(err, "Jupyter would replace the word in braces in '%s'; move the bundle",
                          target->following);
-    struct json *spec = json_new(arena);
-    struct texts argv = { 0 };
-    texts_add_all(arena, &argv, arena_format(arena, "%s/bin/tfbundle-run", target->following),
-                  "python", "-m", "ipykernel_launcher", "-f", "{connection_file}", NULL);
-    json_add_texts(spec, "argv", &argv);
-    json_add_text(spec, "display_name", target->name);
-    json_add_text(spec, "language", "python");
-    *text = json_print(arena, spec);
+    *text = print_spec(arena, target->following, target->name);
     return 0;
+}
+
+bool jupyter_kernel_is_ours(const char *text, const struct target *target)
+{
+    struct arena *arena = target->arena;
+    auto_error struct error ignored = { 0 };
+    struct json *spec = NULL;
+    struct target earlier;
+    if (json_parse(arena, "", bytes_of_text(text), &spec, &ignored) < 0)
+        return false;
+    const char *program = json_text(json_first(json_get(spec, "argv")));
+    const char *root = path_parent(arena, path_parent(arena, program ? program : ""));
+    /* Any other name than these two may be the user's edit. */
+    return text_equal(text, print_spec(arena, root, target->name)) ||
+           (target_open(arena, root, NULL, &earlier, &ignored) == 0 &&
+            text_equal(text, print_spec(arena, root, earlier.name)));
 }

@@ -58,10 +58,12 @@ const char *modulefile_tcl(struct arena *arena, const struct module *module)
         &text,
         "\n# pushenv brings the old value back on unload. Environment Modules has it from 5.1.\n"
         "set assign [expr {[llength [info commands pushenv]] ? \"pushenv\" : \"setenv\"}]\n");
-    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++)
-        buffer_format(
-            &text, "%s %s %s\n", setting->is_list ? "prepend-path" : "$assign", setting->name,
-            for_tcl(arena, arena_format(arena, "%s%s", module->root, setting->below_root)));
+    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
+        if (setting_applies(setting, module->root))
+            buffer_format(
+                &text, "%s %s %s\n", setting->is_list ? "prepend-path" : "$assign", setting->name,
+                for_tcl(arena, arena_format(arena, "%s%s", module->root, setting->below_root)));
+    }
     return arena_copy(arena, buffer_text(&text));
 }
 
@@ -70,15 +72,42 @@ const char *modulefile_lua(struct arena *arena, const struct module *module)
     auto_buffer struct buffer text = { 0 };
     buffer_format(&text, "whatis(%s)\nhelp(\"" HELP "\")\n\n",
                   for_lua(arena, describe(arena, module)));
-    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++)
-        buffer_format(
-            &text, "%s(\"%s\", %s)\n", setting->is_list ? "prepend_path" : "pushenv", setting->name,
-            for_lua(arena, arena_format(arena, "%s%s", module->root, setting->below_root)));
+    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
+        if (setting_applies(setting, module->root))
+            buffer_format(
+                &text, "%s(\"%s\", %s)\n", setting->is_list ? "prepend_path" : "pushenv",
+                setting->name,
+                for_lua(arena, arena_format(arena, "%s%s", module->root, setting->below_root)));
+    }
     return arena_copy(arena, buffer_text(&text));
 }
 
+const char *modulefile_root(struct arena *arena, const char *text)
+{
+    const char *at = strstr(text, "TFBUNDLE_ROOT");
+    auto_buffer struct buffer root = { 0 };
+    at = at ? strstr(at, " \"") : NULL;
+    for (at = at ? at + 2 : ""; *at && *at != '"'; at++) {
+        at += *at == '\\' && at[1];
+        buffer_add(&root, at, 1);
+    }
+    return root.size ? arena_copy(arena, root.data) : NULL;
+}
+
+/* `file tail` takes the ID from a link that was made by hand, with a whole path or a final slash.
+ */
 const char *modulefile_default(struct arena *arena, const char *current)
 {
-    return arena_format(arena, "#%%Module1.0\ncatch {set ModulesVersion [file readlink %s]}\n",
+    return arena_format(arena,
+                        "#%%Module1.0\ncatch {set ModulesVersion [file tail [file readlink %s]]}\n",
                         for_tcl(arena, current));
+}
+
+bool modulefile_is_default(const char *text)
+{
+    static const char *const forms[] = {
+        "#%Module1.0\ncatch {set ModulesVersion \\[file tail \\[file readlink \"*/current\"]]}\n",
+        "#%Module1.0\ncatch {set ModulesVersion \\[file readlink \"*/current\"]}\n", NULL
+    };
+    return text_matches_any(text, forms) && !text_matches(text, "*\n*\n*\n");
 }

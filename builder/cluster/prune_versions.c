@@ -1,51 +1,91 @@
 #include "cluster/prune_versions.h"
 
+#include <time.h>
+
 #include "base/temporary.h"
+#include "bundle/in_use.h"
+#include "bundle/retire.h"
+#include "cluster/shipped_modules.h"
 
-/* Lists the programs of this host's processes, as far as they can be seen. */
-static struct texts running_programs(struct arena *arena)
+/* Returns why a version has to stay, or NULL. */
+static const char *reason_to_spare(const struct shipped_versions *versions,
+                                   const struct pruning *pruning, const char *id)
 {
-    struct texts processes = folder_list_or_empty(arena, "/proc"), programs = { 0 };
-    LIST_EACH (process, &processes)
-        texts_add_all(arena, &programs,
-                      file_link_target(arena, arena_format(arena, "/proc/%s/exe", process)), NULL);
-    return programs;
+    struct arena *arena = versions->arena;
+    const char *path = shipped_versions_path(versions, id),
+               *link = shipped_versions_link_to(versions, id);
+    double replaced = shipped_versions_replaced_at(versions, id);
+    if (link)
+        return arena_format(arena, "the link '%s' names it", link);
+    if (pruning->age_days && (double)time(NULL) - replaced < (double)pruning->age_days * 24 * 3600)
+        return arena_format(arena, "it may have been current in the last %s",
+                            text_count((uint64_t)pruning->age_days, "day").text);
+    const char *user = in_use_by(
+        arena,
+        &(struct use_question){ path, path, true,
+                                arena_format(arena, "/%s/current/", versions->name), replaced });
+    return user ? arena_format(arena, "a job on this host is running from it (%s)", user) : NULL;
 }
 
-static bool is_running(const struct shipped_versions *versions, const struct texts *programs,
-                       const char *id)
+/* Returns 1 if it removed the version, 0 if someone has made it current meanwhile, or -1. */
+static int remove_version(const struct shipped_versions *versions, struct pruning *pruning,
+                          const char *id, struct error *err)
 {
-    auto_free char *inside = text_format("%s/%s/", versions->folder, id);
-    LIST_EACH (program, programs) {
-        if (text_after(program, inside))
-            return true;
+    auto_arena struct arena *scratch = arena_new();
+    auto_error struct error damage = { 0 };
+    const char *path = shipped_versions_path(versions, id),
+               *held = retire_holding_path(versions->arena, path);
+    struct bundle bundle;
+    if (bundle_open(scratch, path, &bundle, &damage) < 0)
+        bundle = (struct bundle){ .name = versions->name };
+    bundle.id = id;
+    int taken = shipped_versions_take_away(versions, id, held, err);
+    if (taken > 0) {
+        shipped_modules_remove(versions, &bundle);
+        shipped_versions_end_removal(versions, id);
+        LIST_ADD(versions->arena, &pruning->moved_to, retire_bundle(versions->arena, held, path));
     }
-    return false;
+    return taken;
 }
 
-int prune_versions(const struct shipped_versions *versions, size_t keep, struct pruning *result,
+static int check_current(const struct shipped_versions *versions, struct error *err)
+{
+    const char *current = shipped_versions_current(versions);
+    if (!current)
+        error_set(err, "'%s' names none of the versions beside it",
+                  shipped_versions_path(versions, "current"));
+    else if (shipped_versions_check_whole(versions, current, err) == 0)
+        return 0;
+    return error_add_line(err,
+                          "Nothing is pruned until 'current' is whole. To choose another version: "
+                          "tfbundle ship --rollback %s --to ID",
+                          path_for_shell(versions->arena, versions->folder));
+}
+
+int prune_versions(const struct shipped_versions *versions, struct pruning *pruning,
                    struct error *err)
 {
     struct arena *arena = versions->arena;
-    struct texts spared = { 0 }, programs = running_programs(arena);
+    shipped_versions_recover(versions);
+    struct texts spared = { 0 };
     for (const char *id = shipped_versions_current(versions);
-         id && spared.count <= keep && !texts_have(&spared, id);
+         id && spared.count <= pruning->keep && !texts_have(&spared, id);
          id = shipped_versions_previous(versions, id))
         LIST_ADD(arena, &spared, id);
     struct version_list all = shipped_versions_list(versions);
-    temporary_sweep(versions->folder, NULL);
-    int outcome = 0;
+    bool is_safe = check_current(versions, err) == 0;
+    int outcome = is_safe ? 0 : -1;
     for (size_t i = all.count; i > 0; i--) {
         const char *id = all.items[i - 1]->id;
-        if (spared.count <= keep && !texts_have(&spared, id))
+        if (spared.count <= pruning->keep && !texts_have(&spared, id))
             LIST_ADD(arena, &spared, id);
-        int removed = 0;
-        if (!texts_have(&spared, id) && is_running(versions, &programs, id))
-            log_line("Keeping %s: a program on this host is running from it", id);
-        else if (!texts_have(&spared, id))
-            removed = shipped_versions_remove(versions, id, err);
+        bool is_due = is_safe && !texts_have(&spared, id) && !interrupt_signal();
+        const char *reason = is_due ? reason_to_spare(versions, pruning, id) : NULL;
+        if (reason)
+            log_line("Keeping %s: %s", id, reason);
+        int removed = is_due && !reason ? remove_version(versions, pruning, id, err) : 0;
         outcome = removed < 0 ? -1 : outcome;
-        LIST_ADD(arena, removed > 0 ? &result->removed : &result->kept, id);
+        LIST_ADD(arena, removed > 0 ? &pruning->removed : &pruning->kept, id);
     }
-    return outcome;
+    return interrupt_check(err) < 0 ? -1 : outcome;
 }

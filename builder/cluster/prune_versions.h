@@ -3,10 +3,14 @@
 #include "cluster/shipped_versions.h"
 
 struct pruning {
+    size_t keep;   /* This many versions before the current one are spared. */
+    long age_days; /* So are those that were current less than this long ago. */
+
     struct texts removed, kept;
+    struct texts moved_to; /* These folders hold what users had put in the removed versions. */
 };
 
-/* Spares the current version, `keep` earlier ones, and any that a program on this host runs from. A
- * version that cannot be removed fails the call, but does not stop the others. */
-int prune_versions(const struct shipped_versions *versions, size_t keep, struct pruning *result,
+/* Also spares a version that is current, linked to, or in use on this node. Removes nothing unless
+ * the current version is whole. One that cannot be removed fails the call, but not the others. */
+int prune_versions(const struct shipped_versions *versions, struct pruning *pruning,
                    struct error *err);

@@ -1,6 +1,6 @@
 #include "cluster/roll_back.h"
 
-#include "bundle/bundle.h"
+#include "cluster/shipped_modules.h"
 
 static int choose_version(const struct shipped_versions *versions, const char *typed,
                           const char **id, struct error *err)
@@ -28,13 +28,14 @@ static int choose_version(const struct shipped_versions *versions, const char *t
 int roll_back(const struct shipped_versions *versions, const char *typed, const char **id,
               struct error *err)
 {
-    struct bundle bundle;
+
     if (choose_version(versions, typed, id, err) < 0 ||
         shipped_versions_announce(versions, *id, err) < 0)
         return -1;
-    int result = bundle_open(versions->arena, shipped_versions_path(versions, *id), &bundle, err);
+    int result = shipped_versions_check_whole(versions, *id, err);
     if (result == 0)
         result = shipped_versions_switch(versions, err);
     shipped_versions_withdraw(versions);
+    shipped_modules_follow_current(versions);
     return result;
 }

@@ -2,8 +2,11 @@
 
 #include "base/temporary.h"
 #include "base/volume.h"
+#include "bundle/destination.h"
+#include "bundle/manifest.h"
 #include "bundle/verify.h"
-#include "cluster/modulefile.h"
+#include "cluster/shipped_modules.h"
+#include "parallel/flush.h"
 #include "parallel/pool.h"
 #include "stage/stage_private.h"
 
@@ -49,17 +52,14 @@ static struct bundles open_earlier(const struct shipment *shipment, const char *
     struct bundles earlier = { 0 };
     for (size_t i = all.count; i > 0 && earlier.count < EARLIER_VERSIONS_LIMIT; i--) {
         auto_error struct error ignored = { 0 };
-        struct bundle *bundle = arena_alloc(arena, sizeof(*bundle));
-        const char *id = all.items[i - 1]->id;
-        if (bundle_open(arena, shipped_versions_path(&shipment->versions, id), bundle, &ignored) <
-            0)
-            continue;
-        const struct bundle_file *last = bundle->files.items[bundle->files.count - 1];
+        const char *path = shipped_versions_path(&shipment->versions, all.items[i - 1]->id);
         struct stat status;
-        if (link(arena_format(arena, "%s/%s", bundle->root, last->path), trial) == 0 &&
-            lstat(trial, &status) == 0 && S_ISREG(status.st_mode))
-            LIST_ADD(arena, &earlier, bundle);
+        bool can_link = link(arena_format(arena, "%s/" MANIFEST_PATH, path), trial) == 0 &&
+                        lstat(trial, &status) == 0 && S_ISREG(status.st_mode);
         unlink(trial);
+        struct bundle *bundle = arena_alloc(arena, sizeof(*bundle));
+        if (can_link && bundle_open(arena, path, bundle, &ignored) == 0)
+            LIST_ADD(arena, &earlier, bundle);
     }
     return earlier;
 }
@@ -100,7 +100,7 @@ static int plan(struct copying *copying, struct error *err)
     log_line("Write: %s and %ju inodes, to %s", text_size(need.size_bytes).text,
              (uintmax_t)need.inodes, shipment->path);
     if (shared)
-        log_line("Share: %zu unchanged files with earlier versions", shared);
+        log_line("Share: %s with earlier versions", text_count(shared, "unchanged file").text);
     /* Each small file wastes half a block. */
     need.size_bytes += need.inodes * 2048;
     if (shipment->check_space &&
@@ -207,8 +207,10 @@ static int copy_and_place(struct copying *copying, struct error *err)
             shipped->file->size_bytes;
         shipment->shared_files += shipped->earlier_copy != NULL;
     }
+    if (flush_tree(copying->root, FLUSH_UNSHARED, err) < 0)
+        return -1;
     if (rename(copying->root, shipment->path) == 0)
-        return 0;
+        return file_flush(shipment->versions.folder, err);
     /* Someone else shipped the same version meanwhile. */
     shipment->was_there = errno == ENOTEMPTY || errno == EEXIST;
     return shipment->was_there ? 0
@@ -235,27 +237,6 @@ static int check_existing(const struct shipment *shipment, struct error *err)
     return 0;
 }
 
-static int write_modulefiles(const struct shipment *shipment, struct error *err)
-{
-    struct arena *arena = shipment->arena;
-    const struct shipped_versions *versions = &shipment->versions;
-    struct module module = { shipment->name, shipment->bundle, shipment->path };
-    const struct {
-        const char *name, *text;
-    } files[] = {
-        { shipment->bundle->id, modulefile_tcl(arena, &module) },
-        { arena_format(arena, "%s.lua", shipment->bundle->id), modulefile_lua(arena, &module) },
-        { ".version", modulefile_default(arena, shipped_versions_path(versions, "current")) },
-    };
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        const char *path = arena_format(arena, "%s/%s", versions->modules, files[i].name);
-        if (file_replace_text(path, files[i].text, 0644, err) < 0 ||
-            file_give_group(path, versions->group, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int deliver(struct shipment *shipment, struct error *err)
 {
     const struct shipped_versions *versions = &shipment->versions;
@@ -270,12 +251,9 @@ static int deliver(struct shipment *shipment, struct error *err)
         if (result < 0)
             return -1;
     }
-    /* This checks twice, because a prune that began before our announcement takes the version away
-     * for an instant. */
-    if (shipment->was_there && check_existing(shipment, err) < 0 &&
-        (interrupt_sleep(0.5, err) < 0 || check_existing(shipment, err) < 0))
-        return -1;
-    if (write_modulefiles(shipment, err) < 0 || interrupt_check(err) < 0)
+    if ((shipment->was_there &&
+         (check_existing(shipment, err) < 0 || flush_tree(shipment->path, FLUSH_ALL, err) < 0)) ||
+        shipped_modules_add(versions, shipment->bundle, err) < 0 || interrupt_check(err) < 0)
         return -1;
     shipment->replaced = shipped_versions_current(versions);
     if (text_equal(shipment->replaced, id))
@@ -294,18 +272,17 @@ int ship_bundle(struct shipment *shipment, struct error *err)
         return error_set(
             err, "'%s' cannot name a module; give one of letters, digits and ._-+ with --name",
             name);
-    if (strchr(destination, ':') || !text_is_printable(destination))
-        return error_set(err,
-                         "'%s' holds a colon or a control character, so it cannot go on PATH; "
-                         "choose another folder",
-                         destination);
+    if (destination_check_path(destination, err) < 0)
+        return -1;
     if (path_is_within(destination, shipment->bundle->root))
         return error_set(err, "'%s' lies inside the bundle; choose another folder", destination);
     if (shipped_versions_create(arena, destination, name, &shipment->versions, err) < 0 ||
+        volume_try(shipment->versions.folder, err) < 0 ||
         shipped_versions_announce(&shipment->versions, shipment->bundle->id, err) < 0)
         return -1;
     shipment->path = shipped_versions_path(&shipment->versions, shipment->bundle->id);
     int result = deliver(shipment, err);
     shipped_versions_withdraw(&shipment->versions);
+    shipped_modules_follow_current(&shipment->versions);
     return result;
 }

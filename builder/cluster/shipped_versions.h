@@ -33,6 +33,16 @@ struct version_list shipped_versions_list(const struct shipped_versions *version
 const char *shipped_versions_current(const struct shipped_versions *versions);
 const char *shipped_versions_previous(const struct shipped_versions *versions, const char *id);
 
+/* Returns the name of a link beside the versions, such as "stable", that names `id`, or NULL. */
+const char *shipped_versions_link_to(const struct shipped_versions *versions, const char *id);
+/* Returns the latest time, in seconds since 1970, at which `id` may have been current. */
+double shipped_versions_replaced_at(const struct shipped_versions *versions, const char *id);
+/* Reads every file. Files that were added do not count. */
+int shipped_versions_check_whole(const struct shipped_versions *versions, const char *id,
+                                 struct error *err);
+/* Clears away what killed commands left. */
+void shipped_versions_recover(const struct shipped_versions *versions);
+
 /* Announces the next `current`, which from then on is not pruned. Switch or withdraw afterwards. */
 int shipped_versions_announce(const struct shipped_versions *versions, const char *id,
                               struct error *err);
@@ -41,6 +51,8 @@ void shipped_versions_withdraw(const struct shipped_versions *versions);
 int shipped_versions_note_previous(const struct shipped_versions *versions, const char *id,
                                    const char *before, struct error *err);
 
-/* Returns 1 if it removed the version, 0 if that is current or about to be, or -1. */
-int shipped_versions_remove(const struct shipped_versions *versions, const char *id,
-                            struct error *err);
+/* Renames a version to `held` and returns 1, or returns 0 if it is current or about to be, or -1.
+ * After a 1, nobody ships it again until its removal is ended. */
+int shipped_versions_take_away(const struct shipped_versions *versions, const char *id,
+                               const char *held, struct error *err);
+void shipped_versions_end_removal(const struct shipped_versions *versions, const char *id);

@@ -17,7 +17,8 @@ int target_open(struct arena *arena, const char *path, const char *name, struct 
                             ? arena_format(arena, "%s/%s", parent, path_base(typed))
                             : target->real;
     const char *below = overlay_bundle(arena, target->real);
-    if (bundle_open(arena, below ? below : target->real, &target->bundle, err) < 0)
+    if (overlay_check(target->real, err) < 0 ||
+        bundle_open(arena, below ? below : target->real, &target->bundle, err) < 0)
         return -1;
     if (strchr(target->real, ':') || !text_is_printable(target->real) ||
         !text_is_printable(target->following))
@@ -43,18 +44,4 @@ int target_require_package(const struct target *target, const char *package, str
     return error_set(
         err, "'%s' has no %s. Build with '--with %s', or install it in an overlay and name that",
         target->real, package, package);
-}
-
-int target_write_file(const char *path, const char *text, const char *sign, bool force,
-                      struct error *err)
-{
-    auto_arena struct arena *arena = arena_new();
-    const char *old = file_read_or_empty(arena, path, 1 << 20);
-    if (file_exists(path) && !force && !text_equal(old, text) && !(sign && strstr(old, sign)))
-        return error_set(err, "'%s' exists, with other content; --force replaces it", path);
-    if (file_exists(path) && file_size(path) < 0)
-        return error_set(err, "'%s' is not a file; name one with -o", path);
-    if (strchr(path, '/') && folder_create(path_parent(arena, path), err) < 0)
-        return -1;
-    return file_replace_text(path, text, text_after(text, "#!") ? 0755 : 0644, err);
 }

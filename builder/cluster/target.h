@@ -15,7 +15,3 @@ struct target {
 int target_open(struct arena *arena, const char *path, const char *name, struct target *target,
                 struct error *err);
 int target_require_package(const struct target *target, const char *package, struct error *err);
-/* People edit these files, so one with other content is replaced only with `force`, or if it holds
- * the text `sign`, which may be NULL. */
-int target_write_file(const char *path, const char *text, const char *sign, bool force,
-                      struct error *err);

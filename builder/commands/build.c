@@ -10,11 +10,12 @@ static void print_result(const struct args *args, const struct build_result *res
     args_print(args, "Built %s: %s in %ju files\n", result->path,
                text_size(result->summary.size_bytes).text, (uintmax_t)result->summary.file_count);
     if (result->left_out.file_count)
-        args_print(
-            args, "Left out %s in %ju files that nothing loads%s\n",
-            text_size(result->left_out.size_bytes).text, (uintmax_t)result->left_out.file_count,
-            recipe->headers.count && !args_has(args, OPTION_DEV) ? "; --dev keeps the headers"
-                                                                 : "");
+        args_print(args, "Left out %s in %s that nothing loads%s\n",
+                   text_size(result->left_out.size_bytes).text,
+                   text_count(result->left_out.file_count, "file").text,
+                   recipe->headers.count && !args_has(args, OPTION_DEV)
+                       ? "; --dev keeps the headers"
+                       : "");
     if (release && release->compatible_driver)
         args_print(args, "Needs NVIDIA driver %s or later (%s with minor-version compatibility)\n",
                    release->driver, release->compatible_driver);
@@ -51,6 +52,7 @@ static int run(const struct args *args, struct error *err)
     json_add_text(args->result, "name", result.recipe->name);
     json_add_text(args->result, "path", result.path);
     json_add_text(args->result, "recipe", request.with.count ? result.recipe->path : NULL);
+    json_add_text(args->result, "moved_to", result.kept);
     json_add_text(args->result, "id", result.summary.id);
     json_add_count(args->result, "size", result.summary.size_bytes);
     json_add_count(args->result, "files", result.summary.file_count);

@@ -1,3 +1,4 @@
+#include "bundle/output.h"
 #include "cluster/job_script.h"
 #include "cluster/jupyter_kernel.h"
 #include "cluster/modulefile.h"
@@ -45,15 +46,25 @@ static int make_kernel(struct emission *emission, struct error *err)
     return jupyter_kernel_install_path(&emission->target, &emission->output, err);
 }
 
+static bool is_earlier_sbatch(const char *old, const void *emission)
+{
+    return job_script_is_earlier_form(old, ((const struct emission *)emission)->text);
+}
+
+static bool is_own_kernel(const char *old, const void *emission)
+{
+    return jupyter_kernel_is_ours(old, &((const struct emission *)emission)->target);
+}
+
 static const struct kind {
     const char *name;
     int (*make)(struct emission *emission, struct error *err);
     enum option_id own_options[3];
-    const char *sign; /* A file that holds this text is replaced without --force. */
+    bool (*is_ours)(const char *old, const void *emission); /* output.h explains this. */
 } kinds[] = {
     { "modulefile", make_modulefile, { OPTION_LUA }, NULL },
-    { "sbatch", make_sbatch, { OPTION_JUPYTER, OPTION_SBATCH, OPTION_TIMEOUT }, NULL },
-    { "kernel", make_kernel, { OPTION_INSTALL }, JUPYTER_KERNEL_SIGN },
+    { "sbatch", make_sbatch, { OPTION_JUPYTER, OPTION_SBATCH, OPTION_TIMEOUT }, is_earlier_sbatch },
+    { "kernel", make_kernel, { OPTION_INSTALL }, is_own_kernel },
 };
 
 static int choose_kind(const struct args *args, const struct kind **chosen, struct error *err)
@@ -88,8 +99,13 @@ static int run(const struct args *args, struct error *err)
                     &emission.target, err) < 0 ||
         kind->make(&emission, err) < 0)
         return -1;
-    if (emission.output && target_write_file(emission.output, emission.text, kind->sign,
-                                             args_has(args, OPTION_FORCE), err) < 0)
+    struct output output = { emission.output, emission.text, OUTPUT_REFUSE, kind->is_ours,
+                             &emission };
+    if (args_has(args, OPTION_FORCE))
+        output.otherwise = text_equal(emission.output, args_value(args, OPTION_OUTPUT_FILE))
+                               ? OUTPUT_REPLACE
+                               : OUTPUT_SET_ASIDE;
+    if (emission.output && output_write(&output, err) < 0)
         return -1;
     json_add_text(args->result, "path", emission.output);
     json_add_text(args->result, "text", emission.text);

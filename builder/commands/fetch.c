@@ -17,10 +17,10 @@ static int run(const struct args *args, struct error *err)
         downloads_fill_folder(&options, lock, output, &size_bytes, err) < 0)
         return -1;
     args_print(args,
-               "Fetched %zu files, %s, into %s\nNext, on the closed machine:\n"
+               "Fetched %s, %s, into %s\nNext, on the closed machine:\n"
                "  tfbundle build %s --offline --from %s\n",
-               lock->packages.count, text_size(size_bytes).text, output, recipe->argument,
-               path_for_shell(arena, output));
+               text_count(lock->packages.count, "file").text, text_size(size_bytes).text, output,
+               recipe->argument, path_for_shell(arena, output));
     json_add_text(args->result, "path", output);
     json_add_count(args->result, "size", size_bytes);
     json_add_count(args->result, "files", lock->packages.count);

@@ -15,9 +15,9 @@ static int run(const struct args *args, struct error *err)
         return -1;
     const struct lock *lock = result.lock;
     const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
-    args_print(args, "%sLocked %zu files, %s, in %s\n",
-               lock_describe_result(arena, recipe, &result), lock->packages.count,
-               lock_size_text(arena, lock), lock_path(arena, recipe));
+    args_print(args, "%sLocked %s, %s, in %s\n", lock_describe_result(arena, recipe, &result),
+               text_count(lock->packages.count, "file").text, lock_size_text(arena, lock),
+               lock_path(arena, recipe));
     if (unpinned)
         args_print(args, "%s is not pinned yet.\n", recipe_file_name(arena, unpinned));
     args_print(args, "Next:\n  tfbundle %s %s\n", unpinned ? "lock" : "build", recipe->argument);

@@ -1,3 +1,5 @@
+#include "base/hash.h"
+#include "bundle/output.h"
 #include "commands/table.h"
 #include "version.h"
 
@@ -61,6 +63,18 @@ static void write_command(struct arena *arena, const struct command *command, st
     buffer_format(page, ".fi\n.SH SEE ALSO\n.BR tfbundle (1)\n");
 }
 
+/* A page ends with a comment that holds the hash of the rest, so any release can tell its own. */
+#define SEAL ".\\\" sha256 "
+
+static bool is_sealed(const char *page, const void *context)
+{
+    (void)context;
+    const char *seal = strstr(page, SEAL);
+    auto_free char *wanted =
+        seal ? text_format(SEAL "%s\n", hash_bytes(page, (size_t)(seal - page)).hex) : NULL;
+    return text_equal(seal, wanted);
+}
+
 /* `command` is NULL for the overview. */
 static int write_page(const struct args *args, const struct command *command, struct texts *paths,
                       struct error *err)
@@ -73,13 +87,15 @@ static int write_page(const struct args *args, const struct command *command, st
     const char *path = arena_format(args->arena, "%s/tfbundle%s%s.1", args->operand,
                                     command ? "-" : "", command ? command->name : "");
     LIST_ADD(args->arena, paths, path);
-    return file_replace_text(path, buffer_text(&page), 0644, err);
+    buffer_format(&page, SEAL "%s\n", hash_bytes(page.data, page.size).hex);
+    return output_write(
+        &(struct output){ path, buffer_text(&page), OUTPUT_SET_ASIDE, .is_ours = is_sealed }, err);
 }
 
 static int run(const struct args *args, struct error *err)
 {
     struct texts paths = { 0 };
-    if (folder_create(args->operand, err) < 0 || write_page(args, NULL, &paths, err) < 0)
+    if (write_page(args, NULL, &paths, err) < 0)
         return -1;
     for (const struct command *const *command = all_commands; *command; command++) {
         if (write_page(args, *command, &paths, err) < 0)

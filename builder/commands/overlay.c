@@ -13,10 +13,11 @@ static int run(const struct args *args, struct error *err)
     const char *path = path_for_shell(arena, overlay.destination);
     args_print(args,
                "%s %s, over %s%s\n"
-               "pip there keeps the %zu versions and limits in protected.txt\n"
+               "pip there obeys the %s in protected.txt\n"
                "Next:\n  source %s/bin/activate\n  pip install PACKAGE\n",
                overlay.existed ? "Renewed" : "Made", overlay.destination, overlay.bundle,
-               overlay.existed ? "; its packages are kept" : "", overlay.protected.count, path);
+               overlay.existed ? "; its packages are kept" : "",
+               text_count(overlay.protected.count, "constraint").text, path);
 
     json_add_text(args->result, "path", overlay.destination);
     json_add_text(args->result, "bundle", overlay.bundle);

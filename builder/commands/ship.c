@@ -12,8 +12,9 @@ static void print_result(const struct args *args, const struct shipment *shipmen
     args_print(args, "%s %s, which is now current\n",
                shipment->was_there ? "Verified" : "Shipped and verified", shipment->path);
     if (shipment->shared_files)
-        args_print(args, "It shares %s in %ju files with earlier versions\n",
-                   text_size(shipment->shared_bytes).text, (uintmax_t)shipment->shared_files);
+        args_print(args, "It shares %s in %s with earlier versions\n",
+                   text_size(shipment->shared_bytes).text,
+                   text_count(shipment->shared_files, "file").text);
     args_print(args, "Next:\n  module use %s && module load %s\n  or: source %s/bin/activate\n",
                path_for_shell(arena, path_parent(arena, versions->modules)), versions->name,
                path_for_shell(arena, shipped_versions_path(versions, "current")));
@@ -76,9 +77,12 @@ static int run_prune(const struct args *args, const struct shipped_versions *ver
 {
     long keep = 0;
     struct pruning result = { 0 };
-    if (args_number(args, OPTION_KEEP, 0, 1000, &keep, err) < 0)
+    if (args_number(args, OPTION_KEEP, 0, 1000, &keep, err) < 0 ||
+        args_number(args, OPTION_OLDER_THAN, 0, 36500, &result.age_days, err) < 0)
         return -1;
-    int outcome = prune_versions(versions, (size_t)keep, &result, err);
+    result.keep = (size_t)keep;
+    int outcome = prune_versions(versions, &result, err);
+    json_add_texts(args->result, "moved_to", &result.moved_to);
     json_add_texts(args->result, "removed", &result.removed);
     json_add_texts(args->result, "kept", &result.kept);
     args_print(args, "Removed: %s\nKept: %s\n",
@@ -112,8 +116,10 @@ static int run(const struct args *args, struct error *err)
          prune = args_has(args, OPTION_PRUNE);
     if (list + back + prune > 1)
         return error_usage(err, "give one of --list, --rollback and --prune");
-    if ((args_has(args, OPTION_TO) && !back) || (args_has(args, OPTION_KEEP) && !prune))
-        return error_usage(err, "--to belongs to --rollback, and --keep to --prune");
+    if ((args_has(args, OPTION_TO) && !back) ||
+        ((args_has(args, OPTION_KEEP) || args_has(args, OPTION_OLDER_THAN)) && !prune))
+        return error_usage(err,
+                           "--to belongs to --rollback, and --older-than and --keep to --prune");
     if (!list && !back && !prune)
         return ship(args, err);
     if (args->second_operand || args_has(args, OPTION_NAME))
@@ -133,16 +139,18 @@ const struct command command_ship = {
     .second_operand = "DEST",
     .second_is_optional = true,
     .summary = "Publish a bundle on shared storage, with a modulefile",
-    .description = "The verified copy goes to DEST/NAME/ID and never changes. DEST/NAME/current "
-                   "then points at it;\n"
-                   "running jobs keep the version that they started with. --list, --rollback and "
-                   "--prune take\n"
-                   "DEST/NAME alone. Prune only when no job on any node uses the old versions.",
+    .description =
+        "The verified copy goes to DEST/NAME/ID and never changes. DEST/NAME/current "
+        "then points at it;\n"
+        "running jobs keep the version that they started with. --list, --rollback and "
+        "--prune take\n"
+        "DEST/NAME alone. Prune spares what is in use on this node. For jobs on other nodes, give\n"
+        "--older-than your longest job's days.",
     .examples = "tfbundle ship tf-2.12-cuda11.8 /project/envs\n"
                 "tfbundle ship --list /project/envs/tf-2.12-cuda11.8\n"
                 "tfbundle ship --rollback /project/envs/tf-2.12-cuda11.8\n"
-                "tfbundle ship --prune /project/envs/tf-2.12-cuda11.8 --keep 1",
+                "tfbundle ship --prune /project/envs/tf-2.12-cuda11.8 --keep 1 --older-than 7",
     .options = { OPTION_NAME, OPTION_LIST, OPTION_ROLLBACK, OPTION_TO, OPTION_PRUNE, OPTION_KEEP,
-                 OPTION_NO_SPACE_CHECK, OPTION_JOBS },
+                 OPTION_OLDER_THAN, OPTION_NO_SPACE_CHECK, OPTION_JOBS },
     .run = run,
 };

@@ -21,10 +21,11 @@ static void print_text(struct arena *arena, const struct recipe *recipe, const s
     print_field("Opens", texts_join(arena, &recipe->opens, ", "));
     print_field("Excludes", texts_join(arena, &recipe->exclude, ", "));
     print_field("Headers", texts_join(arena, &recipe->headers, ", "));
-    print_field("Lock", lock && !lock_problem
-                            ? arena_format(arena, "%zu files, %s", lock->packages.count,
-                                           lock_size_text(arena, lock))
-                            : lock_problem);
+    print_field("Lock",
+                lock && !lock_problem
+                    ? arena_format(arena, "%s, %s", text_count(lock->packages.count, "file").text,
+                                   lock_size_text(arena, lock))
+                    : lock_problem);
     if (lock)
         printf("\n%-6s %-30s %-14s %9s  %s\n", "KIND", "NAME", "VERSION", "SIZE", "LICENCE");
     for (size_t i = 0; lock && i < lock->packages.count; i++) {

@@ -26,7 +26,7 @@ static void print_result(const struct args *args, const struct verdict *verdict,
     json_add_text(args->result, "moved_to", repair->aside);
     json_add_count(args->result, "files", verdict->file_count);
     if (repair->aside)
-        args_print(args, "What did not belong is now in %s\n", repair->aside);
+        args_print(args, "What was added or changed is now in %s\n", repair->aside);
     if (count_differences(verdict) == 0)
         args_print(args, "%s: all %zu files match the manifest\n", args->operand,
                    verdict->file_count);
@@ -43,14 +43,15 @@ static int run(const struct args *args, struct error *err)
         return -1;
     if (args_has(args, OPTION_REPAIR) && count_differences(&verdict) &&
         repair_run(&options, args_value(args, OPTION_RECIPE), &repair, &verdict, err) < 0)
-        return repair.aside ? error_add_line(err, "What did not belong is now in %s.", repair.aside)
-                            : -1;
+        return repair.aside
+                   ? error_add_line(err, "What was added or changed is now in %s.", repair.aside)
+                   : -1;
     print_result(args, &verdict, &repair);
     size_t differences = count_differences(&verdict);
     if (differences == 0)
         return 0;
-    error_set(err, "'%s' differs from its manifest in %zu file%s", args->operand, differences,
-              differences == 1 ? "" : "s");
+    error_set(err, "'%s' differs from its manifest in %s", args->operand,
+              text_count(differences, "file").text);
     if (repair.impossible.count)
         return error_add_line(
             err, "They come out otherwise now: another tfbundle built it, or its --cuda-from "

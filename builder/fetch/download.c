@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 #include "base/http.h"
+#include "base/modes.h"
+#include "base/publish.h"
 #include "packaging/pypi.h"
 #include "store/store.h"
 
@@ -11,7 +13,8 @@
 enum {
     RETRY_LIMIT = 4,
     WAIT_LIMIT_SECONDS = 120,
-    PAGE_LIMIT_BYTES = 32 << 20
+    PAGE_LIMIT_BYTES = 32 << 20,
+    FLUSH_STEP_BYTES = 16 << 20
 };
 
 const char *download_address(struct arena *arena, const struct registries *registries,
@@ -142,6 +145,8 @@ static int receive_file(void *context, uint64_t position, const char *data, size
     if (fd_write_all(partial->fd, data, size, err) < 0)
         return error_wrap(err, "saving the download (--cache chooses another place)");
     hash_add(partial->hash, data, size);
+    if (partial->size / FLUSH_STEP_BYTES != (partial->size + size) / FLUSH_STEP_BYTES)
+        fd_start_flush(partial->fd);
     partial->size += size;
     progress_update(partial->turn.bar, partial->size, size);
     partial->yielded =
@@ -209,6 +214,14 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
     }
 }
 
+/* In a sticky folder, a member who was first with the same file cannot be overwritten. */
+static int place(const char *partial_path, const char *path, const char *sha256, struct error *err)
+{
+    if (publish_file(partial_path, path, err) == 0)
+        return 0;
+    return err->errnum == EPERM && hash_file_is(path, sha256) ? unlink(partial_path) : -1;
+}
+
 int download_file(struct downloader *downloader, const struct locked_package *package,
                   const char *path, struct download_turn turn, const char **address,
                   struct error *err)
@@ -221,21 +234,21 @@ int download_file(struct downloader *downloader, const struct locked_package *pa
         await_turn(downloader, turn, err) < 0)
         return -1;
 
-    const char *partial_path = store_claim_partial(downloader->arena, path);
-    auto_close int fd = open(partial_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+    const char *released =
+        arena_format(downloader->arena, "%s%s", path, downloader->partial_ending);
+    const char *partial_path = store_claim_partial(downloader->arena, released);
+    auto_close int fd =
+        open(partial_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, modes_for_new(path, 0666));
     if (fd < 0)
         return error_errno(err, "cannot create '%s'", partial_path);
     auto_hash struct hash *hash = hash_new();
     int64_t size = hash_add_fd(hash, fd, err);
     struct partial partial = { package, downloader->turns, turn, fd, hash, .size = (uint64_t)size };
     if (size >= 0 && transfer(downloader, *address, &partial, err) == 0 &&
-        fd_close(&fd, err) == 0) {
-        if (rename(partial_path, path) == 0)
-            return 0;
-        error_errno(err, "cannot rename the download to '%s'", path);
-    }
+        fd_close(&fd, err) == 0 && place(partial_path, path, package->sha256, err) == 0)
+        return 0;
     if (partial.rejected)
         unlink(partial_path);
-    store_release_partial(path, partial_path);
+    store_release_partial(released, partial_path);
     return -1;
 }

@@ -13,6 +13,7 @@ struct downloader {
     struct arena *arena;
     const struct registries *registries;
     struct turns *turns;
+    const char *partial_ending; /* An unfinished file has this after its name. */
     /* Once one file has used up its retries on a dead server, the others do not wait again. */
     atomic_bool unreachable;
 };

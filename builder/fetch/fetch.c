@@ -37,7 +37,8 @@ static int examine_stored(struct fetch *fetch, struct fetch_item *item, const ch
     const char *wrong = NULL;
     if (examine(fetch, item, path, &wrong, &unreadable) < 0 && interrupt_check(err) < 0)
         return -1;
-    if (wrong || unreadable.message) {
+    /* Another member's copy may be sound, and closed to this user. */
+    if (wrong || (unreadable.message && unreadable.errnum != EACCES)) {
         log_warning("the store's copy of %s was %s and is dropped", item->locked->file,
                     wrong ? "damaged" : "unreadable");
         unlink(path);
@@ -46,7 +47,7 @@ static int examine_stored(struct fetch *fetch, struct fetch_item *item, const ch
         return 0;
     if (item->present)
         store_note_use(path);
-    else if (fetch->spare_store)
+    else if (fetch->spare_store && (fetch->store_is_read_only || file_exists(path)))
         item->path = store_download_path(fetch->arena, fetch->spare_store, item->locked->sha256);
     return 0;
 }
@@ -76,9 +77,6 @@ static int survey_item(void *context, void *entry, struct error *err)
         item->path = arena_format(fetch->arena, "%s/%s", fetch->output, item->locked->file);
         if (examine(fetch, item, item->path, &wrong, err) < 0)
             return -1;
-        if (wrong)
-            log_warning("'%s' has sha256 %s, not %s; replacing it", item->path, wrong,
-                        item->locked->sha256);
     }
     if (fetch->from) {
         const char *path = arena_format(fetch->arena, "%s/%s", fetch->from, item->locked->file);
@@ -142,7 +140,7 @@ static int report_problems(struct fetch *fetch, const struct fetch_items *items,
     }
     if (count == 0)
         return 0;
-    error_set(err, "%zu file%s cannot be had:%s\n%s%s", count, count == 1 ? "" : "s",
+    error_set(err, "%s cannot be had:%s\n%s%s", text_count(count, "file").text,
               buffer_text(&report),
               folder ? "Put the copies there and run the command again."
                      : "Put the copies in any folder DIR and add --from DIR.",
@@ -216,9 +214,14 @@ int fetch_download(struct fetch *fetch, const struct fetch_items *items, struct 
     }
     if (missing.count == 0)
         return 0;
-    if (folder_create(path_parent(arena, missing.items[0]->path), err) < 0)
-        return error_add_line(err, "Choose another place with %s DIR.",
-                              fetch->output ? "-o" : "--cache");
+    LIST_EACH (item, &missing) {
+        const char *folder = path_parent(arena, item->path);
+        if ((fetch->output
+                 ? folder_create(folder, err)
+                 : store_create_part(path_parent(arena, folder), path_base(folder), err)) < 0)
+            return error_add_line(err, "Choose another place with %s DIR.",
+                                  fetch->output ? "-o" : "--cache");
+    }
     find_registries(fetch, &missing);
     size_t large_count = order_downloads(arena, &missing);
 
@@ -231,10 +234,13 @@ int fetch_download(struct fetch *fetch, const struct fetch_items *items, struct 
         };
         LIST_ADD(arena, &jobs, job);
     }
-    struct downloader downloader = { .arena = arena,
-                                     .registries = &fetch->registries,
-                                     .turns = turns_new(arena, jobs.count, large_count,
-                                                        interrupt_clock_seconds()) };
+    struct downloader downloader = {
+        .arena = arena,
+        .registries = &fetch->registries,
+        /* In a folder of the user's, NAME.part may be a browser's download. */
+        .partial_ending = fetch->output ? ".tfbundle-part" : ".part",
+        .turns = turns_new(arena, jobs.count, large_count, interrupt_clock_seconds())
+    };
     int result = pool_run(PARALLEL_DOWNLOADS, &jobs.untyped, download_item, &downloader, err);
     progress_end(progress);
     return result < 0 ? -1 : report_problems(fetch, items, err);

@@ -26,7 +26,8 @@ struct fetch {
     struct fetch_items items; /* They are in the lock's order. */
 
     /* The rest is optional. */
-    const char *spare_store; /* It takes the downloads if the store is read-only. */
+    const char *spare_store; /* It takes the downloads that the store cannot. */
+    bool store_is_read_only;
     bool (*is_unpacked)(void *unpacked_context,
                         /* A file that this accepts is not needed. Each is asked about once. */
                         const struct locked_package *file);

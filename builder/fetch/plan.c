@@ -5,8 +5,11 @@
 /* A file of unknown size counts as about the size of a cuDNN archive. */
 #define UNKNOWN_SIZE_BYTES (350U << 20)
 
+/* Real bundles have more files than this says, so the check refuses none that would fit. */
+#define BYTES_FOR_AN_INODE (128U << 10)
+
 struct totals {
-    uint64_t download_bytes, bundle_bytes, copy_bytes;
+    uint64_t download_bytes, bundle_bytes, copy_bytes, bundle_inodes;
     size_t downloads, unsized;
     bool nvidia;
 };
@@ -30,6 +33,8 @@ static struct totals add_up(const struct fetch *fetch)
         if (known < 0 && locked_package_is_nvidia(item->locked))
             size = UNKNOWN_SIZE_BYTES;
         totals.bundle_bytes += estimate_unpacked(item->locked, size);
+        totals.bundle_inodes +=
+            1 + (locked_package_is_nvidia(item->locked) ? 0 : size / BYTES_FOR_AN_INODE);
         totals.downloads += !item->present;
         totals.unsized += known < 0;
         if (!item->present)
@@ -60,19 +65,20 @@ static int check_volumes(struct arena *arena, const char *downloads, const char 
         return -1;
     if (check_fit(first, download_bytes, "the downloads", err) < 0)
         return -1;
-    return check_fit(second, totals->bundle_bytes, "the bundle", err);
+    return volume_check(second, (struct volume_need){ totals->bundle_bytes, totals->bundle_inodes },
+                        "the bundle", err);
 }
 
 int plan_announce(const struct fetch *fetch, const char *bundle, bool check_space,
                   struct error *err)
 {
     struct totals totals = add_up(fetch);
-    const char *downloads = fetch->output        ? fetch->output
-                            : fetch->spare_store ? fetch->spare_store
-                                                 : fetch->store;
-    log_line("Download: %s%s in %zu of %zu files, to %s", totals.unsized ? "about " : "",
-             text_size(totals.download_bytes).text, totals.downloads, fetch->items.count,
-             downloads);
+    const char *downloads = fetch->output               ? fetch->output
+                            : fetch->store_is_read_only ? fetch->spare_store
+                                                        : fetch->store;
+    log_line("Download: %s%s in %zu of %s, to %s", totals.unsized ? "about " : "",
+             text_size(totals.download_bytes).text, totals.downloads,
+             text_count(fetch->items.count, "file").text, downloads);
     if (bundle)
         log_line("Write:    about %s, to %s", text_size(totals.bundle_bytes).text, bundle);
     if (check_space && check_volumes(fetch->arena, downloads, bundle, &totals, err) < 0)

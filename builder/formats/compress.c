@@ -42,6 +42,25 @@ void compress_block(enum compression kind, struct bytes in, struct buffer *out)
     out->size += size;
 }
 
+bool compress_undo_block(enum compression kind, struct bytes in, size_t limit_bytes,
+                         struct buffer *out)
+{
+    char *at = buffer_reserve(out, limit_bytes);
+    size_t size = 0;
+    bool is_sound = false;
+    if (kind == COMPRESSION_ZSTD) {
+        size = ZSTD_decompress(at, limit_bytes, in.data, in.size);
+        is_sound = !ZSTD_isError(size);
+    } else {
+        struct libdeflate_decompressor *decoder = memory_check(libdeflate_alloc_decompressor());
+        is_sound = libdeflate_zlib_decompress(decoder, in.data, in.size, at, limit_bytes, &size) ==
+                   LIBDEFLATE_SUCCESS;
+        libdeflate_free_decompressor(decoder);
+    }
+    out->size += is_sound ? size : 0;
+    return is_sound;
+}
+
 struct members {
     struct stream in;
     struct sink *out;
@@ -89,17 +108,33 @@ static int pump_zstd(ZSTD_CCtx *encoder, struct stream in, struct sink *out, str
     return 0;
 }
 
-static int write_zstd(size_t jobs, struct stream in, struct sink *out, struct error *err)
+/* Returns NULL if the workers cannot be started. */
+static ZSTD_CCtx *start_zstd(int workers)
 {
     ZSTD_CCtx *encoder = memory_check(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(encoder, ZSTD_c_compressionLevel, ZSTD_STREAM_LEVEL);
     ZSTD_CCtx_setParameter(encoder, ZSTD_c_enableLongDistanceMatching, 1);
     ZSTD_CCtx_setParameter(encoder, ZSTD_c_windowLog, ZSTD_WINDOW_BITS);
     ZSTD_CCtx_setParameter(encoder, ZSTD_c_checksumFlag, 1);
-    /* Any number of workers gives the same bytes, but none at all gives others. */
-    ZSTD_CCtx_setParameter(encoder, ZSTD_c_nbWorkers,
-                           jobs < ZSTD_JOBS_LIMIT ? (int)jobs : ZSTD_JOBS_LIMIT);
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_nbWorkers, workers);
     ZSTD_CCtx_setParameter(encoder, ZSTD_c_jobSize, ZSTD_JOB_BYTES);
+    if (workers == 0 || !ZSTD_isError(ZSTD_compressStream2(encoder, &(ZSTD_outBuffer){ 0 },
+                                                           &(ZSTD_inBuffer){ 0 }, ZSTD_e_continue)))
+        return encoder;
+    ZSTD_freeCCtx(encoder);
+    return NULL;
+}
+
+static int write_zstd(size_t jobs, struct stream in, struct sink *out, struct error *err)
+{
+    int workers = jobs < ZSTD_JOBS_LIMIT ? (int)jobs : ZSTD_JOBS_LIMIT;
+    ZSTD_CCtx *encoder = NULL;
+    while (!(encoder = start_zstd(workers)))
+        workers--;
+    /* Any number of workers gives the same bytes, but none at all gives others. */
+    if (workers == 0)
+        log_warning("no thread can be started here (see 'ulimit -u'), so this file's bytes differ "
+                    "from those of other exports. Its content is the same");
     int result = pump_zstd(encoder, in, out, err);
     ZSTD_freeCCtx(encoder);
     return result;

@@ -94,6 +94,7 @@ static int visit_entry(struct archive *archive, struct archive_entry *entry, str
         .name = name ? name : "",
         .link = hardlink ? hardlink : archive_entry_symlink(entry),
         .mode = archive_entry_perm(entry),
+        .time = archive_entry_mtime(entry),
         .size_bytes = archive_entry_size(entry) > 0 ? (uint64_t)archive_entry_size(entry) : 0,
         .content = { read_member, archive },
     };

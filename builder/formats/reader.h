@@ -18,6 +18,7 @@ struct member {
     enum member_type type;
     const char *link;
     unsigned mode;
+    int64_t time;        /* Only a tar file gives it. */
     uint64_t size_bytes; /* It is 0 if the archive does not say. */
     struct stream content;
 };

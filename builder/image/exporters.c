@@ -1,5 +1,6 @@
 #include "image/exporters.h"
 
+#include "image/recognise.h"
 #include "image/squashfs.h"
 #include "image/tar.h"
 
@@ -30,26 +31,27 @@ const struct exporter exporters[] = {
       write_tar,
       "tar -xmf ",
       "",
+      .is_ours = tar_is_ours,
       .is_compressed_by_name = true },
     { "squashfs",
       { ".sqfs", ".squashfs", ".sqsh" },
       write_squashfs,
       "squashfuse ",
       " DIR",
-      .start = "hsqs" },
+      .is_ours = squashfs_is_ours },
     { "oci",
       { ".oci.tar", ".oci" },
       oci_write,
       "podman load -i ",
       "",
-      .start = "oci-layout",
+      .is_ours = oci_is_ours,
       .has_base = true },
     { "sif",
       { ".sif" },
       write_sif,
       "apptainer exec --nv ",
       " tfbundle-check",
-      .start = "#!/usr/bin/env run-singularity",
+      .is_ours = sif_is_ours,
       .has_base = true,
       .is_executable = true },
     { "def",

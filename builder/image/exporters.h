@@ -8,7 +8,8 @@ struct exporter {
     const char *endings[6]; /* These select the format. The first is the default. */
     int (*write)(struct image *image, struct sink *out, struct error *err);
     const char *use, *after_path; /* These surround the path in the command that uses the file. */
-    const char *start; /* Our files begin so. It is NULL for tar, and for files that people edit. */
+    bool (*is_ours)(const char *path); /* It is NULL for a definition, which is judged once the new
+                                          one is written. */
     bool has_base, is_executable, is_compressed_by_name;
 };
 

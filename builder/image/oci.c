@@ -70,8 +70,11 @@ static struct json *start_config(const struct image *image)
     json_add_text(config, "os", "linux");
     struct json *run = json_add_object(config, "config");
     struct texts variables = image_environment(image);
-    /* NVIDIA's runtime brings in the driver's compute library only when asked. */
-    if (!strstr(texts_join(arena, &variables, "\n"), "NVIDIA_DRIVER_CAPABILITIES="))
+    /* NVIDIA's runtime and Enroot's hook bring in the driver only when these ask for it. */
+    const char *inherited = texts_join(arena, &variables, "\n");
+    if (!strstr(inherited, "NVIDIA_VISIBLE_DEVICES="))
+        LIST_ADD(arena, &variables, "NVIDIA_VISIBLE_DEVICES=all");
+    if (!strstr(inherited, "NVIDIA_DRIVER_CAPABILITIES="))
         LIST_ADD(arena, &variables, "NVIDIA_DRIVER_CAPABILITIES=compute,utility");
     json_add_texts(run, "Env", &variables);
     json_add_text(json_add_array(run, "Cmd"), NULL, image_command(image));

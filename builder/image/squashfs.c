@@ -1,10 +1,11 @@
 /* The layout is: superblock, data, inodes, folders, fragment table, owner table. */
 #include "image/squashfs.h"
 
+#include "image/recognise.h"
 #include "image/squashfs_data.h"
 
 enum {
-    SUPERBLOCK_BYTES = 96,
+
     TABLE_BLOCK_BYTES = 8192,
     TABLE_STORED_PLAIN = 0x8000,
     RUN_LIMIT = 256,
@@ -212,7 +213,7 @@ static int write_tables(struct writer *writer, struct error *err)
 int squashfs_write(const struct tree *tree, enum compression compression, size_t jobs,
                    struct sink *out, struct error *err)
 {
-    static const char room[SUPERBLOCK_BYTES];
+    static const char room[SQUASHFS_SUPERBLOCK_BYTES];
     struct writer writer = { { tree, compression, out, .origin = out->position },
                              { .compression = compression },
                              { .compression = compression },
@@ -224,4 +225,47 @@ int squashfs_write(const struct tree *tree, enum compression compression, size_t
     table_free(&writer.folders);
     buffer_free(&writer.data.fragments);
     return failed ? -1 : 0;
+}
+
+/* Looks for our own program's name in the table of folders, which lies from `start` to before
+ * `end`. */
+static bool has_our_names(int fd, enum compression compression, uint64_t start, uint64_t end)
+{
+    static const char name[] = "tfbundle-run";
+    auto_buffer struct buffer table = { 0 };
+    char stored[TABLE_BLOCK_BYTES];
+    for (uint16_t header = 0; start < end && pread(fd, &header, 2, (off_t)start) == 2;) {
+        struct bytes block = { stored, header & (TABLE_STORED_PLAIN - 1) };
+        if (block.size > sizeof(stored) ||
+            pread(fd, stored, block.size, (off_t)start + 2) != (ssize_t)block.size)
+            break;
+        if (header & TABLE_STORED_PLAIN)
+            buffer_add(&table, block.data, block.size);
+        else if (!compress_undo_block(compression, block, TABLE_BLOCK_BYTES, &table))
+            break;
+        start += 2 + block.size;
+    }
+    return memmem(buffer_text(&table), table.size, name, strlen(name));
+}
+
+/* A squashfs has no checksum, and no program edits one in place. mksquashfs can add to one, and
+ * then writes its own time, flags and tables. */
+bool squashfs_is_ours(const char *path)
+{
+    struct {
+        char magic[4];
+        uint32_t inode_count, time, block_bytes, fragment_count;
+        uint16_t compression, block_bits, flags, owner_count;
+        uint32_t version;
+        uint64_t root, used_bytes, owners, xattrs, inodes, folders, fragments, nfs_table;
+    } super;
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && read(fd, &super, sizeof(super)) == SQUASHFS_SUPERBLOCK_BYTES &&
+           memcmp(super.magic, "hsqs", sizeof(super.magic)) == 0 && super.time == IMAGE_TIME &&
+           super.block_bytes == SQUASHFS_BLOCK_BYTES &&
+           super.flags == (FLAG_DEDUPLICATED | FLAG_NO_XATTRS) && super.owner_count == 1 &&
+           super.xattrs == UINT64_MAX && super.nfs_table == UINT64_MAX &&
+           (uint64_t)file_size(path) == super.used_bytes + -super.used_bytes % 4096 &&
+           has_our_names(fd, super.compression == 6 ? COMPRESSION_ZSTD : COMPRESSION_GZIP,
+                         super.folders, super.fragments);
 }

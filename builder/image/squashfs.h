@@ -7,3 +7,7 @@
 /* Starts at the sink's position, which must be a multiple of 4096, and ends at another. */
 int squashfs_write(const struct tree *tree, enum compression compression, size_t jobs,
                    struct sink *out, struct error *err);
+
+enum {
+    SQUASHFS_SUPERBLOCK_BYTES = 96
+};

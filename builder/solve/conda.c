@@ -95,8 +95,7 @@ static struct process describe_run(struct solve *solve, const struct texts *pins
         solve->registries.conda_is_chosen ? solve->registries.conda.value : "conda-forge";
     texts_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--dry-run", "--json",
                   "--yes", "--platform", recipe->platform->conda_subdir, "--override-channels",
-                  "--channel", channel, "--root-prefix",
-                  arena_format(arena, "%s/solver", solve->store), "--prefix",
+                  "--channel", channel, "--root-prefix", solve->solver_folder, "--prefix",
                   arena_format(arena, "%s/never-created", solve->scratch), NULL);
     if (solve->registries.ca_file.value)
         texts_add_all(arena, &process.argv, "--cacert-path", solve->registries.ca_file.value, NULL);

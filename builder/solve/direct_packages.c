@@ -1,6 +1,7 @@
 /* This pins a recipe's own "files". One without a checksum gets that of the first copy seen. */
 
 #include "base/hash.h"
+#include "base/publish.h"
 #include "fetch/fetch.h"
 #include "packaging/pypi.h"
 #include "solve/solve.h"
@@ -58,10 +59,10 @@ static int pin_content(const struct solve *solve, struct locked_package *package
     const char *stored = store_download_path(arena, solve->store, package->sha256);
     if (file_size(stored) == package->size_bytes)
         return 0;
-    if (folder_create(path_parent(arena, stored), err) < 0)
+    if (store_create_part(solve->store, "downloads", err) < 0)
         return -1;
-    bool downloaded = text_after(path, solve->scratch);
-    return downloaded && rename(path, stored) == 0 ? 0 : file_copy(path, stored, err);
+    return text_after(path, solve->scratch) ? publish_file(path, stored, err)
+                                            : publish_copy(path, stored, err);
 }
 
 static const struct locked_package *find_kept(const struct solve *solve,

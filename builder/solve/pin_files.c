@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/process.h"
+#include "base/publish.h"
 #include "common/versions.h"
 #include "formats/reader.h"
 #include "packaging/pypi.h"
@@ -73,7 +74,8 @@ static int download(struct solve *solve, const struct locked_packages *pins, con
     if (registries->ca_file.value)
         LIST_ADD(arena, &process.environment,
                  arena_format(arena, "PIP_CERT=%s", registries->ca_file.value));
-    log_line("Downloading %zu files with pip, into the store at %s", pins->count, solve->store);
+    log_line("Downloading %s with pip, into the store at %s", text_count(pins->count, "file").text,
+             solve->store);
     return process_run(arena, &process, err);
 }
 
@@ -90,6 +92,17 @@ static int keep_metadata(void *context, const struct member *member, struct erro
 int solve_read_metadata(const char *path, struct buffer *metadata, struct error *err)
 {
     return reader_walk_file(path, (struct visitor){ keep_metadata, metadata, .spare = NULL }, err);
+}
+
+/* The lock does not need the store's copy, and in a group's store another member's may be there. */
+static void keep(const struct solve *solve, const char *path, const struct locked_package *pin)
+{
+    auto_error struct error err = { 0 };
+    const char *stored = store_download_path(solve->arena, solve->store, pin->sha256);
+    if (file_size(stored) != pin->size_bytes &&
+        (store_create_part(solve->store, "downloads", &err) < 0 ||
+         publish_file(path, stored, &err) < 0))
+        log_warning("%s is not kept for the build: %s", pin->file, err.message);
 }
 
 static int describe_file(struct solve *solve, const char *path, const struct locked_packages *pins,
@@ -110,10 +123,8 @@ static int describe_file(struct solve *solve, const char *path, const struct loc
         pin->sha256 = arena_copy(arena, digest.hex);
         pin->size_bytes = size;
         pin->license = pypi_license(arena, buffer_text(&metadata));
-        const char *stored = store_download_path(arena, solve->store, pin->sha256);
-        if (folder_create(path_parent(arena, stored), err) < 0)
-            return -1;
-        return rename(path, stored) < 0 ? error_errno(err, "cannot keep it as '%s'", stored) : 0;
+        keep(solve, path, pin);
+        return 0;
     }
     return error_set(err, "its metadata names no project that was asked for");
 }

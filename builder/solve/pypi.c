@@ -23,10 +23,8 @@ static const char *platform_of(struct arena *arena, const struct recipe *recipe)
 static int write_lines(const struct solve *solve, const char *name, const struct texts *lines,
                        struct error *err)
 {
-    const char *text = texts_join(solve->arena, lines, "\n");
-    struct bytes content = { text, strlen(text) };
-    return file_replace(arena_format(solve->arena, "%s/%s", solve->scratch, name),
-                        stream_of_bytes(&content), err);
+    return file_write(arena_format(solve->arena, "%s/%s", solve->scratch, name),
+                      bytes_of_text(texts_join(solve->arena, lines, "\n")), err);
 }
 
 /* uv must accept conda's versions of whatever conda supplies, and not list it again. */
@@ -87,7 +85,7 @@ static int describe_run(struct solve *solve, bool beside_conda, struct process *
                   "--no-annotate", "--color", "never", "--python", solve->solvers.python,
                   "--python-version", lock_python(solve->lock)->version, "--python-platform",
                   platform_of(arena, solve->recipe), "--only-binary", ":all:", "--cache-dir",
-                  arena_format(arena, "%s/solver/uv", solve->store), NULL);
+                  arena_format(arena, "%s/uv", solve->solver_folder), NULL);
     process->input = list_requirements(solve, &process->argv);
     texts_add_all(arena, &process->environment, "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL",
                   "UV_FIND_LINKS", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_PYTHON_DOWNLOADS=never",

@@ -15,7 +15,7 @@ struct solve {
     struct arena *arena;
     const struct recipe *recipe;
     struct registries registries;
-    const char *store;
+    const char *store, *solver_folder;
     const char *scratch; /* This empty folder is on the store's file system. */
     const char *from;    /* Unless NULL, this flat folder may hold the recipe's own files. */
     bool offline;

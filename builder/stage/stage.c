@@ -3,7 +3,8 @@
 #include "stage/stage_private.h"
 
 enum {
-    EDIT_LIMIT_BYTES = 32 << 20
+    EDIT_LIMIT_BYTES = 32 << 20,
+    EARLY_FLUSH_BYTES = 1 << 20
 };
 
 static void close_stage(void *context)
@@ -88,6 +89,13 @@ int stage_open_entry(struct stage *stage, const struct stage_entry *entry, int f
                   : fd;
 }
 
+int stage_close_written(int *fd, struct error *err)
+{
+    if (lseek(*fd, 0, SEEK_CUR) > EARLY_FLUSH_BYTES)
+        fd_start_flush(*fd);
+    return fd_close(fd, err);
+}
+
 /* Hashes the file as it writes, unless it is an ELF file, whose run path may yet be edited. */
 static int write_chunks(struct stage_entry *entry, struct stream content, int fd, struct error *err)
 {
@@ -116,7 +124,7 @@ static int write_entry(struct stage *stage, struct stage_entry *entry, int flags
     auto_close int fd = stage_open_entry(stage, entry, O_WRONLY | flags, err);
     if (fd < 0)
         return -1;
-    if (write_chunks(entry, content, fd, err) < 0 || fd_close(&fd, err) < 0)
+    if (write_chunks(entry, content, fd, err) < 0 || stage_close_written(&fd, err) < 0)
         return error_wrap(err, "'%s'", entry->path);
     return 0;
 }

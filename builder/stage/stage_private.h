@@ -27,5 +27,7 @@ int stage_begin_entry(struct stage *stage, struct stage_entry wanted, struct sta
 int stage_open_parent(struct stage *stage, const struct stage_entry *entry, struct error *err);
 int stage_open_entry(struct stage *stage, const struct stage_entry *entry, int flags,
                      struct error *err);
+/* Closes a written file. A large one starts for the disk now, while the rest is being made. */
+int stage_close_written(int *fd, struct error *err);
 /* Gives the entry a copy of its own, if it shares its inode. */
 int stage_unshare(struct stage *stage, struct stage_entry *entry, struct error *err);

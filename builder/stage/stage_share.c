@@ -29,7 +29,7 @@ static int create_from(struct stage *stage, const struct stage_entry *entry, int
     auto_close int to = stage_open_entry(stage, entry, O_WRONLY | O_CREAT | O_EXCL, err);
     if (to < 0)
         return -1;
-    return fd_copy(from, to, err) < 0 || fd_close(&to, err) < 0
+    return fd_copy(from, to, err) < 0 || stage_close_written(&to, err) < 0
                ? error_wrap(err, "'%s'", entry->path)
                : 0;
 }

@@ -1,10 +1,15 @@
 #include "store/lease.h"
 
+#include <time.h>
+
 #include "base/temporary.h"
+#include "store/store.h"
 
 enum {
     /* The wait must end, because another host's prune may have been killed. */
     PATIENCE_SECONDS = 30,
+    /* A prune is announced only while it renames. This leaves room for clocks that differ. */
+    PRUNE_SECONDS = 600,
     LEASE_LIMIT_BYTES = 16 << 20
 };
 
@@ -19,7 +24,9 @@ static bool is_being_pruned(const char *store)
     auto_arena struct arena *arena = arena_new();
     struct texts prunes = temporary_list(arena, store, "prune");
     LIST_EACH (prune, &prunes) {
-        if (!temporary_is_stale(prune))
+        struct stat status;
+        if (!temporary_is_stale(prune) && lstat(prune, &status) == 0 &&
+            time(NULL) - status.st_mtime < PRUNE_SECONDS)
             return true;
     }
     return false;
@@ -33,7 +40,7 @@ int lease_take(struct arena *arena, const char *store, const struct texts *names
     if (!file_exists(path))
         temporary_sweep(store, "lease");
     auto_close int fd =
-        folder_create(store, &ignored) < 0
+        store_create(store, &ignored) < 0
             ? -1
             : open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644);
     if (fd >= 0) {
@@ -41,6 +48,8 @@ int lease_take(struct arena *arena, const char *store, const struct texts *names
         if (fd_write_all(fd, text, strlen(text), &ignored) == 0)
             fd_close(&fd, &ignored);
     }
+    if (is_being_pruned(store))
+        log_line("Waiting for a 'tfbundle cache prune' of %s", store);
     double end = interrupt_clock_seconds() + PATIENCE_SECONDS;
     while (is_being_pruned(store) && interrupt_clock_seconds() < end) {
         if (interrupt_sleep(0.02, err) < 0)

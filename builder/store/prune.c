@@ -2,40 +2,8 @@
 
 #include <time.h>
 
-#include "base/hash.h"
 #include "base/temporary.h"
 #include "store/lease.h"
-
-const char *const store_part_names[PART_COUNT] = { "downloads", "partial", "bytecode", "trees",
-                                                   "solver" };
-
-struct item {
-    enum store_part part;
-    const char *path, *lease_name;
-};
-DEFINE_LIST(items, struct item *);
-
-static struct items list_items(struct arena *arena, const char *store)
-{
-    static const enum store_part by_hash[] = { PART_DOWNLOADS, PART_BYTECODE, PART_UNPACKED };
-    struct items items = { 0 };
-    for (size_t i = 0; i < COUNT_OF(by_hash); i++) {
-        const char *folder = arena_format(arena, "%s/%s", store, store_part_names[by_hash[i]]);
-        struct texts names = folder_list_or_empty(arena, folder);
-        LIST_EACH (name, &names) {
-            const char *sha256 = arena_slice(arena, name, 64);
-            bool is_partial = strstr(name, ".part");
-            if (hash_is_hex(sha256) && (is_partial || !name[64] || by_hash[i] == PART_UNPACKED))
-                LIST_ADD(arena, &items,
-                         ARENA_NEW(arena, struct item, is_partial ? PART_PARTIAL : by_hash[i],
-                                   arena_format(arena, "%s/%s", folder, name), sha256));
-        }
-    }
-    const char *solver = arena_format(arena, "%s/solver", store);
-    if (file_is_folder(solver))
-        LIST_ADD(arena, &items, ARENA_NEW(arena, struct item, PART_SOLVER, solver, "solver"));
-    return items;
-}
 
 static uint64_t size_below(const char *path)
 {
@@ -52,7 +20,7 @@ static uint64_t size_below(const char *path)
     return size;
 }
 
-static void count(struct store_usage *usage, const struct items *items)
+static void count(struct store_usage *usage, const struct store_entries *items)
 {
     LIST_EACH (item, items) {
         usage->parts[item->part].count++;
@@ -62,7 +30,7 @@ static void count(struct store_usage *usage, const struct items *items)
 
 void store_measure(struct arena *arena, const char *store, struct store_usage *found)
 {
-    struct items items = list_items(arena, store);
+    struct store_entries items = store_list_entries(arena, store);
     found->running = lease_read(arena, store, &(struct map){ 0 });
     count(found, &items);
 }
@@ -75,6 +43,37 @@ static bool is_older(const char *path, long age_days)
            (lstat(path, &status) == 0 && time(NULL) - status.st_mtime >= age_days * 24 * 3600);
 }
 
+static bool may_remove(struct arena *arena, const char *path)
+{
+    const char *parent = path_parent(arena, path);
+    struct stat entry, folder;
+    if (geteuid() == 0 || lstat(path, &entry) < 0 || entry.st_uid == geteuid() ||
+        stat(parent, &folder) < 0)
+        return true;
+    return !S_ISDIR(entry.st_mode) && access(parent, W_OK) == 0 && !(folder.st_mode & S_ISVTX);
+}
+
+/* This comes before the announcement, because a proof may take long. */
+static struct store_entries choose(struct arena *arena, const char *store, long age_days)
+{
+    struct store_entries all = store_list_entries(arena, store), chosen = { 0 };
+    size_t others = 0;
+    LIST_EACH (item, &all) {
+        if (!is_older(item->path, age_days))
+            continue;
+        if (!may_remove(arena, item->path))
+            others++;
+        else if (store_entry_is_ours(store, item))
+            LIST_ADD(arena, &chosen, item);
+        else if (file_exists(item->path))
+            log_line("Leaving '%s': it is damaged, or tfbundle did not write it", item->path);
+    }
+    if (others)
+        log_line("Leaving %s of other users, who alone can prune that",
+                 text_count(others, "item").text);
+    return chosen;
+}
+
 int store_prune(struct arena *arena, const char *store, long age_days, struct store_usage *removed,
                 struct error *err)
 {
@@ -85,15 +84,15 @@ int store_prune(struct arena *arena, const char *store, long age_days, struct st
     temporary_sweep(store, NULL);
     for (size_t part = 0; part < PART_COUNT; part++)
         temporary_sweep(arena_format(arena, "%s/%s", store, store_part_names[part]), NULL);
+    struct store_entries items = choose(arena, store, age_days), removing = { 0 };
     if (lease_begin_prune(arena, store, &announcement, err) < 0)
         return -1;
     removed->running = lease_read(arena, store, &used);
 
     /* Builds wait while this runs, so it only renames, and deletes afterwards. */
-    struct items items = list_items(arena, store), removing = { 0 };
     int result = 0;
     for (size_t i = 0; result == 0 && i < items.count; i++) {
-        struct item *item = items.items[i];
+        struct store_entry *item = items.items[i];
         const char *aside = temporary_path(arena, item->path);
         /* `lock` cannot say beforehand which downloads it will use. */
         if (map_get(&used, item->lease_name) ||
@@ -112,5 +111,7 @@ int store_prune(struct arena *arena, const char *store, long age_days, struct st
     count(removed, &removing);
     LIST_EACH (item, &removing)
         result |= folder_remove(item->path, err);
+    if (removed->parts[PART_SOLVER].count)
+        rmdir(arena_format(arena, "%s/solver", store));
     return result;
 }

@@ -1,6 +1,8 @@
 #include "store/store.h"
 
 #include "base/checksum.h"
+#include "base/modes.h"
+#include "base/publish.h"
 #include "base/temporary.h"
 #include "base/volume.h"
 
@@ -29,26 +31,62 @@ const char *store_download_path(struct arena *arena, const char *store, const ch
     return arena_format(arena, "%s/downloads/%s", store, sha256);
 }
 
-const char *store_claim_partial(struct arena *arena, const char *path)
+int store_create(const char *store, struct error *err)
 {
-    const char *folder = path_parent(arena, path);
-    const char *released = arena_format(arena, "%s.part", path_base(path));
-    const char *mine = arena_format(arena, "%s.part%s", path, temporary_tag(arena));
+    auto_arena struct arena *arena = arena_new();
+    if (folder_create(store, err) < 0)
+        return -1;
+    if (folder_list_or_empty(arena, store).count == 0)
+        mkdir(arena_format(arena, "%s/" STORE_MARK, store), modes_for_new(store, 0777));
+    return 0;
+}
+
+int store_create_part(const char *store, const char *part, struct error *err)
+{
+    auto_free char *path = text_format("%s/%s", store, part);
+    return store_create(store, err) < 0 ||
+                   modes_create_shared_folder(path, modes_for_new(path, 0777), err) < 0
+               ? -1
+               : 0;
+}
+
+int store_open_solver_folder(struct arena *arena, const char *store, const char *scratch,
+                             const char **folder, struct error *err)
+{
+    struct stat status, mine;
+    *folder = arena_format(arena, "%s/solver/" STORE_SOLVER_USER "%u", store, geteuid());
+    if (store_create_part(store, "solver", err) < 0)
+        return -1;
+    if ((mkdir(*folder, 0700) < 0 && errno != EEXIST) || lstat(*folder, &status) < 0 ||
+        stat(scratch, &mine) < 0)
+        return error_errno(err, "cannot create '%s'", *folder);
+    /* Programs are run from it, so it must not be another member's making. NFS may map our id to
+     * another. */
+    if (!S_ISDIR(status.st_mode) || status.st_uid != mine.st_uid)
+        return error_set(err, "'%s' does not belong to you; remove it", *folder);
+    return 0;
+}
+
+const char *store_claim_partial(struct arena *arena, const char *released)
+{
+    const char *folder = path_parent(arena, released);
+    const char *mine = arena_format(arena, "%s%s", released, temporary_tag(arena));
     auto_arena struct arena *scratch = arena_new();
     struct texts names = folder_list_or_empty(scratch, folder);
     LIST_EACH (name, &names) {
-        const char *tag = text_after(name, released);
-        /* Of two builds that try this rename, one fails and starts from nothing. */
+        const char *tag = text_after(name, path_base(released));
         const char *found = tag ? arena_format(scratch, "%s/%s", folder, name) : NULL;
-        if (found && (!*tag || temporary_tag_is_stale(tag, found)))
+        struct stat status;
+        /* Of two builds that try this rename, one fails and starts from nothing. */
+        if (found && (!*tag || (temporary_is_tag(tag) && temporary_tag_is_stale(tag, found))) &&
+            lstat(found, &status) == 0 && status.st_uid == geteuid())
             rename(found, mine);
     }
     return mine;
 }
 
-void store_release_partial(const char *path, const char *partial)
+void store_release_partial(const char *released, const char *partial)
 {
-    auto_free char *released = text_format("%s.part", path);
     if (file_size(partial) <= 0 || rename(partial, released) < 0)
         unlink(partial);
 }
@@ -60,22 +98,20 @@ void store_note_use(const char *path)
 
 int store_write_derived(const char *path, struct bytes content, struct error *err)
 {
-    auto_arena struct arena *arena = arena_new();
     auto_buffer struct buffer sealed = { 0 };
     buffer_add(&sealed, content.data, content.size);
     buffer_add_number(&sealed, ~checksum_bytes(content), sizeof(uint64_t));
-    if (folder_create(path_parent(arena, path), err) < 0)
-        return -1;
-    return file_replace(path, stream_of_bytes(&(struct bytes){ sealed.data, sealed.size }), err);
+    return publish_with_mode(path, (struct bytes){ sealed.data, sealed.size },
+                             modes_for_new(path, 0644), err);
 }
 
-bool store_read_derived(const char *path, struct buffer *content)
+static bool read_sealed(const char *path, bool only_own, struct buffer *content)
 {
     auto_error struct error ignored = { 0 };
     auto_close int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     uint64_t seal = 0;
-    if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() ||
+    if (fd < 0 || fstat(fd, &status) < 0 || (only_own && status.st_uid != geteuid()) ||
         status.st_size < (off_t)sizeof(seal) || status.st_size > DERIVED_LIMIT_BYTES)
         return false;
     size_t size = (size_t)status.st_size;
@@ -85,8 +121,21 @@ bool store_read_derived(const char *path, struct buffer *content)
     content->size = size - sizeof(seal);
     memcpy(&seal, content->data + content->size, sizeof(seal));
     content->data[content->size] = '\0';
-    store_note_use(path);
     return ~seal == checksum_bytes((struct bytes){ content->data, content->size });
+}
+
+bool store_read_derived(const char *path, struct buffer *content)
+{
+    if (!read_sealed(path, true, content))
+        return false;
+    store_note_use(path);
+    return true;
+}
+
+bool store_is_derived(const char *path)
+{
+    auto_buffer struct buffer content = { 0 };
+    return read_sealed(path, false, &content);
 }
 
 const char *store_near(struct arena *arena, const char *store, const char *folder)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/hash.h"
+#include "bundle/output.h"
 #include "draft/draft.h"
 #include "draft/names.h"
 #include "workflows/lock.h"
@@ -87,10 +88,12 @@ int add_packages_write(const struct run_options *options, const struct extended_
 {
     struct arena *arena = options->arena;
     const struct recipe *recipe = extended->recipe;
-    struct bytes text = { extended->text, strlen(extended->text) };
+
     struct lock_result result;
     if (lock_solve(options, &(struct lock_request){ 0 }, recipe, &result, err) < 0 ||
-        file_replace(recipe->path, stream_of_bytes(&text), err) < 0 ||
+        output_write(
+            &(struct output){ recipe->path, extended->text, .otherwise = OUTPUT_SET_ASIDE }, err) <
+            0 ||
         (!result.unchanged && lock_write(arena, recipe, result.lock, err) < 0))
         return -1;
     log_line("%sWrote %s and its lock", lock_describe_result(arena, recipe, &result), recipe->path);

@@ -1,6 +1,8 @@
 #include "workflows/build.h"
 
 #include "assemble/smoke.h"
+#include "base/volume.h"
+#include "bundle/destination.h"
 #include "store/store.h"
 #include "workflows/add_packages.h"
 #include "workflows/audit_stage.h"
@@ -64,7 +66,8 @@ static int check_destination(const struct build *build, struct error *err)
     struct arena *arena = build->options->arena;
     const char *destination = build->result->path, *inputs[] = { NULL, build->options->from };
     workspace_recover(arena, destination);
-    if (workspace_check_destination(destination, build->request->force, err) < 0 ||
+    if (destination_check_path(destination, err) < 0 ||
+        workspace_check_destination(destination, build->request->force, err) < 0 ||
         store_locate(arena, build->options->store, &inputs[0], err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {
@@ -107,8 +110,8 @@ static int make_bundle(struct build *build, struct error *err)
     const struct audit *audit = &build->audit;
     if (assembly_lay_out(assembly, err) < 0 || audit_stage(assembly, &build->audit, err) < 0)
         return -1;
-    log_line("Audited %zu programs and libraries; %zu gap%s, all in optional files",
-             audit->file_count, audit->gaps.count, audit->gaps.count == 1 ? "" : "s");
+    log_line("Audited %zu programs and libraries; %s, all in optional files", audit->file_count,
+             text_count(audit->gaps.count, "gap").text);
     if (assembly_finish(assembly, err) < 0 ||
         (build->request->smoke && smoke_run(assembly, err) < 0) || write_manifest(build, err) < 0 ||
         interrupt_check(err) < 0)
@@ -151,7 +154,10 @@ int build_run(const struct run_options *options, const struct build_request *req
     /* The workspace comes first, so that an unwritable place is found before any download. */
     if (workspace_create(options->arena, result->path, &build.workspace, err) < 0)
         return error_add_line(err, "Choose another folder with -o.");
-    int outcome = build_in_workspace(&build, err);
+    int outcome = volume_try(path_parent(options->arena, result->path), err) < 0
+                      ? -1
+                      : build_in_workspace(&build, err);
+    result->kept = build.workspace.kept;
     workspace_discard(&build.workspace);
     return outcome;
 }

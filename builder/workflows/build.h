@@ -14,6 +14,7 @@ struct build_request {
 struct build_result {
     const struct recipe *recipe;
     const char *path;
+    const char *kept; /* What was not deleted of a replaced bundle lies here. It may be NULL. */
     struct manifest_summary summary;
     struct tally left_out;
     struct needs needs;

@@ -4,6 +4,7 @@
 
 #include "audit/environment_needs.h"
 #include "base/embedded.h"
+#include "base/process.h"
 #include "bundle/manifest.h"
 #include "bundle/overlay.h"
 
@@ -64,6 +65,7 @@ static int run_on_environment(struct arena *arena, const struct texts *options, 
 
 int check_run(struct arena *arena, const char *bundle, const struct texts *argv, struct error *err)
 {
+    process_restore_inheritance();
     if (!bundle)
         return run_without_bundle(arena, argv, NULL, err);
     const char *probe = arena_format(arena, "%s/bin/tfbundle-check", bundle);
@@ -71,6 +73,8 @@ int check_run(struct arena *arena, const char *bundle, const struct texts *argv,
     if (!manifest_is_bundle(bundle) && !overlay_is_one(bundle) &&
         !file_exists(arena_format(arena, "%s/share/tfbundle", bundle)))
         return run_on_environment(arena, argv, bundle, err);
+    if (overlay_check(bundle, err) < 0)
+        return -1;
     execv(probe, (char **)argv->items);
     return error_errno(err, "cannot start '%s'", probe);
 }

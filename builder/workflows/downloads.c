@@ -1,6 +1,8 @@
 #include "workflows/downloads.h"
 
 #include "assemble/unpacked_cache.h"
+#include "base/publish.h"
+#include "bundle/destination.h"
 #include "fetch/plan.h"
 #include "store/lease.h"
 #include "store/store.h"
@@ -51,6 +53,7 @@ static int begin(const struct run_options *options, const struct lock *lock, str
     LIST_EACH (package, &lock->packages)
         LIST_ADD(arena, hashes, package->sha256);
     if (store_locate(arena, options->store, &fetch->store, err) < 0 ||
+        destination_check_unshipped(fetch->store, err) < 0 ||
         registries_load(arena, &fetch->registries, err) < 0)
         return -1;
     return lease_take(arena, fetch->store, hashes, err);
@@ -69,6 +72,19 @@ static int survey(const struct run_options *options, const struct lock *lock,
     return ask_bundled_pip(fetch, lock, arena_format(options->arena, "%s/pip", scratch), err);
 }
 
+/* A file with a locked name and other content may be the user's own, such as a patched wheel. */
+static int make_room(const struct fetch *fetch, struct error *err)
+{
+    LIST_EACH (item, &fetch->items) {
+        const char *path = arena_format(fetch->arena, "%s/%s", fetch->output, item->locked->file);
+        bool is_right =
+            text_equal(item->path, path) ? item->present : hash_file_is(path, item->locked->sha256);
+        if (!is_right && file_exists(path) && publish_set_aside(path, path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int downloads_fill_folder(const struct run_options *options, const struct lock *lock,
                           const char *output, uint64_t *size_bytes, struct error *err)
 {
@@ -76,12 +92,15 @@ int downloads_fill_folder(const struct run_options *options, const struct lock *
     if (begin(options, lock, &fetch, &(struct texts){ 0 }, err) < 0)
         return -1;
     fetch.output = output;
-    if (survey(options, lock, &lock->packages, &fetch, NULL, output, err) < 0 ||
-        fetch_download(&fetch, &fetch.items, err) < 0 || folder_create(output, err) < 0)
+    if (destination_check_unshipped(output, err) < 0 ||
+        survey(options, lock, &lock->packages, &fetch, NULL, output, err) < 0 ||
+        make_room(&fetch, err) < 0 || fetch_download(&fetch, &fetch.items, err) < 0 ||
+        folder_create(output, err) < 0)
         return -1;
     LIST_EACH (item, &fetch.items) {
         const char *path = arena_format(options->arena, "%s/%s", output, item->locked->file);
-        if (!text_equal(item->path, path) && file_copy(item->path, path, err) < 0)
+        if (!text_equal(item->path, path) && !file_exists(path) &&
+            publish_copy(item->path, path, err) < 0)
             return -1;
         *size_bytes += (uint64_t)file_size(path);
     }
@@ -91,7 +110,7 @@ int downloads_fill_folder(const struct run_options *options, const struct lock *
 static bool is_read_only(struct arena *arena, const char *store)
 {
     const char *downloads = arena_format(arena, "%s/downloads", store);
-    return file_is_folder(downloads) && access(downloads, W_OK) < 0;
+    return file_is_folder(downloads) && access(downloads, W_OK | X_OK) < 0;
 }
 
 static bool is_unpacked(void *unpacked, const struct locked_package *package)
@@ -135,11 +154,11 @@ int downloads_prepare(const struct run_options *options, const struct workspace 
     if (begin(options, assembly->lock, fetch, &hashes, err) < 0 ||
         (assembly->link && open_unpacked_cache(assembly, workspace->destination, &hashes, err) < 0))
         return -1;
-    if (is_read_only(arena, fetch->store)) {
+    fetch->spare_store = workspace->folder;
+    fetch->store_is_read_only = is_read_only(arena, fetch->store);
+    if (fetch->store_is_read_only)
         log_line("The store %s is read-only; what it lacks is downloaded for this command alone",
                  fetch->store);
-        fetch->spare_store = workspace->folder;
-    }
     return survey(options, assembly->lock, &files, fetch, workspace->destination,
                   workspace->scratch, err);
 }

@@ -1,5 +1,9 @@
 #include "workflows/export.h"
 
+#include "base/modes.h"
+#include "base/publish.h"
+#include "bundle/destination.h"
+#include "image/recognise.h"
 #include "workflows/tool_prefix.h"
 
 struct job {
@@ -8,6 +12,7 @@ struct job {
     const struct exporter *exporter;
     const char *output;
     struct image image;
+    struct stat proven; /* The output was like this when it was found to be ours. */
 };
 
 static int choose_format(struct job *job, struct error *err)
@@ -47,44 +52,37 @@ static int choose_compression(struct job *job, struct error *err)
                : 0;
 }
 
-static bool starts_with(const char *path, const char *start)
-{
-    char head[64] = "";
-    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && read(fd, head, sizeof(head) - 1) > 0 && text_after(head, start);
-}
-
 /* An earlier export is replaced without --force, since it can be made again. */
-static bool is_replaceable(const struct job *job, const char *fresh)
+static bool is_own_output(struct job *job, const char *fresh)
 {
-    static const char *const tar_starts[] = {
-        [COMPRESSION_GZIP] = "\x1f\x8b", [COMPRESSION_ZSTD] = "\x28\xb5\x2f\xfd"
-    };
-    const char *start = job->exporter->start;
-    if (job->exporter->is_compressed_by_name)
-        start =
-            job->image.compression ? tar_starts[job->image.compression] : job->image.bundle->name;
-    if (!file_exists(job->output) || job->request->force || file_size(job->output) == 0)
+    struct stat now;
+    if (stat(job->output, &now) < 0 || now.st_size == 0)
         return true;
-    if (start || !fresh)
-        return !start || starts_with(job->output, start);
-    auto_error struct error ignored = { 0 };
-    struct digest old, new;
-    return hash_file(job->output, &old, &ignored) >= 0 && hash_file(fresh, &new, &ignored) >= 0 &&
-           text_equal(old.hex, new.hex);
+    if (!job->exporter->is_ours)
+        return !fresh || definition_is_ours(job->output, fresh);
+    /* The proof reads the whole file, so it is repeated only if that has changed. */
+    bool is_same = now.st_ino == job->proven.st_ino &&
+                   memcmp(&now.st_ctim, &job->proven.st_ctim, sizeof(now.st_ctim)) == 0;
+    if (!is_same && !job->exporter->is_ours(job->output))
+        return false;
+    job->proven = now;
+    return true;
 }
 
 /* `fresh` is the new file, or NULL before it is written. */
-static int check_output(const struct job *job, const char *fresh, struct error *err)
+static int check_output(struct job *job, const char *fresh, struct error *err)
 {
     const char *path = job->output;
     if (text_after(path, arena_format(job->options->arena, "%s/", job->image.bundle->root)))
         return error_set(err, "'%s' lies inside the bundle; choose another file with -o", path);
     if (file_exists(path) && file_size(path) < 0)
         return error_set(err, "'%s' is not a file; name one with -o", path);
-    return is_replaceable(job, fresh)
-               ? 0
-               : error_set(err, "'%s' exists, with other content; --force replaces it", path);
+    if (destination_check_unshipped(path, err) < 0)
+        return -1;
+    if (job->request->force || is_own_output(job, fresh) || interrupt_check(err) < 0)
+        return interrupt_check(err);
+    return error_set(
+        err, "'%s' exists, with other content than an unchanged export; --force replaces it", path);
 }
 
 static int add_root(struct job *job, const struct workspace *workspace, struct error *err)
@@ -100,6 +98,34 @@ static int add_root(struct job *job, const struct workspace *workspace, struct e
     return image_complete_root(&job->image, err);
 }
 
+/* Without -o, or for a definition's two other files, --force names no file, so none is lost. */
+static int place(const struct job *job, const char *fresh, const char *path, bool may_replace,
+                 struct error *err)
+{
+    mode_t widest = job->exporter->is_executable ? 0777 : 0666;
+    if (modes_take_over(fresh, path, widest, err) < 0 ||
+        (!may_replace && file_exists(path) && publish_set_aside(path, path, err) < 0))
+        return -1;
+    return publish_file(fresh, path, err);
+}
+
+static int place_companions(struct job *job, struct error *err)
+{
+    struct image *image = &job->image;
+    for (size_t i = 0; i < image->companions.count; i++) {
+        const char *name = image->companions.items[i];
+        const char *fresh = arena_format(image->arena, "%s/%s", image->scratch, name);
+        const char *path =
+            arena_format(image->arena, "%s/%s", path_parent(image->arena, job->output), name);
+        struct digest digest;
+        image->companions.items[i] = path;
+        if (hash_file(fresh, &digest, err) < 0 ||
+            place(job, fresh, path, hash_file_is(path, digest.hex), err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int write_and_place(struct job *job, const struct workspace *workspace, struct error *err)
 {
     struct image *image = &job->image;
@@ -107,27 +133,18 @@ static int write_and_place(struct job *job, const struct workspace *workspace, s
     const char *fresh = arena_format(arena, "%s/image", workspace->scratch);
     if (job->exporter->has_base && add_root(job, workspace, err) < 0)
         return -1;
-    log_line("Packing %s in %zu files", text_size(image->bundle->size_bytes).text,
-             image->bundle->files.count - 1);
-    auto_close int fd = open(fresh, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                             job->exporter->is_executable ? 0755 : 0644);
+    log_line("Packing %s in %s", text_size(image->bundle->size_bytes).text,
+             text_count(image->bundle->files.count - 1, "file").text);
+    auto_close int fd = open(fresh, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)
         return error_errno(err, "cannot create '%s'", job->output);
     if (job->exporter->write(image, &(struct sink){ .fd = fd }, err) < 0 || fd_close(&fd, err) < 0)
         return error_wrap(err, "writing '%s'", job->output);
-    if (interrupt_check(err) < 0 || check_output(job, fresh, err) < 0)
+    if (interrupt_check(err) < 0 || check_output(job, fresh, err) < 0 ||
+        place_companions(job, err) < 0)
         return -1;
-    for (size_t i = 0; i < image->companions.count; i++) {
-        const char *name = image->companions.items[i];
-        image->companions.items[i] =
-            arena_format(arena, "%s/%s", path_parent(arena, job->output), name);
-        if (rename(arena_format(arena, "%s/%s", workspace->scratch, name),
-                   image->companions.items[i]) < 0)
-            return error_errno(err, "cannot rename '%s' into place", name);
-    }
-    return rename(fresh, job->output) < 0
-               ? error_errno(err, "cannot rename the image to '%s'", job->output)
-               : 0;
+    bool is_named = job->request->force && job->request->output;
+    return place(job, fresh, job->output, is_named || is_own_output(job, fresh), err);
 }
 
 int export_run(const struct run_options *options, const struct export_request *request,
@@ -140,7 +157,8 @@ int export_run(const struct run_options *options, const struct export_request *r
                        request,
                        NULL,
                        request->output,
-                       { arena, &bundle, .jobs = options->jobs, .tree = tree_new(arena) } };
+                       { arena, &bundle, .jobs = options->jobs, .tree = tree_new(arena) },
+                       .proven = { 0 } };
     if (choose_format(&job, err) < 0 || bundle_open(arena, request->bundle, &bundle, err) < 0)
         return -1;
     if (!job.output)

@@ -1,6 +1,8 @@
 #include "workflows/lock.h"
 
 #include "base/embedded.h"
+#include "bundle/destination.h"
+#include "bundle/output.h"
 #include "packaging/pypi.h"
 #include "store/lease.h"
 #include "store/store.h"
@@ -100,6 +102,8 @@ static int solve_in_scratch(const struct run_options *options, const struct lock
             err, "%s has to be solved, which --offline forbids; lock it on a connected machine",
             recipe->argument);
     if (solve_direct_projects(solve, err) < 0 ||
+        (recipe->conda.count && store_open_solver_folder(solve->arena, solve->store, solve->scratch,
+                                                         &solve->solver_folder, err) < 0) ||
         tool_prefix_provide_solvers(options, solve, err) < 0)
         return -1;
     return solve_recipe(solve, err);
@@ -126,7 +130,8 @@ int lock_solve(const struct run_options *options, const struct lock_request *req
     struct workspace workspace;
     const char *beside = arena_format(arena, "%s/lock", solve.store);
     workspace_recover(arena, beside);
-    if (workspace_create(arena, beside, &workspace, err) < 0)
+    if (destination_check_unshipped(solve.store, err) < 0 || store_create(solve.store, err) < 0 ||
+        workspace_create(arena, beside, &workspace, err) < 0)
         return error_add_line(err, "Choose another store with --cache DIR.");
     solve.scratch = workspace.scratch;
     struct texts used = texts_split(arena, "solver", " ");
@@ -144,6 +149,26 @@ int lock_solve(const struct run_options *options, const struct lock_request *req
     return 0;
 }
 
+static const char *without_spaces(struct arena *arena, const char *text)
+{
+    struct texts words = texts_split(arena, text, " \t\r\n");
+    return texts_join(arena, &words, "");
+}
+
+/* A lock is ours if writing it again would lose nothing, such as a comment or a merge conflict. */
+static bool is_own_lock(const char *old, const void *context)
+{
+    (void)context;
+    auto_arena struct arena *arena = arena_new();
+    auto_error struct error ignored = { 0 };
+    struct json *document = NULL;
+    struct lock *lock = NULL;
+    return json_parse(arena, "", bytes_of_text(old), &document, &ignored) == 0 &&
+           lock_parse(arena, "", document, &lock, &ignored) == 0 &&
+           text_equal(without_spaces(arena, old),
+                      without_spaces(arena, json_print_compact(arena, document)));
+}
+
 int lock_write(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
                struct error *err)
 {
@@ -155,7 +180,9 @@ int lock_write(struct arena *arena, const struct recipe *recipe, const struct lo
     if (json_parse(arena, "the new lock", content, &document, err) < 0 ||
         lock_parse(arena, "the new lock", document, &checked, err) < 0)
         return -1;
-    return file_replace(lock_path(arena, recipe), stream_of_bytes(&content), err);
+    return output_write(&(struct output){ lock_path(arena, recipe), text, OUTPUT_SET_ASIDE,
+                                          .is_ours = is_own_lock },
+                        err);
 }
 
 const char *lock_describe_result(struct arena *arena, const struct recipe *recipe,
@@ -183,7 +210,8 @@ int lock_run(const struct run_options *options, const struct lock_request *reque
     if (copy) {
         struct bytes content = embedded_find(arena_format(arena, "recipes/%s.json", recipe->name));
         recipe->path = recipe->argument = copy;
-        if (file_replace(copy, stream_of_bytes(&content), err) < 0)
+        if (output_write(&(struct output){ copy, content.data, .otherwise = OUTPUT_REFUSE }, err) <
+            0)
             return -1;
     }
     return copy || !result->unchanged ? lock_write(arena, recipe, result->lock, err) : 0;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "bundle/output.h"
 #include "common/versions.h"
 #include "draft/choice.h"
 #include "draft/draft.h"
@@ -111,5 +112,8 @@ int new_recipe_run(struct arena *arena, const struct new_request *request,
         result->fit = (struct node_fit){ 0 };
     if (draft_compose(&draft, &text, &result->recipe, err) < 0)
         return -1;
-    return file_replace_text(draft.path, text, 0644, err);
+    return output_write(
+        &(struct output){ draft.path, text,
+                          .otherwise = request->force ? OUTPUT_REPLACE : OUTPUT_REFUSE },
+        err);
 }

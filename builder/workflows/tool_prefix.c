@@ -1,7 +1,9 @@
 #include "workflows/tool_prefix.h"
 
 #include "base/embedded.h"
+#include "base/publish.h"
 #include "common/versions.h"
+#include "parallel/flush.h"
 #include "workflows/downloads.h"
 
 enum {
@@ -50,8 +52,9 @@ static int unpack(const struct run_options *options, const char *name, const cha
     int result =
         tool_prefix_install(options, arena_format(arena, "tools/%s", name), &workspace, err);
     /* Another command may have been first, with the same files. */
-    if (result == 0 && rename(workspace.bundle, root) < 0 && !file_exists(root))
-        result = error_errno(err, "cannot rename it to '%s'", root);
+    if (result == 0 && (flush_tree(workspace.bundle, FLUSH_ALL, err) < 0 ||
+                        (publish_name(workspace.bundle, root, err) < 0 && !file_exists(root))))
+        result = -1;
     workspace_discard(&workspace);
     return result;
 }
@@ -64,7 +67,7 @@ static int provide_pinned(const struct run_options *options, const struct solve 
 {
     struct arena *arena = options->arena;
     struct bytes lock = embedded_find(arena_format(arena, "tools/%s.lock.json", name));
-    *root = arena_format(arena, "%s/solver/%s-%.12s", solve->store, name,
+    *root = arena_format(arena, "%s/%s-%.12s", solve->solver_folder, name,
                          hash_bytes(lock.data, lock.size).hex);
     bool works = true;
     for (; works && *programs; programs++)

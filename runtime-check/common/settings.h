@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 
 /* `saved` holds the value from before the first activation. */
 static const struct setting {
@@ -17,3 +18,9 @@ static const struct setting {
 enum {
     SETTING_COUNT = sizeof(settings) / sizeof(settings[0])
 };
+
+/* The loader would split this root at a semicolon, and search the wrong folders. */
+static inline bool setting_applies(const struct setting *setting, const char *root)
+{
+    return !strchr(root, ';') || strcmp(setting->name, "LD_LIBRARY_PATH") != 0;
+}

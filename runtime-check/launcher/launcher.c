@@ -9,6 +9,9 @@
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/paths.h"
+#include "common/start_up.h"
+#include "launcher/job_settings.h"
 
 static bool is_inside(const char *path, const char *folder)
 {
@@ -70,30 +73,26 @@ static char *find_invocation(const char *program, const char *first_argument)
     return format("%s", program);
 }
 
-/* `venv --copies` copies this program. Its pyvenv.cfg names the bundle's bin/. */
-static char *read_home(const char *environment)
-{
-    FILE *file = fopen(format("%s/pyvenv.cfg", environment), "re");
-    char *line = NULL, *root = NULL;
-    for (size_t size = 0; file && !root && getline(&line, &size, file) > 0;) {
-        line[strcspn(line, "\r\n")] = '\0';
-        if (strncmp(line, "home = ", 7) == 0)
-            root = bundle_root_of(format("%s/python", line + 7));
-    }
-    if (file)
-        fclose(file);
-    return root;
-}
-
 int main(int argc, char **argv)
 {
-    char *program = bundle_program(), *root = bundle_root_of(program);
+    /* An overlay, and `venv --copies`, have a copy of this program. */
+    char *program = bundle_program();
+    const char *root = start_up_find_bundle(bundle_root_of(program));
+    if (!root)
+        return 127;
+    if (path_has_loader_word(root))
+        fail(1, "'%s' " PATH_HAS_LOADER_WORD "; move the bundle", root);
     char *invocation = find_invocation(program, argv[0]), *environment = bundle_root_of(invocation);
     if (!bundle_has(environment, "pyvenv.cfg"))
         environment = NULL;
-    char *home = environment && !bundle_has(root, "libexec/python") ? read_home(environment) : NULL;
-    if (home)
-        root = home;
+    /* A link to an overlay's python from elsewhere still means the overlay. */
+    if (!environment && strcmp(root, bundle_root_of(program)) != 0) {
+        invocation = program;
+        environment = bundle_root_of(program);
+    }
+    start_up_hold(root);
+    job_settings_choose_locale(root);
+    job_settings_limit_threads();
 
     unsetenv("PYTHONHOME");
     unsetenv("PYTHONPLATLIBDIR");

@@ -60,7 +60,8 @@ void activation_enter(const char *root)
             assign(setting->saved, setting->is_list && old && *old ? NULL : old);
         if (setting->is_list)
             value = with_first(was_active ? without(old, value, &found) : old, value);
-        assign(setting->name, value);
+        if (setting_applies(setting, root))
+            assign(setting->name, value);
     }
 }
 

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/paths.h"
+#include "common/start_up.h"
 #include "run/activation.h"
 #include "run/require_gpu.h"
 #include "run/shells.h"
@@ -37,12 +39,18 @@ static const char help[] =
     "  eval \"$(BUNDLE/bin/tfbundle-run --print-env dash)\"\n"
     "  eval \"`BUNDLE/bin/tfbundle-run --print-env tcsh`\"\n";
 
-static void enter(void)
+/* Returns the bundle, or NULL for an overlay whose bundle is gone. */
+static const char *enter(void)
 {
     const char *root = bundle_root_of(bundle_program());
     if (strchr(root, ':'))
-        fail(1, "'%s' holds a colon, so it cannot go on PATH; move the bundle", root);
+        fail(1, "'%s' " PATH_HAS_COLON "; move the bundle", root);
+    if (path_has_loader_word(root))
+        fail(1, "'%s' " PATH_HAS_LOADER_WORD "; move the bundle", root);
+    if (strchr(root, ';'))
+        fprintf(stderr, "tfbundle-run: '%s' " PATH_HAS_SEMICOLON "\n", root);
     activation_enter(root);
+    return start_up_find_bundle(root);
 }
 
 static int print_changes(const char *shell_name, bool entering)
@@ -54,9 +62,10 @@ static int print_changes(const char *shell_name, bool entering)
     bool was_set[VARIABLE_LIMIT];
     for (size_t i = 0; names[i]; i++)
         was_set[i] = getenv(names[i]) != NULL;
-    if (entering)
-        enter();
-    else
+    /* An overlay without its bundle goes on PATH all the same, so that its python fails, and a
+     * script that ignores our status does not reach the host's. */
+    bool works = !entering || enter();
+    if (!entering)
         activation_leave();
 
     for (size_t i = 0; names[i]; i++) {
@@ -68,7 +77,9 @@ static int print_changes(const char *shell_name, bool entering)
     }
     puts(getenv("TFBUNDLE_ACTIVE") ? shell->define_deactivate : shell->drop_deactivate);
     puts(shell->rehash);
-    return fflush(stdout) != 0;
+    if (!works)
+        puts("false;");
+    return fflush(stdout) != 0 || !works;
 }
 
 int main(int argc, char **argv)
@@ -100,7 +111,10 @@ int main(int argc, char **argv)
         fail(EXIT_USAGE, "a command is needed; see 'tfbundle-run --help'");
     if (timeout && !require && !pick)
         fail(EXIT_USAGE, "--timeout limits the check of --require-gpu or --pick-gpu; add one");
-    enter();
+    const char *bundle = enter();
+    if (!bundle)
+        return 1;
+    start_up_hold(bundle);
     if (require || pick)
         require_gpu(getenv("TFBUNDLE_ROOT"), pick, timeout);
     execvp(argv[start], argv + start);

@@ -79,6 +79,4 @@ class StoredFiles(Case):
         shutil.move(self.bundle, self.folder / "moved")
         self.assertIn("numpy==1.16.6", self.result("overlay", "moved", "mine")["protected"])
         self.assertEqual("mine", own.read_text())
-        self.assertEqual(
-            self.folder / "moved/bin/python", (self.folder / "mine/bin/python").resolve()
-        )
+        self.assertIn("argument=-V", run(self.folder / "mine/bin/python", "-V").stdout)

@@ -8,9 +8,11 @@ foreach _tfbundle_fd (`/bin/ls /proc/$$/fd`)
     set _tfbundle_open = "`/bin/readlink /proc/$$/fd/$_tfbundle_fd`"
     if ($_tfbundle_open:q =~ */bin/activate.csh) set _tfbundle_script = $_tfbundle_open:q
 end
+unset _tfbundle_open _tfbundle_fd
 if ($_tfbundle_script:q == "") then
-    /bin/sh -c 'echo "activate.csh: cannot find the bundle; see tfbundle-run --help" >&2'
+    unset _tfbundle_script
+    /bin/sh -c 'echo "activate.csh: cannot find the bundle; see tfbundle-run --help" >&2; exit 1'
 else
     $_tfbundle_script:h:q/tfbundle-run --print-env tcsh | source /dev/stdin
+    eval "unset _tfbundle_script; /bin/sh -c 'exit $status'"
 endif
-unset _tfbundle_script _tfbundle_open _tfbundle_fd

@@ -30,6 +30,5 @@ if [ ! -x "${_tfbundle_script%/*}/tfbundle-run" ]; then
     return 1
 fi
 # A shell's default PATH is not exported.
-_tfbundle_script=$(PATH=${PATH-} "${_tfbundle_script%/*}/tfbundle-run" --print-env sh) || return 1
-eval "$_tfbundle_script"
-unset _tfbundle_script
+_tfbundle_script=$(PATH=${PATH-} "${_tfbundle_script%/*}/tfbundle-run" --print-env sh || echo false)
+eval "unset _tfbundle_script; $_tfbundle_script"

@@ -1,0 +1,120 @@
+#include "cluster/shipped_modules.h"
+
+#include "base/publish.h"
+#include "cluster/modulefile.h"
+
+enum {
+    MODULEFILE_LIMIT_BYTES = 1 << 20
+};
+
+static const struct form {
+    const char *ending;
+    const char *(*write)(struct arena *arena, const struct module *module);
+} forms[] = { { "", modulefile_tcl }, { ".lua", modulefile_lua } };
+
+static const char *path_of(const struct shipped_versions *versions, const char *name,
+                           const char *ending)
+{
+    return arena_format(versions->arena, "%s/%s%s", versions->modules, name, ending);
+}
+
+static const char *read_text(const struct shipped_versions *versions, const char *path)
+{
+    return file_read_or_empty(versions->arena, path, MODULEFILE_LIMIT_BYTES);
+}
+
+static int write_text(const struct shipped_versions *versions, const char *path, const char *text,
+                      struct error *err)
+{
+    if (text_equal(read_text(versions, path), text))
+        return 0;
+    return publish_with_mode(path, bytes_of_text(text), 0644, err) < 0
+               ? -1
+               : file_give_group(path, versions->group, err);
+}
+
+/* A name that starts with a dot is no module. */
+static int set_aside(const struct shipped_versions *versions, const char *path, struct error *err)
+{
+    return publish_set_aside(path, path_of(versions, ".", path_base(path)), err);
+}
+
+/* DEST may have moved since the file was written, so the root that it names counts. */
+static bool is_unchanged(const struct shipped_versions *versions, const struct bundle *bundle,
+                         const struct form *form, const char *path)
+{
+    const char *old = read_text(versions, path);
+    struct module module = { versions->name, bundle, modulefile_root(versions->arena, old) };
+    return file_size(path) == 0 ||
+           (module.root && text_equal(old, form->write(versions->arena, &module)));
+}
+
+static int write_default(const struct shipped_versions *versions, struct error *err)
+{
+    const char *path = path_of(versions, ".version", "");
+    if (file_size(path) == 0 || !file_exists(path) ||
+        modulefile_is_default(read_text(versions, path)))
+        return write_text(
+            versions, path,
+            modulefile_default(versions->arena, shipped_versions_path(versions, "current")), err);
+    log_warning("'%s' is not tfbundle's, and stays. It chooses what 'module load %s' gives; remove "
+                "it and ship again to have that follow 'current'",
+                path, versions->name);
+    return 0;
+}
+
+int shipped_modules_add(const struct shipped_versions *versions, const struct bundle *bundle,
+                        struct error *err)
+{
+    struct arena *arena = versions->arena;
+    struct module module = { versions->name, bundle, shipped_versions_path(versions, bundle->id) };
+    for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
+        const char *path = path_of(versions, bundle->id, form->ending);
+        if (file_exists(path) && !is_unchanged(versions, bundle, form, path)) {
+            if (text_equal(modulefile_root(arena, read_text(versions, path)), module.root)) {
+                log_line("Keeping '%s', which was edited", path);
+                continue;
+            }
+            if (set_aside(versions, path, err) < 0)
+                return -1;
+        }
+        if (write_text(versions, path, form->write(arena, &module), err) < 0)
+            return -1;
+    }
+    return write_default(versions, err);
+}
+
+void shipped_modules_remove(const struct shipped_versions *versions, const struct bundle *bundle)
+{
+    for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
+        const char *path = path_of(versions, bundle->id, form->ending);
+        auto_error struct error err = { 0 };
+        if (is_unchanged(versions, bundle, form, path))
+            unlink(path);
+        else if (file_exists(path) && set_aside(versions, path, &err) < 0)
+            log_warning("%s", err.message);
+    }
+}
+
+/* Lmod hands the path of .version to a shell, unquoted, and loads no module at all if that fails.
+ * It prefers .modulerc.lua, which cannot read a link, and so has to name the version. */
+void shipped_modules_follow_current(const struct shipped_versions *versions)
+{
+    static const char ours[] =
+        "-- tfbundle ship rewrites this file.\nmodule_version(\"*/????????????\", \"default\")\n";
+    const char *path = path_of(versions, ".modulerc.lua", ""), *old = read_text(versions, path),
+               *written = NULL;
+    bool is_ours = text_matches(old, ours) && texts_split(versions->arena, old, "\n").count == 2;
+    if (!modulefile_is_default(read_text(versions, path_of(versions, ".version", ""))) ||
+        (file_exists(path) ? !is_ours : text_is_word(versions->modules, "/._-+@,")))
+        return;
+    /* Someone else may switch `current` meanwhile. */
+    for (const char *id; (id = shipped_versions_current(versions)) && !text_equal(id, written);
+         written = id) {
+        auto_error struct error err = { 0 };
+        const char *text = arena_format(versions->arena, "%.*s%s/%s\", \"default\")\n",
+                                        (int)strcspn(ours, "*"), ours, versions->name, id);
+        if (write_text(versions, path, text, &err) < 0)
+            log_warning("%s", err.message);
+    }
+}

@@ -1,0 +1,66 @@
+#include "common/start_up.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/bundle.h"
+
+enum {
+    ENVIRONMENT_DEPTH = 8,
+    /* Shell scripts choose low descriptors for themselves. */
+    FIRST_HOLDING_FD = 200,
+    HOLDING_FD_COUNT = 16
+};
+
+/* A virtual environment's pyvenv.cfg names the bin/ that it was made from. */
+static char *read_home(const char *environment)
+{
+    FILE *file = fopen(format("%s/pyvenv.cfg", environment), "re");
+    char *line = NULL, *root = NULL;
+    for (size_t size = 0; file && !root && getline(&line, &size, file) > 0;) {
+        line[strcspn(line, "\r\n")] = '\0';
+        if (strncmp(line, "home = ", 7) == 0)
+            root = bundle_root_of(format("%s/python", line + 7));
+    }
+    if (file)
+        fclose(file);
+    return root;
+}
+
+const char *start_up_find_bundle(const char *root)
+{
+    const char *bundle = root, *home = NULL;
+    for (int depth = 0; depth < ENVIRONMENT_DEPTH && !bundle_has(bundle, "libexec/python") &&
+                        (home = read_home(bundle));
+         depth++)
+        bundle = home;
+    if (bundle == root || bundle_has(bundle, "libexec/python"))
+        return bundle;
+    fprintf(stderr,
+            "%s: '%s' was made over the bundle '%s', which is gone. Its packages are still there.\n"
+            "To put it over a bundle with the same Python, run: tfbundle overlay BUNDLE DIR\n",
+            program_invocation_short_name, root, bundle);
+    return NULL;
+}
+
+/* A lock on a folder stays within this node's kernel, even on NFS and Lustre. So it costs the file
+ * server nothing, and a failure is harmless. */
+void start_up_hold(const char *bundle)
+{
+    int place = FIRST_HOLDING_FD;
+    for (; place < FIRST_HOLDING_FD + HOLDING_FD_COUNT && fcntl(place, F_GETFD) >= 0; place++) {
+        char target[4096] = "";
+        if (readlink(format("/proc/self/fd/%d", place), target, sizeof(target) - 1) > 0 &&
+            strcmp(target, bundle) == 0)
+            return;
+    }
+    int fd = open(bundle, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) == 0)
+        fcntl(fd, F_DUPFD, place);
+    if (fd >= 0)
+        close(fd);
+}
