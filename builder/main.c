@@ -115,8 +115,10 @@ int main(int argc, char **argv)
     if (fflush(stdout) != 0 && result == 0) {
         /* With the work done, a closed pipe ends this program quietly, as it does any other. */
         if (errno == EPIPE) {
+            arena_free(&arena);
             signal(SIGPIPE, SIG_DFL);
             raise(SIGPIPE);
+            return EXIT_FAILURE;
         }
         result = error_errno(&err, "cannot write the result");
     }

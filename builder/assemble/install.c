@@ -5,7 +5,8 @@
 #include "parallel/pool.h"
 
 enum {
-    URGENT_HASH_BYTES = 256 << 20
+    URGENT_HASH_BYTES = 256 << 20,
+    CARRIED_LIMIT_BYTES = 256 << 20
 };
 
 struct round {
@@ -30,6 +31,27 @@ static int unpack(struct assembly *assembly, struct package *package, struct err
     }
 }
 
+/* No index has a local wheel or source archive, so only a copy lets others build the bundle again.
+ */
+static int carry_local_file(struct assembly *assembly, struct package *package, const char *archive,
+                            struct error *err)
+{
+    const struct locked_package *locked = package->locked;
+    struct stage_entry *entry = NULL;
+    if (locked->kind->origin != ORIGIN_PATH ||
+        locked_package_content(locked, assembly->recipe) == CONTENT_ARCHIVE)
+        return 0;
+    if (file_size(archive) > CARRIED_LIMIT_BYTES) {
+        log_line("  %s is too large to keep in the bundle; building that again needs the file",
+                 locked->file);
+        return 0;
+    }
+    return stage_add_file(
+        assembly->stage, &package->owner,
+        arena_format(assembly->arena, "share/tfbundle/" RECIPE_CARRIED "/%s", locked->file), false,
+        (struct stage_source){ archive, false }, &entry, err);
+}
+
 /* This edits a package's libraries at once, while other packages are still downloading. */
 int install_package(struct assembly *assembly, struct package *package, struct error *err)
 {
@@ -37,6 +59,9 @@ int install_package(struct assembly *assembly, struct package *package, struct e
          is_to_keep = assembly->unpacked && !is_kept;
     package->owner.added = &package->added;
     int result = (is_kept ? unpacked_cache_restore : unpack)(assembly, package, err);
+    if (result == 0 && !is_kept)
+        result = carry_local_file(assembly, package,
+                                  assembly->items->items[package->owner.rank - 1]->path, err);
     package->owner.added = NULL;
     if (result < 0 || libraries_scan_added(assembly, package, err) < 0 ||
         (is_to_keep && stage_hash_all(assembly->stage, &assembly->spare, &package->added, err) < 0))

@@ -119,3 +119,11 @@ char *hash_base64(struct arena *arena, const struct digest *digest)
         *at = *at == '+' ? '-' : '_';
     return text;
 }
+
+char *hash_decode_base64(struct arena *arena, const char *text)
+{
+    char *plain = arena_alloc(arena, strlen(text) + 1);
+    if (EVP_DecodeBlock((unsigned char *)plain, (const unsigned char *)text, (int)strlen(text)) < 0)
+        *plain = '\0';
+    return plain;
+}

@@ -27,3 +27,5 @@ bool hash_file_is(const char *path, const char *sha256);
 bool hash_is_hex(const char *text);
 /* Returns the unpadded, URL-safe base64 that a wheel's RECORD uses. */
 char *hash_base64(struct arena *arena, const struct digest *digest);
+/* Decodes ordinary base64. Returns "" if it is not that. */
+char *hash_decode_base64(struct arena *arena, const char *text);

@@ -14,8 +14,9 @@ enum {
 struct transfer {
     CURL *curl;
     const struct http_request *request;
+    const char *authority, *proxy; /* This attempt uses these of the route's. */
     uint64_t position;
-    bool started, refused;
+    bool started, refused, distrusted;
     struct error *err;
 };
 
@@ -69,7 +70,7 @@ static long stall_seconds(void)
 }
 
 /* The path compiled into libcurl may belong to the machine, or the conda prefix, that built it. */
-static const char *find_system_certificates(void)
+const char *http_system_authorities(void)
 {
     static const char *const paths[] = { "/etc/ssl/certs/ca-certificates.crt",
                                          "/etc/pki/tls/certs/ca-bundle.crt",
@@ -85,7 +86,8 @@ static void configure(struct transfer *transfer)
 {
     CURL *curl = transfer->curl;
     curl_easy_setopt(curl, CURLOPT_URL, transfer->request->url);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "tfbundle/" TFBUNDLE_VERSION);
+    /* devpi shows its index at the short address only to programs that name an installer. */
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "tfbundle/" TFBUNDLE_VERSION " like pip/24.0");
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)REDIRECT_LIMIT);
 #if LIBCURL_VERSION_NUM >= 0x075500
@@ -102,21 +104,70 @@ static void configure(struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 512L * 1024);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    if (text_from_environment("NETRC"))
+        curl_easy_setopt(curl, CURLOPT_NETRC_FILE, getenv("NETRC"));
+    /* An archive must arrive as it is, even if the server calls its compression an encoding. */
+    if (transfer->request->accept)
+        curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+}
 
-    const char *ca_file =
-        transfer->request->ca_file ? transfer->request->ca_file : find_system_certificates();
-    if (ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
-    if (text_from_environment("SSL_CERT_DIR"))
-        curl_easy_setopt(curl, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
+static bool is_unverified(struct arena *arena, const struct http_request *request)
+{
+    const char *server = url_server(arena, request->url);
+    LIST_EACH (named, &request->route->unverified_servers) {
+        if (text_equal(named, "*") || text_equal(named, server) ||
+            text_after(server, arena_format(arena, "%s:", named)))
+            return true;
+    }
+    return false;
+}
+
+static void configure_route(struct arena *arena, const struct transfer *transfer)
+{
+    CURL *curl = transfer->curl;
+    const struct http_route *route = transfer->request->route;
+    bool is_folder = transfer->authority && file_is_folder(transfer->authority);
+    const char *folder = is_folder ? transfer->authority : text_from_environment("SSL_CERT_DIR");
+    if (transfer->authority) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, is_folder ? NULL : transfer->authority);
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, is_folder ? NULL : transfer->authority);
+    }
+    if (folder) {
+        curl_easy_setopt(curl, CURLOPT_CAPATH, folder);
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAPATH, folder);
+    }
+    if (is_unverified(arena, transfer->request)) {
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, route->client_certificate);
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, route->client_key);
+    if (route->bearer_token) {
+        curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, route->bearer_token);
+        curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    }
+    /* pip and conda read HTTP_PROXY in capitals too, which libcurl does not. */
+    const char *proxy = transfer->proxy;
+    if (!proxy && text_after(transfer->request->url, "http:") && !getenv("http_proxy"))
+        proxy = text_from_environment("HTTP_PROXY");
+    curl_easy_setopt(curl, CURLOPT_PROXY, proxy);
+}
+
+static long proxy_refusal(CURL *curl)
+{
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &status);
+    return status >= 300 ? status : 0;
 }
 
 static void describe(struct arena *arena, CURL *curl, CURLcode code, struct http_response *response)
 {
     const char *url = NULL, *type = NULL;
     curl_off_t wait_seconds = 0;
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    long status = proxy_refusal(curl);
+    bool was_refused = status != 0;
+    if (!was_refused)
+        curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
     curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
     curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &wait_seconds);
@@ -131,42 +182,26 @@ static void describe(struct arena *arena, CURL *curl, CURLcode code, struct http
         .status = status,
         .url = arena_copy(arena, url ? url : ""),
         .content_type = arena_copy(arena, type ? type : ""),
-        .transient = unreachable || broke || status == 408 || status == 429 || status >= 500,
+        .transient = unreachable || (broke && !was_refused) || status == 408 || status == 429 ||
+                     status >= 500,
         .unreachable = unreachable,
         .retry_after_seconds = (double)wait_seconds,
     };
 }
 
-int http_get(struct arena *arena, const struct http_request *request,
-             struct http_response *response, struct error *err)
+static int explain(struct arena *arena, const struct transfer *transfer, CURLcode code,
+                   const char *detail, const struct http_response *response, struct error *err)
 {
-    struct transfer transfer = { memory_check(curl_easy_init()), request, .err = err };
-    char detail[CURL_ERROR_SIZE] = "";
-    struct curl_slist *headers = NULL;
-    configure(&transfer);
-    if (request->accept)
-        headers = curl_slist_append(NULL, arena_format(arena, "Accept: %s", request->accept));
-    if (request->offset)
-        curl_easy_setopt(transfer.curl, CURLOPT_RANGE,
-                         arena_format(arena, "%ju-", (uintmax_t)request->offset));
-    curl_easy_setopt(transfer.curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(transfer.curl, CURLOPT_ERRORBUFFER, detail);
-
-    CURLcode code = perform(transfer.curl);
-    describe(arena, transfer.curl, code, response);
-    curl_easy_cleanup(transfer.curl);
-    curl_slist_free_all(headers);
-
-    if (transfer.refused || interrupt_check(err) < 0)
-        return -1;
-    if (code == CURLE_OK)
-        return 0;
+    const char *remedy =
+        response->status == 401 ? "; put your password for it in ~/.netrc"
+        : response->status == 407
+            ? "; put your password in the proxy's address, as in http_proxy and https_proxy"
+            : "";
+    if (proxy_refusal(transfer->curl))
+        return error_set(err, "the proxy refused the connection with HTTP %ld%s", response->status,
+                         remedy);
     if (code == CURLE_HTTP_RETURNED_ERROR)
-        return error_set(err, "the server answered HTTP %ld%s", response->status,
-                         response->status == 401 ? "; put your password for it in ~/.netrc"
-                         : response->status == 407
-                             ? "; put your proxy's password in http_proxy and https_proxy"
-                             : "");
+        return error_set(err, "the server answered HTTP %ld%s", response->status, remedy);
     if (code == CURLE_TOO_MANY_REDIRECTS)
         return error_set(err,
                          "the server redirects more than %d times, last to %s; it may want a login",
@@ -175,105 +210,73 @@ int http_get(struct arena *arena, const struct http_request *request,
         return error_set(err, "the transfer stalled for %ld s (TFBUNDLE_STALL_SECONDS)",
                          stall_seconds());
     /* libcurl quotes a proxy setting that it cannot read, password and all. */
-    if (code == CURLE_COULDNT_RESOLVE_PROXY && strchr(detail, '@'))
-        return error_set(err,
-                         "the proxy's address cannot be read; check http_proxy and https_proxy");
+    if (strcasestr(detail, "proxy") && strchr(detail, '@'))
+        return error_set(err, "the proxy's address cannot be read; check http_proxy and "
+                              "https_proxy, and see 'tfbundle sources'");
     const char *cause = url_redact(arena, *detail ? detail : curl_easy_strerror(code));
-    if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
-        return error_set(err, "%s (trusting %s; set TFBUNDLE_CA_FILE to your site's certificates)",
-                         cause, request->ca_file ? request->ca_file : "the system's store");
+    const struct texts *authorities = &transfer->request->route->authorities;
+    if (transfer->distrusted)
+        return error_set(
+            err, "%s (trusting %s; set TFBUNDLE_CA_FILE to your site's certificates)", cause,
+            authorities->count ? texts_join(arena, authorities, ", ") : "the system's store");
     return error_set(err, "%s", cause);
 }
 
-static const char *url_part(struct arena *arena, CURLU *url, CURLUPart part)
+static int attempt(struct arena *arena, struct transfer *transfer, struct http_response *response)
 {
-    char *text = NULL;
-    if (curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0) != 0)
-        return NULL;
-    return arena_adopt(arena, text, curl_free);
+    const struct http_request *request = transfer->request;
+    char detail[CURL_ERROR_SIZE] = "";
+    struct curl_slist *headers = NULL;
+    transfer->curl = memory_check(curl_easy_init());
+    configure(transfer);
+    configure_route(arena, transfer);
+    if (request->accept)
+        headers = curl_slist_append(NULL, arena_format(arena, "Accept: %s", request->accept));
+    if (request->offset)
+        curl_easy_setopt(transfer->curl, CURLOPT_RANGE,
+                         arena_format(arena, "%ju-", (uintmax_t)request->offset));
+    curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(transfer->curl, CURLOPT_ERRORBUFFER, detail);
+
+    CURLcode code = perform(transfer->curl);
+    describe(arena, transfer->curl, code, response);
+    transfer->distrusted =
+        code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+    int result = transfer->refused || interrupt_check(transfer->err) < 0 ? -1 : 0;
+    if (result == 0 && code != CURLE_OK)
+        result = explain(arena, transfer, code, detail, response, transfer->err);
+    curl_easy_cleanup(transfer->curl);
+    curl_slist_free_all(headers);
+    return result;
 }
 
-static void release_url(void *url)
+/* libcurl takes one file of certificates at a time, and pip, conda and the system each have one. */
+static int try_authorities(struct arena *arena, struct transfer *transfer,
+                           struct http_response *response)
 {
-    curl_url_cleanup(url);
-}
-
-char *url_resolve(struct arena *arena, const char *base, const char *link, const char *trusted)
-{
-    static const CURLUPart server[] = { CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT };
-    CURLU *url = arena_adopt(arena, curl_url(), release_url);
-    CURLU *home = arena_adopt(arena, curl_url(), release_url);
-    if (curl_url_set(url, CURLUPART_URL, base, 0) != 0 ||
-        curl_url_set(url, CURLUPART_URL, link, 0) != 0 ||
-        curl_url_set(home, CURLUPART_URL, trusted, 0) != 0)
-        return NULL;
-    bool same_server = true;
-    for (size_t i = 0; i < COUNT_OF(server); i++)
-        same_server &=
-            text_equal(url_part(arena, url, server[i]), url_part(arena, home, server[i]));
-    curl_url_set(url, CURLUPART_USER, same_server ? url_part(arena, home, CURLUPART_USER) : NULL,
-                 0);
-    curl_url_set(url, CURLUPART_PASSWORD,
-                 same_server ? url_part(arena, home, CURLUPART_PASSWORD) : NULL, 0);
-    curl_url_set(url, CURLUPART_FRAGMENT, NULL, 0);
-    const char *result = url_part(arena, url, CURLUPART_URL);
-    if (!result || !url_is_supported(result) ||
-        (text_after(result, "file:") && !text_after(base, "file:")))
-        return NULL;
-    return arena_copy(arena, result);
-}
-
-/* Returns the "@" that ends a login, or NULL. People forget to escape a slash in the password. */
-static const char *end_of_login(const char *server)
-{
-    size_t length = strcspn(server, "/ \n");
-    const char *at = memrchr(server, '@', length), *colon = memrchr(server, ':', length);
-    bool has_bad_port =
-        colon && *server != '[' && colon + 1 + strspn(colon + 1, "0123456789") < server + length;
-    return at || !has_bad_port ? at : memrchr(server, '@', strcspn(server, " \n"));
-}
-
-bool url_has_login(const char *url)
-{
-    const char *mark = strstr(url, "://");
-    return mark && end_of_login(mark + 3);
-}
-
-/* conda's channels take a token as /t/TOKEN/, and signed addresses take theirs in the query. */
-static const char *add_without_tokens(struct buffer *clean, const char *at)
-{
-    const char *end = at + strcspn(at, " \n'\"");
-    for (bool in_query = false; at < end && !text_after(at, "://");) {
-        size_t kept = text_after(at, "/t/") ? 3 : 1;
-        size_t hidden = kept == 3                ? strcspn(at + 3, "/ \n'\"")
-                        : in_query && *at == '=' ? strcspn(at + 1, "&# \n'\"")
-                                                 : 0;
-        hidden = kept == 3 && at[3 + hidden] != '/' ? 0 : hidden;
-        in_query |= *at == '?';
-        buffer_format(clean, "%.*s%s", (int)kept, at, hidden ? "***" : "");
-        at += kept + hidden;
+    const struct texts *authorities = &transfer->request->route->authorities;
+    for (size_t i = 0;; i++) {
+        transfer->authority = authorities->count ? authorities->items[i] : NULL;
+        int result = attempt(arena, transfer, response);
+        if (!transfer->distrusted || i + 1 >= authorities->count)
+            return result;
     }
-    return at;
 }
 
-char *url_redact(struct arena *arena, const char *text)
+int http_get(struct arena *arena, const struct http_request *request,
+             struct http_response *response, struct error *err)
 {
-    auto_buffer struct buffer clean = { 0 };
-    for (const char *mark; (mark = strstr(text, "://"));) {
-        const char *server = mark + 3, *at = end_of_login(server);
-        buffer_format(&clean, "%.*s%s", (int)(server - text), text, at ? "***" : "");
-        text = *server == '/' ? server : add_without_tokens(&clean, at ? at : server);
-    }
-    return arena_format(arena, "%s%s", buffer_text(&clean), text);
-}
-
-char *url_file_name(struct arena *arena, const char *url)
-{
-    const char *name = path_base(arena_slice(arena, url, strcspn(url, "?#")));
-    return arena_adopt(arena, curl_easy_unescape(NULL, name, 0, NULL), curl_free);
-}
-
-bool url_is_supported(const char *url)
-{
-    return text_after(url, "https://") || text_after(url, "http://") || text_after(url, "file:///");
+    struct transfer transfer = { .request = request, .proxy = request->route->proxy, .err = err };
+    int result = try_authorities(arena, &transfer, response);
+    if (result == 0 || !transfer.proxy || !request->route->proxy_is_optional || transfer.started ||
+        interrupt_signal())
+        return result;
+    auto_error struct error direct_failure = { 0 };
+    struct http_response direct;
+    transfer = (struct transfer){ .request = request, .err = &direct_failure };
+    result = try_authorities(arena, &transfer, &direct);
+    if (direct.unreachable)
+        return -1;
+    *response = direct;
+    return result < 0 ? error_copy(err, &direct_failure) : 0;
 }

@@ -1,13 +1,22 @@
-/* Only this module uses libcurl. */
+/* Only this module and url.c use libcurl. */
 #pragma once
 
-#include "base/base.h"
+#include "base/url.h"
+
+/* A route says how a server is reached. Any of its strings may be NULL. */
+struct http_route {
+    struct texts authorities; /* These files or hashed folders of certificates are tried in turn. */
+    struct texts unverified_servers; /* Each is "HOST", "HOST:PORT" or "*". */
+    const char *proxy;               /* Without one, libcurl reads the usual variables. */
+    bool proxy_is_optional; /* It was set for other servers, so a failure is tried without it. */
+    const char *client_certificate, *client_key, *bearer_token;
+};
 
 struct http_request {
     const char *url;
-    const char *accept;  /* It may be NULL. */
-    const char *ca_file; /* NULL stands for the system's certificates. */
-    uint64_t offset;     /* The server is asked for the bytes from here on. */
+    const char *accept; /* Unless NULL, this asks for a page, which may then come compressed. */
+    const struct http_route *route;
+    uint64_t offset; /* The server is asked for the bytes from here on. */
     /* `position` is where `data` belongs. It starts at 0 if the server ignores `offset`. */
     int (*receive)(void *context, uint64_t position, const char *data, size_t size,
                    struct error *err);
@@ -26,12 +35,5 @@ struct http_response {
 void http_init(void);
 int http_get(struct arena *arena, const struct http_request *request,
              struct http_response *response, struct error *err);
-
-/* Resolves `link` on the page at `base`, and drops its fragment. The credentials in `trusted` are
- * added only on the same server. Returns NULL for a bad URL, or a web page's link to a file. */
-char *url_resolve(struct arena *arena, const char *base, const char *link, const char *trusted);
-char *url_redact(struct arena *arena, const char *text);
-bool url_has_login(const char *url);
-/* Returns the last part of a URL's path, decoded. */
-char *url_file_name(struct arena *arena, const char *url);
-bool url_is_supported(const char *url);
+/* Returns the file of the system's certificates, or NULL. */
+const char *http_system_authorities(void);

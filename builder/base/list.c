@@ -69,6 +69,17 @@ static int compare_text(const void *left, const void *right)
     return strcmp(left, right);
 }
 
+struct texts texts_distinct(struct arena *arena, const struct texts *list)
+{
+    struct map seen = { 0 };
+    struct texts distinct = { 0 };
+    LIST_EACH (text, list) {
+        LIST_ADD(arena, &distinct, map_get(&seen, text) ? NULL : text);
+        map_put(arena, &seen, text, text);
+    }
+    return distinct;
+}
+
 void texts_sort(struct texts *list)
 {
     list_sort(&list->untyped, compare_text);

@@ -46,6 +46,8 @@ void list_sort_largest_first(struct list *list, uint64_t (*size_of)(const void *
 DEFINE_LIST(texts, const char *);
 void texts_add_all(struct arena *arena, struct texts *list, ...) __attribute__((sentinel));
 bool texts_have(const struct texts *list, const char *text);
+/* Keeps the first of equal texts. */
+struct texts texts_distinct(struct arena *arena, const struct texts *list);
 void texts_sort(struct texts *list);
 char *texts_join(struct arena *arena, const struct texts *list, const char *separator);
 /* Returns "a, b or c". */

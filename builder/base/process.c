@@ -30,6 +30,12 @@ const char *process_find(struct arena *arena, const char *name)
 static struct texts build_environment(struct arena *arena, const struct process *process)
 {
     struct texts names = { 0 }, result = { 0 };
+    /* What the program prints is read here, and colours would garble it. */
+    if (!process->isolated) {
+        texts_add_all(arena, &names, "FORCE_COLOR", "CLICOLOR_FORCE", "PYTHON_COLORS", "NO_COLOR",
+                      NULL);
+        LIST_ADD(arena, &result, "NO_COLOR=1");
+    }
     LIST_EACH (change, &process->environment) {
         LIST_ADD(arena, &names, arena_slice(arena, change, strcspn(change, "=")));
         if (strchr(change, '='))

@@ -47,6 +47,10 @@ static int move_aside(struct repair *repair, const char *path, struct error *err
     if (rename(inside(repair, path), to) < 0)
         return error_errno(err, "cannot move '%s' aside", inside(repair, path));
     LIST_ADD(repair->arena, &repair->moved, path);
+    /* The folders that held only this file have gone with it. */
+    const char *folder = path_parent(repair->arena, path);
+    while (*folder && rmdir(inside(repair, folder)) == 0)
+        folder = path_parent(repair->arena, folder);
     return 0;
 }
 

@@ -107,9 +107,15 @@ static int find_ours(struct arena *arena, struct clearing *clearing, struct erro
     return 0;
 }
 
-/* Removes the manifest's folders as far as they are empty. Returns true if nothing is left. */
+/* Removes the manifest, and its folders as far as they are empty. Returns true if nothing is left.
+ */
 static bool remove_shell(struct arena *arena, const char *root)
 {
+    auto_error struct error ignored = { 0 };
+    const char *manifest = arena_format(arena, "%s/" MANIFEST_PATH, root), *real = NULL;
+    if (file_absolute(arena, manifest, &real, &ignored) < 0 || !text_equal(real, manifest))
+        return false;
+    unlink(manifest);
     for (const char *folder = MANIFEST_PATH; *(folder = path_parent(arena, folder));)
         rmdir(arena_format(arena, "%s/%s", root, folder));
     return rmdir(root) == 0 || errno == ENOENT;
@@ -140,13 +146,10 @@ const char *retire_bundle(struct arena *arena, const char *held, const char *ori
         return NULL;
     }
     /* The manifest goes last, so that the next command can finish the work of a killed one. */
-    const char *manifest = arena_format(scratch, "%s/" MANIFEST_PATH, held), *folder = NULL;
-    if (file_absolute(scratch, path_parent(scratch, manifest), &folder, &err) == 0 &&
-        path_is_within(folder, held))
-        unlink(manifest);
-    if (remove_shell(scratch, held))
+    const char *kept = clearing.foreign_count ? make_visible(arena, held, original, "added") : held;
+    if (remove_shell(scratch, kept))
         return NULL;
-    const char *kept = make_visible(arena, held, original, "added");
+    kept = kept == held ? make_visible(arena, held, original, "added") : kept;
     log_warning("'%s' held files that were added or edited; they are now in '%s'", original, kept);
     return kept;
 }

@@ -3,16 +3,11 @@
 #include "draft/choice.h"
 #include "packaging/pypi.h"
 
-struct textss {
+struct draft_lists {
     struct texts conda, pip, constraints, sdists;
     struct recipe_files files;
+    struct recipe_framework framework; /* This is the base's. */
 };
-
-static void add_once(struct arena *arena, struct texts *list, const char *text)
-{
-    if (!texts_have(list, text))
-        LIST_ADD(arena, list, text);
-}
 
 static void remove_project(struct arena *arena, struct texts *list, const char *project_name)
 {
@@ -35,13 +30,14 @@ static void add_requirement(const struct draft *draft, const struct dependency *
                *exact = requirement_exact(&dependency->requirement);
     bool limited = false;
     LIST_EACH (line, inherited) {
+        auto_arena struct arena *scratch = arena_new();
         auto_error struct error ignored = { 0 };
         struct requirement limit;
-        if (requirement_parse(arena, line, &limit, &ignored) < 0 ||
-            !text_equal(limit.project, dependency->requirement.project))
+        if (!text_equal(pypi_project(scratch, line), dependency->requirement.project) ||
+            requirement_parse(arena, line, &limit, &ignored) < 0)
             continue;
         if (!exact || requirement_allows(&limit, exact)) {
-            add_once(arena, list, line);
+            LIST_ADD(arena, list, line);
             limited = true;
             continue;
         }
@@ -50,7 +46,7 @@ static void add_requirement(const struct draft *draft, const struct dependency *
         remove_project(arena, list, limit.project);
     }
     if (!limited || !text_equal(text, dependency->requirement.project))
-        add_once(arena, list, text);
+        LIST_ADD(arena, list, text);
 }
 
 static int add_python(const struct draft *draft, const struct dependency *dependency,
@@ -66,11 +62,11 @@ static int add_python(const struct draft *draft, const struct dependency *depend
 }
 
 static int add_dependency(const struct draft *draft, struct dependency *dependency,
-                          struct textss *lists, struct error *err)
+                          struct draft_lists *lists, struct error *err)
 {
     struct arena *arena = draft->project->arena;
     const struct recipe *base = draft->base;
-    struct recipe_framework framework = choice_framework_of(arena, base);
+    struct recipe_framework framework = lists->framework;
     const char *project_name = dependency->requirement.project;
     if (choice_is_python(dependency))
         return add_python(draft, dependency, err);
@@ -88,18 +84,18 @@ static int add_dependency(const struct draft *draft, struct dependency *dependen
     else if (dependency->kind == DEPENDENCY_CONSTRAINT)
         add_requirement(draft, dependency, &base->constraints, &lists->constraints);
     else if (dependency->kind == DEPENDENCY_CONDA)
-        add_once(arena, &lists->conda, dependency->conda_spec);
+        LIST_ADD(arena, &lists->conda, dependency->conda_spec);
     else if (dependency->kind == DEPENDENCY_FROM_SOURCE)
-        add_once(arena, &lists->sdists, project_name);
+        LIST_ADD(arena, &lists->sdists, project_name);
     else
         LIST_ADD(arena, &lists->files, &dependency->file);
     return 0;
 }
 
-static void start_lists(const struct draft *draft, struct textss *lists)
+static void start_lists(const struct draft *draft, struct draft_lists *lists)
 {
     struct arena *arena = draft->project->arena;
-    struct recipe_framework framework = choice_framework_of(arena, draft->base);
+    struct recipe_framework framework = lists->framework = choice_framework_of(arena, draft->base);
     JSON_EACH (spec, json_get(draft->document, "conda"))
         LIST_ADD(arena, &lists->conda, json_text(spec));
     JSON_EACH (line, json_get(draft->document, "pip"))
@@ -153,7 +149,7 @@ static int add_files(const struct draft *draft, const struct recipe_files *files
     return 0;
 }
 
-static int write_document(const struct draft *draft, const struct textss *lists,
+static int write_document(const struct draft *draft, const struct draft_lists *lists,
                           struct json *document, struct error *err)
 {
     const char *extends =
@@ -171,8 +167,9 @@ static int write_document(const struct draft *draft, const struct textss *lists,
     const struct texts *values[] = { &lists->conda, &lists->pip, &lists->constraints,
                                      &lists->sdists };
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (values[i]->count)
-            json_add_texts(document, keys[i], values[i]);
+        struct texts distinct = texts_distinct(draft->project->arena, values[i]);
+        if (distinct.count)
+            json_add_texts(document, keys[i], &distinct);
     }
     if (add_files(draft, &lists->files, document, err) < 0)
         return -1;
@@ -187,7 +184,7 @@ int draft_compose(const struct draft *draft, const char **text, struct recipe **
                   struct error *err)
 {
     struct arena *arena = draft->project->arena;
-    struct textss lists = { 0 };
+    struct draft_lists lists = { 0 };
     struct json *document = json_new(arena);
     start_lists(draft, &lists);
     LIST_EACH (dependency, &draft->project->dependencies) {

@@ -20,7 +20,7 @@ enum {
 const char *download_address(struct arena *arena, const struct registries *registries,
                              const struct locked_package *package)
 {
-    const char *conda = registries->conda.value, *index = registries->pypi.value;
+    const char *conda = registries->conda.url.value, *index = registries->pypi.url.value;
     switch (package->kind->origin) {
     case ORIGIN_CONDA:
         return conda ? arena_format(arena, "%s/%s/%s", conda, package->subdir, package->file)
@@ -30,10 +30,21 @@ const char *download_address(struct arena *arena, const struct registries *regis
                                     text_after(index, "file:") ? "index.html" : "")
                      : NULL;
     case ORIGIN_URL:
-        return package->url;
+        return url_escape_loosely(arena, package->url);
     default:
         return package->location;
     }
+}
+
+static struct http_route route_to(const struct downloader *downloader,
+                                  const struct locked_package *package)
+{
+    const struct registries *registries = downloader->registries;
+    enum package_origin origin = package->kind->origin;
+    return registries_route(downloader->arena, registries,
+                            origin == ORIGIN_CONDA   ? &registries->conda
+                            : origin == ORIGIN_INDEX ? &registries->pypi
+                                                     : NULL);
 }
 
 /* After a failed request, this waits and returns 0 if another try is worthwhile. */
@@ -74,10 +85,11 @@ static int find_on_index(struct downloader *downloader, const struct locked_pack
                          struct progress_bar *bar, const char **address, struct error *err)
 {
     auto_buffer struct buffer page = { 0 };
+    struct http_route route = route_to(downloader, package);
     struct http_request request = {
         .url = *address,
         .accept = "application/vnd.pypi.simple.v1+json, text/html;q=0.5, */*;q=0.1",
-        .ca_file = downloader->registries->ca_file.value,
+        .route = &route,
         .receive = receive_page,
         .context = &page,
     };
@@ -93,7 +105,9 @@ static int find_on_index(struct downloader *downloader, const struct locked_pack
                          url_redact(downloader->arena, response.url));
     if (!link)
         return error_set(err, "the index does not list this file");
-    link = url_resolve(downloader->arena, response.url, link, request.url);
+    const char *base = pypi_find_base(downloader->arena, buffer_text(&page));
+    base = base ? url_resolve(downloader->arena, response.url, base, request.url) : response.url;
+    link = base ? url_resolve(downloader->arena, base, link, request.url) : NULL;
     if (!link)
         return error_set(err, "the index links this file to an address that cannot be used");
     *address = link;
@@ -181,8 +195,8 @@ static int await_turn(struct downloader *downloader, struct download_turn turn, 
 static int transfer(struct downloader *downloader, const char *url, struct partial *partial,
                     struct error *err)
 {
-    struct http_request request = { url, NULL,         downloader->registries->ca_file.value,
-                                    0,   receive_file, partial };
+    struct http_route route = route_to(downloader, partial->file);
+    struct http_request request = { url, NULL, &route, 0, receive_file, partial };
     uint64_t furthest = partial->size;
     for (int retries = 0;;) {
         struct http_response response = { 0 };

@@ -1,7 +1,7 @@
 #include "fetch/fetch.h"
 
 #include "base/hash.h"
-#include "base/http.h"
+#include "base/url.h"
 #include "fetch/download.h"
 #include "fetch/order.h"
 #include "parallel/pool.h"
@@ -105,11 +105,13 @@ static bool is_missing(const struct fetch_items *items, enum package_origin orig
     return false;
 }
 
+/* Any other address borrows its proxy and certificates from both. */
 static void find_registries(struct fetch *fetch, const struct fetch_items *items)
 {
-    if (is_missing(items, ORIGIN_CONDA))
+    bool needs_both = is_missing(items, ORIGIN_URL) && !fetch->offline;
+    if (needs_both || is_missing(items, ORIGIN_CONDA))
         registries_ask_conda(fetch->arena, &fetch->registries);
-    if (is_missing(items, ORIGIN_INDEX))
+    if (needs_both || is_missing(items, ORIGIN_INDEX))
         registries_ask_pip(fetch->arena, &fetch->registries);
 }
 
@@ -173,7 +175,7 @@ int fetch_survey(struct fetch *fetch, const struct locked_packages *files, struc
 bool fetch_lacks_pypi(struct fetch *fetch)
 {
     find_registries(fetch, &fetch->items);
-    return is_missing(&fetch->items, ORIGIN_INDEX) && !fetch->registries.pypi.value;
+    return is_missing(&fetch->items, ORIGIN_INDEX) && !fetch->registries.pypi.url.value;
 }
 
 struct job {

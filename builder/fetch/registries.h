@@ -1,27 +1,45 @@
-/* This finds where PyPI and conda-forge are for this user, without contacting a server. tfbundle
- * holds neither registry's own address. */
+/* This finds where PyPI and conda-forge are for this user, and how they are reached, without
+ * contacting a server. tfbundle holds neither registry's own address. */
 #pragma once
 
-#include "base/base.h"
+#include "base/http.h"
 
 struct registry_setting {
     const char *value;  /* It is NULL if unknown. */
     const char *origin; /* This tells the user where it was set. */
 };
 
+struct registry {
+    struct registry_setting url; /* It has no final slash. */
+    struct http_route route;     /* This holds only what pip's or conda's own settings say. */
+    const char *route_origin;
+    bool was_asked;
+};
+
 struct registries {
-    struct registry_setting pypi, conda; /* These URLs have no final slash. */
-    struct registry_setting ca_file;
-    const char *config_path; /* It may be NULL. */
-    bool conda_is_chosen;    /* tfbundle's own settings chose it, and not the user's conda. */
+    struct registry pypi, conda;
+    struct registry_setting
+        ca_file;           /* This is the first that tfbundle's settings or a variable name. */
+    struct texts ca_files; /* These are all of them. */
+    bool ca_is_chosen;     /* tfbundle's own settings name it, so no other is trusted. */
+    bool has_no_pip;
+    bool conda_is_unknown;     /* Nothing names a channel, so `conda` is a public mirror. */
+    struct pairs pip_settings; /* Each key is a long option's name. */
+    const char *config_path;   /* It may be NULL. */
 };
 
 /* Reads the variables and the config file. */
 int registries_load(struct arena *arena, struct registries *registries, struct error *err);
-/* These fill in a source that is still unknown by asking the user's tools, which takes a moment. */
+/* These fill in the rest by asking the user's tools, once, which takes a moment. */
 void registries_ask_conda(struct arena *arena, struct registries *registries);
 void registries_ask_pip(struct arena *arena, struct registries *registries);
 void registries_ask_bundled_pip(struct arena *arena, struct registries *registries,
                                 const char *python);
 /* Returns the command that starts the host's pip, or an empty list. */
 struct texts registries_pip_command(struct arena *arena);
+/* Returns the value of one of pip's settings, or NULL. */
+const char *registries_pip_setting(const struct registries *registries, const char *name);
+
+/* Returns the whole route to a registry, or with NULL to any other address. */
+struct http_route registries_route(struct arena *arena, const struct registries *registries,
+                                   const struct registry *registry);

@@ -16,6 +16,7 @@ enum {
 struct screen {
     struct visitor visitor;
     struct reader_tally tally;
+    bool is_zip;
 };
 
 struct feed {
@@ -62,6 +63,14 @@ static int screen_member(void *context, const struct member *found, struct error
     if (strlen(name) > NAME_LIMIT_BYTES || (member.link && strlen(member.link) > NAME_LIMIT_BYTES))
         return error_set(err, "the archive has a name or link longer than the limit of %d bytes",
                          NAME_LIMIT_BYTES);
+    /* macOS keeps a folder's icon in this empty file. */
+    if (text_equal(path_base(name), "Icon\r"))
+        return 0;
+    auto_arena struct arena *arena = screen->is_zip && !path_is_plain(name) ? arena_new() : NULL;
+    const char *folded = arena ? path_fold(arena, "", name) : NULL;
+    /* pip accepts "a/./b", "a//b" and "a/../a/b" in a wheel. */
+    if (folded && *folded)
+        memcpy(name, folded, strlen(folded) + 1);
     if (!path_is_plain(name))
         return error_set(err, "the archive has a member with the unsafe name '%s'",
                          text_is_printable(name) ? name : "(not printable)");
@@ -188,7 +197,7 @@ int reader_walk_file(const char *path, struct visitor visitor, struct error *err
         return error_errno(err, "cannot read '%s'", path);
     if (memcmp(magic, "PK\3\4", sizeof(magic)) != 0)
         return reader_walk_stream(stream_of_fd(&fd), visitor, err);
-    struct screen screen = { .visitor = visitor };
+    struct screen screen = { .visitor = visitor, .is_zip = true };
     int result = zip_walk(fd, (struct visitor){ .visit = screen_member, .context = &screen }, err);
     if (result != ZIP_OTHER_METHOD)
         return result;

@@ -1,7 +1,7 @@
 /* This reads one conda package with its limits, as environment.yml and `conda list` write it. */
 #include <ctype.h>
 
-#include "base/http.h"
+#include "base/url.h"
 #include "inputs/project.h"
 
 /* conda's "=1.19" and "1.19*" mean pip's "==1.19.*". */

@@ -1,7 +1,7 @@
 /* This reads a requirement that names a wheel or a source archive, by path or by address. */
 
 #include "base/hash.h"
-#include "base/http.h"
+#include "base/url.h"
 #include "inputs/project.h"
 #include "packaging/marker.h"
 #include "packaging/pypi.h"

@@ -2,7 +2,7 @@
 
 #include <iconv.h>
 
-#include "base/http.h"
+#include "base/url.h"
 #include "common/bundle.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* This reads requirements.txt as pip does, and the lists that `conda list --export` writes. */
 #include <ctype.h>
 
-#include "base/http.h"
+#include "base/url.h"
 #include "inputs/project.h"
 #include "packaging/marker.h"
 #include "packaging/pypi.h"

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/http.h"
+#include "base/url.h"
 #include "common/versions.h"
 #include "formats/json.h"
 
@@ -102,7 +102,7 @@ int pypi_entry_point(struct arena *arena, const char *line, struct entry_point *
                      struct error *err)
 {
     char *rest = arena_copy(arena, line);
-    char *name = strsep(&rest, "="), *module = strsep(&rest, ":"), *attribute = strsep(&rest, "[");
+    char *name = strsep(&rest, "="), *module = strsep(&rest, ":"), *attribute = strsep(&rest, "[(");
     if (attribute)
         *out = (struct entry_point){ text_trim(name), text_trim(module), text_trim(attribute) };
     if (!attribute || !*out->name || strchr(out->name, '/') || !text_is_word(out->module, "._") ||
@@ -147,6 +147,7 @@ static char *decode_entities(char *text)
     return text;
 }
 
+/* Without a `file_name`, this returns the first link. */
 static const char *find_html_link(struct arena *arena, const char *page, const char *file_name)
 {
     for (const char *at = page; *at; at++) {
@@ -161,7 +162,7 @@ static const char *find_html_link(struct arena *arena, const char *page, const c
         size_t length = strcspn(value, stop);
         auto_arena struct arena *scratch = arena_new();
         const char *link = decode_entities(arena_slice(scratch, value, length));
-        if (text_equal(url_file_name(scratch, link), file_name))
+        if (!file_name || text_equal(url_file_name(scratch, link), file_name))
             return arena_copy(arena, link);
         at = value + length - 1;
     }
@@ -182,4 +183,12 @@ const char *pypi_find_link(struct arena *arena, struct bytes page, const char *f
             return arena_copy(arena, url);
     }
     return NULL;
+}
+
+const char *pypi_find_base(struct arena *arena, const char *page)
+{
+    const char *tag = strcasestr(page, "<base");
+    return tag && isspace((unsigned char)tag[strlen("<base")])
+               ? find_html_link(arena, arena_slice(arena, tag, strcspn(tag, ">")), NULL)
+               : NULL;
 }

@@ -1,7 +1,7 @@
 #include "recipe/lock.h"
 
 #include "base/hash.h"
-#include "base/http.h"
+#include "base/url.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"
@@ -72,8 +72,10 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
 
 const char *lock_path(struct arena *arena, const struct recipe *recipe)
 {
-    const char *folder = recipe->path ? path_parent(arena, recipe->path) : "";
-    return arena_format(arena, "%s%s%s.lock.json", folder, *folder ? "/" : "", recipe->name);
+    const char *stem = recipe->path ? recipe->path : recipe->name;
+    return arena_format(arena, "%.*s.lock.json",
+                        (int)(strlen(stem) - (text_ends(stem, ".json") ? strlen(".json") : 0)),
+                        stem);
 }
 
 int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock **out,

@@ -1,7 +1,7 @@
 #include "recipe/recipe.h"
 
 #include "base/embedded.h"
-#include "base/http.h"
+#include "base/url.h"
 #include "common/cuda_releases.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
@@ -9,6 +9,7 @@
 
 enum {
     SIZE_LIMIT_BYTES = 1 << 20,
+    MANIFEST_LIMIT_BYTES = 256 << 20,
     EXTENDS_LIMIT = 16
 };
 
@@ -78,6 +79,14 @@ static const char *seen_from(struct arena *arena, const char *folder, const char
     return *folder && *path != '/' ? arena_format(arena, "%s/%s", folder, path) : path;
 }
 
+/* Returns the folder share/tfbundle if `path` is a bundle's own recipe, and otherwise NULL. */
+static const char *bundle_folder_of(struct arena *arena, const char *path)
+{
+    const char *folder =
+        path && text_equal(path_base(path), "recipe.json") ? path_parent(arena, path) : NULL;
+    return folder && file_exists(seen_from(arena, folder, "manifest.json")) ? folder : NULL;
+}
+
 static int merge_files(struct arena *arena, const char *label, struct recipe_files *list,
                        const struct json *entries, struct error *err)
 {
@@ -94,6 +103,13 @@ static int merge_files(struct arena *arena, const char *label, struct recipe_fil
                              json_place(arena, entry));
         if (file->path)
             file->location = seen_from(arena, path_parent(arena, label), file->path);
+        const char *folder = file->path ? bundle_folder_of(arena, label) : NULL;
+        const char *carried =
+            folder ? seen_from(arena, folder,
+                               arena_format(arena, RECIPE_CARRIED "/%s", path_base(file->path)))
+                   : NULL;
+        if (carried && file_size(carried) >= 0)
+            file->location = carried;
         if (texts_have(&names, file->name))
             return error_set(err, "%s:%s: two files are named '%s'; rename one", label,
                              json_place(arena, entry), file->name);
@@ -164,6 +180,25 @@ static const char *name_of(struct arena *arena, const char *argument)
     return arena_slice(arena, base, strlen(base) - (text_ends(base, ".json") ? 5 : 0));
 }
 
+/* A bundle that is built again from its own recipe keeps its name. */
+static const char *name_in_manifest(struct arena *arena, const char *path)
+{
+    auto_arena struct arena *scratch = arena_new();
+    auto_error struct error ignored = { 0 };
+    const char *folder = bundle_folder_of(scratch, path);
+    const char *text =
+        folder ? file_read_or_empty(scratch, seen_from(scratch, folder, "manifest.json"),
+                                    MANIFEST_LIMIT_BYTES)
+               : "";
+    struct json *manifest = NULL;
+    const char *name =
+        json_parse_large(scratch, "", bytes_of_text(text), &manifest, &ignored) == 0 &&
+                json_get(manifest, "recipe_sha256")
+            ? json_get_text(manifest, "name")
+            : NULL;
+    return name && !strchr(name, '/') ? arena_copy(arena, name) : NULL;
+}
+
 /* `path` is NULL for a built-in recipe, which `label` then names. */
 static int load_into(struct arena *arena, struct recipe *recipe, const char *path,
                      const char *label, const struct json *document, struct error *err)
@@ -199,6 +234,9 @@ static int load(struct arena *arena, const char *argument, const char *path,
         ARENA_NEW(arena, struct recipe, name_of(arena, argument), path_for_shell(arena, argument),
                   path, .glibc = platform_default.oldest_glibc, .platform = &platform_default,
                   .revision = revision);
+    const char *own_name = name_in_manifest(arena, path);
+    if (own_name)
+        recipe->name = own_name;
     if (load_into(arena, recipe, path, path ? path : argument, document, err) < 0)
         return -1;
     if (!path_is_plain(recipe->name))

@@ -8,6 +8,9 @@ enum {
     RECIPE_FORMAT = 1
 };
 
+/* A bundle carries its recipe's local Python packages in this folder, beside its own recipe. */
+#define RECIPE_CARRIED "packages"
+
 struct recipe_file {
     const char *name, *version, *license;
     const char *url, *path; /* Exactly one is set. The path is as it was typed. */

@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/hash.h"
-#include "base/http.h"
+#include "base/url.h"
 
 bool recipe_is_name(const char *text)
 {

@@ -2,7 +2,7 @@
 
 #include "base/process.h"
 #include "packaging/pypi.h"
-#include "solve/solve.h"
+#include "solve/solver_settings.h"
 
 enum {
     PIN_ROUNDS = 8
@@ -89,16 +89,10 @@ static struct process describe_run(struct solve *solve, const struct texts *pins
     struct arena *arena = solve->arena;
     const struct recipe *recipe = solve->recipe;
     struct process process = { 0 };
-    /* Left to itself, micromamba applies the user's mirrors and credentials to the channel's name.
-     */
-    const char *channel =
-        solve->registries.conda_is_chosen ? solve->registries.conda.value : "conda-forge";
     texts_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--dry-run", "--json",
-                  "--yes", "--platform", recipe->platform->conda_subdir, "--override-channels",
-                  "--channel", channel, "--root-prefix", solve->solver_folder, "--prefix",
+                  "--yes", "--platform", recipe->platform->conda_subdir, "--root-prefix",
+                  solve->solver_folder, "--prefix",
                   arena_format(arena, "%s/never-created", solve->scratch), NULL);
-    if (solve->registries.ca_file.value)
-        texts_add_all(arena, &process.argv, "--cacert-path", solve->registries.ca_file.value, NULL);
     if (pins->count)
         LIST_ADD(arena, &process.environment,
                  arena_format(arena, "MAMBA_PINNED_PACKAGES=%s", texts_join(arena, pins, ",")));
@@ -152,9 +146,11 @@ static int run_micromamba(struct solve *solve, const struct texts *pins, struct 
                           struct error *err)
 {
     struct process process = describe_run(solve, pins);
+    *answer = NULL;
+    if (solver_settings_for_micromamba(solve, &process, err) < 0)
+        return -1;
     int result = process_run(solve->arena, &process, err);
     auto_error struct error not_json = { 0 };
-    *answer = NULL;
     json_parse(solve->arena, "micromamba's answer",
                (struct bytes){ process.output, process.output_size }, answer, &not_json);
     JSON_EACH (entry, json_get(*answer, "log_history")) {

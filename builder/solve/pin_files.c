@@ -7,7 +7,7 @@
 #include "common/versions.h"
 #include "formats/reader.h"
 #include "packaging/pypi.h"
-#include "solve/solve.h"
+#include "solve/solver_settings.h"
 #include "store/store.h"
 
 enum {
@@ -55,7 +55,7 @@ static int download(struct solve *solve, const struct locked_packages *pins, con
                     struct error *err)
 {
     struct arena *arena = solve->arena;
-    const struct registries *registries = &solve->registries;
+
     struct process process = { .folder = solve->scratch };
     LIST_EXTEND(arena, &process.argv, &solve->solvers.pip);
     texts_add_all(arena, &process.argv, "download", "--quiet", "--no-deps", "--no-cache-dir",
@@ -65,15 +65,9 @@ static int download(struct solve *solve, const struct locked_packages *pins, con
         texts_add_all(arena, &process.argv,
                       pin->kind->content == CONTENT_SOURCE ? "--no-binary" : "--only-binary",
                       pin->name, arena_format(arena, "%s==%s", pin->name, pin->version), NULL);
-    texts_add_all(arena, &process.environment, "PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL",
-                  "PIP_CONSTRAINT", "PIP_REQUIRE_VIRTUALENV=0",
-                  arena_format(arena, "TMPDIR=%s", solve->scratch), NULL);
-    if (registries->pypi.value)
-        LIST_ADD(arena, &process.environment,
-                 arena_format(arena, "PIP_INDEX_URL=%s", registries->pypi.value));
-    if (registries->ca_file.value)
-        LIST_ADD(arena, &process.environment,
-                 arena_format(arena, "PIP_CERT=%s", registries->ca_file.value));
+    LIST_ADD(arena, &process.environment, arena_format(arena, "TMPDIR=%s", solve->scratch));
+    if (solver_settings_for_pip(solve, &process, err) < 0)
+        return -1;
     log_line("Downloading %s with pip, into the store at %s", text_count(pins->count, "file").text,
              solve->store);
     return process_run(arena, &process, err);

@@ -4,10 +4,11 @@
 #include "base/process.h"
 #include "common/versions.h"
 #include "packaging/wheel_tags.h"
-#include "solve/solve.h"
+#include "solve/solver_settings.h"
 
 enum {
-    SDIST_ROUNDS = 12
+    SDIST_ROUNDS = 12,
+    NEWEST_GLIBC_MINOR = 40
 };
 
 /* uv knows only some glibc releases as targets. */
@@ -17,7 +18,10 @@ static const char *platform_of(struct arena *arena, const struct recipe *recipe)
     int minor = version_part(recipe->glibc, 1);
     if (minor < 28)
         return arena_format(arena, "%s-manylinux2014", machine);
-    return arena_format(arena, "%s-manylinux_2_%d", machine, minor < 31 ? 28 : minor);
+    return arena_format(arena, "%s-manylinux_2_%d", machine,
+                        minor < 31                   ? 28
+                        : minor < NEWEST_GLIBC_MINOR ? minor
+                                                     : NEWEST_GLIBC_MINOR);
 }
 
 static int write_lines(const struct solve *solve, const char *name, const struct texts *lines,
@@ -78,7 +82,7 @@ static int describe_run(struct solve *solve, bool beside_conda, struct process *
                         struct error *err)
 {
     struct arena *arena = solve->arena;
-    const struct registries *registries = &solve->registries;
+
     *process = (struct process){ .folder = solve->scratch };
     /* --python names the interpreter that reads source archives; it is not the target. */
     texts_add_all(arena, &process->argv, solve->solvers.uv, "pip", "compile", "-", "--no-header",
@@ -87,16 +91,8 @@ static int describe_run(struct solve *solve, bool beside_conda, struct process *
                   platform_of(arena, solve->recipe), "--only-binary", ":all:", "--cache-dir",
                   arena_format(arena, "%s/uv", solve->solver_folder), NULL);
     process->input = list_requirements(solve, &process->argv);
-    texts_add_all(arena, &process->environment, "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL",
-                  "UV_FIND_LINKS", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_PYTHON_DOWNLOADS=never",
-                  NULL);
-    if (registries->pypi.value)
-        texts_add_all(arena, &process->environment, "UV_NO_CONFIG=1",
-                      arena_format(arena, "UV_DEFAULT_INDEX=%s", registries->pypi.value), NULL);
-    if (registries->ca_file.value)
-        LIST_ADD(arena, &process->environment,
-                 arena_format(arena, "SSL_CERT_FILE=%s", registries->ca_file.value));
-    if (write_preferences(solve, &process->argv, err) < 0)
+    if (solver_settings_for_uv(solve, process, err) < 0 ||
+        write_preferences(solve, &process->argv, err) < 0)
         return -1;
     return write_constraints(solve, beside_conda, &process->argv, err);
 }

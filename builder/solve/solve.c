@@ -1,9 +1,10 @@
 #include "solve/solve.h"
 
-#include "base/http.h"
+#include "base/url.h"
 #include "common/versions.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"
+#include "solve/solver_settings.h"
 
 enum {
     STEERING_ROUNDS = 6
@@ -117,6 +118,7 @@ int solve_recipe(struct solve *solve, struct error *err)
     solve->lock = arena_alloc(solve->arena, sizeof(struct lock));
     solve->lock->recipe_sha256 = recipe_digest(solve->arena, solve->recipe);
     solve->lock->glibc = solve->recipe->glibc;
+    solver_settings_mention_unused(solve);
     if (solve_files(solve, err) < 0)
         return error_set(err, "%s", url_redact(solve->arena, err->message));
     return 0;

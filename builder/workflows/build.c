@@ -110,7 +110,8 @@ static int make_bundle(struct build *build, struct error *err)
     const struct audit *audit = &build->audit;
     if (assembly_lay_out(assembly, err) < 0 || audit_stage(assembly, &build->audit, err) < 0)
         return -1;
-    log_line("Audited %zu programs and libraries; %s, all in optional files", audit->file_count,
+    log_line("Audited %zu %s; %s, all in optional files", audit->file_count,
+             audit->file_count == 1 ? "program or library" : "programs and libraries",
              text_count(audit->gaps.count, "gap").text);
     if (assembly_finish(assembly, err) < 0 ||
         (build->request->smoke && smoke_run(assembly, err) < 0) || write_manifest(build, err) < 0 ||

@@ -205,7 +205,8 @@ int lock_run(const struct run_options *options, const struct lock_request *reque
     if (copy && file_exists(copy))
         return error_set(err, "'%s' exists already; to lock that file, run: tfbundle lock %s", copy,
                          copy);
-    if (lock_solve(options, request, recipe, result, err) < 0)
+    if (destination_check_unshipped(lock_path(arena, recipe), err) < 0 ||
+        lock_solve(options, request, recipe, result, err) < 0)
         return -1;
     if (copy) {
         struct bytes content = embedded_find(arena_format(arena, "recipes/%s.json", recipe->name));

@@ -86,6 +86,7 @@ static int provide_micromamba(const struct run_options *options, struct solve *s
     static const char *const programs[] = { "micromamba", NULL };
     const char *root = NULL;
     solve->solvers.micromamba = "micromamba";
+    registries_ask_conda(options->arena, &solve->registries);
     if (is_usable(options->arena, "micromamba", "2"))
         return 0;
     if (provide_pinned(options, solve, "micromamba", programs, &root, err) < 0)

@@ -1,8 +1,10 @@
 /* Preloaded into tfbundle, this plays a bad file system. tests/support/faults.py sets it up.
  *
- *   FAULT_AT, FAULT_ERRNO  the call that fails, among those that change files; errno 0 kills
- * instead FAULT_LOG              gets the name of each such call FAULT_LACKS            any of:
- * flock link real-link exchange cross-rename copy-range honesty
+ * - FAULT_AT is the number of the call that fails, among those that change or flush files.
+ * - FAULT_ERRNO is its error. 0 kills the process instead.
+ * - FAULT_LOG gets the name of each such call.
+ * - FAULT_LACKS has any of: flock, flush, link, real-link, symlink, exchange, cross-rename,
+ *   copy-range and honesty.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -137,7 +139,9 @@ int mkdir(const char *path, mode_t mode)
 
 int symlinkat(const char *target, int folder, const char *path)
 {
-    return fails("create\n") ? -1 : NEXT(symlinkat)(target, folder, path);
+    return lacks("symlink", EOPNOTSUPP) || fails("create\n")
+               ? -1
+               : NEXT(symlinkat)(target, folder, path);
 }
 
 int symlink(const char *target, const char *path)
@@ -164,6 +168,18 @@ int rename(const char *from, const char *to)
     bool crosses = length != (size_t)(basename(to) - to) || strncmp(from, to, length) != 0;
     return (crosses && lacks("cross-rename", EXDEV)) || fails("rename\n") ? -1
                                                                           : NEXT(rename)(from, to);
+}
+
+int fsync(int fd)
+{
+    if (lacks("flush", 0))
+        return 0;
+    return fails("flush\n") ? -1 : NEXT(fsync)(fd);
+}
+
+int sync_file_range(int fd, off_t offset, off_t size, unsigned flags)
+{
+    return lacks("flush", 0) ? 0 : NEXT(sync_file_range)(fd, offset, size, flags);
 }
 
 int flock(int fd, int operation)

@@ -123,10 +123,12 @@ static void fuzz_index(struct arena *arena, struct bytes input)
     auto_buffer struct buffer out = { 0 };
     const char *link = pypi_find_link(arena, input, "a-1.whl");
     const char *url = url_resolve(arena, index, link ? link : input.data, index);
-    REQUIRE(!url || (!text_after(url, "file:") &&
-                     (!url_has_login(url) || strcasestr(url, "@index.invalid"))));
+    REQUIRE(!url ||
+            (!text_after(url, "file:") && (!strstr(url, "secret") || strstr(input.data, "secret") ||
+                                           strcasestr(url, "@index.invalid"))));
     REQUIRE(!url || strstr(input.data, "secret") || !strstr(url_redact(arena, url), "secret"));
     url_redact(arena, input.data);
+    pypi_find_base(arena, input.data);
     pypi_license(arena, input.data);
     struct texts projects = texts_split(arena, "b", " "),
                  lines = pypi_command_lines(arena, input.data);

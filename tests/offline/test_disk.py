@@ -46,15 +46,20 @@ class Sweep(ShippingCase):
             self.assertIn(result.returncode, (0, 1), context)
             if result.returncode:
                 self.assertIn(REMEDIES[code], result.stderr)
-            judge(place, result.returncode == 0)
-            self.assertEqual([], faults.hidden_in(place), context)
+            # The last flush comes after the rename. If it fails, the new state is unconfirmed.
+            is_unconfirmed = step == last_flush
+            self.assertTrue(result.returncode or not is_unconfirmed, context)
+            judge(place, result.returncode == 0 or is_unconfirmed)
+            self.assertTrue(is_unconfirmed or not faults.hidden_in(place), context)
             self.tfbundle(*command)
             judge(place, True)
+            self.assertEqual([], faults.hidden_in(place), context)
             shutil.rmtree(place)
             return result.returncode
 
         calls = faults.calls_of(self, *start("counting")[1], features=features)
-        self.assertLessEqual({"create", "write", "close", "rename"}, set(calls))
+        self.assertLessEqual({"create", "write", "close", "flush", "rename"}, set(calls))
+        last_flush = len(calls) - calls[::-1].index("flush")
         trials = [(step, code) for step in range(1, len(calls) + 1) for code in REMEDIES]
         with ThreadPoolExecutor(2) as pool:
             failures = sum(pool.map(lambda pair: trial(*pair), trials))

@@ -197,7 +197,8 @@ class Safety(ExportCase):
             image = self.export(
                 second, "a.sqfs", "-j1", env=faults.failing(step, 0), status=-signal.SIGKILL
             )
-            self.assertEqual(old, image.read_bytes())
+            # Only the last flush comes after the rename.
+            self.assertEqual(old if step < len(steps) else new, image.read_bytes())
         self.assertEqual(new, self.export(second, "a.sqfs").read_bytes())
         self.assertEqual([], faults.hidden_in(self.folder))
 

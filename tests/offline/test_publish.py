@@ -48,7 +48,7 @@ class Publish(Case):
         self.tfbundle("build", "lab.json", "-o", "deep/er/", "-j7", "--cache", "other", umask=0)
         self.assertEqual(manifest_of(self.bundle), manifest_of(self.folder / "deep/er"))
         self.assertEqual(
-            [0o755, 0o644],
+            [0o700, 0o644],
             [(self.bundle / path).stat().st_mode & 0o777 for path in ("", "share/a")],
         )
 

@@ -5,15 +5,13 @@ import shutil
 import signal
 import stat
 import subprocess
-import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from support import faults
 from support.case import TFBUNDLE, needs, needs_mounts, run
 from support.packages import Program
 from support.shipping import ShippingCase, id_of, tree_of
-
-as_root = unittest.skipUnless(os.getuid() == 0, "playing other users needs root")
+from support.users import GROUP, as_root, tfbundle_as
 
 
 class ShipCase(ShippingCase):
@@ -161,7 +159,8 @@ class Ship(ShipCase):
             shutil.rmtree(self.dest)
             shutil.copytree(self.folder / "before", self.dest, symlinks=True)
             self.ship(second, self.dest, "-j1", env=faults.failing(step, 0), status=-signal.SIGKILL)
-            self.assertEqual(first, self.current())
+            # Only the last flush comes after the switch.
+            self.assertEqual(first if step < len(steps) else id_of(second), self.current())
             self.ship(second, self.dest)
             self.assertEqual(tree_of(second), tree_of(self.versions_folder / self.current()))
             self.assertEqual([], faults.hidden_in(self.dest))
@@ -198,19 +197,14 @@ class Ship(ShipCase):
 
 @as_root
 class Groups(ShipCase):
-    GROUP = 4242
-
     def ship_as(self, user, *arguments, **options):
-        binary = shutil.copy(TFBUNDLE, self.folder)
-        return run(
-            binary, "ship", *arguments, user=user, group=user, extra_groups=[self.GROUP], **options
-        )
+        return tfbundle_as(self, user, "ship", *arguments, **options)
 
     def test_the_group_and_setgid_are_kept_and_two_people_can_ship(self):
         bundles = [self.version(word) for word in "12"]
         for mode, umask in itertools.product((0o2770, 0o770), (0o077, 0o000)):
             self.dest.mkdir()
-            os.chown(self.dest, 0, self.GROUP)
+            os.chown(self.dest, 0, GROUP)
             self.dest.chmod(mode)
             for user, bundle in zip((5001, 5002), bundles):
                 self.ship_as(user, bundle, self.dest, umask=umask)
@@ -221,7 +215,7 @@ class Groups(ShipCase):
             }
             for path in self.dest.rglob("*"):
                 status = path.lstat()
-                self.assertEqual(self.GROUP, status.st_gid, path)
+                self.assertEqual(GROUP, status.st_gid, path)
                 if not path.is_symlink():
                     self.assertEqual(
                         0o060 if path in shared else 0o040, status.st_mode & 0o062, path

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/http.h"
 #include "base/path.h"
+#include "base/url.h"
 #include "common/versions.h"
 #include "formats/makeself.h"
 #include "groups.h"

@@ -10,14 +10,12 @@ MODULES = ("h5py", "tables", "netCDF4")
 
 
 def _lacks_locks(folder: str) -> bool:
+    import contextlib
     import fcntl
     import tempfile
 
-    try:
-        file = tempfile.TemporaryFile(dir=folder)
-    except OSError:
-        return False
-    with file:
+    # A folder that cannot be written in says nothing.
+    with contextlib.suppress(OSError), tempfile.TemporaryFile(dir=folder) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except OSError:

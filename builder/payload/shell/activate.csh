@@ -14,5 +14,8 @@ if ($_tfbundle_script:q == "") then
     /bin/sh -c 'echo "activate.csh: cannot find the bundle; see tfbundle-run --help" >&2; exit 1'
 else
     $_tfbundle_script:h:q/tfbundle-run --print-env tcsh | source /dev/stdin
-    eval "unset _tfbundle_script; /bin/sh -c 'exit $status'"
+    # That pipe hides a failure, so the status is asked for again.
+    $_tfbundle_script:h:q/tfbundle-run --print-env tcsh >& /dev/null
+    set _tfbundle_script = $status
+    eval "unset _tfbundle_script; /bin/sh -c 'exit $_tfbundle_script'"
 endif

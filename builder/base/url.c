@@ -1,0 +1,145 @@
+#include "base/url.h"
+
+#include <curl/curl.h>
+
+static const char *url_part(struct arena *arena, CURLU *url, CURLUPart part)
+{
+    char *text = NULL;
+    if (curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0) != 0)
+        return NULL;
+    return arena_adopt(arena, text, curl_free);
+}
+
+static void release_url(void *url)
+{
+    curl_url_cleanup(url);
+}
+
+static char *escape(struct arena *arena, const char *text, const char *special)
+{
+    auto_buffer struct buffer out = { 0 };
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at <= ' ' || *at > '~' || strchr(special, *at))
+            buffer_format(&out, "%%%02X", *at);
+        else
+            buffer_add(&out, at, 1);
+    }
+    return arena_copy(arena, buffer_text(&out));
+}
+
+char *url_escape_loosely(struct arena *arena, const char *url)
+{
+    const char *mark = strstr(url, "://");
+    int start = mark ? (int)(mark + 3 + strcspn(mark + 3, "/") - url) : 0;
+    return arena_format(arena, "%.*s%s", start, url, escape(arena, url + start, ""));
+}
+
+char *url_of_path(struct arena *arena, const char *path)
+{
+    return arena_format(arena, "file://%s", escape(arena, path, "%#?"));
+}
+
+/* Returns NULL for a bad URL. */
+static CURLU *parse(struct arena *arena, const char *text)
+{
+    CURLU *url = arena_adopt(arena, curl_url(), release_url);
+    return curl_url_set(url, CURLUPART_URL, text, 0) == 0 ? url : NULL;
+}
+
+const char *url_server(struct arena *arena, const char *url)
+{
+    CURLU *parsed = parse(arena, url);
+    const char *host = parsed ? url_part(arena, parsed, CURLUPART_HOST) : NULL,
+               *port = host ? url_part(arena, parsed, CURLUPART_PORT) : NULL;
+    return port ? arena_format(arena, "%s:%s", host, port) : "";
+}
+
+const char *url_with_login(struct arena *arena, const char *url, const char *user,
+                           const char *password)
+{
+    CURLU *parsed = parse(arena, url);
+    if (!parsed || (user && curl_url_set(parsed, CURLUPART_USER, user, CURLU_URLENCODE) != 0) ||
+        (password && curl_url_set(parsed, CURLUPART_PASSWORD, password, CURLU_URLENCODE) != 0))
+        return url;
+    const char *result = url_part(arena, parsed, CURLUPART_URL);
+    return result ? result : url;
+}
+
+char *url_resolve(struct arena *arena, const char *base, const char *link, const char *trusted)
+{
+    static const CURLUPart server[] = { CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT };
+    CURLU *url = parse(arena, base), *home = parse(arena, trusted);
+    if (!url || !home || curl_url_set(url, CURLUPART_URL, url_escape_loosely(arena, link), 0) != 0)
+        return NULL;
+    bool same_server = true;
+    for (size_t i = 0; i < COUNT_OF(server); i++)
+        same_server &=
+            text_equal(url_part(arena, url, server[i]), url_part(arena, home, server[i]));
+    if (!url_has_login(link)) {
+        curl_url_set(url, CURLUPART_USER,
+                     same_server ? url_part(arena, home, CURLUPART_USER) : NULL, 0);
+        curl_url_set(url, CURLUPART_PASSWORD,
+                     same_server ? url_part(arena, home, CURLUPART_PASSWORD) : NULL, 0);
+    }
+    curl_url_set(url, CURLUPART_FRAGMENT, NULL, 0);
+    const char *result = url_part(arena, url, CURLUPART_URL);
+    if (!result || !url_is_supported(result) ||
+        (text_after(result, "file:") && !text_after(base, "file:")))
+        return NULL;
+    return arena_copy(arena, result);
+}
+
+/* Returns the "@" that ends a login, or NULL. People forget to escape a slash in the password. */
+static const char *end_of_login(const char *server)
+{
+    size_t length = strcspn(server, "/ \n");
+    const char *at = memrchr(server, '@', length), *colon = memrchr(server, ':', length);
+    bool has_bad_port =
+        colon && *server != '[' && colon + 1 + strspn(colon + 1, "0123456789") < server + length;
+    return at || !has_bad_port ? at : memrchr(server, '@', strcspn(server, " \n"));
+}
+
+bool url_has_login(const char *url)
+{
+    const char *mark = strstr(url, "://");
+    return mark && end_of_login(mark + 3);
+}
+
+/* conda's channels take a token as /t/TOKEN/, and signed addresses take theirs in the query. */
+static const char *add_without_tokens(struct buffer *clean, const char *at)
+{
+    const char *end = at + strcspn(at, " \n'\"");
+    for (bool in_query = false; at < end && !text_after(at, "://");) {
+        size_t kept = text_after(at, "/t/") ? 3 : 1;
+        size_t hidden = kept == 3                ? strcspn(at + 3, "/ \n'\"")
+                        : in_query && *at == '=' ? strcspn(at + 1, "&# \n'\"")
+                                                 : 0;
+        hidden = kept == 3 && at[3 + hidden] != '/' ? 0 : hidden;
+        in_query |= *at == '?';
+        buffer_format(clean, "%.*s%s", (int)kept, at, hidden ? "***" : "");
+        at += kept + hidden;
+    }
+    return at;
+}
+
+char *url_redact(struct arena *arena, const char *text)
+{
+    auto_buffer struct buffer clean = { 0 };
+    for (const char *mark; (mark = strstr(text, "://"));) {
+        const char *server = mark + 3, *at = end_of_login(server);
+        buffer_format(&clean, "%.*s%s", (int)(server - text), text, at ? "***" : "");
+        text = *server == '/' ? server : add_without_tokens(&clean, at ? at : server);
+    }
+    return arena_format(arena, "%s%s", buffer_text(&clean), text);
+}
+
+char *url_file_name(struct arena *arena, const char *url)
+{
+    const char *name = path_base(arena_slice(arena, url, strcspn(url, "?#")));
+    return arena_adopt(arena, curl_easy_unescape(NULL, name, 0, NULL), curl_free);
+}
+
+bool url_is_supported(const char *url)
+{
+    return text_after(url, "https://") || text_after(url, "http://") || text_after(url, "file:///");
+}

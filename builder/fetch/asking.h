@@ -1,0 +1,21 @@
+/* The code that asks pip, uv and conda for their settings shares these. */
+#pragma once
+
+#include "base/process.h"
+#include "fetch/registries.h"
+
+/* Returns what a tool prints, or "" if it is missing or fails. */
+const char *asking_run(struct arena *arena, struct process *process);
+/* Sets a URL that is still unknown. `url` may be NULL, or a folder's path. */
+void asking_offer_url(struct arena *arena, struct registry_setting *setting, const char *url,
+                      const char *origin);
+/* Returns the address of a proxy with a scheme, by which its password is recognised and hidden. */
+const char *asking_proxy(struct arena *arena, const char *proxy);
+/* Replaces a leading "~", "$NAME" and "${NAME}", as these tools do in their files. */
+const char *asking_expand(struct arena *arena, const char *text);
+
+/* The tools print stars in place of a password or token. */
+bool asking_is_masked(const char *url);
+/* Finds the URL that was masked, in the tool's `files` or in a variable. Returns `url` if it is not
+ * there. */
+const char *asking_unmask(struct arena *arena, const char *url, const struct texts *files);
