@@ -39,7 +39,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site test-mirrors test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -68,6 +68,10 @@ test-site: test-dependencies all
 	tools/site.sh "$(SITE)" apptainer lmod
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_SITE="$(SITE)" \
 	    $(PYTEST) tests/cluster
+
+test-mirrors: test-dependencies all
+	tools/site.sh "$(SITE)" conda devpi
+	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_SITE="$(SITE)" $(PYTEST) tests/mirrors --numprocesses=2
 
 test-dist: test-dependencies all dist
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" $(PYTEST) tests/dist

@@ -1,8 +1,11 @@
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "base/http.h"
 #include "base/modes.h"
+#include "base/temporary.h"
 #include "commands/table.h"
 #include "formats/elf_file.h"
 #include "version.h"
@@ -14,6 +17,10 @@ enum {
 static void prepare_process(void)
 {
     modes_init();
+    /* glibc would reserve 64 MiB of addresses for each thread, which `ulimit -v` counts. */
+    struct rlimit addresses;
+    if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
     /* libarchive reads non-ASCII member names only in a UTF-8 locale. */
     if (!setlocale(LC_CTYPE, "C.UTF-8"))
         setlocale(LC_CTYPE, "en_US.UTF-8");
@@ -102,6 +109,11 @@ static void print_json(const struct command *command, const struct args *args,
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && text_equal(argv[1], MEMORY_CLEAN_UP)) {
+        for (int i = 2; i < argc; i++)
+            temporary_sweep(argv[i], NULL);
+        return EXIT_FAILURE;
+    }
     prepare_process();
     auto_arena struct arena *arena = arena_new();
     auto_error struct error err = { 0 };

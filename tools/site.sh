@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs the real programs that `make test-site` and `make bench` drive.
-# Usage: site.sh FOLDER PROGRAM... Each comes from conda-forge, into FOLDER/PROGRAM.
+# Installs the real programs that `make test-site`, `make test-mirrors` and `make bench` drive.
+# Usage: site.sh FOLDER PROGRAM... Each goes into FOLDER/PROGRAM: devpi from PyPI, and the others
+# from conda-forge.
 set -eu
 folder=$1
 shift
@@ -11,6 +12,7 @@ case " $* " in *' lmod '*)
     debian='squashfuse fuse3 skopeo umoci runc podman uidmap iproute2 environment-modules
         slurmctld slurmd slurm-client munge'
     ;;
+*' devpi '*) debian='nginx-light tinyproxy-bin python3-venv' ;;
 esac
 missing=
 for package in $debian; do
@@ -24,6 +26,12 @@ if [ -n "$missing" ]; then
 fi
 
 for program in "$@"; do
+    if [ "$program" = devpi ]; then
+        [ ! -x "$folder/devpi/bin/devpi" ] || continue
+        python3 -m venv "$folder/devpi"
+        "$folder/devpi/bin/pip" install --quiet devpi-server devpi-client
+        continue
+    fi
     more=
     [ "$program" != conda-pack ] || more='zstandard python=3.11'
     # shellcheck disable=SC2086 # one word for each package

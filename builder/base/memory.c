@@ -3,6 +3,10 @@
 #include "base/base.h"
 #include "common/bundle.h"
 
+enum {
+    CLEAN_UP_LIMIT = 8
+};
+
 struct allocation {
     struct allocation *next;
     void *pointer;
@@ -13,15 +17,28 @@ struct arena {
     _Atomic(struct allocation *) newest;
 };
 
+/* Whichever thread runs out of memory reads these. They are set before any thread starts. */
+static char *clean_up[CLEAN_UP_LIMIT + 3] = { "tfbundle", MEMORY_CLEAN_UP };
+
+void memory_note_work_folder(const char *folder)
+{
+    size_t count = 0;
+    while (clean_up[count])
+        count++;
+    if (count + 1 < COUNT_OF(clean_up))
+        clean_up[count] = strdup(folder);
+}
+
 void *memory_check(void *pointer)
 {
-    if (!pointer) {
-        fputs(
-            "tfbundle: out of memory. If 'ulimit -v' limits it, try -j 1, or build inside a job.\n",
-            stderr);
-        abort();
-    }
-    return pointer;
+    if (pointer)
+        return pointer;
+    fputs("tfbundle: out of memory. If 'ulimit -v' limits it, try -j 1, or build inside a job.\n",
+          stderr);
+    /* Starting afresh ends the other threads, and frees the memory that cleaning up needs. */
+    if (clean_up[2])
+        execv("/proc/self/exe", clean_up);
+    _exit(EXIT_FAILURE);
 }
 
 struct arena *arena_new(void)

@@ -1,4 +1,5 @@
-/* Allocation never fails: it aborts. An arena holds whatever lives as long as a command does. */
+/* Allocation never fails: it ends the command. An arena holds whatever lives as long as a command
+ * does. */
 #pragma once
 
 #include <stdlib.h>
@@ -7,7 +8,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Aborts if an allocation returned NULL. */
+/* Once memory runs out, tfbundle starts again with this option and the folders that were noted. It
+ * removes its temporaries there, and fails. */
+#define MEMORY_CLEAN_UP "--clean-up-after-failure"
+void memory_note_work_folder(const char *folder);
+/* Ends the command if an allocation returned NULL. */
 void *memory_check(void *pointer) __attribute__((returns_nonnull));
 
 static inline void memory_release(void *variable)

@@ -81,6 +81,7 @@ int workspace_create(struct arena *arena, const char *destination, struct worksp
                                      .kept = NULL };
     if (destination_check_unshipped(parent, err) < 0 || folder_create(parent, err) < 0)
         return -1;
+    memory_note_work_folder(parent);
     /* Nobody else may look in, because the result may be meant to be private. */
     if (mkdir(folder, 0700) < 0)
         return error_errno(err, "cannot write in '%s'", parent);

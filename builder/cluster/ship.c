@@ -280,6 +280,7 @@ int ship_bundle(struct shipment *shipment, struct error *err)
         volume_try(shipment->versions.folder, err) < 0 ||
         shipped_versions_announce(&shipment->versions, shipment->bundle->id, err) < 0)
         return -1;
+    memory_note_work_folder(shipment->versions.folder);
     shipment->path = shipped_versions_path(&shipment->versions, shipment->bundle->id);
     int result = deliver(shipment, err);
     shipped_versions_withdraw(&shipment->versions);

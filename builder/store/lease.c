@@ -44,6 +44,7 @@ int lease_take(struct arena *arena, const char *store, const struct texts *names
             ? -1
             : open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644);
     if (fd >= 0) {
+        memory_note_work_folder(store);
         arena_adopt(arena, strdup(path), end_lease);
         if (fd_write_all(fd, text, strlen(text), &ignored) == 0)
             fd_close(&fd, &ignored);

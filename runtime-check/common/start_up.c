@@ -47,8 +47,8 @@ const char *start_up_find_bundle(const char *root)
     return NULL;
 }
 
-/* A lock on a folder stays within this node's kernel, even on NFS and Lustre. So it costs the file
- * server nothing, and a failure is harmless. */
+/* NFS keeps a lock on a folder within this node, so it costs the server nothing. Where it fails,
+ * the job goes on without it. */
 void start_up_hold(const char *bundle)
 {
     int place = FIRST_HOLDING_FD;

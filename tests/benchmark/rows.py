@@ -8,7 +8,7 @@ from pathlib import Path
 from support import packages, real
 from support.case import ROOT, TFBUNDLE, manifest_of, write_locked
 
-from benchmark.sides import CORES, remove
+from benchmark.sides import CORES, flush, remove
 from benchmark.timing import measure, medians, report
 
 PEERS = "micromamba + uv"
@@ -87,6 +87,32 @@ def ship(sides):
 
 
 @with_both_trees
+def flushing(sides):
+    """Times each command as it is, and with a preloaded library that skips every flush."""
+
+    def ship(**options):
+        remove(sides.folder / "project")
+        return sides.tfbundle("ship", sides.bundle, sides.folder / "project", **options)
+
+    def warm(**options):
+        return sides.ours("--link", cold=False, **options)
+
+    for work, run in (("a cold build", sides.ours), ("`ship`", ship), ("a warm build", warm)):
+        if run is warm:
+            warm()
+        ours, without = medians(run, lambda run=run: run(flushing=False))
+        report(
+            f"The flush in {work}",
+            ours,
+            "without",
+            without,
+            None,
+            note=f"{ours.wall - without.wall:+.1f} s",
+        )
+    remove(sides.folder / "project")
+
+
+@with_both_trees
 def start(sides):
     def often(*command):
         return lambda: measure(command, env=sides.env, repeats=50)
@@ -108,10 +134,12 @@ def export(sides, ending, peer, command):
         remove(theirs)
         return measure(
             [*command(theirs)],
+            flush(sides.folder),
             env={**sides.env, "PATH": f"{os.environ['PATH']}:{SITE}/apptainer/bin"},
         )
 
     def our_side():
+        remove(ours)
         base = ["--offline", "--from", real.DOWNLOADS]
         return sides.tfbundle("export", sides.bundle, "-o", ours, *base)
 
@@ -192,6 +220,7 @@ ROWS = {
     "bytecode": bytecode,
     "warm": warm,
     "ship": ship,
+    "flush": flushing,
     "start": start,
     "tar": tar,
     "sif": sif,

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import real
+from support import faults, real
 from support.case import BUILD, TFBUNDLE, manifest_of
 from support.server import Server
 
@@ -32,6 +32,11 @@ for url in sys.argv[1:]:
         while answer.read(1 << 20):
             pass
 """
+
+
+def flush(folder):
+    """tfbundle flushes what it writes, so each peer's run ends with this command."""
+    return ["sync", "--file-system", folder]
 
 
 def remove(*paths):
@@ -78,12 +83,15 @@ class Sides:
         self.server.stop()
         remove(self.folder, self.served)
 
-    def tfbundle(self, *arguments, **options):
-        return measure([TFBUNDLE, *arguments], env=self.env, **options)
+    def tfbundle(self, *arguments, flushing=True):
+        env = self.env if flushing else {**self.env, **faults.lacking("flush")}
+        return measure([TFBUNDLE, *arguments], env=env)
 
-    def ours(self, *options, cold=True):
+    def ours(self, *options, cold=True, flushing=True):
         remove(self.bundle, *[self.store] * cold)
-        return self.tfbundle("build", self.recipe, "-o", self.bundle, "--no-smoke", *options)
+        return self.tfbundle(
+            "build", self.recipe, "-o", self.bundle, "--no-smoke", *options, flushing=flushing
+        )
 
     def theirs(self, bytecode, cold=True):
         remove(self.prefix, *[self.caches] * cold)
@@ -122,7 +130,8 @@ class Sides:
         # uv's own compiler does not run on Python 3.6.
         compile_all = "import compileall, os; compileall.compile_dir(os.path.dirname(os.__file__), "
         compile_all += f"99, quiet=2, workers={CORES})"
-        return measure(*commands, *[[python, "-c", compile_all]] * bytecode, env=self.env)
+        commands += [[python, "-c", compile_all]] * bytecode
+        return measure(*commands, flush(self.folder), env=self.env)
 
     def transfer(self):
         return measure(
@@ -145,7 +154,9 @@ class Sides:
 
     def copy(self, folder=None):
         remove(self.folder / "copy")
-        cost = measure(["cp", "-a", folder or self.bundle, self.folder / "copy"])
+        cost = measure(
+            ["cp", "-a", folder or self.bundle, self.folder / "copy"], flush(self.folder)
+        )
         remove(self.folder / "copy")
         return cost
 

@@ -72,8 +72,8 @@ def least_cpu(*ways):
 
 def report(work, ours, peer, theirs, goal, floor=None, note=""):
     ratio = ours.wall / theirs.wall
-    verdict = f"{goal} {'met' if ratio <= goal else 'MISSED'}"
-    if ratio > goal:
+    verdict = f"{goal} {'met' if ratio <= goal else 'MISSED'}" if goal else ""
+    if goal and ratio > goal:
         note = f"cores {ours.idle:.0%} idle, {ours.stolen:.0%} stolen. {note}"
     cells = [
         work,

@@ -71,3 +71,29 @@ class Modules(ShippingCase):
                 self.assertEqual(None if refused else str(bundle), found[2]["CUDA_HOME"], self.said)
                 self.assertIn("Lua modulefile" if refused else "100%", self.said)
                 self.assertFalse((self.folder / "pwned").exists())
+
+    def test_the_default_follows_current_under_an_odd_dest(self):
+        ids = [id_of(self.version(word)) for word in "12"]
+        for dest, system in itertools.product(("my envs", "josé"), (MODULES, LMOD)):
+            for words, wanted in (
+                (["v1", dest], 0),
+                (["v2", dest], 1),
+                (["--rollback", f"{dest}/lab"], 0),
+            ):
+                self.tfbundle("ship", *words)
+                env = {"MODULEPATH": self.folder / dest / "modulefiles", "LANG": "C.UTF-8"}
+                found = self.session(system, "bash", "module load lab", **env)
+                self.assertEqual(
+                    f"{self.folder}/{dest}/lab/{ids[wanted]}", found[1]["TFBUNDLE_ROOT"], self.said
+                )
+
+    def test_the_default_follows_a_link_that_was_made_by_hand(self):
+        for word in "12":
+            self.tfbundle("ship", self.version(word), "project")
+        for word, system in itertools.product("12", (MODULES, LMOD)):
+            version = self.folder / "project/lab" / id_of(self.folder / f"v{word}")
+            run("ln", "-sfn", f"{version}/", self.folder / "project/lab/current")
+            found = self.session(
+                system, "bash", "module load lab", MODULEPATH=self.folder / "project/modulefiles"
+            )
+            self.assertEqual(str(version), found[1]["TFBUNDLE_ROOT"], self.said)

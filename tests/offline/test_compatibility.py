@@ -80,3 +80,44 @@ class StoredFiles(Case):
         self.assertIn("numpy==1.16.6", self.result("overlay", "moved", "mine")["protected"])
         self.assertEqual("mine", own.read_text())
         self.assertIn("argument=-V", run(self.folder / "mine/bin/python", "-V").stdout)
+
+    def test_all_of_it_counts_as_ours(self):
+        for command in (
+            ["overlay", "out", "mine"],
+            ["ship", "out", "site"],
+            ["build", "lab.json", "-o", "out", "--no-bytecode", "--offline", "--force"],
+            ["ship", "out", "site"],
+            ["ship", "--prune", "site/lab"],
+        ):
+            self.assertNotIn("warning", self.tfbundle(*command).stderr)
+        self.assertEqual(1, len(self.result("ship", "--list", "site/lab")["versions"]))
+        self.assertEqual(3, len(os.listdir(self.folder / "site/modulefiles/lab")))
+
+    def test_the_solvers_folder_is_pruned(self):
+        for name in (
+            "pkgs/urls.txt",
+            "pkgs/cache/a.json",
+            "uv/CACHEDIR.TAG",
+            "uv-0123456789ab/bin/tfbundle-run",
+        ):
+            (self.store / "solver" / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.store / "solver" / name).touch()
+        self.result("cache", "prune")
+        self.assertFalse((self.store / "solver").exists())
+
+
+class Outputs(Case):
+    def setUp(self):
+        super().setUp()
+        released.unpack(json.loads((FORMAT_1 / "outputs.json").read_text()), self.folder)
+
+    def test_each_is_written_again_without_force(self):
+        for line in released.OUTPUTS:
+            self.assertNotIn("warning", self.tfbundle(*line.split()).stderr)
+        self.assertIn("TFBUNDLE_CHECK_JOB", (self.folder / "job.sh").read_text())
+
+    def test_but_not_once_it_was_edited(self):
+        for line in released.OUTPUTS[:5]:
+            path = self.folder / line.split()[-1]
+            path.write_text(path.read_text().replace("\n", "\n# mine\n", 1))
+            self.assertIn("--force", self.tfbundle(*line.split(), status=1).stderr)

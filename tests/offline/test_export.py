@@ -9,14 +9,8 @@ import tarfile
 from support import faults
 from support.case import needs, run, variables_of
 from support.packages import Link, Program, tar_bytes
-from support.shipping import LARGE, ShippingCase, id_of, tree_of
+from support.shipping import LARGE, SYSTEM, ShippingCase, id_of, tree_of
 
-SYSTEM = {
-    "usr/bin/sh": Program("shell"),
-    "bin": Link("/usr/bin"),
-    "lib64/ld-linux-x86-64.so.2": Program("loader"),
-    "lib64/libc.so.6": "\0GLIBC_2.2.5\0GLIBC_2.28\0",
-}
 # These lie around the limits of tar's names, and of squashfs's blocks, runs and tables.
 AWKWARD = {
     **{f"share/many/{number}{'x' * (number % 200)}": str(number) for number in range(1500)},

@@ -110,6 +110,22 @@ class Processes(ShippingCase):
         )
         self.assertIn("ulimit -u", said.stderr)
 
+    @unittest.skipIf(IS_SANITIZED, "a sanitizer reserves terabytes of addresses")
+    def test_running_out_of_addresses_says_so_and_leaves_nothing(self):
+        self.recipe(
+            packages.conda("a", {f"share/{'a' * 200}{number}": "" for number in range(8000)})
+        )
+        command = ["build", "lab.json", "-o", self.bundle, "--offline", "--from", self.files]
+        said = ""
+        for mib in range(16, 400, 2):
+            limit = ["prlimit", f"--as={mib << 20}"]
+            result = tfbundle_as(self, None, *command, "-j1", before=limit, status=None)
+            self.assertEqual([], faults.hidden_in(self.folder), result.stderr)
+            said += result.stderr * ("Installing" in result.stderr)
+            if result.returncode == 0 or "out of memory" in said:
+                break
+        self.assertIn("ulimit -v", said)
+
     def test_a_closed_pipe_does_not_stop_a_build(self):
         self.recipe(packages.conda("a", {"share/a": "a"}))
         reader, writer = os.pipe()

@@ -96,6 +96,22 @@ class Group(ShippingCase):
             self.assertEqual([], [path for path in self.store.rglob("*") if path.is_file()])
             shutil.rmtree(self.store)
 
+    @needs("micromamba")
+    def test_two_members_lock_with_one_store(self):
+        self.server.offer(packages.conda("a", {"share/a": ""}))
+        work, solver = (
+            group_folder(self.folder / "work"),
+            shutil.copy(shutil.which("micromamba"), self.folder),
+        )
+        group_folder(self.store)
+        for user in (FIRST, SECOND):
+            (work / f"{user}.json").write_text('{"format": 1, "conda": ["a"]}')
+            env = {"PATH": os.path.dirname(solver), "HOME": work / str(user)}
+            tfbundle_as(self, user, "lock", work / f"{user}.json", env=env, umask=0o022)
+        self.assertEqual(
+            [0o700] * 2, [mode_of(path) & 0o777 for path in (self.store / "solver").iterdir()]
+        )
+
     def test_another_members_partial_download_is_no_obstacle(self):
         package = packages.conda("a", {"share/a": "a"})
         self.recipe(package)

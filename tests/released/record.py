@@ -13,7 +13,11 @@ kind, output = sys.argv[1:]
 case = ProbeCase()
 case.setUp()
 try:
-    found = {"interface": released.interface, "stored": released.stored_files}[kind](case)
+    found = {
+        "interface": released.interface,
+        "stored": released.stored_files,
+        "outputs": released.outputs,
+    }[kind](case)
 finally:
     case.doCleanups()
 lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in found.items()]

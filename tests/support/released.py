@@ -2,6 +2,7 @@
 
 import base64
 import json
+import lzma
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 from support import packages
 from support.case import TFBUNDLE, manifest_of, run, variables_of
 from support.driver import Gpu, node
+from support.shipping import SYSTEM
 
 ROOT_MARK = "@ROOT@"
 # Each line is run with --json, in this order. `lab.json` has been built as `out`.
@@ -151,6 +153,8 @@ def unpack(entries, root):
             continue
         if "text" in entry:
             path.write_text(entry["text"].replace(ROOT_MARK, str(root)))
+        elif "xz" in entry:
+            path.write_bytes(lzma.decompress(base64.b64decode(entry["xz"])))
         else:
             path.write_bytes(base64.b64decode(entry["base64"]))
         path.chmod(int(entry["mode"], 8))
@@ -175,3 +179,38 @@ def stored_files(case):
     case.tfbundle("overlay", "out", "mine")
     shutil.rmtree(case.files)
     return pack(case.folder)
+
+
+# Each line writes one file, which is its last word. Running it again must need no --force.
+OUTPUTS = """
+emit sbatch out --sbatch gres=gpu:2 --sbatch time=1:00:00 -o job.sh
+emit sbatch out --sbatch constraint=gpu --jupyter -o jupyter.sh
+emit modulefile out -o module
+emit modulefile out -o module.lua
+emit kernel out -o kernel.json
+export out -o a.tar.gz
+export out -o a.tar.zst
+export out -o a.sqfs
+export out --base base.tar -o a.sif
+export out --base base.tar -o a.oci.tar
+export out --base base.tar -o a.def
+""".strip().splitlines()
+
+
+def outputs(case):
+    """Writes each kind of single file. Returns the folder as pack() does, with images shrunk."""
+    modules = {f"{name}/__init__.py": "" for name in ("ipykernel", "jupyterlab")}
+    case.recipe(packages.python_double(), packages.wheel("jupyter", modules))
+    case.build()
+    (case.folder / "base.tar").write_bytes(packages.tar_bytes(SYSTEM))
+    for line in OUTPUTS:
+        case.tfbundle(*line.split())
+    for folder in (case.files, case.store):
+        shutil.rmtree(folder)
+    entries = pack(case.folder)
+    for entry in entries.values():
+        if "base64" in entry:
+            entry["xz"] = base64.b64encode(
+                lzma.compress(base64.b64decode(entry.pop("base64")))
+            ).decode()
+    return entries

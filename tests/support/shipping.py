@@ -9,6 +9,13 @@ from support.case import Case
 from support.packages import Link, Program
 
 LARGE = random.Random(1).randbytes(300_000) + bytes(300_000)
+# These few files look like a system, for the base of an image.
+SYSTEM = {
+    "usr/bin/sh": Program("shell"),
+    "bin": Link("/usr/bin"),
+    "lib64/ld-linux-x86-64.so.2": Program("loader"),
+    "lib64/libc.so.6": "\0GLIBC_2.2.5\0GLIBC_2.28\0",
+}
 
 
 def id_of(bundle):

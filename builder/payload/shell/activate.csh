@@ -10,12 +10,12 @@ foreach _tfbundle_fd (`/bin/ls /proc/$$/fd`)
 end
 unset _tfbundle_open _tfbundle_fd
 if ($_tfbundle_script:q == "") then
-    unset _tfbundle_script
-    /bin/sh -c 'echo "activate.csh: cannot find the bundle; see tfbundle-run --help" >&2; exit 1'
+    /bin/sh -c 'echo "activate.csh: cannot find the bundle; see tfbundle-run --help" >&2'
+    set _tfbundle_script = 1
 else
     $_tfbundle_script:h:q/tfbundle-run --print-env tcsh | source /dev/stdin
     # That pipe hides a failure, so the status is asked for again.
     $_tfbundle_script:h:q/tfbundle-run --print-env tcsh >& /dev/null
     set _tfbundle_script = $status
-    eval "unset _tfbundle_script; /bin/sh -c 'exit $_tfbundle_script'"
 endif
+eval "unset _tfbundle_script; /bin/sh -c 'exit $_tfbundle_script'"
