@@ -21,6 +21,14 @@ from typing import Any
 
 LockFile = dict[str, Any]
 
+# pip would run a source archive's setup.py, under this machine's Python. This stops it first.
+KEEP_ARCHIVE = """
+import os, runpy, shutil
+from pip._internal.operations import prepare
+prepare.unpack_file = lambda path, *_: (shutil.copy(path, os.environ["TMPDIR"]), os._exit(0))
+runpy.run_module("pip", run_name="__main__")
+"""
+
 
 def sha256_of(path: Path) -> str:
     digest = hashlib.sha256()
@@ -48,23 +56,28 @@ def download_conda(files: list[LockFile], shown: dict[str, Any], scratch: Path) 
 
 
 def download_pypi(files: list[LockFile], python: str, scratch: Path) -> None:
-    command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-cache-dir"]
-    command += ["--dest", str(scratch / "pypi"), "--python-version", python]
-    lines, options = [], set()
-    for file in files:
-        # The hash makes pip choose the locked file among those that fit the tags.
-        lines.append(f"{file['name']}=={file['version']} --hash=sha256:{file['sha256']}\n")
-        if file["kind"] == "sdist":
-            options.add(f"--no-binary={file['name']}")
-            continue
-        abis, platforms = file["file"].removesuffix(".whl").split("-")[-2:]
-        options |= {f"--abi={abi}" for abi in abis.split(".")}
-        options |= {f"--platform={platform}" for platform in platforms.split(".")}
-    requirements = scratch / "requirements.txt"
-    requirements.write_text("".join(lines))
     environment = dict(os.environ, TMPDIR=str(scratch))
     environment.pop("PIP_FIND_LINKS", None)
-    subprocess.run([*command, *sorted(options), "-r", requirements], env=environment, check=True)
+
+    def run(start: list[str], wanted: list[LockFile], options: set[str]) -> None:
+        # The hash makes pip choose the locked file among those that fit the tags.
+        lines = ["{name}=={version} --hash=sha256:{sha256}\n".format(**file) for file in wanted]
+        requirements = scratch / "requirements.txt"
+        requirements.write_text("".join(lines))
+        command = [sys.executable, *start, "download", "--quiet", "--no-deps", "--no-cache-dir"]
+        command += ["--dest", str(scratch / "pypi"), "--python-version", python, *sorted(options)]
+        subprocess.run([*command, "-r", requirements], env=environment, check=True)
+
+    wheels, tags = [file for file in files if file["kind"] == "wheel"], set()
+    for file in wheels:
+        abis, platforms = file["file"].removesuffix(".whl").split("-")[-2:]
+        tags |= {f"--abi={abi}" for abi in abis.split(".")}
+        tags |= {f"--platform={platform}" for platform in platforms.split(".")}
+    if wheels:
+        run(["-m", "pip"], wheels, tags)
+    for file in files:
+        if file["kind"] == "sdist":
+            run(["-c", KEEP_ARCHIVE], [file], {f"--no-binary={file['name']}"})
 
 
 def collect(files: list[LockFile], scratch: Path, folder: Path) -> None:

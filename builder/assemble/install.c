@@ -38,7 +38,7 @@ static int carry_local_file(struct assembly *assembly, struct package *package, 
 {
     const struct locked_package *locked = package->locked;
     struct stage_entry *entry = NULL;
-    if (locked->kind->origin != ORIGIN_PATH ||
+    if ((locked->kind->origin != ORIGIN_PATH && !locked_package_is_made(locked)) ||
         locked_package_content(locked, assembly->recipe) == CONTENT_ARCHIVE)
         return 0;
     if (file_size(archive) > CARRIED_LIMIT_BYTES) {

@@ -37,8 +37,10 @@ static struct process describe_run(const struct assembly *assembly, const char *
     process.folder = source;
     process.limit_seconds = BUILD_SECONDS;
     /* setup.py is run directly, because pip would start Python three times to do the same. */
+    const char *settings = file_read_or_empty(
+        assembly->arena, arena_format(assembly->arena, "%s/pyproject.toml", source), 1 << 20);
     if (file_exists(arena_format(assembly->arena, "%s/setup.py", source)) &&
-        !file_exists(arena_format(assembly->arena, "%s/pyproject.toml", source)) &&
+        !strstr(settings, "[build-system]") && !strstr(settings, "[project]") &&
         has_wheel_command(assembly))
         texts_add_all(assembly->arena, &process.argv, "-c",
                       embedded_find("python/run_setup.py").data, "bdist_wheel", "--dist-dir",
@@ -71,7 +73,15 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
         stage_settle(unpack.assembly.stage, err) < 0)
         return -1;
 
-    struct process process = describe_run(assembly, source, wheels);
+    const char *inside = package->locked->subdirectory;
+    struct process process = describe_run(
+        assembly, inside ? arena_format(arena, "%s/%s", source, inside) : source, wheels);
+    /* Without git's history, a version that comes from it must be given. */
+    if (locked_package_is_made(package->locked))
+        texts_add_all(
+            arena, &process.environment, "TFBUNDLE_FROM_FOLDER=1",
+            arena_format(arena, "SETUPTOOLS_SCM_PRETEND_VERSION=%s", package->locked->version),
+            arena_format(arena, "PBR_VERSION=%s", package->locked->version), NULL);
     struct texts names = { 0 };
     if (process_run(arena, &process, err) < 0)
         return error_add_line(
@@ -81,7 +91,7 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
             "If it needs a compiler, build the bundle without it, and then:\n"
             "  BUNDLE/bin/pip wheel --no-deps %s\n"
             "  tfbundle build RECIPE --with ./THAT.whl",
-            package->locked->kind->content == CONTENT_SOURCE
+            package->locked->kind->origin == ORIGIN_INDEX
                 ? arena_format(arena, "%s==%s", package->locked->name, package->locked->version)
                 : path_for_shell(arena, package->locked->file));
     if (folder_list(arena, wheels, &names, err) < 0)

@@ -44,6 +44,7 @@ static int list_packages(struct assembly *assembly, struct error *err)
         LIST_ADD(arena, &assembly->packages,
                  ARENA_NEW(arena, struct package, owner, .locked = item->locked));
     }
+    LIST_EXTEND(arena, &assembly->dropped, &assembly->lock->replaced);
     LIST_EACH (omitted, &assembly->recipe->omit)
         LIST_ADD(arena, &assembly->dropped, pypi_project(arena, omitted->key));
     LIST_EACH (package, &assembly->lock->packages) {

@@ -143,3 +143,10 @@ bool url_is_supported(const char *url)
 {
     return text_after(url, "https://") || text_after(url, "http://") || text_after(url, "file:///");
 }
+
+const char *url_without_login(struct arena *arena, const char *url)
+{
+    const char *server = strstr(url, "://"),
+               *end = server ? memrchr(server + 3, '@', strcspn(server + 3, "/")) : NULL;
+    return end ? arena_format(arena, "%.*s://%s", (int)(server - url), url, end + 1) : url;
+}

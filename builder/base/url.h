@@ -17,6 +17,7 @@ const char *url_with_login(struct arena *arena, const char *url, const char *use
                            const char *password);
 char *url_redact(struct arena *arena, const char *text);
 bool url_has_login(const char *url);
+const char *url_without_login(struct arena *arena, const char *url);
 /* Returns the last part of a URL's path, decoded. */
 char *url_file_name(struct arena *arena, const char *url);
 bool url_is_supported(const char *url);

@@ -52,6 +52,14 @@ enum option_id {
     OPTION_REPAIR,
     OPTION_RECIPE,
     OPTION_OLDER_THAN,
+    OPTION_AS_OF,
+    OPTION_EXTRA,
+    OPTION_NO_FRAMEWORK,
+    OPTION_OVERRIDE,
+    OPTION_OMIT,
+    OPTION_LOCK_ONLY,
+    OPTION_NO_LOCK,
+    OPTION_CONDA,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_COUNT,
@@ -85,7 +93,7 @@ struct command {
     const char *choices; /* Unless NULL, it lists the allowed operands, with spaces. */
     const char *second_operand;
     const char *rest; /* Help calls the words after "--" this. */
-    bool operand_is_optional, second_is_optional;
+    bool operand_is_optional, second_is_optional, rest_needs_no_dashes;
     bool result_is_a_map; /* Scripts loop over its JSON keys, so a success adds no "ok". */
     const char *summary, *description, *examples;
     enum option_id options[OPTION_COUNT]; /* --json and --help need no listing. */

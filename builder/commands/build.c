@@ -1,6 +1,10 @@
 #include "workflows/build.h"
+#include "bundle/destination.h"
+#include "bundle/workspace.h"
+#include "commands/plan_options.h"
 #include "commands/table.h"
 #include "common/cuda_releases.h"
+#include "workflows/project_recipe.h"
 
 static void print_result(const struct args *args, const struct build_result *result)
 {
@@ -30,6 +34,52 @@ static void print_result(const struct args *args, const struct build_result *res
         args_print(args, "  %s/bin/tfbundle-check    # on a GPU node\n", path);
 }
 
+/* Writes the recipe and the lock, and points the request at them. Returns 1 if nothing is left to
+ * do. */
+static int prepare_project(const struct args *args, const struct run_options *options,
+                           struct build_request *request, struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct plan_request wanted;
+    struct project_recipe project;
+    struct build_result built;
+    if (plan_options_read(args, &wanted, err) < 0 ||
+        project_recipe_locate(arena, args->operand, request->output, &project, err) < 0)
+        return -1;
+    LIST_ADD(arena, &wanted.requirements, args->operand);
+    bool is_ours =
+             project.existed && build_is_from(arena, project.bundle, path_base(project.bundle)),
+         is_forced = request->force;
+    request->force |= is_ours;
+    if ((!args_has(args, OPTION_LOCK_ONLY) &&
+         workspace_check_destination(project.bundle, request->force, err) < 0) ||
+        destination_check_path(project.bundle, err) < 0 ||
+        project_recipe_write(options, &wanted, is_forced, &project, err) < 0)
+        return -1;
+    request->recipe = project.recipe->path;
+    request->output = project.bundle;
+    request->with = (struct texts){ 0 };
+    json_add_text(args->result, "recipe", request->recipe);
+    if (project.plan.recipe) {
+        args_print(args, "%s\n",
+                   project.recipe->summary ? project.recipe->summary : project.recipe->name);
+        plan_options_report(args, &project.plan);
+    }
+    if (args_has(args, OPTION_LOCK_ONLY)) {
+        args_print(args, "Next:\n  tfbundle build %s -o %s\n", path_for_shell(arena, args->operand),
+                   path_for_shell(arena, project.bundle));
+        return 1;
+    }
+    if (is_forced || !is_ours || !build_is_current(arena, request, project.recipe, &built))
+        return 0;
+    args_print(args, "%s is up to date; --force builds it again\n", project.bundle);
+    json_add_text(args->result, "name", project.recipe->name);
+    json_add_text(args->result, "path", project.bundle);
+    json_add_text(args->result, "id", built.summary.id);
+    json_add_bool(args->result, "unchanged", true);
+    return 1;
+}
+
 static int run(const struct args *args, struct error *err)
 {
     struct run_options options = args_run_options(args);
@@ -45,6 +95,17 @@ static int run(const struct args *args, struct error *err)
         .keep_failed = args_has(args, OPTION_KEEP_FAILED),
         .force = args_has(args, OPTION_FORCE),
     };
+    bool is_project = project_recipe_is_wanted(args->arena, args->operand);
+    if (!is_project && (plan_options_are_given(args) || args_has(args, OPTION_LOCK_ONLY)))
+        return error_usage(
+            err, "the options that choose a stack need a project's folder or file, and '%s' is %s",
+            args->operand,
+            file_exists(args->operand) || recipe_exists(args->arena, args->operand)
+                ? "a recipe; a folder of that name is written with a final slash"
+                : "not there");
+    int prepared = is_project ? prepare_project(args, &options, &request, err) : 0;
+    if (prepared != 0)
+        return prepared < 0 ? -1 : 0;
     struct build_result result;
     if (build_run(&options, &request, &result, err) < 0)
         return -1;
@@ -70,17 +131,22 @@ const struct command command_build = {
     .operand = "RECIPE",
     .summary = "Download, install, audit and test a bundle",
     .description =
-        "RECIPE is a built-in name or the path of a locked recipe. The bundle goes to ./NAME,\n"
-        "and appears there only once it has passed. --with first writes a recipe called\n"
-        "NAME-with-PACKAGE, and its lock, beside the bundle; that recipe is then the one built.",
+        "RECIPE is a built-in name, a locked recipe, a bundle, or a project's folder or file. The\n"
+        "bundle goes to ./NAME, or for a project to NAME-bundle, and appears only once it has "
+        "passed.\n"
+        "A project's recipe and lock are written beside the bundle, and follow its changes. "
+        "--with\n"
+        "on a recipe first writes one called NAME-with-PACKAGE there, and builds that.",
     .examples =
         "tfbundle build tf-1.13-cuda10\n"
+        "tfbundle build some-paper -o /project/paper --driver 470.82 --gpu 7.0\n"
         "tfbundle build tf-2.12-cuda11.8 -o /project/tf --cache /scratch/tfbundle\n"
         "tfbundle build tf-2.12-cuda11.8 --with pandas --with ./mine-1.0-py3-none-any.whl\n"
         "tfbundle build lab.json --offline --from files\n"
         "tfbundle build tf-1.12-cuda9 --cuda-from /apps/cuda/9.0 --cuda-from /apps/cudnn/7.3",
     .options = { OPTION_OUTPUT, OPTION_WITH, OPTION_FROM, OPTION_OFFLINE, OPTION_CUDA_FROM,
                  OPTION_CACHE, OPTION_DEV, OPTION_LINK, OPTION_NO_BYTECODE, OPTION_NO_SMOKE,
-                 OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED, OPTION_FORCE, OPTION_JOBS },
+                 OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED, OPTION_FORCE, OPTION_JOBS, PLAN_OPTIONS,
+                 OPTION_LOCK_ONLY },
     .run = run,
 };

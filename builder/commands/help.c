@@ -30,8 +30,12 @@ const char *help_usage(struct arena *arena, const struct command *command)
             arena_format(arena, command->operand_is_optional ? " [%s]" : " %s", command->operand);
     if (command->second_operand)
         operand = arena_format(arena, "%s %s", operand, command->second_operand);
+    if (command->rest_needs_no_dashes)
+        operand = arena_format(arena, "%s %s...", operand, command->rest);
     return arena_format(arena, "tfbundle %s%s [OPTIONS]%s", command->name, operand,
-                        command->rest ? arena_format(arena, " [-- %s...]", command->rest) : "");
+                        command->rest && !command->rest_needs_no_dashes
+                            ? arena_format(arena, " [-- %s...]", command->rest)
+                            : "");
 }
 
 void help_print_command(struct arena *arena, const struct command *command)

@@ -7,7 +7,7 @@ static int run(const struct args *args, struct error *err)
     struct run_options options = args_run_options(args);
     struct lock_request request = { args_has(args, OPTION_UPGRADE),
                                     args_has(args, OPTION_LEAVE_UNPINNED),
-                                    args->values[OPTION_UPGRADE_PACKAGE] };
+                                    .upgrade_packages = args->values[OPTION_UPGRADE_PACKAGE] };
     struct recipe *recipe = NULL;
     struct lock_result result;
     if (recipe_load(arena, args->operand, &recipe, err) < 0 ||

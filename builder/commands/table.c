@@ -2,7 +2,8 @@
 
 const struct command *const all_commands[] = {
     &command_list,       &command_show,    &command_new,
-    &command_lock,       &command_build,   &command_overlay,
+    &command_add,        &command_remove,  &command_lock,
+    &command_diff,       &command_build,   &command_overlay,
     &command_ship,       &command_export,  &command_emit,
     &command_check,      &command_verify,  &command_audit,
     &command_fetch,      &command_sources, &command_cache,

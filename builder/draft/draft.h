@@ -9,12 +9,16 @@ struct draft {
     const struct json *document; /* It starts from these keys, or with NULL extends `base`. */
     const struct recipe *base;   /* This is the starting point, merged. */
     /* Each is NULL to keep the base's. */
-    const char *summary, *glibc, *python;
+    const char *summary, *glibc, *python, *as_of;
+    const char *cuda;    /* This takes the makers' own build of the framework for that CUDA. */
     const char *version; /* This is the framework's version, which the project is known to allow. */
 };
 
 /* `*recipe` is what `*text` will load as. */
 int draft_compose(const struct draft *draft, const char **text, struct recipe **recipe,
                   struct error *err);
+/* Gives `path` as the recipe at `recipe_path` must write it. */
+int draft_relative_path(struct arena *arena, const char *recipe_path, const char *path,
+                        const char **out, struct error *err);
 /* Prints the notes as warnings. */
 void draft_print_notes(const struct project *project);

@@ -4,7 +4,9 @@
 #include "base/http.h"
 #include "base/modes.h"
 #include "base/publish.h"
+#include "base/temporary.h"
 #include "packaging/pypi.h"
+#include "packaging/source_archive.h"
 #include "store/store.h"
 
 #define TURN_POLL_SECONDS 0.01
@@ -20,7 +22,11 @@ enum {
 const char *download_address(struct arena *arena, const struct registries *registries,
                              const struct locked_package *package)
 {
-    const char *conda = registries->conda.url.value, *index = registries->pypi.url.value;
+    const char *conda = registries->conda.url.value,
+               *index = package->index ? registries_mirror(arena, registries, package->index)
+                                       : registries->pypi.url.value;
+    if (package->links)
+        return registries_mirror(arena, registries, package->links);
     switch (package->kind->origin) {
     case ORIGIN_CONDA:
         return conda ? arena_format(arena, "%s/%s/%s", conda, package->subdir, package->file)
@@ -30,7 +36,9 @@ const char *download_address(struct arena *arena, const struct registries *regis
                                     text_after(index, "file:") ? "index.html" : "")
                      : NULL;
     case ORIGIN_URL:
-        return url_escape_loosely(arena, package->url);
+        return registries_mirror(arena, registries, package->url);
+    case ORIGIN_GIT:
+        return package->url;
     default:
         return package->location;
     }
@@ -236,6 +244,23 @@ static int place(const char *partial_path, const char *path, const char *sha256,
     return err->errnum == EPERM && hash_file_is(path, sha256) ? unlink(partial_path) : -1;
 }
 
+static int archive_commit(struct arena *arena, const struct locked_package *package,
+                          const char *path, struct error *err)
+{
+    const char *fresh = temporary_path(arena, path), *commit = NULL;
+    int result =
+        source_archive_of_commit(arena, package->url, package->commit, fresh, &commit, err);
+    if (result == 0 && !hash_file_is(fresh, package->sha256))
+        result = error_set(
+            err, "that commit's files come out otherwise here; check git's filters and attributes");
+    if (result == 0)
+        result = modes_take_over(fresh, path, 0666, err) < 0
+                     ? -1
+                     : place(fresh, path, package->sha256, err);
+    unlink(fresh);
+    return result;
+}
+
 int download_file(struct downloader *downloader, const struct locked_package *package,
                   const char *path, struct download_turn turn, const char **address,
                   struct error *err)
@@ -243,7 +268,14 @@ int download_file(struct downloader *downloader, const struct locked_package *pa
     *address = download_address(downloader->arena, downloader->registries, package);
     if (!*address)
         return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
-    if ((package->kind->origin == ORIGIN_INDEX &&
+    if (package->commit)
+        return archive_commit(downloader->arena, package, path, err);
+    /* find-links may name a folder, which has no page. */
+    bool is_folder =
+        package->links && text_after(*address, "file:") && !text_matches(*address, "*.htm*");
+    if (is_folder)
+        *address = arena_format(downloader->arena, "%s/%s", *address, package->file);
+    if ((package->kind->origin == ORIGIN_INDEX && !is_folder &&
          find_on_index(downloader, package, turn.bar, address, err) < 0) ||
         await_turn(downloader, turn, err) < 0)
         return -1;

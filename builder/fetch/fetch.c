@@ -1,9 +1,13 @@
 #include "fetch/fetch.h"
 
 #include "base/hash.h"
+#include "base/modes.h"
+#include "base/publish.h"
+#include "base/temporary.h"
 #include "base/url.h"
 #include "fetch/download.h"
 #include "fetch/order.h"
+#include "packaging/source_archive.h"
 #include "parallel/pool.h"
 #include "store/store.h"
 
@@ -52,6 +56,26 @@ static int examine_stored(struct fetch *fetch, struct fetch_item *item, const ch
     return 0;
 }
 
+/* A folder is archived anew, so that a change shows as it does for a file. */
+static int examine_folder(struct fetch *fetch, struct fetch_item *item, const char **wrong,
+                          struct error *err)
+{
+    const struct locked_package *package = item->locked;
+    const char *store = fetch->store_is_read_only ? fetch->spare_store : fetch->store;
+    const char *stored = store_download_path(fetch->arena, store, package->sha256),
+               *fresh = temporary_path(fetch->arena, stored);
+    int result = store_create_part(store, "downloads", err) < 0 ||
+                         source_archive_of_folder(package->location, fresh, NULL, err) < 0
+                     ? -1
+                     : examine(fetch, item, fresh, wrong, err);
+    if (result == 0 && item->present && !hash_file_is(stored, package->sha256))
+        result =
+            modes_take_over(fresh, stored, 0666, err) < 0 ? -1 : publish_file(fresh, stored, err);
+    unlink(fresh);
+    item->path = stored;
+    return result;
+}
+
 static int survey_item(void *context, void *entry, struct error *err)
 {
     struct fetch *fetch = context;
@@ -63,7 +87,9 @@ static int survey_item(void *context, void *entry, struct error *err)
     item->path = stored;
     /* The user's own file is checked first, so that an older copy elsewhere does not hide a
      * change. */
-    if (examine(fetch, item, package->location, &wrong, err) < 0)
+    if (package->location && locked_package_is_made(package) && file_is_folder(package->location)
+            ? examine_folder(fetch, item, &wrong, err) < 0
+            : examine(fetch, item, package->location, &wrong, err) < 0)
         return -1;
     if (wrong) {
         item->problem = "it has changed since it was locked; 'tfbundle lock' pins the new content";
@@ -93,6 +119,8 @@ static int survey_item(void *context, void *entry, struct error *err)
         return -1;
     if (!item->present && package->kind->origin == ORIGIN_PATH)
         item->problem = "there is no such file";
+    if (!item->present && package->kind->origin == ORIGIN_FOLDER)
+        item->problem = "there is no such folder";
     return 0;
 }
 

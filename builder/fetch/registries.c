@@ -14,6 +14,8 @@ static const struct schema_key config_keys[] = {
     { "conda_url", SCHEMA_TEXT, false, url_is_supported, "an https://, http:// or file:/// address",
       NULL },
     { .name = "ca_file", .type = SCHEMA_TEXT },
+    { "mirrors", SCHEMA_TEXT_MAP, false, url_is_supported,
+      "an https://, http:// or file:/// address", NULL },
     { 0 },
 };
 
@@ -59,6 +61,9 @@ int registries_load(struct arena *arena, struct registries *registries, struct e
                  json_get_text(config, "conda_url"), path, err) < 0)
         return -1;
 
+    JSON_EACH (mirror, json_get(config, "mirrors"))
+        LIST_ADD(arena, &registries->mirrors,
+                 ARENA_NEW(arena, struct pair, json_key(mirror), json_text(mirror)));
     offer(&registries->ca_file, text_from_environment("TFBUNDLE_CA_FILE"), "TFBUNDLE_CA_FILE");
     offer(&registries->ca_file, json_get_text(config, "ca_file"), path);
     registries->ca_is_chosen = registries->ca_file.value != NULL;
@@ -90,4 +95,18 @@ struct http_route registries_route(struct arena *arena, const struct registries 
     LIST_ADD(arena, &all, registries->ca_is_chosen ? NULL : http_system_authorities());
     route.authorities = texts_distinct(arena, &all);
     return route;
+}
+
+const char *registries_mirror(struct arena *arena, const struct registries *registries,
+                              const char *url)
+{
+    const struct pair *longest = NULL;
+    LIST_EACH (mirror, &registries->mirrors) {
+        if (text_after(url, mirror->key) &&
+            (!longest || strlen(mirror->key) > strlen(longest->key)))
+            longest = mirror;
+    }
+    return url_escape_loosely(
+        arena,
+        longest ? arena_format(arena, "%s%s", longest->value, text_after(url, longest->key)) : url);
 }

@@ -25,6 +25,7 @@ struct registries {
     bool has_no_pip;
     bool conda_is_unknown;     /* Nothing names a channel, so `conda` is a public mirror. */
     struct pairs pip_settings; /* Each key is a long option's name. */
+    struct pairs mirrors;      /* Each pairs the start of an address with what takes its place. */
     const char *config_path;   /* It may be NULL. */
 };
 
@@ -43,3 +44,6 @@ const char *registries_pip_setting(const struct registries *registries, const ch
 /* Returns the whole route to a registry, or with NULL to any other address. */
 struct http_route registries_route(struct arena *arena, const struct registries *registries,
                                    const struct registry *registry);
+/* Returns where this site has an address that a recipe or a lock names. */
+const char *registries_mirror(struct arena *arena, const struct registries *registries,
+                              const char *url);

@@ -105,6 +105,14 @@ static int tidy(const char *label, char *text, size_t value_limit, struct error 
     return 0;
 }
 
+char *json_without_comments(struct arena *arena, const char *text)
+{
+    auto_error struct error ignored = { 0 };
+    char *plain = arena_copy(arena, text);
+    tidy("", plain, SIZE_MAX, &ignored);
+    return plain;
+}
+
 /* Walks the tree and its text together. cJSON keeps no positions, so each is stored in the
  * `valueint` field, which nothing here reads otherwise. */
 static int mark_places(const char *label, cJSON *value, struct cursor *cursor, struct error *err)

@@ -23,6 +23,8 @@ int json_parse_large(struct arena *arena, const char *label, struct bytes text, 
                      struct error *err);
 int json_read_file(struct arena *arena, const char *path, size_t limit_bytes, struct json **out,
                    struct error *err);
+/* Returns the text with spaces in place of its comments and trailing commas. */
+char *json_without_comments(struct arena *arena, const char *text);
 /* Returns "LINE:COLUMN" of a value in the document that it was parsed from. */
 const char *json_place(struct arena *arena, const struct json *value);
 

@@ -76,9 +76,9 @@ int schema_check_format(const char *label, const struct json *object, int64_t kn
                         struct error *err)
 {
     int64_t format = json_count(json_get(object, "format"));
-    if (format < 0 || format == known)
+    if (format < 0 || (format >= 1 && format <= known))
         return 0;
-    return error_set(err, "%s: this tfbundle reads format %jd, not format %jd; %s", label,
-                     (intmax_t)known, (intmax_t)format,
+    return error_set(err, "%s: this tfbundle reads format %s%jd, not format %jd; %s", label,
+                     known > 1 ? "1 to " : "", (intmax_t)known, (intmax_t)format,
                      format > known ? "use a newer tfbundle" : "correct \"format\"");
 }

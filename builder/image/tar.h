@@ -2,11 +2,8 @@
 #pragma once
 
 #include "formats/compress.h"
+#include "formats/tar_header.h"
 #include "image/tree.h"
-
-enum {
-    TAR_BLOCK_BYTES = 512
-};
 
 struct tar_job {
     struct nodes nodes;

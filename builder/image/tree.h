@@ -3,9 +3,10 @@
 #pragma once
 
 #include "base/base.h"
+#include "formats/tar_header.h"
 
 enum {
-    IMAGE_TIME = 315532800 /* 1980 is the earliest year that ZIP, and so pip, can store. */
+    IMAGE_TIME = TAR_TIME
 };
 
 enum node_type {

@@ -73,7 +73,27 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
     struct dependency *dependency =
         project_add(project, text_equal(build, "pypi_0") ? DEPENDENCY_PIP : DEPENDENCY_CONDA, place,
                     requirement);
+    dependency->is_exported = build != NULL;
     dependency->conda_spec =
         arena_format(arena, "%s%s%s", name, isalnum((unsigned char)*limits) ? "=" : "", limits);
     return 0;
+}
+
+int project_read_conda_address(struct project *project, const char *place, const char *address,
+                               struct error *err)
+{
+    struct arena *arena = project->arena;
+    char *stem = strstr(address, "://") ? url_file_name(arena, address)
+                                        : arena_copy(arena, path_base(address));
+    char *build = strrchr(stem, '-');
+    if (build)
+        *build++ = '\0';
+    char *version = strrchr(stem, '-');
+    if (!build || !version)
+        return error_at(err, place, "'%s' is not the address of a conda package",
+                        url_redact(arena, address));
+    *version++ = '\0';
+    return project_read_conda_spec(
+        project, place,
+        arena_format(arena, "%s=%s=%.*s", stem, version, (int)strcspn(build, "."), build), err);
 }

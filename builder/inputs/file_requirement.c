@@ -1,15 +1,14 @@
-/* This reads a requirement that names a wheel or a source archive, by path or by address. */
+/* This reads a requirement that names a wheel, a source archive, a folder or a repository. */
 
 #include "base/hash.h"
 #include "base/url.h"
 #include "inputs/project.h"
+#include "packaging/git.h"
 #include "packaging/marker.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 
-#define MAKE_A_WHEEL                                                                               \
-    "make a wheel of it with 'pip wheel --no-deps' and name that, or install it in a 'tfbundle "   \
-    "overlay'"
+#define MAKE_A_WHEEL "make a wheel of it with 'pip wheel --no-deps', and name that"
 
 /* Returns the value of `key` in a fragment such as "egg=name&sha256=...", or NULL. */
 static const char *fragment_value(struct arena *arena, const char *address, const char *key)
@@ -23,10 +22,43 @@ static const char *fragment_value(struct arena *arena, const char *address, cons
     return NULL;
 }
 
-static bool is_repository(const char *address)
+static int add_repository(struct project *project, const char *place, const char *typed,
+                          const struct git_address *address, const struct requirement *named,
+                          struct error *err)
 {
-    static const char *const schemes[] = { "git+*", "git://*", "hg+*", "svn+*", "bzr+*", NULL };
-    return text_matches_any(address, schemes);
+    struct arena *arena = project->arena;
+    const char *last =
+        address->subdirectory
+            ? path_base(address->subdirectory)
+            : url_file_name(arena, arena_format(arena, "file:///%s", path_base(address->url)));
+    const char *name =
+        named          ? named->project
+        : address->egg ? address->egg
+                       : arena_slice(arena, last,
+                                     strlen(last) - (text_ends(last, ".git") ? strlen(".git") : 0));
+    const char *extras = named ? named->extras : strchr(name, '[');
+    struct recipe_file file = { pypi_project(arena, name),
+                                "0",
+                                .git = address->url,
+                                .revision = address->revision,
+                                .subdirectory = address->subdirectory && *address->subdirectory
+                                                    ? address->subdirectory
+                                                    : NULL,
+                                .extras = texts_split(arena, extras ? extras : "", "[], "),
+                                .size_bytes = -1 };
+    if (!recipe_is_repository(file.git) || !recipe_is_name(file.name) ||
+        (file.revision && !recipe_is_revision(file.revision)) ||
+        (file.subdirectory && !path_is_plain(file.subdirectory)))
+        return error_at(err, place,
+                        "cannot read '%s'; write it as NAME @ git+https://HOST/PATH@REVISION",
+                        url_redact(arena, typed));
+    if (!strstr(typed, file.git))
+        project_note(project, &project->changed, place,
+                     "%s is cloned from %s, with your own logins", file.name, file.git);
+    project_add(project, DEPENDENCY_FILE, place,
+                (struct requirement){ file.name, "", .specifier = "" })
+        ->file = file;
+    return 0;
 }
 
 /* pip looks in the working directory, but people mostly mean the file's own folder. */
@@ -96,7 +128,8 @@ static int read_url(struct project *project, const char *place, const char *addr
         return 0;
     }
     struct requirement by_egg = { egg ? pypi_project(arena, egg) : NULL, "", .specifier = "" };
-    return add_file(project, place, (struct recipe_file){ .url = url, .sha256 = sha256 },
+    return add_file(project, place,
+                    (struct recipe_file){ .url = url, .sha256 = sha256, .size_bytes = -1 },
                     named ? named
                     : egg ? &by_egg
                           : NULL,
@@ -112,15 +145,25 @@ int project_read_address(struct project *project, const char *folder, const char
         return 0;
     if (marker)
         address = text_trim(arena_slice(arena, address, (size_t)(marker - address)));
-    if (is_repository(address)) {
+    static const char *const other_systems[] = { "hg+*", "svn+*", "bzr+*", NULL };
+    struct git_address repository;
+    if (git_address_parse(arena, address, &repository))
+        return add_repository(project, place, address, &repository, named, err);
+    if (text_matches_any(address, other_systems)) {
         project_note(project, &project->left_out, place,
-                     "%s is a repository, which has no checksum; " MAKE_A_WHEEL, address);
+                     "%s: only git's repositories are read; " MAKE_A_WHEEL, address);
         return 0;
     }
     if (strstr(address, "://") && !text_after(address, "file:"))
         return read_url(project, place, address, named, err);
 
-    const char *path = find_local(arena, folder, address);
+    const char *extras = text_ends(address, "]") && strchr(address, '[') ? strrchr(address, '[')
+                         : named                                         ? named->extras
+                                                                         : "";
+    const char *path =
+        find_local(arena, folder,
+                   arena_slice(arena, address,
+                               strlen(address) - (text_ends(address, "]") ? strlen(extras) : 0)));
     /* `pip freeze` in a conda environment names the folders that packages were built in. */
     if (named && text_after(address, "file:") && !file_exists(path)) {
         project_note(project, &project->changed, place,
@@ -131,11 +174,9 @@ int project_read_address(struct project *project, const char *folder, const char
         project_add(project, DEPENDENCY_PIP, place, plain);
         return 0;
     }
-    if (file_is_folder(path) || text_after(address, ".[")) {
-        project_note(project, &project->left_out, place, "'%s' is a folder; " MAKE_A_WHEEL,
-                     address);
-        return 0;
-    }
+    if (file_is_folder(path))
+        return project_read_package(
+            project, place, text_ends(path, "/.") ? path_parent(arena, path) : path, extras, err);
     if (file_size(path) < 0 || !requirement_is_archive(path))
         return error_at(err, place, "'%s' %s", path,
                         file_exists(path) ? "is no wheel or source archive" : "does not exist");
@@ -145,6 +186,7 @@ int project_read_address(struct project *project, const char *folder, const char
         return -1;
     return add_file(
         project, place,
-        (struct recipe_file){ .path = arena_format(arena, "%s/%s", parent, path_base(path)) },
+        (struct recipe_file){ .path = arena_format(arena, "%s/%s", parent, path_base(path)),
+                              .size_bytes = -1 },
         named, err);
 }

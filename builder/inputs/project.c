@@ -6,14 +6,16 @@
 #include "common/bundle.h"
 
 enum {
-    SIZE_LIMIT_BYTES = 4 << 20
+    SIZE_LIMIT_BYTES = 4 << 20,
+    RECENT_NOTES = 50
 };
 
 struct dependency *project_add(struct project *project, enum dependency_kind kind,
                                const char *place, struct requirement requirement)
 {
-    struct dependency *dependency = ARENA_NEW(project->arena, struct dependency, .kind = kind,
-                                              .place = place, .requirement = requirement);
+    struct dependency *dependency =
+        ARENA_NEW(project->arena, struct dependency, .kind = kind, .place = place,
+                  .requirement = requirement, .is_weak = project->is_weak);
     LIST_ADD(project->arena, &project->dependencies, dependency);
     return dependency;
 }
@@ -25,8 +27,30 @@ void project_note(struct project *project, struct texts *notes, const char *plac
     va_start(values, format);
     auto_free char *text = text_vformat(format, values);
     va_end(values);
-    LIST_ADD(project->arena, notes,
-             arena_format(project->arena, "%s: %s", place, url_redact(project->arena, text)));
+    const char *note =
+        arena_format(project->arena, "%s: %s", place, url_redact(project->arena, text));
+    /* Only the last few are compared, so that a long file does not take long. */
+    bool is_repeat = false;
+    for (size_t i = notes->count > RECENT_NOTES ? notes->count - RECENT_NOTES : 0; i < notes->count;
+         i++)
+        is_repeat |= text_equal(notes->items[i], note);
+    LIST_ADD(project->arena, notes, is_repeat ? NULL : note);
+}
+
+struct project project_copy(const struct project *project)
+{
+    struct project copy = *project;
+    copy.left_out = copy.changed = copy.reasons = copy.warnings = (struct texts){ 0 };
+    LIST_EXTEND(project->arena, &copy.left_out, &project->left_out);
+    LIST_EXTEND(project->arena, &copy.changed, &project->changed);
+    LIST_EXTEND(project->arena, &copy.reasons, &project->reasons);
+    LIST_EXTEND(project->arena, &copy.warnings, &project->warnings);
+    return copy;
+}
+
+bool dependency_is_option(const struct dependency *dependency)
+{
+    return text_after(dependency->place, "--") && !text_equal(dependency->place, "--with");
 }
 
 /* PowerShell writes `pip freeze > requirements.txt` as UTF-16. */

@@ -1,7 +1,7 @@
-/* A project is what a user asks for, in requirements.txt, environment.yml or on the command
- * line. */
+/* A project is what a user asks for, in its files or on the command line. */
 #pragma once
 
+#include "packaging/project_reader.h"
 #include "packaging/requirement.h"
 #include "recipe/recipe.h"
 
@@ -11,43 +11,96 @@ enum dependency_kind {
     DEPENDENCY_CONSTRAINT,
     DEPENDENCY_FILE,
     DEPENDENCY_FROM_SOURCE, /* --no-binary names this package. */
+    DEPENDENCY_OVERRIDE,
+    DEPENDENCY_OMIT,
+    DEPENDENCY_INDEX, /* These two have only the requirement's `url`. */
+    DEPENDENCY_LINKS,
 };
 
 struct dependency {
     enum dependency_kind kind;
-    const char *place; /* Messages start with this, such as "requirements.txt:3". */
+    const char *place; /* Messages start with this, such as "requirements.txt:3" or "--python". */
     /* A conda package's limits are in pip's syntax too, but it keeps its conda name. */
     struct requirement requirement;
     const char *conda_spec;  /* A conda package also has its limits in conda's syntax. */
     struct recipe_file file; /* A DEPENDENCY_FILE has this, with an absolute path. */
+    bool is_exported;        /* conda wrote it, with its build. */
+    bool is_weak;            /* A package in a folder requires it, and a pin elsewhere wins. */
+    bool is_hint;            /* It limits the framework only if the pins allow that. */
 };
 DEFINE_LIST(dependencies, struct dependency *);
 
+/* This is what the project's Python files show. */
+struct project_code {
+    struct texts imports;     /* Each file adds the name of each framework that it imports. */
+    const char *tensorflow_1; /* This names a use of something that TensorFlow 2 lacks. */
+};
+
 struct project {
     struct arena *arena;
+    struct project_reader *reader;
+    struct texts extras; /* These are wanted. */
+
     struct dependencies dependencies;
+    struct texts offered_extras, folders; /* The second lists the packages that were read. */
+    const char *bundle;                   /* An overlay that was read lies over this. */
+    const char *day;                      /* The last commit is from then, if git knows one. */
+    struct project_code code;
+    const struct dependency *cuda_pin; /* project_translate() sets these three. */
+    const char *cuda;
+    bool cuda_is_a_build; /* The pin names a build of the framework, such as +cu118. */
+    bool is_weak;         /* New dependencies get this. */
+
     struct texts left_out; /* These notes say what will not be in the recipe, and why. */
     struct texts changed;  /* These say what will be there in another form. */
+    struct texts reasons;  /* These explain the choices. */
+    struct texts warnings;
 };
 
 struct dependency *project_add(struct project *project, enum dependency_kind kind,
                                const char *place, struct requirement requirement);
-/* Adds "PLACE: TEXT" to `left_out` or `changed`, without any password. */
+/* Adds "PLACE: TEXT" to one of the lists of notes, once, and without any password. */
 void project_note(struct project *project, struct texts *notes, const char *place,
                   const char *format, ...) PRINTF(4);
+/* Returns a copy whose notes can grow without changing the original's. */
+struct project project_copy(const struct project *project);
+bool dependency_is_option(const struct dependency *dependency);
 /* Reads a typed file as UTF-8, whatever byte order mark it has. */
 int project_read_text(struct arena *arena, const char *path, char **text, struct error *err);
 
+/* Reads a file or a folder that was given with "-r" or "-f", with the reader that it calls for. */
+int project_read(struct project *project, const char *option, const char *path, struct error *err);
+/* Returns true if `path` is a folder, or a file that one of the readers knows by its name. */
+bool project_is_one(const char *path);
 /* Relative paths in `line` start from `folder`. */
-int project_read_requirements(struct project *project, const char *path, struct error *err);
 int project_read_pip_line(struct project *project, const char *folder, const char *place,
                           const char *line, struct error *err);
+int project_read_conda_spec(struct project *project, const char *place, const char *spec,
+                            struct error *err);
+
+/* Only this folder calls the rest. */
+int project_read_requirements(struct project *project, const char *path, struct error *err);
+int project_read_constraint_line(struct project *project, const char *place, const char *line,
+                                 struct error *err);
+int project_read_environment(struct project *project, const char *path, struct error *err);
+/* Reads a line of an @EXPLICIT list, which is a conda package's address. */
+int project_read_conda_address(struct project *project, const char *place, const char *address,
+                               struct error *err);
 /* Reads a path or a URL. `named` is what stood before "@", or NULL. */
 int project_read_address(struct project *project, const char *folder, const char *place,
                          const char *address, const struct requirement *named, struct error *err);
-int project_read_environment(struct project *project, const char *path, struct error *err);
-int project_read_conda_spec(struct project *project, const char *place, const char *spec,
-                            struct error *err);
-/* Reads a file that was given with "-r" or "-f", with the reader that its name calls for. */
-int project_read_file(struct project *project, const char *option, const char *path,
-                      struct error *err);
+/* `value` followed --index-url, or with DEPENDENCY_LINKS --find-links. */
+int project_read_index(struct project *project, enum dependency_kind kind, const char *folder,
+                       const char *place, const char *value, struct error *err);
+/* Reads pyproject.toml, setup.py or setup.cfg, and adds the project itself. */
+int project_read_metadata(struct project *project, const char *path, struct error *err);
+/* Reads a Pipfile, or a lock of Pipenv, Poetry, uv or pip. */
+int project_read_lock(struct project *project, const char *path, struct error *err);
+/* Adds the package in a folder that a requirement names. `extras` is "" or has its brackets. */
+int project_read_package(struct project *project, const char *place, const char *folder,
+                         const char *extras, struct error *err);
+/* Returns true for a venv, an overlay or a conda environment. */
+bool project_is_installed(const char *folder);
+int project_read_installed(struct project *project, const char *folder, struct error *err);
+/* Without `is_deep`, only the files in the folder itself are read. */
+void project_read_code(struct project *project, const char *folder, bool is_deep);

@@ -19,6 +19,8 @@ struct reading {
 };
 
 static int read_file(struct reading reading, const char *path, struct error *err);
+static int read_line(struct reading reading, const char *place, const char *typed,
+                     struct error *err);
 
 static int include_file(struct reading reading, const char *place, const char *name,
                         struct error *err)
@@ -61,8 +63,26 @@ static int take_from_source(struct reading reading, const char *place, const cha
     return 0;
 }
 
-#define OTHER_INDEX                                                                                \
-    "a lock uses one index, which 'tfbundle sources' shows; name other wheels by address"
+static int add_index(struct reading reading, const char *place, const char *value,
+                     struct error *err)
+{
+    return project_read_index(reading.project, DEPENDENCY_INDEX, reading.folder, place, value, err);
+}
+
+static int add_links(struct reading reading, const char *place, const char *value,
+                     struct error *err)
+{
+    return project_read_index(reading.project, DEPENDENCY_LINKS, reading.folder, place, value, err);
+}
+
+/* A bundle holds a copy, so an editable package is like any other. */
+static int add_editable(struct reading reading, const char *place, const char *value,
+                        struct error *err)
+{
+    if (strstr(value, " @ "))
+        return read_line(reading, place, value, err);
+    return project_read_address(reading.project, reading.folder, place, value, NULL, err);
+}
 
 /* With neither a reader nor a reason, an option changes nothing that tfbundle does. */
 static const struct option {
@@ -73,13 +93,12 @@ static const struct option {
     { "--requirement", "-r", include_file, NULL },
     { "--constraint", "-c", include_constraints, NULL },
     { "--no-binary", NULL, take_from_source, NULL },
-    { "--editable", "-e", NULL,
-      "a bundle holds copies; install it with the pip of a 'tfbundle overlay'" },
-    { "--index-url", "-i", NULL, OTHER_INDEX },
-    { "--extra-index-url", NULL, NULL, OTHER_INDEX },
-    { "--find-links", "-f", NULL, OTHER_INDEX },
-    { "--no-index", NULL, NULL, OTHER_INDEX },
-    { "--trusted-host", NULL, NULL, OTHER_INDEX },
+    { "--editable", "-e", add_editable, NULL },
+    { "--index-url", "-i", add_index, NULL },
+    { "--extra-index-url", NULL, add_index, NULL },
+    { "--find-links", "-f", add_links, NULL },
+    { "--no-index", NULL, NULL, "PyPI is always searched, after the project's own indexes" },
+    { "--trusted-host", NULL, NULL, "that belongs in this host's pip settings" },
     { "--pre", NULL, NULL, "name each pre-release by its version" },
     { "--no-deps", NULL, NULL,
       "dependencies are always solved for; the recipe's \"omit\" drops one" },
@@ -126,24 +145,40 @@ static int read_option(struct reading reading, const char *place, const char *li
                     text_suggest(project->arena, name, &names));
 }
 
-/* The lock pins every file by itself, so --hash adds nothing. */
-static void cut_options(struct project *project, const char *place, char *line)
+/* Cuts the options off a requirement. The lock pins every file by itself, so --hash adds nothing.
+ */
+static int cut_options(struct reading reading, const char *place, char *line, struct error *err)
 {
-    for (char *at = line; (at = strstr(at, "--")); at += 2) {
-        if (at == line || !isspace((unsigned char)at[-1]))
-            continue;
-        if (!text_after(at, "--hash"))
-            project_note(project, &project->left_out, place,
-                         "%s: a recipe has no options for one package", at);
-        *at = '\0';
-        return;
-    }
+    static const char *const sources[] = {
+        "-f*", "-i*", "--find-links*", "--index-url*", "--extra-index-url*", NULL
+    };
+    char *at = line;
+    while ((at = strstr(at + 1, " -")) && at[2] != '-' && !text_matches(at, " -[fi] *"))
+        continue;
+    if (!at)
+        return 0;
+    *at++ = '\0';
+    if (text_matches_any(at, sources))
+        return cut_options(reading, place, at, err) < 0 ? -1 : read_option(reading, place, at, err);
+    if (!text_after(at, "--hash"))
+        project_note(reading.project, &reading.project->left_out, place,
+                     "%s: a recipe has no options for one package", at);
+    return 0;
 }
 
 /* Such a line looks like "numpy=1.19.2=py37h54aff64_0". */
 static bool is_conda_export(const char *line)
 {
     return text_matches(line, "*[!=]=[!=]*=[!=]*") && text_is_word(line, "._-+=!");
+}
+
+/* A source archive may end in .tar.bz2 too, but lies in no platform's folder. */
+static bool is_conda_address(const char *line)
+{
+    static const char *const patterns[] = { "*/*.conda",           "*/*.conda#*",
+                                            "*/noarch/*.tar.bz2*", "*-64/*.tar.bz2*",
+                                            "*-arm64/*.tar.bz2*",  NULL };
+    return text_matches_any(line, patterns);
 }
 
 static bool is_address(const char *line)
@@ -177,7 +212,12 @@ static int read_line(struct reading reading, const char *place, const char *type
         return read_option(reading, place, line, err);
     if (is_conda_export(line))
         return project_read_conda_spec(project, place, line, err);
-    cut_options(project, place, line);
+    if (text_equal(line, "@EXPLICIT"))
+        return 0;
+    if (is_conda_address(line))
+        return project_read_conda_address(project, place, line, err);
+    if (cut_options(reading, place, line, err) < 0)
+        return -1;
     line = without_quotes(text_trim(line));
     if (is_address(line))
         return project_read_address(project, reading.folder, place, line, NULL, err);
@@ -273,4 +313,12 @@ int project_read_pip_line(struct project *project, const char *folder, const cha
 {
     struct texts files = { 0 };
     return read_line((struct reading){ project, &files, folder, DEPENDENCY_PIP }, place, line, err);
+}
+
+int project_read_constraint_line(struct project *project, const char *place, const char *line,
+                                 struct error *err)
+{
+    struct texts files = { 0 };
+    return read_line((struct reading){ project, &files, "", DEPENDENCY_CONSTRAINT }, place, line,
+                     err);
 }

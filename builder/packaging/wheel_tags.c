@@ -38,3 +38,31 @@ bool wheel_tags_fit(const char *file_name, const struct platform *target, const 
         by_platform |= platform_tag_fits(platform, target->machine, version_part(glibc, 1));
     return by_python && by_platform;
 }
+
+int wheel_tags_glibc_minor(const char *file_name)
+{
+    int oldest = 0;
+    for (const char *at = file_name; (at = strstr(at, "manylinux"));) {
+        at += strlen("manylinux");
+        int minor = *at == '_'               ? version_part(at + strlen("_2_"), 0)
+                    : *at == '1'             ? 5
+                    : text_after(at, "2010") ? 12
+                                             : 17;
+        oldest = oldest && oldest < minor ? oldest : minor;
+    }
+    return oldest;
+}
+
+int wheel_tags_rank(const char *file_name)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct texts parts = texts_split(arena, file_name, "-");
+    if (parts.count < 5)
+        return 0;
+    const char *abi = parts.items[parts.count - 2];
+    int by_abi = text_after(abi, "cp")     ? 3
+                 : text_equal(abi, "abi3") ? 2
+                                           : !text_ends(file_name, "-any.whl");
+    int build = parts.count > 5 ? version_part(parts.items[2], 0) % 100 : 0;
+    return (by_abi * 100 + wheel_tags_glibc_minor(file_name)) * 100 + build;
+}

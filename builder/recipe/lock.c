@@ -21,12 +21,18 @@ static bool is_file_name(const char *text)
 }
 
 static const struct schema_key file_keys[] = {
-    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url or local", NULL },
+    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url, local, folder or git", NULL },
     { "name", SCHEMA_TEXT, true, recipe_is_name, "a package name", NULL },
     { "version", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { "file", SCHEMA_TEXT, true, is_file_name, "a file name", NULL },
     { "subdir", SCHEMA_TEXT, false, recipe_is_name, "linux-64 or noarch", NULL },
     { "url", SCHEMA_TEXT, false, url_is_supported, "an address", NULL },
+    { "git", SCHEMA_TEXT, false, recipe_is_repository, "a repository's address", NULL },
+    { "commit", SCHEMA_TEXT, false, recipe_is_revision, "a commit's hash", NULL },
+    { "revision", SCHEMA_TEXT, false, recipe_is_revision, "a branch, a tag or a commit", NULL },
+    { "subdirectory", SCHEMA_TEXT, false, path_is_plain, "a folder inside the repository", NULL },
+    { "index", SCHEMA_TEXT, false, recipe_is_index, "an address", NULL },
+    { "links", SCHEMA_TEXT, false, recipe_is_index, "an address", NULL },
     { "sha256", SCHEMA_TEXT, true, hash_is_hex, "64 lower-case hex digits", NULL },
     { .name = "size", .type = SCHEMA_COUNT },
     { .name = "license", .type = SCHEMA_TEXT },
@@ -38,25 +44,32 @@ static const struct schema_key lock_keys[] = {
     { "recipe_sha256", SCHEMA_TEXT, true, hash_is_hex, "64 lower-case hex digits", NULL },
     { "glibc", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { .name = "files", .type = SCHEMA_OBJECTS, .required = true, .members = file_keys },
+    { "replaced", SCHEMA_TEXTS, false, recipe_is_name, "project names", NULL },
     { 0 },
 };
 
 int lock_parse(struct arena *arena, const char *label, const struct json *document,
                struct lock **out, struct error *err)
 {
-    if (schema_check_format(label, document, LOCK_FORMAT, err) < 0 ||
+    if (schema_check_format(label, document, LOCK_NEWEST_FORMAT, err) < 0 ||
         schema_check(label, document, lock_keys, err) < 0)
         return -1;
     struct lock *lock = arena_alloc(arena, sizeof(*lock));
     lock->recipe_sha256 = json_get_text(document, "recipe_sha256");
     lock->glibc = json_get_text(document, "glibc");
+    JSON_EACH (name, json_get(document, "replaced"))
+        LIST_ADD(arena, &lock->replaced, json_text(name));
     JSON_EACH (entry, json_get(document, "files")) {
         struct locked_package *package = ARENA_NEW(
             arena, struct locked_package, .kind = package_kind_named(json_get_text(entry, "kind")),
             .name = json_get_text(entry, "name"), .version = json_get_text(entry, "version"),
             .file = json_get_text(entry, "file"), .sha256 = json_get_text(entry, "sha256"),
             .license = json_get_text(entry, "license"), .subdir = json_get_text(entry, "subdir"),
-            .url = json_get_text(entry, "url"), .size_bytes = json_count(json_get(entry, "size")));
+            .url = json_get_text(entry, json_get(entry, "commit") ? "git" : "url"),
+            .commit = json_get_text(entry, "commit"), .revision = json_get_text(entry, "revision"),
+            .subdirectory = json_get_text(entry, "subdirectory"),
+            .index = json_get_text(entry, "index"), .links = json_get_text(entry, "links"),
+            .size_bytes = json_count(json_get(entry, "size")));
         for (const struct package_kind *kind = package_kinds; kind < package_kinds + KIND_COUNT;
              kind++) {
             if (kind->own_key &&
@@ -64,6 +77,9 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
                 return error_set(err, "%s:%s: '%s' belongs to %s files, and each of them needs it",
                                  label, json_place(arena, entry), kind->own_key, kind->name);
         }
+        if (package->commit && !package->url)
+            return error_set(err, "%s:%s: a commit needs the 'git' address of its repository",
+                             label, json_place(arena, entry));
         LIST_ADD(arena, &lock->packages, package);
     }
     *out = lock;
@@ -128,7 +144,11 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
                          lock_path(arena, recipe), recipe->argument);
     LIST_EACH (package, &(*out)->packages) {
         const struct recipe_file *own = recipe_find_file(recipe, package->name);
-        package->location = own && package->kind->origin == ORIGIN_PATH ? own->location : NULL;
+        package->location = own && locked_package_is_direct(package) ? own->location : NULL;
+        /* A repository that another one requires is in no recipe, but its bundle carries it too. */
+        if (!own && package->commit && recipe_is_a_bundles(recipe))
+            package->location = arena_format(arena, "%s/" RECIPE_CARRIED "/%s",
+                                             path_parent(arena, recipe->path), package->file);
     }
     return 0;
 }
@@ -170,7 +190,12 @@ struct json *lock_add_package_json(struct json *array, const struct locked_packa
     json_add_text(entry, "version", package->version);
     json_add_text(entry, "file", package->file);
     json_add_text(entry, "subdir", package->subdir);
-    json_add_text(entry, "url", package->url);
+    json_add_text(entry, package->commit ? "git" : "url", package->url);
+    json_add_text(entry, "revision", package->revision);
+    json_add_text(entry, "commit", package->commit);
+    json_add_text(entry, "subdirectory", package->subdirectory);
+    json_add_text(entry, "index", package->index);
+    json_add_text(entry, "links", package->links);
     json_add_text(entry, "sha256", package->sha256);
     if (package->size_bytes >= 0)
         json_add_count(entry, "size", (uint64_t)package->size_bytes);
@@ -181,9 +206,14 @@ struct json *lock_add_package_json(struct json *array, const struct locked_packa
 struct json *lock_to_json(struct arena *arena, const struct lock *lock)
 {
     struct json *document = json_new(arena);
-    json_add_count(document, "format", LOCK_FORMAT);
+    bool is_later = lock->replaced.count > 0;
+    LIST_EACH (package, &lock->packages)
+        is_later |= locked_package_is_made(package) || package->index || package->links;
+    json_add_count(document, "format", is_later ? LOCK_NEWEST_FORMAT : LOCK_FORMAT);
     json_add_text(document, "recipe_sha256", lock->recipe_sha256);
     json_add_text(document, "glibc", lock->glibc);
+    if (lock->replaced.count)
+        json_add_texts(document, "replaced", &lock->replaced);
     struct json *files = json_add_array(document, "files");
     LIST_EACH (package, &lock->packages)
         lock_add_package_json(files, package);
@@ -226,20 +256,30 @@ static const struct locked_package *find_first(const struct lock *lock, const ch
 
 struct locked_framework lock_framework(const struct lock *lock)
 {
+    struct locked_framework found = { 0 };
     for (const struct framework *row = frameworks; row->name; row++) {
         const struct locked_package *package =
             find_first(lock, row->compiled[0] ? row->compiled : row->pypi);
         if (!package)
             package = find_first(lock, row->conda);
-        if (package)
-            return (struct locked_framework){ row, package };
+        if (!package)
+            continue;
+        /* A later framework with a GPU plug-in of its own was put there to use the GPU. */
+        if (!found.package || (row->compiled[1] && lock_find(lock, row->compiled[1]) &&
+                               found.framework != frameworks))
+            found = (struct locked_framework){ row, package };
     }
-    return (struct locked_framework){ 0 };
+    return found;
 }
 
 bool locked_package_is_direct(const struct locked_package *package)
 {
-    return package->kind->origin == ORIGIN_URL || package->kind->origin == ORIGIN_PATH;
+    return package->kind->origin != ORIGIN_CONDA && package->kind->origin != ORIGIN_INDEX;
+}
+
+bool locked_package_is_made(const struct locked_package *package)
+{
+    return package->kind->origin == ORIGIN_FOLDER || package->kind->origin == ORIGIN_GIT;
 }
 
 static const struct nvidia_component *component_of(const struct locked_package *package)

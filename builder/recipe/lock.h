@@ -7,14 +7,18 @@
 #include "tables/nvidia.h"
 
 enum {
-    LOCK_FORMAT = 1
+    LOCK_FORMAT = 1,
+    LOCK_NEWEST_FORMAT = 2 /* A lock says this only if it uses something that format 1 lacks. */
 };
 
 struct locked_package {
     const struct package_kind *kind;
     const char *name, *version, *file, *sha256, *license;
-    const char *subdir;   /* Only conda packages have one. */
-    const char *url;      /* Only the kind "url" has one. */
+    const char *subdir;                           /* Only conda packages have one. */
+    const char *url;                              /* Only the kinds "url" and "git" have one. */
+    const char *commit, *revision, *subdirectory; /* Only the kind "git" has these. */
+    const char *index,
+        *links;           /* One is set if it comes from the recipe's "indexes" or "find_links". */
     const char *location; /* A local file's place comes from the recipe, and is not stored. */
     int64_t size_bytes;   /* It is -1 if unknown. */
 };
@@ -23,6 +27,7 @@ DEFINE_LIST(locked_packages, struct locked_package *);
 struct lock {
     const char *recipe_sha256, *glibc;
     struct locked_packages packages;
+    struct texts replaced; /* These projects are required, and another stands in for each. */
 };
 DEFINE_LIST(locks, struct lock *);
 
@@ -60,6 +65,8 @@ struct locked_framework {
 struct locked_framework lock_framework(const struct lock *lock);
 /* A direct package comes from the recipe's "files", and not from a registry. */
 bool locked_package_is_direct(const struct locked_package *package);
+/* Returns true for a folder or a git commit, whose archive tfbundle makes. */
+bool locked_package_is_made(const struct locked_package *package);
 /* Returns true for a part of CUDA or cuDNN, which NVIDIA's licence covers. */
 bool locked_package_is_nvidia(const struct locked_package *package);
 enum package_content locked_package_content(const struct locked_package *package,

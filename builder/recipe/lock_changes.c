@@ -48,6 +48,9 @@ const char *lock_changes_text(struct arena *arena, const struct lock_changes *ch
             buffer_format(&text, "  %c %s %s%s\n", new ? '+' : '-', change->locked->name,
                           change->locked->version,
                           change->locked->kind->origin == ORIGIN_CONDA ? " (conda)" : "");
+        else if (old->commit && new->commit && !text_equal(old->commit, new->commit))
+            buffer_format(&text, "  ~ %s commit %.12s -> %.12s\n", new->name, old->commit,
+                          new->commit);
         else if (!text_equal(old->version, new->version))
             buffer_format(&text, "  ~ %s %s -> %s\n", new->name, old->version, new->version);
         else if (!text_equal(old->file, new->file))

@@ -8,6 +8,8 @@ const struct package_kind package_kinds[KIND_COUNT] = {
     [KIND_SDIST] = { "sdist", NULL, ORIGIN_INDEX, CONTENT_SOURCE },
     [KIND_URL] = { "url", "url", ORIGIN_URL, CONTENT_ARCHIVE },
     [KIND_LOCAL] = { "local", NULL, ORIGIN_PATH, CONTENT_ARCHIVE },
+    [KIND_FOLDER] = { "folder", NULL, ORIGIN_FOLDER, CONTENT_SOURCE },
+    [KIND_GIT] = { "git", "commit", ORIGIN_GIT, CONTENT_SOURCE },
 };
 
 const struct package_kind *package_kind_named(const char *name)

@@ -5,7 +5,9 @@ enum package_origin {
     ORIGIN_CONDA,
     ORIGIN_INDEX,
     ORIGIN_URL,
-    ORIGIN_PATH
+    ORIGIN_PATH,
+    ORIGIN_FOLDER, /* For these two, tfbundle makes the archive. */
+    ORIGIN_GIT
 };
 
 /* A recipe's own file is an archive, unless its name or the recipe says otherwise. */
@@ -30,6 +32,8 @@ enum {
     KIND_SDIST,
     KIND_URL,
     KIND_LOCAL,
+    KIND_FOLDER,
+    KIND_GIT,
     KIND_COUNT
 };
 

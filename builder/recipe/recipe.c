@@ -13,6 +13,8 @@ enum {
     EXTENDS_LIMIT = 16
 };
 
+#define BUNDLES_RECIPE "share/tfbundle/recipe.json"
+
 struct texts recipe_builtin_names(struct arena *arena)
 {
     struct texts names = { 0 };
@@ -97,17 +99,24 @@ static int merge_files(struct arena *arena, const char *label, struct recipe_fil
             .version = json_get_text(entry, "version"), .url = json_get_text(entry, "url"),
             .path = json_get_text(entry, "path"), .as = json_get_text(entry, "as"),
             .sha256 = json_get_text(entry, "sha256"), .license = json_get_text(entry, "license"),
-            .size_bytes = json_count(json_get(entry, "size")));
-        if (!file->url == !file->path)
-            return error_set(err, "%s:%s: a file needs either a 'url' or a 'path'", label,
-                             json_place(arena, entry));
-        if (file->path)
-            file->location = seen_from(arena, path_parent(arena, label), file->path);
-        const char *folder = file->path ? bundle_folder_of(arena, label) : NULL;
-        const char *carried =
-            folder ? seen_from(arena, folder,
-                               arena_format(arena, RECIPE_CARRIED "/%s", path_base(file->path)))
-                   : NULL;
+            .size_bytes = json_count(json_get(entry, "size")),
+            .folder = json_get_text(entry, "folder"), .git = json_get_text(entry, "git"),
+            .revision = json_get_text(entry, "revision"),
+            .subdirectory = json_get_text(entry, "subdirectory"));
+        merge_texts(arena, &file->extras, json_get(entry, "extras"));
+        if (!!file->url + !!file->path + !!file->folder + !!file->git != 1)
+            return error_set(err,
+                             "%s:%s: a file needs either a 'url' or a 'path', or else a 'folder' "
+                             "or a 'git' address",
+                             label, json_place(arena, entry));
+        if (file->path || file->folder)
+            file->location =
+                seen_from(arena, path_parent(arena, label), file->path ? file->path : file->folder);
+        const char *folder = !file->url ? bundle_folder_of(arena, label) : NULL;
+        const char *carried = folder ? seen_from(arena, folder,
+                                                 arena_format(arena, RECIPE_CARRIED "/%s",
+                                                              recipe_file_name(arena, file)))
+                                     : NULL;
         if (carried && file_size(carried) >= 0)
             file->location = carried;
         if (texts_have(&names, file->name))
@@ -132,6 +141,10 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     merge_text(&recipe->cuda, document, "cuda");
     merge_text(&recipe->glibc, document, "glibc");
     merge_text(&recipe->smoke, document, "smoke");
+    merge_text(&recipe->as_of, document, "as_of");
+    merge_requirements(arena, &recipe->overrides, json_get(document, "overrides"));
+    merge_texts(arena, &recipe->indexes, json_get(document, "indexes"));
+    merge_texts(arena, &recipe->find_links, json_get(document, "find_links"));
     merge_requirements(arena, &recipe->conda, json_get(document, "conda"));
     merge_requirements(arena, &recipe->pip, json_get(document, "pip"));
     merge_requirements(arena, &recipe->constraints, json_get(document, "constraints"));
@@ -163,8 +176,11 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
 
     *path = seen_from(arena, folder, argument);
     const char *suffixed = arena_format(arena, "%s.json", *path);
+    const char *in_bundle = arena_format(arena, "%s/" BUNDLES_RECIPE, *path);
     if (file_size(*path) < 0 && file_size(suffixed) >= 0)
         *path = suffixed;
+    else if (file_size(in_bundle) >= 0)
+        *path = in_bundle;
     if (!file_exists(*path) || file_is_folder(*path))
         return error_set(
             err, "'%s' is neither a recipe file nor a built-in recipe%s; see 'tfbundle list'",
@@ -176,7 +192,10 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
 
 static const char *name_of(struct arena *arena, const char *argument)
 {
-    const char *base = path_base(argument);
+    char *trimmed = arena_copy(arena, argument);
+    while (text_ends(trimmed, "/"))
+        trimmed[strlen(trimmed) - 1] = 0;
+    const char *base = path_base(trimmed);
     return arena_slice(arena, base, strlen(base) - (text_ends(base, ".json") ? 5 : 0));
 }
 
@@ -203,9 +222,15 @@ static const char *name_in_manifest(struct arena *arena, const char *path)
 static int load_into(struct arena *arena, struct recipe *recipe, const char *path,
                      const char *label, const struct json *document, struct error *err)
 {
-    if (schema_check_format(label, document, RECIPE_FORMAT, err) < 0 ||
+    if (schema_check_format(label, document, RECIPE_NEWEST_FORMAT, err) < 0 ||
         schema_check(label, document, recipe_keys, err) < 0)
         return -1;
+    if (json_count(json_get(document, "format")) < recipe_format_of(document))
+        return error_set(err,
+                         "%s:%s: this recipe uses keys of format %d; say so here, so that an older "
+                         "tfbundle refuses it clearly",
+                         label, json_place(arena, json_get(document, "format")),
+                         recipe_format_of(document));
     const char *extends = json_get_text(document, "extends");
     size_t depth = recipe->ancestors.count;
     if (extends && depth == EXTENDS_LIMIT)
@@ -303,6 +328,8 @@ struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *na
 
 const char *recipe_file_name(struct arena *arena, const struct recipe_file *file)
 {
+    if (file->folder || file->git)
+        return arena_format(arena, "%s-source.tar", file->name);
     return file->url ? url_file_name(arena, file->url) : path_base(file->path);
 }
 
@@ -323,4 +350,18 @@ const char *recipe_optional_reason(const struct recipe *recipe, const char *path
             return pythons_own[i].value;
     }
     return NULL;
+}
+
+bool recipe_is_a_bundles(const struct recipe *recipe)
+{
+    auto_arena struct arena *arena = arena_new();
+    return bundle_folder_of(arena, recipe->path) != NULL;
+}
+
+bool recipe_exists(struct arena *arena, const char *argument)
+{
+    struct texts names = recipe_builtin_names(arena);
+    return texts_have(&names, argument) || text_equal(argument, "base") ||
+           file_size(arena_format(arena, "%s.json", argument)) >= 0 ||
+           file_size(arena_format(arena, "%s/" BUNDLES_RECIPE, argument)) >= 0;
 }

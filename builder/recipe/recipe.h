@@ -5,7 +5,8 @@
 #include "tables/platform.h"
 
 enum {
-    RECIPE_FORMAT = 1
+    RECIPE_FORMAT = 1,
+    RECIPE_NEWEST_FORMAT = 2 /* A recipe says this only if it uses a key that format 1 lacks. */
 };
 
 /* A bundle carries its recipe's local Python packages in this folder, beside its own recipe. */
@@ -13,12 +14,15 @@ enum {
 
 struct recipe_file {
     const char *name, *version, *license;
-    const char *url, *path; /* Exactly one is set. The path is as it was typed. */
-    const char *location;   /* This is `path` as seen from the working directory. */
-    const char *sha256;     /* With NULL, `tfbundle lock` pins the file. */
-    const char *as;         /* It is "sdist" or NULL. */
-    int64_t size_bytes;     /* It is -1 if unknown. */
-    struct pairs take;      /* Each pairs a pattern with a destination. */
+    const char *url, *path, *folder, *git; /* Exactly one is set. Paths are as they were typed. */
+    const char *location; /* This is `path` or `folder` as seen from the working directory, or a
+                             bundle's copy. */
+    const char *revision, *subdirectory; /* A repository may have these. */
+    struct texts extras;                 /* A folder or a repository may have these. */
+    const char *sha256;                  /* With NULL, `tfbundle lock` pins the file. */
+    const char *as;                      /* It is "sdist" or NULL. */
+    int64_t size_bytes;                  /* It is -1 if unknown. */
+    struct pairs take;                   /* Each pairs a pattern with a destination. */
 };
 DEFINE_LIST(recipe_files, struct recipe_file *);
 
@@ -27,20 +31,21 @@ DEFINE_LIST(recipes, struct recipe *);
 /* A loaded recipe is already merged with whatever it extends. */
 struct recipe {
     const char *name;
-    const char *argument;               /* Messages name it like this, ready for a shell. */
-    const char *path;                   /* It is NULL for a built-in recipe. */
-    const char *summary, *cuda, *smoke; /* Each may be NULL. */
+    const char *argument;                       /* Messages name it like this, ready for a shell. */
+    const char *path;                           /* It is NULL for a built-in recipe. */
+    const char *summary, *cuda, *smoke, *as_of; /* Each may be NULL. */
     const char *glibc;
     const struct platform *platform;
     struct texts conda, pip, sdists, opens, exclude, expose;
     struct texts constraints, global, headers;
+    struct texts overrides, indexes, find_links;
     struct pairs omit, optional; /* Each pairs a name with a reason. */
     struct recipe_files files;
     struct recipes ancestors; /* The nearest comes first. Only name and path are set. */
     int revision; /* It extends the built-in recipes of this revision; see revisions.h. */
 };
 
-/* `argument` is a built-in name or a path. */
+/* `argument` is a built-in name, or the path of a recipe or a bundle. */
 int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err);
 /* Reads a recipe again, with the built-in recipes of an earlier revision. */
 int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int revision,
@@ -66,3 +71,12 @@ void recipe_add_gpu_needs(struct json *object, const struct recipe *recipe);
 const char *recipe_file_name(struct arena *arena, const struct recipe_file *file);
 /* Returns the recipe's reason for letting `path` have gaps, or NULL. */
 const char *recipe_optional_reason(const struct recipe *recipe, const char *path);
+/* Returns true for the recipe inside a bundle, which is never edited. */
+bool recipe_is_a_bundles(const struct recipe *recipe);
+/* Returns the oldest format that has every key of this recipe's document. */
+int recipe_format_of(const struct json *document);
+/* Returns true if recipe_load() would find a built-in recipe, a file or a bundle. */
+bool recipe_exists(struct arena *arena, const char *argument);
+/* Returns a copy of `keys` that starts with that format. */
+struct json *recipe_with_format(struct arena *arena, const struct json *keys);
+void recipe_add_file_json(struct json *files, const struct recipe_file *file);

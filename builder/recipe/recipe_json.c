@@ -14,11 +14,53 @@ static void add_pairs(struct json *parent, const char *key, const struct pairs *
         json_add_text(object, pair->key, pair->value);
 }
 
+int recipe_format_of(const struct json *document)
+{
+    static const char *const later_keys[] = { "as_of",  "overrides", "indexes", "find_links",
+                                              "folder", "git",       NULL };
+    bool is_later = false;
+    JSON_EACH (member, document)
+        is_later |= text_matches_any(json_key(member), later_keys);
+    JSON_EACH (file, json_get(document, "files"))
+        is_later |= recipe_format_of(file) > RECIPE_FORMAT;
+    return is_later ? RECIPE_NEWEST_FORMAT : RECIPE_FORMAT;
+}
+
+struct json *recipe_with_format(struct arena *arena, const struct json *keys)
+{
+    struct json *document = json_new(arena);
+    json_add_count(document, "format", (uint64_t)recipe_format_of(keys));
+    JSON_EACH (member, keys) {
+        if (!text_equal(json_key(member), "format"))
+            json_add_copy(document, json_key(member), member);
+    }
+    return document;
+}
+
+void recipe_add_file_json(struct json *files, const struct recipe_file *file)
+{
+    struct json *entry = json_add_object(files, NULL);
+    json_add_text(entry, "name", file->name);
+    json_add_text(entry, "version", file->version);
+    json_add_text(entry, "url", file->url);
+    json_add_text(entry, "path", file->path);
+    json_add_text(entry, "as", file->as);
+    json_add_text(entry, "sha256", file->sha256);
+    if (file->size_bytes >= 0)
+        json_add_count(entry, "size", (uint64_t)file->size_bytes);
+    json_add_text(entry, "license", file->license);
+    add_pairs(entry, "take", &file->take);
+    json_add_text(entry, "folder", file->folder);
+    json_add_text(entry, "git", file->git);
+    json_add_text(entry, "revision", file->revision);
+    json_add_text(entry, "subdirectory", file->subdirectory);
+    add_texts(entry, "extras", &file->extras);
+}
+
 /* Stored locks hold a digest of this document: its keys and their order are frozen. */
 struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe)
 {
     struct json *document = json_new(arena);
-    json_add_count(document, "format", RECIPE_FORMAT);
     json_add_text(document, "summary", recipe->summary);
     json_add_text(document, "cuda", recipe->cuda);
     json_add_text(document, "glibc", recipe->glibc);
@@ -28,26 +70,19 @@ struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe)
     add_texts(document, "sdists", &recipe->sdists);
     add_pairs(document, "omit", &recipe->omit);
     struct json *files = recipe->files.count ? json_add_array(document, "files") : NULL;
-    LIST_EACH (file, &recipe->files) {
-        struct json *entry = json_add_object(files, NULL);
-        json_add_text(entry, "name", file->name);
-        json_add_text(entry, "version", file->version);
-        json_add_text(entry, "url", file->url);
-        json_add_text(entry, "path", file->path);
-        json_add_text(entry, "as", file->as);
-        json_add_text(entry, "sha256", file->sha256);
-        if (file->size_bytes >= 0)
-            json_add_count(entry, "size", (uint64_t)file->size_bytes);
-        json_add_text(entry, "license", file->license);
-        add_pairs(entry, "take", &file->take);
-    }
+    LIST_EACH (file, &recipe->files)
+        recipe_add_file_json(files, file);
     add_texts(document, "opens", &recipe->opens);
     add_texts(document, "global", &recipe->global);
     add_pairs(document, "optional", &recipe->optional);
     add_texts(document, "exclude", &recipe->exclude);
     add_texts(document, "expose", &recipe->expose);
     json_add_text(document, "smoke", recipe->smoke);
-    return document;
+    json_add_text(document, "as_of", recipe->as_of);
+    add_texts(document, "overrides", &recipe->overrides);
+    add_texts(document, "indexes", &recipe->indexes);
+    add_texts(document, "find_links", &recipe->find_links);
+    return recipe_with_format(arena, document);
 }
 
 struct json *recipe_to_whole_json(struct arena *arena, const struct recipe *recipe)

@@ -1,5 +1,7 @@
 #include "recipe/recipe_keys.h"
 
+#include <time.h>
+
 #include "base/embedded.h"
 #include "base/hash.h"
 #include "base/url.h"
@@ -43,6 +45,34 @@ static bool is_file_path(const char *text)
     return path_is_plain(path_base(text));
 }
 
+bool recipe_is_day(const char *text)
+{
+    struct tm day = { 0 };
+    const char *end = text_matches(text, "2[0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]")
+                          ? strptime(text, "%F", &day)
+                          : NULL;
+    int named = day.tm_mday;
+    return end && timegm(&day) > 0 && day.tm_mday == named;
+}
+
+bool recipe_is_index(const char *text)
+{
+    return url_is_supported(text) && !url_has_login(text) && !strpbrk(text, " \t");
+}
+
+/* ssh's "git@" is a user, and no secret. */
+bool recipe_is_repository(const char *text)
+{
+    if (text_after(text, "ssh://") || text_after(text, "git://"))
+        return !text_matches(text, "*://*:*@*") && !text_matches(text, "*://-*");
+    return url_is_supported(text) && !url_has_login(text);
+}
+
+bool recipe_is_revision(const char *text)
+{
+    return text_is_word(text, "._-+/@!") && *text != '-';
+}
+
 static bool is_sdist(const char *text)
 {
     return text_equal(text, "sdist");
@@ -67,6 +97,12 @@ static const struct schema_key file_keys[] = {
       "an https://, http:// or file:/// address of a file, without a password (use ~/.netrc)",
       NULL },
     { "path", SCHEMA_TEXT, false, is_file_path, "a file's path, relative to this recipe", NULL },
+    { .name = "folder", .type = SCHEMA_TEXT },
+    { "git", SCHEMA_TEXT, false, recipe_is_repository,
+      "a repository's https://, ssh:// or file:/// address, without a password", NULL },
+    { "revision", SCHEMA_TEXT, false, recipe_is_revision, "a branch, a tag or a commit", NULL },
+    { "subdirectory", SCHEMA_TEXT, false, path_is_plain, "a folder inside the repository", NULL },
+    { "extras", SCHEMA_TEXTS, false, recipe_is_name, "names of the project's extras", NULL },
     { "as", SCHEMA_TEXT, false, is_sdist, "\"sdist\", for a Python source archive", NULL },
     { "sha256", SCHEMA_TEXT, false, hash_is_hex, "the 64 lower-case digits that sha256sum prints",
       NULL },
@@ -89,6 +125,13 @@ const struct schema_key recipe_keys[] = {
       "requirements such as \"numpy<2\"; an address or a local file goes under \"files\"", NULL },
     { "constraints", SCHEMA_TEXTS, false, recipe_is_requirement, "limits such as \"numpy<2\"",
       NULL },
+    { "overrides", SCHEMA_TEXTS, false, recipe_is_requirement, "limits such as \"numpy==1.19.5\"",
+      NULL },
+    { "as_of", SCHEMA_TEXT, false, recipe_is_day, "a day such as \"2020-06-30\"", NULL },
+    { "indexes", SCHEMA_TEXTS, false, recipe_is_index,
+      "addresses of simple indexes, without a password (use ~/.netrc)", NULL },
+    { "find_links", SCHEMA_TEXTS, false, recipe_is_index,
+      "addresses of pages or folders of wheels, without a password (use ~/.netrc)", NULL },
     { "sdists", SCHEMA_TEXTS, false, recipe_is_name, "project names without versions", NULL },
     { .name = "omit", .type = SCHEMA_TEXT_MAP },
     { .name = "files", .type = SCHEMA_OBJECTS, .members = file_keys },

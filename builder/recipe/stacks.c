@@ -34,6 +34,8 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     stack->python = read_range(arena, json_get_text(row, "python"));
     stack->cuda = read_range(arena, json_get_text(row, "cuda"));
     stack->avoid = json_get(row, "avoid");
+    stack->released = json_get_text(row, "released");
+    stack->holds_cuda = json_is_true(json_get(row, "holds_cuda"));
     /* The document is parsed again, because a number that was added is only text to cJSON. */
     const char *text = json_print(arena, document);
     if (json_parse(arena, stack->key, (struct bytes){ text, strlen(text) }, &document, err) < 0)
@@ -77,8 +79,21 @@ const struct stack *stacks_find(const struct stacks *stacks, const char *framewo
 {
     LIST_EACH (stack, stacks) {
         if (text_equal(stack->framework->name, framework) &&
-            compare_releases(stack->version, version) == 0)
+            compare_releases(stack->version, version) == 0 &&
+            (!text_matches(stack->version, "*.*.*") ||
+             version_compare(version, stack->version) <= 0))
             return stack;
+    }
+    return NULL;
+}
+
+const char *stacks_cuda_of_build(struct arena *arena, const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        const char *digits = strchr("+/", *at) ? text_after(at + 1, "cu") : NULL;
+        int count = digits ? (int)strspn(digits, "0123456789") : 0;
+        if (count == 2 || count == 3)
+            return arena_format(arena, "%.*s.%c", count - 1, digits, digits[count - 1]);
     }
     return NULL;
 }

@@ -11,8 +11,11 @@ struct version_range {
 
 struct stack {
     const struct framework *framework;
-    const char *version; /* It has two numbers, such as "2.12". */
-    const char *key;     /* Its measurements stand under this name. */
+    /* It has two numbers, such as "2.12". With three, it covers only the patches up to that one. */
+    const char *version;
+    const char *released; /* This is the day of its first wheel. */
+    bool holds_cuda;      /* Its wheel holds CUDA and cuDNN. */
+    const char *key;      /* Its measurements stand under this name. */
     struct version_range python, cuda, cudnn;
     const struct json *avoid;    /* These patch releases cannot be installed. Each has a reason. */
     const struct json *document; /* This is its recipe as written, */
@@ -25,6 +28,8 @@ int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err);
 /* Returns the stack for any patch release of a framework, or NULL. */
 const struct stack *stacks_find(const struct stacks *stacks, const char *framework,
                                 const char *version);
+/* Returns "11.8" for a text that names the build cu118, and otherwise NULL. */
+const char *stacks_cuda_of_build(struct arena *arena, const char *text);
 /* Returns text such as "7.0", "11.1 to 11.8" or "7.6 or a later 7.x". */
 const char *version_range_text(struct arena *arena, struct version_range range);
 /* Only the first two numbers count. */

@@ -65,6 +65,15 @@ static int pin_content(const struct solve *solve, struct locked_package *package
                                             : publish_copy(path, stored, err);
 }
 
+int solve_pin_download(const struct solve *solve, struct locked_package *package, const char **path,
+                       struct error *err)
+{
+    if (download(solve, package, path, err) < 0 || pin_content(solve, package, *path, err) < 0)
+        return -1;
+    *path = store_download_path(solve->arena, solve->store, package->sha256);
+    return 0;
+}
+
 static const struct locked_package *find_kept(const struct solve *solve,
                                               const struct locked_package *package)
 {
@@ -90,7 +99,7 @@ static int pin(const struct solve *solve, struct locked_package *package, struct
     }
     if (package->sha256 || (package->url && solve->leave_unpinned))
         return 0;
-    if (download(solve, package, &path, err) < 0 || pin_content(solve, package, path, err) < 0)
+    if (solve_pin_download(solve, package, &path, err) < 0)
         return -1;
     log_line("Pinned %s to the copy that came now, because the recipe gives no checksum:\n"
              "  sha256 %s\n"
@@ -102,6 +111,11 @@ static int pin(const struct solve *solve, struct locked_package *package, struct
 int solve_direct_packages(struct solve *solve, struct error *err)
 {
     LIST_EACH (wanted, &solve->recipe->files) {
+        if (wanted->folder || wanted->git) {
+            if (solve_pin_source(solve, wanted, err) < 0)
+                return -1;
+            continue;
+        }
         struct locked_package *package = ARENA_NEW(
             solve->arena, struct locked_package,
             .kind = &package_kinds[wanted->url ? KIND_URL : KIND_LOCAL], .name = wanted->name,
@@ -125,6 +139,7 @@ static int add_project(struct solve *solve, struct locked_package *package, cons
     const char *link = arena_format(arena, "%s/%s", solve->scratch, package->file);
     if (file_absolute(arena, path, &path, err) < 0 || solve_read_metadata(path, &metadata, err) < 0)
         return error_wrap(err, "%s", package->file);
+    unlink(link);
     if (symlink(path, link) < 0)
         return error_errno(err, "cannot create '%s'", link);
     const char *name = pypi_header(arena, buffer_text(&metadata), "Name");
@@ -141,7 +156,8 @@ int solve_direct_projects(struct solve *solve, struct error *err)
     LIST_EACH (package, &solve->direct) {
         const struct recipe_file *wanted = recipe_find_file(solve->recipe, package->name);
         const char *path = NULL;
-        if (locked_package_content(package, solve->recipe) == CONTENT_ARCHIVE)
+        if (locked_package_is_made(package) ||
+            locked_package_content(package, solve->recipe) == CONTENT_ARCHIVE)
             continue;
         if (download(solve, package, &path, err) == 0) {
             if (add_project(solve, package, path, err) < 0)

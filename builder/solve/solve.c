@@ -4,6 +4,7 @@
 #include "common/versions.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"
+#include "solve/adjust.h"
 #include "solve/solver_settings.h"
 
 enum {
@@ -17,6 +18,44 @@ bool solve_omits(const struct solve *solve, const char *name)
             return true;
     }
     return false;
+}
+
+bool solve_names(const struct solve *solve, const struct texts *lines, const char *project)
+{
+    auto_arena struct arena *arena = arena_new();
+    const char *wanted = pypi_project(solve->arena, project);
+    LIST_EACH (line, lines) {
+        if (text_equal(pypi_project(arena, line), wanted))
+            return true;
+    }
+    return false;
+}
+
+bool solve_is_named(const struct solve *solve, const char *project)
+{
+    LIST_EACH (own, &solve->projects) {
+        if (text_equal(own->key, project))
+            return true;
+    }
+    return solve_names(solve, &solve->recipe->pip, project) || texts_have(&solve->sources, project);
+}
+
+bool solve_supplies(const struct solve *solve, const char *project)
+{
+    LIST_EACH (package, &solve->supplied) {
+        if (text_equal(solve_project_of(solve->arena, package), project))
+            return true;
+    }
+    return false;
+}
+
+void solve_note(struct solve *solve, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    LIST_ADD(solve->arena, &solve->notes,
+             arena_adopt(solve->arena, text_vformat(format, values), free));
+    va_end(values);
 }
 
 static int compare_files(const void *left, const void *right)
@@ -58,6 +97,9 @@ static bool steer(const struct solve *solve, const struct locked_packages *pins,
     LIST_EACH (package, &solve->shared) {
         const struct locked_package *pin =
             lock_find(&(struct lock){ .packages = *pins }, solve_project_of(arena, package));
+        /* Only conda's pip needs these two, and any release of them will do for it. */
+        if (text_equal(package->name, "setuptools") || text_equal(package->name, "wheel"))
+            pin = complaint ? pin : NULL;
         if (!pin || (complaint && !strstr(complaint, arena_format(arena, "%s==", pin->name))))
             continue;
         /* A bound leaves room for a release that conda-forge skipped. */
@@ -74,25 +116,48 @@ static bool steer(const struct solve *solve, const struct locked_packages *pins,
     return steering->count > before;
 }
 
+static bool blames_conda(const struct solve *solve)
+{
+    LIST_EACH (project, &solve->complaint.projects) {
+        if (solve_supplies(solve, project))
+            return true;
+    }
+    return false;
+}
+
 /* conda goes first and knows nothing of the wheels, so it may choose a numpy that the framework
  * refuses. It is then asked again, for the releases that uv would choose by itself. */
 static int solve_both_halves(struct solve *solve, struct locked_packages *pins, struct error *err)
 {
-    struct texts steering = { 0 };
+    struct texts steering = solve_date_conda(solve);
+    bool has_sources = false;
+    LIST_EACH (package, &solve->direct)
+        has_sources |= locked_package_is_made(package);
     for (int round = 0;; round++) {
         if (solve_conda_half(solve, &steering, err) < 0)
             return -1;
-        if (solve->recipe->pip.count + solve->projects.count == 0)
+        if (solve->recipe->pip.count + solve->projects.count == 0 && !has_sources)
             return 0;
+        if (!lock_python(solve->lock))
+            return error_set(err, "the recipe has Python packages but no Python; add one to "
+                                  "\"conda\", such as \"python=3.9\"");
+        if (round == 0 && solve_read_sources(solve, err) < 0)
+            return -1;
+        solve_drop_shared(solve);
+        if (round == 0 && !solve->is_trial)
+            log_line("Solving the Python packages with uv");
         int result = solve_pypi(solve, true, pins, err);
+        struct complaint cause = solve->complaint;
         const char *complaint = result < 0 ? arena_copy(solve->arena, err->message) : NULL;
         struct locked_packages alone = { 0 };
-        if (round == STEERING_ROUNDS || interrupt_signal() ||
-            (result < 0 &&
-             (solve->supplied.count == 0 || solve_pypi(solve, false, &alone, err) < 0)))
+        auto_error struct error also = { 0 };
+        bool is_last = round == STEERING_ROUNDS || interrupt_signal() ||
+                       (result < 0 && (cause.kind != COMPLAINT_PYPI || !blames_conda(solve) ||
+                                       solve_pypi(solve, false, &alone, &also) < 0));
+        solve->complaint = cause;
+        if (is_last || !steer(solve, complaint ? &alone : pins, complaint, &steering))
             return result;
-        if (!steer(solve, complaint ? &alone : pins, complaint, &steering))
-            return result;
+        solve->complaint = (struct complaint){ 0 };
         log_line("Asking micromamba for what the wheels need: %s",
                  texts_join(solve->arena, &steering, ", "));
     }
@@ -106,9 +171,14 @@ static int solve_files(struct solve *solve, struct error *err)
     LIST_EXTEND(solve->arena, files, &pins);
     LIST_EXTEND(solve->arena, files, &solve->direct);
     /* The stack is checked before gigabytes are downloaded. */
+    if (solve->is_trial)
+        return 0;
+    adjust_explain(solve, &solve->solution);
     if (solve_check_stack(solve->recipe, solve->lock, err) < 0 ||
         solve_pin_files(solve, &pins, err) < 0)
         return -1;
+    LIST_EACH (note, &solve->notes)
+        log_line("  %s", note);
     list_sort(&files->untyped, compare_files);
     return check_file_names(solve->arena, files, err);
 }
@@ -118,7 +188,10 @@ int solve_recipe(struct solve *solve, struct error *err)
     solve->lock = arena_alloc(solve->arena, sizeof(struct lock));
     solve->lock->recipe_sha256 = recipe_digest(solve->arena, solve->recipe);
     solve->lock->glibc = solve->recipe->glibc;
-    solver_settings_mention_unused(solve);
+    solve->adjustments = arena_alloc(solve->arena, sizeof(struct adjustments));
+    if (!solve->is_trial && !map_get(solve->answers, "mentioned"))
+        solver_settings_mention_unused(solve);
+    map_put(solve->arena, solve->answers, "mentioned", solve->is_trial ? NULL : "");
     if (solve_files(solve, err) < 0)
         return error_set(err, "%s", url_redact(solve->arena, err->message));
     return 0;

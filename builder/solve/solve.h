@@ -3,7 +3,10 @@
 #pragma once
 
 #include "fetch/registries.h"
+#include "packaging/project_reader.h"
+#include "packaging/pylock.h"
 #include "recipe/lock.h"
+#include "solve/complaint.h"
 
 struct solvers {
     const char *micromamba, *uv, *python;
@@ -23,12 +26,21 @@ struct solve {
     struct locked_packages kept; /* These pins move only if they must. */
     struct locks earlier;        /* Their wheels need not be downloaded again. */
     struct solvers solvers;
+    struct project_reader *reader;
+    struct map *answers; /* What took long to learn is kept here, from one solve to the next. */
+    bool is_trial;       /* Only names and versions are wanted. */
 
-    struct lock *lock;               /* This receives the result. */
-    struct locked_packages direct;   /* These are the recipe's "files". */
-    struct pairs projects;           /* uv must read these of them. Each has its path. */
+    struct complaint complaint;    /* A failure leaves its cause here. */
+    struct texts notes;            /* These name each package that is not what might be expected. */
+    struct lock *lock;             /* This receives the result. */
+    struct locked_packages direct; /* These are the recipe's "files". */
+    struct pairs projects;         /* uv must read these of them. Each has its path. */
     struct locked_packages supplied; /* conda supplies these Python projects. */
     struct locked_packages shared;   /* These also include the ones that PyPI's replace. */
+    struct texts sources;            /* These projects come from folders and repositories. */
+    struct pairs source_lines;       /* They require these. Each key is a file and a line. */
+    struct adjustments *adjustments;
+    struct pylock_packages solution;
 };
 
 /* Call this first. It pins the recipe's "files", which needs no solver. */
@@ -43,11 +55,33 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
 /* `steering` holds limits such as "numpy <2". Like `kept`, they give way if they must. */
 int solve_conda(struct solve *solve, const struct texts *steering, struct locked_packages *files,
                 struct error *err);
-/* Sets only kind, name and version. `beside_conda` makes uv accept what conda supplies. */
+/* Takes out of conda's half the projects that come from PyPI or the recipe's own files. */
+void solve_drop_shared(struct solve *solve);
+/* Returns the limits that keep conda's packages to the recipe's date. */
+struct texts solve_date_conda(struct solve *solve);
+/* `beside_conda` makes uv accept what conda supplies. */
 int solve_pypi(struct solve *solve, bool beside_conda, struct locked_packages *pins,
                struct error *err);
-/* Chooses each pin's file, and fills in its hash, size and licence. */
+/* Returns "NAME!=VERSION" for a pin that does not run on the lock's Python, or NULL. */
+const char *solve_find_refused(struct solve *solve, const struct locked_packages *pins);
+/* Fills in each pin's hash and size, where the index gave none. */
 int solve_pin_files(struct solve *solve, const struct locked_packages *pins, struct error *err);
+/* Returns the same file in an earlier lock, or NULL. */
+const struct locked_package *solve_find_earlier(const struct solve *solve,
+                                                const struct locked_package *pin);
+/* Gets a file, and sets its hash and size. `*path` is where it lies. */
+int solve_pin_download(const struct solve *solve, struct locked_package *package, const char **path,
+                       struct error *err);
+int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, struct error *err);
+/* Reads the folders and repositories, once the lock's Python is known. */
+int solve_read_sources(struct solve *solve, struct error *err);
+void solve_note(struct solve *solve, const char *format, ...) PRINTF(2);
+/* Returns true if one of `lines` is about this project. */
+bool solve_names(const struct solve *solve, const struct texts *lines, const char *project);
+/* Returns true if the recipe takes the project from PyPI, or as a file of its own. */
+bool solve_is_named(const struct solve *solve, const char *project);
+/* Returns true if conda supplies the project. */
+bool solve_supplies(const struct solve *solve, const char *project);
 bool solve_omits(const struct solve *solve, const char *name);
 /* Returns the name on PyPI of what a conda package installs. */
 const char *solve_project_of(struct arena *arena, const struct locked_package *package);

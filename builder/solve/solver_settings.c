@@ -68,10 +68,11 @@ static int set_route(const struct solve *solve, const struct http_route *route,
 
 int solver_settings_for_uv(const struct solve *solve, struct process *process, struct error *err)
 {
-    static const char *const kept[] = { "UV_HTTP_*",          "UV_CONCURRENT_*",
-                                        "UV_NATIVE_TLS",      "UV_SYSTEM_CERTS",
-                                        "UV_INSECURE_HOST",   "UV_KEYRING_PROVIDER",
-                                        "UV_CREDENTIALS_DIR", NULL };
+    static const char *const kept[] = {
+        "UV_HTTP_*",          "UV_CONCURRENT_*",  "UV_NATIVE_TLS",
+        "UV_SYSTEM_CERTS",    "UV_INSECURE_HOST", "UV_KEYRING_PROVIDER",
+        "UV_CREDENTIALS_DIR", "UV_NO_WRAP",       NULL
+    };
     const struct registries *registries = &solve->registries;
     struct http_route route = registries_route(solve->arena, registries, &registries->pypi);
     const char *authorities = NULL;

@@ -39,7 +39,7 @@ static int check_files(struct arena *arena, const struct stack *stack, const str
     if (claimed && !version_range_holds(stack->cuda, claimed))
         return refuse(stack, "CUDA", wanted,
                       arena_format(arena, "the recipe's \"cuda\" is %s", claimed), err);
-    if (claimed && !has_cuda)
+    if (claimed && !has_cuda && !stack->holds_cuda)
         log_warning("the lock holds no CUDA runtime, so the build needs --cuda-from");
     return 0;
 }
@@ -52,6 +52,13 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
     struct stacks stacks = { 0 };
     /* conda-forge's builds state their own needs, and the table knows only the official wheels. */
     if (!framework || framework->kind->origin == ORIGIN_CONDA)
+        return 0;
+    /* A build such as +cu118 names its own CUDA, and requires or holds the libraries. */
+    const char *own_cuda = stacks_cuda_of_build(arena, framework->version);
+    if (own_cuda && !text_equal(own_cuda, recipe->cuda))
+        return error_set(err, "%s %s is built for CUDA %s; set the recipe's \"cuda\" to that",
+                         framework->name, framework->version, own_cuda);
+    if (own_cuda)
         return 0;
     if (stacks_load(arena, &stacks, err) < 0)
         return -1;

@@ -8,7 +8,8 @@ const struct framework frameworks[] = {
       .nightly = "tf-nightly", .modules = "tensorflow", .avx_since = "1.6",
       .old_xla_variable = "TF_XLA_FLAGS", .old_xla_until = "1.13" },
     { "torch", "PyTorch", .pypi = { "torch" }, .conda = { "pytorch", "libtorch" },
-      .companions = { "triton" }, .modules = "torch triton" },
+      .companions = { "triton" }, .builds = "https://download.pytorch.org/whl",
+      .modules = "torch triton" },
     { "jax", "JAX", .pypi = { "jax" }, .compiled = { "jaxlib", "jax-cuda*" },
       .modules = "jax jaxlib", .is_often_a_dependency = true },
     { 0 },
@@ -29,6 +30,16 @@ const struct framework *framework_of_package(const char *package)
         if (text_matches_any(package, framework->pypi) ||
             text_matches_any(package, framework->conda) ||
             text_matches_any(package, framework->compiled))
+            return framework;
+    }
+    return NULL;
+}
+
+const struct framework *framework_of_project(const char *project)
+{
+    for (const struct framework *framework = frameworks; framework->name; framework++) {
+        if (text_matches_any(project, framework->pypi) ||
+            text_matches_any(project, framework->aliases))
             return framework;
     }
     return NULL;

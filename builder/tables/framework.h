@@ -13,6 +13,7 @@ struct framework {
     const char *compiled[3];   /* These hold its compiled code, if its own project does not. */
     const char *companions[2]; /* These work only in the version that comes with it. */
     const char *aliases[4];    /* `new` replaces these other builds of it with the stack's. */
+    const char *builds;        /* Its makers keep an index for each CUDA below this address. */
     const char *nightly;       /* This also installs the same module, but has no stack. */
     const char *modules; /* Importing one of these loads GPU libraries. Spaces separate them. */
     bool is_often_a_dependency; /* Beside another framework, it does not choose the stack. */
@@ -26,6 +27,8 @@ extern const struct framework frameworks[];
 const struct framework *framework_named(const char *name);
 /* Returns the framework that a package is, or is a compiled part of; otherwise NULL. */
 const struct framework *framework_of_package(const char *package);
+/* Returns the framework that a project on PyPI installs, in any of its builds; otherwise NULL. */
+const struct framework *framework_of_project(const char *project);
 /* Returns PyPI's name for a conda package, which differs only for a framework. */
 const char *framework_pypi_name(const char *conda_name);
 /* Returns an embedded Python file, with every framework's modules in place of @MODULES@. */

@@ -6,6 +6,8 @@
 #include "bundle/output.h"
 #include "draft/draft.h"
 #include "draft/names.h"
+#include "recipe/recipe_keys.h"
+#include "workflows/advice.h"
 #include "workflows/lock.h"
 
 enum {
@@ -14,7 +16,8 @@ enum {
 };
 
 /* "pandas,scipy>=1,<2" is two requirements. */
-static int read_value(struct project *project, const char *typed, struct error *err)
+static int read_value(struct project *project, const char *option, const char *typed,
+                      struct error *err)
 {
     char *start = arena_copy(project->arena, typed);
     bool in_extras = false, whole = strpbrk(typed, "/;@") || file_exists(typed);
@@ -23,11 +26,46 @@ static int read_value(struct project *project, const char *typed, struct error *
         if (*at != ',' || in_extras || !isalpha((unsigned char)at[1 + strspn(at + 1, " ")]))
             continue;
         *at = '\0';
-        if (project_read_pip_line(project, "", "--with", start, err) < 0)
+        if (project_read_pip_line(project, "", option, start, err) < 0)
             return -1;
         start = at + 1;
     }
-    return project_read_pip_line(project, "", "--with", start, err);
+    return project_read_pip_line(project, "", option, start, err);
+}
+
+int add_packages_read(struct project *project, const char *option, const struct texts *values,
+                      struct error *err)
+{
+    LIST_EACH (value, values) {
+        if (read_value(project, option, value, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int add_packages_read_options(struct project *project, const struct texts *overrides,
+                              const struct texts *omitted, struct error *err)
+{
+    const struct texts *lists[] = { overrides, omitted };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        LIST_EACH (value, lists[i]) {
+            struct requirement line;
+            if (requirement_parse(project->arena, value, &line, err) < 0 ||
+                !recipe_is_requirement(value) || (i == 1 && *line.specifier))
+                return error_usage(err,
+                                   i ? "--omit needs a package's name, not '%s'"
+                                     : "--override needs a limit such as numpy==1.23.5, not '%s'",
+                                   value);
+            if (framework_of_project(line.project))
+                return error_usage(err,
+                                   "the framework is chosen with its own option, such as --%s "
+                                   "VERSION, or with --no-framework",
+                                   framework_of_project(line.project)->name);
+            project_add(project, i ? DEPENDENCY_OMIT : DEPENDENCY_OVERRIDE,
+                        i ? "--omit" : "--override", line);
+        }
+    }
+    return 0;
 }
 
 static const char *name_of(const struct recipe *base, const struct project *project)
@@ -36,7 +74,8 @@ static const char *name_of(const struct recipe *base, const struct project *proj
     struct texts projects = { 0 };
     LIST_EACH (dependency, &project->dependencies) {
         const char *project_name = dependency->requirement.project;
-        if (!texts_have(&projects, project_name))
+        if (*project_name && (!dependency->is_weak || dependency->kind == DEPENDENCY_FILE) &&
+            !texts_have(&projects, project_name))
             LIST_ADD(arena, &projects, project_name);
     }
     texts_sort(&projects);
@@ -47,16 +86,16 @@ static const char *name_of(const struct recipe *base, const struct project *proj
     return arena_format(arena, "%s-with-%s", base->name, all);
 }
 
-int add_packages_plan(struct arena *arena, const struct recipe *base, const struct texts *with,
-                      const char *folder, bool force, struct extended_recipe *out,
-                      struct error *err)
+int add_packages_plan(const struct run_options *options, const struct recipe *base,
+                      const struct texts *with, const char *folder, bool force,
+                      struct extended_recipe *out, struct error *err)
 {
-    struct project project = { .arena = arena };
-    LIST_EACH (value, with) {
-        if (read_value(&project, value, err) < 0)
-            return -1;
-    }
-    if (project_translate(&project, err) < 0)
+    struct arena *arena = options->arena;
+    auto_solving struct solving solving;
+    solving_start(&solving, options);
+    struct project project = { arena, .reader = &solving.reader };
+    if (add_packages_read(&project, "--with", with, err) < 0 ||
+        project_translate(&project, true, err) < 0)
         return -1;
     /* In a file such a line is skipped with a note, but here it is all that the user asked for. */
     if (project.left_out.count)
@@ -90,8 +129,14 @@ int add_packages_write(const struct run_options *options, const struct extended_
     const struct recipe *recipe = extended->recipe;
 
     struct lock_result result;
-    if (lock_solve(options, &(struct lock_request){ 0 }, recipe, &result, err) < 0 ||
-        output_write(
+    auto_solving struct solving solving;
+    solving_start(&solving, options);
+    if (lock_solve(&solving, &(struct lock_request){ 0 }, recipe, &result, err) < 0) {
+        if (result.solve)
+            advice_for_recipe(result.solve, err);
+        return -1;
+    }
+    if (output_write(
             &(struct output){ recipe->path, extended->text, .otherwise = OUTPUT_SET_ASIDE }, err) <
             0 ||
         (!result.unchanged && lock_write(arena, recipe, result.lock, err) < 0))

@@ -3,6 +3,7 @@
 #include "assemble/smoke.h"
 #include "base/volume.h"
 #include "bundle/destination.h"
+#include "packaging/pypi.h"
 #include "store/store.h"
 #include "workflows/add_packages.h"
 #include "workflows/audit_stage.h"
@@ -30,7 +31,7 @@ static int choose_recipe(struct build *build, struct error *err)
         return -1;
     if (request->with.count) {
         const char *folder = request->output ? path_parent(arena, *path) : "";
-        if (add_packages_plan(arena, build->recipe, &request->with, folder, request->force,
+        if (add_packages_plan(build->options, build->recipe, &request->with, folder, request->force,
                               &build->extended, err) < 0)
             return -1;
         build->recipe = build->extended.recipe;
@@ -80,6 +81,23 @@ static int check_destination(const struct build *build, struct error *err)
     return 0;
 }
 
+/* An index does not tell licences, so a lock may lack one that the installed wheel states. */
+static const struct locked_package *with_license(const struct assembly *assembly,
+                                                 const struct package *package)
+{
+    struct locked_package *copy = arena_duplicate(assembly->arena, package->locked, sizeof(*copy));
+    LIST_EACH (entry, &package->entries) {
+        auto_buffer struct buffer metadata = { 0 };
+        auto_error struct error ignored = { 0 };
+        if (!copy->license && copy->kind->origin == ORIGIN_INDEX &&
+            text_ends(entry->path, ".dist-info/METADATA") &&
+            !text_matches(entry->path, "*/site-packages/*/*/*") &&
+            stage_read(assembly->stage, entry, &metadata, &ignored) == 0)
+            copy->license = pypi_license(assembly->arena, buffer_text(&metadata));
+    }
+    return copy;
+}
+
 static int write_manifest(struct build *build, struct error *err)
 {
     const struct assembly *assembly = &build->assembly;
@@ -95,8 +113,8 @@ static int write_manifest(struct build *build, struct error *err)
     };
     LIST_EACH (package, &assembly->packages) {
         LIST_ADD(assembly->arena, &manifest.packages,
-                 ARENA_NEW(assembly->arena, struct manifest_package, package->locked,
-                           package->skipped_scripts));
+                 ARENA_NEW(assembly->arena, struct manifest_package,
+                           with_license(assembly, package), package->skipped_scripts));
         build->result->left_out.file_count += package->left_out.file_count;
         build->result->left_out.size_bytes += package->left_out.size_bytes;
     }

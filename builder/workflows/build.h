@@ -20,5 +20,10 @@ struct build_result {
     struct needs needs;
 };
 
+/* Returns true, and fills `result`, if the output is what building this recipe would give. */
+bool build_is_current(struct arena *arena, const struct build_request *request,
+                      struct recipe *recipe, struct build_result *result);
+/* Returns true if the bundle at `path` was built from a recipe of this name. */
+bool build_is_from(struct arena *arena, const char *path, const char *name);
 int build_run(const struct run_options *options, const struct build_request *request,
               struct build_result *result, struct error *err);

@@ -4,9 +4,7 @@
 #include "bundle/destination.h"
 #include "bundle/output.h"
 #include "packaging/pypi.h"
-#include "store/lease.h"
-#include "store/store.h"
-#include "workflows/tool_prefix.h"
+#include "workflows/advice.h"
 
 /* An unreadable lock is no obstacle: locking is how it is mended. */
 static struct lock *load_or_warn(struct arena *arena, const struct recipe *recipe)
@@ -59,7 +57,7 @@ static int choose_kept(const struct lock_request *request, const struct lock *ba
         const char *project = pypi_project(arena, package->name);
         LIST_ADD(arena, &locked, project);
         if (!texts_have(&named, project) &&
-            (!request->upgrade || locked_package_is_direct(package)))
+            (!request->upgrade || (locked_package_is_direct(package) && !package->commit)))
             LIST_ADD(arena, &solve->kept, package);
     }
     for (size_t i = 0; i < named.count; i++) {
@@ -87,7 +85,7 @@ static bool is_still_right(const struct lock_request *request, const struct solv
     return true;
 }
 
-static int solve_in_scratch(const struct run_options *options, const struct lock_request *request,
+static int solve_in_scratch(struct solving *solving, const struct lock_request *request,
                             struct solve *solve, struct lock *own_lock, struct error *err)
 {
     const struct recipe *recipe = solve->recipe;
@@ -101,51 +99,39 @@ static int solve_in_scratch(const struct run_options *options, const struct lock
         return error_set(
             err, "%s has to be solved, which --offline forbids; lock it on a connected machine",
             recipe->argument);
-    if (solve_direct_projects(solve, err) < 0 ||
-        (recipe->conda.count && store_open_solver_folder(solve->arena, solve->store, solve->scratch,
-                                                         &solve->solver_folder, err) < 0) ||
-        tool_prefix_provide_solvers(options, solve, err) < 0)
+    if (solve_direct_projects(solve, err) < 0)
         return -1;
+    bool needs_uv = recipe->pip.count + solve->projects.count > 0;
+    LIST_EACH (package, &solve->direct)
+        needs_uv |= locked_package_is_made(package);
+    if (recipe->conda.count && solving_provide(solving, needs_uv, err) < 0)
+        return -1;
+    solve->registries = solving->shared.registries;
+    solve->solver_folder = solving->shared.solver_folder;
+    solve->solvers = solving->shared.solvers;
     return solve_recipe(solve, err);
 }
 
-int lock_solve(const struct run_options *options, const struct lock_request *request,
+int lock_solve(struct solving *solving, const struct lock_request *request,
                const struct recipe *recipe, struct lock_result *out, struct error *err)
 {
-    struct arena *arena = options->arena;
-    struct solve solve = {
-        .arena = arena,
-        .recipe = recipe,
-        .from = options->from,
-        .offline = options->offline,
-        .leave_unpinned = request->leave_unpinned,
-    };
+    struct arena *arena = solving->options->arena;
+    *out = (struct lock_result){ 0 };
+    if (solving_open(solving, err) < 0)
+        return -1;
+    struct solve *solve = out->solve = arena_duplicate(arena, &solving->shared, sizeof(*solve));
+    solve->recipe = recipe;
+    solve->leave_unpinned = request->leave_unpinned;
+    solve->is_trial = request->is_trial;
     const struct recipe *owner = NULL;
-    struct lock *basis = find_basis(&solve, &owner);
-    if (choose_kept(request, basis, &solve, err) < 0 ||
-        registries_load(arena, &solve.registries, err) < 0 ||
-        store_locate(arena, options->store, &solve.store, err) < 0)
+    struct lock *basis = find_basis(solve, &owner);
+    if (choose_kept(request, basis, solve, err) < 0 ||
+        solve_in_scratch(solving, request, solve, owner == recipe ? basis : NULL, err) < 0)
         return -1;
-
-    struct workspace workspace;
-    const char *beside = arena_format(arena, "%s/lock", solve.store);
-    workspace_recover(arena, beside);
-    if (destination_check_unshipped(solve.store, err) < 0 || store_create(solve.store, err) < 0 ||
-        workspace_create(arena, beside, &workspace, err) < 0)
-        return error_add_line(err, "Choose another store with --cache DIR.");
-    solve.scratch = workspace.scratch;
-    struct texts used = texts_split(arena, "solver", " ");
-    int result =
-        lease_take(arena, solve.store, &used, err) < 0
-            ? -1
-            : solve_in_scratch(options, request, &solve, owner == recipe ? basis : NULL, err);
-    workspace_discard(&workspace);
-    if (result < 0)
-        return -1;
-    *out = (struct lock_result){ solve.lock, owner ? owner->name : NULL,
-                                 .unchanged = solve.lock == basis };
-    if (basis)
-        out->changes = lock_changes(arena, basis, solve.lock);
+    *out = (struct lock_result){ solve->lock, owner ? owner->name : NULL,
+                                 .unchanged = solve->lock == basis };
+    if (basis && !request->is_trial)
+        out->changes = lock_changes(arena, basis, solve->lock);
     return 0;
 }
 
@@ -205,9 +191,20 @@ int lock_run(const struct run_options *options, const struct lock_request *reque
     if (copy && file_exists(copy))
         return error_set(err, "'%s' exists already; to lock that file, run: tfbundle lock %s", copy,
                          copy);
-    if (destination_check_unshipped(lock_path(arena, recipe), err) < 0 ||
-        lock_solve(options, request, recipe, result, err) < 0)
+    if (recipe_is_a_bundles(recipe))
+        return error_set(err,
+                         "a bundle is never edited. To lock a recipe of your own from it:\n  "
+                         "tfbundle new NAME --like %s\n  tfbundle lock NAME.json",
+                         recipe->argument);
+    if (destination_check_unshipped(lock_path(arena, recipe), err) < 0)
         return -1;
+    auto_solving struct solving solving;
+    solving_start(&solving, options);
+    if (lock_solve(&solving, request, recipe, result, err) < 0) {
+        if (result->solve)
+            advice_for_recipe(result->solve, err);
+        return -1;
+    }
     if (copy) {
         struct bytes content = embedded_find(arena_format(arena, "recipes/%s.json", recipe->name));
         recipe->path = recipe->argument = copy;

@@ -59,6 +59,13 @@ static int unpack(const struct run_options *options, const char *name, const cha
     return result;
 }
 
+static const char *pinned_root(const struct solve *solve, const char *name)
+{
+    struct bytes lock = embedded_find(arena_format(solve->arena, "tools/%s.lock.json", name));
+    return arena_format(solve->arena, "%s/%s-%.12s", solve->solver_folder, name,
+                        hash_bytes(lock.data, lock.size).hex);
+}
+
 /* `*root` is a bundle with that program in bin/. One that no longer starts is made anew, because
  * scratch purgers delete single files. */
 static int provide_pinned(const struct run_options *options, const struct solve *solve,
@@ -66,9 +73,7 @@ static int provide_pinned(const struct run_options *options, const struct solve 
                           struct error *err)
 {
     struct arena *arena = options->arena;
-    struct bytes lock = embedded_find(arena_format(arena, "tools/%s.lock.json", name));
-    *root = arena_format(arena, "%s/%s-%.12s", solve->solver_folder, name,
-                         hash_bytes(lock.data, lock.size).hex);
+    *root = pinned_root(solve, name);
     bool works = true;
     for (; works && *programs; programs++)
         works = is_usable(arena, arena_format(arena, "%s/bin/%s", *root, *programs), "0");
@@ -80,8 +85,8 @@ static int provide_pinned(const struct run_options *options, const struct solve 
     return error_wrap(err, "locking needs %s on PATH, or else a pinned copy", name);
 }
 
-static int provide_micromamba(const struct run_options *options, struct solve *solve,
-                              struct error *err)
+int tool_prefix_provide_micromamba(const struct run_options *options, struct solve *solve,
+                                   struct error *err)
 {
     static const char *const programs[] = { "micromamba", NULL };
     const char *root = NULL;
@@ -95,10 +100,19 @@ static int provide_micromamba(const struct run_options *options, struct solve *s
     return 0;
 }
 
-/* uv reads source archives with a Python of the host's, and pip chooses the files. */
-static int provide_uv(const struct run_options *options, struct solve *solve, struct error *err)
+static const char *const uv_programs[] = { "uv", "pip", NULL };
+
+/* uv needs some Python beside it, and pip checks its choices for old Pythons. */
+static bool host_has_uv(struct arena *arena)
 {
-    static const char *const programs[] = { "uv", "pip", NULL };
+    return is_usable(arena, "uv", "0.12") && is_usable(arena, "python3", "3.9") &&
+           registries_pip_command(arena).count;
+}
+
+int tool_prefix_provide_uv(const struct run_options *options, struct solve *solve,
+                           struct error *err)
+{
+
     struct arena *arena = options->arena;
     struct solvers *solvers = &solve->solvers;
     const char *root = NULL;
@@ -106,9 +120,9 @@ static int provide_uv(const struct run_options *options, struct solve *solve, st
     solvers->python = "python3";
     solvers->pip = registries_pip_command(arena);
     registries_ask_pip(arena, &solve->registries);
-    if (solvers->pip.count && is_usable(arena, "uv", "0.8") && is_usable(arena, "python3", "3.9"))
+    if (host_has_uv(arena))
         return 0;
-    if (provide_pinned(options, solve, "uv", programs, &root, err) < 0)
+    if (provide_pinned(options, solve, "uv", uv_programs, &root, err) < 0)
         return -1;
     solvers->uv = arena_format(arena, "%s/bin/uv", root);
     solvers->python = arena_format(arena, "%s/bin/python", root);
@@ -118,12 +132,26 @@ static int provide_uv(const struct run_options *options, struct solve *solve, st
     return 0;
 }
 
-int tool_prefix_provide_solvers(const struct run_options *options, struct solve *solve,
-                                struct error *err)
+bool tool_prefix_has_solvers(const struct solve *solve)
 {
-    const struct recipe *recipe = solve->recipe;
-    if (recipe->conda.count && provide_micromamba(options, solve, err) < 0)
-        return -1;
-    bool has_wheels = recipe->pip.count + solve->projects.count > 0;
-    return recipe->conda.count && has_wheels ? provide_uv(options, solve, err) : 0;
+    return (file_exists(pinned_root(solve, "micromamba")) ||
+            is_usable(solve->arena, "micromamba", "2")) &&
+           (file_exists(pinned_root(solve, "uv")) || host_has_uv(solve->arena));
+}
+
+const char *tool_prefix_provide_python(const struct run_options *options, const struct solve *solve,
+                                       bool may_fetch, struct error *err)
+{
+    static const char *const names[] = { "python3", "python3.14", "python3.13", "python3.12",
+                                         "python3.11" };
+    const char *root = pinned_root(solve, "uv");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (is_usable(options->arena, names[i], "3.11"))
+            return names[i];
+    }
+    if (!may_fetch && !file_exists(root))
+        error_set(err, "reading this project needs Python 3.11 or later on PATH");
+    else if (provide_pinned(options, solve, "uv", uv_programs, &root, err) == 0)
+        return arena_format(options->arena, "%s/bin/python", root);
+    return NULL;
 }

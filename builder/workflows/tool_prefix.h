@@ -8,7 +8,13 @@
 /* Lays out a recipe such as "tools/uv" at `workspace->bundle`. */
 int tool_prefix_install(const struct run_options *options, const char *name,
                         const struct workspace *workspace, struct error *err);
-/* Finds the solvers that the recipe needs on the host, or else installs pinned ones in the store.
- */
-int tool_prefix_provide_solvers(const struct run_options *options, struct solve *solve,
-                                struct error *err);
+/* These find a solver on the host, or else install a pinned one in the store. */
+int tool_prefix_provide_micromamba(const struct run_options *options, struct solve *solve,
+                                   struct error *err);
+int tool_prefix_provide_uv(const struct run_options *options, struct solve *solve,
+                           struct error *err);
+/* Returns true if neither would have to be installed. */
+bool tool_prefix_has_solvers(const struct solve *solve);
+/* Returns a Python that can read TOML: the host's, or else the pinned uv's. */
+const char *tool_prefix_provide_python(const struct run_options *options, const struct solve *solve,
+                                       bool may_fetch, struct error *err);

@@ -2,7 +2,6 @@
 test. These are solved afresh, so a failure may mean that a registry has moved on."""
 
 import os
-import shutil
 
 from support import measured, real
 from support.case import Case, needs
@@ -13,11 +12,8 @@ from support.table import rows
 class Stacks(Case):
     def gather(self, recipe):
         """A folder of this stack alone, because together they would fill a disk."""
-        stored = real.scratch() / "lock-store/downloads"
         for file in real.shown(recipe)["files"]:
-            if (stored / file["sha256"]).exists():
-                shutil.move(stored / file["sha256"], self.files / file["file"])
-            elif (real.DOWNLOADS / file["file"]).exists():
+            if (real.DOWNLOADS / file["file"]).exists():
                 os.symlink(real.DOWNLOADS / file["file"], self.files / file["file"])
         real.download(recipe, self.files)
 

@@ -5,7 +5,52 @@ import os
 import sys
 import tokenize
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Dict, List
+
+NO_PACKAGES = ("build", "doc", "docs", "examples", "notebooks", "scripts", "test", "tests")
+
+
+def packages_below(top: str) -> "List[str]":
+    folders = [
+        folder for folder, _, names in os.walk(top) if any(name.endswith(".py") for name in names)
+    ]
+    return [folder.replace("/", ".") for folder in folders if "." not in folder]
+
+
+def complete_packages(given: "Dict[str, Any]") -> None:
+    """Many projects work only under `pip install -e`, because setup() misses some files."""
+    modules, packages = list(given.get("py_modules") or []), list(given.get("packages") or [])
+    tops = [name for name in modules if os.path.isdir(name) and not os.path.isfile(name + ".py")]
+    if not modules and not packages:
+        tops = [name for name in os.listdir(".") if os.path.isdir(name) and name not in NO_PACKAGES]
+    given["py_modules"] = [name for name in modules if name not in tops]
+    given["packages"] = sorted(set(packages).union(*map(packages_below, tops + packages)))
+    data = given["package_data"] = dict(given.get("package_data") or {})
+    for package in given["packages"]:
+        top = package.replace(".", "/")
+        files = [os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names]
+        data[package] = sorted(
+            os.path.relpath(path, top) for path in files if not path.endswith(".py")
+        )
+
+
+def setup(**given: "Any") -> "Any":
+    # The lock holds whatever a build needs. setuptools would try to download it.
+    given.pop("setup_requires", None)
+    is_explicit = "packages" in given or "py_modules" in given
+    if os.environ.get("TFBUNDLE_FROM_FOLDER") and is_explicit and not given.get("package_dir"):
+        complete_packages(given)
+    return real_setup(**given)
+
+
 importlib.import_module("setuptools")
+# setuptools' own setup() ends by calling this one.
+core = importlib.import_module("distutils.core")  # type: Any
+real_setup, core.setup = core.setup, setup
+tools = sys.modules["setuptools"]  # type: Any
+tools.setup = setup
 sys.argv[0] = os.path.abspath("setup.py")
 with tokenize.open(sys.argv[0]) as file:
     source = file.read()

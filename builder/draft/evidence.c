@@ -1,0 +1,138 @@
+#include "draft/evidence.h"
+
+#include "common/versions.h"
+#include "packaging/names_table.h"
+
+/* These weigh the signs of which framework does a project's real work. */
+enum {
+    FOR_THE_GPU = 400, /* It is asked for in its GPU build. */
+    NAMED = 100,
+    NAMED_IN_PASSING = 30, /* It is asked for in its CPU build, or another one often brings it. */
+    IMPLIED = 20,
+    IMPORTED = 200 /* This is shared out by the number of files that import each. */
+};
+
+struct signs {
+    int weight;
+    bool is_named;
+    const struct dependency *implier;
+};
+
+static struct signs weigh(const struct project *project, const struct framework *framework)
+{
+    const struct json *impliers =
+        json_get(json_get(names_table_load(), "implies"), framework->name);
+    struct signs signs = { 0 };
+    int named = 0;
+    LIST_EACH (dependency, &project->dependencies) {
+        const struct requirement *line = &dependency->requirement;
+        if (dependency->kind != DEPENDENCY_PIP && dependency->kind != DEPENDENCY_CONDA &&
+            dependency->kind != DEPENDENCY_FILE)
+            continue;
+        if (framework_of_project(line->project) == framework) {
+            int own = text_ends(line->project, "-gpu") || strstr(line->extras, "cuda") ? FOR_THE_GPU
+                      : text_ends(line->project, "-cpu") || strstr(line->extras, "cpu") ||
+                              framework->is_often_a_dependency
+                          ? NAMED_IN_PASSING
+                          : NAMED;
+            named = own > named ? own : named;
+        } else if (names_table_matches(impliers, line->project)) {
+            signs.implier = signs.implier ? signs.implier : dependency;
+            signs.weight += signs.weight < 2 * IMPLIED ? IMPLIED : 0;
+        }
+    }
+    signs.is_named = named > 0;
+    signs.weight += framework->is_often_a_dependency && named == NAMED_IN_PASSING && signs.implier
+                        ? NAMED + IMPLIED
+                        : named;
+    size_t files = 0;
+    LIST_EACH (name, &project->code.imports)
+        files += text_equal(name, framework->name);
+    signs.weight += files ? (int)(IMPORTED * files / project->code.imports.count) + 1 : 0;
+    return signs;
+}
+
+const struct framework *evidence_framework(struct project *project)
+{
+    const struct framework *chosen = frameworks;
+    struct signs best = { 0 };
+    /* In a tie the later one wins, because TensorFlow is often there only to read data. */
+    for (const struct framework *framework = frameworks; framework->name; framework++) {
+        struct signs signs = weigh(project, framework);
+        if (signs.weight > 0 && signs.weight >= best.weight) {
+            chosen = framework;
+            best = signs;
+        }
+    }
+    size_t packages = 0;
+    LIST_EACH (dependency, &project->dependencies)
+        packages += !dependency_is_option(dependency);
+    if (best.is_named || packages == 0)
+        return chosen;
+    const char *cause = texts_have(&project->code.imports, chosen->name) ? "the code imports it"
+                        : best.implier
+                            ? arena_format(project->arena, "%s (%s) works with it",
+                                           best.implier->requirement.project, best.implier->place)
+                            : "it is the default";
+    project_note(project, &project->warnings, "framework",
+                 "%s is a guess, because no file names it and %s; --tensorflow, --torch, --jax or "
+                 "--no-framework settles it",
+                 chosen->title, cause);
+    return chosen;
+}
+
+/* Each key of `releases` is the companion's first version for which its value holds. A value is a
+ * limit, or "=" for the same version, or "X.Y+" for a release that moves on in step. */
+static const char *limit_for(struct arena *arena, const struct json *releases, const char *version)
+{
+    const struct json *found = NULL;
+    JSON_EACH (release, releases)
+        found = version_compare(json_key(release), version) <= 0 ? release : found;
+    const char *limit = json_text(found);
+    if (text_equal(limit, "="))
+        return arena_format(arena, "==%s", version);
+    if (!limit || !text_ends(limit, "+"))
+        return limit;
+    return arena_format(arena, "==%d.%d.*", version_part(limit, 0),
+                        version_part(limit, 1) + version_part(version, 1) -
+                            version_part(json_key(found), 1));
+}
+
+static struct dependency *hint(struct arena *arena, const struct framework *framework,
+                               const char *place, const char *limit)
+{
+    return ARENA_NEW(arena, struct dependency, DEPENDENCY_PIP, place,
+                     { framework->name, "", .specifier = limit }, .is_hint = true);
+}
+
+struct dependencies evidence_limits(const struct project *project,
+                                    const struct framework *framework)
+{
+    struct arena *arena = project->arena;
+    const struct json *companions =
+        json_get(json_get(names_table_load(), "companions"), framework->name);
+    struct dependencies limits = { 0 };
+    LIST_EACH (dependency, &project->dependencies) {
+        const struct requirement *line = &dependency->requirement;
+        const char *pinned =
+            strchr(line->specifier, ',')
+                ? NULL
+                : text_after(line->specifier,
+                             line->specifier[0] == '~' && text_matches(line->specifier, "*.*.*")
+                                 ? "~="
+                                 : "==");
+        const char *limit =
+            pinned ? limit_for(arena, json_get(companions, line->project),
+                               arena_slice(arena, pinned, strspn(pinned, "0123456789.*")))
+                   : NULL;
+        if (limit)
+            LIST_ADD(arena, &limits,
+                     hint(arena, framework,
+                          arena_format(arena, "%s%s at %s", line->project, line->specifier,
+                                       dependency->place),
+                          limit));
+    }
+    if (project->code.tensorflow_1 && text_equal(framework->name, "tensorflow"))
+        LIST_ADD(arena, &limits, hint(arena, framework, project->code.tensorflow_1, "<2"));
+    return limits;
+}

@@ -1,0 +1,28 @@
+/* Python reads the files of a project that are TOML or code, with the scripts in payload/host. */
+#pragma once
+
+#include "formats/json.h"
+
+struct project_reader {
+    struct arena *arena;
+    const char *scratch;
+    /* This returns a Python from 3.11 on, and sets `scratch`. */
+    const char *(*find_python)(void *context, struct error *err);
+    /* This returns a Python of that release, or NULL if none can be had. */
+    const char *(*find_release)(void *context, const char *release);
+    void *context;
+    const char *release;    /* setup.py is run under this Python, or with NULL under the host's. */
+    struct texts announced; /* The user has been told that these folders' setup.py is run. */
+};
+
+struct project_source {
+    const char *path;                   /* This is a folder, a Pipfile or a lock. */
+    const char *label;                  /* Messages call it this. */
+    const char *archive, *subdirectory; /* Unless NULL, this source archive is read for `path`. */
+    struct texts extras;
+};
+
+/* `*findings` has the fields of Findings, in payload/host/project_files.py. A setup.py is run only
+ * where nothing else tells, in a copy of its folder, and after saying so. */
+int project_reader_run(struct project_reader *reader, struct project_source source,
+                       const struct json **findings, struct error *err);

@@ -1,0 +1,57 @@
+#include "packaging/pylock.h"
+
+#include "base/url.h"
+#include "packaging/wheel_tags.h"
+
+/* Returns what follows `start`, as far as any byte of `ends`, or NULL. */
+static const char *value_after(struct arena *arena, const char *line, const char *start,
+                               const char *ends)
+{
+    const char *at = strstr(line, start);
+    return at ? arena_slice(arena, at + strlen(start), strcspn(at + strlen(start), ends)) : NULL;
+}
+
+static const struct pylock_file *read_file(struct arena *arena, const char *line)
+{
+    const char *url = value_after(arena, line, "url = \"", "\""),
+               *path = value_after(arena, line, "path = \"", "\""),
+               *size = value_after(arena, line, " size = ", ",");
+    if (!url && !path)
+        return NULL;
+    return ARENA_NEW(arena, struct pylock_file, url ? url_file_name(arena, url) : path_base(path),
+                     value_after(arena, line, "sha256 = \"", "\""),
+                     value_after(arena, line, "upload-time = ", "T"),
+                     size ? strtoll(size, NULL, 10) : -1);
+}
+
+static void read_line(struct arena *arena, const char *line, struct pylock_package *package)
+{
+    bool is_source = text_after(line, "sdist = "),
+         is_wheel = text_after(line, "wheels = ") || text_after(line, "    {");
+    const struct pylock_file *file = is_source || is_wheel ? read_file(arena, line) : NULL;
+    if (text_after(line, "name = "))
+        package->name = value_after(arena, line, "\"", "\"");
+    if (text_after(line, "version = "))
+        package->version = value_after(arena, line, "\"", "\"");
+    if (file && (!package->file || package->is_source ||
+                 wheel_tags_rank(file->name) > wheel_tags_rank(package->file->name))) {
+        package->file = file;
+        package->is_source = is_source;
+    }
+}
+
+struct pylock_packages pylock_read(struct arena *arena, const char *text)
+{
+    struct texts lines = texts_split(arena, text, "\r\n");
+    struct pylock_packages all = { 0 }, from_indexes = { 0 };
+    LIST_EACH (line, &lines) {
+        if (text_equal(line, "[[packages]]"))
+            LIST_ADD(arena, &all, arena_alloc(arena, sizeof(struct pylock_package)));
+        else if (all.count)
+            read_line(arena, line, all.items[all.count - 1]);
+    }
+    LIST_EACH (package, &all)
+        LIST_ADD(arena, &from_indexes,
+                 package->name && package->version && package->file ? package : NULL);
+    return from_indexes;
+}

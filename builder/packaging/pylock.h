@@ -1,0 +1,21 @@
+/* This reads a pylock.toml as uv prints it, with one file on each line. Users' own files may be any
+ * TOML, and go through project_reader.h. */
+#pragma once
+
+#include "base/base.h"
+
+struct pylock_file {
+    const char *name;
+    const char *sha256, *day; /* Each is NULL if the index does not tell. */
+    int64_t size_bytes;       /* It is -1 if the index does not tell. */
+};
+
+struct pylock_package {
+    const char *name, *version;
+    const struct pylock_file *file; /* This is the best wheel, or else the source archive. */
+    bool is_source;
+};
+DEFINE_LIST(pylock_packages, struct pylock_package *);
+
+/* Leaves out the packages that were given by path. */
+struct pylock_packages pylock_read(struct arena *arena, const char *text);

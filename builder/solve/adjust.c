@@ -1,0 +1,254 @@
+#include "solve/adjust.h"
+
+#include "common/versions.h"
+#include "packaging/names_table.h"
+#include "packaging/pypi.h"
+#include "solve/releases.h"
+#include "solve/target_python.h"
+
+static struct texts list_pinned(struct arena *arena, const struct uv_request *request)
+{
+    const struct texts *lists[] = { &request->lines, &request->constraints, &request->overrides };
+    struct texts projects = { 0 };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        LIST_EACH (line, lists[i]) {
+            auto_error struct error ignored = { 0 };
+            struct requirement requirement;
+            if (requirement_parse(arena, line, &requirement, &ignored) == 0 &&
+                requirement_exact(&requirement))
+                LIST_ADD(arena, &projects, requirement.project);
+        }
+    }
+    return projects;
+}
+
+bool adjust_is_pinned(const struct solve *solve, const struct uv_request *request,
+                      const char *project)
+{
+    struct texts pinned = list_pinned(solve->arena, request);
+    return texts_have(&pinned, project);
+}
+
+void adjust_request(const struct solve *solve, struct uv_request *request)
+{
+    struct arena *arena = solve->arena;
+    const struct adjustments *adjustments = solve->adjustments;
+    struct texts pinned = list_pinned(arena, request);
+    request->day = adjustments->ignores_date ? NULL : solve->recipe->as_of;
+    request->reader = adjustments->reader;
+    request->unread = adjustments->unread;
+    LIST_EXTEND(arena, &request->constraints, &adjustments->excluded);
+    LIST_EACH (pair, &adjustments->stand_ins)
+        LIST_ADD(arena, &request->lines, pair->value);
+    LIST_EACH (project, &adjustments->removed)
+        LIST_ADD(arena, &request->overrides,
+                 arena_format(arena, "%s; sys_platform == 'never'", project));
+    LIST_EACH (project, &adjustments->held)
+        texts_add_all(arena, &request->options, "--only-binary", project, NULL);
+    if (!request->day)
+        return;
+    /* A version that is named needs no date. */
+    LIST_EACH (project, &pinned)
+        LIST_ADD(arena, &request->options,
+                 arena_format(arena, "--exclude-newer-package=%s=false", project));
+    LIST_EACH (pair, &adjustments->later) {
+        if (!texts_have(&pinned, pair->key))
+            LIST_ADD(arena, &request->options,
+                     arena_format(arena, "--exclude-newer-package=%s=%s%s", pair->key, pair->value,
+                                  text_equal(pair->value, "false") ? "" : "T23:59:59Z"));
+    }
+}
+
+/* A project whose other releases have wheels for this very Python holds compiled code. Its source
+ * archive would need a compiler, so the nearest release with a wheel is taken. */
+static bool hold_to_wheels(struct solve *solve, const struct uv_request *request,
+                           const char *project, const char *version)
+{
+    struct arena *arena = solve->arena;
+    struct adjustments *adjustments = solve->adjustments;
+    const struct locked_package *kept =
+        lock_find(&(struct lock){ .packages = solve->kept }, project);
+    if (texts_have(&adjustments->held, project) || texts_have(&adjustments->not_held, project) ||
+        solve_names(solve, &solve->recipe->sdists, project) ||
+        adjust_is_pinned(solve, request, project) || (kept && text_equal(kept->version, version)))
+        return false;
+    struct release_query query = { request->python, request->glibc, dates_limit(solve, project),
+                                   .needs_wheel = true };
+    const struct pylock_package *wheel = releases_find(solve, query, project), *later = NULL;
+    if (!wheel && query.day) {
+        query = (struct release_query){ query.python, query.glibc, NULL, true, true };
+        wheel = later = releases_find(solve, query, project);
+    }
+    bool is_compiled = wheel && !text_ends(wheel->file->name, "-any.whl");
+    LIST_ADD(arena, is_compiled ? &adjustments->held : &adjustments->not_held, project);
+    map_put(arena, &adjustments->newest, project, version);
+    if (is_compiled && later)
+        dates_set_limit(solve, project, later->file->day);
+    return is_compiled;
+}
+
+static bool release_holds(struct solve *solve, const struct complaint *complaint)
+{
+    struct adjustments *adjustments = solve->adjustments;
+    struct texts still = { 0 };
+    LIST_EACH (project, &adjustments->held) {
+        bool is_blamed = texts_have(&complaint->projects, project);
+        LIST_ADD(solve->arena, is_blamed ? &adjustments->not_held : &still, project);
+        if (is_blamed && solve->recipe->as_of)
+            dates_set_limit(solve, project, solve->recipe->as_of);
+    }
+    bool is_changed = still.count < adjustments->held.count;
+    adjustments->held = still;
+    return is_changed;
+}
+
+/* uv keeps what it has read, so one run with the archive's own build requirements serves the rest.
+ */
+static bool read_in_isolation(struct solve *solve, const struct uv_request *request,
+                              const char *release)
+{
+    const char *readers[] = { request->reader, solve->solvers.python };
+    struct uv_request alone = { request->python, request->glibc, .is_isolated = true };
+    LIST_ADD(solve->arena, &solve->adjustments->isolated, release);
+    LIST_ADD(solve->arena, &alone.lines, release);
+    LIST_ADD(solve->arena, &alone.options, "--no-deps");
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        auto_error struct error ignored = { 0 };
+        struct pylock_packages packages;
+        struct complaint complaint;
+        alone.reader = readers[i];
+        if (uv_compile(solve, &alone, &packages, &complaint, &ignored) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool adjust_to_source(struct solve *solve, const struct uv_request *request,
+                             const char *release)
+{
+    struct adjustments *adjustments = solve->adjustments;
+    const char *project = pypi_project(solve->arena, release);
+    if ((solve_supplies(solve, project) || solve_omits(solve, project)) &&
+        !texts_have(&adjustments->unread, project)) {
+        LIST_ADD(solve->arena, &adjustments->unread, project);
+        return true;
+    }
+    if (strstr(release, "==") && hold_to_wheels(solve, request, project, strstr(release, "==") + 2))
+        return true;
+    if (!adjustments->reader) {
+        adjustments->reader = target_python_provide(solve, request->python);
+        return true;
+    }
+    return !texts_have(&adjustments->isolated, release) &&
+           read_in_isolation(solve, request, release);
+}
+
+/* PyPI need not have what conda supplies, or what the recipe omits. */
+static bool remove_missing(struct solve *solve, const struct complaint *complaint)
+{
+    struct texts *removed = &solve->adjustments->removed;
+    size_t before = removed->count;
+    LIST_EACH (project, &complaint->projects) {
+        if (!texts_have(removed, project) &&
+            (solve_omits(solve, project) ||
+             (texts_have(&complaint->missing, project) && solve_supplies(solve, project))))
+            LIST_ADD(solve->arena, removed, project);
+    }
+    return removed->count > before;
+}
+
+bool adjust_to_complaint(struct solve *solve, const struct uv_request *request,
+                         const struct complaint *complaint)
+{
+    if (complaint->kind == COMPLAINT_SOURCE)
+        return adjust_to_source(solve, request, complaint->release);
+    return complaint->kind == COMPLAINT_PYPI &&
+           (remove_missing(solve, complaint) || dates_adjust(solve, request, complaint) ||
+            release_holds(solve, complaint) || dates_try_later(solve, request, complaint));
+}
+
+/* Returns the line that takes the place of a project which the recipe does not name, or NULL. */
+static const char *find_stand_in(const struct solve *solve, const struct json *table,
+                                 const struct pylock_package *package, const struct texts *present)
+{
+    struct arena *arena = solve->arena;
+    const char *reason = NULL, *other = names_table_replacement(table, package->name, &reason);
+    const struct json *group = names_table_group(table, package->name);
+    JSON_EACH (name, group) {
+        if (solve_is_named(solve, json_text(name)) || solve_supplies(solve, json_text(name)))
+            return json_text(name);
+    }
+    /* The GPU's libraries are another framework's, and this one would bring nothing that works. */
+    if (text_equal(package->name, "tensorflow") && version_compare(package->version, "1.15") >= 0 &&
+        (solve_is_named(solve, "torch") || solve_is_named(solve, "jax")))
+        other = "tensorflow-cpu";
+    if (other)
+        return group ? arena_format(arena, "%s<=%s", other, package->version) : other;
+    return names_table_rival(table, package->name, present);
+}
+
+static bool replace_twins(struct solve *solve, const struct pylock_packages *packages)
+{
+    struct arena *arena = solve->arena;
+    struct adjustments *adjustments = solve->adjustments;
+    const struct json *table = names_table_load();
+    struct texts present = { 0 };
+    size_t before = adjustments->stand_ins.count;
+    LIST_EACH (package, packages)
+        LIST_ADD(arena, &present, package->name);
+    LIST_EACH (package, packages) {
+        const char *line = solve_is_named(solve, package->name) ||
+                                   solve_supplies(solve, package->name) ||
+                                   solve_omits(solve, package->name)
+                               ? NULL
+                               : find_stand_in(solve, table, package, &present);
+        if (!line || texts_have(&adjustments->removed, package->name))
+            continue;
+        LIST_ADD(arena, &adjustments->removed, package->name);
+        LIST_ADD(arena, &adjustments->stand_ins,
+                 ARENA_NEW(arena, struct pair, package->name, line));
+    }
+    return adjustments->stand_ins.count > before;
+}
+
+bool adjust_to_solution(struct solve *solve, const struct uv_request *request,
+                        const struct pylock_packages *packages)
+{
+    bool is_changed = false;
+    if (replace_twins(solve, packages))
+        return true;
+    LIST_EACH (package, packages) {
+        /* The stack was measured with the newest of NVIDIA's libraries that it allows. */
+        if (nvidia_component_of(package->name, true) && dates_limit(solve, package->name)) {
+            dates_set_limit(solve, package->name, NULL);
+            is_changed |= !adjust_is_pinned(solve, request, package->name);
+        }
+        if (package->is_source && !solve_omits(solve, package->name))
+            is_changed |= hold_to_wheels(solve, request, package->name, package->version);
+    }
+    return is_changed;
+}
+
+void adjust_explain(struct solve *solve, const struct pylock_packages *packages)
+{
+    struct arena *arena = solve->arena;
+    const struct adjustments *adjustments = solve->adjustments;
+    const char *day = solve->recipe->as_of;
+    solve->lock->replaced = (struct texts){ 0 };
+    LIST_EACH (pair, &adjustments->stand_ins) {
+        LIST_ADD(arena, &solve->lock->replaced, pair->key);
+        solve_note(solve, "%s is required, and %s takes its place", pair->key,
+                   pypi_project(arena, pair->value));
+    }
+    LIST_EACH (package, packages) {
+        const char *name = package->name, *own_day = package->file->day;
+        if (texts_have(&adjustments->held, name))
+            solve_note(solve,
+                       "%s is %s, because %s has no wheel for this Python and glibc; \"sdists\" "
+                       "takes the source",
+                       name, package->version, (const char *)map_get(&adjustments->newest, name));
+        else if (day && own_day && map_get(&adjustments->steps, name) && strcmp(own_day, day) > 0)
+            solve_note(solve, "%s %s is from %s, because no release by %s will do", name,
+                       package->version, own_day, day);
+    }
+}

@@ -1,0 +1,8 @@
+/* A setup.py must be read by the Python that it will run under, with a setuptools of that time. */
+#pragma once
+
+#include "solve/solve.h"
+
+/* Installs such a Python in the store, once. `release` is such as "3.7". Where the channel has no
+ * Python that works here, it says so and returns the host's. */
+const char *target_python_provide(const struct solve *solve, const char *release);

@@ -1,0 +1,165 @@
+#include "solve/uv.h"
+
+#include "base/url.h"
+#include "common/versions.h"
+#include "packaging/pypi.h"
+#include "solve/solver_settings.h"
+
+/* The Python that reads a source archive starts with one of these. Some setup.py would download. */
+#define NO_RUNNING "raise SystemExit('no source archive is run yet')\n"
+#define NO_NETWORK                                                                                 \
+    "import socket\n"                                                                              \
+    "def refuse(*arguments, **options):\n"                                                         \
+    "    raise OSError('tfbundle reads source archives without the network')\n"                    \
+    "socket.getaddrinfo = socket.gethostbyname = socket.socket.connect = refuse\n"
+
+enum {
+    NEWEST_GLIBC_MINOR = 40
+};
+
+/* uv knows only some glibc releases as targets. */
+static const char *platform_of(const struct solve *solve, const char *glibc)
+{
+    const char *machine = solve->recipe->platform->machine;
+    int minor = version_part(glibc, 1);
+    if (minor < 28)
+        return arena_format(solve->arena, "%s-manylinux2014", machine);
+    return arena_format(solve->arena, "%s-manylinux_2_%d", machine,
+                        minor < 31                   ? 28
+                        : minor < NEWEST_GLIBC_MINOR ? minor
+                                                     : NEWEST_GLIBC_MINOR);
+}
+
+static int write_text(const struct solve *solve, const char *name, const char *text,
+                      struct error *err)
+{
+    return file_write(arena_format(solve->arena, "%s/%s", solve->scratch, name),
+                      bytes_of_text(text), err);
+}
+
+/* Few indexes besides PyPI give dates, so the date does not apply to the recipe's own. */
+static const char *settings_text(const struct solve *solve, const struct uv_request *request)
+{
+    struct arena *arena = solve->arena;
+    auto_buffer struct buffer text = { 0 };
+    buffer_format(&text, "find-links = [");
+    LIST_EACH (url, &solve->recipe->find_links)
+        buffer_format(&text, "\"%s\", ", registries_mirror(arena, &solve->registries, url));
+    buffer_format(&text, "]\n");
+    LIST_EACH (url, &solve->recipe->indexes)
+        buffer_format(&text, "[[index]]\nurl = \"%s\"\n%s",
+                      registries_mirror(arena, &solve->registries, url),
+                      request->day ? "exclude-newer = false\n" : "");
+    LIST_EACH (project, &request->unread)
+        buffer_format(&text, "[[dependency-metadata]]\nname = \"%s\"\n", project);
+    return arena_copy(arena, buffer_text(&text));
+}
+
+/* uv prefers the versions that its output file holds already.  */
+static const char *preferences_text(struct arena *arena, const struct locked_packages *preferred,
+                                    bool is_pylock)
+{
+    auto_buffer struct buffer text = { 0 };
+    buffer_format(&text, "%s",
+                  is_pylock ? "lock-version = \"1.0\"\ncreated-by = \"tfbundle\"\n" : "");
+    LIST_EACH (package, preferred) {
+        if (package->kind->origin == ORIGIN_INDEX)
+            buffer_format(
+                &text, is_pylock ? "[[packages]]\nname = \"%s\"\nversion = \"%s\"\n" : "%s==%s\n",
+                package->name, package->version);
+    }
+    if (is_pylock && !strstr(buffer_text(&text), "[["))
+        buffer_format(&text, "packages = []\n");
+    return arena_copy(arena, buffer_text(&text));
+}
+
+static int run(const struct solve *solve, const struct uv_request *request, const char *output,
+               struct process *process, struct error *err)
+{
+    struct arena *arena = solve->arena;
+    const struct pair files[] = {
+        { "uv.toml", settings_text(solve, request) },
+        { "constraints.txt", texts_join(arena, &request->constraints, "\n") },
+        { "overrides.txt", texts_join(arena, &request->overrides, "\n") },
+        { "sitecustomize.py", request->reader ? NO_NETWORK : NO_RUNNING },
+        { output, preferences_text(arena, &request->preferred, text_ends(output, ".toml")) },
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (write_text(solve, files[i].key, files[i].value, err) < 0)
+            return -1;
+    }
+    process->folder = solve->scratch;
+    process->input = bytes_of_text(texts_join(arena, &request->lines, "\n"));
+    /* What a source archive requires may depend on the Python that read it, so each has a cache. */
+    texts_add_all(
+        arena, &process->argv, solve->solvers.uv, "pip", "compile", "-", "--no-header",
+        "--no-annotate", "--emit-index-annotation", "--color", "never", "--config-file", "uv.toml",
+        "--constraint", "constraints.txt", "--override", "overrides.txt", "--output-file", output,
+        "--index-strategy", "unsafe-first-match", "--python",
+        request->reader ? request->reader : solve->solvers.python, "--python-version",
+        request->python, "--python-platform", platform_of(solve, request->glibc), "--cache-dir",
+        arena_format(arena, "%s/uv/%d", solve->solver_folder, version_part(request->python, 1)),
+        request->is_isolated ? NULL : "--no-build-isolation", NULL);
+    if (request->day)
+        texts_add_all(arena, &process->argv, "--exclude-newer",
+                      arena_format(arena, "%sT23:59:59Z", request->day), NULL);
+    LIST_EXTEND(arena, &process->argv, &request->options);
+    texts_add_all(arena, &process->environment,
+                  arena_format(arena, "PYTHONPATH=%s", solve->scratch), "PYTHONHOME",
+                  "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1", "UV_NO_WRAP=1", NULL);
+    return solver_settings_for_uv(solve, process, err) < 0 ? -1 : process_run(arena, process, err);
+}
+
+int uv_compile(const struct solve *solve, const struct uv_request *request,
+               struct pylock_packages *packages, struct complaint *complaint, struct error *err)
+{
+    struct process process = { 0 };
+    int result = run(solve, request, "pylock.toml", &process, err);
+    *complaint = complaint_of_uv(solve->arena, result < 0 && process.messages && !interrupt_signal()
+                                                   ? process.messages
+                                                   : "");
+    *packages = pylock_read(solve->arena, result == 0 ? process.output : "");
+    return result;
+}
+
+/* Returns the address among `urls` that uv printed, as the recipe writes it. */
+static const char *find_address(const struct solve *solve, const struct texts *urls,
+                                const char *printed)
+{
+    struct arena *arena = solve->arena;
+    LIST_EACH (url, urls) {
+        const char *used =
+            url_without_login(arena, registries_mirror(arena, &solve->registries, url));
+        const char *rest =
+            text_after(used, printed) ? text_after(used, printed) : text_after(printed, used);
+        if (rest && !rest[strspn(rest, "/")])
+            return url;
+    }
+    return NULL;
+}
+
+/* Only uv's other format names the index. */
+int uv_find_origins(const struct solve *solve, const struct uv_request *request,
+                    const struct locked_packages *pins, struct error *err)
+{
+    struct uv_request again = *request;
+    struct process process = { 0 };
+    again.preferred = *pins;
+    if (solve->recipe->indexes.count + solve->recipe->find_links.count == 0)
+        return 0;
+    if (run(solve, &again, "pins.txt", &process, err) < 0)
+        return -1;
+    struct texts lines = texts_split(solve->arena, process.output, "\n");
+    for (size_t i = 1; i < lines.count; i++) {
+        const char *printed = text_after(lines.items[i], "    # from ");
+        LIST_EACH (pin, pins) {
+            if (!printed || !text_equal(pin->name, pypi_project(solve->arena, lines.items[i - 1])))
+                continue;
+            printed = url_without_login(solve->arena, printed);
+            pin->index = find_address(solve, &solve->recipe->indexes, printed);
+            pin->links =
+                pin->index ? NULL : find_address(solve, &solve->recipe->find_links, printed);
+        }
+    }
+    return 0;
+}

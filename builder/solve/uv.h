@@ -1,0 +1,24 @@
+/* One run of `uv pip compile`. */
+#pragma once
+
+#include "packaging/pylock.h"
+#include "solve/solve.h"
+
+struct uv_request {
+    const char *python, *glibc;
+    const char *day; /* Unless NULL, later uploads are hidden. */
+    struct texts lines, constraints, overrides;
+    struct texts options;
+    struct texts unread;              /* uv takes these projects to require nothing. */
+    struct locked_packages preferred; /* These versions move only if they must. */
+    /* This Python reads source archives. With NULL, one that would have to be run fails. */
+    const char *reader;
+    bool is_isolated; /* uv installs each source archive's own build requirements for that. */
+};
+
+/* A failure leaves its cause in `*complaint`. */
+int uv_compile(const struct solve *solve, const struct uv_request *request,
+               struct pylock_packages *packages, struct complaint *complaint, struct error *err);
+/* Sets `index` or `links` of each pin that comes from one of the recipe's own. */
+int uv_find_origins(const struct solve *solve, const struct uv_request *request,
+                    const struct locked_packages *pins, struct error *err);

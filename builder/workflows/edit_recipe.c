@@ -1,0 +1,185 @@
+#include "workflows/edit_recipe.h"
+
+#include "bundle/destination.h"
+#include "bundle/output.h"
+#include "draft/draft.h"
+#include "draft/names.h"
+#include "formats/json_edit.h"
+#include "packaging/pypi.h"
+#include "workflows/add_packages.h"
+#include "workflows/advice.h"
+
+enum {
+    RECIPE_LIMIT_BYTES = 1 << 20
+};
+
+struct editing {
+    struct arena *arena;
+    const struct recipe *recipe; /* This is how it was before. */
+    const char *text;
+};
+
+static const struct json *parse(const struct editing *editing)
+{
+    auto_error struct error ignored = { 0 };
+    struct json *document = NULL;
+    json_parse(editing->arena, "", bytes_of_text(editing->text), &document, &ignored);
+    return document;
+}
+
+/* An item is a requirement, an address, an entry of "files", or a member of "omit". */
+static const char *name_of(struct arena *arena, const struct json *item)
+{
+    const char *text = json_key(item)    ? json_key(item)
+                       : json_text(item) ? json_text(item)
+                                         : json_get_text(item, "name");
+    return !text || strstr(text, "://") ? text : pypi_project(arena, text);
+}
+
+/* Returns true if the list under `key` had an item of that name. */
+static bool remove_named(struct editing *editing, const char *key, const char *name)
+{
+    size_t index = 0, removed = 0;
+    JSON_EACH (item, json_get(parse(editing), key)) {
+        if (text_equal(name_of(editing->arena, item), name))
+            editing->text = json_edit_remove(editing->arena, editing->text, key, index - removed++);
+        index++;
+    }
+    return removed > 0;
+}
+
+static int remove_package(struct editing *editing, const char *typed, struct error *err)
+{
+    static const char *const keys[] = { "pip",    "conda", "files",   "constraints", "overrides",
+                                        "sdists", "omit",  "indexes", "find_links" };
+    struct arena *arena = editing->arena;
+    const char *name = strstr(typed, "://") ? typed : pypi_project(arena, typed);
+    struct texts own = { 0 }, all = { 0 };
+    bool is_found = false;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        is_found |= remove_named(editing, keys[i], name);
+        JSON_EACH (item, json_get(parse(editing), keys[i]))
+            LIST_ADD(arena, &own, name_of(arena, item));
+        JSON_EACH (item, json_get(recipe_to_json(arena, editing->recipe), keys[i]))
+            LIST_ADD(arena, &all, name_of(arena, item));
+    }
+    if (is_found)
+        return 0;
+    return error_set(
+        err, "%s does not name '%s'%s%s. To keep it out of the bundle: tfbundle add %s --omit %s",
+        editing->recipe->path, typed, text_suggest(arena, name, &own),
+        texts_have(&all, name) ? ", which comes from a recipe that it extends" : "",
+        editing->recipe->argument, path_for_shell(arena, name));
+}
+
+static int read_added(const struct edit_request *request, struct project *project,
+                      struct error *err)
+{
+    for (size_t i = 0; request->is_conda && i < request->added.count; i++) {
+        if (project_read_conda_spec(project, "add", request->added.items[i], err) < 0)
+            return -1;
+    }
+    if ((!request->is_conda && add_packages_read(project, "add", &request->added, err) < 0) ||
+        add_packages_read_options(project, &request->overrides, &request->omitted, err) < 0 ||
+        project_translate(project, true, err) < 0)
+        return -1;
+    return project->left_out.count
+               ? error_set(err, "%s", texts_join(project->arena, &project->left_out, "\n"))
+               : 0;
+}
+
+/* The additions are drafted over the recipe without its own lines on them, and then copied in. */
+static int add_packages(struct editing *editing, struct project *project, struct error *err)
+{
+    struct arena *arena = editing->arena;
+    struct recipe *base = NULL, *drafted = NULL;
+    struct json *additions = NULL;
+    const char *text = NULL;
+    LIST_EACH (dependency, &project->dependencies) {
+        const char *name = pypi_project(arena, dependency->requirement.project);
+        if (dependency->is_weak && dependency->kind != DEPENDENCY_FILE)
+            continue;
+        remove_named(editing, dependency->kind == DEPENDENCY_OVERRIDE ? "overrides" : "omit", name);
+        if (dependency->kind == DEPENDENCY_OVERRIDE || framework_of_project(name))
+            continue;
+        remove_named(editing, "pip", name);
+        remove_named(editing, "conda", name);
+        remove_named(editing, "files", name);
+    }
+    if (recipe_from_json(arena, editing->recipe->path, parse(editing), &base, err) < 0)
+        return -1;
+    struct json *nothing = json_new(arena);
+    struct draft draft = { project, editing->recipe->path, nothing, .base = base };
+    if (draft_compose(&draft, &text, &drafted, err) < 0 ||
+        json_parse(arena, "", bytes_of_text(text), &additions, err) < 0)
+        return -1;
+    JSON_EACH (list, additions) {
+        JSON_EACH (item, list) {
+            const char *printed = json_print_compact(arena, item);
+            bool is_there = false;
+            JSON_EACH (old, json_get(parse(editing), json_key(list)))
+                is_there |= !json_key(item) && text_equal(json_print_compact(arena, old), printed);
+            if (!is_there)
+                editing->text = json_edit_append(
+                    arena, editing->text, json_key(list), json_key(item) ? "{}" : "[]",
+                    json_key(item) ? arena_format(arena, "\"%s\": %s", json_key(item), printed)
+                                   : printed);
+        }
+    }
+    if (recipe_format_of(additions) > json_count(json_get(parse(editing), "format")))
+        editing->text = json_edit_set(arena, editing->text, "format",
+                                      arena_format(arena, "%d", recipe_format_of(additions)));
+    draft_print_notes(project);
+    return 0;
+}
+
+static int load(struct editing *editing, const char *argument, struct error *err)
+{
+    struct arena *arena = editing->arena;
+    struct recipe *recipe = NULL;
+    if (recipe_load(arena, argument, &recipe, err) < 0)
+        return -1;
+    if (!recipe->path || recipe_is_a_bundles(recipe))
+        return error_set(err,
+                         "%s is never edited. To start a recipe of your own from it: tfbundle new "
+                         "NAME --like %s",
+                         recipe->path ? "a bundle" : "a built-in recipe", recipe->argument);
+    editing->recipe = recipe;
+    editing->text = file_read_or_empty(arena, recipe->path, RECIPE_LIMIT_BYTES);
+    if (!parse(editing))
+        return error_set(err, "'%s' can be edited only as UTF-8; save it so", recipe->path);
+    return destination_check_unshipped(recipe->path, err);
+}
+
+int edit_recipe_run(const struct run_options *options, const struct edit_request *request,
+                    struct edit_result *result, struct error *err)
+{
+    struct arena *arena = options->arena;
+    auto_solving struct solving solving;
+    solving_start(&solving, options);
+    struct editing editing = { .arena = arena };
+    struct project project = { arena, .reader = &solving.reader };
+    *result = (struct edit_result){ 0 };
+    if (load(&editing, request->recipe, err) < 0)
+        return -1;
+    LIST_EACH (name, &request->removed) {
+        if (remove_package(&editing, name, err) < 0)
+            return -1;
+    }
+    const char *path = editing.recipe->path;
+    if ((request->removed.count == 0 &&
+         (read_added(request, &project, err) < 0 || add_packages(&editing, &project, err) < 0)) ||
+        recipe_from_json(arena, path, parse(&editing), &result->recipe, err) < 0)
+        return -1;
+    if (!request->skips_lock && lock_solve(&solving, &(struct lock_request){ 0 }, result->recipe,
+                                           &result->locked, err) < 0) {
+        if (result->locked.solve)
+            advice_for_recipe(result->locked.solve, err);
+        return error_add_line(err, "%s is unchanged. --no-lock changes it without solving.", path);
+    }
+    if (output_write(&(struct output){ path, editing.text, .otherwise = OUTPUT_REPLACE }, err) < 0)
+        return -1;
+    return request->skips_lock || result->locked.unchanged
+               ? 0
+               : lock_write(arena, result->recipe, result->locked.lock, err);
+}

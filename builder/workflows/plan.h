@@ -1,0 +1,40 @@
+/* A plan takes a project to a recipe. `new` and `build PROJECT` share it. */
+#pragma once
+
+#include "draft/choice.h"
+#include "workflows/lock.h"
+
+/* Any string may be NULL. */
+struct plan_request {
+    const char *like, *python, *as_of;
+    const char *framework, *framework_version;
+    struct texts requirements, environments; /* These paths came with -r and -f. */
+    struct texts extras, overrides, omitted, with;
+    struct gpu_node node;
+    bool no_framework;
+};
+
+struct plan {
+    struct solving *solving;
+    const struct plan_request *request;
+    const char *path; /* The recipe will lie here. */
+
+    struct project read; /* This is the project as it was read, and then mended. */
+    const char *as_of;
+    const char *python, *glibc; /* The pins have wheels for these. Each may be NULL. */
+
+    struct project project; /* This adds the notes of the last draft. */
+    struct choice choice;   /* With --like, it has only `needs` and `fit`. */
+    struct recipe *recipe;
+    const char *text;
+};
+
+int plan_read(struct plan *plan, struct error *err);
+/* This needs no network. */
+int plan_draft(struct plan *plan, struct error *err);
+/* Solves the draft, and mends the project and drafts again until that succeeds. After a failure,
+ * `result->solve` holds the complaint, unless it is NULL. */
+int plan_solve(struct plan *plan, const struct lock_request *request, struct lock_result *result,
+               struct error *err);
+/* Returns the compute capabilities that can run the result, or NULL without a GPU stack. */
+const char *plan_gpus(const struct plan *plan);

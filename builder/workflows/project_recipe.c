@@ -1,0 +1,214 @@
+#include "workflows/project_recipe.h"
+
+#include "base/hash.h"
+#include "bundle/output.h"
+#include "draft/draft.h"
+#include "workflows/advice.h"
+
+#define HEADING                                                                                    \
+    "// 'tfbundle build' made this from a project, and makes it again when that changes.\n// "
+
+enum {
+    RECIPE_LIMIT_BYTES = 1 << 20
+};
+
+bool project_recipe_is_wanted(struct arena *arena, const char *argument)
+{
+    if (recipe_exists(arena, argument) || !project_is_one(argument))
+        return false;
+    /* A recipe's file may have any name. */
+    auto_error struct error ignored = { 0 };
+    struct json *document = NULL;
+    return file_is_folder(argument) ||
+           json_read_file(arena, argument, RECIPE_LIMIT_BYTES, &document, &ignored) < 0 ||
+           !json_get(document, "format");
+}
+
+static const char *recipe_path_of(struct arena *arena, const struct project_recipe *out)
+{
+    return arena_format(arena, "%s.json", out->bundle);
+}
+
+/* Returns the record in a recipe's first lines, or NULL. `*body` is the text after it. */
+static const struct json *read_record(struct arena *arena, const char *text, const char **body)
+{
+    auto_error struct error ignored = { 0 };
+    struct json *record = NULL;
+    const char *line = text_after(text, HEADING);
+    *body = line && strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
+    return *body && json_parse(arena, "", (struct bytes){ line, (size_t)(*body - line) }, &record,
+                               &ignored) == 0
+               ? record
+               : NULL;
+}
+
+int project_recipe_locate(struct arena *arena, const char *project, const char *output,
+                          struct project_recipe *out, struct error *err)
+{
+    const char *folder = NULL, *here = NULL, *body = NULL;
+    *out = (struct project_recipe){ 0 };
+    if (file_absolute(arena, project, &folder, err) < 0 ||
+        file_absolute(arena, ".", &here, err) < 0)
+        return -1;
+    folder = file_is_folder(folder) ? folder : path_parent(arena, folder);
+    here = path_is_within(here, folder) ? path_parent(arena, folder) : here;
+    if (file_absolute(arena,
+                      output ? output
+                             : arena_format(arena, "%s/%s-bundle",
+                                            text_equal(here, "/") ? "" : here, path_base(folder)),
+                      &out->bundle, err) < 0)
+        return -1;
+    if (path_is_within(folder, out->bundle))
+        return error_set(
+            err, "the bundle would take the project's place; choose another folder with -o");
+    out->existed =
+        read_record(arena,
+                    file_read_or_empty(arena, recipe_path_of(arena, out), RECIPE_LIMIT_BYTES),
+                    &body) != NULL;
+    return 0;
+}
+
+static void recall_text(const struct json *earlier, struct json *now, const char *key,
+                        const char **value)
+{
+    *value = *value ? *value : json_get_text(earlier, key);
+    json_add_text(now, key, *value);
+}
+
+static void recall_texts(struct arena *arena, const struct json *earlier, struct json *now,
+                         const char *key, struct texts *values)
+{
+    JSON_EACH (value, values->count ? NULL : json_get(earlier, key))
+        LIST_ADD(arena, values, json_text(value));
+    if (values->count)
+        json_add_texts(now, key, values);
+}
+
+/* Fills the request from the last run's options, and returns all that now hold. */
+static struct json *recall_options(struct arena *arena, const struct json *earlier,
+                                   struct plan_request *request)
+{
+    struct json *now = json_new(arena);
+    const struct json *framework = request->framework || request->no_framework ? NULL : earlier;
+    request->no_framework |= json_is_true(json_get(framework, "no_framework"));
+    if (request->no_framework)
+        json_add_bool(now, "no_framework", true);
+    recall_text(framework, now, "framework", &request->framework);
+    recall_text(framework, now, "version", &request->framework_version);
+    request->framework_version = request->framework_version ? request->framework_version : "";
+    recall_text(earlier, now, "python", &request->python);
+    recall_text(earlier, now, "as_of", &request->as_of);
+    recall_text(earlier, now, "driver", &request->node.driver);
+    recall_text(earlier, now, "glibc", &request->node.glibc);
+    if (!request->node.capability && json_count(json_get(earlier, "gpu")) > 0)
+        request->node.capability = (int)json_count(json_get(earlier, "gpu"));
+    if (request->node.capability)
+        json_add_count(now, "gpu", (uint64_t)request->node.capability);
+    recall_texts(arena, earlier, now, "extra", &request->extras);
+    recall_texts(arena, earlier, now, "override", &request->overrides);
+    recall_texts(arena, earlier, now, "omit", &request->omitted);
+    recall_texts(arena, earlier, now, "with", &request->with);
+    return now;
+}
+
+static const char *short_digest(struct arena *arena, const char *text)
+{
+    return arena_format(arena, "%.16s", hash_bytes(text, strlen(text)).hex);
+}
+
+static bool is_unedited(const char *old, const void *context)
+{
+    (void)context;
+    auto_arena struct arena *arena = arena_new();
+    const char *body = NULL;
+    const struct json *record = read_record(arena, old, &body);
+    return record && text_equal(json_get_text(record, "wrote"), short_digest(arena, body));
+}
+
+/* The lock may still move, because it pins the project's own files. */
+static int keep_recipe(struct solving *solving, struct project_recipe *out, struct error *err)
+{
+    struct arena *arena = solving->options->arena;
+    struct lock_result result;
+    out->plan.recipe = NULL;
+    if (recipe_load(arena, out->plan.path, &out->recipe, err) < 0)
+        return -1;
+    log_line("The project's requirements have not changed, so %s is kept", out->plan.path);
+    if (lock_solve(solving, &(struct lock_request){ 0 }, out->recipe, &result, err) < 0) {
+        if (result.solve)
+            advice_for_recipe(result.solve, err);
+        return -1;
+    }
+    if (result.unchanged)
+        return 0;
+    log_line("%sWrote %s", lock_describe_result(arena, out->recipe, &result),
+             lock_path(arena, out->recipe));
+    return lock_write(arena, out->recipe, result.lock, err);
+}
+
+static int write_recipe(struct solving *solving, struct json *record, bool is_redated,
+                        struct project_recipe *out, struct error *err)
+{
+    struct arena *arena = solving->options->arena;
+    struct plan *plan = &out->plan;
+    struct lock_result result;
+    int outcome = plan_solve(plan, &(struct lock_request){ .upgrade = is_redated }, &result, err);
+    draft_print_notes(&plan->project);
+    if (outcome < 0)
+        return -1;
+    out->recipe = plan->recipe;
+    json_add_text(record, "wrote", short_digest(arena, plan->text));
+    const char *text =
+        arena_format(arena, HEADING "%s\n%s", json_print_compact(arena, record), plan->text);
+    if (output_write(&(struct output){ plan->path, text, OUTPUT_SET_ASIDE, .is_ours = is_unedited },
+                     err) < 0 ||
+        (!result.unchanged && lock_write(arena, out->recipe, result.lock, err) < 0))
+        return -1;
+    log_line("%sWrote %s and its lock: %s, %s",
+             out->existed ? lock_describe_result(arena, out->recipe, &result) : "", plan->path,
+             text_count(result.lock->packages.count, "file").text,
+             lock_size_text(arena, result.lock));
+    return 0;
+}
+
+static int write_with(struct solving *solving, struct plan_request *request, bool force,
+                      struct project_recipe *out, struct error *err)
+{
+    struct arena *arena = solving->options->arena;
+    struct plan *plan = &out->plan;
+    const char *path = recipe_path_of(arena, out), *body = NULL;
+    const struct json *earlier =
+        read_record(arena, file_read_or_empty(arena, path, RECIPE_LIMIT_BYTES), &body);
+    if (!earlier && file_exists(path) && !force)
+        return error_set(err,
+                         "'%s' exists, and was not made from a project; build that file, choose "
+                         "another folder with -o, or add --force to move it aside",
+                         path);
+    struct json *record = json_new(arena),
+                *options = recall_options(arena, json_get(earlier, "options"), request);
+    *plan = (struct plan){ solving, request, .path = path };
+    if (plan_read(plan, err) < 0 || plan_draft(plan, err) < 0)
+        return -1;
+    /* The first draft follows from the project and the options alone. */
+    const char *read = short_digest(
+        arena, arena_format(arena, "%s%s", json_print_compact(arena, options), plan->text));
+    if (text_equal(json_get_text(earlier, "read"), read))
+        return keep_recipe(solving, out, err);
+    json_add_copy(record, "options", options);
+    json_add_text(record, "as_of", plan->as_of);
+    json_add_text(record, "read", read);
+    const char *last_day = json_get_text(earlier, "as_of");
+    return write_recipe(solving, record,
+                        earlier && last_day != plan->as_of && !text_equal(last_day, plan->as_of),
+                        out, err);
+}
+
+int project_recipe_write(const struct run_options *options, struct plan_request *request,
+                         bool force, struct project_recipe *out, struct error *err)
+{
+    auto_solving struct solving solving;
+    solving_start(&solving, options);
+    int result = write_with(&solving, request, force, out, err);
+    out->plan.solving = NULL;
+    return result;
+}

@@ -1,0 +1,102 @@
+#include "workflows/solving.h"
+
+#include "bundle/destination.h"
+#include "solve/target_python.h"
+#include "store/lease.h"
+#include "store/store.h"
+#include "workflows/tool_prefix.h"
+
+int solving_open(struct solving *solving, struct error *err)
+{
+    struct arena *arena = solving->options->arena;
+    struct solve *shared = &solving->shared;
+    if (shared->scratch)
+        return 0;
+    if (registries_load(arena, &shared->registries, err) < 0 ||
+        store_locate(arena, solving->options->store, &shared->store, err) < 0)
+        return -1;
+    const char *beside = arena_format(arena, "%s/lock", shared->store);
+    workspace_recover(arena, beside);
+    if (destination_check_unshipped(shared->store, err) < 0 ||
+        store_create(shared->store, err) < 0 ||
+        workspace_create(arena, beside, &solving->workspace, err) < 0)
+        return error_add_line(err, "Choose another store with --cache DIR.");
+    shared->scratch = solving->workspace.scratch;
+    solving->reader.scratch = arena_format(arena, "%s/reader", shared->scratch);
+    struct texts used = texts_split(arena, "solver", " ");
+    return folder_create(solving->reader.scratch, err) < 0
+               ? -1
+               : lease_take(arena, shared->store, &used, err);
+}
+
+static int open_solver_folder(struct solving *solving, struct error *err)
+{
+    struct solve *shared = &solving->shared;
+    if (solving_open(solving, err) < 0)
+        return -1;
+    return shared->solver_folder
+               ? 0
+               : store_open_solver_folder(shared->arena, shared->store, shared->scratch,
+                                          &shared->solver_folder, err);
+}
+
+int solving_provide(struct solving *solving, bool needs_uv, struct error *err)
+{
+    struct solve *shared = &solving->shared;
+    if (open_solver_folder(solving, err) < 0 ||
+        (!shared->solvers.micromamba &&
+         tool_prefix_provide_micromamba(solving->options, shared, err) < 0))
+        return -1;
+    return needs_uv && !shared->solvers.uv ? tool_prefix_provide_uv(solving->options, shared, err)
+                                           : 0;
+}
+
+bool solving_is_at_hand(struct solving *solving)
+{
+    auto_error struct error ignored = { 0 };
+    return !solving->options->offline && open_solver_folder(solving, &ignored) == 0 &&
+           tool_prefix_has_solvers(&solving->shared);
+}
+
+static const char *find_python(void *context, struct error *err)
+{
+    struct solving *solving = context;
+    if (!solving->python && open_solver_folder(solving, err) == 0)
+        solving->python = tool_prefix_provide_python(solving->options, &solving->shared,
+                                                     solving->may_fetch_solvers, err);
+    return solving->python;
+}
+
+static const char *find_release(void *context, const char *release)
+{
+    struct solving *solving = context;
+    auto_error struct error ignored = { 0 };
+    bool can_ask =
+        !solving->options->offline &&
+        (solving->shared.solvers.uv || solving->may_fetch_solvers || solving_is_at_hand(solving));
+    return can_ask && solving_provide(solving, true, &ignored) == 0
+               ? target_python_provide(&solving->shared, release)
+               : NULL;
+}
+
+void solving_start(struct solving *solving, const struct run_options *options)
+{
+    *solving = (struct solving){
+        options,
+        { options->arena, .find_python = find_python, .find_release = find_release,
+          .context = solving },
+        .may_fetch_solvers = true,
+        .shared = { .arena = options->arena,
+                    .from = options->from,
+                    .offline = options->offline,
+                    .reader = &solving->reader,
+                    .answers = &solving->answers },
+    };
+}
+
+void solving_end(struct solving *solving)
+{
+    if (solving->shared.scratch)
+        workspace_discard(&solving->workspace);
+    solving->shared.scratch = NULL;
+}
