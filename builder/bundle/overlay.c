@@ -5,6 +5,7 @@
 #include "bundle/destination.h"
 #include "bundle/manifest.h"
 #include "bundle/overlay_renew.h"
+#include "bundle/overlay_stubs.h"
 #include "bundle/workspace.h"
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
@@ -75,7 +76,8 @@ static int add_command(struct writing *writing, const char *path, struct error *
 
 static bool is_protected(const char *project)
 {
-    bool found = text_equal(project, "numpy") || nvidia_component_of(project, true);
+    bool found = text_equal(project, "numpy") || text_equal(project, "cuda-toolkit") ||
+                 nvidia_component_of(project, true);
     for (const struct framework *row = frameworks; row->name; row++)
         found |= text_matches_any(project, row->pypi) || text_matches_any(project, row->compiled) ||
                  text_matches_any(project, row->companions);
@@ -270,7 +272,7 @@ int overlay_write(struct overlay *overlay, struct error *err)
         result = overlay->existed ? renew(&writing, workspace.bundle, err)
                                   : workspace_publish(&workspace, false, err);
     workspace_discard(&workspace);
-    return result;
+    return result < 0 ? -1 : overlay_write_stubs(overlay, writing.site_packages, err);
 }
 
 int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image, struct error *err)

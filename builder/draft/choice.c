@@ -204,8 +204,8 @@ static const char *limits_text(const struct choosing *choosing)
     struct texts wanted = { 0 };
     LIST_EACH (limit, &choosing->limits)
         LIST_ADD(arena, &wanted,
-                 arena_format(arena, "%s (%s)", requirement_print(arena, &limit->requirement),
-                              limit->place));
+                 arena_format(arena, "%s%s (%s)", limit->requirement.project,
+                              limit->requirement.specifier, limit->place));
     wanted = texts_distinct(arena, &wanted);
     return texts_join(arena, &wanted, " and ");
 }

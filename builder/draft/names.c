@@ -106,6 +106,7 @@ static void rename_project(const struct translation *translation, struct depende
         if (!names_table_group(translation->table, other) && !framework_of_project(other))
             requirement->specifier = "";
         requirement->project = other;
+        dependency->is_renamed = true;
     }
     if (!translation->has_stack || !exact || !framework_of_project(requirement->project))
         return;

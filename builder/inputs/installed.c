@@ -63,7 +63,7 @@ static int read_site_packages(struct project *project, const char *site, struct 
         const char *name = pypi_header(arena, metadata, "Name"),
                    *version = pypi_header(arena, metadata, "Version");
         if (name && version && !text_after(installer, "conda") &&
-            !text_after(installer, "tfbundle") &&
+            !file_exists(arena_format(arena, "%s/tfbundle-stub", record)) &&
             project_read_pip_line(project, "", entry, line_of(arena, record, name, version), err) <
                 0)
             return -1;

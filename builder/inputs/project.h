@@ -25,6 +25,7 @@ struct dependency {
     const char *conda_spec;  /* A conda package also has its limits in conda's syntax. */
     struct recipe_file file; /* A DEPENDENCY_FILE has this, with an absolute path. */
     bool is_exported;        /* conda wrote it, with its build. */
+    bool is_renamed;         /* Another project takes its place, which may lack that version. */
     bool is_weak;            /* A package in a folder requires it, and a pin elsewhere wins. */
     bool is_hint;            /* It limits the framework only if the pins allow that. */
 };

@@ -157,6 +157,8 @@ const struct recipe_file *lock_unpinned(const struct lock *lock, const struct re
 {
     LIST_EACH (wanted, &recipe->files) {
         bool pinned = wanted->sha256 != NULL;
+        LIST_EACH (omitted, &recipe->omit)
+            pinned |= (wanted->folder || wanted->git) && text_equal(omitted->key, wanted->name);
         LIST_EACH (package, &lock->packages)
             pinned |= locked_package_is_direct(package) && text_equal(package->name, wanted->name);
         if (!pinned)

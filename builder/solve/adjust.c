@@ -242,7 +242,8 @@ void adjust_explain(struct solve *solve, const struct pylock_packages *packages)
     }
     LIST_EACH (package, packages) {
         const char *name = package->name, *own_day = package->file->day;
-        if (texts_have(&adjustments->held, name))
+        if (texts_have(&adjustments->held, name) &&
+            !text_equal(package->version, map_get(&adjustments->newest, name)))
             solve_note(solve,
                        "%s is %s, because %s has no wheel for this Python and glibc; \"sdists\" "
                        "takes the source",

@@ -112,7 +112,7 @@ int solve_direct_packages(struct solve *solve, struct error *err)
 {
     LIST_EACH (wanted, &solve->recipe->files) {
         if (wanted->folder || wanted->git) {
-            if (solve_pin_source(solve, wanted, err) < 0)
+            if (!solve_omits(solve, wanted->name) && solve_pin_source(solve, wanted, err) < 0)
                 return -1;
             continue;
         }

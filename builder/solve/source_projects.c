@@ -171,8 +171,8 @@ static int read_source(struct solve *solve, struct locked_package *package, stru
     if (!json_is_true(json_get(findings, "is_package")))
         return error_set(err,
                          "%s has no pyproject.toml or setup.py that makes it a package; name the "
-                         "\"subdirectory\" that has one",
-                         source.label);
+                         "subdirectory that has one, or leave it out with --omit %s",
+                         source.label, package->name);
     const char *name = json_get_text(findings, "name"),
                *version = json_get_text(findings, "version");
     if (package->url && version && recipe_is_version(version) && text_matches(version, "[0-9]*"))

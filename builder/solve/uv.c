@@ -1,17 +1,10 @@
 #include "solve/uv.h"
 
+#include "base/embedded.h"
 #include "base/url.h"
 #include "common/versions.h"
 #include "packaging/pypi.h"
 #include "solve/solver_settings.h"
-
-/* The Python that reads a source archive starts with one of these. Some setup.py would download. */
-#define NO_RUNNING "raise SystemExit('no source archive is run yet')\n"
-#define NO_NETWORK                                                                                 \
-    "import socket\n"                                                                              \
-    "def refuse(*arguments, **options):\n"                                                         \
-    "    raise OSError('tfbundle reads source archives without the network')\n"                    \
-    "socket.getaddrinfo = socket.gethostbyname = socket.socket.connect = refuse\n"
 
 enum {
     NEWEST_GLIBC_MINOR = 40
@@ -81,7 +74,9 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
         { "uv.toml", settings_text(solve, request) },
         { "constraints.txt", texts_join(arena, &request->constraints, "\n") },
         { "overrides.txt", texts_join(arena, &request->overrides, "\n") },
-        { "sitecustomize.py", request->reader ? NO_NETWORK : NO_RUNNING },
+        { "sitecustomize.py", request->reader
+                                  ? embedded_find("host/read_offline.py").data
+                                  : "raise SystemExit('no source archive is run yet')\n" },
         { output, preferences_text(arena, &request->preferred, text_ends(output, ".toml")) },
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {

@@ -108,7 +108,9 @@ static bool move_pin(const struct mending *mending, struct dependency *pin, cons
                *release = pins_release_of(arena, typed);
     struct release_query query =
         query_for(plan, pins_python_of(arena, plan->recipe), plan->recipe->glibc);
-    const char *within = arena_format(arena, "%s==%s.*%s", line->project, release, extra);
+    const char *within =
+        arena_format(arena, "%s==%.*s.*%s", line->project,
+                     (int)strcspn(release, pin->is_renamed ? "." : ""), release, extra);
     const struct pylock_package *found =
         releases_find(mending->solve, query,
                       arena_format(arena, "%s,>=%s.%d.%d", within, release, version_part(typed, 2),

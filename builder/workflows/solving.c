@@ -1,5 +1,6 @@
 #include "workflows/solving.h"
 
+#include "base/temporary.h"
 #include "bundle/destination.h"
 #include "solve/target_python.h"
 #include "store/lease.h"
@@ -16,7 +17,7 @@ int solving_open(struct solving *solving, struct error *err)
         store_locate(arena, solving->options->store, &shared->store, err) < 0)
         return -1;
     const char *beside = arena_format(arena, "%s/lock", shared->store);
-    workspace_recover(arena, beside);
+    temporary_sweep(shared->store, "lock");
     if (destination_check_unshipped(shared->store, err) < 0 ||
         store_create(shared->store, err) < 0 ||
         workspace_create(arena, beside, &solving->workspace, err) < 0)

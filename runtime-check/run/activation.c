@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/settings.h"
@@ -11,10 +12,12 @@
 
 const char *const *activation_variables(void)
 {
-    static const char *names[2 * SETTING_COUNT + 2] = { STACK };
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        names[1 + 2 * i] = settings[i].name;
-        names[2 + 2 * i] = settings[i].saved;
+    static const char *names[2 * (SETTING_COUNT + OVERLAY_SETTING_COUNT) + 2] = { STACK };
+    for (size_t i = 0; i < SETTING_COUNT + OVERLAY_SETTING_COUNT; i++) {
+        const struct setting *setting =
+            i < SETTING_COUNT ? &settings[i] : &overlay_settings[i - SETTING_COUNT];
+        names[1 + 2 * i] = setting->name;
+        names[2 + 2 * i] = setting->saved;
     }
     return names;
 }
@@ -47,10 +50,33 @@ static const char *with_first(const char *list, const char *entry)
     return list && *list ? format("%s:%s", entry, list) : entry;
 }
 
+/* Points uv at `root` if that is an overlay, and otherwise back at what the user had. A saved value
+ * starts with "=", which tells an empty one from none. */
+static void point_uv_at(const char *root)
+{
+    bool is_overlay = root && access(format("%s/" SETTINGS_UV_LIMITS, root), F_OK) == 0;
+    for (size_t i = 0; i < OVERLAY_SETTING_COUNT; i++) {
+        const struct setting *setting = &overlay_settings[i];
+        const char *saved = getenv(setting->saved), *old = getenv(setting->name);
+        if (is_overlay && !saved)
+            assign(setting->saved, old ? format("=%s", old) : "none");
+        /* uv splits its list of files at spaces. */
+        if (is_overlay)
+            assign(setting->name, *setting->below_root && strchr(root, ' ')
+                                      ? NULL
+                                      : format("%s%s", root, setting->below_root));
+        if (is_overlay || !saved)
+            continue;
+        assign(setting->name, *saved == '=' ? saved + 1 : NULL);
+        unsetenv(setting->saved);
+    }
+}
+
 void activation_enter(const char *root)
 {
     bool was_active = false, found = false, is_first = !getenv(STACK);
     assign(STACK, with_first(without(getenv(STACK), root, &was_active), root));
+    point_uv_at(root);
     if (!getenv("PATH"))
         assign("PATH", "/usr/local/bin:/usr/bin:/bin");
     for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
@@ -78,6 +104,7 @@ void activation_leave(void)
         return;
     assign(STACK, without(getenv(STACK), root, &found));
     const char *outer = first_of(getenv(STACK));
+    point_uv_at(outer);
     for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
         const char *ours = format("%s%s", root, setting->below_root);
         const char *rest = without(getenv(setting->name), ours, &found);

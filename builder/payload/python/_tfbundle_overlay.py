@@ -90,4 +90,20 @@ class _Guard:
         """Old tools still call this on every finder."""
 
 
+class _ListWithoutStubs:
+    """The stubs of the bundle's packages are for uv. Python's tools must find the real ones."""
+
+    def __init__(self) -> None:
+        self.real = os.listdir
+
+    def __call__(self, path: "Any" = None) -> "Any":
+        names = self.real(path)
+        if str(path) != SITE:
+            return names
+        mark = "{}/{}/tfbundle-stub".format
+        return [n for n in names if not (n.endswith("-info") and os.path.exists(mark(SITE, n)))]
+
+
+os.listdir = _ListWithoutStubs()
+os.supports_fd.add(os.listdir)
 sys.meta_path.insert(0, _Guard())

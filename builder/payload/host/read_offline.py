@@ -1,0 +1,35 @@
+"""The Python that reads a source archive for uv starts with this. It may be 3.6."""
+
+import re
+import socket
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def refuse(*arguments: "Any", **options: "Any") -> "Any":
+    """Some setup.py would download."""
+    raise OSError("tfbundle reads source archives without the network")
+
+
+def mended(lines: "Any") -> "Any":
+    """pip once accepted limits such as ">=3.", for which uv refuses the whole release."""
+    if isinstance(lines, dict):
+        return {key: mended(value) for key, value in lines.items()}
+    if isinstance(lines, str):
+        return re.sub(r"(?m)(\d)\.(?=\s*($|[,;]))", r"\1", lines)
+    return [mended(line) for line in lines] if isinstance(lines, (list, tuple)) else lines
+
+
+def setup(**given: "Any") -> "Any":
+    keys = {"install_requires", "extras_require"}.intersection(given)
+    return real_setup(**{**given, **{key: mended(given[key]) for key in keys}})
+
+
+socket.getaddrinfo = socket.gethostbyname = socket.socket.connect = refuse  # type: ignore
+try:
+    setuptools = __import__("setuptools")  # type: Any
+    real_setup, setuptools.setup = setuptools.setup, setup
+except ImportError:
+    pass  # The archive has another build system.
