@@ -1,6 +1,6 @@
 """Measures tfbundle beside its peers, and prints a table for each recipe.
 
-Usage: bench.py [RECIPE | ROW | scale]...
+Usage: bench.py [RECIPE | ROW | lock | scale]...
 
 With no recipe it takes both usual ones, and with no row all of them.
 """
@@ -10,12 +10,14 @@ import sys
 from pathlib import Path
 
 from benchmark import rows
+from benchmark.locking import locking
 from benchmark.sides import CORES, Sides
 from benchmark.timing import RUNS
 
 
 def main(*words):
-    chosen = [word for word in words if word in (*rows.ROWS, "scale")] or [*rows.ROWS, "scale"]
+    known = [*rows.ROWS, "lock", "scale"]
+    chosen = [word for word in words if word in known] or known
     recipes = [word for word in words if word not in chosen] or [
         "tf-1.13-cuda10",
         "tf-2.12-cuda11.8",
@@ -24,7 +26,7 @@ def main(*words):
     model = re.search(r"model name\s*: (.*)", cpu)[1]
     sha = "with" if "sha_ni" in cpu else "without"
     print(f"{CORES} cores of {model}, {sha} SHA extensions; medians of {RUNS}")
-    for recipe in recipes if chosen != ["scale"] else []:
+    for recipe in recipes if set(chosen) & set(rows.ROWS) else []:
         print(f"\n{recipe}\n\n| Work | tfbundle | Peer | Ratio | Goal | Floor | Notes |")
         print("| --- " * 7 + "|")
         sides = Sides(recipe)
@@ -32,6 +34,8 @@ def main(*words):
             if name in chosen:
                 row(sides)
         sides.close()
+    if "lock" in chosen:
+        locking()
     if "scale" in chosen:
         rows.scale()
 

@@ -15,7 +15,7 @@ files '*.c' | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- $1 -fno-caret-di
 files '*.sh' .ci/run | xargs shellcheck
 ruff check --quiet .
 ruff format --quiet --check .
-mypy tools builder/payload/python/*.py
+mypy tools builder/payload/python/*.py builder/payload/host/*.py
 # As text, because a file called torch.py would hide the package that it imports.
 for script in builder/payload/smoke/*.py builder/payload/checks/*.py; do
     mypy -c "$(cat "$script")" || { echo "in $script" && exit 1; }

@@ -89,12 +89,14 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
     texts_add_all(
         arena, &process->argv, solve->solvers.uv, "pip", "compile", "-", "--no-header",
         "--no-annotate", "--emit-index-annotation", "--color", "never", "--config-file", "uv.toml",
-        "--constraint", "constraints.txt", "--override", "overrides.txt", "--output-file", output,
-        "--index-strategy", "unsafe-first-match", "--python",
+        "--output-file", output, "--index-strategy", "unsafe-first-match", "--python",
         request->reader ? request->reader : solve->solvers.python, "--python-version",
         request->python, "--python-platform", platform_of(solve, request->glibc), "--cache-dir",
         arena_format(arena, "%s/uv/%d", solve->solver_folder, version_part(request->python, 1)),
         request->is_isolated ? NULL : "--no-build-isolation", NULL);
+    LIST_ADD(arena, &process->argv,
+             request->constraints.count ? "--constraint=constraints.txt" : NULL);
+    LIST_ADD(arena, &process->argv, request->overrides.count ? "--override=overrides.txt" : NULL);
     if (request->day)
         texts_add_all(arena, &process->argv, "--exclude-newer",
                       arena_format(arena, "%sT23:59:59Z", request->day), NULL);

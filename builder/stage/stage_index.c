@@ -120,6 +120,18 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
     return text_equal(a.digest.hex, b.digest.hex);
 }
 
+/* Wheels put these at the top of site-packages by mistake, and nothing imports them. */
+static bool is_stray(const struct stage_entry *entry)
+{
+    static const char *const folders[] = { "test/*",     "tests/*",      "doc/*", "docs/*",
+                                           "examples/*", "benchmarks/*", NULL };
+    static const char *const files[] = { "README*", "LICENSE*", "CHANGE*",     "*.md", "*.rst",
+                                         "*.txt",   "*.toml",   "__init__.py", NULL };
+    const char *name = strstr(entry->path, "/site-packages/");
+    name = name ? name + strlen("/site-packages/") : "";
+    return !entry->link && text_matches_any(name, strchr(name, '/') ? folders : files);
+}
+
 /* Which of the two came first depends on timing, so their ranks decide the owner. */
 static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
                             struct texts *conflicts, struct error *err)
@@ -133,7 +145,16 @@ static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
         first = duplicate->owner;
         second = holder->owner;
     }
-    if (!same)
+    if (!same && is_stray(holder) && is_stray(duplicate) && first != second) {
+        auto_buffer struct buffer content = { 0 };
+        log_line("  %s and %s both have the stray file '%s'; as with pip, the later one stays",
+                 first->name, second->name, holder->path);
+        if (duplicate->owner == second &&
+            (stage_read(stage, duplicate, &content, err) < 0 ||
+             stage_rewrite(stage, holder, (struct bytes){ content.data, content.size }, err) < 0))
+            return -1;
+        first = second;
+    } else if (!same)
         LIST_ADD(stage->arena, conflicts,
                  arena_format(stage->arena, "  %s: %s and %s", duplicate->path, first->name,
                               second->name));

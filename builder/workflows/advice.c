@@ -87,6 +87,12 @@ static bool offer_nearest(const struct advice *advice, const struct side *side, 
         releases_find(solve, query,
                       arena_format(arena, "%s>=%d.%d", line.project, version_part(version, 0),
                                    version_part(version, 1)));
+    if (framework_of_project(line.project)) {
+        error_add_line(err, "To take another release of the framework, give --%s VERSION%s.",
+                       framework_of_project(line.project)->name,
+                       *advice->command ? " to 'tfbundle new'" : "");
+        return true;
+    }
     query.oldest = false;
     nearest = nearest ? nearest : releases_find(solve, query, line.project);
     if (nearest)

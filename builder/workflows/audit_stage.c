@@ -44,5 +44,11 @@ int audit_stage(const struct assembly *assembly, struct audit *audit, struct err
     LIST_ADD(arena, &subject.scope.library_path, "lib64");
     if (subject.interpreter && !find_file(&staged, subject.interpreter))
         LIST_ADD(arena, &subject.scope.library_path, "lib");
-    return audit_bundle(&subject, audit, err);
+    if (audit_bundle(&subject, audit, err) == 0)
+        return 0;
+    if (strstr(err->message, "libstdc++.so") && !lock_find(assembly->lock, "libstdcxx*"))
+        error_add_line(
+            err,
+            "Most wheels need the C++ library: add \"libstdcxx\" to the recipe's \"conda\" list.");
+    return -1;
 }

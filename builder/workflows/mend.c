@@ -61,7 +61,7 @@ static int fit_target(struct plan *plan, struct error *err)
     for (size_t i = 0; i < COUNT_OF(glibcs) && glibcs[i]; i++) {
         LIST_EACH (candidate, &pythons) {
             int count =
-                most < (int)pins.count && pins.count > 1
+                most < (int)pins.count && pins.count > (plan->choice.stack != NULL)
                     ? releases_count_wheels(&solve, query_for(plan, candidate, glibcs[i]), &pins)
                     : -1;
             if (count <= most)

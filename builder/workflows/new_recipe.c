@@ -3,7 +3,7 @@
 #include "bundle/output.h"
 
 #define UNCHECKED                                                                                  \
-    "It was not checked that the pins still exist, agree, and have wheels for this Python and "    \
+    "whether the pins still exist, agree, and have wheels for this Python and "                    \
     "glibc"
 
 /* A recipe that does not solve is written all the same, because it can be edited. */

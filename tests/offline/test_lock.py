@@ -180,7 +180,7 @@ class Pins(LockCase):
         before = set(self.folder.iterdir())
         for arguments, words in {
             ("--with", "nonesuch"): "nonesuch",
-            ("--with", "git+https://h.invalid/x"): "pip wheel",
+            ("--with", "hg+https://h.invalid/x"): "pip wheel",
             ("--with", "r", "--offline"): "--offline forbids",
         }.items():
             self.refuse(words, arguments=arguments)

@@ -16,6 +16,7 @@ class NewCase(Case):
             return printed["error"]
         shown = json.loads(self.tfbundle("show", "lab.json", "--json").stdout)
         self.assertEqual([], self.server.requests)
+        printed.pop("reasons")  # They hold line numbers.
         return {**shown["recipe"], **printed}
 
     def written(self):

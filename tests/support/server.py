@@ -47,6 +47,13 @@ class Handler(BaseHTTPRequestHandler):
         links = {path.name: "../../files/" + quote(path.name) for path in files}
         if self.server.json_index:
             entries = [{"filename": name, "url": url, "hashes": {}} for name, url in links.items()]
+            for entry in entries if self.server.days else ():
+                days = [
+                    day
+                    for start, day in self.server.days.items()
+                    if entry["filename"].startswith(start)
+                ]
+                entry["upload-time"] = f"{[*days, '2000-01-01'][0]}T12:00:00Z"
             page = json.dumps({"meta": {"api-version": "1.0"}, "name": project, "files": entries})
             return self.answer(
                 200, page.encode(), Content_Type="application/vnd.pypi.simple.v1+json"
@@ -99,6 +106,7 @@ class Server(ThreadingHTTPServer):
         super().__init__((address, 0), Handler)
         self.folder, self.requests, self.faults, self.records = folder, [], {}, {}
         self.json_index = False
+        self.days = {}  # With any, the JSON index dates each file by the start of its name.
         self.link = threading.Lock()
         self.limit(None)
         if certificate:

@@ -38,6 +38,7 @@ def _constrain_pip(module: "Any") -> None:
     def run(self: "Any", options: "Any", arguments: "List[str]") -> "Any":
         if options.target_dir or options.prefix_path or not os.path.exists(PROTECTED):
             return real_run(self, options, arguments)
+        options.prefer_binary = True  # An old Python has no wheel of the newest release.
         options.constraints = list(options.constraints) + [PROTECTED]
         try:
             status = real_run(self, options, arguments)
