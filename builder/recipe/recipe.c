@@ -339,15 +339,17 @@ const char *recipe_optional_reason(const struct recipe *recipe, const char *path
         if (text_matches(path, pair->key))
             return pair->value;
     }
-    /* Every conda-forge Python has some of these gaps, so no recipe should have to list them. */
-    static const struct pair pythons_own[] = {
+    /* Every conda-forge Python has some of these gaps, and so has numba, so no recipe should have
+     * to list them. */
+    static const struct pair usual[] = {
         { "lib/libtk[0-9]*.so", "Tk needs the host's X11" },
         { "*/lib-dynload/_crypt.*", "needs the host's libcrypt" },
         { "*/lib-dynload/nis.*", "needs the host's libnsl" },
+        { "*/numba/np*/tbbpool.*", "numba takes another thread pool where TBB is absent" },
     };
-    for (size_t i = 0; i < COUNT_OF(pythons_own); i++) {
-        if (text_matches(path, pythons_own[i].key))
-            return pythons_own[i].value;
+    for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        if (text_matches(path, usual[i].key))
+            return usual[i].value;
     }
     return NULL;
 }

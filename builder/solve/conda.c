@@ -142,6 +142,7 @@ static struct process describe_run(struct solve *solve, const struct texts *pins
     else
         LIST_ADD(arena, &process.argv, "--no-pin");
     LIST_EXTEND(arena, &process.argv, &recipe->conda);
+    LIST_EXTEND(arena, &process.argv, &solve->libraries);
     texts_add_all(arena, &process.environment,
                   arena_format(arena, "CONDA_OVERRIDE_GLIBC=%s", recipe->glibc),
                   arena_format(arena, "CONDA_OVERRIDE_CUDA=%s", recipe->cuda ? recipe->cuda : ""),

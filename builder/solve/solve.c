@@ -2,6 +2,7 @@
 
 #include "base/url.h"
 #include "common/versions.h"
+#include "packaging/names_table.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"
 #include "solve/adjust.h"
@@ -116,6 +117,24 @@ static bool steer(const struct solve *solve, const struct locked_packages *pins,
     return steering->count > before;
 }
 
+/* Some wheels expect a library of the host's. Returns true if any is new. */
+static bool add_libraries(struct solve *solve, const struct locked_packages *pins)
+{
+    size_t before = solve->libraries.count;
+    JSON_EACH (row, json_get(names_table_load(), "links")) {
+        const struct locked_package *pin =
+            lock_find(&(struct lock){ .packages = *pins }, json_key(row));
+        const char *library = json_text(json_next(json_first(row)));
+        if (!pin || version_compare(pin->version, json_text(json_first(row))) >= 0 ||
+            texts_have(&solve->libraries, library))
+            continue;
+        LIST_ADD(solve->arena, &solve->libraries, library);
+        solve_note(solve, "conda's %s is added, because %s %s links it", library, pin->name,
+                   pin->version);
+    }
+    return solve->libraries.count > before;
+}
+
 static bool blames_conda(const struct solve *solve)
 {
     LIST_EACH (project, &solve->complaint.projects) {
@@ -147,11 +166,13 @@ static int solve_both_halves(struct solve *solve, struct locked_packages *pins, 
         if (round == 0 && !solve->is_trial)
             log_line("Solving the Python packages with uv");
         int result = solve_pypi(solve, true, pins, err);
+        if (result == 0 && add_libraries(solve, pins))
+            continue;
         struct complaint cause = solve->complaint;
         const char *complaint = result < 0 ? arena_copy(solve->arena, err->message) : NULL;
         struct locked_packages alone = { 0 };
         auto_error struct error also = { 0 };
-        bool is_last = round == STEERING_ROUNDS || interrupt_signal() ||
+        bool is_last = round >= STEERING_ROUNDS || interrupt_signal() ||
                        (result < 0 && (cause.kind != COMPLAINT_PYPI || !blames_conda(solve) ||
                                        solve_pypi(solve, false, &alone, &also) < 0));
         solve->complaint = cause;

@@ -39,6 +39,7 @@ struct solve {
     struct locked_packages shared;   /* These also include the ones that PyPI's replace. */
     struct texts sources;            /* These projects come from folders and repositories. */
     struct pairs source_lines;       /* They require these. Each key is a file and a line. */
+    struct texts libraries;          /* conda is also asked for these, which wheels link. */
     struct adjustments *adjustments;
     struct pylock_packages solution;
 };

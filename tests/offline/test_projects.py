@@ -220,6 +220,7 @@ class Solving(ProjectCase):
 
     def test_no_module_is_installed_under_two_names(self):
         self.offer(wheel("opencv-python", {}), wheel("opencv-python-headless", {}))
+        self.offer(conda("libglib", {}))
         self.offer(wheel("top", {}, requires=["opencv-python", "msgpack"]), wheel("msgpack", {}))
         self.offer(conda("msgpack-python", {}, depends=["python"]))
         self.write({"environment.yml": "dependencies: [{pip: [top]}]"})
@@ -227,7 +228,7 @@ class Solving(ProjectCase):
         self.assertEqual(["opencv-python"], self.locked["replaced"])
         files = self.lock(conda=["python", "msgpack-python"], pip=["top"])
         self.assertEqual([], [name for name in ("opencv-python", "msgpack") if name in files])
-        self.assertIn("opencv-python-headless", files)
+        self.assertLessEqual({"opencv-python-headless", "libglib"}, set(files))
 
     def test_two_wheels_may_share_a_stray_file(self):
         self.offer(*(wheel(name, {"tests/__init__.py": name, "README.md": name}) for name in "ab"))

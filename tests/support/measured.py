@@ -37,7 +37,7 @@ def entry_for(name, bundle, summary):
         sizes = [summary[key] for key in ("size", "files", "left_out_size", "left_out_files")]
     return (
         f'{{ "{name}", "{glibc}", {str("avx" in needs["cpu"]).lower()}, '
-        f'{{ "{needs["cuda"]}", {needs["cudnn"]}, {f"CODE({rows})" if rows else "NULL, 0"}, '
+        f'{{ "{needs["cuda"]}", {needs.get("cudnn", 0)}, {f"CODE({rows})" if rows else "NULL, 0"}, '
         f".measured = {str(is_real).lower()}{driver} }},\n"
         f"  {{ {sizes[0] >> 20}, {sizes[1]} }}, {{ {sizes[2] >> 20}, {sizes[3]} }} }},\n"
     )
