@@ -5,6 +5,7 @@
 #include "common/settings.h"
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
+#include "parallel/flush.h"
 #include "tables/framework.h"
 
 /* Only a stub has this file. */
@@ -30,10 +31,9 @@ static int write_stub(struct arena *arena, const char *real, const char *path, s
         file_write(arena_format(arena, "%s/" STUB_MARK, fresh), bytes_of_text(""), err) < 0)
         return -1;
     if (symlink(arena_format(arena, "%s/METADATA", real),
-                arena_format(arena, "%s/METADATA", fresh)) < 0 ||
-        rename(fresh, path) < 0)
+                arena_format(arena, "%s/METADATA", fresh)) < 0)
         return error_errno(err, "cannot create '%s'", path);
-    return 0;
+    return flush_tree(fresh, FLUSH_ALL, err) < 0 ? -1 : publish_name(fresh, path, err);
 }
 
 /* uv does not heed what installed packages require, so the framework's limits are repeated. */

@@ -191,13 +191,14 @@ int lock_run(const struct run_options *options, const struct lock_request *reque
     if (copy && file_exists(copy))
         return error_set(err, "'%s' exists already; to lock that file, run: tfbundle lock %s", copy,
                          copy);
+    if (destination_check_unshipped(lock_path(arena, recipe), err) < 0)
+        return -1;
     if (recipe_is_a_bundles(recipe))
         return error_set(err,
                          "a bundle is never edited. To lock a recipe of your own from it:\n  "
                          "tfbundle new NAME --like %s\n  tfbundle lock NAME.json",
                          recipe->argument);
-    if (destination_check_unshipped(lock_path(arena, recipe), err) < 0)
-        return -1;
+
     auto_solving struct solving solving;
     solving_start(&solving, options);
     if (lock_solve(&solving, request, recipe, result, err) < 0) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 from support import real
 from support.case import ROOT, needs, run
@@ -72,6 +73,21 @@ class OwnPackages(PythonCase):
         self.build("--with", source.file)
         run(self.bundle / "bin/python", "-c", "import p")
 
+    @needs("uv", "micromamba")
+    def test_a_folder_is_installed_and_the_bundle_builds_again_without_it(self):
+        folder = self.folder / "p"
+        folder.mkdir()
+        (folder / "setup.py").write_text(SETUP.format("", "install_requires=['q']"))
+        (folder / "p.py").write_text("from q import V")
+        self.solvable()
+        self.server.offer(wheel("q", {"q.py": "V = 5"}))
+        self.build("--with", "./p")
+        shutil.rmtree(folder)
+        shutil.rmtree(self.store)
+        self.tfbundle("build", self.bundle, "-o", "again", "--no-bytecode")
+        said = run(self.folder / "again/bin/python", "-c", "import p; print(p.V)").stdout
+        self.assertEqual("5\n", said)
+
     def test_a_host_with_no_solver_and_no_python_gets_pinned_ones(self):
         for name in ("micromamba", "uv"):
             recipe = ROOT / f"recipes/tools/{name}.json"
@@ -135,6 +151,19 @@ class Overlay(PythonCase):
         self.pip("uninstall", "-y", "six")
         self.assertEqual("1\n", self.value("six").stdout)
         self.tfbundle("verify", self.bundle)
+
+    @needs("uv")
+    def test_uv_sees_the_bundles_packages_and_the_overlay_can_be_frozen(self):
+        own = self.folder / "plain"
+        self.tfbundle("overlay", self.bundle, own)
+        self.server.offer(wheel("modest", {"modest.py": "import six"}, requires=["numpy", "six"]))
+        uv = [own / "bin/tfbundle-run", shutil.which("uv"), "pip", "install", "--no-cache"]
+        uv += ["--no-config", "--index-url", self.server.url + "/simple"]
+        self.assertIn("Installed 1 package", run(*uv, "modest").stderr)
+        self.assertIn("numpy", run(*uv, "greedy", status=1).stderr)
+        self.tfbundle("new", "frozen", "-r", own, "--no-framework", "--offline")
+        frozen = real.shown(self.folder / "frozen.json")["recipe"]["pip"]
+        self.assertLessEqual({"modest==1.0", "six==1.0", "numpy==1.0"}, set(frozen))
 
     def test_pip_refuses_to_replace_numpy_or_the_framework(self):
         for name in ("numpy==2.0", "greedy", "addon"):
