@@ -12,12 +12,24 @@ enum {
     WALK_LIMIT = 200000
 };
 
-/* Environments, caches and tfbundle's own results are no part of a project. */
+static bool is_our_output(const char *path)
+{
+    struct stat file, output;
+    bool found = false;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && stat(path, &file) == 0; fd++)
+        found |=
+            fstat(fd, &output) == 0 && output.st_dev == file.st_dev && output.st_ino == file.st_ino;
+    return found;
+}
+
+/* Environments, caches, logs and tfbundle's own results are no part of a project. */
 static bool is_foreign(struct arena *arena, const char *root, const char *path)
 {
     static const char *const names[] = {
-        ".git",     ".hg",          "__pycache__",   "*.pyc",       "*.egg-info", ".tox",
-        ".*_cache", "node_modules", ".*.tfbundle-*", "*.lock.json", NULL
+        ".git",          ".hg",         "__pycache__", "*.pyc",
+        "*.egg-info",    ".tox",        ".*_cache",    "node_modules",
+        ".*.tfbundle-*", "*.lock.json", "*.log",       "slurm-*.out",
+        "nohup.out",     NULL
     };
     static const char *const signs[] = { "pyvenv.cfg", "conda-meta", "share/tfbundle",
                                          ".tfbundle-only" };
@@ -27,7 +39,7 @@ static bool is_foreign(struct arena *arena, const char *root, const char *path)
         if (file_exists(arena_format(arena, "%s/%s", whole, signs[i])))
             return true;
     }
-    return text_matches_any(path_base(path), names) ||
+    return text_matches_any(path_base(path), names) || is_our_output(whole) ||
            (text_ends(path, ".json") &&
             file_exists(arena_format(arena, "%.*s.lock.json",
                                      (int)(strlen(whole) - strlen(".json")), whole)));

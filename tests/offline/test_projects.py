@@ -4,7 +4,7 @@ import json
 import os
 
 from support import packages
-from support.case import run
+from support.case import TFBUNDLE, run
 from support.packages import conda, wheel
 
 from offline.test_lock import LockCase
@@ -64,6 +64,14 @@ class ProjectCase(LockCase):
 
 
 class Formats(ProjectCase):
+    def test_a_log_that_grows_in_the_project_does_not_change_it(self):
+        self.write({"pyproject.toml": PYPROJECT})
+        before = self.plan()["paper"]["sha256"]
+        self.write({"slurm-7.out": "started"})
+        script = '"$0" build paper --lock-only --no-framework --python 3.8 >paper/said 2>&1'
+        run("sh", "-c", script, TFBUNDLE, env=self.env, cwd=self.folder)
+        self.assertIn(before, (self.folder / "paper-bundle.lock.json").read_text())
+
     def test_each_kind_of_file_gives_its_requirements(self):
         poetry = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\nalpha = "^1.0"\n'
         uv_lock = '[[package]]\nname = "alpha"\nversion = "1.0"\nsource = {registry = "r"}\n'

@@ -29,7 +29,8 @@ class OwnPackages(PythonCase):
         for file in files:
             build = file["file"].removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 1)[1]
             others = [other["name"] for other in files if other is not file]
-            depends = others if file["name"] == "python" else []
+            is_project = file["name"] in ("pip", "setuptools", "wheel")
+            depends = others if file["name"] == "python" else ["python"] * is_project
             record = {**file, "build": build, "build_number": 0, "depends": depends}
             self.server.records[file["file"]] = record
         self.env.update(PATH=os.environ["PATH"], PYENV_ROOT=os.environ.get("PYENV_ROOT"))
@@ -81,7 +82,11 @@ class OwnPackages(PythonCase):
         (folder / "p.py").write_text("from q import V")
         self.solvable()
         self.server.offer(wheel("q", {"q.py": "V = 5"}))
-        self.build("--with", "./p")
+        files = [{"name": "p", "version": "1.0", "folder": "p"}]
+        recipe = {"format": 2, "conda": ["python"], "files": files}
+        (self.folder / "lab.json").write_text(json.dumps(recipe))
+        self.tfbundle("lock", "lab.json")
+        self.build()
         shutil.rmtree(folder)
         shutil.rmtree(self.store)
         self.tfbundle("build", self.bundle, "-o", "again", "--no-bytecode")
@@ -103,7 +108,7 @@ class OwnPackages(PythonCase):
         self.assertIn("+ q 1.0", said.stdout)
         self.assertNotIn("Fetching", self.tfbundle("lock", "lab.json", "--upgrade").stderr)
         # As a scratch purger would.
-        next(self.store.glob("solver/uv-*/libexec/uv")).unlink()
+        next(self.store.glob("solver/*/uv-*/libexec/uv")).unlink()
         self.assertIn("Fetching a pinned uv", self.tfbundle("lock", "lab.json", "--upgrade").stderr)
 
 
@@ -114,6 +119,7 @@ class Overlay(PythonCase):
             wheel("numpy", {"numpy/__init__.py": "V = 1"}),
             wheel("tensorflow-gpu", {"tensorflow/__init__.py": ""}),
             wheel("six", {"six.py": "V = 1"}),
+            conda=["python=3.6"],
         )
         self.build()
         run("chmod", "-R", "a-w", self.bundle)
@@ -163,7 +169,7 @@ class Overlay(PythonCase):
         self.assertIn("numpy", run(*uv, "greedy", status=1).stderr)
         self.tfbundle("new", "frozen", "-r", own, "--no-framework", "--offline")
         frozen = real.shown(self.folder / "frozen.json")["recipe"]["pip"]
-        self.assertLessEqual({"modest==1.0", "six==1.0", "numpy==1.0"}, set(frozen))
+        self.assertEqual(["modest==1.0"], frozen)
 
     def test_pip_refuses_to_replace_numpy_or_the_framework(self):
         for name in ("numpy==2.0", "greedy", "addon"):
