@@ -34,12 +34,12 @@ RUNTIME_LINK := -s -pie -nostartfiles -Wl,--no-as-needed -l:libdl.so.2
 SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c versions.c)
 SOURCES := $(wildcard builder/*/*.c) $(SHARED)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-RUNTIME := $(addprefix $(BUILD)/runtime/,launcher tfbundle-run tfbundle-check host-check no-device.so driver-alias.so)
+RUNTIME := $(addprefix $(BUILD)/runtime/,launcher program tfbundle-run tfbundle-check host-check no-device.so driver-alias.so)
 RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
-EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
+EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json recipes/table/*.txt builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-site test-mirrors test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-additions test-site test-mirrors test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -59,7 +59,7 @@ test: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests $(BUILD)/seeded-tests
 	TFBUNDLE_BUILD=$(BUILD) $(PYTEST) tests/offline --numprocesses=$$(($(JOBS) < 8 ? $(JOBS) + 1 : 8))
 
-test-real test-catalogue test-table: test-dependencies
+test-real test-catalogue test-table test-additions: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_RECORD=$(RECORD) \
 	    $(PYTEST) tests/$(@:test-%=%)
@@ -140,7 +140,9 @@ $(BUILD)/embedded.o: tools/embed.sh $(EMBEDDED) recipes recipes/revisions
 
 $(BUILD)/runtime/launcher: $(wildcard runtime-check/launcher/*.c)
 $(BUILD)/runtime/tfbundle-run: $(wildcard runtime-check/run/*.c)
-$(BUILD)/runtime/launcher $(BUILD)/runtime/tfbundle-run: runtime-check/common/start_up.c
+$(BUILD)/runtime/program: $(wildcard runtime-check/program/*.c)
+$(addprefix $(BUILD)/runtime/,launcher program tfbundle-run): \
+    $(addprefix runtime-check/common/,start_up.c prefix.c variables.c)
 # The probe in a bundle finds libraries as its Python does. `tfbundle check` carries one that does not.
 $(BUILD)/runtime/tfbundle-check $(BUILD)/runtime/host-check: $(wildcard runtime-check/probe/*.c) $(SHARED)
 $(BUILD)/runtime/tfbundle-check: RUNTIME_LINK += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'

@@ -21,13 +21,8 @@ from typing import Any
 
 LockFile = dict[str, Any]
 
-# pip would run a source archive's setup.py, under this machine's Python. This stops it first.
-KEEP_ARCHIVE = """
-import os, runpy, shutil
-from pip._internal.operations import prepare
-prepare.unpack_file = lambda path, *_: (shutil.copy(path, os.environ["TMPDIR"]), os._exit(0))
-runpy.run_module("pip", run_name="__main__")
-"""
+KEEP_ARCHIVE = Path(__file__).resolve().parents[1] / "builder/payload/host/keep_archive.py"
+RUN_PIP = "import runpy; runpy.run_module('pip', run_name='__main__')"
 
 
 def sha256_of(path: Path) -> str:
@@ -77,7 +72,8 @@ def download_pypi(files: list[LockFile], python: str, scratch: Path) -> None:
         run(["-m", "pip"], wheels, tags)
     for file in files:
         if file["kind"] == "sdist":
-            run(["-c", KEEP_ARCHIVE], [file], {f"--no-binary={file['name']}"})
+            environment["TFBUNDLE_KEEP"] = str(scratch / file["file"])
+            run(["-c", KEEP_ARCHIVE.read_text() + RUN_PIP], [file], {f"--no-binary={file['name']}"})
 
 
 def collect(files: list[LockFile], scratch: Path, folder: Path) -> None:
@@ -92,13 +88,23 @@ def collect(files: list[LockFile], scratch: Path, folder: Path) -> None:
         path.replace(folder / file["file"])
 
 
+def groups_of(files: list[LockFile]) -> list[list[LockFile]]:
+    """A package manager takes one version of a package at a time, and a lock's tools may differ."""
+    groups: list[dict[str, LockFile]] = []
+    for file in files:
+        if all(file["name"] in group for group in groups):
+            groups.append({})
+        next(group for group in groups if file["name"] not in group)[file["name"]] = file
+    return [list(group.values()) for group in groups]
+
+
 def main(tfbundle: str, recipe: str, folder: Path) -> None:
     shown = json.loads(subprocess.check_output([tfbundle, "show", recipe, "--json"]))
     if not shown["files"]:
         sys.exit(f"downloads: {shown['lock_problem']}")
     folder.mkdir(parents=True, exist_ok=True)
-    missing = []
-    for file in shown["files"]:
+    missing, files = [], shown["files"] + shown["tools"]
+    for file in files:
         path = folder / file["file"]
         if not path.exists():
             missing.append(file)
@@ -108,18 +114,18 @@ def main(tfbundle: str, recipe: str, folder: Path) -> None:
     pypi = [file for file in missing if file["kind"] in ("wheel", "sdist")]
     if conda and not shutil.which("micromamba"):
         sys.exit("downloads: micromamba is not on PATH; 'tfbundle fetch' works without it")
-    print(f"{len(shown['files']) - len(missing)} files are in {folder}; ", end="")
+    print(f"{len(files) - len(missing)} files are in {folder}; ", end="")
     print(f"getting {len(conda)} with micromamba and {len(pypi)} with pip", flush=True)
 
     with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder) as name:
         scratch = Path(name).resolve()
-        if conda:
-            download_conda(conda, shown, scratch)
-            collect(conda, scratch, folder)
-        if pypi:
-            python = next(file["version"] for file in shown["files"] if file["name"] == "python")
-            download_pypi(pypi, python, scratch)
-            collect(pypi, scratch, folder)
+        for group in groups_of(conda):
+            download_conda(group, shown, scratch)
+            collect(group, scratch, folder)
+        for group in groups_of(pypi):
+            python = next(file["version"] for file in files if file["name"] == "python")
+            download_pypi(group, python, scratch)
+            collect(group, scratch, folder)
     for file in missing:
         if file["kind"] == "url":
             print(f"Not in a registry, so left to you or to tfbundle: {file['url']}")

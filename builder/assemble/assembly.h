@@ -19,6 +19,7 @@ struct package {
     const char *dist_info; /* Only an installed wheel has one. */
     struct texts skipped_scripts;
     struct texts borrowed_commands; /* These entry points name modules of other packages. */
+    bool is_compiler;               /* It belongs to the toolchain, which is a prefix of its own. */
     struct tally left_out;          /* The recipe's "exclude" and "headers" dropped these. */
 };
 DEFINE_LIST(packages, struct package *);
@@ -37,7 +38,12 @@ struct assembly {
     size_t jobs;
     bool link; /* The caller opens `unpacked` if this is set. */
     bool bytecode;
-    bool dev; /* The headers are kept. */
+    bool dev;       /* The headers are kept. */
+    bool compilers; /* The lock's compilers are installed. */
+    /* conda's programs go straight to libexec/, and its prefix leads nowhere. That suits tfbundle's
+     * own tools, and is the layout of bundles without a folder prefix/. */
+    bool is_plain;
+    struct map built; /* It maps the name of each source that has been compiled to its wheel. */
 
     struct stage *stage;
     struct spare_threads spare;
@@ -47,13 +53,22 @@ struct assembly {
     /* It is a release such as "3.6". Without Python, it and the next two are NULL. */
     const char *python;
     const char *stdlib, *site_packages;
+    bool has_bytecode;         /* Some has been compiled already. */
     struct texts links_driver; /* These top-level Python packages link libcuda.so.1. */
 };
 
-/* Installs everything that the audit will judge. */
+/* Installs everything but the source archives that are still to be built. */
 int assembly_lay_out(struct assembly *assembly, struct error *err);
-/* Adds bytecode, source archives, hashes and RECORD files. */
+/* Builds and installs those that need no compiler. */
+int assembly_add_sources(struct assembly *assembly, struct error *err);
+/* Builds a wheel with the staged Python, and makes it the package's archive. */
+int assembly_build_wheel(struct assembly *assembly, struct package *package, struct error *err);
+/* Adds bytecode, hashes and RECORD files. */
 int assembly_finish(struct assembly *assembly, struct error *err);
+
+/* Returns where the store keeps what is known of a source's build: its log, or its wheel's hash. */
+const char *assembly_build_record(const struct assembly *assembly,
+                                  const struct locked_package *source);
 
 /* Prepares to run the staged Python in a clean environment. The caller adds arguments. */
 struct process assembly_python(const struct assembly *assembly);

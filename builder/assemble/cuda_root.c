@@ -6,10 +6,7 @@
 static int offer_link(struct assembly *assembly, const char *path, const struct stage_entry *file,
                       struct error *err)
 {
-    if (stage_find(assembly->stage, path))
-        return 0;
-    return stage_add_link(assembly->stage, file->owner, path,
-                          path_from_link(assembly->arena, path, file->path), NULL, err);
+    return package_offer_link(assembly, file->owner, path, file->path, err);
 }
 
 /* A name that programs ask for must not depend on which package came first. */

@@ -76,8 +76,12 @@ static int install_ready(struct round *round, size_t index, struct error *err)
     struct assembly *assembly = round->assembly;
     struct package *package = assembly->packages.items[index];
     package->archive = assembly->items->items[index]->path;
-    if (locked_package_content(package->locked, assembly->recipe) == CONTENT_SOURCE)
-        return 0;
+    if (locked_package_content(package->locked, assembly->recipe) == CONTENT_SOURCE) {
+        const char *wheel = map_get(&assembly->built, package->locked->name);
+        if (!wheel)
+            return 0;
+        package->archive = wheel;
+    }
     if (interrupt_check(err) < 0 || install_package(assembly, package, err) < 0)
         return -1;
     pthread_mutex_lock(&round->mutex);

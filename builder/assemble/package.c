@@ -80,6 +80,15 @@ int package_add_text(struct assembly *assembly, struct package *package, const c
     return 0;
 }
 
+int package_offer_link(struct assembly *assembly, const struct stage_owner *owner, const char *link,
+                       const char *path, struct error *err)
+{
+    if (stage_has(assembly->stage, link))
+        return 0;
+    return stage_add_link(assembly->stage, owner, link, path_from_link(assembly->arena, link, path),
+                          NULL, err);
+}
+
 bool package_is_license(const char *path)
 {
     static const char *const names[] = { "LICEN[CS]E*",       "[Ll]icen[cs]e",

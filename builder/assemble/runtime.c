@@ -159,61 +159,48 @@ static int add_hook(struct assembly *assembly, struct error *err)
                     describe_facts(assembly), err);
 }
 
-/* This is apart from the start-up hook, so that bundles without HDF5 do not pay for it. */
-static int add_hdf5_hook(struct assembly *assembly, struct error *err)
+/* A .pth file imports the module. */
+static int add_late_hook(struct assembly *assembly, const char *module, struct error *err)
 {
     struct arena *arena = assembly->arena;
-    if (!lock_find(assembly->lock, "h5py") && !lock_find(assembly->lock, "tables") &&
-        !lock_find(assembly->lock, "hdf5") && !lock_find(assembly->lock, "netcdf4"))
-        return 0;
-    if (add_text(assembly, arena_format(arena, "%s/_tfbundle_hdf5.pth", assembly->site_packages),
-                 "import _tfbundle_hdf5\n", err) < 0)
+    if (add_text(assembly, arena_format(arena, "%s/%s.pth", assembly->site_packages, module),
+                 arena_format(arena, "import %s\n", module), err) < 0)
         return -1;
-    return add_payload(
-        assembly,
-        (struct payload){ "python/_tfbundle_hdf5.py",
-                          arena_format(arena, "%s/_tfbundle_hdf5.py", assembly->stdlib), false },
-        err);
+    return add_payload(assembly,
+                       (struct payload){ arena_format(arena, "python/%s.py", module),
+                                         arena_format(arena, "%s/%s.py", assembly->stdlib, module),
+                                         false },
+                       err);
 }
 
-/* Finds a conda package's program, or that of a toolchain which was taken to libexec/TOOL/. */
-static const struct stage_entry *find_program(const struct assembly *assembly, const char *name)
+/* The Python code of other conda packages than pip's own may hold the prefix. */
+static bool has_condas_python_code(const struct assembly *assembly)
 {
-    auto_arena struct arena *arena = arena_new();
-    const struct stage_entry *program =
-        stage_find(assembly->stage, arena_format(arena, "libexec/%s", name));
-    const char *pattern = arena_format(arena, "libexec/*/bin/%s", name);
-    struct stage_entries entries =
-        program ? (struct stage_entries){ 0 } : stage_entries(assembly->stage, arena);
-    for (size_t i = 0; !program && i < entries.count; i++)
-        program = text_matches(entries.items[i]->path, pattern) ? entries.items[i] : NULL;
-    return program;
-}
-
-static int expose_programs(struct assembly *assembly, struct error *err)
-{
-    static const char *const hosts_own[] = { "ssh", "scp", "git", "openssl", "srun", "sbatch" };
-    struct arena *arena = assembly->arena;
-    LIST_EACH (name, &assembly->recipe->expose) {
-        const char *command = arena_format(arena, "bin/%s", name);
-        const struct stage_entry *program = find_program(assembly, name);
-        if (stage_find(assembly->stage, command))
+    static const char *const plumbing[] = { "python",    "pip",     "setuptools", "wheel",
+                                            "packaging", "certifi", NULL };
+    LIST_EACH (package, &assembly->packages) {
+        if (package->locked->kind->origin != ORIGIN_CONDA ||
+            text_matches_any(package->owner.name, plumbing))
             continue;
-        if (!program)
-            return error_set(err, "the recipe exposes '%s', but no package has that program", name);
-        if (stage_add_link(assembly->stage, program->owner, command,
-                           path_from_link(arena, command, program->path), NULL, err) < 0)
-            return -1;
+        LIST_EACH (entry, &package->entries) {
+            if (text_after(entry->path, assembly->site_packages))
+                return true;
+        }
     }
-    for (size_t i = 0; i < COUNT_OF(hosts_own); i++) {
-        const struct stage_entry *entry =
-            stage_find(assembly->stage, arena_format(arena, "bin/%s", hosts_own[i]));
-        if (entry)
-            return error_set(
-                err, "'%s' of %s would hide the host's %s; add \"%s\" to the recipe's \"exclude\"",
-                entry->path, entry->owner->name, hosts_own[i], entry->path);
-    }
-    return 0;
+    return false;
+}
+
+/* These are apart from the start-up hook, so that a bundle which has no use for one does not pay.
+ */
+static int add_late_hooks(struct assembly *assembly, struct error *err)
+{
+    bool has_hdf5 = lock_find(assembly->lock, "h5py") || lock_find(assembly->lock, "tables") ||
+                    lock_find(assembly->lock, "hdf5") || lock_find(assembly->lock, "netcdf4");
+    if (has_hdf5 && add_late_hook(assembly, "_tfbundle_hdf5", err) < 0)
+        return -1;
+    return !assembly->is_plain && has_condas_python_code(assembly)
+               ? add_late_hook(assembly, "_tfbundle_prefix", err)
+               : 0;
 }
 
 int runtime_install(struct assembly *assembly, struct error *err)
@@ -226,7 +213,7 @@ int runtime_install(struct assembly *assembly, struct error *err)
     if (add_driver_alias(assembly, err) < 0 || add_root_without_ptxas(assembly, err) < 0)
         return -1;
     if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0 ||
-                             add_hdf5_hook(assembly, err) < 0))
+                             add_late_hooks(assembly, err) < 0))
         return -1;
     const struct framework *framework = lock_framework(assembly->lock).framework;
     if (framework &&
@@ -240,5 +227,5 @@ int runtime_install(struct assembly *assembly, struct error *err)
         add_text(assembly, "share/tfbundle/recipe.lock.json",
                  json_print(arena, lock_to_json(arena, assembly->lock)), err) < 0)
         return -1;
-    return expose_programs(assembly, err);
+    return 0;
 }

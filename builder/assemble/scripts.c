@@ -1,4 +1,5 @@
 #include "assemble/steps.h"
+#include "common/prefix.h"
 #include "packaging/placeholder.h"
 #include "packaging/pypi.h"
 
@@ -40,6 +41,13 @@ static int replace_first_line(struct assembly *assembly, struct stage_entry *ent
     return stage_rewrite(assembly->stage, entry, (struct bytes){ new.data, new.size }, err);
 }
 
+/* Where a prefix is too long for a "#!" line, conda's scripts have sh start Python. To Python that
+ * line is a string, so it can stay. */
+static bool starts_python(const char *second_line)
+{
+    return text_matches(second_line, "'''exec' *" PREFIX_PATH "/bin/python*");
+}
+
 int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool *is_python,
                      struct error *err)
 {
@@ -51,12 +59,14 @@ int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool 
         return -1;
     if (!text_after(head, "#!"))
         return 0;
+    const char *second = strchr(head, '\n');
+    second = second ? arena_slice(assembly->arena, second + 1, strcspn(second + 1, "\n")) : "";
     head[strcspn(head, "\r\n")] = '\0';
     struct texts words = texts_split(assembly->arena, head + 2, " \t");
     if (words.count == 0)
         return 0;
     const char *program = words.items[words.count > 1 && text_ends(words.items[0], "/env") ? 1 : 0];
-    if (assembly->python && text_after(path_base(program), "python")) {
+    if (assembly->python && (text_after(path_base(program), "python") || starts_python(second))) {
         if (is_python)
             *is_python = true;
         return replace_first_line(assembly, entry, preamble, err);

@@ -1,10 +1,16 @@
-/* Source archives become wheels through the bundle's own Python, with no index and no compiler. */
+/* Source archives become wheels through the bundle's own Python, with no index. */
 
 #include "assemble/steps.h"
 #include "base/embedded.h"
+#include "base/modes.h"
+#include "base/publish.h"
+#include "store/store.h"
 
 enum {
-    BUILD_SECONDS = 600
+    PURE_SECONDS = 600,
+    COMPILED_SECONDS = 12 * 3600,
+    QUOTED_LINES = 3,
+    QUOTED_COLUMNS = 300
 };
 
 static const char *place(void *context, const char *name)
@@ -25,23 +31,27 @@ static int visit_member(void *context, const struct member *member, struct error
     return package_add_member(&unpack->assembly, &unpack->package, member, place, NULL, err);
 }
 
-static bool has_wheel_command(const struct assembly *assembly)
+static bool has_tool(const struct assembly *assembly, const char *source, const char *name)
 {
-    return lock_find(assembly->lock, "setuptools") && lock_find(assembly->lock, "wheel");
+    bool found = lock_find(assembly->lock, name) != NULL;
+    LIST_EACH (tool, &assembly->lock->build_requirements)
+        found |= text_equal(tool->name, name) && texts_have(&tool->builds, source);
+    return found;
 }
 
-static struct process describe_run(const struct assembly *assembly, const char *source,
-                                   const char *wheels)
+static struct process describe_run(const struct assembly *assembly, const char *name,
+                                   const char *source, const char *wheels)
 {
     struct process process = assembly_python(assembly);
     process.folder = source;
-    process.limit_seconds = BUILD_SECONDS;
+    process.limit_seconds =
+        texts_have(&assembly->lock->compiled, name) ? COMPILED_SECONDS : PURE_SECONDS;
     /* setup.py is run directly, because pip would start Python three times to do the same. */
     const char *settings = file_read_or_empty(
         assembly->arena, arena_format(assembly->arena, "%s/pyproject.toml", source), 1 << 20);
     if (file_exists(arena_format(assembly->arena, "%s/setup.py", source)) &&
-        !strstr(settings, "[build-system]") && !strstr(settings, "[project]") &&
-        has_wheel_command(assembly))
+        !strstr(settings, "build-backend") && !strstr(settings, "[project]") &&
+        has_tool(assembly, name, "setuptools") && has_tool(assembly, name, "wheel"))
         texts_add_all(assembly->arena, &process.argv, "-c",
                       embedded_find("python/run_setup.py").data, "bdist_wheel", "--dist-dir",
                       wheels, NULL);
@@ -49,15 +59,81 @@ static struct process describe_run(const struct assembly *assembly, const char *
         texts_add_all(assembly->arena, &process.argv, "-m", "pip", "wheel", "--no-deps",
                       "--no-index", "--no-build-isolation", "--no-cache-dir",
                       "--disable-pip-version-check", "--wheel-dir", wheels, ".", NULL);
-    /* No library knows this proxy scheme, so a setup.py that downloads fails at once. */
-    texts_add_all(assembly->arena, &process.environment, "PATH=/nonexistent", "CC=/nonexistent/cc",
-                  "CXX=/nonexistent/c++", "LDSHARED=/nonexistent/cc", "PIP_CONFIG_FILE=/dev/null",
-                  "PIP_NO_INDEX=1", "http_proxy=offline://", "https_proxy=offline://",
-                  "ftp_proxy=offline://", "SOURCE_DATE_EPOCH=315532800", NULL);
     return process;
 }
 
-int sdist_build(struct assembly *assembly, struct package *package, struct error *err)
+/* A build can import whatever the lock holds, so all of that counts. Each user has their own. */
+const char *assembly_build_record(const struct assembly *assembly,
+                                  const struct locked_package *source)
+{
+    struct arena *arena = assembly->arena;
+    struct lock lock = *assembly->lock;
+    struct texts variables = { 0 };
+    lock.recipe_sha256 = "";
+    LIST_EACH (variable, &assembly->recipe->variables)
+        texts_add_all(arena, &variables, variable->key, variable->value, NULL);
+    struct bytes launcher = embedded_find("runtime/program");
+    const char *key = arena_format(
+        arena, "%u %s %s\n%s\n%s\n%s\n%s", geteuid(), source->sha256,
+        hash_bytes(launcher.data, launcher.size).hex, embedded_find("python/run_setup.py").data,
+        texts_join(arena, &assembly->cuda_from, "\n"), texts_join(arena, &variables, "\n"),
+        json_print_compact(arena, lock_to_json(arena, &lock)));
+    return arena_format(arena, "%s/wheels/%s", assembly->fetch->store,
+                        hash_bytes(key, strlen(key)).hex);
+}
+
+/* A compiler's or linker's complaint comes before the build system's report of it. */
+static const char *find_first_error(struct arena *arena, const char *log)
+{
+    static const char *const signs[] = { "*: *error: *",
+                                         "*): error*",
+                                         "*: undefined reference*",
+                                         "*: cannot find -l*",
+                                         "*.pyx:[0-9]*: *",
+                                         "CMake Error*",
+                                         "*: ERROR: *",
+                                         NULL };
+    struct texts lines = texts_split(arena, log, "\r\n"), quoted = { 0 };
+    size_t first = 0;
+    while (first < lines.count && (!text_matches_any(lines.items[first], signs) ||
+                                   strstr(lines.items[first], "warning: ")))
+        first++;
+    for (size_t i = first; i < lines.count && i < first + QUOTED_LINES; i++)
+        LIST_ADD(arena, &quoted, arena_format(arena, "  | %.*s", QUOTED_COLUMNS, lines.items[i]));
+    return quoted.count ? texts_join(arena, &quoted, "\n") : NULL;
+}
+
+static int explain_failure(const struct assembly *assembly, const struct locked_package *source,
+                           const struct process *process, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    auto_error struct error unwritable = { 0 };
+    if (!process->messages || interrupt_signal())
+        return -1;
+    const char *log = arena_format(arena, "%s%s", process->output ? process->output : "",
+                                   process->messages),
+               *path = arena_format(arena, "%s.log", assembly_build_record(assembly, source)),
+               *first = find_first_error(arena, log);
+    if (first)
+        error_set(err, "its first error is:\n%s", first);
+    if (store_create_part(assembly->fetch->store, "wheels", &unwritable) == 0 &&
+        publish_with_mode(path, bytes_of_text(log), modes_for_new(path, 0644), &unwritable) == 0)
+        error_add_line(err, "The whole log is in %s", path);
+    if (!texts_have(&assembly->lock->compiled, source->name))
+        return error_add_line(
+            err,
+            "By the lock, it builds offline and without a compiler. If it needs one, or other "
+            "tools, "
+            "the lock may be older than those: tfbundle lock %s --upgrade-package %s",
+            assembly->recipe->argument, source->name);
+    if (strstr(log, "nvcc") && !stage_has(assembly->stage, "bin/nvcc"))
+        return error_add_line(err, "It needs nvcc. For CUDA 11 and earlier, add --cuda-from DIR "
+                                   "with your site's toolkit.");
+    return error_add_line(err, "Add a library that it lacks to the recipe's \"conda\" list, or "
+                               "choose a version that has a wheel.");
+}
+
+int assembly_build_wheel(struct assembly *assembly, struct package *package, struct error *err)
 {
     struct arena *arena = assembly->arena;
     const char *source =
@@ -74,8 +150,9 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
         return -1;
 
     const char *inside = package->locked->subdirectory;
-    struct process process = describe_run(
-        assembly, inside ? arena_format(arena, "%s/%s", source, inside) : source, wheels);
+    struct process process =
+        describe_run(assembly, package->locked->name,
+                     inside ? arena_format(arena, "%s/%s", source, inside) : source, wheels);
     /* Without git's history, a version that comes from it must be given. */
     if (locked_package_is_made(package->locked))
         texts_add_all(
@@ -83,17 +160,13 @@ int sdist_build(struct assembly *assembly, struct package *package, struct error
             arena_format(arena, "SETUPTOOLS_SCM_PRETEND_VERSION=%s", package->locked->version),
             arena_format(arena, "PBR_VERSION=%s", package->locked->version), NULL);
     struct texts names = { 0 };
+    if (build_tools_provide(
+            assembly, package,
+            arena_format(arena, "%s/tools-%s", assembly->scratch, package->owner.name), &process,
+            err) < 0)
+        return -1;
     if (process_run(arena, &process, err) < 0)
-        return error_add_line(
-            err,
-            "Source archives are built offline and without a compiler. Choose a version that has a "
-            "wheel, take it from conda-forge, or add its build tools to the recipe.\n"
-            "If it needs a compiler, build the bundle without it, and then:\n"
-            "  BUNDLE/bin/pip wheel --no-deps %s\n"
-            "  tfbundle build RECIPE --with ./THAT.whl",
-            package->locked->kind->origin == ORIGIN_INDEX
-                ? arena_format(arena, "%s==%s", package->locked->name, package->locked->version)
-                : path_for_shell(arena, package->locked->file));
+        return explain_failure(assembly, package->locked, &process, err);
     if (folder_list(arena, wheels, &names, err) < 0)
         return -1;
     if (names.count != 1)

@@ -5,11 +5,18 @@
 #include "packaging/pypi.h"
 #include "parallel/pool.h"
 
+static bool is_source(const struct assembly *assembly, const struct package *package)
+{
+    return locked_package_content(package->locked, assembly->recipe) == CONTENT_SOURCE;
+}
+
+/* A source that needs a compiler comes as a wheel that was built apart, or not at all. */
 static struct packages select_packages(const struct assembly *assembly, bool sdists)
 {
     struct packages chosen = { 0 };
     LIST_EACH (package, &assembly->packages) {
-        if ((locked_package_content(package->locked, assembly->recipe) == CONTENT_SOURCE) == sdists)
+        if ((is_source(assembly, package) &&
+             !texts_have(&assembly->lock->compiled, package->locked->name)) == sdists)
             LIST_ADD(assembly->arena, &chosen, package);
     }
     return chosen;
@@ -65,7 +72,7 @@ static int create_stage(struct assembly *assembly, struct error *err)
     }
     struct texts exclude = { 0 };
     LIST_EXTEND(arena, &exclude, &assembly->recipe->exclude);
-    if (!assembly->dev)
+    if (!assembly->dev && !assembly->compilers)
         LIST_EXTEND(arena, &exclude, &assembly->recipe->headers);
     return stage_create(arena, assembly->root, &exclude, &assembly->stage, err);
 }
@@ -92,7 +99,9 @@ static int compile_bytecode(struct assembly *assembly, struct error *err)
 {
     if (!assembly->bytecode || !assembly->python)
         return 0;
-    log_line("Compiling bytecode");
+    if (!assembly->has_bytecode)
+        log_line("Compiling bytecode");
+    assembly->has_bytecode = true;
     return bytecode_compile(assembly, err);
 }
 
@@ -101,7 +110,7 @@ static int build_sdist(void *context, void *item, struct error *err)
     struct assembly *assembly = context;
     struct package *package = item;
     if (unpacked_cache_has(assembly->unpacked, package->locked) ||
-        sdist_build(assembly, package, err) == 0)
+        assembly_build_wheel(assembly, package, err) == 0)
         return 0;
     return error_wrap(err, "building %s", package->locked->file);
 }
@@ -111,34 +120,21 @@ static int install_built(void *context, void *item, struct error *err)
     return install_package(context, item, err);
 }
 
-/* Source archives are installed after the audit, so they may hold no file that it would judge. */
-static int check_purity(const struct packages *sdists, struct error *err)
-{
-    LIST_EACH (package, sdists) {
-        LIST_EACH (entry, &package->entries) {
-            if (entry->elf)
-                return error_set(err,
-                                 "%s is not pure Python: it installs '%s'; choose a version that "
-                                 "has a wheel, or exclude that file",
-                                 package->locked->file, entry->path);
-        }
-    }
-    return 0;
-}
-
-/* All are built before any is installed, so that no build sees another half done. */
-static int install_sdists(struct assembly *assembly, struct error *err)
+/* All are built before any is installed, so that no build sees another half done. Bytecode comes
+ * first, because it makes each build faster. */
+int assembly_add_sources(struct assembly *assembly, struct error *err)
 {
     struct packages sdists = select_packages(assembly, true);
     if (sdists.count == 0)
         return 0;
+    if (compile_bytecode(assembly, err) < 0)
+        return -1;
     log_line("Building %s", text_count(sdists.count, "source archive").text);
     if (pool_run(assembly->jobs, &sdists.untyped, build_sdist, assembly, err) < 0 ||
         pool_run(assembly->jobs, &sdists.untyped, install_built, assembly, err) < 0 ||
-        wheel_add_borrowed_commands(assembly, &sdists, err) < 0 || settle(assembly, err) < 0 ||
-        check_links(assembly, err) < 0 || check_purity(&sdists, err) < 0)
+        wheel_add_borrowed_commands(assembly, &sdists, err) < 0 || settle(assembly, err) < 0)
         return -1;
-    return assembly->bytecode ? bytecode_compile(assembly, err) : 0;
+    return check_links(assembly, err);
 }
 
 static int seal(struct assembly *assembly, struct error *err)
@@ -182,14 +178,18 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
                                             unused_solver_leave_out,
                                             cuda_root_lay_out,
                                             runtime_install,
+                                            prefix_lay_out,
+                                            toolchain_install,
+                                            programs_expose,
+                                            variables_write,
                                             settle,
+                                            check_links,
                                             NULL };
     return run_steps(steps, assembly, err);
 }
 
 int assembly_finish(struct assembly *assembly, struct error *err)
 {
-    static assembly_step *const steps[] = { compile_bytecode, install_sdists, seal,
-                                            write_records,    seal,           NULL };
+    static assembly_step *const steps[] = { compile_bytecode, seal, write_records, seal, NULL };
     return run_steps(steps, assembly, err);
 }

@@ -12,6 +12,9 @@ int package_add_member(struct assembly *assembly, struct package *package,
                        struct error *err);
 int package_add_text(struct assembly *assembly, struct package *package, const char *path,
                      bool executable, const char *text, struct error *err);
+/* Links `link` to `path` unless something is there already. Both start at the bundle's root. */
+int package_offer_link(struct assembly *assembly, const struct stage_owner *owner, const char *link,
+                       const char *path, struct error *err);
 bool package_is_license(const char *path);
 const char *package_license_path(struct arena *arena, const struct package *package,
                                  const char *name);
@@ -19,7 +22,7 @@ const char *package_license_path(struct arena *arena, const struct package *pack
 /* These write commands that find the bundle's Python wherever the bundle is. */
 int scripts_add_entry_point(struct assembly *assembly, struct package *package, const char *line,
                             struct error *err);
-/* Mends the first line of a script in bin/ or libexec/. `*is_python` may be NULL. */
+/* Mends the first line of a command. `*is_python` may be NULL. */
 int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool *is_python,
                      struct error *err);
 
@@ -27,8 +30,6 @@ int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool 
 int conda_install(struct assembly *assembly, struct package *package, struct error *err);
 int wheel_install(struct assembly *assembly, struct package *package, struct error *err);
 int tarball_install(struct assembly *assembly, struct package *package, struct error *err);
-/* Builds the wheel and makes it the package's archive. */
-int sdist_build(struct assembly *assembly, struct package *package, struct error *err);
 int cuda_from_copy(struct assembly *assembly, struct error *err);
 /* Adds the commands that installed packages borrow, unless another package owns one. */
 int wheel_add_borrowed_commands(struct assembly *assembly, const struct packages *packages,
@@ -53,6 +54,22 @@ int unused_solver_leave_out(struct assembly *assembly, struct error *err);
 int cuda_root_lay_out(struct assembly *assembly, struct error *err);
 /* Adds the launcher, the start-up hook, the activate scripts and the probe. */
 int runtime_install(struct assembly *assembly, struct error *err);
+/* Completes the folder that conda's packages see as their prefix. */
+int prefix_lay_out(struct assembly *assembly, struct error *err);
+/* Puts the programs that the recipe asks for in bin/. */
+int programs_expose(struct assembly *assembly, struct error *err);
+/* Writes the variables of the recipe and of conda's packages, for the launchers. */
+int variables_write(struct assembly *assembly, struct error *err);
+/* Installs the compilers if they are wanted, and makes the root a CUDA toolkit. */
+int toolchain_install(struct assembly *assembly, struct error *err);
+/* Copies nvcc and its headers from the first of --cuda-from's folders that has one. */
+int site_nvcc_copy(struct assembly *assembly, struct error *err);
+/* Gets some of the lock's compilers or build requirements, ready to be unpacked. */
+int build_tools_fetch(struct assembly *assembly, const struct locked_packages *files,
+                      struct packages *out, struct error *err);
+/* Unpacks a source's build requirements into `folder`, and sets the variables of its build. */
+int build_tools_provide(struct assembly *assembly, const struct package *source, const char *folder,
+                        struct process *process, struct error *err);
 /* Compiles every source file that has no bytecode yet. */
 int bytecode_compile(struct assembly *assembly, struct error *err);
 /* Adds each wheel's bytecode to its entries: pip removes what RECORD lists. Call it once. */

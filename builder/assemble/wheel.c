@@ -98,7 +98,14 @@ static int finish_files(struct assembly *assembly, struct package *package, stru
         const char *name = text_after(entry->path, package->dist_info);
         if (!name || !package_is_license(name))
             continue;
-        const char *link = package_license_path(assembly->arena, package, name + 1);
+        /* conda's tzdata and PyPI's are different packages, and each has a LICENSE. */
+        bool has_namesake =
+            lock_find(assembly->lock, package->owner.name) &&
+            lock_find(assembly->lock, package->owner.name)->kind->origin == ORIGIN_CONDA &&
+            !strchr(name + 1, '/');
+        const char *link = package_license_path(
+            assembly->arena, package,
+            has_namesake ? arena_format(assembly->arena, "wheel%s", name) : name + 1);
         if (stage_add_link(assembly->stage, &package->owner, link,
                            path_from_link(assembly->arena, link, entry->path), NULL, err) < 0)
             return -1;

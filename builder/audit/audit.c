@@ -1,13 +1,9 @@
 #include "audit/audit.h"
 
 #include "audit/bundle_needs.h"
+#include "audit/importance.h"
 #include "audit/links.h"
 #include "common/versions.h"
-
-enum {
-    LISTED_FILES = 12,
-    LISTED_GAPS_PER_FILE = 6
-};
 
 static void add_gap(const struct audit_subject *subject, struct audit *audit, struct gap found)
 {
@@ -19,7 +15,6 @@ static void add_gap(const struct audit_subject *subject, struct audit *audit, st
 
 static void check_files(const struct audit_subject *subject, struct audit *audit)
 {
-
     bool has_libdevice = false;
     LIST_EACH (entry, &subject->all_files) {
         const char *name = text_after(entry->path, "lib/");
@@ -45,78 +40,37 @@ static void check_files(const struct audit_subject *subject, struct audit *audit
                                       "without which XLA cannot compile" });
 }
 
-static int compare_gaps(const void *left, const void *right)
+static void note_other_processors(const struct audit_subject *subject, struct audit *audit)
 {
-    const struct gap *a = left, *b = right;
-    int order = strcmp(a->file, b->file);
-    return order ? order : strcmp(a->text, b->text);
-}
-
-static const char *subject_of(struct arena *arena, const struct gap *gap)
-{
-    return gap->package ? arena_format(arena, "%s (package %s)", gap->file, gap->package)
-                        : gap->file;
-}
-
-static int compare_winners(const void *left, const void *right)
-{
-    const struct audit_winner *a = left, *b = right;
-    int order = strcmp(a->library, b->library);
-    return order || !a->file || !b->file ? order : strcmp(a->file, b->file);
-}
-
-int audit_judge(struct arena *arena, struct audit *audit, const char *where_else, struct error *err)
-{
-    list_sort(&audit->gaps.untyped, compare_gaps);
-    list_sort(&audit->winners.untyped, compare_winners);
-    auto_buffer struct buffer lines = { 0 };
-    size_t failures = 0, listed = 0, files = 0, in_file = 0;
-    const char *file = NULL;
-    LIST_EACH (gap, &audit->gaps) {
-        if (gap->reason)
+    struct arena *arena = subject->arena;
+    LIST_EACH (file, &subject->all_files) {
+        if (!file->other_processor)
             continue;
-        failures++;
-        if (!text_equal(file, gap->file)) {
-            file = gap->file;
-            in_file = 0;
-            files++;
-            if (files <= LISTED_FILES)
-                buffer_format(&lines, "\n%s", subject_of(arena, gap));
-        }
-        in_file++;
-        if (files <= LISTED_FILES && in_file <= LISTED_GAPS_PER_FILE) {
-            buffer_format(&lines, "\n  %s", gap->text);
-            listed++;
-        }
+        add_gap(subject, audit,
+                (struct gap){ file->path, file->package,
+                              .text = arena_format(arena, "is compiled for %s, and not for %s",
+                                                   file->other_processor,
+                                                   subject->recipe->platform->title) });
+        struct audit_root *root = ARENA_NEW(arena, struct audit_root, .file = file);
+        struct gap *gap = audit->gaps.items[audit->gaps.count - 1];
+        LIST_ADD(arena, &root->gaps, gap->reason ? NULL : gap);
+        LIST_ADD(arena, &audit->roots, root);
     }
-    if (failures == 0)
-        return 0;
-    error_set(err, "the audit found %s:%s", text_count(failures, "gap").text, buffer_text(&lines));
-    return listed < failures
-               ? error_add_line(err, "and %zu more; %s", failures - listed, where_else)
-               : -1;
 }
 
 int audit_bundle(const struct audit_subject *subject, struct audit *audit, struct error *err)
 {
     const struct needs *needs = &audit->needs;
     links_check(subject, audit);
+    note_other_processors(subject, audit);
+    importance_excuse_gaps(subject, audit);
     check_files(subject, audit);
-    if (audit_judge(subject->arena, audit, "--keep-failed writes them all to a report", err) < 0)
-        return error_add_line(
-            err, "Add or upgrade the package that should provide this. If the file is a plug-in "
-                 "that nobody will use, list it under \"optional\" in the recipe.");
+    if (audit_judge(subject->arena, audit, "--keep-failed writes them all to a report", err) < 0) {
+        audit_advise(subject->arena, audit, err);
+        return -1;
+    }
     if (needs->glibc && version_compare(needs->glibc, subject->recipe->glibc) > 0)
         log_warning("'%s' needs glibc %s, though the recipe targets %s", needs->glibc_file,
                     needs->glibc, subject->recipe->glibc);
     return bundle_needs_find(subject, audit, err);
-}
-
-const char *audit_report(struct arena *arena, const struct audit *audit)
-{
-    auto_buffer struct buffer report = { 0 };
-    LIST_EACH (gap, &audit->gaps)
-        buffer_format(&report, "%s: %s %s\n", gap->reason ? "optional" : "FAILED",
-                      subject_of(arena, gap), gap->text);
-    return arena_copy(arena, buffer_text(&report));
 }

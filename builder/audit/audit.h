@@ -12,8 +12,18 @@ struct audit_winner {
 };
 DEFINE_LIST(audit_winners, struct audit_winner *);
 
+/* A root is a file that no other one links. Its gaps are those of everything that it loads. */
+struct audit_root {
+    const struct audit_file *file; /* It is NULL for the libraries of the recipe's "opens". */
+    struct gaps gaps;              /* These have no reason yet. */
+};
+DEFINE_LIST(audit_roots, struct audit_root *);
+
 struct audit {
-    struct gaps gaps; /* audit_judge() sorts both lists. */
+    struct audit_roots roots;
+    struct map sound;   /* Each of these paths is loaded by some root that has no gap. */
+    struct map counted; /* What these paths need of a node is what the bundle needs. */
+    struct gaps gaps;   /* audit_judge() sorts both lists. */
     struct audit_winners winners;
     size_t file_count;
     struct needs needs;
@@ -24,5 +34,7 @@ int audit_bundle(const struct audit_subject *subject, struct audit *audit, struc
 int audit_judge(struct arena *arena, struct audit *audit, const char *where_else,
                 struct error *err);
 
+/* Adds the lines that would mend a bundle's recipe. */
+void audit_advise(struct arena *arena, const struct audit *audit, struct error *err);
 /* Lists every gap, one to a line. */
 const char *audit_report(struct arena *arena, const struct audit *audit);

@@ -35,7 +35,8 @@ static void add_framework(const struct audit_subject *subject, const struct audi
     }
 }
 
-static void find_cpu_flags(const struct audit_subject *subject, struct needs *needs)
+static void find_cpu_flags(const struct audit_subject *subject, const struct map *counted,
+                           struct needs *needs)
 {
     /* These are /proc/cpuinfo's names for what x86-64-v2, v3 and v4 add. */
     static const char *const levels[] = { "cx16 popcnt sse4_1 sse4_2 ssse3",
@@ -43,7 +44,7 @@ static void find_cpu_flags(const struct audit_subject *subject, struct needs *ne
                                           "avx512bw avx512cd avx512dq avx512f avx512vl" };
     int level = 1;
     LIST_EACH (entry, &subject->files) {
-        if (entry->elf->cpu_level > level && !recipe_optional_reason(subject->recipe, entry->path))
+        if (entry->elf->cpu_level > level && map_get(counted, entry->path))
             level = entry->elf->cpu_level;
     }
     for (int i = 0; i + 2 <= level && i < (int)COUNT_OF(levels); i++) {
@@ -67,7 +68,7 @@ int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, 
         needs->framework = subject->interpreter ? found.framework->name : NULL;
     }
     needs->cuda = subject->recipe->cuda;
-    find_cpu_flags(subject, needs);
+    find_cpu_flags(subject, &audit->counted, needs);
 
     LIST_EXTEND(subject->arena, &wanted.opened, &subject->recipe->opens);
     add_framework(subject, audit, &wanted);

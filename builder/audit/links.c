@@ -1,6 +1,7 @@
 #include "audit/links.h"
 
 #include "audit/glibc.h"
+#include "audit/importance.h"
 #include "common/versions.h"
 
 struct check {
@@ -10,7 +11,8 @@ struct check {
     struct map depended; /* Some other file loads each of these paths. */
     struct map visited, imported, noted;
     struct audit_files global; /* The recipe says that these are loaded with RTLD_GLOBAL. */
-    bool in_wheels_program;    /* A wheel brought the program that is being judged. */
+    struct audit_root *root; /* It is being judged. It is NULL for a process that is given whole. */
+    bool in_wheels_program;  /* A wheel brought the program that is being judged. */
 };
 
 /* A wheel's own program may use the host's C++ runtime. We cannot add a run path to it, and on
@@ -39,13 +41,16 @@ static void add_gap(struct check *check, const struct audit_file *entry, const c
     struct arena *arena = check->subject->arena;
     const char *reason = find_allowance(check, entry, library);
     auto_free char *key = text_format("%s\n%s\n%d", entry->path, problem, reason != NULL);
-    if (map_get(&check->reported, key))
-        return;
-    struct gap *gap = ARENA_NEW(arena, struct gap, .file = entry->path, .package = entry->package,
-                                .library = library, .symbol = symbol,
-                                .text = arena_copy(arena, problem), .reason = reason);
-    map_put(arena, &check->reported, arena_copy(arena, key), gap);
-    LIST_ADD(arena, &check->audit->gaps, gap);
+    struct gap *gap = map_get(&check->reported, key);
+    if (!gap) {
+        gap = ARENA_NEW(arena, struct gap, .file = entry->path, .package = entry->package,
+                        .library = library, .symbol = symbol, .text = arena_copy(arena, problem),
+                        .reason = reason);
+        map_put(arena, &check->reported, arena_copy(arena, key), gap);
+        LIST_ADD(arena, &check->audit->gaps, gap);
+    }
+    if (check->root && !reason)
+        LIST_ADD(arena, &check->root->gaps, gap);
 }
 
 static const char *first_symbol_from(const struct elf_file *elf, const char *library)
@@ -116,7 +121,7 @@ static void note_glibc(struct check *check, const struct audit_file *entry, cons
 {
     struct needs *needs = &check->audit->needs;
     if (version && (!needs->glibc || version_compare(version, needs->glibc) > 0) &&
-        !recipe_optional_reason(check->subject->recipe, entry->path)) {
+        map_get(&check->audit->counted, entry->path)) {
         needs->glibc = version;
         needs->glibc_file = entry->path;
     }
@@ -168,6 +173,10 @@ static void check_object(struct check *check, const struct loader *loader,
                          const struct audit_file *entry)
 {
     map_put(check->subject->arena, &check->visited, entry->path, entry);
+    if (!recipe_optional_reason(check->subject->recipe, entry->path) &&
+        (!check->root || !importance_is_plug_in(check->subject, check->root->file)))
+        map_put(check->subject->arena, &check->audit->counted, entry->path, entry);
+    note_glibc(check, entry, entry->elf->packs_relocations ? "2.36" : NULL);
     check_needed(check, loader, entry);
     LIST_EACH (import, &entry->elf->imports) {
         if (import->library && library_is_glibc(import->library) &&
@@ -205,6 +214,17 @@ static void check_objects(struct check *check, const struct loader *loader)
 {
     LIST_EACH (object, &loader->objects)
         check_object(check, loader, object->entry);
+    LIST_EACH (object, &loader->objects) {
+        if (check->root && check->root->gaps.count == 0)
+            map_put(check->subject->arena, &check->audit->sound, object->entry->path,
+                    object->entry);
+    }
+}
+
+static void begin_root(struct check *check, const struct audit_file *file)
+{
+    check->root = ARENA_NEW(check->subject->arena, struct audit_root, .file = file);
+    LIST_ADD(check->subject->arena, &check->audit->roots, check->root);
 }
 
 void links_check_process(const struct audit_subject *subject, const struct loader *loader,
@@ -217,6 +237,7 @@ static void check_process(struct check *check, const struct audit_file *entry)
 {
     auto_arena struct arena *arena = arena_new();
     struct loader loader = start_process(arena, check, entry);
+    begin_root(check, entry);
     check->in_wheels_program =
         !loader.imported && (strstr(entry->path, "/site-packages/") ||
                              (check->subject->interpreter && text_after(entry->path, "bin/")));
@@ -230,6 +251,7 @@ static void check_opens(struct check *check)
     auto_arena struct arena *arena = arena_new();
     struct loader loader = start_process(arena, check, NULL);
     const struct loaded *opener = loader.objects.count ? loader.objects.items[0] : NULL;
+    begin_root(check, NULL);
     if (subject->opener)
         opener = loader_open_path(&loader, subject->opener);
     LIST_EACH (name, &subject->recipe->opens) {
@@ -268,13 +290,6 @@ static void find_dependencies(struct check *check)
     check->imported = imported;
 }
 
-static bool is_python_module(const struct audit_file *entry)
-{
-    const char *name = path_base(entry->path);
-    auto_free char *symbol = text_format("PyInit_%.*s", (int)strcspn(name, "."), name);
-    return elf_file_exports(entry->elf, symbol, NULL);
-}
-
 void links_check(const struct audit_subject *subject, struct audit *audit)
 {
     struct check check = { .subject = subject, .audit = audit };
@@ -288,7 +303,7 @@ void links_check(const struct audit_subject *subject, struct audit *audit)
 
     /* A library is judged in the processes that load it, where it inherits their run paths. */
     LIST_EACH (entry, files) {
-        if (!map_get(&check.depended, entry->path) || is_python_module(entry))
+        if (!map_get(&check.depended, entry->path) || importance_is_module(entry))
             check_process(&check, entry);
     }
     check_opens(&check);

@@ -1,5 +1,7 @@
 #include "audit/loader.h"
 
+#include "common/prefix.h"
+
 bool loader_trusts(const struct search_scope *scope, const char *name)
 {
     return !scope->working_folder && (library_is_glibc(name) || library_is_driver(name));
@@ -32,7 +34,9 @@ static const char *expand(const struct loader *loader, const struct loaded *obje
     if (rest && object)
         return arena_format(loader->arena, "%s%s", object->origin, rest);
     if (!working_folder)
-        return NULL;
+        return text_after(path, PREFIX_PATH "/")
+                   ? arena_format(loader->arena, PREFIX_FOLDER "%s", path + strlen(PREFIX_PATH))
+                   : NULL;
     return *path == '/' ? path : arena_format(loader->arena, "%s/%s", working_folder, path);
 }
 

@@ -6,7 +6,8 @@
 
 struct audit_file {
     const char *path, *package;
-    struct elf_file *elf; /* This is NULL for a link, and for a file that is not ELF. */
+    struct elf_file *elf;        /* This is NULL for a link, and for a file that is not ELF. */
+    const char *other_processor; /* Unless NULL, the file is compiled for this. */
 };
 DEFINE_LIST(audit_files, const struct audit_file *);
 

@@ -14,6 +14,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                        .help =
                            "the store of downloads (else TFBUNDLE_CACHE, else ~/.cache/tfbundle)" },
     [OPTION_DEV] = { "--dev", 0, NULL, .help = "keep the headers, to compile custom ops" },
+    [OPTION_COMPILERS] = { "--compilers", 0, NULL,
+                           .help = "add g++, the matching nvcc and the headers" },
     [OPTION_NO_BYTECODE] = { "--no-bytecode", 0, NULL,
                              .help = "do not precompile Python files; imports get slower" },
     [OPTION_NO_SMOKE] = { "--no-smoke", 0, NULL, .help = "skip the recipe's smoke test" },

@@ -1,5 +1,6 @@
 #include "cluster/modulefile.h"
 
+#include "bundle/variables.h"
 #include "common/settings.h"
 
 /* Puts `text` in double quotes, with a backslash before each byte of `special`. */
@@ -38,6 +39,35 @@ static const char *describe(struct arena *arena, const struct module *module)
     return text;
 }
 
+/* tfbundle-run knows whether a site's toolkit that is loaded now matches the bundle. */
+static bool asks_for(const struct module *module, const struct setting *setting)
+{
+    return text_equal(setting->name, "CUDA_HOME") &&
+           map_get(&module->bundle->by_path, SETTINGS_SITE_NVCC);
+}
+
+static void ask_in_tcl(struct arena *arena, const struct module *module, struct buffer *text)
+{
+    buffer_format(
+        text,
+        "set cuda_home %s\n"
+        "if {[module-info mode load]} {\n"
+        "    catch {set cuda_home [exec $cuda_home/bin/tfbundle-run printenv CUDA_HOME]}\n}\n"
+        "$assign CUDA_HOME $cuda_home\n",
+        for_tcl(arena, module->root));
+}
+
+static void ask_in_lua(struct arena *arena, const struct module *module, struct buffer *text)
+{
+    const char *run =
+        path_for_shell(arena, arena_format(arena, "%s/bin/tfbundle-run", module->root));
+    buffer_format(text,
+                  "local answer = mode() == \"load\" and subprocess(%s) or \"\"\n"
+                  "pushenv(\"CUDA_HOME\", answer:match(\"^(/.*)\\n\") or %s)\n",
+                  for_lua(arena, arena_format(arena, "%s printenv CUDA_HOME 2>/dev/null", run)),
+                  for_lua(arena, module->root));
+}
+
 #define HELP "Puts python and CUDA first on your paths. On a GPU node, tfbundle-check tests them."
 
 const char *modulefile_tcl(struct arena *arena, const struct module *module)
@@ -59,11 +89,16 @@ const char *modulefile_tcl(struct arena *arena, const struct module *module)
         "\n# pushenv brings the old value back on unload. Environment Modules has it from 5.1.\n"
         "set assign [expr {[llength [info commands pushenv]] ? \"pushenv\" : \"setenv\"}]\n");
     for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
-        if (setting_applies(setting, module->root))
+        if (asks_for(module, setting))
+            ask_in_tcl(arena, module, &text);
+        else if (setting_applies(setting, module->root))
             buffer_format(
                 &text, "%s %s %s\n", setting->is_list ? "prepend-path" : "$assign", setting->name,
                 for_tcl(arena, arena_format(arena, "%s%s", module->root, setting->below_root)));
     }
+    struct pairs variables = bundle_variables(arena, module->bundle, module->root);
+    LIST_EACH (variable, &variables)
+        buffer_format(&text, "$assign %s %s\n", variable->key, for_tcl(arena, variable->value));
     return arena_copy(arena, buffer_text(&text));
 }
 
@@ -73,12 +108,18 @@ const char *modulefile_lua(struct arena *arena, const struct module *module)
     buffer_format(&text, "whatis(%s)\nhelp(\"" HELP "\")\n\n",
                   for_lua(arena, describe(arena, module)));
     for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
-        if (setting_applies(setting, module->root))
+        if (asks_for(module, setting))
+            ask_in_lua(arena, module, &text);
+        else if (setting_applies(setting, module->root))
             buffer_format(
                 &text, "%s(\"%s\", %s)\n", setting->is_list ? "prepend_path" : "pushenv",
                 setting->name,
                 for_lua(arena, arena_format(arena, "%s%s", module->root, setting->below_root)));
     }
+    struct pairs variables = bundle_variables(arena, module->bundle, module->root);
+    LIST_EACH (variable, &variables)
+        buffer_format(&text, "pushenv(\"%s\", %s)\n", variable->key,
+                      for_lua(arena, variable->value));
     return arena_copy(arena, buffer_text(&text));
 }
 

@@ -17,7 +17,7 @@ static void print_result(const struct args *args, const struct build_result *res
         args_print(args, "Left out %s in %s that nothing loads%s\n",
                    text_size(result->left_out.size_bytes).text,
                    text_count(result->left_out.file_count, "file").text,
-                   recipe->headers.count && !args_has(args, OPTION_DEV)
+                   recipe->headers.count && !recipe->compilers && !args_has(args, OPTION_DEV)
                        ? "; --dev keeps the headers"
                        : "");
     if (release && release->compatible_driver)
@@ -59,6 +59,7 @@ static int prepare_project(const struct args *args, const struct run_options *op
     request->recipe = project.recipe->path;
     request->output = project.bundle;
     request->with = (struct texts){ 0 };
+    request->compilers = false;
     json_add_text(args->result, "recipe", request->recipe);
     if (project.plan.recipe) {
         args_print(args, "%s\n",
@@ -89,6 +90,7 @@ static int run(const struct args *args, struct error *err)
         .with = args->values[OPTION_WITH],
         .cuda_from = args->values[OPTION_CUDA_FROM],
         .dev = args_has(args, OPTION_DEV),
+        .compilers = args_has(args, OPTION_COMPILERS),
         .link = args_has(args, OPTION_LINK),
         .bytecode = !args_has(args, OPTION_NO_BYTECODE),
         .smoke = !args_has(args, OPTION_NO_SMOKE),
@@ -112,7 +114,7 @@ static int run(const struct args *args, struct error *err)
     print_result(args, &result);
     json_add_text(args->result, "name", result.recipe->name);
     json_add_text(args->result, "path", result.path);
-    json_add_text(args->result, "recipe", request.with.count ? result.recipe->path : NULL);
+    json_add_text(args->result, "recipe", result.is_new_recipe ? result.recipe->path : NULL);
     json_add_text(args->result, "moved_to", result.kept);
     json_add_text(args->result, "id", result.summary.id);
     json_add_count(args->result, "size", result.summary.size_bytes);
@@ -145,8 +147,8 @@ const struct command command_build = {
         "tfbundle build lab.json --offline --from files\n"
         "tfbundle build tf-1.12-cuda9 --cuda-from /apps/cuda/9.0 --cuda-from /apps/cudnn/7.3",
     .options = { OPTION_OUTPUT, OPTION_WITH, OPTION_FROM, OPTION_OFFLINE, OPTION_CUDA_FROM,
-                 OPTION_CACHE, OPTION_DEV, OPTION_LINK, OPTION_NO_BYTECODE, OPTION_NO_SMOKE,
-                 OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED, OPTION_FORCE, OPTION_JOBS, PLAN_OPTIONS,
-                 OPTION_LOCK_ONLY },
+                 OPTION_CACHE, OPTION_DEV, OPTION_COMPILERS, OPTION_LINK, OPTION_NO_BYTECODE,
+                 OPTION_NO_SMOKE, OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED, OPTION_FORCE,
+                 OPTION_JOBS, PLAN_OPTIONS, OPTION_LOCK_ONLY },
     .run = run,
 };

@@ -16,6 +16,7 @@ int plan_options_read(const struct args *args, struct plan_request *request, str
         .omitted = args->values[OPTION_OMIT],
         .with = args->values[OPTION_WITH],
         .no_framework = args_has(args, OPTION_NO_FRAMEWORK),
+        .compilers = args_has(args, OPTION_COMPILERS),
     };
     const char *other = request->like ? "like" : request->no_framework ? "no-framework" : NULL;
     if (request->like && request->no_framework)

@@ -7,6 +7,16 @@ static void print_field(const char *label, const char *value)
         printf("%-9s %s\n", label, value);
 }
 
+static const char *describe_tools(struct arena *arena, const struct lock *lock)
+{
+    struct locked_packages all = lock_all_files(arena, lock);
+    struct texts names = { 0 };
+    for (size_t i = lock->packages.count; i < all.count; i++)
+        LIST_ADD(arena, &names,
+                 arena_format(arena, "%s %s", all.items[i]->name, all.items[i]->version));
+    return texts_join(arena, &names, ", ");
+}
+
 static void print_text(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
                        const char *lock_problem)
 {
@@ -21,6 +31,8 @@ static void print_text(struct arena *arena, const struct recipe *recipe, const s
     print_field("Opens", texts_join(arena, &recipe->opens, ", "));
     print_field("Excludes", texts_join(arena, &recipe->exclude, ", "));
     print_field("Headers", texts_join(arena, &recipe->headers, ", "));
+    print_field("Compiles", lock ? texts_join(arena, &lock->compiled, ", ") : NULL);
+    print_field("Tools", lock ? describe_tools(arena, lock) : NULL);
     print_field("Lock",
                 lock && !lock_problem
                     ? arena_format(arena, "%s, %s", text_count(lock->packages.count, "file").text,
@@ -62,6 +74,10 @@ static int run(const struct args *args, struct error *err)
     struct json *files = json_add_array(args->result, "files");
     for (size_t i = 0; lock && i < lock->packages.count; i++)
         lock_add_package_json(files, lock->packages.items[i]);
+    struct locked_packages all = lock ? lock_all_files(arena, lock) : (struct locked_packages){ 0 };
+    struct json *tools = json_add_array(args->result, "tools");
+    for (size_t i = lock ? lock->packages.count : 0; i < all.count; i++)
+        lock_add_package_json(tools, all.items[i]);
     return 0;
 }
 

@@ -1,10 +1,11 @@
 #include "formats/elf_file.h"
 
-#include <libelf.h>
+#include <gelf.h>
 
 enum {
     VERSION_INDEX_MASK = 0x7fff,
     VERSION_HIDDEN = 0x8000,
+    TAG_RELR = 36, /* Older headers lack DT_RELR. */
     TABLE_LIMIT = 4096
 };
 
@@ -110,6 +111,7 @@ static void read_names(struct parse *parse)
         const Elf64_Dyn *tag = &parse->tags[i];
         if (tag->d_tag == DT_NEEDED)
             LIST_ADD(parse->arena, &file->needed, keep_string(parse, tag->d_un.d_val));
+        file->packs_relocations |= tag->d_tag == TAG_RELR;
         if (tag->d_tag == DT_SONAME)
             file->soname = keep_string(parse, tag->d_un.d_val);
     }
@@ -321,6 +323,30 @@ int elf_file_read(struct arena *arena, const struct platform *platform, int fd,
     elf_end(parse.elf);
     *out = parse.file;
     return parse.damaged ? error_set(err, "its dynamic tables are damaged or cut short") : 0;
+}
+
+const char *elf_file_other_processor(const struct platform *platform, int fd)
+{
+    /* Code for GPUs and for the kernel is ELF too, and is not listed here. */
+    static const struct {
+        int machine;
+        const char *title;
+    } processors[] = { { EM_X86_64, "x86-64" },      { EM_386, "32-bit x86" },
+                       { EM_AARCH64, "AArch64" },    { EM_ARM, "32-bit Arm" },
+                       { EM_PPC64, "64-bit POWER" }, { EM_PPC, "PowerPC" },
+                       { EM_RISCV, "RISC-V" },       { EM_S390, "IBM Z" },
+                       { EM_MIPS, "MIPS" } };
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    GElf_Ehdr header;
+    bool is_other = elf && gelf_getehdr(elf, &header) &&
+                    header.e_machine != platform->elf_machine &&
+                    (header.e_type == ET_DYN || header.e_type == ET_EXEC);
+    elf_end(elf);
+    for (size_t i = 0; is_other && i < COUNT_OF(processors); i++) {
+        if (processors[i].machine == header.e_machine)
+            return processors[i].title;
+    }
+    return NULL;
 }
 
 static bool has_key(const struct elf_file *file, uint64_t key)

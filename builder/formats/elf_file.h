@@ -16,8 +16,9 @@ struct elf_span {
 
 struct elf_file {
     bool is_program, wants_executable_stack;
-    const char *soname;   /* It may be NULL. */
-    const char *run_path; /* It is DT_RUNPATH, else DT_RPATH, else NULL. */
+    bool packs_relocations; /* It has DT_RELR, which glibc reads from 2.36 on. */
+    const char *soname;     /* It may be NULL. */
+    const char *run_path;   /* It is DT_RUNPATH, else DT_RPATH, else NULL. */
     bool is_runpath;
     struct texts needed;
     struct elf_imports imports;
@@ -38,6 +39,8 @@ void elf_file_init(void);
 /* `*out` is NULL unless the file is a dynamically linked program or library for `platform`. */
 int elf_file_read(struct arena *arena, const struct platform *platform, int fd,
                   struct elf_file **out, struct error *err);
+/* Names the processor of a program or library that is not for `platform`, or returns NULL. */
+const char *elf_file_other_processor(const struct platform *platform, int fd);
 /* Returns true if a reference to `name` binds to this file. A NULL `version` accepts any. */
 bool elf_file_exports(const struct elf_file *file, const char *name, const char *version);
 /* Returns what follows $ORIGIN or ${ORIGIN} at the start of a run path's entry, or NULL. */

@@ -25,7 +25,10 @@ static int check_value(struct arena *arena, const char *label, const struct json
     if (key->type == SCHEMA_COUNT && json_count(value) < 0)
         return error_set(err, "%s:%s: '%s' needs a whole number, without quotes", label, place,
                          key->name);
-    if (key->type == SCHEMA_COUNT)
+    if (key->type == SCHEMA_FLAG && json_type(value) != JSON_BOOL)
+        return error_set(err, "%s:%s: '%s' needs true or false, without quotes", label, place,
+                         key->name);
+    if (key->type == SCHEMA_COUNT || key->type == SCHEMA_FLAG)
         return 0;
     if (key->type == SCHEMA_TEXT_MAP && json_type(value) != JSON_OBJECT)
         return error_set(err, "%s:%s: '%s' needs pairs in braces: {\"...\": \"...\"}", label, place,

@@ -6,6 +6,7 @@
 enum schema_type {
     SCHEMA_TEXT,
     SCHEMA_COUNT,
+    SCHEMA_FLAG,
     SCHEMA_TEXTS,
     SCHEMA_TEXT_MAP,
     SCHEMA_OBJECTS,

@@ -1,12 +1,22 @@
 /* Apptainer and Singularity take an image's environment and actions from /.singularity.d. */
 
 #include "base/embedded.h"
+#include "bundle/variables.h"
 #include "common/settings.h"
 #include "image/image.h"
 
 #define FOLDER ".singularity.d/"
 #define SOURCE_ENVIRONMENT                                                                         \
     "#!/bin/sh\nfor script in /" FOLDER "env/*.sh; do\n    . \"$script\"\ndone\n"
+
+/* Apptainer's own shell keeps a backslash that stands outside the quotes. */
+static const char *quoted(struct arena *arena, const char *value)
+{
+    auto_buffer struct buffer text = { 0 };
+    for (; *value; value++)
+        buffer_add(&text, *value == '\'' ? "'\"'\"'" : value, *value == '\'' ? 5 : 1);
+    return arena_format(arena, "'%s'", buffer_text(&text));
+}
 
 const char *image_environment_script(const struct image *image)
 {
@@ -18,6 +28,10 @@ const char *image_environment_script(const struct image *image)
                       setting->is_list ? arena_format(image->arena, "${%s:+:$%s}", name, name)
                                        : "");
     }
+    struct pairs own = bundle_variables(image->arena, image->bundle, "/" IMAGE_BUNDLE);
+    LIST_EACH (variable, &own)
+        buffer_format(&text, "export %s=%s\n", variable->key,
+                      quoted(image->arena, variable->value));
     return arena_format(image->arena, "%sunset tfbundle_root tfbundle_package\n",
                         buffer_text(&text));
 }
@@ -28,15 +42,6 @@ const char *image_run_script(const struct image *image)
     return arena_format(image->arena,
                         "case ${1--} in\n-* | *.py) ;;\n*) exec \"$@\" ;;\nesac\nexec %s \"$@\"\n",
                         image_command(image));
-}
-
-/* Apptainer's own shell keeps a backslash that stands outside the quotes. */
-static const char *quoted(struct arena *arena, const char *value)
-{
-    auto_buffer struct buffer text = { 0 };
-    for (; *value; value++)
-        buffer_add(&text, *value == '\'' ? "'\"'\"'" : value, *value == '\'' ? 5 : 1);
-    return arena_format(arena, "'%s'", buffer_text(&text));
 }
 
 static const char *base_environment_script(const struct image *image)

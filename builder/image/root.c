@@ -1,6 +1,7 @@
 /* This adds what every image holds and sets, whatever its format. */
 
 #include "bundle/overlay.h"
+#include "bundle/variables.h"
 #include "common/settings.h"
 #include "common/versions.h"
 #include "image/content.h"
@@ -163,6 +164,11 @@ struct texts image_environment(const struct image *image)
                  arena_format(arena, "%s=/" IMAGE_BUNDLE "%s%s%s", setting->name,
                               setting->below_root, old && *old ? ":" : "", old ? old : ""));
         map_put(arena, &of_base, setting->name, NULL);
+    }
+    struct pairs own = bundle_variables(arena, image->bundle, "/" IMAGE_BUNDLE);
+    LIST_EACH (variable, &own) {
+        LIST_ADD(arena, &variables, arena_format(arena, "%s=%s", variable->key, variable->value));
+        map_put(arena, &of_base, variable->key, NULL);
     }
     LIST_EACH (name, &names) {
         if (map_get(&of_base, name))

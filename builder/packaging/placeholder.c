@@ -1,5 +1,6 @@
 #include "packaging/placeholder.h"
 
+#include "common/prefix.h"
 #include "formats/json.h"
 
 enum {
@@ -54,23 +55,38 @@ struct placeholders placeholder_parse_has_prefix(struct arena *arena, const char
     return found;
 }
 
-void placeholder_replace_text(struct bytes content, const char *placeholder, struct buffer *out)
+/* Running must write nothing into a bundle, so these folders go where nobody can make them. */
+static bool is_for_state(struct bytes rest)
+{
+    static const char *const folders[] = { "/var/cache", "/var/log", "/var/run", "/var/tmp" };
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        found |= rest.size >= strlen(folders[i]) &&
+                 memcmp(rest.data, folders[i], strlen(folders[i])) == 0;
+    return found;
+}
+
+void placeholder_replace_text(struct bytes content, const char *placeholder, const char *prefix,
+                              struct buffer *out)
 {
     size_t length = strlen(placeholder);
     for (const char *hit;
          content.size && (hit = memmem(content.data, content.size, placeholder, length));) {
         size_t before = (size_t)(hit - content.data);
         buffer_add(out, content.data, before);
-        buffer_format(out, PLACEHOLDER_NOWHERE);
         content = (struct bytes){ hit + length, content.size - before - length };
+        buffer_format(out, "%s",
+                      text_equal(prefix, PREFIX_PATH) && is_for_state(content) ? "/dev/null"
+                                                                               : prefix);
     }
     buffer_add(out, content.data, content.size);
 }
 
-int placeholder_replace_binary(int fd, const char *placeholder, struct error *err)
+int placeholder_replace_binary(int fd, const char *placeholder, const char *prefix,
+                               struct error *err)
 {
     size_t length = strlen(placeholder);
-    if (length < strlen(PLACEHOLDER_NOWHERE) || length > WINDOW_BYTES / 2)
+    if (length < strlen(prefix) || length > WINDOW_BYTES / 2)
         return error_set(err, "its prefix placeholder has the unusable length %zu", length);
     auto_free char *window = memory_check(malloc(WINDOW_BYTES));
     for (off_t offset = 0;;) {
@@ -86,7 +102,7 @@ int placeholder_replace_binary(int fd, const char *placeholder, struct error *er
         }
         size_t size = strnlen(window, (size_t)got);
         auto_buffer struct buffer string = { 0 };
-        placeholder_replace_text((struct bytes){ window, size }, placeholder, &string);
+        placeholder_replace_text((struct bytes){ window, size }, placeholder, prefix, &string);
         memset(window, 0, size);
         memcpy(window, buffer_text(&string), string.size);
         if (pwrite(fd, window, size, offset) != (ssize_t)size)

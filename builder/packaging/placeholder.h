@@ -3,8 +3,8 @@
 
 #include "base/base.h"
 
-/* Every placeholder becomes this path. No user can create it, so nothing is ever loaded from there.
- * payload/python/_tfbundle_imports.py knows it too. */
+/* A placeholder becomes this where common/prefix.h does not apply. No user can create it, so
+ * nothing is ever loaded from there. payload/python/_tfbundle_imports.py knows it too. */
 #define PLACEHOLDER_NOWHERE "/nonexistent/tfbundle"
 
 struct placeholder {
@@ -18,7 +18,9 @@ int placeholder_parse_paths(struct arena *arena, struct bytes json, struct place
                             struct error *err);
 struct placeholders placeholder_parse_has_prefix(struct arena *arena, const char *text);
 
-void placeholder_replace_text(struct bytes content, const char *placeholder, struct buffer *out);
+void placeholder_replace_text(struct bytes content, const char *placeholder, const char *prefix,
+                              struct buffer *out);
 /* Edits the file in place. Each C string keeps its length: its tail moves up and NULs fill the
  * rest. */
-int placeholder_replace_binary(int fd, const char *placeholder, struct error *err);
+int placeholder_replace_binary(int fd, const char *placeholder, const char *prefix,
+                               struct error *err);

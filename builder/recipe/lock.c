@@ -34,6 +34,7 @@ static const struct schema_key file_keys[] = {
     { "index", SCHEMA_TEXT, false, recipe_is_index, "an address", NULL },
     { "links", SCHEMA_TEXT, false, recipe_is_index, "an address", NULL },
     { "sha256", SCHEMA_TEXT, true, hash_is_hex, "64 lower-case hex digits", NULL },
+    { "for", SCHEMA_TEXTS, false, recipe_is_name, "project names", NULL },
     { .name = "size", .type = SCHEMA_COUNT },
     { .name = "license", .type = SCHEMA_TEXT },
     { 0 },
@@ -45,21 +46,16 @@ static const struct schema_key lock_keys[] = {
     { "glibc", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { .name = "files", .type = SCHEMA_OBJECTS, .required = true, .members = file_keys },
     { "replaced", SCHEMA_TEXTS, false, recipe_is_name, "project names", NULL },
+    { "compiled", SCHEMA_TEXTS, false, recipe_is_name, "project names", NULL },
+    { .name = "compilers", .type = SCHEMA_OBJECTS, .members = file_keys },
+    { .name = "build_requirements", .type = SCHEMA_OBJECTS, .members = file_keys },
     { 0 },
 };
 
-int lock_parse(struct arena *arena, const char *label, const struct json *document,
-               struct lock **out, struct error *err)
+static int parse_files(struct arena *arena, const char *label, const struct json *entries,
+                       struct locked_packages *files, struct error *err)
 {
-    if (schema_check_format(label, document, LOCK_NEWEST_FORMAT, err) < 0 ||
-        schema_check(label, document, lock_keys, err) < 0)
-        return -1;
-    struct lock *lock = arena_alloc(arena, sizeof(*lock));
-    lock->recipe_sha256 = json_get_text(document, "recipe_sha256");
-    lock->glibc = json_get_text(document, "glibc");
-    JSON_EACH (name, json_get(document, "replaced"))
-        LIST_ADD(arena, &lock->replaced, json_text(name));
-    JSON_EACH (entry, json_get(document, "files")) {
+    JSON_EACH (entry, entries) {
         struct locked_package *package = ARENA_NEW(
             arena, struct locked_package, .kind = package_kind_named(json_get_text(entry, "kind")),
             .name = json_get_text(entry, "name"), .version = json_get_text(entry, "version"),
@@ -80,8 +76,31 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
         if (package->commit && !package->url)
             return error_set(err, "%s:%s: a commit needs the 'git' address of its repository",
                              label, json_place(arena, entry));
-        LIST_ADD(arena, &lock->packages, package);
+        JSON_EACH (name, json_get(entry, "for"))
+            LIST_ADD(arena, &package->builds, json_text(name));
+        LIST_ADD(arena, files, package);
     }
+    return 0;
+}
+
+int lock_parse(struct arena *arena, const char *label, const struct json *document,
+               struct lock **out, struct error *err)
+{
+    if (schema_check_format(label, document, LOCK_NEWEST_FORMAT, err) < 0 ||
+        schema_check(label, document, lock_keys, err) < 0)
+        return -1;
+    struct lock *lock = arena_alloc(arena, sizeof(*lock));
+    lock->recipe_sha256 = json_get_text(document, "recipe_sha256");
+    lock->glibc = json_get_text(document, "glibc");
+    JSON_EACH (name, json_get(document, "replaced"))
+        LIST_ADD(arena, &lock->replaced, json_text(name));
+    JSON_EACH (name, json_get(document, "compiled"))
+        LIST_ADD(arena, &lock->compiled, json_text(name));
+    if (parse_files(arena, label, json_get(document, "files"), &lock->packages, err) < 0 ||
+        parse_files(arena, label, json_get(document, "compilers"), &lock->compilers, err) < 0 ||
+        parse_files(arena, label, json_get(document, "build_requirements"),
+                    &lock->build_requirements, err) < 0)
+        return -1;
     *out = lock;
     return 0;
 }
@@ -198,6 +217,8 @@ struct json *lock_add_package_json(struct json *array, const struct locked_packa
     json_add_text(entry, "subdirectory", package->subdirectory);
     json_add_text(entry, "index", package->index);
     json_add_text(entry, "links", package->links);
+    if (package->builds.count)
+        json_add_texts(entry, "for", &package->builds);
     json_add_text(entry, "sha256", package->sha256);
     if (package->size_bytes >= 0)
         json_add_count(entry, "size", (uint64_t)package->size_bytes);
@@ -205,10 +226,18 @@ struct json *lock_add_package_json(struct json *array, const struct locked_packa
     return entry;
 }
 
+static void add_tools(struct json *document, const char *key, const struct locked_packages *tools)
+{
+    struct json *array = tools->count ? json_add_array(document, key) : NULL;
+    LIST_EACH (tool, tools)
+        lock_add_package_json(array, tool);
+}
+
 struct json *lock_to_json(struct arena *arena, const struct lock *lock)
 {
     struct json *document = json_new(arena);
-    bool is_later = lock->replaced.count > 0;
+    bool is_later =
+        lock->replaced.count + lock->compilers.count + lock->build_requirements.count > 0;
     LIST_EACH (package, &lock->packages)
         is_later |= locked_package_is_made(package) || package->index || package->links;
     json_add_count(document, "format", is_later ? LOCK_NEWEST_FORMAT : LOCK_FORMAT);
@@ -219,7 +248,26 @@ struct json *lock_to_json(struct arena *arena, const struct lock *lock)
     struct json *files = json_add_array(document, "files");
     LIST_EACH (package, &lock->packages)
         lock_add_package_json(files, package);
+    if (lock->compiled.count)
+        json_add_texts(document, "compiled", &lock->compiled);
+    add_tools(document, "compilers", &lock->compilers);
+    add_tools(document, "build_requirements", &lock->build_requirements);
     return document;
+}
+
+struct locked_packages lock_all_files(struct arena *arena, const struct lock *lock)
+{
+    const struct locked_packages *lists[] = { &lock->packages, &lock->compilers,
+                                              &lock->build_requirements };
+    struct locked_packages files = { 0 };
+    struct map seen = { 0 };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        LIST_EACH (package, lists[i]) {
+            LIST_ADD(arena, &files, i > 0 && map_get(&seen, package->file) ? NULL : package);
+            map_put(arena, &seen, package->file, package);
+        }
+    }
+    return files;
 }
 
 const struct locked_package *lock_find(const struct lock *lock, const char *pattern)

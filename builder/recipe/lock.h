@@ -20,6 +20,7 @@ struct locked_package {
     const char *index,
         *links;           /* One is set if it comes from the recipe's "indexes" or "find_links". */
     const char *location; /* A local file's place comes from the recipe, and is not stored. */
+    struct texts builds;  /* A build requirement names the sources that it is for. */
     int64_t size_bytes;   /* It is -1 if unknown. */
 };
 DEFINE_LIST(locked_packages, struct locked_package *);
@@ -28,6 +29,9 @@ struct lock {
     const char *recipe_sha256, *glibc;
     struct locked_packages packages;
     struct texts replaced; /* These projects are required, and another stands in for each. */
+    struct texts compiled; /* These sources need the compilers. */
+    /* The compilers are conda's packages, and the requirements are wheels. */
+    struct locked_packages compilers, build_requirements;
 };
 DEFINE_LIST(locks, struct lock *);
 
@@ -52,6 +56,8 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
 struct json *lock_to_json(struct arena *arena, const struct lock *lock);
 struct json *lock_add_package_json(struct json *array, const struct locked_package *package);
 
+/* Returns the packages, and then the tools that are other files. */
+struct locked_packages lock_all_files(struct arena *arena, const struct lock *lock);
 /* Returns the package whose normalised name matches `pattern`, or NULL. */
 const struct locked_package *lock_find(const struct lock *lock, const char *pattern);
 /* These return conda's Python and its release, such as "3.6", or NULL. */

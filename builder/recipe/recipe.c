@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/url.h"
 #include "common/cuda_releases.h"
+#include "common/prefix.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"
@@ -156,6 +157,17 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     merge_texts(arena, &recipe->expose, json_get(document, "expose"));
     merge_pairs(arena, &recipe->omit, json_get(document, "omit"));
     merge_pairs(arena, &recipe->optional, json_get(document, "optional"));
+    if (json_get(document, "compilers"))
+        recipe->compilers = json_is_true(json_get(document, "compilers"));
+    JSON_EACH (variable, json_get(document, "variables")) {
+        if (!recipe_is_variable(json_key(variable)))
+            return error_set(
+                err,
+                "%s:%s: '%s' is no variable that a recipe can set; use letters, digits and _, and "
+                "leave the paths and CUDA's root to activation",
+                label, json_place(arena, variable), json_key(variable));
+    }
+    merge_pairs(arena, &recipe->variables, json_get(document, "variables"));
     return merge_files(arena, label, &recipe->files, json_get(document, "files"), err);
 }
 
@@ -335,17 +347,19 @@ const char *recipe_file_name(struct arena *arena, const struct recipe_file *file
 
 const char *recipe_optional_reason(const struct recipe *recipe, const char *path)
 {
+    /* Recipes may know a conda package's program by its name in libexec/. */
+    const char *program = text_after(path, PREFIX_FOLDER "/bin/");
+    auto_free char *flat = program ? text_format("libexec/%s", program) : NULL;
     LIST_EACH (pair, &recipe->optional) {
-        if (text_matches(path, pair->key))
+        if (text_matches(path, pair->key) || (flat && text_matches(flat, pair->key)))
             return pair->value;
     }
-    /* Every conda-forge Python has some of these gaps, and so has numba, so no recipe should have
-     * to list them. */
+    /* Every conda-forge Python has some of these gaps, so no recipe should have to list them. */
     static const struct pair usual[] = {
         { "lib/libtk[0-9]*.so", "Tk needs the host's X11" },
         { "*/lib-dynload/_crypt.*", "needs the host's libcrypt" },
         { "*/lib-dynload/nis.*", "needs the host's libnsl" },
-        { "*/numba/np*/tbbpool.*", "numba takes another thread pool where TBB is absent" },
+
     };
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         if (text_matches(path, usual[i].key))

@@ -40,6 +40,8 @@ struct recipe {
     struct texts constraints, global, headers;
     struct texts overrides, indexes, find_links;
     struct pairs omit, optional; /* Each pairs a name with a reason. */
+    struct pairs variables;
+    bool compilers;
     struct recipe_files files;
     struct recipes ancestors; /* The nearest comes first. Only name and path are set. */
     int revision; /* It extends the built-in recipes of this revision; see revisions.h. */

@@ -16,8 +16,9 @@ static void add_pairs(struct json *parent, const char *key, const struct pairs *
 
 int recipe_format_of(const struct json *document)
 {
-    static const char *const later_keys[] = { "as_of",  "overrides", "indexes", "find_links",
-                                              "folder", "git",       NULL };
+    static const char *const later_keys[] = { "as_of",      "overrides", "indexes",
+                                              "find_links", "folder",    "git",
+                                              "variables",  "compilers", NULL };
     bool is_later = false;
     JSON_EACH (member, document)
         is_later |= text_matches_any(json_key(member), later_keys);
@@ -82,6 +83,9 @@ struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe)
     add_texts(document, "overrides", &recipe->overrides);
     add_texts(document, "indexes", &recipe->indexes);
     add_texts(document, "find_links", &recipe->find_links);
+    add_pairs(document, "variables", &recipe->variables);
+    if (recipe->compilers)
+        json_add_bool(document, "compilers", true);
     return recipe_with_format(arena, document);
 }
 

@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/hash.h"
 #include "base/url.h"
+#include "common/settings.h"
 
 bool recipe_is_name(const char *text)
 {
@@ -71,6 +72,14 @@ bool recipe_is_repository(const char *text)
 bool recipe_is_revision(const char *text)
 {
     return text_is_word(text, "._-+/@!") && *text != '-';
+}
+
+bool recipe_is_variable(const char *text)
+{
+    bool is_ours = text_after(text, "TFBUNDLE_") || text_equal(text, "PYTHONHOME");
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        is_ours |= text_equal(text, settings[i].name);
+    return !is_ours && text_is_word(text, "_") && !text_matches(text, "[0-9]*");
 }
 
 static bool is_sdist(const char *text)
@@ -141,6 +150,8 @@ const struct schema_key recipe_keys[] = {
     { .name = "optional", .type = SCHEMA_TEXT_MAP },
     { .name = "exclude", .type = SCHEMA_TEXTS },
     { .name = "headers", .type = SCHEMA_TEXTS },
+    { .name = "variables", .type = SCHEMA_TEXT_MAP },
+    { .name = "compilers", .type = SCHEMA_FLAG },
     { "expose", SCHEMA_TEXTS, false, recipe_is_name, "program names such as \"ffmpeg\"", NULL },
     { "smoke", SCHEMA_TEXT, false, is_smoke_test,
       "\"tensorflow-0\", \"tensorflow-1\", \"tensorflow-2\", \"torch\", \"jax\", or Python code "

@@ -14,3 +14,5 @@ bool recipe_is_day(const char *text);
 bool recipe_is_index(const char *text);
 bool recipe_is_repository(const char *text);
 bool recipe_is_revision(const char *text);
+/* Returns true for the name of a variable that a bundle may set, and tfbundle does not. */
+bool recipe_is_variable(const char *text);

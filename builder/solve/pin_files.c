@@ -79,9 +79,7 @@ int solve_pin_files(struct solve *solve, const struct locked_packages *pins, str
             continue;
         }
         if (pin->kind->content == CONTENT_SOURCE)
-            solve_note(solve,
-                       "%s %s has no wheel for this target. Its source archive is taken, and must "
-                       "build without a compiler",
+            solve_note(solve, "%s %s has no wheel for this target. Its source archive is taken",
                        pin->name, pin->version);
         if ((!pin->sha256 || pin->size_bytes < 0) && describe_by_content(solve, pin, err) < 0)
             return -1;

@@ -62,7 +62,13 @@ void solve_note(struct solve *solve, const char *format, ...)
 static int compare_files(const void *left, const void *right)
 {
     const struct locked_package *a = left, *b = right;
-    return a->kind != b->kind ? (int)(a->kind - b->kind) : strcmp(a->name, b->name);
+    int order = a->kind != b->kind ? (int)(a->kind - b->kind) : strcmp(a->name, b->name);
+    return order ? order : strcmp(a->file, b->file);
+}
+
+void solve_sort_files(struct locked_packages *files)
+{
+    list_sort(&files->untyped, compare_files);
 }
 
 /* `fetch` and `--from` keep all files in one flat folder. */
@@ -200,8 +206,8 @@ static int solve_files(struct solve *solve, struct error *err)
         return -1;
     LIST_EACH (note, &solve->notes)
         log_line("  %s", note);
-    list_sort(&files->untyped, compare_files);
-    return check_file_names(solve->arena, files, err);
+    solve_sort_files(files);
+    return check_file_names(solve->arena, files, err) < 0 ? -1 : solve_build_tools(solve, err);
 }
 
 int solve_recipe(struct solve *solve, struct error *err)

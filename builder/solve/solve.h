@@ -25,6 +25,8 @@ struct solve {
     bool leave_unpinned;         /* A file without a checksum is then not downloaded. */
     struct locked_packages kept; /* These pins move only if they must. */
     struct locks earlier;        /* Their wheels need not be downloaded again. */
+    struct locks built_in;       /* These are among them. */
+    struct lock kept_tools;      /* Its compilers and build requirements move only if they must. */
     struct solvers solvers;
     struct project_reader *reader;
     struct map *answers; /* What took long to learn is kept here, from one solve to the next. */
@@ -76,6 +78,9 @@ int solve_pin_download(const struct solve *solve, struct locked_package *package
 int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, struct error *err);
 /* Reads the folders and repositories, once the lock's Python is known. */
 int solve_read_sources(struct solve *solve, struct error *err);
+/* Pins the compilers and build requirements, once the packages are known. */
+int solve_build_tools(struct solve *solve, struct error *err);
+void solve_sort_files(struct locked_packages *files);
 void solve_note(struct solve *solve, const char *format, ...) PRINTF(2);
 /* Returns true if one of `lines` is about this project. */
 bool solve_names(const struct solve *solve, const struct texts *lines, const char *project);

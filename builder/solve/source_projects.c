@@ -183,14 +183,6 @@ static int read_source(struct solve *solve, struct locked_package *package, stru
                      json_text(json_next(json_first(entry))), err) < 0)
             return -1;
     }
-    /* It is built with the bundle's own Python, so that must hold the tools. */
-    JSON_EACH (entry, json_get(findings, "build_requirements")) {
-        const char *line = json_text(json_next(json_first(entry)));
-        if (!strchr(line, '@') &&
-            add_line(solve, table, json_text(json_first(entry)),
-                     text_after(line, "oldest-supported-numpy") ? "numpy" : line, err) < 0)
-            return -1;
-    }
     return 0;
 }
 

@@ -135,7 +135,8 @@ int stage_begin_entry(struct stage *stage, struct stage_entry wanted, struct sta
     *out = NULL;
     if (!path_is_plain(wanted.path))
         return error_set(err, "'%s' is not a plain path inside the bundle", wanted.path);
-    bool protected = wanted.owner->rank == 0 || text_after(wanted.path, "share/tfbundle/");
+    bool protected = wanted.owner->rank == 0 || text_after(wanted.path, "share/tfbundle/") ||
+                     text_after(wanted.path, "libexec/tfbundle/");
     if (!protected && text_matches_any(wanted.path, (const char *const *)stage->exclude.items))
         return 0;
     *out = arena_duplicate(stage->arena, &wanted, sizeof(wanted));

@@ -56,6 +56,11 @@ struct stage_entry *stage_find(const struct stage *stage, const char *path)
     return map_get(&stage->files, path);
 }
 
+bool stage_has(const struct stage *stage, const char *path)
+{
+    return stage_find(stage, path) || map_get(&stage->folders, path);
+}
+
 const char *stage_resolve(const struct stage *stage, struct arena *arena, const char *path,
                           bool *escapes)
 {

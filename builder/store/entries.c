@@ -7,8 +7,8 @@
 #define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define HEX12 HEX4 HEX4 HEX4
 
-const char *const store_part_names[PART_COUNT] = { "downloads", "partial", "bytecode", "trees",
-                                                   "solver" };
+const char *const store_part_names[PART_COUNT] = { "downloads", "partial", "bytecode",
+                                                   "trees",     "solver",  "wheels" };
 
 static bool holds_only(const char *folder, const char *const *patterns)
 {
@@ -57,13 +57,13 @@ static enum store_part classify(enum store_part folder, const char *path)
         return PART_COUNT;
     if (folder == PART_DOWNLOADS && tag && (!*tag || temporary_is_tag(tag)))
         return PART_PARTIAL;
-    return *rest ? PART_COUNT : folder;
+    return *rest && !(folder == PART_WHEELS && text_equal(rest, ".log")) ? PART_COUNT : folder;
 }
 
 struct store_entries store_list_entries(struct arena *arena, const char *store)
 {
     static const enum store_part folders[] = { PART_DOWNLOADS, PART_BYTECODE, PART_UNPACKED,
-                                               PART_SOLVER };
+                                               PART_SOLVER, PART_WHEELS };
     struct store_entries entries = { 0 };
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         const char *folder = arena_format(arena, "%s/%s", store, store_part_names[folders[i]]);
@@ -86,5 +86,6 @@ bool store_entry_is_ours(const char *store, const struct store_entry *entry)
         return true;
     if (entry->part == PART_DOWNLOADS)
         return hash_file_is(entry->path, path_base(entry->path));
-    return entry->part != PART_BYTECODE || store_is_derived(entry->path);
+    return (entry->part != PART_BYTECODE && entry->part != PART_WHEELS) ||
+           store_is_derived(entry->path);
 }

@@ -10,6 +10,7 @@ enum store_part {
     PART_BYTECODE,
     PART_UNPACKED,
     PART_SOLVER,
+    PART_WHEELS,
     PART_COUNT
 };
 

@@ -68,10 +68,11 @@ int add_packages_read_options(struct project *project, const struct texts *overr
     return 0;
 }
 
-static const char *name_of(const struct recipe *base, const struct project *project)
+static const char *name_of(const struct recipe *base, const struct project *project, bool compilers)
 {
     struct arena *arena = project->arena;
     struct texts projects = { 0 };
+    LIST_ADD(arena, &projects, compilers ? "compilers" : NULL);
     LIST_EACH (dependency, &project->dependencies) {
         const char *project_name = dependency->requirement.project;
         if (*project_name && (!dependency->is_weak || dependency->kind == DEPENDENCY_FILE) &&
@@ -87,7 +88,7 @@ static const char *name_of(const struct recipe *base, const struct project *proj
 }
 
 int add_packages_plan(const struct run_options *options, const struct recipe *base,
-                      const struct texts *with, const char *folder, bool force,
+                      const struct texts *with, bool compilers, const char *folder, bool force,
                       struct extended_recipe *out, struct error *err)
 {
     struct arena *arena = options->arena;
@@ -100,12 +101,12 @@ int add_packages_plan(const struct run_options *options, const struct recipe *ba
     /* In a file such a line is skipped with a note, but here it is all that the user asked for. */
     if (project.left_out.count)
         return error_set(err, "%s", texts_join(arena, &project.left_out, "\n"));
-    if (project.dependencies.count == 0)
+    if (with->count && project.dependencies.count == 0)
         return error_usage(err, "--with names no package for Linux on %s", base->platform->title);
     struct draft draft = { &project,
                            arena_format(arena, "%s%s%s.json", folder, *folder ? "/" : "",
-                                        name_of(base, &project)),
-                           .base = base };
+                                        name_of(base, &project, compilers)),
+                           .base = base, .compilers = compilers };
     if (draft_compose(&draft, &out->text, &out->recipe, err) < 0)
         return -1;
     draft_print_notes(&project);

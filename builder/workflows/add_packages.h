@@ -17,7 +17,7 @@ int add_packages_read_options(struct project *project, const struct texts *overr
 
 /* Writes no file. The recipe is to lie in `folder`, which is "" for the working directory. */
 int add_packages_plan(const struct run_options *options, const struct recipe *base,
-                      const struct texts *with, const char *folder, bool force,
+                      const struct texts *with, bool compilers, const char *folder, bool force,
                       struct extended_recipe *out, struct error *err);
 /* Solves, and only then writes the recipe and its lock. */
 int add_packages_write(const struct run_options *options, const struct extended_recipe *extended,

@@ -1,5 +1,7 @@
 #include "workflows/audit_stage.h"
 
+#include "common/prefix.h"
+
 struct staged {
     struct stage *stage;
     struct map by_path;
@@ -18,6 +20,16 @@ static int open_file(void *context, const struct audit_file *file, struct error 
     return stage_open(stage, stage_find(stage, file->path), err);
 }
 
+static const char *other_processor_of(const struct assembly *assembly,
+                                      const struct stage_entry *entry)
+{
+    auto_error struct error ignored = { 0 };
+    auto_close int fd = entry->link || entry->is_not_elf || entry->elf
+                            ? -1
+                            : stage_open(assembly->stage, entry, &ignored);
+    return fd < 0 ? NULL : elf_file_other_processor(assembly->recipe->platform, fd);
+}
+
 int audit_stage(const struct assembly *assembly, struct audit *audit, struct error *err)
 {
     struct arena *arena = assembly->arena;
@@ -31,8 +43,11 @@ int audit_stage(const struct assembly *assembly, struct audit *audit, struct err
     };
     struct stage_entries entries = stage_entries(assembly->stage, arena);
     LIST_EACH (entry, &entries) {
+        if (text_after(entry->path, TOOLCHAIN_FOLDER "/"))
+            continue;
         struct audit_file *file =
-            ARENA_NEW(arena, struct audit_file, entry->path, entry->owner->name, entry->elf);
+            ARENA_NEW(arena, struct audit_file, entry->path, entry->owner->name, entry->elf,
+                      other_processor_of(assembly, entry));
         LIST_ADD(arena, &subject.all_files, file);
         if (!file->elf)
             continue;
@@ -44,11 +59,5 @@ int audit_stage(const struct assembly *assembly, struct audit *audit, struct err
     LIST_ADD(arena, &subject.scope.library_path, "lib64");
     if (subject.interpreter && !find_file(&staged, subject.interpreter))
         LIST_ADD(arena, &subject.scope.library_path, "lib");
-    if (audit_bundle(&subject, audit, err) == 0)
-        return 0;
-    if (strstr(err->message, "libstdc++.so") && !lock_find(assembly->lock, "libstdcxx*"))
-        error_add_line(
-            err,
-            "Most wheels need the C++ library: add \"libstdcxx\" to the recipe's \"conda\" list.");
-    return -1;
+    return audit_bundle(&subject, audit, err);
 }

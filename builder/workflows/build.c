@@ -7,14 +7,14 @@
 #include "store/store.h"
 #include "workflows/add_packages.h"
 #include "workflows/audit_stage.h"
-#include "workflows/downloads.h"
+#include "workflows/workshop.h"
 
 struct build {
     const struct run_options *options;
     const struct build_request *request;
     struct build_result *result;
     struct recipe *recipe;
-    struct extended_recipe extended; /* This stays empty without --with. */
+    struct extended_recipe extended; /* This stays empty without --with and --compilers. */
     struct workspace workspace;
     struct assembly assembly;
     struct audit audit;
@@ -29,12 +29,14 @@ static int choose_recipe(struct build *build, struct error *err)
     if (recipe_load(arena, request->recipe, &build->recipe, err) < 0 ||
         (request->output && file_absolute(arena, request->output, path, err) < 0))
         return -1;
-    if (request->with.count) {
+    bool adds_compilers = request->compilers && !build->recipe->compilers;
+    if (request->with.count || adds_compilers) {
         const char *folder = request->output ? path_parent(arena, *path) : "";
-        if (add_packages_plan(build->options, build->recipe, &request->with, folder, request->force,
-                              &build->extended, err) < 0)
+        if (add_packages_plan(build->options, build->recipe, &request->with, adds_compilers, folder,
+                              request->force, &build->extended, err) < 0)
             return -1;
         build->recipe = build->extended.recipe;
+        build->result->is_new_recipe = true;
     }
     build->result->recipe = build->assembly.recipe = build->recipe;
     return request->output ? 0 : file_absolute(arena, build->recipe->name, path, err);
@@ -126,7 +128,10 @@ static int make_bundle(struct build *build, struct error *err)
 {
     struct assembly *assembly = &build->assembly;
     const struct audit *audit = &build->audit;
-    if (assembly_lay_out(assembly, err) < 0 || audit_stage(assembly, &build->audit, err) < 0)
+    assembly->compilers = assembly->recipe->compilers;
+    if (workshop_provide_wheels(build->options, assembly, err) < 0 ||
+        assembly_lay_out(assembly, err) < 0 || assembly_add_sources(assembly, err) < 0 ||
+        audit_stage(assembly, &build->audit, err) < 0)
         return -1;
     log_line("Audited %zu %s; %s, all in optional files", audit->file_count,
              audit->file_count == 1 ? "program or library" : "programs and libraries",

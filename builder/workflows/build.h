@@ -8,11 +8,12 @@ struct build_request {
     const char *recipe;
     const char *output; /* If this is NULL, the bundle is named after the recipe. */
     struct texts with, cuda_from;
-    bool dev, link, bytecode, smoke, keep_failed, force;
+    bool dev, compilers, link, bytecode, smoke, keep_failed, force;
 };
 
 struct build_result {
     const struct recipe *recipe;
+    bool is_new_recipe; /* --with or --compilers wrote it. */
     const char *path;
     const char *kept; /* What was not deleted of a replaced bundle lies here. It may be NULL. */
     struct manifest_summary summary;

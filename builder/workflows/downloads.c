@@ -50,7 +50,8 @@ static int begin(const struct run_options *options, const struct lock *lock, str
         .offline = options->offline,
         .jobs = options->jobs,
     };
-    LIST_EACH (package, &lock->packages)
+    struct locked_packages files = lock_all_files(arena, lock);
+    LIST_EACH (package, &files)
         LIST_ADD(arena, hashes, package->sha256);
     if (store_locate(arena, options->store, &fetch->store, err) < 0 ||
         destination_check_unshipped(fetch->store, err) < 0 ||
@@ -92,8 +93,9 @@ int downloads_fill_folder(const struct run_options *options, const struct lock *
     if (begin(options, lock, &fetch, &(struct texts){ 0 }, err) < 0)
         return -1;
     fetch.output = output;
+    struct locked_packages files = lock_all_files(options->arena, lock);
     if (destination_check_unshipped(output, err) < 0 ||
-        survey(options, lock, &lock->packages, &fetch, NULL, output, err) < 0 ||
+        survey(options, lock, &files, &fetch, NULL, output, err) < 0 ||
         make_room(&fetch, err) < 0 || fetch_download(&fetch, &fetch.items, err) < 0 ||
         folder_create(output, err) < 0)
         return -1;

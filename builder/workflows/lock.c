@@ -35,7 +35,8 @@ static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
     }
     struct texts names = recipe_builtin_names(arena);
     LIST_EACH (name, &names)
-        LIST_ADD(arena, &solve->earlier, load_or_warn(arena, &(struct recipe){ .name = name }));
+        LIST_ADD(arena, &solve->built_in, load_or_warn(arena, &(struct recipe){ .name = name }));
+    LIST_EXTEND(arena, &solve->earlier, &solve->built_in);
     return basis;
 }
 
@@ -46,6 +47,8 @@ static int choose_kept(const struct lock_request *request, const struct lock *ba
     struct arena *arena = solve->arena;
     const struct texts *typed = &request->upgrade_packages;
     struct texts named = { 0 }, locked = { 0 };
+    if (basis && !request->upgrade)
+        solve->kept_tools = *basis;
     LIST_EACH (value, typed) {
         if (!text_is_word(value, "._-"))
             return error_usage(err,
@@ -95,7 +98,7 @@ static int solve_in_scratch(struct solving *solving, const struct lock_request *
         solve->lock = own_lock;
         return solve_check_stack(recipe, own_lock, err);
     }
-    if (solve->offline && recipe->conda.count + recipe->pip.count > 0)
+    if (solve->offline && recipe->conda.count + recipe->pip.count + recipe->compilers > 0)
         return error_set(
             err, "%s has to be solved, which --offline forbids; lock it on a connected machine",
             recipe->argument);
@@ -104,7 +107,7 @@ static int solve_in_scratch(struct solving *solving, const struct lock_request *
     bool needs_uv = recipe->pip.count + solve->projects.count > 0;
     LIST_EACH (package, &solve->direct)
         needs_uv |= locked_package_is_made(package);
-    if (recipe->conda.count && solving_provide(solving, needs_uv, err) < 0)
+    if ((recipe->conda.count || recipe->compilers) && solving_provide(solving, needs_uv, err) < 0)
         return -1;
     solve->registries = solving->shared.registries;
     solve->solver_folder = solving->shared.solver_folder;

@@ -197,7 +197,8 @@ int plan_draft(struct plan *plan, struct error *err)
     const char *like = request->like ? request->like : plan->read.bundle,
                *glibc = request->node.glibc ? request->node.glibc : plan->glibc;
     plan->project = project_copy(&plan->read);
-    struct draft draft = { &plan->project, plan->path, .as_of = plan->as_of };
+    struct draft draft = { &plan->project, plan->path, .as_of = plan->as_of,
+                           .compilers = request->compilers };
     if ((like                    ? start_from_recipe(plan, like, &draft, err)
          : request->no_framework ? start_from_python(plan, &draft, err)
                                  : start_from_table(plan, &draft, err)) < 0)

@@ -11,7 +11,7 @@ struct plan_request {
     struct texts requirements, environments; /* These paths came with -r and -f. */
     struct texts extras, overrides, omitted, with;
     struct gpu_node node;
-    bool no_framework;
+    bool no_framework, compilers;
 };
 
 struct plan {

@@ -93,6 +93,9 @@ static struct json *recall_options(struct arena *arena, const struct json *earli
     request->no_framework |= json_is_true(json_get(framework, "no_framework"));
     if (request->no_framework)
         json_add_bool(now, "no_framework", true);
+    request->compilers |= json_is_true(json_get(earlier, "compilers"));
+    if (request->compilers)
+        json_add_bool(now, "compilers", true);
     recall_text(framework, now, "framework", &request->framework);
     recall_text(framework, now, "version", &request->framework_version);
     request->framework_version = request->framework_version ? request->framework_version : "";

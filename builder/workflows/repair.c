@@ -1,6 +1,7 @@
 #include "workflows/repair.h"
 
-#include "workflows/downloads.h"
+#include "common/prefix.h"
+#include "workflows/workshop.h"
 
 struct rebuilding {
     const struct run_options *options;
@@ -52,9 +53,13 @@ static int rebuild(void *context, struct stage **fresh, struct error *err)
     JSON_EACH (folder, json_get(manifest, "cuda_from"))
         texts_add_all(rebuilding->options->arena, &assembly->cuda_from, json_text(folder), NULL);
 
-    if (find_recipe(rebuilding, err) < 0 ||
-        downloads_prepare(rebuilding->options, &rebuilding->workspace, assembly, err) < 0 ||
-        assembly_lay_out(assembly, err) < 0)
+    assembly->is_plain = !map_get(&rebuilding->bundle->by_path, PROGRAM_LAUNCHER);
+    if (find_recipe(rebuilding, err) < 0)
+        return -1;
+    assembly->compilers = assembly->recipe->compilers;
+    if (downloads_prepare(rebuilding->options, &rebuilding->workspace, assembly, err) < 0 ||
+        workshop_provide_wheels(rebuilding->options, assembly, err) < 0 ||
+        assembly_lay_out(assembly, err) < 0 || assembly_add_sources(assembly, err) < 0)
         return -1;
     *fresh = assembly->stage;
     return assembly_finish(assembly, err);

@@ -25,7 +25,7 @@ int tool_prefix_install(const struct run_options *options, const char *name,
         recipe_from_json(arena, recipe_name, written, &recipe, err) < 0 ||
         lock_parse(arena, lock_name, locked, &lock, err) < 0)
         return -1;
-    struct assembly assembly = { .recipe = recipe, .lock = lock };
+    struct assembly assembly = { .recipe = recipe, .lock = lock, .is_plain = true };
     return downloads_prepare(options, workspace, &assembly, err) < 0
                ? -1
                : assembly_lay_out(&assembly, err);

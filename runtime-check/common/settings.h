@@ -19,6 +19,10 @@ enum {
     SETTING_COUNT = sizeof(settings) / sizeof(settings[0])
 };
 
+/* A bundle with CUDA and no nvcc has this file. It holds what `nvcc --version` must say for a
+ * site's toolkit to be its CUDA_HOME. */
+#define SETTINGS_SITE_NVCC "libexec/tfbundle/site-nvcc"
+
 /* An overlay has this file, and in a shell it also sets these, for uv and editors. */
 #define SETTINGS_UV_LIMITS "uv-limits.txt"
 static const struct setting overlay_settings[] = {

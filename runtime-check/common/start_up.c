@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/prefix.h"
+#include "common/variables.h"
 
 enum {
     ENVIRONMENT_DEPTH = 8,
@@ -31,13 +33,19 @@ static char *read_home(const char *environment)
     return root;
 }
 
-const char *start_up_find_bundle(const char *root)
+const char *start_up_bundle_under(const char *root)
 {
     const char *bundle = root, *home = NULL;
     for (int depth = 0; depth < ENVIRONMENT_DEPTH && !bundle_has(bundle, "libexec/python") &&
                         (home = read_home(bundle));
          depth++)
         bundle = home;
+    return bundle;
+}
+
+const char *start_up_find_bundle(const char *root)
+{
+    const char *bundle = start_up_bundle_under(root);
     if (bundle == root || bundle_has(bundle, "libexec/python"))
         return bundle;
     fprintf(stderr,
@@ -63,4 +71,12 @@ void start_up_hold(const char *bundle)
         fcntl(fd, F_DUPFD, place);
     if (fd >= 0)
         close(fd);
+}
+
+void start_up_enter(const char *bundle)
+{
+    start_up_hold(bundle);
+    prefix_open(bundle);
+    prefix_extend_path(bundle);
+    variables_apply(bundle, false);
 }

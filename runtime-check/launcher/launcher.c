@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "common/bundle.h"
@@ -56,21 +55,13 @@ static void filter_python_path(const char *root, const char *environment)
         unsetenv("PYTHONPATH");
 }
 
-/* Returns the path that was started. argv[0] may be a bare name, and AT_EXECFN may be a script. */
+/* Returns the path that was started, with the links in its folder resolved. */
 static char *find_invocation(const char *program, const char *first_argument)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes this pointer as a number
-    const char *candidates[] = { (const char *)getauxval(AT_EXECFN), first_argument };
-    for (size_t i = 0; i < 2; i++) {
-        const char *path = candidates[i], *slash = path ? strrchr(path, '/') : NULL;
-        char *real = slash ? realpath(path, NULL) : NULL;
-        if (!real || strcmp(real, program) != 0)
-            continue;
-        char *folder = realpath(format("%.*s/", (int)(slash - path), path), NULL);
-        if (folder)
-            return format("%s%s", folder, slash);
-    }
-    return format("%s", program);
+    const char *path = bundle_invocation(program, first_argument),
+               *slash = path ? strrchr(path, '/') : NULL;
+    char *folder = slash ? realpath(format("%.*s/", (int)(slash - path), path), NULL) : NULL;
+    return folder ? format("%s%s", folder, slash) : format("%s", program);
 }
 
 int main(int argc, char **argv)
@@ -90,7 +81,7 @@ int main(int argc, char **argv)
         invocation = program;
         environment = bundle_root_of(program);
     }
-    start_up_hold(root);
+    start_up_enter(root);
     job_settings_choose_locale(root);
     job_settings_limit_threads();
 

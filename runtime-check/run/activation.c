@@ -6,6 +6,9 @@
 
 #include "common/bundle.h"
 #include "common/settings.h"
+#include "common/start_up.h"
+#include "common/variables.h"
+#include "run/site_cuda.h"
 
 /* This variable lists the active bundles, latest first. */
 #define STACK "TFBUNDLE_ACTIVE"
@@ -20,14 +23,6 @@ const char *const *activation_variables(void)
         names[2 + 2 * i] = setting->saved;
     }
     return names;
-}
-
-static void assign(const char *name, const char *value)
-{
-    if (value)
-        setenv(name, value, 1);
-    else
-        unsetenv(name);
 }
 
 /* Returns `list` without its first `entry`, or NULL if nothing is left. It sets `*found`. */
@@ -72,8 +67,19 @@ static void point_uv_at(const char *root)
     }
 }
 
+/* `root` may be an overlay. */
+static void set_own_variables(const char *root, const char *cuda_home)
+{
+    const char *bundle = start_up_bundle_under(root), *site = site_cuda_find(bundle, cuda_home);
+    variables_apply(bundle, true);
+    if (site)
+        variables_set("CUDA_HOME", site);
+}
+
 void activation_enter(const char *root)
 {
+    const char *cuda_home = getenv("CUDA_HOME") ? format("%s", getenv("CUDA_HOME")) : NULL;
+    variables_restore();
     bool was_active = false, found = false, is_first = !getenv(STACK);
     assign(STACK, with_first(without(getenv(STACK), root, &was_active), root));
     point_uv_at(root);
@@ -89,6 +95,7 @@ void activation_enter(const char *root)
         if (setting_applies(setting, root))
             assign(setting->name, value);
     }
+    set_own_variables(root, cuda_home);
 }
 
 static char *first_of(const char *list)
@@ -102,6 +109,7 @@ void activation_leave(void)
     const char *root = first_of(getenv(STACK));
     if (!root)
         return;
+    variables_restore();
     assign(STACK, without(getenv(STACK), root, &found));
     const char *outer = first_of(getenv(STACK));
     point_uv_at(outer);
@@ -115,4 +123,6 @@ void activation_leave(void)
         if (!outer)
             unsetenv(setting->saved);
     }
+    if (outer)
+        set_own_variables(outer, NULL);
 }

@@ -2,7 +2,7 @@
  * state lives in variables, so it survives sbatch and needs no shell function. */
 #pragma once
 
-/* Returns the variables that the next two functions may change, ending with NULL. */
+/* Returns the variables that every activation may change, ending with NULL. */
 const char *const *activation_variables(void);
 
 /* Puts the bundle first, even if it is active already. */

@@ -7,14 +7,14 @@
 
 #include "common/bundle.h"
 #include "common/paths.h"
+#include "common/prefix.h"
 #include "common/start_up.h"
 #include "run/activation.h"
 #include "run/require_gpu.h"
 #include "run/shells.h"
 
 enum {
-    EXIT_USAGE = 2,
-    VARIABLE_LIMIT = 64
+    EXIT_USAGE = 2
 };
 
 static const char help[] =
@@ -53,27 +53,49 @@ static const char *enter(void)
     return start_up_find_bundle(root);
 }
 
+static char **copy_environment(void)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **copy = calloc(count + 1, sizeof(char *));
+    if (!copy)
+        fail(1, "out of memory");
+    return memcpy(copy, environ, count * sizeof(char *));
+}
+
+static char *name_of(const char *entry)
+{
+    return format("%.*s", (int)strcspn(entry, "="), entry);
+}
+
+static bool holds(const char *const *list, const char *text)
+{
+    while (*list && strcmp(*list, text) != 0)
+        list++;
+    return *list != NULL;
+}
+
 static int print_changes(const char *shell_name, bool entering)
 {
     const struct shell *shell = shell_name ? shell_find(shell_name) : NULL;
     if (!shell)
         fail(EXIT_USAGE, "name a shell: sh, bash, dash, zsh, ksh, fish, csh or tcsh");
-    const char *const *names = activation_variables();
-    bool was_set[VARIABLE_LIMIT];
-    for (size_t i = 0; names[i]; i++)
-        was_set[i] = getenv(names[i]) != NULL;
+    char **before = copy_environment();
     /* An overlay without its bundle goes on PATH all the same, so that its python fails, and a
      * script that ignores our status does not reach the host's. */
     bool works = !entering || enter();
     if (!entering)
         activation_leave();
 
-    for (size_t i = 0; names[i]; i++) {
-        const char *value = getenv(names[i]);
-        if (value)
-            shell->set(names[i], value);
-        else if (was_set[i])
-            printf("%s %s;\n", shell->unset, names[i]);
+    for (char **entry = environ; *entry; entry++) {
+        if (!holds((const char *const *)before, *entry) ||
+            holds(activation_variables(), name_of(*entry)))
+            shell->set(name_of(*entry), strchr(*entry, '=') + 1);
+    }
+    for (char **entry = before; *entry; entry++) {
+        if (strchr(*entry, '=') && **entry != '=' && !getenv(name_of(*entry)))
+            printf("%s %s;\n", shell->unset, name_of(*entry));
     }
     puts(getenv("TFBUNDLE_ACTIVE") ? shell->define_deactivate : shell->drop_deactivate);
     puts(shell->rehash);
@@ -115,6 +137,7 @@ int main(int argc, char **argv)
     if (!bundle)
         return 1;
     start_up_hold(bundle);
+    prefix_open(bundle);
     if (require || pick)
         require_gpu(getenv("TFBUNDLE_ROOT"), pick, timeout);
     execvp(argv[start], argv + start);

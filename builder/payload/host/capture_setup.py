@@ -29,9 +29,7 @@ def lines_of(value: "Any") -> "List[str]":
 
 
 def setup(**given: "Any") -> None:
-    found = {
-        key: lines_of(given[key]) for key in ("install_requires", "setup_requires") if key in given
-    }  # type: Any
+    found = {key: lines_of(given[key]) for key in ["install_requires"] if key in given}  # type: Any
     found["extras"] = {
         name: lines_of(lines) for name, lines in (given.get("extras_require") or {}).items()
     }

@@ -86,7 +86,6 @@ class Findings:
     # Each is a place, and a line in the syntax of requirements.txt.
     requirements: list[tuple[str, str]] = field(default_factory=list)
     constraints: list[tuple[str, str]] = field(default_factory=list)
-    build_requirements: list[tuple[str, str]] = field(default_factory=list)
 
     def require(self, file: File, lines: Any, marker: str | None = None) -> None:
         if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):

@@ -137,7 +137,6 @@ def read_pyproject(file: File, found: Findings) -> bool:
     project, tools = document.get("project", {}), document.get("tool", {})
     poetry, system = tools.get("poetry", {}), document.get("build-system", {})
     found.name, found.version = (project.get(key) or poetry.get(key) for key in ("name", "version"))
-    found.build_requirements += [(file.place(line), line) for line in system.get("requires", [])]
     if project or poetry:
         wish = tools.get("uv", {}).get("package", poetry.get("package-mode"))
         # uv installs a project only if it names a build system.
@@ -211,9 +210,6 @@ def run_setup(file: File, python: str, found: Findings) -> None:
     found.require_python(file, given.get("python_requires"))
     found.require(file, given.get("install_requires", []))
     found.offer_extras(file, given["extras"])
-    found.build_requirements += [
-        (file.place(line), line) for line in given.get("setup_requires", [])
-    ]
     if given["pbr"] and file.beside("requirements.txt"):
         require_files(file, "requirements.txt", found)
 

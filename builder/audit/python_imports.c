@@ -1,0 +1,92 @@
+#include "audit/python_imports.h"
+
+enum {
+    SOURCE_LIMIT_BYTES = 8 << 20
+};
+
+/* Modules are named by their paths below site-packages, without an ending. */
+struct walk {
+    const struct audit_subject *subject;
+    struct arena *arena;
+    const char *site_packages, *top;
+    struct map files, seen;
+    struct texts modules;
+};
+
+static void add_module(struct walk *walk, const char *module)
+{
+    if (!module || !path_is_within(module, walk->top) || map_get(&walk->seen, module))
+        return;
+    map_put(walk->arena, &walk->seen, module, module);
+    LIST_ADD(walk->arena, &walk->modules, module);
+    add_module(walk, path_parent(walk->arena, module));
+}
+
+static const char *resolve(struct walk *walk, const char *folder, const char *name)
+{
+    struct texts parts = { 0 }, names = texts_split(walk->arena, name, ".");
+    for (size_t dots = strspn(name, "."); dots > 1; dots--)
+        folder = path_parent(walk->arena, folder);
+    LIST_ADD(walk->arena, &parts, *name == '.' ? folder : NULL);
+    LIST_EXTEND(walk->arena, &parts, &names);
+    return texts_join(walk->arena, &parts, "/");
+}
+
+/* A word that names no module, such as "as" or a function, leads to no file. */
+static void read_statement(struct walk *walk, const char *folder, const char *start)
+{
+    size_t length = strcspn(start, "\n#");
+    if (memchr(start, '(', length))
+        length = strcspn(start, ")");
+    struct texts words =
+        texts_split(walk->arena, arena_slice(walk->arena, start, length), " \t\r\n,(");
+    const char *from = text_after(start, "from ") && words.count > 1
+                           ? resolve(walk, folder, words.items[1])
+                           : NULL;
+    add_module(walk, from);
+    for (size_t i = from ? 3 : 1; i < words.count; i++)
+        add_module(walk, from ? arena_format(walk->arena, "%s/%s", from, words.items[i])
+                              : resolve(walk, folder, words.items[i]));
+}
+
+/* An import that is not indented stands in no function, condition or "try". */
+static void read_source(struct walk *walk, const char *name)
+{
+    const struct search_scope *scope = &walk->subject->scope;
+    const struct audit_file *file = map_get(&walk->files, name);
+    auto_error struct error ignored = { 0 };
+    auto_buffer struct buffer text = { 0 };
+    auto_close int fd = file ? scope->open(scope->context, file, &ignored) : -1;
+    if (fd < 0 || stream_collect(stream_of_fd(&fd), SOURCE_LIMIT_BYTES, &text, &ignored) < 0)
+        return;
+    bool in_string = false;
+    for (const char *at = buffer_text(&text); *at; at++) {
+        bool starts_line = at == buffer_text(&text) || at[-1] == '\n';
+        if (starts_line && !in_string && (text_after(at, "import ") || text_after(at, "from ")))
+            read_statement(walk, path_parent(walk->arena, name), at);
+        in_string ^= text_after(at, "\"\"\"") != NULL;
+    }
+}
+
+bool python_imports_reach(const struct audit_subject *subject, const char *path)
+{
+    auto_arena struct arena *arena = arena_new();
+    const char *name = strstr(path, "/site-packages/");
+    if (!name)
+        return false;
+    name += strlen("/site-packages/");
+    struct walk walk = { subject, arena, arena_slice(arena, path, (size_t)(name - path)),
+                         .top = arena_slice(arena, name, strcspn(name, "/.")) };
+    LIST_EACH (file, &subject->all_files) {
+        const char *below = text_after(file->path, walk.site_packages);
+        if (below && text_after(below, walk.top))
+            map_put(arena, &walk.files, below, file);
+    }
+    add_module(&walk, walk.top);
+    /* The list grows as it is read. */
+    for (size_t i = 0; i < walk.modules.count; i++) {
+        read_source(&walk, arena_format(arena, "%s/__init__.py", walk.modules.items[i]));
+        read_source(&walk, arena_format(arena, "%s.py", walk.modules.items[i]));
+    }
+    return map_get(&walk.seen, arena_slice(arena, name, strcspn(name, "."))) != NULL;
+}

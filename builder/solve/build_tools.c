@@ -1,0 +1,230 @@
+/* This pins what source archives are built with: their own requirements, and the compilers. */
+
+#include "base/embedded.h"
+#include "base/hash.h"
+#include "common/versions.h"
+#include "packaging/marker.h"
+#include "packaging/pypi.h"
+#include "packaging/requirement.h"
+#include "solve/solver_settings.h"
+#include "solve/uv.h"
+#include "store/store.h"
+
+/* Locking reaches the index through its own programs. pip is stopped before it runs anything. */
+static int download_with_pip(struct solve *solve, struct locked_package *source, struct error *err)
+{
+    struct arena *arena = solve->arena;
+    const char *folder = arena_format(arena, "%s/sources", solve->scratch),
+               *path = arena_format(arena, "%s/%s", folder, source->file);
+    struct process process = { .folder = folder };
+    LIST_EXTEND(arena, &process.argv, &solve->solvers.pip);
+    texts_add_all(arena, &process.argv, "download", "--no-deps", "--no-cache-dir", "--no-input",
+                  "--disable-pip-version-check", "--ignore-requires-python", "--no-binary",
+                  source->name, arena_format(arena, "%s==%s", source->name, source->version), NULL);
+    if (folder_create(folder, err) < 0 ||
+        file_write(arena_format(arena, "%s/sitecustomize.py", folder),
+                   embedded_find("host/keep_archive.py"), err) < 0 ||
+        solver_settings_for_pip(solve, &process, err) < 0)
+        return -1;
+    texts_add_all(arena, &process.environment, arena_format(arena, "TMPDIR=%s", folder),
+                  arena_format(arena, "PYTHONPATH=%s", folder),
+                  arena_format(arena, "TFBUNDLE_KEEP=%s", path), NULL);
+    if (process_run(arena, &process, err) < 0)
+        return -1;
+    /* An index may have the release in two archives, and pip may have taken the other. */
+    source->location = hash_file_is(path, source->sha256) ? path : NULL;
+    return 0;
+}
+
+static int inspect(struct solve *solve, const struct locked_package *source, struct json **needs,
+                   struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct locked_package copy = *source;
+    struct process process = { .environment = texts_split(arena, "PYTHONPATH PYTHONHOME", " ") };
+    const char *python = solve->reader->find_python(solve->reader->context, err), *path = NULL;
+    bool is_here =
+        file_exists(store_download_path(arena, solve->store, source->sha256)) ||
+        (solve->from && file_exists(arena_format(arena, "%s/%s", solve->from, source->file)));
+    bool is_on_pypi = source->kind->origin == ORIGIN_INDEX && !source->index && !source->links;
+    if (!python || (is_on_pypi && !is_here && download_with_pip(solve, &copy, err) < 0) ||
+        solve_pin_download(solve, &copy, &path, err) < 0)
+        return -1;
+    texts_add_all(arena, &process.argv, python, "-IB", "-c",
+                  embedded_find("host/read_source.py").data, path,
+                  source->subdirectory ? source->subdirectory : "", NULL);
+    if (process_run(arena, &process, err) < 0)
+        return -1;
+    return json_parse(arena, "Python's answer", bytes_of_text(process.output), needs, err);
+}
+
+static const struct locked_package *find_installed(const struct solve *solve, const char *project)
+{
+    LIST_EACH (package, &solve->supplied) {
+        if (text_equal(solve_project_of(solve->arena, package), project))
+            return package;
+    }
+    const struct locked_package *package = lock_find(solve->lock, project);
+    return package && package->kind->origin != ORIGIN_CONDA ? package : NULL;
+}
+
+/* What is compiled against numpy or the framework must see the copy that it will run with. */
+static bool must_be_the_bundles(const struct solve *solve, const char *project)
+{
+    return framework_of_project(project)
+               ? lock_framework(solve->lock).framework == framework_of_project(project)
+               : text_equal(project, "numpy") && find_installed(solve, project);
+}
+
+static struct texts list_unmet(const struct solve *solve, const struct json *requires)
+{
+    struct arena *arena = solve->arena;
+    struct texts lines = { 0 };
+    bool is_met = true;
+    JSON_EACH (entry, requires) {
+        auto_error struct error ignored = { 0 };
+        const char *line = json_text(entry) ? json_text(entry) : "";
+        struct requirement wanted;
+        if (requirement_parse(arena, text_after(line, "oldest-supported-numpy") ? "numpy" : line,
+                              &wanted, &ignored) < 0 ||
+            wanted.url || !marker_holds(wanted.marker, lock_python_release(arena, solve->lock)) ||
+            must_be_the_bundles(solve, wanted.project))
+            continue;
+        const struct locked_package *installed = find_installed(solve, wanted.project);
+        is_met &= installed && installed->kind->content != CONTENT_SOURCE && !*wanted.extras &&
+                  requirement_allows(&wanted, installed->version);
+        LIST_ADD(arena, &lines, requirement_print(arena, &wanted));
+    }
+    return is_met ? (struct texts){ 0 } : lines;
+}
+
+static int add_requirement(struct solve *solve, const struct pylock_package *package,
+                           const char *source, struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct locked_packages *tools = &solve->lock->build_requirements, fresh = { 0 };
+    LIST_EACH (tool, tools) {
+        if (text_equal(tool->file, package->file->name)) {
+            LIST_ADD(arena, &tool->builds, source);
+            return 0;
+        }
+    }
+    LIST_ADD(arena, &fresh,
+             ARENA_NEW(arena, struct locked_package, &package_kinds[KIND_WHEEL], package->name,
+                       package->version, package->file->name, package->file->sha256,
+                       .size_bytes = package->file->size_bytes));
+    if (solve_pin_files(solve, &fresh, err) < 0)
+        return -1;
+    LIST_ADD(arena, &fresh.items[0]->builds, source);
+    LIST_EXTEND(arena, tools, &fresh);
+    return 0;
+}
+
+static int solve_requirements(struct solve *solve, const char *source, const struct json *requires,
+                              struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct recipe on_pypi = { .platform = solve->recipe->platform };
+    struct solve apart = *solve;
+    struct uv_request request = { lock_python(solve->lock)->version, solve->recipe->glibc,
+                                  solve->recipe->as_of, .lines = list_unmet(solve, requires) };
+    struct pylock_packages packages;
+    struct complaint complaint;
+    if (request.lines.count == 0)
+        return 0;
+    apart.recipe = &on_pypi;
+    LIST_EACH (tool, &solve->kept_tools.build_requirements)
+        LIST_ADD(arena, &request.preferred, texts_have(&tool->builds, source) ? tool : NULL);
+    texts_add_all(arena, &request.options, "--only-binary", ":all:", NULL);
+    int result = uv_compile(&apart, &request, &packages, &complaint, err);
+    /* The date is only a preference. */
+    if (result < 0 && request.day && !interrupt_signal()) {
+        request.day = NULL;
+        result = uv_compile(&apart, &request, &packages, &complaint, err);
+    }
+    if (result < 0)
+        return error_wrap(err, "what it is built with (%s) needs wheels",
+                          texts_join(arena, &request.lines, ", "));
+    LIST_EACH (package, &packages) {
+        if (!must_be_the_bundles(solve, package->name) &&
+            add_requirement(solve, package, source, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Each nvcc refuses a GCC that is newer than itself. conda-forge's oldest is 7. */
+static int choose_gcc(const char *cuda)
+{
+    static const struct {
+        const char *from;
+        int gcc;
+    } rows[] = { { "13.0", 13 }, { "12.0", 12 }, { "11.4", 11 },
+                 { "11.0", 9 },  { "10.1", 8 },  { "0", 7 } };
+    size_t row = 0;
+    while (cuda && version_compare(cuda, rows[row].from) < 0)
+        row++;
+    return rows[row].gcc;
+}
+
+static int solve_compilers(struct solve *solve, bool wants_nvcc, struct error *err)
+{
+    struct arena *arena = solve->arena;
+    const char *cuda = solve->recipe->cuda;
+    struct recipe recipe = { .glibc = solve->recipe->glibc,
+                             .cuda = cuda,
+                             .platform = solve->recipe->platform };
+    const char *subdir = recipe.platform->conda_subdir;
+    texts_add_all(
+        arena, &recipe.conda, arena_format(arena, "gxx_impl_%s=%d", subdir, choose_gcc(cuda)),
+        arena_format(arena, "sysroot_%s<=%s", subdir, recipe.glibc), "make", "ninja", NULL);
+    if (wants_nvcc && cuda && version_part(cuda, 0) >= 12)
+        texts_add_all(arena, &recipe.conda, arena_format(arena, "cuda-version=%s", cuda),
+                      "cuda-nvcc-tools", "cuda-nvcc-impl", "cuda-cudart-dev", "cuda-driver-dev",
+                      "cuda-cccl", NULL);
+    struct solve apart = *solve;
+    apart.recipe = &recipe;
+    apart.kept = solve->kept_tools.compilers;
+    apart.libraries = (struct texts){ 0 };
+    if (solve_conda(&apart, &(struct texts){ 0 }, &solve->lock->compilers, err) < 0)
+        return error_wrap(err, "choosing the compilers");
+    solve_sort_files(&solve->lock->compilers);
+    return 0;
+}
+
+/* The built-in recipes' own sources are known to need nothing. */
+static bool is_built_in(const struct solve *solve, const struct locked_package *source)
+{
+    LIST_EACH (lock, &solve->built_in) {
+        const struct locked_package *known = lock_find(lock, source->name);
+        if (known && text_equal(known->sha256, source->sha256) &&
+            lock_find(solve->lock, "setuptools") && lock_find(solve->lock, "wheel"))
+            return true;
+    }
+    return false;
+}
+
+int solve_build_tools(struct solve *solve, struct error *err)
+{
+    struct lock *lock = solve->lock;
+    bool wants_nvcc = solve->recipe->compilers;
+    LIST_EACH (source, &lock->packages) {
+        struct json *needs = NULL;
+        if (locked_package_content(source, solve->recipe) != CONTENT_SOURCE || !lock_python(lock) ||
+            is_built_in(solve, source))
+            continue;
+        if (inspect(solve, source, &needs, err) < 0 ||
+            solve_requirements(solve, source->name, json_get(needs, "requires"), err) < 0)
+            return error_wrap(err, "%s", source->file);
+        LIST_ADD(solve->arena, &lock->compiled,
+                 json_is_true(json_get(needs, "compiled")) ? source->name : NULL);
+        wants_nvcc |= json_is_true(json_get(needs, "cuda"));
+    }
+    solve_sort_files(&lock->build_requirements);
+    if (lock->compiled.count)
+        log_line("  Compiled from source by the build: %s",
+                 texts_join(solve->arena, &lock->compiled, ", "));
+    return lock->compiled.count || solve->recipe->compilers
+               ? solve_compilers(solve, wants_nvcc, err)
+               : 0;
+}

@@ -1,0 +1,91 @@
+#include "workflows/workshop.h"
+
+#include "base/publish.h"
+#include "store/lease.h"
+#include "store/store.h"
+
+/* The store keeps a built wheel like a download, and a record that gives its hash. */
+static const char *find_kept(const struct assembly *assembly, const struct locked_package *source)
+{
+    struct arena *arena = assembly->arena;
+    auto_buffer struct buffer hash = { 0 };
+    auto_error struct error ignored = { 0 };
+    if (!store_read_derived(assembly_build_record(assembly, source), &hash) ||
+        !hash_is_hex(buffer_text(&hash)))
+        return NULL;
+    struct texts used = texts_split(arena, buffer_text(&hash), " ");
+    const char *path = store_download_path(arena, assembly->fetch->store, buffer_text(&hash));
+    if (lease_take(arena, assembly->fetch->store, &used, &ignored) < 0 ||
+        !hash_file_is(path, buffer_text(&hash)))
+        return NULL;
+    store_note_use(path);
+    return path;
+}
+
+static void keep(const struct assembly *assembly, const struct locked_package *source,
+                 const char *wheel)
+{
+    const char *store = assembly->fetch->store;
+    auto_error struct error err = { 0 };
+    struct digest digest;
+    if (hash_file(wheel, &digest, &err) < 0 || store_create_part(store, "downloads", &err) < 0 ||
+        store_create_part(store, "wheels", &err) < 0 ||
+        publish_copy(wheel, store_download_path(assembly->arena, store, digest.hex), &err) < 0 ||
+        store_write_derived(assembly_build_record(assembly, source), bytes_of_text(digest.hex),
+                            &err) < 0)
+        log_warning("the wheel of %s is not kept for the next build: %s", source->name,
+                    err.message);
+}
+
+static int build_missing(const struct run_options *options, const struct workspace *workspace,
+                         struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = options->arena;
+    struct assembly workshop = { .recipe = assembly->recipe,
+                                 .lock = assembly->lock,
+                                 .cuda_from = assembly->cuda_from,
+                                 .compilers = true };
+    if (downloads_prepare(options, workspace, &workshop, err) < 0 ||
+        assembly_lay_out(&workshop, err) < 0 || assembly_add_sources(&workshop, err) < 0)
+        return -1;
+    LIST_EACH (package, &workshop.packages) {
+        const struct locked_package *source = package->locked;
+        if (!texts_have(&assembly->lock->compiled, source->name) ||
+            map_get(&assembly->built, source->name))
+            continue;
+        const char *wheel = arena_format(arena, "%s/%s.whl", assembly->scratch, source->name);
+        log_line("Compiling %s %s", source->name, source->version);
+        if (assembly_build_wheel(&workshop, package, err) < 0)
+            return error_wrap(err, "building %s", source->file);
+        if (rename(package->archive, wheel) < 0)
+            return error_errno(err, "cannot create '%s'", wheel);
+        keep(assembly, source, wheel);
+        map_put(arena, &assembly->built, source->name, wheel);
+    }
+    return 0;
+}
+
+int workshop_provide_wheels(const struct run_options *options, struct assembly *assembly,
+                            struct error *err)
+{
+    struct arena *arena = options->arena;
+    struct texts missing = { 0 };
+    LIST_EACH (package, &assembly->lock->packages) {
+        if (!texts_have(&assembly->lock->compiled, package->name) ||
+            locked_package_content(package, assembly->recipe) != CONTENT_SOURCE)
+            continue;
+        const char *kept = find_kept(assembly, package);
+        map_put(arena, &assembly->built, package->name, kept);
+        LIST_ADD(arena, &missing, kept ? NULL : package->name);
+    }
+    if (missing.count == 0)
+        return 0;
+    log_line("Setting up a copy with compilers, for %s", texts_join(arena, &missing, ", "));
+    struct workspace workspace;
+    if (workspace_create(arena, arena_format(arena, "%s/workshop", assembly->scratch), &workspace,
+                         err) < 0)
+        return -1;
+    int result = build_missing(options, &workspace, assembly, err);
+    workspace_discard(&workspace);
+    return result;
+}

@@ -1,0 +1,24 @@
+/* conda's packages hold their prefix as text. In a bundle that text is PREFIX_PATH, and each
+ * launcher opens the bundle's PREFIX_FOLDER as that descriptor. So it holds after any move. */
+#pragma once
+
+/* It is below the usual limit of 1,024, and above what shells and MPI launchers pass down. */
+#define PREFIX_FD 987
+#define PREFIX_PATH "/proc/self/fd/987"
+/* This has conda's whole bin/, and a link to each other top folder of the bundle. */
+#define PREFIX_FOLDER "prefix"
+
+/* Each of conda's programs, and each compiler, is started through a link to this. */
+#define PROGRAM_LAUNCHER "libexec/tfbundle/program"
+/* The compilers are a conda prefix of their own. The second folder has links under plain names. */
+#define TOOLCHAIN_FOLDER "libexec/tfbundle/toolchain"
+#define COMPILERS_FOLDER "libexec/tfbundle/compilers"
+/* conda's compilers have this before their names. */
+#define TOOLCHAIN_TARGET "x86_64-conda-linux-gnu-"
+/* While a source archive is built, this holds the option that hides the build's folder. */
+#define TOOLCHAIN_PATH_MAP "TFBUNDLE_PATH_MAP"
+
+/* A bundle from before there was such a folder is left alone. */
+void prefix_open(const char *bundle);
+/* Puts the bundle's compilers first on PATH, and conda's programs last, where they hide nothing. */
+void prefix_extend_path(const char *bundle);

@@ -1,0 +1,15 @@
+/* A recipe and its conda packages may set variables. For each, TFBUNDLE_SET_NAME remembers the
+ * value that we gave it, and TFBUNDLE_WAS_NAME the one before. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Each line is NAME=VALUE, where VARIABLES_ROOT stands for the bundle's folder. */
+#define VARIABLES_FILE "libexec/tfbundle/variables"
+#define VARIABLES_ROOT "${TFBUNDLE_ROOT}"
+
+/* Without `overrule`, a value of the user's own stays. */
+void variables_apply(const char *bundle, bool overrule);
+void variables_set(const char *name, const char *value);
+/* Undoes the two above, except where the user has changed a value since. */
+void variables_restore(void);
