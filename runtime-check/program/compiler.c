@@ -76,7 +76,7 @@ void compiler_run(const char *root, const char *name, int argc, char **argv)
         arguments[count++] = path_map;
         arguments[count++] = "-g0";
         arguments[count] = "-s";
-    } else if (is_gcc) {
+    } else if (is_gcc || !own) {
         put_first("LD_RUN_PATH", format("%s/lib", root));
     }
     execvp(arguments[0], arguments);

@@ -8,7 +8,10 @@ ALLREDUCE = (
 )
 RANKS = """#include <mpi.h>
 #include <stdio.h>
-int main(void) { int n; MPI_Init(0, 0); MPI_Comm_size(MPI_COMM_WORLD, &n); printf("%d", n); MPI_Finalize(); }
+int main(void) {
+    int n;
+    MPI_Init(0, 0); MPI_Comm_size(MPI_COMM_WORLD, &n); printf("%d", n); MPI_Finalize();
+}
 """
 
 
@@ -45,7 +48,8 @@ class Common(CondaCase):
 
     def test_matplotlib_draws(self):
         self.add("matplotlib")
-        code = "import matplotlib.pyplot as p; p.plot([1, 2]); p.savefig('a.png'); print(p.imread('a.png').shape)"
+        code = "import matplotlib.pyplot as p; p.plot([1, 2]); p.savefig('a.png')\n"
+        code += "print(p.imread('a.png').shape)"
         self.assertEqual("(480, 640, 4)\n", self.python(code).stdout)
 
     def test_rdkit_finds_its_data(self):
@@ -72,7 +76,8 @@ print(round(m.LinearRegression().fit(t, 3 * t.v).coef_[0]))"""
         self.assertIn("connect to 127.0.0.1", said)
         made = self.shell("git init -q r; ls r/.git/hooks; command -v git openssl").stdout
         self.assertSays(made, "pre-commit.sample", self.root / "bin/git", "/usr/bin/openssl")
-        code = "import pycurl; c = pycurl.Curl(); c.setopt(c.URL, '%s/simple/'); c.perform_rb(); print('done')"
+        code = "import pycurl; c = pycurl.Curl(); c.setopt(c.URL, '%s/simple/')\n"
+        code += "c.perform_rb(); print('done')"
         self.prints("done", self.python(code % self.server.url))
         self.assertIn("CERTIFICATE", self.shell('cat "$(curl-config --ca)"').stdout)
 
@@ -114,23 +119,24 @@ class Mpi(CondaCase):
     def on_another_node(self, name, options):
         """In place of ssh, a script starts the command here with no variables or descriptors."""
         self.make(conda=["python=3.11", name, "mpi4py"], place="moved")
-        ssh = self.home / "ssh"
+        ssh = self.folder / "ssh"
         ssh.write_text(
-            '#!/bin/bash\nwhile [ "${1#-}" != "$1" ]; do shift; done\nshift; echo used >>"$0.log"\n'
+            '#!/bin/bash\nwhile [ "${1#-}" != "$1" ]; do shift; done\nshift; echo used >>"$HOME/ssh.log"\n'
             'exec 987<&-; exec env -i PATH=/usr/bin:/bin HOME="$HOME" bash -c "$*"\n'
         )
         ssh.chmod(0o755)
         (self.home / "sum.py").write_text(ALLREDUCE)
-        said = self.shell(f'mpirun {options} -n 2 "$TFBUNDLE_ROOT/bin/python" sum.py', timeout=120)
+        start = f'timeout -k 5 60 mpirun {options} {ssh} -n 2 "$TFBUNDLE_ROOT/bin/python" sum.py'
+        said = self.shell(start)
         self.assertEqual("3\n", said.stdout)
         self.assertTrue((self.home / "ssh.log").exists())
 
     def test_open_mpi_starts_ranks_on_another_node(self):
-        self.on_another_node("openmpi", '--mca plm_ssh_agent "$PWD/ssh" --host 127.0.0.2:2')
+        self.on_another_node("openmpi", "--host 127.0.0.2:2 --mca plm_ssh_agent")
 
     def test_mpich_starts_ranks_on_another_node(self):
         self.on_another_node(
-            "mpich", '-launcher ssh -launcher-exec "$PWD/ssh" -localhost 127.0.0.1 -hosts 127.0.0.2'
+            "mpich", "-launcher ssh -localhost 127.0.0.1 -hosts 127.0.0.2 -launcher-exec"
         )
 
 
@@ -146,8 +152,8 @@ class Others(CondaCase):
 
     def test_languages_and_build_tools(self):
         self.add("perl", "nodejs", "cmake", "pkg-config", "zlib", "ruby")
-        script = "perl -MPOSIX -e 'print floor(42.5)'; node -p '6 * 7'; ruby -rjson -e 'puts [1].to_json'; "
-        script += "npm --version; cmake --help-module FindZLIB"
+        script = "perl -MPOSIX -e 'print floor(42.5)'; node -p '6 * 7'; "
+        script += "ruby -rjson -e 'puts [1].to_json'; npm --version; cmake --help-module FindZLIB"
         self.assertSays(self.shell(script).stdout, "4242", "[1]", "ZLIB")
         for command in ("pkg-config --variable=includedir zlib", "python3-config --prefix"):
             folder = self.shell(command).stdout.strip().replace("\\", "")

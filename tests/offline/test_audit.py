@@ -1,6 +1,8 @@
 """The audit, and the run paths that it relies on."""
 
+import json
 import re
+import shutil
 import sys
 
 from support import packages
@@ -119,11 +121,15 @@ class Audit(Case):
         own = wheel("old", {"old/_core.so": core, "old/op.so": plug_in})
         keys = {"global": ["*/old/_core.so"]}
         self.recipe(PYTHON, own)
-        self.refuse("old/op.so", "registry")
+        self.build()
+        (gap,) = manifest_of(self.bundle)["gaps"]
+        self.assertSays(json.dumps(gap), "old/op.so", "registry")
+        shutil.rmtree(self.bundle)
         self.recipe(PYTHON, own, wheel("other", {"other/op.so": plug_in}), **keys)
         self.assertNotIn("old/op.so", self.refuse("other/op.so"))
         self.recipe(PYTHON, own, **keys)
         self.build()
+        self.assertEqual([], manifest_of(self.bundle)["gaps"])
 
     def test_a_wheels_program_gets_the_bundles_cxx_runtime_or_else_the_hosts(self):
         runtime = library("libstdc++.so.6")

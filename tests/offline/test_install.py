@@ -14,7 +14,7 @@ from support.packages import PLACEHOLDER, Link, Program, conda, library, tarball
 
 PYTHON = packages.python_double()
 SITE = "lib/python3.9/site-packages"
-NOWHERE = "/nonexistent/tfbundle"
+PREFIX = "/proc/self/fd/987"
 
 
 class Conda(Case):
@@ -32,8 +32,8 @@ class Conda(Case):
                 conda("a", files, form=form, prefixed={"etc/a.conf": "text", "lib/a.bin": "binary"})
             )
             self.build("--force")
-            self.assertEqual(f"x={NOWHERE}/lib\n", (self.bundle / "etc/a.conf").read_text())
-            mended = f"\1{NOWHERE}/a:{NOWHERE}/b".encode().ljust(len(binary) - 5, b"\0") + b"tail\0"
+            self.assertEqual(f"x={PREFIX}/lib\n", (self.bundle / "etc/a.conf").read_text())
+            mended = f"\1{PREFIX}/a:{PREFIX}/b".encode().ljust(len(binary) - 5, b"\0") + b"tail\0"
             self.assertEqual(mended, (self.bundle / "lib/a.bin").read_bytes()[len(padding) :])
             self.assertEqual(PLACEHOLDER, (self.bundle / "etc/b").read_text())
 
@@ -43,7 +43,7 @@ class Conda(Case):
         self.recipe(conda("a", {**files, "info/has_prefix": has_prefix}))
         self.build()
         self.assertEqual(
-            [f"{NOWHERE}/x", NOWHERE], [(self.bundle / path).read_text() for path in files]
+            [f"{PREFIX}/x", PREFIX], [(self.bundle / path).read_text() for path in files]
         )
 
     def test_noarch_python(self):
@@ -61,20 +61,6 @@ class Conda(Case):
             (self.bundle / "bin/go").read_text(), "from a.cli import App\n", "App.main()"
         )
         self.assertIn(f"argument={self.bundle}/bin/tool\n", run(self.bundle / "bin/tool").stdout)
-
-    def test_programs_stay_off_path_unless_exposed(self):
-        tools = conda(
-            "a", {"bin/openssl": Program("x"), "bin/ffmpeg": Program("y"), "bin/ff": Link("ffmpeg")}
-        )
-        self.recipe(tools, expose=["ff"])
-        self.build()
-        self.assertEqual("y", (self.bundle / "bin/ff").read_text())
-        self.assertEqual(["ff", "ffmpeg", "openssl"], sorted(os.listdir(self.bundle / "libexec")))
-        self.assertFalse({"openssl", "ffmpeg"} & set(os.listdir(self.bundle / "bin")))
-
-    def test_the_hosts_commands_cannot_be_hidden(self):
-        self.recipe(conda("a", {"bin/ssh": Program("x")}), expose=["ssh"])
-        self.refuse("would hide the host's ssh")
 
     def test_link_scripts_are_named_and_not_run_and_licences_are_kept(self):
         script = Program(f"#!/bin/sh\ntouch {self.folder}/ran\n")

@@ -136,7 +136,7 @@ class Publish(Case):
         (self.bundle / "share/c").chmod(0o400)
         (self.bundle / "share/link").unlink()
         (self.bundle / "share/link").symlink_to("c")
-        (self.bundle / "libexec/tool").chmod(0o644)
+        (self.bundle / "prefix/bin/tool").chmod(0o644)
         (self.bundle / "lib/new").mkdir()
         (self.bundle / "lib/new/file").touch()
         self.assertSays(
@@ -146,7 +146,7 @@ class Publish(Case):
             "added: lib/new/file",
         )
         found = json.loads(self.tfbundle("verify", self.bundle, "--json", status=1).stdout)
-        self.assertEqual(["libexec/tool", "share/a", "share/link"], found["changed"])
+        self.assertEqual(["prefix/bin/tool", "share/a", "share/link"], found["changed"])
 
     def test_verify_refuses_what_is_no_bundle(self):
         self.assertIn("is not a bundle", self.tfbundle("verify", self.files, status=1).stderr)

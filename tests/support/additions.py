@@ -6,6 +6,8 @@ import os
 from support import real
 from support.case import Case, needs, run
 
+UTILITIES = "sh bash which cat sed grep uname dirname readlink rm mkdir ls env"
+
 
 @needs("uv", "micromamba")
 class AdditionCase(Case):
@@ -45,20 +47,6 @@ class AdditionCase(Case):
         """A PATH with the host's shell and utilities, and nothing that compiles or links."""
         folder = self.folder / "utilities"
         folder.mkdir()
-        for name in [
-            "sh",
-            "bash",
-            "which",
-            "cat",
-            "sed",
-            "grep",
-            "uname",
-            "dirname",
-            "readlink",
-            "rm",
-            "mkdir",
-            "ls",
-            "env",
-        ]:
+        for name in UTILITIES.split():
             (folder / name).symlink_to(f"/usr/bin/{name}")
         return {"PATH": folder}
