@@ -124,8 +124,9 @@ static int explain_failure(const struct assembly *assembly, const struct locked_
             err,
             "By the lock, it builds offline and without a compiler. If it needs one, or other "
             "tools, "
-            "the lock may be older than those: tfbundle lock %s --upgrade-package %s",
-            assembly->recipe->argument, source->name);
+            "the lock may be older than those: tfbundle lock %s --upgrade-package %s\n"
+            "To do without it: tfbundle add %s --omit %s",
+            assembly->recipe->argument, source->name, assembly->recipe->argument, source->name);
     if (strstr(log, "nvcc") && !stage_has(assembly->stage, "bin/nvcc"))
         return error_add_line(err, "It needs nvcc. For CUDA 11 and earlier, add --cuda-from DIR "
                                    "with your site's toolkit.");

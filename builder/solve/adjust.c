@@ -102,21 +102,24 @@ static bool release_holds(struct solve *solve, const struct complaint *complaint
     return is_changed;
 }
 
-/* uv keeps what it has read, so one run with the archive's own build requirements serves the rest.
- */
+/* uv keeps what it has read, so one run on this archive alone serves the rest. It gets its own
+ * build requirements, and then stand-ins for those that it does not declare. */
 static bool read_in_isolation(struct solve *solve, const struct uv_request *request,
                               const char *release)
 {
-    const char *readers[] = { request->reader, solve->solvers.python };
-    struct uv_request alone = { request->python, request->glibc, .is_isolated = true };
+    const struct uv_request ways[] = { { .reader = request->reader, .is_isolated = true },
+                                       { .reader = request->reader, .has_stand_ins = true },
+                                       { .reader = solve->solvers.python, .is_isolated = true } };
     LIST_ADD(solve->arena, &solve->adjustments->isolated, release);
-    LIST_ADD(solve->arena, &alone.lines, release);
-    LIST_ADD(solve->arena, &alone.options, "--no-deps");
-    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
         auto_error struct error ignored = { 0 };
         struct pylock_packages packages;
         struct complaint complaint;
-        alone.reader = readers[i];
+        struct uv_request alone = ways[i];
+        alone.python = request->python;
+        alone.glibc = request->glibc;
+        LIST_ADD(solve->arena, &alone.lines, release);
+        LIST_ADD(solve->arena, &alone.options, "--no-deps");
         if (uv_compile(solve, &alone, &packages, &complaint, &ignored) == 0)
             return true;
     }

@@ -213,6 +213,11 @@ static int run_micromamba(struct solve *solve, const struct texts *pins, bool is
     return result;
 }
 
+static const struct json *records_of(const struct json *answer)
+{
+    return json_get(json_get(answer, "actions"), "LINK");
+}
+
 int solve_conda(struct solve *solve, const struct texts *steering, struct locked_packages *files,
                 struct error *err)
 {
@@ -220,12 +225,17 @@ int solve_conda(struct solve *solve, const struct texts *steering, struct locked
 
     struct texts kept = list_pins(solve, steering), limits = *steering;
     struct json *answer = NULL;
+    bool has_seen_splits = false;
     for (int round = 1;; round++) {
         struct texts pins = { 0 };
         LIST_EXTEND(arena, &pins, &limits);
         LIST_EXTEND(arena, &pins, &kept);
-        if (run_micromamba(solve, &pins, round == 1, &answer, err) == 0)
-            break;
+        if (run_micromamba(solve, &pins, round == 1, &answer, err) == 0) {
+            if (has_seen_splits || !solve_avoid_unsplit(solve, records_of(answer), &limits))
+                break;
+            has_seen_splits = true;
+            continue;
+        }
         /* A channel that cannot be reached is no reason to give up a pin. */
         if (interrupt_signal() || !json_get(answer, "solver_problems"))
             return error_add_line(err,
@@ -237,7 +247,7 @@ int solve_conda(struct solve *solve, const struct texts *steering, struct locked
         struct texts *yielding = kept.count ? &kept : &limits;
         *yielding = pins_not_blamed(arena, yielding, round < PIN_ROUNDS ? err->message : "");
     }
-    const struct json *records = json_get(json_get(answer, "actions"), "LINK");
+    const struct json *records = records_of(answer);
     if (!records)
         return error_set(err, "micromamba listed no packages");
     LIST_EACH (limit, steering) {

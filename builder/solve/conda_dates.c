@@ -6,7 +6,7 @@
 #include "packaging/pypi.h"
 #include "solve/solver_settings.h"
 
-static const struct json *list_builds(struct solve *solve, const char *name)
+const struct json *solve_list_builds(struct solve *solve, const char *name)
 {
     struct arena *arena = solve->arena;
     auto_error struct error ignored = { 0 };
@@ -56,7 +56,7 @@ struct texts solve_date_conda(struct solve *solve)
             text_matches_any(name, timeless) || nvidia_component_of(name, false) ||
             lock_find(&(struct lock){ .packages = solve->kept }, pypi_project(arena, name)))
             continue;
-        const char *version = version_by(list_builds(solve, name), solve->recipe->as_of);
+        const char *version = version_by(solve_list_builds(solve, name), solve->recipe->as_of);
         if (version)
             LIST_ADD(arena, &limits, arena_format(arena, "%s <=%s", name, version));
     }

@@ -60,6 +60,11 @@ int solve_conda(struct solve *solve, const struct texts *steering, struct locked
                 struct error *err);
 /* Takes out of conda's half the projects that come from PyPI or the recipe's own files. */
 void solve_drop_shared(struct solve *solve);
+/* Returns the channel's records for one package, or NULL. */
+const struct json *solve_list_builds(struct solve *solve, const char *name);
+/* Adds a limit for each old package among `records` that holds the files of a newer one. Returns
+ * true if any limit is new. */
+bool solve_avoid_unsplit(struct solve *solve, const struct json *records, struct texts *limits);
 /* Returns the limits that keep conda's packages to the recipe's date. */
 struct texts solve_date_conda(struct solve *solve);
 /* `beside_conda` makes uv accept what conda supplies. */

@@ -77,6 +77,7 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
         { "sitecustomize.py", request->reader
                                   ? embedded_find("host/read_offline.py").data
                                   : "raise SystemExit('no source archive is run yet')\n" },
+        { "tfbundle_stand_ins.py", embedded_find("host/tfbundle_stand_ins.py").data },
         { output, preferences_text(arena, &request->preferred, text_ends(output, ".toml")) },
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
@@ -103,7 +104,8 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
     LIST_EXTEND(arena, &process->argv, &request->options);
     texts_add_all(arena, &process->environment,
                   arena_format(arena, "PYTHONPATH=%s", solve->scratch), "PYTHONHOME",
-                  "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1", "UV_NO_WRAP=1", NULL);
+                  "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1", "UV_NO_WRAP=1",
+                  request->has_stand_ins ? "TFBUNDLE_STAND_INS=1" : "TFBUNDLE_STAND_INS", NULL);
     return solver_settings_for_uv(solve, process, err) < 0 ? -1 : process_run(arena, process, err);
 }
 

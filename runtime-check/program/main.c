@@ -34,6 +34,32 @@ static bool prints_paths(const char *name, char **arguments)
     return found;
 }
 
+/* Open MPI would start its daemon on other nodes by the descriptor's path, which is closed there.
+ */
+static void name_mpi_daemons(const char *root)
+{
+    static const char *const rows[][2] = { { "prted", "PRTE_MCA_prte_launch_agent" },
+                                           { "orted", "OMPI_MCA_orte_launch_agent" } };
+    for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]) && !strchr(root, ' '); i++) {
+        const char *daemon = format("libexec/%s", rows[i][0]);
+        if (bundle_has(root, daemon))
+            setenv(rows[i][1], format("%s/%s", root, daemon), 0);
+    }
+}
+
+/* conda's scripts seldom quote their own path, so one with a space goes by the descriptor. */
+static char *choose_path(char *program, const char *real, const char *name)
+{
+    char *other = format(PREFIX_PATH "/bin/%s", name);
+    const char *others_real = strchr(program, ' ') ? realpath(other, NULL) : NULL;
+    char start[3] = "";
+    FILE *file = others_real && strcmp(others_real, real) == 0 ? fopen(real, "re") : NULL;
+    bool is_script = file && fgets(start, sizeof(start), file) && strcmp(start, "#!") == 0;
+    if (file)
+        fclose(file);
+    return is_script ? other : program;
+}
+
 int main(int argc, char **argv)
 {
     const char *own = bundle_program(), *path = argc ? bundle_invocation(own, argv[0]) : NULL;
@@ -47,7 +73,8 @@ int main(int argc, char **argv)
          *real = realpath(program, NULL);
     if (!real || strcmp(real, own) == 0)
         compiler_run(root, name, argc, argv);
-    argv[0] = program;
+    name_mpi_daemons(root);
+    argv[0] = program = choose_path(program, real, name);
     if (prints_paths(name, argv + 1)) {
         int status = 0;
         fputs(replace_all(output_of(program, argv, &status), PREFIX_PATH,

@@ -105,7 +105,7 @@ class Mpi(CondaCase):
         (self.home / "a.c").write_text(RANKS)
         said = self.shell(f"mpicc a.c; {mpirun} -n 2 tfbundle-run ./a.out; readelf -d a.out").stdout
         self.assertTrue(said.startswith("22"), said)
-        self.assertIn(f"{self.root}/prefix/lib", said)
+        self.assertIn(f"path: [{self.root}/", said)
         self.assertNotIn("/proc/", said)
 
     def test_open_mpi(self):

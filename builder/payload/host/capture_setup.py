@@ -4,20 +4,19 @@ Nothing is built, so a module that is not installed, such as torch or Cython, is
 stand-in. This runs under the target's Python, which may be 3.5.
 """
 
-import importlib.machinery
 import json
 import os
 import runpy
 import sys
-import types
 from unittest import mock
+
+from tfbundle_stand_ins import KNOWN, Finder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, List
 
 REPORT = sys.argv[1]
-ALWAYS_REPLACED = ("setuptools", "skbuild")
 
 
 def lines_of(value: "Any") -> "List[str]":
@@ -47,47 +46,14 @@ def parse_requirements(text: "Any") -> "List[str]":
     return [line for line in lines if line and not line.startswith("#")]
 
 
-class Anything(mock.MagicMock):
-    """It can be called, and a class can be derived from it."""
-
-    def __init__(self, *arguments: "Any", **options: "Any") -> None:
-        super().__init__(**({} if arguments else options))
+def is_replaced(name: str) -> bool:
+    return name.split(".")[0] in ("setuptools", "skbuild") or name == "distutils.core"
 
 
-class StandIn(types.ModuleType):
-    def __getattr__(self, name: str) -> "Any":
-        if name == "__all__":
-            return ["setup", "find_packages", "Extension"]
-        if name.startswith("__") and name != "__version__":
-            raise AttributeError(name)
-        known = {"setup": setup, "parse_requirements": parse_requirements, "__version__": "99.0.0"}
-        return known.get(name) or Anything()
-
-
-class Finder:
-    def __init__(self, is_last: bool) -> None:
-        self.is_last = is_last
-
-    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        # The standard library tries modules that may be absent, and must find them so.
-        frame = sys._getframe(1)
-        while frame.f_back and frame.f_code.co_filename.startswith("<frozen"):
-            frame = frame.f_back
-        is_projects = os.path.abspath(frame.f_code.co_filename).startswith(os.getcwd())
-        is_replaced = name.split(".")[0] in ALWAYS_REPLACED or name == "distutils.core"
-        if is_replaced or (self.is_last and is_projects):
-            return importlib.machinery.ModuleSpec(name, self, is_package=True)  # type: ignore
-        return None
-
-    def create_module(self, spec: "Any") -> StandIn:
-        return StandIn(spec.name)
-
-    def exec_module(self, module: StandIn) -> None:
-        """A stand-in has no code."""
-
-
-sys.meta_path.insert(0, Finder(False))
-sys.meta_path.append(Finder(True))
+KNOWN.update(setup=setup, parse_requirements=parse_requirements)
+KNOWN["__all__"] = ["setup", "find_packages", "Extension"]
+sys.meta_path.insert(0, Finder(is_replaced))
+sys.meta_path.append(Finder())
 sys.path.insert(0, os.getcwd())
 sys.argv = ["setup.py", "egg_info"]
 runpy.run_path(os.path.abspath("setup.py"), run_name="__main__")

@@ -1,7 +1,9 @@
 """The Python that reads a source archive for uv starts with this. It may be 3.6."""
 
+import os
 import re
 import socket
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +24,14 @@ def mended(lines: "Any") -> "Any":
     return [mended(line) for line in lines] if isinstance(lines, (list, tuple)) else lines
 
 
+# As a last resort, a setup.py gets stand-ins for its tools, and loses what would use them.
+HAS_STAND_INS = bool(os.environ.get("TFBUNDLE_STAND_INS"))
+FOR_BUILDING = ("ext_modules", "cmdclass", "setup_requires", "cffi_modules", "include_dirs")
+
+
 def setup(**given: "Any") -> "Any":
+    for key in FOR_BUILDING if HAS_STAND_INS else ():
+        given.pop(key, None)
     keys = {"install_requires", "extras_require"}.intersection(given)
     return real_setup(**{**given, **{key: mended(given[key]) for key in keys}})
 
@@ -31,5 +40,8 @@ socket.getaddrinfo = socket.gethostbyname = socket.socket.connect = refuse  # ty
 try:
     setuptools = __import__("setuptools")  # type: Any
     real_setup, setuptools.setup = setuptools.setup, setup
+    if HAS_STAND_INS:
+        setuptools.Distribution.fetch_build_eggs = lambda *_: []
+        sys.meta_path.append(__import__("tfbundle_stand_ins").Finder())
 except ImportError:
     pass  # The archive has another build system.
