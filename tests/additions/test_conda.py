@@ -121,7 +121,8 @@ class Mpi(CondaCase):
         self.make(conda=["python=3.11", name, "mpi4py"], place="moved")
         ssh = self.folder / "ssh"
         ssh.write_text(
-            '#!/bin/bash\nwhile [ "${1#-}" != "$1" ]; do shift; done\nshift; echo used >>"$HOME/ssh.log"\n'
+            '#!/bin/bash\nwhile [ "${1#-}" != "$1" ]; do shift; done\n'
+            'shift; echo used >>"$HOME/ssh.log"\n'
             'exec 987<&-; exec env -i PATH=/usr/bin:/bin HOME="$HOME" bash -c "$*"\n'
         )
         ssh.chmod(0o755)
@@ -159,6 +160,8 @@ class Others(CondaCase):
             folder = self.shell(command).stdout.strip().replace("\\", "")
             self.assertTrue(folder.startswith(str(self.root)), folder)
             self.use("test", "-d", folder)
+            # CPython's own script cannot bear a space in its path.
+            self.root = self.move("plain")
 
     def test_python_packages_with_libraries_or_programs(self):
         self.add(

@@ -92,6 +92,16 @@ class Lock(LockCase):
         keys = {"conda": ["python", "xarray"], "pip": ["top", "numpy"]}
         self.assertEqual(wanted, self.versions("--upgrade", **keys))
 
+    def test_a_release_from_before_its_library_was_split_off_is_avoided(self):
+        self.offer(
+            conda("db", {"lib/db": "1"}, "1"),
+            conda("db", {"bin/db": ""}, "2", depends=["libdb 2"]),
+            *(conda("libdb", {"lib/db": version}, version) for version in "23"),
+            conda("top", {"share/top": ""}, depends=["db"]),
+        )
+        found = self.versions(conda=["libdb", "top"])
+        self.assertEqual({"db": "2", "libdb": "2", "top": "1.0"}, found)
+
     def test_a_constraint_limits_without_installing(self):
         self.offer(*(wheel("a", {}, version) for version in "12"), wheel("b", {}))
         self.assertEqual(

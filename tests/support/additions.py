@@ -28,7 +28,10 @@ class AdditionCase(Case):
         self.user = real.NOBODY if os.getuid() == 0 else {}
         if self.user:
             run("chown", "-R", "-h", self.user["user"], self.root, self.home)
-        self.addCleanup(self.tfbundle, "verify", self.root)
+        self.addCleanup(lambda: self.tfbundle("verify", self.root))
+
+    def move(self, place):
+        return self.root.rename(self.folder / place)
 
     def use(self, *command, env=None, **options):
         env = {"HOME": self.home, "LC_ALL": "C.UTF-8", **(env or {})}

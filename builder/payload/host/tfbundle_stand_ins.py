@@ -11,7 +11,7 @@ from unittest import mock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict
+    from typing import Any, Callable, Dict  # noqa: F401
 
 KNOWN = {"__version__": "99.0.0"}  # type: Dict[str, Any]
 

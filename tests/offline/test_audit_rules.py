@@ -1,0 +1,91 @@
+"""Which gaps stop a build, and what a failure says."""
+
+import json
+
+from support import packages
+from support.case import Case, manifest_of
+from support.packages import Program, conda, library, wheel
+
+PYTHON = packages.python_double()
+SOUND = library("libsound.so", ("sound",))
+
+
+def lacking(name, missing="libabsent.so.1", defines=()):
+    return library(name, defines, ("absent",), (library(missing, ("absent",)),))
+
+
+def module(name, is_whole):
+    make = library if is_whole else lacking
+    return make(f"{name}.so", defines=(f"PyInit_{name}",))
+
+
+def for_arm(data):
+    return data[:18] + b"\xb7\0" + data[20:]
+
+
+class Importance(Case):
+    def recorded(self, *offered, **keys):
+        self.recipe(*offered, **keys)
+        self.said = self.build("--force").stderr
+        return {gap["file"].rsplit("/", 1)[1] for gap in manifest_of(self.bundle)["gaps"]}
+
+    def test_a_plug_in_is_recorded_and_a_packages_only_library_is_not_excused(self):
+        files = {"lib/libsound.so": SOUND, "lib/a/plug.so": lacking("plug.so")}
+        self.assertEqual({"plug.so"}, self.recorded(conda("a", files)))
+        self.bundle = self.folder / "second"
+        self.recipe(conda("a", {"lib/liba.so": lacking("liba.so")}))
+        self.assertIn("libabsent.so.1", self.build(status=1).stderr)
+
+    def test_a_module_counts_if_its_package_imports_it(self):
+        files = {"p/core.so": module("core", True), "p/extra.so": module("extra", False)}
+        self.recipe(PYTHON, wheel("p", {**files, "p/__init__.py": "from . import core, extra\n"}))
+        self.refuse("p/extra.so", "libabsent.so.1")
+        careful = (
+            "from . import core\ntry:\n    from . import extra\nexcept ImportError:\n    pass\n"
+        )
+        found = self.recorded(PYTHON, wheel("p", {**files, "p/__init__.py": careful}))
+        self.assertEqual({"extra.so"}, found)
+        self.assertIn("optional part 'extra.so' lacks libabsent.so.1", self.said)
+
+    def test_every_part_of_a_framework_counts(self):
+        files = {"torch/core.so": module("core", True), "torch/lib/x.so": lacking("x.so")}
+        self.recipe(PYTHON, wheel("torch", files))
+        self.refuse("torch/lib/x.so")
+
+    def test_the_program_that_a_recipe_names_counts(self):
+        files = {"lib/libsound.so": SOUND, "bin/a": Program(lacking("a"))}
+        self.recipe(conda("a", files), conda=["a"])
+        self.refuse("bin/a", "libabsent.so.1")
+        self.assertEqual({"a"}, self.recorded(conda("a", files)))
+
+    def test_a_file_for_another_processor_is_reported(self):
+        files = {"lib/libsound.so": SOUND, "lib/libarm.so": for_arm(SOUND)}
+        self.assertEqual({"libarm.so"}, self.recorded(conda("a", files)))
+        self.assertRegex(self.said, "(?i)libarm.so.*aarch64")
+
+
+class Glibc(Case):
+    def test_a_symbol_without_a_version_is_dated_by_the_table(self):
+        self.recipe(conda("a", {"lib/liba.so": library("liba.so", calls=("getrandom",))}))
+        result = self.build(status=None)
+        self.assertSays(result.stderr, "liba.so", "2.25")
+
+    def test_packed_relocations_need_2_36(self):
+        source = (
+            "int puts(const char *); static int a; int *p = &a; int f(void) { return puts(0); }"
+        )
+        flags = ("-Wl,-z,pack-relative-relocs", "-lc")
+        self.recipe(conda("a", {"lib/liba.so": library("liba.so", flags=flags, source=source)}))
+        self.assertSays(self.build(status=None).stderr, "liba.so", "2.36")
+
+
+class Report(Case):
+    def test_it_is_short_grouped_and_its_lines_can_be_pasted(self):
+        files = {f"torch/lib/{n}.so": lacking(f"{n}.so", "libGL.so.1") for n in range(40)}
+        self.recipe(PYTHON, wheel("torch", files))
+        message = self.refuse("libGL.so.1: 40 gaps", '"libgl"', "and 37 more")
+        message = message[message.index("tfbundle: ") :]
+        self.assertLess(len(message.splitlines()), 20)
+        (line,) = [line for line in message.splitlines() if '"optional":' in line]
+        self.recipe(PYTHON, wheel("torch", files), **json.loads("{" + line + "}"))
+        self.build()
