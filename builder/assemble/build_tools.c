@@ -100,6 +100,7 @@ static void add_compilers(const struct assembly *assembly, struct texts *environ
                   arena_format(arena, "CMAKE_PREFIX_PATH=%s", assembly->root),
                   arena_format(arena, "PKG_CONFIG_PATH=%s/lib/pkgconfig", assembly->root),
                   arena_format(arena, "CUDA_HOME=%s", assembly->root),
+                  "CMAKE_POLICY_VERSION_MINIMUM=3.5",
                   "CUDA_VISIBLE_DEVICES=", "TFBUNDLE_ALLOW_CPU=1", NULL);
     bool is_chosen = false;
     LIST_EACH (variable, &assembly->recipe->variables)

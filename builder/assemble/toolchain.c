@@ -69,6 +69,7 @@ static int complete_cuda_root(struct assembly *assembly, struct error *err)
         const char *from, *names, *to;
     } rules[] = {
         { TOOLCHAIN_FOLDER "/targets/*/include", "*", "include" },
+        { TOOLCHAIN_FOLDER "/include", "crypt.h", "include" },
         { TOOLCHAIN_FOLDER "/cuda/include", "*", "include" },
         { "*/site-packages/nvidia/*/include", "[!_]*", "include" },
         { TOOLCHAIN_FOLDER "/targets/*/lib", "*.a", "lib64" },

@@ -65,6 +65,9 @@ int variables_write(struct assembly *assembly, struct error *err)
         LIST_ADD(arena, &variables, ARENA_NEW(arena, struct pair, "CC", "gcc"));
         LIST_ADD(arena, &variables, ARENA_NEW(arena, struct pair, "CXX", "g++"));
     }
+    /* Without activation, PyTorch would guess the toolkit from where nvcc is on PATH. */
+    if (assembly->compilers && stage_has(assembly->stage, "bin/nvcc"))
+        LIST_ADD(arena, &variables, ARENA_NEW(arena, struct pair, "CUDA_HOME", VARIABLES_ROOT));
     LIST_EACH (entry, &entries) {
         if (text_matches(entry->path, "etc/conda/env_vars.d/*.json") && !entry->link &&
             read_condas(assembly, entry, &variables, err) < 0)

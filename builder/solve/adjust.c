@@ -37,6 +37,12 @@ void adjust_request(const struct solve *solve, struct uv_request *request)
     request->day = adjustments->ignores_date ? NULL : solve->recipe->as_of;
     request->reader = adjustments->reader;
     request->unread = adjustments->unread;
+    request->is_isolated = adjustments->is_isolated;
+    request->has_stand_ins = adjustments->has_stand_ins;
+    LIST_EACH (project, &adjustments->unisolated) {
+        if (!texts_have(&adjustments->isolated_again, project))
+            texts_add_all(arena, &request->options, "--no-build-isolation-package", project, NULL);
+    }
     LIST_EXTEND(arena, &request->constraints, &adjustments->excluded);
     LIST_EACH (pair, &adjustments->stand_ins)
         LIST_ADD(arena, &request->lines, pair->value);
@@ -102,28 +108,25 @@ static bool release_holds(struct solve *solve, const struct complaint *complaint
     return is_changed;
 }
 
-/* uv keeps what it has read, so one run on this archive alone serves the rest. It gets its own
- * build requirements, and then stand-ins for those that it does not declare. */
-static bool read_in_isolation(struct solve *solve, const struct uv_request *request,
-                              const char *release)
+/* Each failure to read an archive leads to the next way. All archives first get their own build
+ * requirements. This one then goes back to the reader's old setuptools. Then stand-ins take the
+ * place of what it does not declare, in both ways. uv's cache cannot carry a reading from one run
+ * to the next, because some mirrors give nothing to cache by. */
+static bool read_another_way(struct solve *solve, const char *project)
 {
-    const struct uv_request ways[] = { { .reader = request->reader, .is_isolated = true },
-                                       { .reader = request->reader, .has_stand_ins = true },
-                                       { .reader = solve->solvers.python, .is_isolated = true } };
-    LIST_ADD(solve->arena, &solve->adjustments->isolated, release);
-    for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        auto_error struct error ignored = { 0 };
-        struct pylock_packages packages;
-        struct complaint complaint;
-        struct uv_request alone = ways[i];
-        alone.python = request->python;
-        alone.glibc = request->glibc;
-        LIST_ADD(solve->arena, &alone.lines, release);
-        LIST_ADD(solve->arena, &alone.options, "--no-deps");
-        if (uv_compile(solve, &alone, &packages, &complaint, &ignored) == 0)
-            return true;
+    struct adjustments *adjustments = solve->adjustments;
+    if (!adjustments->is_isolated) {
+        adjustments->is_isolated = true;
+    } else if (!texts_have(&adjustments->unisolated, project)) {
+        LIST_ADD(solve->arena, &adjustments->unisolated, project);
+    } else if (!adjustments->has_stand_ins) {
+        adjustments->has_stand_ins = true;
+    } else if (!texts_have(&adjustments->isolated_again, project)) {
+        LIST_ADD(solve->arena, &adjustments->isolated_again, project);
+    } else {
+        return false;
     }
-    return false;
+    return true;
 }
 
 static bool adjust_to_source(struct solve *solve, const struct uv_request *request,
@@ -142,8 +145,7 @@ static bool adjust_to_source(struct solve *solve, const struct uv_request *reque
         adjustments->reader = target_python_provide(solve, request->python);
         return true;
     }
-    return !texts_have(&adjustments->isolated, release) &&
-           read_in_isolation(solve, request, release);
+    return read_another_way(solve, project);
 }
 
 /* PyPI need not have what conda supplies, or what the recipe omits. */

@@ -9,7 +9,10 @@ struct adjustments {
         not_held;           /* Projects are held to releases with wheels, unless that failed. */
     struct texts removed;   /* These are neither installed nor solved for. */
     struct pairs stand_ins; /* Each replaced project has the line that takes its place. */
-    struct texts unread, isolated, excluded;
+    struct texts unread, excluded;
+    /* These say how source archives are read. */
+    bool is_isolated, has_stand_ins;
+    struct texts unisolated, isolated_again;
     struct map newest, steps; /* These hold what a held project missed, and its tries of days. */
     const char *reader;
     bool ignores_date;

@@ -178,6 +178,9 @@ static int solve_compilers(struct solve *solve, bool wants_nvcc, struct error *e
     texts_add_all(
         arena, &recipe.conda, arena_format(arena, "gxx_impl_%s=%d", subdir, choose_gcc(cuda)),
         arena_format(arena, "sysroot_%s<=%s", subdir, recipe.glibc), "make", "ninja", NULL);
+    /* Python.h includes crypt.h up to 3.8, and the sysroot has none. */
+    if (lock_python(solve->lock) && version_compare(lock_python(solve->lock)->version, "3.9") < 0)
+        LIST_ADD(arena, &recipe.conda, "libxcrypt");
     if (wants_nvcc && cuda && version_part(cuda, 0) >= 12)
         texts_add_all(arena, &recipe.conda, arena_format(arena, "cuda-version=%s", cuda),
                       "cuda-nvcc-tools", "cuda-nvcc-impl", "cuda-cudart-dev", "cuda-driver-dev",

@@ -55,7 +55,7 @@ class Sources(CompilerCase):
         self.assertIn("Compiling pycocotools", self.build(*arguments).stderr)
         self.assertTrue(first == manifest_of(self.bundle))
 
-    def test_the_oldest_python_with_the_oldest_compiler(self):
+    def test_an_old_python_and_a_source_that_does_not_declare_its_tools(self):
         self.make(conda=["python=3.6", "libstdcxx"], pip=["pycocotools==2.0.0", "numpy"])
         self.assertEqual("42\n", self.python(AREA).stdout)
 

@@ -4,6 +4,7 @@ Usage: read_source.py ARCHIVE SUBDIRECTORY
 """
 
 import ast
+import calendar
 import configparser
 import json
 import re
@@ -21,20 +22,25 @@ COMPILES = (
 )
 # Old setup.py files import these without declaring them.
 UNDECLARED = {"Cython": "cython<3", "numpy": "numpy", "pybind11": "pybind11", "cffi": "cffi"}
+# Cython 3 breaks much code from before its release. Reproducible archives have no true times.
+OLDEST_TRUE_TIME, CYTHON_3 = (calendar.timegm((year, 7, 17, 0, 0, 0)) for year in (2000, 2023))
+# Build systems look for these on PATH, or ask for them only once they run.
+RUN_BY_NAME = {"cmake": r"(?i)cmake|skbuild|scikit.build", "patchelf": "mesonpy"}
 
 
-def members_of(path: str) -> Iterator[tuple[str, bytes]]:
-    """Gives each file's name below the top folder, and the content of those that are settings."""
+def members_of(path: str) -> Iterator[tuple[str, bytes, float]]:
+    """Gives each file's name below the top folder, its content if it is a setting, and its time."""
     if not tarfile.is_tarfile(path):
         with zipfile.ZipFile(path) as zipped:
-            for name in zipped.namelist():
-                yield name.partition("/")[2], zipped.read(name) if name.endswith(SETTINGS) else b""
+            for info in zipped.infolist():
+                content = zipped.read(info) if info.filename.endswith(SETTINGS) else b""
+                yield info.filename.partition("/")[2], content, calendar.timegm(info.date_time)
         return
     with tarfile.open(path) as archive:
         for member in archive:
             file = archive.extractfile(member) if member.isfile() else None
             content = file.read() if file and member.name.endswith(SETTINGS) else b""
-            yield member.name.removeprefix("./").partition("/")[2], content
+            yield member.name.removeprefix("./").partition("/")[2], content, member.mtime
 
 
 def setup_requires(script: str, settings: str) -> list[str]:
@@ -56,7 +62,8 @@ def setup_requires(script: str, settings: str) -> list[str]:
 
 
 def describe(path: str, folder: str) -> dict[str, object]:
-    files = dict(members_of(path))
+    members = list(members_of(path))
+    files = {name: content for name, content, _ in members}
     project, script, settings = (
         files.get(f"{folder}/{name}".lstrip("/"), b"").decode("utf-8-sig", "replace")
         for name in SETTINGS
@@ -69,6 +76,9 @@ def describe(path: str, folder: str) -> dict[str, object]:
         endings & {"c", "cc", "cpp", "cxx", "cu", "pyx"}
         and re.search(COMPILES, project + script + settings)
     )
+    for tool, sign in RUN_BY_NAME.items():
+        if is_compiled and re.search(sign, project + script) and tool not in str(requires):
+            requires.append(tool)
     if "pkg_resources" in script:
         requires.append("setuptools<81")
     if is_compiled and not system and "cython" not in str(requires).lower():
@@ -80,6 +90,9 @@ def describe(path: str, folder: str) -> dict[str, object]:
         is_declared = system or module.lower() in str(requires).lower()
         if is_compiled and not is_declared and re.search(rf"(?m)^(import|from) {module}\b", script):
             requires.append(line)
+    newest = max((time for _, _, time in members), default=0)
+    if OLDEST_TRUE_TIME < newest < CYTHON_3 and re.search(r"(?i)cython(?![ =>~]*3)", str(requires)):
+        requires.append("cython<3; python_version < '3.13'")
     return {"requires": requires, "compiled": is_compiled, "cuda": is_compiled and "cu" in endings}
 
 
