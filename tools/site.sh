@@ -10,7 +10,7 @@ debian='time'
 # Debian's Lmod conflicts with its Environment Modules, so that one is conda-forge's.
 case " $* " in *' lmod '*)
     debian='squashfuse fuse3 skopeo umoci runc podman uidmap iproute2 environment-modules
-        slurmctld slurmd slurm-client munge'
+        slurmctld slurmd slurm-client munge mpich libpmix-dev'
     ;;
 *' devpi '*) debian='nginx-light tinyproxy-bin python3-venv' ;;
 esac

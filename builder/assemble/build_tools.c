@@ -44,8 +44,14 @@ static int unpack_requirements(struct assembly *assembly, const char *source, co
         if (wheel_install(&apart, wheel, err) < 0)
             return error_wrap(err, "installing %s", wheel->locked->file);
     }
-    if (wheel_add_borrowed_commands(&apart, &wheels, err) < 0 || stage_settle(apart.stage, err) < 0)
+    if (wheel_add_borrowed_commands(&apart, &wheels, err) < 0 ||
+        stage_settle(apart.stage, err) < 0 || stage_seal(apart.stage, 1, err) < 0)
         return -1;
+    /* Some tools find their own files through RECORD. */
+    LIST_EACH (wheel, &wheels) {
+        if (wheel_write_record(&apart, wheel, err) < 0)
+            return -1;
+    }
     return stage_add_link(apart.stage, &assembly->own, "bin/python",
                           arena_format(apart.arena, "%s/bin/python", assembly->root), NULL, err);
 }

@@ -41,7 +41,7 @@ class CompilerCase(AdditionCase):
 
 class Sources(CompilerCase):
     def test_pycocotools_is_compiled_once_and_the_same_each_time(self):
-        self.make(conda=["python=3.9"], pip=["pycocotools==2.0.2", "numpy<2"])
+        self.make(conda=["python=3.9", "libstdcxx"], pip=["pycocotools==2.0.2", "numpy<2"])
         self.assertIn("Compiling pycocotools", self.said.stderr)
         self.assertEqual("42\n", self.python(AREA).stdout)
         first = manifest_of(self.root)
