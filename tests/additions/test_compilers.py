@@ -1,12 +1,13 @@
 """C, C++ and CUDA code is compiled with nothing of the host's but its shell and utilities."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 from support import real
 from support.additions import AdditionCase
-from support.case import manifest_of, run
+from support.case import manifest_of, needs, run
 from support.packages import sdist
 
 CODE = Path(__file__).with_name("code")
@@ -58,6 +59,18 @@ class Sources(CompilerCase):
     def test_an_old_python_and_a_source_that_does_not_declare_its_tools(self):
         self.make(conda=["python=3.6", "libstdcxx"], pip=["pycocotools==2.0.0", "numpy"])
         self.assertEqual("42\n", self.python(AREA).stdout)
+
+    def test_a_failure_shows_the_first_error_and_the_log(self):
+        setup = "from setuptools import *\nsetup(name='p', ext_modules=[Extension('e', ['e.c'])])"
+        source = sdist("p", {"setup.py": setup, "e.c": "#include <absent.h>\n"})
+        (self.folder / source.file).write_bytes(source.data)
+        file = {"name": "p", "version": "1.0", "path": source.file, "as": "sdist"}
+        self.lock(conda=["python=3.11"], files=[file])
+        arguments = ("--offline", "--from", real.DOWNLOADS)
+        message = self.refuse("first error is:\n  | e.c:1:10: fatal error", arguments=arguments)
+        self.assertIn(
+            "running build_ext", Path(re.search("log is in (.*)", message)[1]).read_text()
+        )
 
     def test_meson_and_cmake_projects(self):
         files = {
@@ -137,3 +150,15 @@ class TensorFlow(CompilerCase):
         use = "import tensorflow as tf; op = tf.load_op_library('./op.so')\n"
         use += "print(op.twice([1.0, 21.0]).numpy())"
         self.assertEqual("[ 2. 42.]\n", self.python(use).stdout)
+
+
+@needs("/usr/local/cuda/bin/nvcc")
+class SiteToolkit(CompilerCase):
+    def test_nvcc_comes_from_the_site_where_conda_forge_has_none(self):
+        self.make(
+            "--cuda-from", "/usr/local/cuda", cuda="11.8", compilers=True, conda=["libstdcxx"]
+        )
+        self.bring("tf_twice.cu")
+        said = self.shell("nvcc -v -shared -arch=sm_80 -Xcompiler -fPIC -o a.so tf_twice.cu").stderr
+        self.assertNotIn("/usr/local/cuda", said)
+        self.assertHasKernel(self.home / "a.so", "sm_80")

@@ -10,10 +10,6 @@ from support.packages import sdist, wheel
 
 from real.test_python import SETUP, PythonCase
 
-EXTENSION = """#include <Python.h>
-static struct PyModuleDef module = { PyModuleDef_HEAD_INIT, "e", "compiled" };
-PyMODINIT_FUNC PyInit_e(void) { return PyModule_Create(&module); }
-"""
 PKG_INFO = "Metadata-Version: 2.2\nName: p\nVersion: 1.0\n"
 
 
@@ -35,30 +31,14 @@ class OwnPackages(PythonCase):
             self.server.records[file["file"]] = record
         self.env.update(PATH=os.environ["PATH"], PYENV_ROOT=os.environ.get("PYENV_ROOT"))
 
-    @needs("uv", "micromamba", "cc")
-    def test_a_source_archive_that_needs_a_compiler_works_the_way_its_message_says(self):
-        setup = SETUP.format("", "ext_modules=[Extension('e', ['e.c'])]")
-        source = sdist("p", {"setup.py": setup, "p.py": "", "e.c": EXTENSION, "PKG-INFO": PKG_INFO})
-        (self.folder / source.file).write_bytes(source.data)
+        @needs("uv", "micromamba")
+    def test_a_source_that_does_not_declare_its_tools_is_read_with_stand_ins(self):
+        script = "import absent_tool\nfrom setuptools import setup\n"
+        script += "setup(name='p', version='1.0', install_requires=['q'], cmdclass=absent_tool.all())"
         self.solvable()
-        self.refuse(
-            "without a compiler",
-            "pip wheel --no-deps p-1.0.tar.gz",
-            arguments=["--with", source.file],
-        )
-        self.tfbundle("build", "lab.json", "-o", "plain", "--no-bytecode")
-        run(
-            self.folder / "plain/bin/pip",
-            "wheel",
-            "--no-index",
-            "--no-deps",
-            source.file,
-            cwd=self.folder,
-        )
-        self.build("--with", next(self.folder.glob("p-1.0-cp36*.whl")), "--force")
-        self.assertEqual(
-            "compiled\n", run(self.bundle / "bin/python", "-c", "import e; print(e.__doc__)").stdout
-        )
+        self.server.offer(sdist("p", {"setup.py": script}))
+        self.server.offer(wheel("q", {"q.py": ""}))
+        self.assertRegex(self.tfbundle("add", "lab.json", "p").stdout, r"\+ q\b")
 
     @needs("uv", "micromamba")
     def test_a_local_pure_source_archive_brings_its_requirements(self):
