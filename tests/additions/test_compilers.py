@@ -61,7 +61,8 @@ class Sources(CompilerCase):
         self.assertEqual("42\n", self.python(AREA).stdout)
 
     def test_a_failure_shows_the_first_error_and_the_log(self):
-        setup = "from setuptools import *\nsetup(name='p', ext_modules=[Extension('e', ['e.c'])])"
+        setup = "from setuptools import *\n"
+        setup += "setup(name='p', version='1.0', ext_modules=[Extension('e', ['e.c'])])"
         source = sdist("p", {"setup.py": setup, "e.c": "#include <absent.h>\n"})
         (self.folder / source.file).write_bytes(source.data)
         file = {"name": "p", "version": "1.0", "path": source.file, "as": "sdist"}
@@ -156,7 +157,11 @@ class TensorFlow(CompilerCase):
 class SiteToolkit(CompilerCase):
     def test_nvcc_comes_from_the_site_where_conda_forge_has_none(self):
         self.make(
-            "--cuda-from", "/usr/local/cuda", cuda="11.8", compilers=True, conda=["libstdcxx"]
+            "--cuda-from",
+            "/usr/local/cuda",
+            cuda="11.8",
+            compilers=True,
+            conda=["libstdcxx", "libzlib"],
         )
         self.bring("tf_twice.cu")
         said = self.shell("nvcc -v -shared -arch=sm_80 -Xcompiler -fPIC -o a.so tf_twice.cu").stderr

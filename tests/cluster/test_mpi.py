@@ -18,7 +18,9 @@ class Srun(AdditionCase):
         """Two ranks must add up, which two lone processes would not. Returns their libraries."""
         home = cluster.give_to_user(self.folder / "job")
         (home / "sum.py").write_text(SUM)
-        said = cluster.slurm().login(command, home, {"B": self.root}, timeout=120).stdout
+        # This cluster's only network is loopback, which Open MPI passes over unless it is told.
+        env = {"B": self.root, "OMPI_MCA_btl_tcp_if_include": "lo"}
+        said = cluster.slurm().login(command, home, env, timeout=120).stdout
         total, *libraries = said.split()
         self.assertEqual("3", total, said)
         return {Path(library).parent for library in libraries}
@@ -39,6 +41,8 @@ class Srun(AdditionCase):
         self.make(
             conda=["python=3.11", "libstdcxx"], pip=["mpi4py"], optional=optional, place="moved"
         )
+        # Debian gives MPICH's library another name than everyone else does.
+        (self.files / "libmpi.so.12").symlink_to("/usr/lib/x86_64-linux-gnu/libmpich.so.12")
         for start in ("mpirun.mpich -n 2", "srun --mpi=pmi2 -n2"):
-            found = self.library_of(f"{start} $B/bin/python sum.py")
+            found = self.library_of(f"LD_LIBRARY_PATH={self.files} {start} $B/bin/python sum.py")
             self.assertEqual({Path("/usr/lib/x86_64-linux-gnu")}, found)

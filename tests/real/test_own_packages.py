@@ -31,10 +31,11 @@ class OwnPackages(PythonCase):
             self.server.records[file["file"]] = record
         self.env.update(PATH=os.environ["PATH"], PYENV_ROOT=os.environ.get("PYENV_ROOT"))
 
-        @needs("uv", "micromamba")
+    @needs("uv", "micromamba")
     def test_a_source_that_does_not_declare_its_tools_is_read_with_stand_ins(self):
         script = "import absent_tool\nfrom setuptools import setup\n"
-        script += "setup(name='p', version='1.0', install_requires=['q'], cmdclass=absent_tool.all())"
+        script += "setup(name='p', version='1.0', install_requires=['q'], "
+        script += "cmdclass=absent_tool.all())"
         self.solvable()
         self.server.offer(sdist("p", {"setup.py": script}))
         self.server.offer(wheel("q", {"q.py": ""}))

@@ -38,7 +38,7 @@ class Python(PythonCase):
             self.refuse("building p-1.0.tar.gz", "without a compiler")
         self.assertNotIn("/setup", [path for path, _ in self.server.requests])
 
-        def test_a_source_archive_cannot_bring_a_library_past_the_audit(self):
+    def test_a_source_archive_cannot_bring_a_library_past_the_audit(self):
         setup = SETUP.format("", "data_files=[('lib', ['a.so'])]")
         files = {"setup.py": setup, "p.py": "", "a.so": packages.library("a.so", calls=("absent",))}
         self.recipe(packages.sdist("p", files))

@@ -79,7 +79,7 @@ def after_ssl(module: "Any") -> None:
     real_load = module.SSLContext.set_default_verify_paths
 
     def get_default_verify_paths() -> "Tuple[str, ...]":
-        return tuple(path.replace(NOWHERE, ROOT) for path in real_paths())
+        return tuple(path.replace("/proc/self/fd/987", ROOT) for path in real_paths())
 
     def set_default_verify_paths(self: "Any") -> None:
         real_load(self)
