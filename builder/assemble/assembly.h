@@ -53,8 +53,9 @@ struct assembly {
     /* It is a release such as "3.6". Without Python, it and the next two are NULL. */
     const char *python;
     const char *stdlib, *site_packages;
-    bool has_bytecode;         /* Some has been compiled already. */
-    struct texts links_driver; /* These top-level Python packages link libcuda.so.1. */
+    struct bytecode_index *index; /* With the plain layout, bytecode goes to __pycache__ instead. */
+    bool has_bytecode;            /* Some has been compiled already. */
+    struct texts links_driver;    /* These top-level Python packages link libcuda.so.1. */
 };
 
 /* Installs everything but the source archives that are still to be built. */

@@ -1,5 +1,6 @@
 /* The bundle's own Python compiles its bytecode, with payload/python/compile_bytecode.py. */
 
+#include "assemble/bytecode_index.h"
 #include "assemble/steps.h"
 #include "base/embedded.h"
 #include "parallel/pool.h"
@@ -21,12 +22,13 @@ struct batch {
 };
 DEFINE_LIST(batches, struct batch *);
 
-/* These two run before the hook can judge bytecode or forbid writing it. So their bytecode replaces
+/* These run before the hook can judge bytecode or forbid writing it. So their bytecode replaces
  * their sources, which leaves Python nothing to compare or write. */
 static bool replaces_source(const struct assembly *assembly, const char *path)
 {
     const char *name = text_after(path, assembly->stdlib);
-    return text_equal(name, "/encodings/__init__.py") || text_equal(name, "/_tfbundle.py");
+    return text_equal(name, "/encodings/__init__.py") || text_equal(name, "/_tfbundle.py") ||
+           text_equal(name, "/_tfbundle_index.py");
 }
 
 static const char *bytecode_path(struct arena *arena, const struct assembly *assembly,
@@ -47,7 +49,8 @@ static int find_kept_path(struct arena *arena, const struct assembly *assembly,
 {
     auto_buffer struct buffer key = { 0 };
     /* The start-up hook counts, because marshal marks the strings that are already interned. */
-    buffer_format(&key, "%u %s\n%s%s%s", geteuid(), lock_python(assembly->lock)->sha256,
+    buffer_format(&key, "%u %s\n%s%s%s%s", geteuid(), lock_python(assembly->lock)->sha256,
+                  assembly->index ? embedded_find("python/_tfbundle_index.py").data : "",
                   embedded_find(COMPILER).data,
                   framework_fill_modules(arena, "python/_tfbundle.py"),
                   embedded_find("python/_tfbundle_imports.py").data);
@@ -80,44 +83,74 @@ static int run_compiler(struct arena *arena, const struct assembly *assembly,
 }
 
 static int add_results(struct arena *arena, struct assembly *assembly,
-                       const struct stage_entries *sources, struct bytes rest, struct error *err)
+                       const struct stage_entries *sources, struct bytes all, struct error *err)
 {
+    struct bytes rest = all;
+    int64_t start = assembly->index ? bytecode_index_keep(assembly->index, all, err) : 0;
+    if (start < 0)
+        return -1;
     LIST_EACH (source, sources) {
         uint32_t size = 0;
         if (stream_fill(stream_of_bytes(&rest), &size, sizeof(size), err) != sizeof(size) ||
             size > rest.size)
             return error_set(err, "Python gave no bytecode for '%s'", source->path);
-        if (size && stage_add_bytes(assembly->stage, source->owner,
-                                    bytecode_path(arena, assembly, source->path), false,
-                                    (struct bytes){ rest.data, size }, NULL, err) < 0)
+        bool is_file = !assembly->index || replaces_source(assembly, source->path);
+        if (assembly->index)
+            bytecode_index_note(assembly, source->path,
+                                (struct bytes){ rest.data, is_file ? 0 : size },
+                                (uint64_t)(start + (rest.data - all.data)));
+        if (is_file && size &&
+            stage_add_bytes(assembly->stage, source->owner,
+                            bytecode_path(arena, assembly, source->path), false,
+                            (struct bytes){ rest.data, size }, NULL, err) < 0)
             return -1;
         rest = (struct bytes){ rest.data + size, rest.size - size };
     }
     return 0;
 }
 
-static int compile_or_reuse(struct assembly *assembly, const struct batch *batch, struct error *err)
+static uint64_t size_of_batch(const void *batch)
+{
+    return ((const struct batch *)batch)->size_bytes;
+}
+
+static int reuse_batch(void *context, void *item, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
     auto_buffer struct buffer kept = { 0 };
+    struct batch *batch = item;
+    batch->is_done = store_read_derived(batch->kept_path, &kept);
+    return batch->is_done ? add_results(arena, context, &batch->sources,
+                                        (struct bytes){ kept.data, kept.size }, err)
+                          : 0;
+}
+
+static int compile_batch(void *context, void *item, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
     auto_error struct error unwritable = { 0 };
+    struct assembly *assembly = context;
+    struct batch *batch = item;
     struct bytes result;
-    if (store_read_derived(batch->kept_path, &kept))
-        return add_results(arena, assembly, &batch->sources, (struct bytes){ kept.data, kept.size },
-                           err);
+    if (batch->is_done)
+        return 0;
     if (run_compiler(arena, assembly, &batch->sources, &result, err) < 0 ||
         add_results(arena, assembly, &batch->sources, result, err) < 0)
         return -1;
+    batch->is_done = true;
     if (store_create_part(assembly->fetch->store, "bytecode", &unwritable) == 0)
         store_write_derived(batch->kept_path, result, &unwritable);
     return 0;
 }
 
-static int compile_batch(void *context, void *item, struct error *err)
+/* Under a low limit on processes, the threads may leave no room for the interpreters. */
+static int compile_batches(struct assembly *assembly, struct batches *batches, struct error *err)
 {
-    struct batch *batch = item;
-    batch->is_done = batch->is_done || compile_or_reuse(context, batch, err) == 0;
-    return batch->is_done ? 0 : -1;
+    list_sort_largest_first(&batches->untyped, size_of_batch);
+    if (pool_run(assembly->jobs, &batches->untyped, compile_batch, assembly, err) == 0)
+        return 0;
+    return err->errnum == EAGAIN ? pool_run(1, &batches->untyped, compile_batch, assembly, err)
+                                 : -1;
 }
 
 /* Sorting by package first gives another recipe with the same package the same batches. */
@@ -126,11 +159,6 @@ static int compare_sources(const void *left, const void *right)
     const struct stage_entry *a = left, *b = right;
     int order = strcmp(a->owner->name, b->owner->name);
     return order ? order : strcmp(a->path, b->path);
-}
-
-static uint64_t size_of_batch(const void *batch)
-{
-    return ((const struct batch *)batch)->size_bytes;
 }
 
 void bytecode_credit_wheels(struct assembly *assembly)
@@ -149,17 +177,18 @@ void bytecode_credit_wheels(struct assembly *assembly)
     }
 }
 
-int bytecode_compile(struct assembly *assembly, struct error *err)
+static struct batches plan_batches(struct arena *arena, const struct assembly *assembly)
 {
-    auto_arena struct arena *arena = arena_new();
-    struct stage_entries entries = stage_entries(assembly->stage, arena), replaced = { 0 };
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
     struct batches batches = { 0 };
     struct batch *batch = NULL;
     list_sort(&entries.untyped, compare_sources);
     LIST_EACH (entry, &entries) {
         if (!text_ends(entry->path, ".py") || !text_after(entry->path, assembly->stdlib) ||
             !stage_follow(assembly->stage, entry->path) ||
-            stage_find(assembly->stage, bytecode_path(arena, assembly, entry->path)))
+            (assembly->index
+                 ? bytecode_index_has(assembly, entry->path)
+                 : stage_has(assembly->stage, bytecode_path(arena, assembly, entry->path))))
             continue;
         if (!batch || batch->sources.count == BATCH_FILES ||
             batch->sources.items[0]->owner != entry->owner) {
@@ -168,24 +197,64 @@ int bytecode_compile(struct assembly *assembly, struct error *err)
         }
         LIST_ADD(arena, &batch->sources, entry);
         batch->size_bytes += entry->size_bytes;
-        if (replaces_source(assembly, entry->path))
-            LIST_ADD(arena, &replaced, entry);
     }
+    return batches;
+}
+
+/* Python's own library comes first and gets an index, from which each later interpreter starts
+ * faster. */
+static int compile_missing(struct assembly *assembly, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct batches batches = plan_batches(arena, assembly), first = { 0 }, rest = { 0 };
     /* The paths are found first, because nothing may look into the stage while threads add to
      * it. */
-    LIST_EACH (planned, &batches) {
-        if (find_kept_path(arena, assembly, &planned->sources, &planned->kept_path, err) < 0)
+    LIST_EACH (batch, &batches) {
+        if (find_kept_path(arena, assembly, &batch->sources, &batch->kept_path, err) < 0)
             return -1;
     }
-    list_sort_largest_first(&batches.untyped, size_of_batch);
-    /* Under a low limit on processes, the threads may leave no room for the interpreters. */
-    if (pool_run(assembly->jobs, &batches.untyped, compile_batch, assembly, err) < 0 &&
-        (err->errnum != EAGAIN || pool_run(1, &batches.untyped, compile_batch, assembly, err) < 0))
+    if (pool_run(assembly->jobs, &batches.untyped, reuse_batch, assembly, err) < 0)
         return -1;
-    LIST_EACH (source, &replaced) {
-        if (stage_find(assembly->stage, bytecode_path(arena, assembly, source->path)) &&
+    LIST_EACH (batch, &batches) {
+        const struct stage_owner *owner = batch->sources.items[0]->owner;
+        bool is_first =
+            !assembly->index || owner == &assembly->own || text_equal(owner->name, "python");
+        LIST_ADD(arena, is_first ? &first : &rest, batch->is_done ? NULL : batch);
+    }
+    if (compile_batches(assembly, &first, err) < 0 ||
+        (rest.count && bytecode_index_write(assembly, err) < 0))
+        return -1;
+    return compile_batches(assembly, &rest, err);
+}
+
+static int remove_replaced_sources(struct assembly *assembly, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
+    LIST_EACH (source, &entries) {
+        if (replaces_source(assembly, source->path) &&
+            stage_find(assembly->stage, bytecode_path(arena, assembly, source->path)) &&
             stage_remove(assembly->stage, source, err) < 0)
             return -1;
     }
     return 0;
+}
+
+int bytecode_compile(struct assembly *assembly, bool is_last, struct error *err)
+{
+    if (!assembly->bytecode || !assembly->python)
+        return 0;
+    if (!assembly->has_bytecode) {
+        log_line("Compiling bytecode");
+        assembly->index = assembly->is_plain ? NULL : bytecode_index_create(assembly);
+    }
+    assembly->has_bytecode = true;
+    if (compile_missing(assembly, err) < 0 ||
+        ((is_last || !assembly->index) && remove_replaced_sources(assembly, err) < 0))
+        return -1;
+    if (!assembly->index || !is_last)
+        return 0;
+    int result = bytecode_index_write(assembly, err);
+    bytecode_index_close(assembly->index);
+    return result;
 }

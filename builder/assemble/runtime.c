@@ -119,7 +119,9 @@ static const char *describe_facts(struct assembly *assembly)
  * cannot be hidden as sitecustomize can, and it reaches virtual environments. */
 static int add_hook(struct assembly *assembly, struct error *err)
 {
-    static const char *const modules[] = { "_tfbundle.py", "_tfbundle_imports.py" };
+    static const char *const modules[] = { "_tfbundle.py", "_tfbundle_imports.py",
+                                           "_tfbundle_index.py" };
+    bool has_index = assembly->bytecode && !assembly->is_plain;
     struct arena *arena = assembly->arena;
     struct stage_entry *first = stage_find(
         assembly->stage, arena_format(arena, "%s/encodings/__init__.py", assembly->stdlib));
@@ -132,10 +134,11 @@ static int add_hook(struct assembly *assembly, struct error *err)
     if (!at)
         return error_set(err, "'%s' has no import line to put the start-up hook before",
                          first->path);
-    auto_free char *hooked = text_format("%.*s\nimport _tfbundle%s", (int)(at - text), text, at);
+    auto_free char *hooked = text_format("%.*s\nimport %s_tfbundle%s", (int)(at - text), text,
+                                         has_index ? "_tfbundle_index, " : "", at);
     if (stage_rewrite(assembly->stage, first, (struct bytes){ hooked, strlen(hooked) }, err) < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+    for (size_t i = 0; i < COUNT_OF(modules) - !has_index; i++) {
         const char *source =
             framework_fill_modules(arena, arena_format(arena, "python/%s", modules[i]));
         if (add_text(assembly, arena_format(arena, "%s/%s", assembly->stdlib, modules[i]), source,

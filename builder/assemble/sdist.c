@@ -94,10 +94,17 @@ static const char *find_first_error(struct arena *arena, const char *log)
                                          "*: ERROR: *",
                                          NULL };
     struct texts lines = texts_split(arena, log, "\r\n"), quoted = { 0 };
-    size_t first = 0;
-    while (first < lines.count && (!text_matches_any(lines.items[first], signs) ||
-                                   strstr(lines.items[first], "warning: ")))
-        first++;
+    size_t first = lines.count;
+    /* Build scripts also try out libraries that may be absent, so a compiler's errors come first.
+     */
+    for (const char *const *sign = signs; *sign && first == lines.count; sign++) {
+        for (first = 0; first < lines.count; first++) {
+            if (text_matches(lines.items[first], *sign) &&
+                !strstr(lines.items[first], "warning: ") &&
+                !text_after(lines.items[first] + strspn(lines.items[first], " "), "collect2"))
+                break;
+        }
+    }
     for (size_t i = first; i < lines.count && i < first + QUOTED_LINES; i++)
         LIST_ADD(arena, &quoted, arena_format(arena, "  | %.*s", QUOTED_COLUMNS, lines.items[i]));
     return quoted.count ? texts_join(arena, &quoted, "\n") : NULL;

@@ -1,6 +1,7 @@
 /* This file holds the order of the steps that lay out a bundle. */
 #include "assemble/steps.h"
 
+#include "assemble/bytecode_index.h"
 #include "assemble/unpacked_cache.h"
 #include "packaging/pypi.h"
 #include "parallel/pool.h"
@@ -97,12 +98,7 @@ static int settle(struct assembly *assembly, struct error *err)
 
 static int compile_bytecode(struct assembly *assembly, struct error *err)
 {
-    if (!assembly->bytecode || !assembly->python)
-        return 0;
-    if (!assembly->has_bytecode)
-        log_line("Compiling bytecode");
-    assembly->has_bytecode = true;
-    return bytecode_compile(assembly, err);
+    return bytecode_compile(assembly, true, err);
 }
 
 static int build_sdist(void *context, void *item, struct error *err)
@@ -127,7 +123,11 @@ int assembly_add_sources(struct assembly *assembly, struct error *err)
     struct packages sdists = select_packages(assembly, true);
     if (sdists.count == 0)
         return 0;
-    if (compile_bytecode(assembly, err) < 0)
+    bool are_kept = true;
+    LIST_EACH (source, &sdists)
+        are_kept &= unpacked_cache_has(assembly->unpacked, source->locked);
+    if (bytecode_compile(assembly, false, err) < 0 ||
+        (assembly->index && !are_kept && bytecode_index_write(assembly, err) < 0))
         return -1;
     log_line("Building %s", text_count(sdists.count, "source archive").text);
     if (pool_run(assembly->jobs, &sdists.untyped, build_sdist, assembly, err) < 0 ||
@@ -144,7 +144,7 @@ static int seal(struct assembly *assembly, struct error *err)
 
 static int write_records(struct assembly *assembly, struct error *err)
 {
-    if (assembly->bytecode && assembly->python)
+    if (assembly->has_bytecode && !assembly->index)
         bytecode_credit_wheels(assembly);
     LIST_EACH (package, &assembly->packages) {
         if (package->dist_info && wheel_write_record(assembly, package, err) < 0)

@@ -71,6 +71,6 @@ int build_tools_fetch(struct assembly *assembly, const struct locked_packages *f
 int build_tools_provide(struct assembly *assembly, const struct package *source, const char *folder,
                         struct process *process, struct error *err);
 /* Compiles every source file that has no bytecode yet. */
-int bytecode_compile(struct assembly *assembly, struct error *err);
+int bytecode_compile(struct assembly *assembly, bool is_last, struct error *err);
 /* Adds each wheel's bytecode to its entries: pip removes what RECORD lists. Call it once. */
 void bytecode_credit_wheels(struct assembly *assembly);

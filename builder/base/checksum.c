@@ -1,5 +1,6 @@
 #include "base/checksum.h"
 
+#include <isa-l/crc.h>
 #include <isa-l/crc64.h>
 
 uint64_t checksum_bytes(struct bytes bytes)
@@ -19,4 +20,17 @@ int64_t checksum_fd(int fd, uint64_t *checksum, struct error *err)
         *checksum = crc64_ecma_refl(*checksum, chunk, (uint64_t)got);
     }
     return total;
+}
+
+int checksum_file_as_zlib(const char *path, uint32_t *crc, struct error *err)
+{
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+    unsigned char chunk[65536];
+    ssize_t count = 0;
+    *crc = 0;
+    if (fd < 0)
+        return error_errno(err, "cannot read '%s'", path);
+    while ((count = stream_fill(stream_of_fd(&fd), chunk, sizeof(chunk), err)) > 0)
+        *crc = crc32_gzip_refl(*crc, chunk, (uint64_t)count);
+    return count < 0 ? -1 : 0;
 }

@@ -6,3 +6,5 @@
 
 uint64_t checksum_bytes(struct bytes bytes);
 int64_t checksum_fd(int fd, uint64_t *checksum, struct error *err);
+/* This is zlib's CRC-32, for a reader that has only that library. */
+int checksum_file_as_zlib(const char *path, uint32_t *crc, struct error *err);

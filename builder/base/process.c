@@ -86,7 +86,7 @@ static int exchange(const struct process *process, int channels[3][2], struct bu
                                   { channels[1][0], POLLIN, 0 },
                                   { channels[2][0], POLLIN, 0 } };
         poll(waits, COUNT_OF(waits), 100);
-        if (interrupt_check(err) < 0)
+        if (!process->is_cleanup && interrupt_check(err) < 0)
             return -1;
         if (process->limit_seconds > 0 && interrupt_clock_seconds() > deadline)
             return error_set(err, "did not finish within %.0f seconds", process->limit_seconds);

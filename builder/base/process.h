@@ -9,6 +9,7 @@ struct process {
     bool isolated;            /* The program inherits none of our variables. */
     const char *folder;       /* It runs here, or with NULL in our working directory. */
     struct bytes input;
+    bool is_cleanup;      /* It runs even after Ctrl-C. */
     double limit_seconds; /* 0 means no limit. */
 
     const char *output, *messages; /* These receive its standard output and standard error. */

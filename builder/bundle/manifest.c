@@ -77,6 +77,21 @@ static void add_files(struct json *document, const struct stage_entries *entries
     summary->file_count = entries->count;
 }
 
+static int add_manifest(struct json *document, struct stage *stage, const struct stage_owner *owner,
+                        struct manifest_summary *summary, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct stage_entries entries = stage_entries(stage, arena);
+    add_files(document, &entries, summary);
+
+    struct bytes content = bytes_of_text(json_print(arena, document));
+    memcpy(summary->id, hash_bytes(content.data, content.size).hex, MANIFEST_ID_DIGITS);
+    summary->id[MANIFEST_ID_DIGITS] = '\0';
+    if (stage_add_bytes(stage, owner, MANIFEST_PATH, false, content, NULL, err) < 0)
+        return -1;
+    return stage_settle(stage, err);
+}
+
 int manifest_write(const struct manifest *manifest, struct stage *stage,
                    const struct stage_owner *owner, struct manifest_summary *summary,
                    struct error *err)
@@ -96,16 +111,20 @@ int manifest_write(const struct manifest *manifest, struct stage *stage,
     manifest_add_needs(document, &manifest->needs);
     add_packages(document, manifest);
     manifest_add_gaps(document, &manifest->gaps);
-    struct stage_entries entries = stage_entries(stage, arena);
-    add_files(document, &entries, summary);
+    return add_manifest(document, stage, owner, summary, err);
+}
 
-    const char *text = json_print(arena, document);
-    struct bytes content = { text, strlen(text) };
-    memcpy(summary->id, hash_bytes(content.data, content.size).hex, MANIFEST_ID_DIGITS);
-    summary->id[MANIFEST_ID_DIGITS] = '\0';
-    if (stage_add_bytes(stage, owner, MANIFEST_PATH, false, content, NULL, err) < 0)
-        return -1;
-    return stage_settle(stage, err);
+int manifest_write_packed(const struct bundle *bundle, struct stage *stage,
+                          const struct stage_owner *owner, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct json *document = json_new(arena);
+    JSON_EACH (member, bundle->manifest) {
+        if (!text_equal(json_key(member), "files"))
+            json_add_copy(document, json_key(member), member);
+    }
+    json_add_text(document, "packed_from", bundle->id);
+    return add_manifest(document, stage, owner, &(struct manifest_summary){ 0 }, err);
 }
 
 bool manifest_is_bundle(const char *folder)

@@ -1,6 +1,7 @@
 /* The manifest records a bundle's files and needs. docs/bundle.md describes the format. */
 #pragma once
 
+#include "bundle/bundle.h"
 #include "formats/fatbin.h"
 #include "recipe/lock.h"
 #include "stage/stage_private.h"
@@ -61,6 +62,9 @@ struct manifest_summary {
 int manifest_write(const struct manifest *manifest, struct stage *stage,
                    const struct stage_owner *owner, struct manifest_summary *summary,
                    struct error *err);
+/* Does the same for a packed version of `bundle`. */
+int manifest_write_packed(const struct bundle *bundle, struct stage *stage,
+                          const struct stage_owner *owner, struct error *err);
 void manifest_add_needs(struct json *document, const struct needs *needs);
 void manifest_add_gaps(struct json *document, const struct gaps *gaps);
 

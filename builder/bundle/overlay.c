@@ -6,6 +6,7 @@
 #include "bundle/manifest.h"
 #include "bundle/overlay_renew.h"
 #include "bundle/overlay_stubs.h"
+#include "bundle/packed.h"
 #include "bundle/workspace.h"
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
@@ -37,7 +38,7 @@ static int add_text(struct writing *writing, const char *path, const char *text,
 
 static int link_to_bundle(struct writing *writing, const char *path, struct error *err)
 {
-    auto_free char *real = text_format("%s/%s", writing->overlay->bundle, path),
+    auto_free char *real = text_format("%s/%s", writing->overlay->files, path),
                    *target = text_format("%s/%s", writing->bundle_as_seen, path);
     return file_exists(real)
                ? stage_add_link(writing->stage, &writing->owner, path, target, NULL, err)
@@ -56,7 +57,7 @@ static const struct pair own_commands[] = {
 static int add_command(struct writing *writing, const char *path, struct error *err)
 {
     struct arena *arena = writing->overlay->arena;
-    const char *source = arena_format(arena, "%s/%s", writing->overlay->bundle, path);
+    const char *source = arena_format(arena, "%s/%s", writing->overlay->files, path);
     for (const struct pair *own = own_commands; own < own_commands + COUNT_OF(own_commands);
          own++) {
         if (text_equal(path, own->key))
@@ -263,6 +264,7 @@ int overlay_write(struct overlay *overlay, struct error *err)
         return -1;
     workspace_recover(arena, overlay->destination);
     if (check_destination(&writing, err) < 0 ||
+        packed_open(arena, overlay->bundle, &overlay->files, err) < 0 ||
         workspace_create(arena, overlay->destination, &workspace, err) < 0)
         return -1;
     int result = volume_try(path_parent(arena, overlay->destination), err) < 0
@@ -281,6 +283,7 @@ int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image
     if (begin(overlay, &writing, err) < 0)
         return -1;
     writing.bundle_as_seen = bundle_in_image;
+    overlay->files = overlay->bundle;
     return lay_out(&writing, overlay->destination, err);
 }
 
@@ -299,7 +302,8 @@ int overlay_check(const char *folder, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
     const char *bundle = overlay_bundle(arena, folder);
-    if (!bundle || file_exists(arena_format(arena, "%s/libexec/python", bundle)))
+    if (!bundle || file_exists(arena_format(arena, "%s/libexec/python", bundle)) ||
+        packed_is_one(bundle))
         return 0;
     return error_set(err,
                      "'%s' was made over the bundle '%s', which is gone. To put it over a bundle "

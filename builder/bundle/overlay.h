@@ -8,7 +8,8 @@ struct overlay {
     struct arena *arena;
     const char *bundle, *destination; /* Both are absolute. */
 
-    bool existed;           /* It was an overlay already, and keeps its packages. */
+    const char *files; /* The bundle's files are read here, which differs for a packed version. */
+    bool existed;      /* It was an overlay already, and keeps its packages. */
     struct texts protected; /* pip must not break these requirements. */
 };
 

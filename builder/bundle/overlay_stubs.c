@@ -59,7 +59,7 @@ int overlay_write_stubs(const struct overlay *overlay, const char *site, struct 
     struct arena *arena = overlay->arena;
     auto_buffer struct buffer limits = { 0 };
     const char *own = arena_format(arena, "%s/%s", overlay->destination, site),
-               *theirs = arena_format(arena, "%s/%s", overlay->bundle, site);
+               *theirs = arena_format(arena, "%s/%s", overlay->files, site);
     struct texts names = folder_list_or_empty(arena, own), installed = { 0 };
     temporary_sweep(own, NULL);
     LIST_EACH (name, &names) {

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 
 #define ALL_GPUS "export TFBUNDLE_ALL_GPUS=1"
+#define RUN_ONCE "\n\"$finish\" \"$bundle/bin/tfbundle-run\" -- \"$@\"\n"
 
 /* sbatch reads quotes and backslashes in these lines, and expands nothing. */
 static void add_option(struct buffer *text, const char *option)
@@ -108,9 +109,12 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
     } else if (!job->jupyter) {
         buffer_format(&text, ": \"${1:?name the command: sbatch SCRIPT python train.py}\"\n");
     }
-    buffer_format(&text, "%s%s", part("shell/job-start.sh"),
-                  job->jupyter ? part("shell/job-jupyter.sh")
-                               : "\nexec \"$bundle/bin/tfbundle-run\" -- \"$@\"\n");
+    buffer_format(&text, "%s", part("shell/job-start.sh"));
+    if (job->launcher)
+        buffer_format(&text, "%s%s", part("shell/job-ranks.sh"),
+                      part(arena_format(arena, "shell/job-%s.sh", job->launcher)));
+    else
+        buffer_format(&text, "%s", job->jupyter ? part("shell/job-jupyter.sh") : RUN_ONCE);
     *out = arena_copy(arena, buffer_text(&text));
     return 0;
 }
@@ -141,6 +145,8 @@ bool job_script_is_earlier_form(const char *old, const char *text)
     auto_arena struct arena *arena = arena_new();
     const char *theirs = strstr(old, fixed_start), *ours = strstr(text, fixed_start);
     bool is_known = false;
+    if (strstr(text, part("shell/job-ranks.sh")))
+        return false;
     for (size_t i = 0; theirs && ours && i < COUNT_OF(released); i++)
         is_known |= text_equal(hash_bytes(theirs, strlen(theirs)).hex,
                                released[i][text_ends(text, part("shell/job-jupyter.sh"))]);

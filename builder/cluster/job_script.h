@@ -8,7 +8,8 @@ struct job_script {
     struct texts options; /* These are sbatch's, such as "--time=1:00:00". */
     struct texts command; /* This runs if sbatch is given no command. */
     bool jupyter;
-    long limit_seconds; /* It limits each step of the probe. 0 keeps the default. */
+    const char *launcher; /* It is "srun" or "torchrun", or NULL to run the command once. */
+    long limit_seconds;   /* It limits each step of the probe. 0 keeps the default. */
 };
 
 int job_script_write(struct arena *arena, const struct job_script *job, const char **text,

@@ -97,6 +97,8 @@ static int plan(struct copying *copying, struct error *err)
             map_put(arena, &folders, folder, folder);
     }
     list_sort(&copying->files.untyped, compare_files);
+    if (shipment->takes_files)
+        return 0;
     log_line("Write: %s and %ju inodes, to %s", text_size(need.size_bytes).text,
              (uintmax_t)need.inodes, shipment->path);
     if (shared)
@@ -147,7 +149,8 @@ static int place_file(void *context, void *item, struct error *err)
         return 0;
     shipped->earlier_copy = NULL;
     auto_free char *source = text_format("%s/%s", from, file->path);
-    if (add_from(copying, shipped, (struct stage_source){ source, false }, err) < 0)
+    if (add_from(copying, shipped, (struct stage_source){ source, copying->shipment->takes_files },
+                 err) < 0)
         return -1;
     return shipped->entry ? 0 : bundle_fail_on_damage(from, file->path, err);
 }
@@ -207,7 +210,7 @@ static int copy_and_place(struct copying *copying, struct error *err)
             shipped->file->size_bytes;
         shipment->shared_files += shipped->earlier_copy != NULL;
     }
-    if (flush_tree(copying->root, FLUSH_UNSHARED, err) < 0)
+    if (flush_tree(copying->root, shipment->takes_files ? FLUSH_ALL : FLUSH_UNSHARED, err) < 0)
         return -1;
     if (rename(copying->root, shipment->path) == 0)
         return file_flush(shipment->versions.folder, err);
@@ -264,7 +267,7 @@ static int deliver(struct shipment *shipment, struct error *err)
     return shipped_versions_switch(versions, err);
 }
 
-int ship_bundle(struct shipment *shipment, struct error *err)
+int ship_open(struct shipment *shipment, struct error *err)
 {
     struct arena *arena = shipment->arena;
     const char *name = shipment->name, *destination = shipment->destination;
@@ -277,10 +280,16 @@ int ship_bundle(struct shipment *shipment, struct error *err)
     if (path_is_within(destination, shipment->bundle->root))
         return error_set(err, "'%s' lies inside the bundle; choose another folder", destination);
     if (shipped_versions_create(arena, destination, name, &shipment->versions, err) < 0 ||
-        volume_try(shipment->versions.folder, err) < 0 ||
-        shipped_versions_announce(&shipment->versions, shipment->bundle->id, err) < 0)
+        volume_try(shipment->versions.folder, err) < 0)
         return -1;
     memory_note_work_folder(shipment->versions.folder);
+    return 0;
+}
+
+int ship_bundle(struct shipment *shipment, struct error *err)
+{
+    if (shipped_versions_announce(&shipment->versions, shipment->bundle->id, err) < 0)
+        return -1;
     shipment->path = shipped_versions_path(&shipment->versions, shipment->bundle->id);
     int result = deliver(shipment, err);
     shipped_versions_withdraw(&shipment->versions);

@@ -10,6 +10,7 @@ struct shipment {
     const char *destination, *name;
     size_t jobs;
     bool check_space;
+    bool takes_files; /* The bundle was made for this on the same volume, so it is hard-linked. */
 
     struct shipped_versions versions;
     const char *path;     /* The version lies here. */
@@ -18,4 +19,6 @@ struct shipment {
     uint64_t written_bytes, shared_bytes, shared_files;
 };
 
+/* Checks the destination, and makes its folders. Call this first. */
+int ship_open(struct shipment *shipment, struct error *err);
 int ship_bundle(struct shipment *shipment, struct error *err);

@@ -1,6 +1,8 @@
 #include "cluster/target.h"
 
 #include "bundle/overlay.h"
+#include "bundle/packed.h"
+#include "common/versions.h"
 
 int target_open(struct arena *arena, const char *path, const char *name, struct target *target,
                 struct error *err)
@@ -35,7 +37,9 @@ int target_open(struct arena *arena, const char *path, const char *name, struct 
 int target_require_package(const struct target *target, const char *package, struct error *err)
 {
     struct arena *arena = target->arena;
-    const char *roots[] = { target->real, target->bundle.root };
+    const char *roots[] = { target->real, NULL };
+    if (packed_open(arena, target->bundle.root, &roots[1], err) < 0)
+        return -1;
     for (size_t i = 0; target->bundle.python && i < COUNT_OF(roots); i++) {
         if (file_is_folder(arena_format(arena, "%s/lib/python%s/site-packages/%s", roots[i],
                                         target->bundle.python, package)))
@@ -44,4 +48,18 @@ int target_require_package(const struct target *target, const char *package, str
     return error_set(
         err, "'%s' has no %s. Build with '--with %s', or install it in an overlay and name that",
         target->real, package, package);
+}
+
+int target_require_torchrun(const struct target *target, struct error *err)
+{
+    JSON_EACH (package, json_get(target->bundle.manifest, "packages")) {
+        const char *name = json_get_text(package, "name"),
+                   *version = json_get_text(package, "version");
+        if ((text_equal(name, "torch") || text_equal(name, "pytorch")) && version &&
+            version_compare(version, "1.9") >= 0)
+            return 0;
+    }
+    return error_set(err,
+                     "torchrun needs PyTorch 1.9 or later, which '%s' lacks; use --launcher srun",
+                     target->real);
 }

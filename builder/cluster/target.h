@@ -15,3 +15,4 @@ struct target {
 int target_open(struct arena *arena, const char *path, const char *name, struct target *target,
                 struct error *err);
 int target_require_package(const struct target *target, const char *package, struct error *err);
+int target_require_torchrun(const struct target *target, struct error *err);

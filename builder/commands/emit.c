@@ -21,13 +21,35 @@ static int make_modulefile(struct emission *emission, struct error *err)
     return 0;
 }
 
+static int choose_launcher(const struct emission *emission, struct job_script *job,
+                           struct error *err)
+{
+    const struct args *args = emission->args;
+    long nodes = 0;
+    job->launcher = args_value(args, OPTION_LAUNCHER);
+    if (args_number(args, OPTION_NODES, 1, 100000, &nodes, err) < 0)
+        return -1;
+    if (nodes) {
+        LIST_ADD(args->arena, &job->options, arena_format(args->arena, "nodes=%ld", nodes));
+        job->launcher = job->launcher ? job->launcher : "srun";
+    }
+    if (job->launcher && job->jupyter)
+        return error_usage(err, "--jupyter goes without --nodes and --launcher");
+    if (text_equal(job->launcher, "torchrun"))
+        return target_require_torchrun(&emission->target, err);
+    return !job->launcher || text_equal(job->launcher, "srun")
+               ? 0
+               : error_usage(err, "--launcher needs srun or torchrun, not '%s'", job->launcher);
+}
+
 static int make_sbatch(struct emission *emission, struct error *err)
 {
     const struct args *args = emission->args;
     const struct target *target = &emission->target;
     struct job_script job = { target->name, target->following, args->values[OPTION_SBATCH],
                               args->rest, .jupyter = args_has(args, OPTION_JUPYTER) };
-    if (args_number(args, OPTION_TIMEOUT, 1, 100000, &job.limit_seconds, err) < 0 ||
+    if (choose_launcher(emission, &job, err) < 0 ||
+        args_number(args, OPTION_TIMEOUT, 1, 100000, &job.limit_seconds, err) < 0 ||
         (job.jupyter && target_require_package(target, "jupyterlab", err) < 0))
         return -1;
     return job_script_write(args->arena, &job, &emission->text, err);
@@ -59,11 +81,14 @@ static bool is_own_kernel(const char *old, const void *emission)
 static const struct kind {
     const char *name;
     int (*make)(struct emission *emission, struct error *err);
-    enum option_id own_options[3];
+    enum option_id own_options[5];
     bool (*is_ours)(const char *old, const void *emission); /* output.h explains this. */
 } kinds[] = {
     { "modulefile", make_modulefile, { OPTION_LUA }, NULL },
-    { "sbatch", make_sbatch, { OPTION_JUPYTER, OPTION_SBATCH, OPTION_TIMEOUT }, is_earlier_sbatch },
+    { "sbatch",
+      make_sbatch,
+      { OPTION_JUPYTER, OPTION_SBATCH, OPTION_TIMEOUT, OPTION_NODES, OPTION_LAUNCHER },
+      is_earlier_sbatch },
     { "kernel", make_kernel, { OPTION_INSTALL }, is_own_kernel },
 };
 
@@ -128,9 +153,10 @@ const struct command command_emit = {
     .examples =
         "tfbundle emit modulefile /project/tf -o ~/modulefiles/tf/2.12\n"
         "tfbundle emit sbatch /project/tf -o job.sh --sbatch time=4:00:00 -- python train.py\n"
+        "tfbundle emit sbatch /project/torch --nodes 4 --launcher torchrun -- train.py\n"
         "tfbundle emit sbatch /project/tf --jupyter | sbatch\n"
         "tfbundle emit kernel /project/tf --install",
-    .options = { OPTION_OUTPUT_FILE, OPTION_NAME, OPTION_LUA, OPTION_SBATCH, OPTION_JUPYTER,
-                 OPTION_TIMEOUT, OPTION_INSTALL, OPTION_FORCE },
+    .options = { OPTION_OUTPUT_FILE, OPTION_NAME, OPTION_LUA, OPTION_SBATCH, OPTION_NODES,
+                 OPTION_LAUNCHER, OPTION_JUPYTER, OPTION_TIMEOUT, OPTION_INSTALL, OPTION_FORCE },
     .run = run,
 };

@@ -4,6 +4,7 @@
 #include "cluster/roll_back.h"
 #include "cluster/ship.h"
 #include "commands/table.h"
+#include "workflows/ship_packed.h"
 
 static void print_result(const struct args *args, const struct shipment *shipment)
 {
@@ -53,9 +54,11 @@ static void list_versions(const struct args *args, const struct shipped_versions
         json_add_text(row, "shipped", date);
         json_add_count(row, "size", bundle.size_bytes);
         json_add_count(row, "files", files);
+        bool is_packed = json_get(bundle.manifest, "packed_from");
+        json_add_bool(row, "packed", is_packed);
         const char *role = text_equal(version->id, previous) ? "  previous" : "";
-        args_print(args, "%-13s %-21s %-9s %zu%s\n", version->id, date,
-                   text_size(bundle.size_bytes).text, files,
+        args_print(args, "%-13s %-21s %-9s %zu%s%s\n", version->id, date,
+                   text_size(bundle.size_bytes).text, files, is_packed ? "  packed" : "",
                    text_equal(version->id, current) ? "  current" : role);
     }
 }
@@ -104,7 +107,10 @@ static int ship(const struct args *args, struct error *err)
         return -1;
     if (!shipment.name)
         shipment.name = bundle.name;
-    if (ship_bundle(&shipment, err) < 0)
+    struct run_options options = args_run_options(args);
+    if (ship_open(&shipment, err) < 0 ||
+        (args_has(args, OPTION_PACKED) ? ship_packed(&options, &shipment, err)
+                                       : ship_bundle(&shipment, err)) < 0)
         return -1;
     print_result(args, &shipment);
     return 0;
@@ -122,7 +128,7 @@ static int run(const struct args *args, struct error *err)
                            "--to belongs to --rollback, and --older-than and --keep to --prune");
     if (!list && !back && !prune)
         return ship(args, err);
-    if (args->second_operand || args_has(args, OPTION_NAME))
+    if (args->second_operand || args_has(args, OPTION_NAME) || args_has(args, OPTION_PACKED))
         return error_usage(err, "--list, --rollback and --prune take one folder, DEST/NAME");
     struct shipped_versions versions;
     if (shipped_versions_open(args->arena, args->operand, &versions, err) < 0)
@@ -147,10 +153,12 @@ const struct command command_ship = {
         "DEST/NAME alone. Prune spares what is in use on this node. For jobs on other nodes, give\n"
         "--older-than your longest job's days.",
     .examples = "tfbundle ship tf-2.12-cuda11.8 /project/envs\n"
+                "tfbundle ship tf-2.12-cuda11.8 /project/envs --packed\n"
                 "tfbundle ship --list /project/envs/tf-2.12-cuda11.8\n"
                 "tfbundle ship --rollback /project/envs/tf-2.12-cuda11.8\n"
                 "tfbundle ship --prune /project/envs/tf-2.12-cuda11.8 --keep 1 --older-than 7",
-    .options = { OPTION_NAME, OPTION_LIST, OPTION_ROLLBACK, OPTION_TO, OPTION_PRUNE, OPTION_KEEP,
-                 OPTION_OLDER_THAN, OPTION_NO_SPACE_CHECK, OPTION_JOBS },
+    .options = { OPTION_NAME, OPTION_PACKED, OPTION_FROM, OPTION_OFFLINE, OPTION_CACHE, OPTION_LIST,
+                 OPTION_ROLLBACK, OPTION_TO, OPTION_PRUNE, OPTION_KEEP, OPTION_OLDER_THAN,
+                 OPTION_NO_SPACE_CHECK, OPTION_JOBS },
     .run = run,
 };

@@ -5,7 +5,7 @@
 extern const struct command command_audit, command_build, command_check, command_fetch,
     command_lock, command_list, command_new, command_overlay, command_show, command_sources,
     command_verify, command_ship, command_emit, command_export, command_cache, command_completion,
-    command_manual, command_add, command_remove, command_diff;
+    command_manual, command_add, command_remove, command_diff, command_survey;
 /* The order is that of the help. It ends with NULL. */
 extern const struct command *const all_commands[];
 

@@ -52,6 +52,8 @@ static int run(const struct args *args, struct error *err)
         return 0;
     error_set(err, "'%s' differs from its manifest in %s", args->operand,
               text_count(differences, "file").text);
+    if (json_get(bundle.manifest, "packed_from"))
+        return error_add_line(err, "Move that folder away, and ship its bundle again.");
     if (repair.impossible.count)
         return error_add_line(
             err, "They come out otherwise now: another tfbundle built it, or its --cuda-from "

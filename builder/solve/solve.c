@@ -131,7 +131,9 @@ static bool add_libraries(struct solve *solve, const struct locked_packages *pin
         const struct locked_package *pin =
             lock_find(&(struct lock){ .packages = *pins }, json_key(row));
         const char *library = json_text(json_next(json_first(row)));
-        if (!pin || version_compare(pin->version, json_text(json_first(row))) >= 0 ||
+        const char *rival = json_text(json_next(json_next(json_first(row))));
+        if (!pin || (rival && lock_find(solve->lock, rival)) ||
+            version_compare(pin->version, json_text(json_first(row))) >= 0 ||
             texts_have(&solve->libraries, library))
             continue;
         LIST_ADD(solve->arena, &solve->libraries, library);

@@ -3,6 +3,7 @@
 #include "base/modes.h"
 #include "base/publish.h"
 #include "bundle/destination.h"
+#include "bundle/packed.h"
 #include "image/recognise.h"
 #include "workflows/tool_prefix.h"
 
@@ -159,7 +160,8 @@ int export_run(const struct run_options *options, const struct export_request *r
                        request->output,
                        { arena, &bundle, .jobs = options->jobs, .tree = tree_new(arena) },
                        .proven = { 0 } };
-    if (choose_format(&job, err) < 0 || bundle_open(arena, request->bundle, &bundle, err) < 0)
+    if (choose_format(&job, err) < 0 || bundle_open(arena, request->bundle, &bundle, err) < 0 ||
+        packed_refuse(bundle.root, "exported", err) < 0)
         return -1;
     if (!job.output)
         job.output = arena_format(arena, "%s%s", bundle.name, job.exporter->endings[0]);

@@ -70,6 +70,11 @@ int repair_run(const struct run_options *options, const char *recipe, struct rep
 {
     struct rebuilding rebuilding = { options, recipe, .bundle = repair->bundle };
     const char *root = repair->bundle->root;
+    if (json_get(repair->bundle->manifest, "packed_from"))
+        return error_set(err,
+                         "'%s' is packed, so it cannot be repaired. Move that folder away, and "
+                         "ship its bundle again",
+                         root);
     if (access(root, W_OK) < 0)
         return error_errno(err, "cannot repair '%s'; its owner can, where it is writable", root);
     workspace_recover(options->arena, root);

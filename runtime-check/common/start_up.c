@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/local_folder.h"
+#include "common/packed.h"
 #include "common/prefix.h"
 #include "common/variables.h"
 
@@ -46,7 +49,7 @@ const char *start_up_bundle_under(const char *root)
 const char *start_up_find_bundle(const char *root)
 {
     const char *bundle = start_up_bundle_under(root);
-    if (bundle == root || bundle_has(bundle, "libexec/python"))
+    if (bundle == root || bundle_has(bundle, "libexec/python") || bundle_has(bundle, PACKED_IMAGE))
         return bundle;
     fprintf(stderr,
             "%s: '%s' was made over the bundle '%s', which is gone. Its packages are still there.\n"
@@ -79,4 +82,21 @@ void start_up_enter(const char *bundle)
     prefix_open(bundle);
     prefix_extend_path(bundle);
     variables_apply(bundle, false);
+    local_folder_take_caches();
+}
+
+void start_up_through_packed(const char *version, const char *option, char *const *words)
+{
+    size_t count = 0;
+    while (words[count])
+        count++;
+    const char **arguments = calloc(count + 3, sizeof(char *));
+    if (!arguments)
+        fail(1, "out of memory");
+    arguments[0] = format("%s/" PACKED_LAUNCHER, version);
+    arguments[1] = option;
+    memcpy((void *)(arguments + 2), (const void *)words, count * sizeof(char *));
+    execv(arguments[0], (char **)arguments);
+    fail(127, "cannot start %s: %s; check it with 'tfbundle verify'", arguments[0],
+         strerror(errno));
 }

@@ -12,3 +12,5 @@ void start_up_hold(const char *bundle);
 /* Holds the bundle, and gives one of its own programs the prefix, PATH and variables that it needs.
  */
 void start_up_enter(const char *bundle);
+/* Becomes the launcher of a packed version, with one of the options in common/packed.h. */
+_Noreturn void start_up_through_packed(const char *version, const char *option, char *const *words);

@@ -24,6 +24,12 @@ void variables_set(const char *name, const char *value)
     assign(format(SET "%s", name), value);
 }
 
+void variables_offer(const char *name, const char *value)
+{
+    if (!getenv(name) || has_our_value(name))
+        variables_set(name, value);
+}
+
 void variables_apply(const char *bundle, bool overrule)
 {
     FILE *file = fopen(format("%s/" VARIABLES_FILE, bundle), "re");
@@ -32,8 +38,9 @@ void variables_apply(const char *bundle, bool overrule)
         char *value = line;
         line[strcspn(line, "\n")] = '\0';
         const char *name = strsep(&value, "=");
-        if (value && (overrule || !getenv(name) || has_our_value(name)))
-            variables_set(name, replace_all(value, VARIABLES_ROOT, bundle));
+        if (value)
+            (overrule ? variables_set
+                      : variables_offer)(name, replace_all(value, VARIABLES_ROOT, bundle));
     }
     if (file)
         fclose(file);

@@ -11,5 +11,7 @@
 /* Without `overrule`, a value of the user's own stays. */
 void variables_apply(const char *bundle, bool overrule);
 void variables_set(const char *name, const char *value);
-/* Undoes the two above, except where the user has changed a value since. */
+/* Does the same, unless the user has set it. A NULL value takes an earlier offer back. */
+void variables_offer(const char *name, const char *value);
+/* Undoes those above, except where the user has changed a value since. */
 void variables_restore(void);

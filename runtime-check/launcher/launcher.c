@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/packed.h"
 #include "common/paths.h"
 #include "common/start_up.h"
 #include "launcher/job_settings.h"
@@ -64,6 +65,19 @@ static char *find_invocation(const char *program, const char *first_argument)
     return folder ? format("%s%s", folder, slash) : format("%s", program);
 }
 
+/* An overlay's Python first goes through the version's launcher, which starts it again. */
+static const char *find_local(const char *version, char *invocation, char **argv)
+{
+    const char *local = getenv(PACKED_LOCAL);
+    if (!local) {
+        argv[0] = invocation;
+        start_up_through_packed(version, PACKED_AGAIN, argv);
+    }
+    local = format("%s", local);
+    unsetenv(PACKED_LOCAL);
+    return local;
+}
+
 int main(int argc, char **argv)
 {
     /* An overlay, and `venv --copies`, have a copy of this program. */
@@ -81,11 +95,15 @@ int main(int argc, char **argv)
         invocation = program;
         environment = bundle_root_of(program);
     }
+    bool is_over_packed = environment && bundle_has(root, PACKED_IMAGE);
+    if (is_over_packed)
+        root = find_local(root, invocation, argv);
     start_up_enter(root);
     job_settings_choose_locale(root);
     job_settings_limit_threads();
 
-    unsetenv("PYTHONHOME");
+    /* pyvenv.cfg cannot name a local copy. The overlay's hook unsets this again. */
+    assign("PYTHONHOME", is_over_packed ? root : NULL);
     unsetenv("PYTHONPLATLIBDIR");
     unsetenv("_PYTHON_SYSCONFIGDATA_NAME");
     filter_python_path(root, environment);

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/local_folder.h"
+#include "common/packed.h"
 #include "common/paths.h"
 #include "common/prefix.h"
 #include "common/start_up.h"
@@ -21,6 +23,7 @@ static const char help[] =
     "Usage: tfbundle-run [--require-gpu] [--pick-gpu] [--timeout SECONDS] [--] COMMAND "
     "[ARGUMENT...]\n"
     "       tfbundle-run --print-env SHELL | --print-undo SHELL\n"
+    "       tfbundle-run --print-local | --clean-local\n"
     "\n"
     "Run a command with this bundle activated, or print the commands that activate or\n"
     "deactivate it. SHELL is sh, bash, dash, zsh, ksh, fish, csh or tcsh.\n"
@@ -31,6 +34,8 @@ static const char help[] =
     "                     under a scheduler, every granted GPU must pass\n"
     "  --pick-gpu         likewise, and give the command one free GPU in CUDA_VISIBLE_DEVICES\n"
     "  --timeout SECONDS  the limit for each step of that check (else TFBUNDLE_CHECK_TIMEOUT)\n"
+    "  --print-local      print where a packed version is mounted or unpacked on this node\n"
+    "  --clean-local      remove your unused copies and mounts of packed versions from this node\n"
     "\n"
     "With TFBUNDLE_ALLOW_CPU=1, --require-gpu reports a failure and goes on.\n"
     "\n"
@@ -104,6 +109,14 @@ static int print_changes(const char *shell_name, bool entering)
     return fflush(stdout) != 0 || !works;
 }
 
+static int answer_about_local(const char *option, char **rest)
+{
+    const char *bundle = start_up_find_bundle(bundle_root_of(bundle_program()));
+    if (bundle && bundle_has(bundle, PACKED_IMAGE))
+        start_up_through_packed(bundle, option, rest);
+    return !bundle || (strcmp(option, PACKED_PRINT) == 0 && puts(bundle) < 0);
+}
+
 int main(int argc, char **argv)
 {
     const char *first = argc > 1 ? argv[1] : "";
@@ -111,6 +124,8 @@ int main(int argc, char **argv)
         return fputs(help, stdout) < 0;
     if (strcmp(first, "--print-env") == 0 || strcmp(first, "--print-undo") == 0)
         return print_changes(argv[2], strcmp(first, "--print-env") == 0);
+    if (strcmp(first, PACKED_PRINT) == 0 || strcmp(first, PACKED_CLEAN) == 0)
+        return answer_about_local(first, argv + 2);
     bool require = false, pick = false;
     const char *timeout = NULL;
     int start = 1;
@@ -138,8 +153,11 @@ int main(int argc, char **argv)
         return 1;
     start_up_hold(bundle);
     prefix_open(bundle);
+    local_folder_take_caches();
     if (require || pick)
         require_gpu(getenv("TFBUNDLE_ROOT"), pick, timeout);
+    if (bundle_has(bundle, PACKED_IMAGE))
+        start_up_through_packed(bundle, PACKED_RUN, argv + start);
     execvp(argv[start], argv + start);
     fail(errno == ENOENT ? 127 : 126, "cannot run '%s': %s", argv[start], strerror(errno));
 }

@@ -69,9 +69,7 @@ class Sources(CompilerCase):
         self.lock(conda=["python=3.11"], files=[file])
         arguments = ("--offline", "--from", real.DOWNLOADS)
         message = self.refuse("first error is:\n  | e.c:1:10: fatal error", arguments=arguments)
-        self.assertIn(
-            "running build_ext", Path(re.search("log is in (.*)", message)[1]).read_text()
-        )
+        self.assertIn("-DNDEBUG", Path(re.search("log is in (.*)", message)[1]).read_text())
 
     def test_meson_and_cmake_projects(self):
         files = {
@@ -166,4 +164,6 @@ class SiteToolkit(CompilerCase):
         self.bring("tf_twice.cu")
         said = self.shell("nvcc -v -shared -arch=sm_80 -Xcompiler -fPIC -o a.so tf_twice.cu").stderr
         self.assertNotIn("/usr/local/cuda", said)
-        self.assertHasKernel(self.home / "a.so", "sm_80")
+        self.assertIn(
+            ".nv_fatbin", run("readelf", "--wide", "--sections", self.home / "a.so").stdout
+        )

@@ -105,6 +105,8 @@ class _ListWithoutStubs:
         return [n for n in names if not (n.endswith("-info") and os.path.exists(mark(SITE, n)))]
 
 
+# The launcher sets this over a packed version. The host's Pythons must not inherit it.
+os.environ.pop("PYTHONHOME", None)
 os.listdir = _ListWithoutStubs()
 os.supports_fd.add(os.listdir)
 sys.meta_path.insert(0, _Guard())

@@ -16,5 +16,5 @@ printf '%s\n' "On your own computer, run:" \
 
 # The login node's runtime folder does not exist here.
 unset XDG_RUNTIME_DIR
-exec "$bundle/bin/tfbundle-run" python -m jupyterlab --no-browser --ip=0.0.0.0 \
+"$finish" "$bundle/bin/tfbundle-run" python -m jupyterlab --no-browser --ip=0.0.0.0 \
     --port="$port" --port-retries=0 "$@"

@@ -1,0 +1,18 @@
+/* One file holds a bundle's bytecode and folder listings, for payload/python/_tfbundle_index.py. */
+#pragma once
+
+#include "assemble/assembly.h"
+
+struct bytecode_index *bytecode_index_create(const struct assembly *assembly);
+/* Bytecode waits in a scratch file. Returns where these bytes start in it, or -1. */
+int64_t bytecode_index_keep(struct bytecode_index *index, struct bytes data, struct error *err);
+/* Notes where a source's code was kept. It is empty for one that is not in the index. Threads may
+ * call both of these together. */
+void bytecode_index_note(struct assembly *assembly, const char *source, struct bytes code,
+                         uint64_t offset);
+/* Removes the scratch file, which spares the flush its bytes. */
+void bytecode_index_close(struct bytecode_index *index);
+
+bool bytecode_index_has(const struct assembly *assembly, const char *source);
+/* Writes the index of what the stage holds now, in place of any earlier one. */
+int bytecode_index_write(struct assembly *assembly, struct error *err);

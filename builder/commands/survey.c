@@ -1,0 +1,146 @@
+#include "cluster/survey.h"
+
+#include "cluster/target.h"
+#include "commands/table.h"
+
+enum {
+    DEFAULT_SECONDS = 600
+};
+
+static const char *const verdicts[] = {
+    [SURVEY_UNKNOWN] = "unknown", [SURVEY_YES] = "yes", [SURVEY_NO] = "no"
+};
+
+static const char *for_shell(struct arena *arena, const struct texts *words)
+{
+    struct texts quoted = { 0 };
+    LIST_EACH (word, words)
+        LIST_ADD(arena, &quoted,
+                 text_is_word(word, "-=,:./_") ? word : path_for_shell(arena, word));
+    return texts_join(arena, &quoted, " ");
+}
+
+static int read_options(const struct args *args, struct survey *survey, struct error *err)
+{
+    struct arena *arena = args->arena;
+    long step_seconds = 0;
+    survey->partitions =
+        texts_split(arena, texts_join(arena, &args->values[OPTION_PARTITION], ","), ",");
+    LIST_EACH (typed, &args->values[OPTION_SRUN]) {
+        const char *option = *typed == '-' ? typed : arena_format(arena, "--%s", typed);
+        if (!text_matches(option, "--[a-z]*") || text_matches(option, "--j*") ||
+            strchr(arena_slice(arena, option, strcspn(option, "=")), ' '))
+            return error_usage(err, "--srun takes one of srun's long options, such as --srun "
+                                    "account=lab, but no job's name or ID");
+        LIST_ADD(arena, &survey->srun_options, option);
+    }
+    if (args_number(args, OPTION_WAIT, 1, 1000000, &survey->limit_seconds, err) < 0 ||
+        args_number(args, OPTION_TIMEOUT, 1, 100000, &step_seconds, err) < 0)
+        return -1;
+    LIST_ADD(arena, &survey->probe_options,
+             step_seconds ? arena_format(arena, "--timeout=%ld", step_seconds) : NULL);
+    LIST_ADD(arena, &survey->probe_options,
+             args_has(args, OPTION_FRAMEWORK) ? "--framework" : NULL);
+    return 0;
+}
+
+static void show_plan(const struct args *args, const struct survey *survey)
+{
+    struct arena *arena = args->arena;
+    struct json *plan = json_add_array(args->result, "plan");
+    size_t jobs = 0;
+    LIST_EACH (row, &survey->rows)
+        jobs += row->probed != NULL;
+    log_line("Plan: %s of one GPU, for %s, within %ld s", text_count(jobs, "job").text,
+             text_count(survey->nodes.count, "GPU node").text, survey->limit_seconds);
+    LIST_EACH (row, &survey->rows) {
+        log_line("  %s (%s): %s", slurm_nodes_names(arena, &row->nodes),
+                 slurm_node_kind(arena, row->nodes.items[0]),
+                 row->probed ? arena_format(arena, "probe %s", row->probed->name) : row->problem);
+        if (!row->probed)
+            continue;
+        struct texts command = survey_command(survey, row);
+        json_add_texts(plan, NULL, &command);
+        if (args_has(args, OPTION_DRY_RUN))
+            args_print(args, "%s\n", for_shell(arena, &command));
+    }
+}
+
+static void add_row(struct json *rows, struct arena *arena, const struct survey_row *row)
+{
+    struct json *entry = json_add_object(rows, NULL);
+    struct texts names = { 0 };
+    LIST_EACH (node, &row->nodes)
+        LIST_ADD(arena, &names, node->name);
+    json_add_texts(entry, "nodes", &names);
+    json_add_text(entry, "probed", row->probed ? row->probed->name : NULL);
+    json_add_texts(entry, "partitions", &row->nodes.items[0]->partitions);
+    json_add_texts(entry, "features", &row->nodes.items[0]->features);
+    json_add_text(entry, "verdict", verdicts[row->verdict]);
+    if (row->exit_code >= 0)
+        json_add_count(entry, "exit_code", (uint64_t)row->exit_code);
+    json_add_text(entry, "gpu", row->gpu);
+    json_add_text(entry, "driver", row->driver);
+    json_add_text(entry, "problem", row->problem);
+    json_add_text(entry, "remedy", row->remedy);
+}
+
+static void show_rows(const struct args *args, const struct survey *survey)
+{
+    static const char line[] = "%-18s %-12s %-24s %-11s %s%s%s\n";
+    struct arena *arena = args->arena;
+    struct json *rows = json_add_array(args->result, "rows");
+    args_print(args, line, "NODES", "PARTITIONS", "GPU", "DRIVER", "VERDICT", "", "");
+    LIST_EACH (row, &survey->rows) {
+        add_row(rows, arena, row);
+        args_print(args, line, slurm_nodes_names(arena, &row->nodes),
+                   texts_join(arena, &row->nodes.items[0]->partitions, ","),
+                   row->gpu ? row->gpu : "-", row->driver ? row->driver : "-",
+                   verdicts[row->verdict], row->problem ? ": " : "",
+                   row->problem ? row->problem : "");
+    }
+}
+
+static int run(const struct args *args, struct error *err)
+{
+    struct target target;
+    struct survey survey = { args->arena, .all = args_has(args, OPTION_ALL),
+                             .limit_seconds = DEFAULT_SECONDS };
+    if (read_options(args, &survey, err) < 0 ||
+        target_open(args->arena, args->operand, NULL, &target, err) < 0)
+        return -1;
+    survey.root = target.real;
+    if (survey_plan(&survey, err) < 0)
+        return -1;
+    show_plan(args, &survey);
+    if (args_has(args, OPTION_DRY_RUN))
+        return 0;
+    if (survey_run(&survey, err) < 0)
+        return -1;
+    show_rows(args, &survey);
+    struct texts options = slurm_nodes_select(args->arena, &survey.nodes);
+    json_add_texts(args->result, "options", &options);
+    if (options.count == 0)
+        return error_set(err,
+                         "no node is known to run '%s'. For nodes that are unknown, try a longer "
+                         "--wait, or --srun with your account",
+                         args->operand);
+    args_print(args, "To get only the nodes that can run it, give sbatch or srun:\n  %s\n",
+               for_shell(args->arena, &options));
+    return 0;
+}
+
+const struct command command_survey = {
+    .name = "survey",
+    .operand = "BUNDLE",
+    .summary = "Find the nodes of a Slurm cluster that can run a bundle",
+    .description = "Runs the probe in a short job on one node of each kind. It prints a verdict "
+                   "for each kind, and\n"
+                   "the options that select the good nodes. Ctrl-C cancels its jobs.",
+    .examples = "tfbundle survey /project/tf --dry-run\n"
+                "tfbundle survey /project/tf --srun account=lab --wait 1800\n"
+                "tfbundle survey /project/tf --all --partition gpu",
+    .options = { OPTION_ALL, OPTION_PARTITION, OPTION_SRUN, OPTION_WAIT, OPTION_DRY_RUN,
+                 OPTION_FRAMEWORK, OPTION_TIMEOUT },
+    .run = run,
+};
