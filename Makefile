@@ -77,8 +77,8 @@ test-dist: test-dependencies all dist
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" $(PYTEST) tests/dist
 
 bench: test-dependencies all
-	@$(MAKE) --no-print-directory $(BUILD)/decode
 	tools/site.sh "$(SITE)" apptainer conda-pack
+	@$(MAKE) --no-print-directory $(BUILD)/decode $(BUILD)/slow-files
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_SITE="$(SITE)" \
 	    TFBUNDLE_RUNS=$(RUNS) python3 -B tests/bench.py $(ONLY)
 
@@ -118,6 +118,9 @@ $(BUILD)/decode: $(BUILD)/tests/benchmark/decode.o
 $(BUILD)/tfbundle $(BUILD)/decode: $(OBJECTS)
 	@echo "link $@"
 	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS)
+
+$(BUILD)/slow-files: tests/benchmark/slow_files.c
+	@$(CC) $(LANGUAGE) $(CFLAGS) -o $@ $< -lfuse3
 
 $(BUILD)/unit-tests: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(OBJECTS)
 	@echo "link $@"

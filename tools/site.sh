@@ -6,7 +6,7 @@ set -eu
 folder=$1
 shift
 
-debian='time'
+debian='time fuse3 libfuse3-dev'
 # Debian's Lmod conflicts with its Environment Modules, so that one is conda-forge's.
 case " $* " in *' lmod '*)
     debian='squashfuse fuse3 skopeo umoci runc podman uidmap iproute2 environment-modules

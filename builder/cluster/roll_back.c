@@ -29,8 +29,10 @@ int roll_back(const struct shipped_versions *versions, const char *typed, const 
               struct error *err)
 {
 
-    if (choose_version(versions, typed, id, err) < 0 ||
-        shipped_versions_announce(versions, *id, err) < 0)
+    if (choose_version(versions, typed, id, err) < 0)
+        return -1;
+    shipped_versions_recover(versions);
+    if (shipped_versions_announce(versions, *id, err) < 0)
         return -1;
     int result = shipped_versions_check_whole(versions, *id, err);
     if (result == 0)

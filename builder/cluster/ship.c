@@ -283,6 +283,7 @@ int ship_open(struct shipment *shipment, struct error *err)
         volume_try(shipment->versions.folder, err) < 0)
         return -1;
     memory_note_work_folder(shipment->versions.folder);
+    shipped_versions_recover(&shipment->versions);
     return 0;
 }
 

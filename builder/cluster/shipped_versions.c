@@ -268,7 +268,6 @@ static bool is_announced(const struct shipped_versions *versions, const char *na
 int shipped_versions_announce(const struct shipped_versions *versions, const char *id,
                               struct error *err)
 {
-    shipped_versions_recover(versions);
     if (prepare_link(versions, shipped_versions_path(versions, CURRENT), id, err) < 0)
         return -1;
     for (double end = interrupt_clock_seconds() + PATIENCE_SECONDS;

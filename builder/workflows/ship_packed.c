@@ -35,7 +35,10 @@ static int add_file(struct packing *packing, const char *path, bool executable,
                     struct stage_source source, struct error *err)
 {
     struct stage_entry *entry = NULL;
-    return stage_add_file(packing->stage, &packing->owner, path, executable, source, &entry, err);
+    if (stage_add_file(packing->stage, &packing->owner, path, executable, source, &entry, err) < 0)
+        return -1;
+    entry->size_bytes = (uint64_t)file_size(source.path);
+    return 0;
 }
 
 /* zstd unpacks faster than gzip, and no kernel has to read this image. */

@@ -14,6 +14,12 @@ CODE = Path(__file__).with_name("code")
 AREA = """import numpy
 from pycocotools import mask
 print(mask.area(mask.encode(numpy.ones((6, 7), "u1", order="F"))))"""
+MODULE = """#include <Python.h>
+#define JOIN(a, b) a##b
+#define INIT(name) JOIN(PyInit_, name)
+static struct PyModuleDef module = { PyModuleDef_HEAD_INIT, "module", "compiled" };
+PyMODINIT_FUNC INIT(NAME)(void) { return PyModule_Create(&module); }
+"""
 TWICE = "import torch, twice; print(twice.twice(torch.tensor([1.0, 21.0])).tolist())"
 
 
@@ -75,7 +81,7 @@ class Sources(CompilerCase):
         files = {
             "pyproject.toml": '[build-system]\nrequires = ["{0}"]\nbuild-backend = "{1}"\n'
             '[project]\nname = "{2}"\nversion = "1.0"\n',
-            "e.c": (CODE / "module.c").read_text(),
+            "e.c": MODULE,
             "meson.build": "project('e', 'c')\nimport('python').find_installation(pure: false)"
             ".extension_module('{2}', 'e.c', c_args: '-DNAME={2}', install: true)\n",
             "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(e C)\n"

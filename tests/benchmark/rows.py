@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 
 from support import packages, real
-from support.case import ROOT, TFBUNDLE, manifest_of, write_locked
+from support.case import BUILD, ROOT, TFBUNDLE, manifest_of, run, write_locked
+from support.driver import node
 
 from benchmark.sides import CORES, flush, remove
 from benchmark.timing import measure, medians, report
@@ -41,7 +42,7 @@ def bytecode(sides):
         ours,
         PEERS,
         theirs,
-        0.7,
+        0.3 if sides.recipe == "tf-1.13-cuda10" else 0.6,
         sides.floor(),
         f"the smoke test adds {apart.wall:.1f} s",
     )
@@ -54,7 +55,7 @@ def warm(sides):
     ours, theirs = medians(
         lambda: sides.ours("--link", cold=False), lambda: sides.theirs(True, cold=False)
     )
-    report("Warm build, `--link`, with bytecode", ours, PEERS, theirs, 0.25)
+    report("Warm build, `--link`, with bytecode", ours, PEERS, theirs, 0.1)
 
 
 def with_both_trees(row):
@@ -97,10 +98,10 @@ def flushing(sides):
     def warm(**options):
         return sides.ours("--link", cold=False, **options)
 
-    for work, run in (("a cold build", sides.ours), ("`ship`", ship), ("a warm build", warm)):
-        if run is warm:
+    for work, side in (("a cold build", sides.ours), ("`ship`", ship), ("a warm build", warm)):
+        if side is warm:
             warm()
-        ours, without = medians(run, lambda run=run: run(flushing=False))
+        ours, without = medians(side, lambda side=side: side(flushing=False))
         report(
             f"The flush in {work}",
             ours,
@@ -124,7 +125,39 @@ def start(sides):
         often(sides.prefix / "bin/python", "-c", "pass"),
     )
     report("`tfbundle-run true`", ours, "micromamba run", theirs, 0.1)
-    report("Python's start, with launcher and hook", python, "without", plain, 1.15)
+    report("Python's start, with launcher and hook", python, "without", plain, 1.1)
+
+
+@with_both_trees
+def imports(sides):
+    """Each run has a fresh mount. A packed version's time includes its own mounting."""
+    real.download(real.PACKING_TOOLS)
+    project, slow, local = (sides.folder / name for name in ("project", "slow", "local"))
+    sides.tfbundle("ship", sides.bundle, project, "--packed", "--offline", "--from", real.DOWNLOADS)
+    packed = (project / sides.recipe / "current").resolve()
+    env = {**node(nvml=False), "TFBUNDLE_LOCAL_DIR": local}
+    slow.mkdir()
+    local.mkdir()
+
+    def first_import(root):
+        def side():
+            run(BUILD / "slow-files", sides.folder, slow)
+            try:
+                python = slow / root.relative_to(sides.folder) / "bin/python"
+                return measure([python, "-c", "import tensorflow"], env=env)
+            finally:
+                run(packed / "bin/tfbundle-run", "--clean-local", env=env)
+                run("fusermount3", "-uz", slow)
+
+        return side
+
+    folder, mounted, theirs = medians(*map(first_import, (sides.bundle, packed, sides.prefix)))
+    floor = measure(
+        [sides.bundle / "bin/python", "-c", "import tensorflow"], env=env, repeats=3
+    ).wall
+    report("First import at 1 ms a request, from a folder", folder, PEERS, theirs, 0.33, floor)
+    report("The same, from a packed version", mounted, PEERS, theirs, 0.2, floor)
+    remove(project)
 
 
 def export(sides, ending, peer, command):
@@ -222,6 +255,7 @@ ROWS = {
     "ship": ship,
     "flush": flushing,
     "start": start,
+    "import": imports,
     "tar": tar,
     "sif": sif,
 }

@@ -74,10 +74,8 @@ class BundleChecks(GpuCodeChecks):
     def test_after_a_copy_the_bytecode_is_used_and_nothing_is_written(self):
         copy = self.folder / "copy"
         run("cp", "-r", self.root, copy)
-        log = run(copy / "bin/python", "-v", "-c", "import tensorflow").stderr
-        sources = [line for line in log.splitlines() if line.startswith("# code object from")]
-        self.assertGreater(len(sources), 500)
-        self.assertEqual([], [line for line in sources if not line.endswith(".pyc'")])
+        code = "import importlib.machinery as m; m.SourceFileLoader.source_to_code = None\n"
+        run(copy / "bin/python", "-c", code + "import tensorflow")
         (self.files / "mine.py").touch()
         run(copy / "bin/python", "-O", "-c", "import json, mine", cwd=self.files)
         self.assertTrue((self.files / "__pycache__").exists())

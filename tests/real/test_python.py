@@ -11,12 +11,15 @@ SETUP += "setup(name='p', version='1.0', py_modules=['p'], {})"
 
 
 class PythonCase(Case):
+    python_of = "tf-1.13-cuda10"
+
     def recipe(self, *offered, **keys):
-        real.download("tf-1.13-cuda10")
-        files = real.shown("tf-1.13-cuda10")["files"]
+        files = real.shown(self.python_of)["files"]
         entries = [
             file for file in files if file["kind"] == "conda" and not file["name"].startswith("cud")
         ]
+        if not all((real.DOWNLOADS / file["file"]).exists() for file in entries):
+            real.download(write_locked(self.folder / "python.json", {}, entries))
         for file in entries:
             if not (self.files / file["file"]).exists():
                 (self.files / file["file"]).symlink_to(real.DOWNLOADS / file["file"])
@@ -88,7 +91,7 @@ class Python(PythonCase):
         self.assertEqual(first, manifest_of(self.bundle))
         renewed = [path.stat().st_ino != inode for path, inode in zip(kept, inodes)]
         self.assertEqual([True] + [False] * (len(kept) - 1), renewed)
-        next(self.bundle.glob("lib/*/site-packages/__pycache__/a.*")).unlink()
+        next(self.bundle.glob("lib/*/_tfbundle.index")).unlink()
         self.tfbundle("verify", self.bundle, "--repair")
 
     def test_any_path_is_one_word_in_xlas_flags(self):

@@ -1,7 +1,7 @@
-"""A real Slurm of one node, and an ordinary user.
+"""A real Slurm, and an ordinary user.
 
-The daemons listen on every address, so they run in a network namespace that has only loopback. The
-node also has its own /etc/ld.so.cache, through which it alone finds the driver double.
+The daemons listen on every address, so they run in a network namespace that has only loopback. Each
+node has its own host name, and its own /etc/ld.so.cache, through which it finds a driver double.
 """
 
 import atexit
@@ -29,9 +29,9 @@ SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root
 AuthInfo=socket={0}/munge.socket
 StateSaveLocation={0}/state
-SlurmdSpoolDir={0}/spool
+SlurmdSpoolDir={0}/spool-%n
 SlurmctldPidFile={0}/controller.pid
-SlurmdPidFile={0}/node.pid
+SlurmdPidFile={0}/%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -39,9 +39,15 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 GresTypes=gpu
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 Gres=gpu:1 Features=gpu
-PartitionName=all Nodes=ALL Default=YES State=UP
 """
+# These are a node's name, partition, features and driver. The first partition is the default.
+ONE_NODE = (("localhost", "all", "gpu", DRIVER),)
+SEVERAL_NODES = (
+    ("new1", "gpu", "volta", DRIVER),
+    ("new2", "gpu", "volta", DRIVER),
+    ("old1", "gpu", "kepler", "367.48"),
+    ("bare1", "spare", "volta", None),
+)
 
 
 def wait_for(what, condition, seconds=120):
@@ -70,11 +76,18 @@ def as_user(*command, home, env=None, inside=(), **options):
 
 
 class Slurm:
-    def __init__(self):
-        self.folder = real.scratch() / "slurm"
-        for name in ("state", "spool"):
-            (self.folder / name).mkdir(parents=True)
-        (self.folder / "slurm.conf").write_text(CONFIG.format(self.folder))
+    def __init__(self, nodes=ONE_NODE):
+        self.folder = real.scratch() / f"slurm-{len(nodes)}"
+        (self.folder / "state").mkdir(parents=True)
+        config, partitions = CONFIG.format(self.folder), {}
+        for port, (name, partition, features, _) in enumerate(nodes, 7000):
+            config += f"NodeName={name} NodeAddr=127.0.0.1 Port={port} CPUs=2 Gres=gpu:1 "
+            config += f"Features={features}\n"
+            partitions.setdefault(partition, []).append(name)
+        for partition, names in partitions.items():
+            config += f"PartitionName={partition} Nodes={','.join(names)} "
+            config += "Default=YES\n" if partition == nodes[0][1] else "\n"
+        (self.folder / "slurm.conf").write_text(config)
         (self.folder / "gres.conf").write_text(f"Name=gpu File={self.folder}/gpu0\n")
         run("mknod", self.folder / "gpu0", "c", 1, 3)
         self.env = {"PATH": PATH, "SLURM_CONF": self.folder / "slurm.conf"}
@@ -88,13 +101,16 @@ class Slurm:
         self.start("munge", "munged", "-F", "-f", *files, f"--socket={self.folder}/munge.socket")
         wait_for("munge", (self.folder / "munge.socket").exists)
         self.start("controller", *self.inside, "slurmctld", "-D")
-        run(
-            "ldconfig", "-X", "-C", self.folder / "ld.so.cache", driver_folder(DRIVER), env=self.env
-        )
-        node = "mount --bind ld.so.cache /etc/ld.so.cache; exec slurmd -D -N localhost"
-        self.start("node", *self.inside, "unshare", "--mount", "sh", "-ec", node)
-        ask = [*self.inside, "sinfo", "-h", "-o", "%t"]
-        wait_for("the node", lambda: run(*ask, env=self.env, status=None).stdout == "idle\n")
+        for name, _, _, driver in nodes:
+            (self.folder / f"spool-{name}").mkdir()
+            found = [driver_folder(driver)] if driver else []
+            run("ldconfig", "-X", "-C", self.folder / f"{name}.cache", *found, env=self.env)
+            node = f"hostname {name}; mount --bind {name}.cache /etc/ld.so.cache; "
+            node += f"exec slurmd -D -N {name}"
+            self.start(name, *self.inside, "unshare", "--mount", "--uts", "sh", "-ec", node)
+        ask = [*self.inside, "sinfo", "-hN", "-o", "%t"]
+        idle = "idle\n" * len(nodes)
+        wait_for("the nodes", lambda: run(*ask, env=self.env, status=None).stdout == idle)
 
     def start(self, name, *command):
         env = {key: str(value) for key, value in self.env.items()}

@@ -25,7 +25,11 @@ UNDECLARED = {"Cython": "cython<3", "numpy": "numpy", "pybind11": "pybind11", "c
 # Cython 3 breaks much code from before its release. Reproducible archives have no true times.
 OLDEST_TRUE_TIME, CYTHON_3 = (calendar.timegm((year, 7, 17, 0, 0, 0)) for year in (2000, 2023))
 # Build systems look for these on PATH, or ask for them only once they run.
-RUN_BY_NAME = {"cmake": r"(?i)cmake|skbuild|scikit.build", "patchelf": "mesonpy"}
+RUN_BY_NAME = {
+    "cmake": r"(?i)cmake|skbuild|scikit.build",
+    "patchelf": "mesonpy",
+    "setuptools_scm": "metadata.setuptools_scm",
+}
 
 
 def members_of(path: str) -> Iterator[tuple[str, bytes, float]]:
