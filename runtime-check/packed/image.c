@@ -137,7 +137,6 @@ const char *image_unpack(const struct image *image, const char *root)
                             "-no-xattrs",
                             "-mem",
                             "64M",
-
                             "-force",
                             "-dest",
                             root,

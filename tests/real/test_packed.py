@@ -118,6 +118,7 @@ class Mounted(EitherWay, PackedCase):
 
     def test_a_mount_whose_daemon_was_killed_is_replaced(self):
         first = self.where()
+        self.assertTrue(first.is_relative_to(self.local))
         for process in Path("/proc").glob("[0-9]*"):
             if str(first) in run("cat", process / "cmdline", status=None).stdout:
                 os.kill(int(process.name), signal.SIGKILL)
@@ -194,4 +195,6 @@ class Unpacked(EitherWay, PackedCase):
         self.tfbundle("ship", "--rollback", folder, "--to", self.version.name)
         self.tfbundle("ship", "--prune", folder)
         self.assertFalse(second.exists())
-        self.assertIn("is packed", self.tfbundle("export", self.version, status=1).stderr)
+        self.assertIn(
+            "is packed", self.tfbundle("export", self.version, "-o", "a.tar", status=1).stderr
+        )
