@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 from support.case import run, variables_of
@@ -27,6 +28,25 @@ class Emit(ShippingCase):
         self.assertEqual("", self.job(env=node("367.48"), status=11).stdout)
         self.assertIn("argument=", self.job(env={**node("367.48"), "TFBUNDLE_ALLOW_CPU": 1}).stdout)
         self.assertFalse((self.folder / "pwned").exists())
+
+    def test_caches_go_to_the_nodes_disk_unless_the_user_has_placed_them(self):
+        self.emit("sbatch", self.version(exclude=["lib/libcublas*"]), "-o", "job.sh", "--", "env")
+        env = {**node(), "SLURM_TMPDIR": self.files, "TRITON_CACHE_DIR": "/mine"}
+        found = variables_of(self.job(env=env).stdout)
+        local = self.files / f"tfbundle-{os.getuid()}"
+        self.assertEqual(
+            [f"{local}/cuda", "/mine", f"{local}/inductor"],
+            [found[n] for n in ("CUDA_CACHE_PATH", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR")],
+        )
+        self.assertNotIn(str(local), self.job(env={**env, "TFBUNDLE_LOCAL_CACHES": 0}).stdout)
+
+    def test_several_nodes(self):
+        bundle = self.version()
+        said = self.emit("sbatch", bundle, "--nodes", 4).stdout
+        self.assertSays(said, "#SBATCH --nodes=4\n", "srun --kill-on-bad-exit=1")
+        for wrong in (["--nodes", 0], ["--nodes", 2, "--jupyter"], ["--launcher", "mpirun"]):
+            self.emit("sbatch", bundle, *wrong, status=2)
+        self.assertIn("torch", self.emit("sbatch", bundle, "--launcher=torchrun", status=1).stderr)
 
     def test_sbatch_lines(self):
         bundle = self.version()

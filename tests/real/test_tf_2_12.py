@@ -2,7 +2,7 @@
 
 import signal
 
-from support.case import run
+from support.case import needs, run
 from support.driver import node
 
 from real.bundle_checks import SCRIPTS, BundleChecks, OldGlibcChecks, RealCase
@@ -11,6 +11,15 @@ from real.bundle_checks import SCRIPTS, BundleChecks, OldGlibcChecks, RealCase
 class Bundle(BundleChecks, OldGlibcChecks, RealCase):
     name, smoke, lists_gpus = "tf-2.12-cuda11.8", "tensorflow-2", 1
     code = {30: "unsupported", 37: "native", 70: "native", 89: "native", 90: "jit", 120: "jit"}
+
+    @needs("strace")
+    def test_it_spares_a_shared_file_system(self):
+        log = self.folder / "calls"
+        trace = ["strace", "-f", "-s", 4096, "-e", "trace=%file", "-o", log]
+        run(*trace, self.python, "-c", "import tensorflow")
+        calls = [line for line in log.read_text().splitlines() if self.root.name in line]
+        self.assertIn(len(calls), range(500, 3501))
+        self.assertLessEqual(len({path.lstat().st_ino for path in self.root.rglob("*")}), 16000)
 
     def test_xlas_own_search_finds_the_bundles_ptxas_and_libdevice(self):
         (self.files / "nvvm/libdevice").mkdir(parents=True)
