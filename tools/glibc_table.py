@@ -11,7 +11,8 @@ import sys
 import textwrap
 from pathlib import Path
 
-LIBRARIES = ["libc", "libm", "libpthread", "libdl", "librt", "libutil"]
+LIBRARIES = ["libc", "libm", "libpthread", "libdl", "librt", "libutil", "libresolv", "libanl"]
+LIBRARIES += ["libmvec", "ld-linux-x86-64"]
 
 
 def main(folder: Path) -> None:

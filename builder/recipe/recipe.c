@@ -16,13 +16,18 @@ enum {
 
 #define BUNDLES_RECIPE "share/tfbundle/recipe.json"
 
+/* `export` and `ship --packed` use these. They have names so that `fetch` can get their files. */
+static const char *const unlisted[] = { "base", "packing", NULL };
+
 struct texts recipe_builtin_names(struct arena *arena)
 {
     struct texts names = { 0 };
     for (const struct embedded_file *file = embedded_files; file->name; file++) {
         const char *name = text_after(file->name, "recipes/");
-        if (name && !text_ends(name, ".lock.json") && !text_equal(name, "base.json"))
-            LIST_ADD(arena, &names, arena_slice(arena, name, strlen(name) - strlen(".json")));
+        if (!name || text_ends(name, ".lock.json"))
+            continue;
+        name = arena_slice(arena, name, strlen(name) - strlen(".json"));
+        LIST_ADD(arena, &names, text_matches_any(name, unlisted) ? NULL : name);
     }
     texts_sort(&names);
     return names;
@@ -179,14 +184,14 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
     struct texts names = recipe_builtin_names(arena);
     *path = NULL;
     /* People call their own recipes "base", so such a file wins over our unlisted one. */
-    bool is_base = text_equal(argument, "base") &&
-                   file_size(seen_from(arena, folder, "base.json")) < 0 &&
-                   file_size(seen_from(arena, folder, "base")) < 0;
-    if (is_base || texts_have(&names, argument))
+    const char *own = seen_from(arena, folder, argument);
+    bool is_unlisted = text_matches_any(argument, unlisted) && file_size(own) < 0 &&
+                       file_size(arena_format(arena, "%s.json", own)) < 0;
+    if (is_unlisted || texts_have(&names, argument))
         return json_parse(arena, argument, revisions_find(argument, revision, ".json"), document,
                           err);
 
-    *path = seen_from(arena, folder, argument);
+    *path = own;
     const char *suffixed = arena_format(arena, "%s.json", *path);
     const char *in_bundle = arena_format(arena, "%s/" BUNDLES_RECIPE, *path);
     if (file_size(*path) < 0 && file_size(suffixed) >= 0)
@@ -377,7 +382,7 @@ bool recipe_is_a_bundles(const struct recipe *recipe)
 bool recipe_exists(struct arena *arena, const char *argument)
 {
     struct texts names = recipe_builtin_names(arena);
-    return texts_have(&names, argument) || text_equal(argument, "base") ||
+    return texts_have(&names, argument) || text_matches_any(argument, unlisted) ||
            file_size(arena_format(arena, "%s.json", argument)) >= 0 ||
            file_size(arena_format(arena, "%s/" BUNDLES_RECIPE, argument)) >= 0;
 }

@@ -131,7 +131,7 @@ def start(sides):
 @with_both_trees
 def imports(sides):
     """Each run has a fresh mount. A packed version's time includes its own mounting."""
-    real.download(real.PACKING_TOOLS)
+    real.download("packing")
     project, slow, local = (sides.folder / name for name in ("project", "slow", "local"))
     sides.tfbundle("ship", sides.bundle, project, "--packed", "--offline", "--from", real.DOWNLOADS)
     packed = (project / sides.recipe / "current").resolve()

@@ -18,7 +18,7 @@ class Torchrun(AdditionCase):
     def test_two_nodes_add_up_and_leave_nothing_behind(self):
         self.tfbundle("new", "draft", "--offline", "--torch", "1.12")
         self.make(extends="draft.json", place="moved")
-        real.download(real.PACKING_TOOLS)
+        real.download("packing")
         self.tfbundle("ship", self.root, "envs", "--packed", "--offline", "--from", real.DOWNLOADS)
         home, local = (cluster.give_to_user(self.folder / name) for name in ("job", "local"))
         (home / "sum.py").write_text(SUM)

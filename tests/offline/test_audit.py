@@ -228,6 +228,10 @@ class Unversioned(Case):
     def test_a_symbol_that_glibc_keeps_only_for_old_programs_is_no_gap(self):
         self.assertEqual("2.2.5", self.needs_glibc("pthread_yield")[0])
 
+    def test_a_symbol_of_the_loader_is_no_gap(self):
+        """CUDA 10.0's CUPTI needs this one."""
+        self.assertEqual("2.3", self.needs_glibc("__tls_get_addr")[0])
+
     def test_a_later_symbol_raises_the_need(self):
         version, said = self.needs_glibc("getrandom")
         self.assertEqual("2.25", version)

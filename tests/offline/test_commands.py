@@ -60,7 +60,7 @@ class CommandLine(Case):
         shipped = {
             path.name.removesuffix(".lock.json") for path in ROOT.glob("recipes/*.lock.json")
         }
-        self.assertEqual(shipped - {"base"}, {recipe["name"] for recipe in listed})
+        self.assertEqual(shipped - {"base", "packing"}, {recipe["name"] for recipe in listed})
         drivers = {recipe["name"]: recipe["driver"] for recipe in listed}
         self.assertEqual("384.81", drivers["tf-1.12-cuda9"])
 

@@ -31,7 +31,7 @@ class PackedCase(PythonCase):
 
     def setUp(self):
         super().setUp()
-        real.download(real.PACKING_TOOLS)
+        real.download("packing")
         self.local = self.folder / "local"
         self.local.mkdir()
         self.local.chmod(0o1777)

@@ -19,7 +19,6 @@ from support.server import Server
 
 DOWNLOADS = ROOT / os.environ.get("TFBUNDLE_DOWNLOADS", "build/downloads")
 PARTS = ROOT / "tests/parts"
-PACKING_TOOLS = ROOT / "recipes/tools/packing.json"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
