@@ -60,10 +60,11 @@ static char *prefix_of(const struct image *image, bool is_mount)
     if (fd < 0 || read(fd, boot, sizeof(boot) - 1) < 0)
         fail(1, "cannot read /proc/sys/kernel/random/boot_id: %s; mount /proc", strerror(errno));
     close(fd);
-    const char *job = "", *step = getenv("SLURM_STEP_ID");
-    for (const struct scheduler *scheduler = schedulers; scheduler->name; scheduler++)
-        job = !*job && getenv(scheduler->job) ? getenv(scheduler->job) : job;
-    const char *kind = is_mount ? format("mount-%.40s.%.10s", job, step ? step : "") : "copy";
+    const char *job = NULL, *step = getenv("SLURM_STEP_ID");
+    for (const struct scheduler *scheduler = schedulers; !job && scheduler->name; scheduler++)
+        job = getenv(scheduler->job);
+    const char *kind =
+        is_mount ? format("mount-%.40s.%.10s", job ? job : "", step ? step : "") : "copy";
     return format("%s%s-%.0f-%.0f-%s+", host_prefix(), boot, image->size_bytes, image->crc,
                   replace_all(kind, "/", "-"));
 }

@@ -137,7 +137,7 @@ def _answer_importlib(importlib: "Any") -> None:
         if not entry or entry[0] != "c":
             return real_code(self, fullname)
         code = marshal.loads(memoryview(_read(entry))[PYC_HEADER_BYTES:])
-        _imp._fix_co_filename(code, self.path)
+        _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]
         return code
 
     importlib._path_stat, importlib._path_isfile = stat, is_file

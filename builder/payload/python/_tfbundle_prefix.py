@@ -17,4 +17,4 @@ def fork_exec(words: "Any", programs: "Any", closes: bool, kept: "Any", *rest: "
     return real_fork_exec(words, programs, closes, kept, *rest)
 
 
-_posixsubprocess.fork_exec = fork_exec  # type: ignore
+_posixsubprocess.fork_exec = fork_exec
