@@ -8,12 +8,31 @@
 #include "common/bundle.h"
 #include "common/settings.h"
 
+/* Returns the release in nvcc's words, or NULL. Starting nvcc would slow every activation tenfold. */
+static const char *release_in_header(const char *folder)
+{
+    static const char mark[] = "#define CUDART_VERSION ";
+    FILE *file = fopen(format("%s/include/cuda_runtime_api.h", folder), "re");
+    int version = 0;
+    for (char line[256]; file && !version && fgets(line, sizeof(line), file);) {
+        if (strncmp(line, mark, strlen(mark)) == 0)
+            version = (int)strtod(line + strlen(mark), NULL);
+    }
+    if (file)
+        fclose(file);
+    return version ? format("release %d.%d", version / 1000, version % 1000 / 10) : NULL;
+}
+
 static bool matches(const char *folder, const char *wanted)
 {
     char *nvcc = folder && *folder == '/' ? format("%s/bin/nvcc", folder) : NULL;
+    if (!nvcc || access(nvcc, X_OK) < 0 || bundle_has(folder, "bin/tfbundle-run"))
+        return false;
+    const char *release = release_in_header(folder);
     int status = 0;
-    return nvcc && access(nvcc, X_OK) == 0 && !bundle_has(folder, "bin/tfbundle-run") &&
-           strstr(output_of(nvcc, (char *[]){ nvcc, "--version", NULL }, &status), wanted);
+    if (!release)
+        release = output_of(nvcc, (char *[]){ nvcc, "--version", NULL }, &status);
+    return strstr(release, wanted);
 }
 
 const char *site_cuda_find(const char *bundle, const char *cuda_home)

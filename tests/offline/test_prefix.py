@@ -172,3 +172,16 @@ class SiteNvcc(MovedCase):
             self.assertEqual(str(self.root), found["CUDA_PATH"])
             after = variables_of(self.activated("deactivate; env", env=env).stdout)
             self.assertEqual(env.get("CUDA_HOME"), after.get("CUDA_HOME"))
+
+    def test_a_toolkit_with_headers_is_judged_without_starting_its_nvcc(self):
+        self.make(conda("a", {"nvvm/libdevice/libdevice.10.bc": "x"}), cuda="10.1")
+        for version, fits in (("10010", True), ("10020", False)):
+            toolkit = self.folder / version
+            self.toolkit(version)
+            (toolkit / "bin/nvcc").write_text(f"#!/bin/sh\n: >{self.folder}/started\n")
+            (toolkit / "include").mkdir()
+            header = f"/* a comment */\n#define CUDART_VERSION  {version}\n"
+            (toolkit / "include/cuda_runtime_api.h").write_text(header)
+            found = variables_of(self.activated("env", env={"CUDA_HOME": str(toolkit)}).stdout)
+            self.assertEqual(str(toolkit if fits else self.root), found["CUDA_HOME"])
+        self.assertFalse((self.folder / "started").exists())
