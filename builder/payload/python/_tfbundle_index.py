@@ -17,10 +17,12 @@ if TYPE_CHECKING:
 LIBRARY = __file__.rpartition("/")[0]
 INSIDE, SITE, PATH = LIBRARY + "/", LIBRARY + "/site-packages", LIBRARY + "/_tfbundle.index"
 MAGIC, ENTRY_BYTES = b"tfbidx1\n", 35
+WINDOW_BYTES = 1 << 18
 PYC_HEADER_BYTES = 16 if sys.hexversion >= 0x03070000 else 12
 ANY_FOLDER = posix.stat_result((0o40755, 0, 0, 1, 0, 0, 0, 0, 0, 0))
 
 _descriptor = -1
+_windows = set()  # type: Set[int]
 _listings = {}  # type: Dict[str, Optional[str]]
 # pip can be forced to add packages, and those may put files into the folders of ours.
 _has_additions = False
@@ -52,11 +54,20 @@ def _open() -> None:
         posix.close(low)
 
 
+def _read_around(offset: int) -> None:
+    """A package's modules lie together, and a server sends many of them as fast as one."""
+    start = offset - offset % WINDOW_BYTES
+    if start not in _windows:
+        _windows.add(start)
+        posix.posix_fadvise(_descriptor, start, WINDOW_BYTES, posix.POSIX_FADV_WILLNEED)
+
+
 def _read(entry: str) -> bytes:
     """A program may close every descriptor, so a bad read is tried once more on a new one."""
     offset, size, checksum = int(entry[1:11], 16), int(entry[11:19], 16), int(entry[19:], 16)
     for is_last in (False, True):
         try:
+            _read_around(offset)
             data = posix.pread(_descriptor, size, offset)
         except OSError:
             data = b""
