@@ -61,6 +61,8 @@ def download_pypi(files: list[LockFile], python: str, scratch: Path) -> None:
         requirements.write_text("".join(lines))
         command = [sys.executable, *start, "download", "--quiet", "--no-deps", "--no-cache-dir"]
         command += ["--dest", str(scratch / "pypi"), "--python-version", python, *sorted(options)]
+        # uv ignores a package's upper limit on Python, so a lock may hold a file that pip refuses.
+        command.append("--ignore-requires-python")
         subprocess.run([*command, "-r", requirements], env=environment, check=True)
 
     wheels, tags = [file for file in files if file["kind"] == "wheel"], set()
