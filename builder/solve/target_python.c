@@ -62,9 +62,10 @@ const char *target_python_provide(const struct solve *solve, const char *release
     if (!works(arena, python)) {
         log_line("Installing Python 3.%d in the store, to read source archives with", minor);
         /* Another command may have been first. */
-        install(solve, minor, prefix, &err);
+        bool is_installed = install(solve, minor, prefix, &err) == 0;
         if (!works(arena, python)) {
-            log_warning("Python 3.%d cannot be run here, so this host's reads them", minor);
+            log_warning("Python 3.%d cannot be %s, so this host's reads them", minor,
+                        is_installed ? "run here" : "installed by micromamba");
             python = solve->solvers.python;
         }
     }

@@ -37,6 +37,9 @@ class OwnPackages(PythonCase):
         script += "setup(name='p', version='1.0', install_requires=['q'], "
         script += "cmdclass=absent_tool.all())"
         self.solvable()
+        # Source archives are read with a setuptools before 58, so the channel lists its own as one.
+        (setuptools,) = (r for r in self.server.records.values() if r["name"] == "setuptools")
+        setuptools["version"] = "57.0"
         self.server.offer(sdist("p", {"setup.py": script}))
         self.server.offer(wheel("q", {"q.py": ""}))
         self.assertRegex(self.tfbundle("add", "lab.json", "p").stdout, r"\+ q\b")
