@@ -88,6 +88,18 @@ static bool lacks_runtime(const struct audit_root *root)
     return false;
 }
 
+/* Python code opens such a library when it wants a window, and a job has no screen. */
+static bool only_opens_windows(const struct audit_root *root)
+{
+    bool lacks_display = false;
+    LIST_EACH (gap, &root->gaps) {
+        if (gap->library && !library_needs_display(gap->library))
+            return false;
+        lacks_display |= gap->library != NULL;
+    }
+    return lacks_display && strstr(root->file->path, "/site-packages/");
+}
+
 static bool is_important(const struct audit_subject *subject, const struct audit_root *root,
                          const struct map *states, const struct map *programs)
 {
@@ -101,7 +113,8 @@ static bool is_important(const struct audit_subject *subject, const struct audit
     if (importance_is_module(file))
         return !state->has_sound_module || lacks_runtime(root) ||
                (file->elf && python_imports_reach(subject, file->path));
-    return lacks_runtime(root) || (file->elf && !state->has_modules && !state->has_sound_file);
+    return lacks_runtime(root) || (file->elf && !state->has_modules && !state->has_sound_file &&
+                                   !only_opens_windows(root));
 }
 
 /* Some plug-ins take thousands of symbols from whatever loads them. */

@@ -120,6 +120,14 @@ static int run(const struct args *args, struct error *err)
     show_rows(args, &survey);
     struct texts options = slurm_nodes_select(args->arena, &survey.nodes);
     json_add_texts(args->result, "options", &options);
+    bool has_unknown = false;
+    LIST_EACH (row, &survey.rows)
+        has_unknown |= row->verdict == SURVEY_UNKNOWN;
+    if (options.count == 0 && !has_unknown)
+        return error_set(err,
+                         "no node can run '%s'. To find a recipe that fits, give a node's driver "
+                         "to 'tfbundle list --driver'",
+                         args->operand);
     if (options.count == 0)
         return error_set(err,
                          "no node is known to run '%s'. For nodes that are unknown, try a longer "

@@ -299,7 +299,7 @@ static void explain(const struct choosing *choosing, const struct choices *choic
                       : !day              ? "the newest that fits"
                       : released && strcmp(released, day) > 0
                           ? arena_format(project->arena, "the earliest after %s that fits", day)
-                          : arena_format(project->arena, "the newest by %s that fits", day);
+                          : arena_format(project->arena, "from the newest release by %s that fits", day);
     project_note(project, &project->reasons, framework->title, "%s is %s%s%s", choice->version, how,
                  choosing->limits.count ? " " : "", limits_text(choosing));
     if (project->cuda && strchr(project->cuda, '.') && !text_equal(project->cuda, cuda))

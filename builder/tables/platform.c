@@ -28,6 +28,12 @@ bool library_is_glibc(const char *name)
     return text_matches_any(name, names);
 }
 
+bool library_needs_display(const char *name)
+{
+    static const char *const names[] = { "libX*", "libxcb*", "libxkb*", "libwayland-*", NULL };
+    return text_matches_any(name, names);
+}
+
 bool library_is_manylinux(const char *name)
 {
     static const char *const names[] = { "libstdc++.so.6", "libgcc_s.so.1", "libz.so.1", NULL };

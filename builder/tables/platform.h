@@ -20,3 +20,5 @@ extern const struct platform platform_default;
 bool library_is_glibc(const char *name);
 /* Beyond glibc, every wheel may expect these libraries of a host that has no display. */
 bool library_is_manylinux(const char *name);
+/* These libraries are of use only with a screen. */
+bool library_needs_display(const char *name);

@@ -43,6 +43,10 @@ class Survey(ClusterCase):
         self.assertEqual("--partition=gpu --constraint=volta", options)
         self.login(f"srun {options} -N2 --gres=gpu:1 $B/bin/tfbundle-check")
 
+    def test_where_every_node_says_no_it_points_to_other_recipes(self):
+        said = self.login("$T survey $B --partition spare", status=1).stderr
+        self.assertSays(said, "no node can run", "tfbundle list --driver")
+
     def test_all_nodes_of_one_partition_from_inside_a_job(self):
         inside = "salloc -p spare $T survey $B --json --all --partition gpu"
         rows = json.loads(self.login(inside).stdout)["rows"]

@@ -47,6 +47,13 @@ class Importance(Case):
         self.assertEqual({"extra.so"}, found)
         self.assertIn("optional part 'extra.so' lacks libabsent.so.1", self.said)
 
+    def test_a_wheels_only_library_may_lack_a_display_and_nothing_else(self):
+        self.recipe(PYTHON, wheel("p", {"p/libp.so": lacking("libp.so")}))
+        self.refuse("p/libp.so", "libabsent.so.1")
+        files = {"p/libx.so": lacking("libx.so", "libX11.so.6")}
+        files["p/libw.so"] = lacking("libw.so", "libwayland-client.so.0")
+        self.assertEqual({"libx.so", "libw.so"}, self.recorded(PYTHON, wheel("p", files)))
+
     def test_every_part_of_a_framework_counts(self):
         files = {"torch/core.so": module("core", True), "torch/lib/x.so": lacking("x.so")}
         self.recipe(PYTHON, wheel("torch", files))
