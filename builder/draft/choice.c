@@ -295,11 +295,12 @@ static void explain(const struct choosing *choosing, const struct choices *choic
     const struct framework *framework = choosing->framework;
     const char *day = choosing->request->day, *released = choice->stack->released,
                *cuda = choice->cuda ? choice->cuda : choice->stack->recipe->cuda;
-    const char *how = choices->count == 1 ? "the only release that fits"
-                      : !day              ? "the newest that fits"
-                      : released && strcmp(released, day) > 0
-                          ? arena_format(project->arena, "the earliest after %s that fits", day)
-                          : arena_format(project->arena, "from the newest release by %s that fits", day);
+    const char *how =
+        choices->count == 1 ? "the only release that fits"
+        : !day              ? "the newest that fits"
+        : released && strcmp(released, day) > 0
+            ? arena_format(project->arena, "the earliest after %s that fits", day)
+            : arena_format(project->arena, "from the newest release by %s that fits", day);
     project_note(project, &project->reasons, framework->title, "%s is %s%s%s", choice->version, how,
                  choosing->limits.count ? " " : "", limits_text(choosing));
     if (project->cuda && strchr(project->cuda, '.') && !text_equal(project->cuda, cuda))

@@ -8,7 +8,7 @@
 #include "common/bundle.h"
 #include "common/settings.h"
 
-/* Returns the release in nvcc's words, or NULL. Starting nvcc would slow every activation tenfold. */
+/* Returns the release in nvcc's words, or NULL. Starting nvcc would slow every activation. */
 static const char *release_in_header(const char *folder)
 {
     static const char mark[] = "#define CUDART_VERSION ";
