@@ -39,7 +39,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json recipes/table/*.txt builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-real test-catalogue test-table test-additions test-site test-mirrors test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-sanitized test-real test-catalogue test-table test-additions test-site test-mirrors test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -58,6 +58,11 @@ demo: all
 test: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests $(BUILD)/seeded-tests
 	TFBUNDLE_BUILD=$(BUILD) $(PYTEST) tests/offline --numprocesses=$$(($(JOBS) < 8 ? $(JOBS) + 1 : 8))
+
+# Kills is slow, and a killed process reports nothing.
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan ONLY='$(ONLY) -Kills' \
+	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 test-real test-catalogue test-table test-additions: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
