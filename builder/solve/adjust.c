@@ -29,6 +29,21 @@ bool adjust_is_pinned(const struct solve *solve, const struct uv_request *reques
     return texts_have(&pinned, project);
 }
 
+/* A source archive normally stops uv, so that adjust_to_source() can look for a way around it. One
+ * of plain Python that will be installed needs no such way. Reading it at once saves a whole run.
+ */
+static void read_plain_sources(const struct solve *solve, struct uv_request *request)
+{
+    struct arena *arena = solve->arena;
+    struct texts *refused = arena_alloc(arena, sizeof(*refused));
+    LIST_EACH (package, &solve->supplied)
+        LIST_ADD(arena, refused, solve_project_of(arena, package));
+    LIST_EACH (pair, &solve->recipe->omit)
+        LIST_ADD(arena, refused, pypi_project(arena, pair->key));
+    request->reader = target_python_at_hand(solve, request->python);
+    request->refused = refused;
+}
+
 void adjust_request(const struct solve *solve, struct uv_request *request)
 {
     struct arena *arena = solve->arena;
@@ -36,6 +51,8 @@ void adjust_request(const struct solve *solve, struct uv_request *request)
     struct texts pinned = list_pinned(arena, request);
     request->day = adjustments->ignores_date ? NULL : solve->recipe->as_of;
     request->reader = adjustments->reader;
+    if (!request->reader)
+        read_plain_sources(solve, request);
     request->unread = adjustments->unread;
     request->is_isolated = adjustments->is_isolated;
     request->has_stand_ins = adjustments->has_stand_ins;

@@ -87,11 +87,11 @@ static int check_file_names(struct arena *arena, const struct locked_packages *f
     return 0;
 }
 
-static int solve_conda_half(struct solve *solve, const struct texts *steering, struct error *err)
+static int solve_conda_half(struct solve *solve, struct error *err)
 {
-    solve->lock->packages = (struct locked_packages){ 0 };
-    return solve->recipe->conda.count ? solve_conda(solve, steering, &solve->lock->packages, err)
-                                      : 0;
+    struct locked_packages *files = &solve->lock->packages;
+    *files = (struct locked_packages){ 0 };
+    return solve->recipe->conda.count ? solve_conda(solve, &solve->steering, files, err) : 0;
 }
 
 /* Adds a limit for each project on whose release conda and uv disagree, or only for those that a
@@ -156,12 +156,11 @@ static bool blames_conda(const struct solve *solve)
  * refuses. It is then asked again, for the releases that uv would choose by itself. */
 static int solve_both_halves(struct solve *solve, struct locked_packages *pins, struct error *err)
 {
-    struct texts steering = solve_date_conda(solve);
     bool has_sources = false;
     LIST_EACH (package, &solve->direct)
         has_sources |= locked_package_is_made(package);
     for (int round = 0;; round++) {
-        if (solve_conda_half(solve, &steering, err) < 0)
+        if (round > 0 && solve_conda_half(solve, err) < 0)
             return -1;
         if (solve->recipe->pip.count + solve->projects.count == 0 && !has_sources)
             return 0;
@@ -184,11 +183,11 @@ static int solve_both_halves(struct solve *solve, struct locked_packages *pins, 
                        (result < 0 && (cause.kind != COMPLAINT_PYPI || !blames_conda(solve) ||
                                        solve_pypi(solve, false, &alone, &also) < 0));
         solve->complaint = cause;
-        if (is_last || !steer(solve, complaint ? &alone : pins, complaint, &steering))
+        if (is_last || !steer(solve, complaint ? &alone : pins, complaint, &solve->steering))
             return result;
         solve->complaint = (struct complaint){ 0 };
         log_line("Asking micromamba for what the wheels need: %s",
-                 texts_join(solve->arena, &steering, ", "));
+                 texts_join(solve->arena, &solve->steering, ", "));
     }
 }
 
@@ -212,16 +211,25 @@ static int solve_files(struct solve *solve, struct error *err)
     return check_file_names(solve->arena, files, err) < 0 ? -1 : solve_build_tools(solve, err);
 }
 
-int solve_recipe(struct solve *solve, struct error *err)
+static int redacted(const struct solve *solve, int result, struct error *err)
+{
+    return result < 0 ? error_set(err, "%s", url_redact(solve->arena, err->message)) : 0;
+}
+
+int solve_begin(struct solve *solve, struct error *err)
 {
     solve->lock = arena_alloc(solve->arena, sizeof(struct lock));
     solve->lock->recipe_sha256 = recipe_digest(solve->arena, solve->recipe);
     solve->lock->glibc = solve->recipe->glibc;
     solve->adjustments = arena_alloc(solve->arena, sizeof(struct adjustments));
+    solve->steering = solve_date_conda(solve);
+    return redacted(solve, solve_conda_half(solve, err), err);
+}
+
+int solve_finish(struct solve *solve, struct error *err)
+{
     if (!solve->is_trial && !map_get(solve->answers, "mentioned"))
         solver_settings_mention_unused(solve);
     map_put(solve->arena, solve->answers, "mentioned", solve->is_trial ? NULL : "");
-    if (solve_files(solve, err) < 0)
-        return error_set(err, "%s", url_redact(solve->arena, err->message));
-    return 0;
+    return redacted(solve, solve_files(solve, err), err);
 }

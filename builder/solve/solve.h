@@ -10,7 +10,8 @@
 
 struct solvers {
     const char *micromamba, *uv, *python;
-    struct texts pip; /* These words start pip. */
+    const char *python_release; /* This is such as "3.11". */
+    struct texts pip;           /* These words start pip. */
 };
 
 struct solve {
@@ -42,6 +43,7 @@ struct solve {
     struct texts sources;            /* These projects come from folders and repositories. */
     struct pairs source_lines;       /* They require these. Each key is a file and a line. */
     struct texts libraries;          /* conda is also asked for these, which wheels link. */
+    struct texts steering;           /* These limits on conda's half give way if they must. */
     struct adjustments *adjustments;
     struct pylock_packages solution;
 };
@@ -50,7 +52,10 @@ struct solve {
 int solve_direct_packages(struct solve *solve, struct error *err);
 /* Gets the content of those that are Python projects. */
 int solve_direct_projects(struct solve *solve, struct error *err);
-int solve_recipe(struct solve *solve, struct error *err);
+/* Solves conda's half for the first time, which needs neither uv nor pip's settings. */
+int solve_begin(struct solve *solve, struct error *err);
+/* Completes the lock. */
+int solve_finish(struct solve *solve, struct error *err);
 /* Refuses a CUDA or cuDNN that the framework cannot use. It needs only names and versions. */
 int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err);
 

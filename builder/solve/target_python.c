@@ -11,64 +11,131 @@ enum {
     ASK_SECONDS = 60
 };
 
-static bool works(struct arena *arena, const char *python)
-{
-    auto_error struct error ignored = { 0 };
-    struct process process = { .limit_seconds = ASK_SECONDS };
-    texts_add_all(arena, &process.argv, python, "-I", "-c", "import setuptools, wheel", NULL);
-    return process_run(arena, &process, &ignored) == 0;
-}
+struct target {
+    int minor;
+    const char *prefix, *python;
+    const char *setuptools, *wheel;
+};
 
 /* setuptools 58 dropped use_2to3, 66 refuses loose versions, and 81 is the last with pkg_resources.
  */
-static int install(const struct solve *solve, int minor, const char *prefix, struct error *err)
+static struct target target_of(const struct solve *solve, const char *release)
+{
+    int minor = version_part(release, 1) < OLDEST_MINOR_FOR_UV ? OLDEST_MINOR_FOR_UV
+                                                               : version_part(release, 1);
+    const char *prefix = arena_format(solve->arena, "%s/python-3.%d", solve->solver_folder, minor);
+    return (struct target){ minor, prefix, arena_format(solve->arena, "%s/bin/python", prefix),
+                            minor < 10   ? "setuptools<58"
+                            : minor < 12 ? "setuptools<66"
+                                         : "setuptools<81",
+                            minor < 12 ? "wheel<0.39" : "wheel" };
+}
+
+static bool runs(struct arena *arena, const struct target *target, const char *code)
+{
+    auto_error struct error ignored = { 0 };
+    struct process process = { .limit_seconds = ASK_SECONDS };
+    texts_add_all(arena, &process.argv, target->python, "-I", "-c", code, NULL);
+    return process_run(arena, &process, &ignored) == 0;
+}
+
+static bool works(struct arena *arena, const struct target *target)
+{
+    return runs(arena, target, "import setuptools.build_meta, wheel");
+}
+
+static int make_with_micromamba(const struct solve *solve, const struct target *target,
+                                const char *folder, struct error *err)
 {
     struct arena *arena = solve->arena;
-    const char *fresh = temporary_path(arena, prefix);
     struct process process = { 0 };
     texts_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--yes", "--quiet",
-                  "--no-pin", "--root-prefix", solve->solver_folder, "--prefix", fresh,
-                  arena_format(arena, "python=3.%d", minor),
-                  minor < 10   ? "setuptools<58"
-                  : minor < 12 ? "setuptools<66"
-                               : "setuptools<81",
-                  minor < 12 ? "wheel<0.39" : "wheel", NULL);
+                  "--no-pin", "--no-pyc", "--root-prefix", solve->solver_folder, "--prefix", folder,
+                  arena_format(arena, "python=3.%d", target->minor), target->setuptools,
+                  target->wheel, NULL);
     /* micromamba lists each environment in the home folder. */
     texts_add_all(arena, &process.environment, "CONDA_PREFIX", "CONDA_SUBDIR",
                   "MAMBA_REGISTER_ENVS=false",
                   arena_format(arena, "CONDA_PKGS_DIRS=%s/pkgs", solve->solver_folder), NULL);
-    temporary_sweep(solve->solver_folder, path_base(prefix));
-    if (folder_remove(prefix, err) < 0 || solver_settings_for_micromamba(solve, &process, err) < 0)
-        return -1;
-    int result = process_run(arena, &process, err) < 0 || flush_tree(fresh, FLUSH_ALL, err) < 0
-                     ? -1
-                     : publish_name(fresh, prefix, err);
+    return solver_settings_for_micromamba(solve, &process, err) < 0
+               ? -1
+               : process_run(arena, &process, err);
+}
+
+/* Where the host has the same Python, a virtual environment is much quicker to make. */
+static int make_with_uv(const struct solve *solve, const struct target *target, const char *folder,
+                        struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct process steps[2] = { 0 };
+    if (version_part(solve->solvers.python_release, 1) != target->minor)
+        return error_set(err, "the host has another Python");
+    texts_add_all(arena, &steps[0].argv, solve->solvers.uv, "venv", "--no-project", "--python",
+                  solve->solvers.python, folder, NULL);
+    texts_add_all(arena, &steps[1].argv, solve->solvers.uv, "pip", "install", "--python", folder,
+                  "--only-binary=:all:", target->setuptools, target->wheel, NULL);
+    for (struct process *step = steps; step < steps + COUNT_OF(steps); step++) {
+        step->folder = solve->scratch;
+        texts_add_all(arena, &step->argv, "--cache-dir", "reader-cache", NULL);
+        if (solver_settings_for_uv(solve, step, err) < 0 || process_run(arena, step, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static bool install(const struct solve *solve, const struct target *target,
+                    int (*make)(const struct solve *, const struct target *, const char *,
+                                struct error *))
+{
     auto_error struct error ignored = { 0 };
+    const char *fresh = temporary_path(solve->arena, target->prefix);
+    temporary_sweep(solve->solver_folder, path_base(target->prefix));
+    bool is_installed = make(solve, target, fresh, &ignored) == 0 &&
+                        flush_tree(fresh, FLUSH_ALL, &ignored) == 0 &&
+                        publish_name(fresh, target->prefix, &ignored) == 0;
     folder_remove(fresh, &ignored);
-    return result;
+    return is_installed;
+}
+
+const char *target_python_at_hand(const struct solve *solve, const char *release)
+{
+    struct target target = target_of(solve, release);
+    const char *key = arena_format(solve->arena, "%s at hand", target.prefix);
+    const char *known = map_get(solve->answers, key);
+    if (!known) {
+        if (!file_exists(target.prefix))
+            install(solve, &target, make_with_uv);
+        known = runs(solve->arena, &target, "import wheel") ? target.python : "";
+        map_put(solve->arena, solve->answers, key, known);
+    }
+    return *known && file_exists(known) ? known : NULL;
+}
+
+static const char *find_or_install(const struct solve *solve, const struct target *target)
+{
+    struct arena *arena = solve->arena;
+    auto_error struct error ignored = { 0 };
+    if (works(arena, target))
+        return target->python;
+    /* Another command may be first, so only the result counts. */
+    folder_remove(target->prefix, &ignored);
+    install(solve, target, make_with_uv);
+    if (works(arena, target))
+        return target->python;
+    folder_remove(target->prefix, &ignored);
+    log_line("Installing Python 3.%d in the store, to read source archives with", target->minor);
+    bool is_installed = install(solve, target, make_with_micromamba);
+    if (works(arena, target))
+        return target->python;
+    log_warning("Python 3.%d cannot be %s, so this host's reads them", target->minor,
+                is_installed ? "run here" : "installed by micromamba");
+    return solve->solvers.python;
 }
 
 const char *target_python_provide(const struct solve *solve, const char *release)
 {
-    struct arena *arena = solve->arena;
-    auto_error struct error err = { 0 };
-    int minor = version_part(release, 1) < OLDEST_MINOR_FOR_UV ? OLDEST_MINOR_FOR_UV
-                                                               : version_part(release, 1);
-    const char *prefix = arena_format(arena, "%s/python-3.%d", solve->solver_folder, minor),
-               *python = arena_format(arena, "%s/bin/python", prefix);
-    const char *known = map_get(solve->answers, prefix);
-    if (known)
-        return known;
-    if (!works(arena, python)) {
-        log_line("Installing Python 3.%d in the store, to read source archives with", minor);
-        /* Another command may have been first. */
-        bool is_installed = install(solve, minor, prefix, &err) == 0;
-        if (!works(arena, python)) {
-            log_warning("Python 3.%d cannot be %s, so this host's reads them", minor,
-                        is_installed ? "run here" : "installed by micromamba");
-            python = solve->solvers.python;
-        }
-    }
-    map_put(arena, solve->answers, prefix, python);
-    return python;
+    struct target target = target_of(solve, release);
+    if (!map_get(solve->answers, target.prefix))
+        map_put(solve->arena, solve->answers, target.prefix, find_or_install(solve, &target));
+    return map_get(solve->answers, target.prefix);
 }

@@ -6,3 +6,6 @@
 /* Installs such a Python in the store, once. `release` is such as "3.7". Where the channel has no
  * Python that works here, it says so and returns the host's. */
 const char *target_python_provide(const struct solve *solve, const char *release);
+/* Returns that Python if the store has it, or can have it without downloading a Python. Otherwise
+ * it returns NULL. Its setuptools is not tried, because that takes a while. */
+const char *target_python_at_hand(const struct solve *solve, const char *release);

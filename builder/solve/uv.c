@@ -84,6 +84,8 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
         if (write_text(solve, files[i].key, files[i].value, err) < 0)
             return -1;
     }
+    /* Only a Python in the store may keep the bytecode of what it imports. */
+    bool is_in_store = request->reader && path_is_within(request->reader, solve->solver_folder);
     process->folder = solve->scratch;
     process->input = bytes_of_text(texts_join(arena, &request->lines, "\n"));
     /* What a source archive requires may depend on the Python that read it, so each has a cache. */
@@ -104,7 +106,11 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
     LIST_EXTEND(arena, &process->argv, &request->options);
     texts_add_all(arena, &process->environment,
                   arena_format(arena, "PYTHONPATH=%s", solve->scratch), "PYTHONHOME",
-                  "PYTHONNOUSERSITE=1", "PYTHONDONTWRITEBYTECODE=1", "UV_NO_WRAP=1",
+                  "PYTHONNOUSERSITE=1", "UV_NO_WRAP=1",
+                  is_in_store ? "PYTHONDONTWRITEBYTECODE" : "PYTHONDONTWRITEBYTECODE=1",
+                  request->refused ? arena_format(arena, "TFBUNDLE_REFUSED=%s",
+                                                  texts_join(arena, request->refused, " "))
+                                   : "TFBUNDLE_REFUSED",
                   request->has_stand_ins ? "TFBUNDLE_STAND_INS=1" : "TFBUNDLE_STAND_INS", NULL);
     return solver_settings_for_uv(solve, process, err) < 0 ? -1 : process_run(arena, process, err);
 }

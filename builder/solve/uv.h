@@ -13,6 +13,8 @@ struct uv_request {
     struct locked_packages preferred; /* These versions move only if they must. */
     /* This Python reads source archives. With NULL, one that would have to be run fails. */
     const char *reader;
+    /* Unless NULL, the reader refuses archives with compiled code, and those of these projects. */
+    const struct texts *refused;
     bool is_isolated;   /* uv installs each source archive's own build requirements for that. */
     bool has_stand_ins; /* A setup.py gets stand-ins for the modules that it lacks. */
 };

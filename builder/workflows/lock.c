@@ -107,12 +107,7 @@ static int solve_in_scratch(struct solving *solving, const struct lock_request *
     bool needs_uv = recipe->pip.count + solve->projects.count > 0;
     LIST_EACH (package, &solve->direct)
         needs_uv |= locked_package_is_made(package);
-    if ((recipe->conda.count || recipe->compilers) && solving_provide(solving, needs_uv, err) < 0)
-        return -1;
-    solve->registries = solving->shared.registries;
-    solve->solver_folder = solving->shared.solver_folder;
-    solve->solvers = solving->shared.solvers;
-    return solve_recipe(solve, err);
+    return solving_run(solving, solve, needs_uv, err);
 }
 
 int lock_solve(struct solving *solving, const struct lock_request *request,

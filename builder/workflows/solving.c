@@ -2,6 +2,7 @@
 
 #include "base/temporary.h"
 #include "bundle/destination.h"
+#include "parallel/pool.h"
 #include "solve/target_python.h"
 #include "store/lease.h"
 #include "store/store.h"
@@ -50,6 +51,41 @@ int solving_provide(struct solving *solving, bool needs_uv, struct error *err)
         return -1;
     return needs_uv && !shared->solvers.uv ? tool_prefix_provide_uv(solving->options, shared, err)
                                            : 0;
+}
+
+static void share_solvers(const struct solving *solving, struct solve *solve)
+{
+    solve->registries = solving->shared.registries;
+    solve->solver_folder = solving->shared.solver_folder;
+    solve->solvers = solving->shared.solvers;
+}
+
+/* `item` is the solve itself, or else the shared one that pip's answers go to. */
+static int begin_or_ask_pip(void *solve, void *item, struct error *err)
+{
+    struct solve *shared = item;
+    if (item == solve)
+        return solve_begin(solve, err);
+    registries_ask_pip(shared->arena, &shared->registries);
+    return 0;
+}
+
+int solving_run(struct solving *solving, struct solve *solve, bool needs_uv, struct error *err)
+{
+    DEFINE_LIST(solves, struct solve *);
+    struct solves tasks = { 0 };
+    bool needs_conda = solve->recipe->conda.count || solve->recipe->compilers;
+    if (needs_conda && solving_provide(solving, false, err) < 0)
+        return -1;
+    share_solvers(solving, solve);
+    /* pip takes about as long to report its settings as micromamba does to solve. */
+    LIST_ADD(solve->arena, &tasks, solve);
+    LIST_ADD(solve->arena, &tasks, needs_conda && needs_uv ? &solving->shared : NULL);
+    if (pool_run(tasks.count, &tasks.untyped, begin_or_ask_pip, solve, err) < 0 ||
+        (needs_conda && solving_provide(solving, needs_uv, err) < 0))
+        return -1;
+    share_solvers(solving, solve);
+    return solve_finish(solve, err);
 }
 
 bool solving_is_at_hand(struct solving *solving)

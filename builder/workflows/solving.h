@@ -26,5 +26,7 @@ void solving_end(struct solving *solving);
 int solving_open(struct solving *solving, struct error *err);
 /* Finds micromamba, and with `needs_uv` uv too, or else installs pinned ones in the store. */
 int solving_provide(struct solving *solving, bool needs_uv, struct error *err);
+/* Provides the solvers that the recipe needs, and solves it. */
+int solving_run(struct solving *solving, struct solve *solve, bool needs_uv, struct error *err);
 /* Returns true if both can be run with no download. */
 bool solving_is_at_hand(struct solving *solving);

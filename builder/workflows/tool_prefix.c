@@ -102,30 +102,43 @@ int tool_prefix_provide_micromamba(const struct run_options *options, struct sol
 
 static const char *const uv_programs[] = { "uv", "pip", NULL };
 
-/* uv needs some Python beside it, and pip checks its choices for old Pythons. */
-static bool host_has_uv(struct arena *arena)
+/* Finds the program behind a wrapper such as pyenv's, which would slow every run of uv. */
+static bool take_python(struct arena *arena, const char *program, struct solvers *solvers)
 {
-    return is_usable(arena, "uv", "0.12") && is_usable(arena, "python3", "3.9") &&
-           registries_pip_command(arena).count;
+    auto_error struct error ignored = { 0 };
+    struct process process = { .limit_seconds = ASK_SECONDS };
+    texts_add_all(arena, &process.argv, program, "-IB", "-c",
+                  "import sys; print('%d.%d' % sys.version_info[:2]); print(sys.executable)", NULL);
+    struct texts lines = { 0 };
+    if (process_run(arena, &process, &ignored) == 0)
+        lines = texts_split(arena, process.output, "\n");
+    solvers->python_release = lines.count == 2 ? lines.items[0] : "0";
+    solvers->python = lines.count == 2 ? lines.items[1] : program;
+    return version_compare(solvers->python_release, "3.9") >= 0;
+}
+
+/* uv needs some Python beside it, and pip checks its choices for old Pythons. */
+static bool take_hosts_uv(struct arena *arena, struct solvers *solvers)
+{
+    solvers->uv = "uv";
+    solvers->pip = registries_pip_command(arena);
+    return is_usable(arena, "uv", "0.12") && take_python(arena, "python3", solvers) &&
+           solvers->pip.count;
 }
 
 int tool_prefix_provide_uv(const struct run_options *options, struct solve *solve,
                            struct error *err)
 {
-
     struct arena *arena = options->arena;
     struct solvers *solvers = &solve->solvers;
     const char *root = NULL;
-    solvers->uv = "uv";
-    solvers->python = "python3";
-    solvers->pip = registries_pip_command(arena);
     registries_ask_pip(arena, &solve->registries);
-    if (host_has_uv(arena))
+    if (take_hosts_uv(arena, solvers))
         return 0;
     if (provide_pinned(options, solve, "uv", uv_programs, &root, err) < 0)
         return -1;
     solvers->uv = arena_format(arena, "%s/bin/uv", root);
-    solvers->python = arena_format(arena, "%s/bin/python", root);
+    take_python(arena, arena_format(arena, "%s/bin/python", root), solvers);
     solvers->pip = (struct texts){ 0 };
     texts_add_all(arena, &solvers->pip, solvers->python, "-m", "pip", NULL);
     registries_ask_bundled_pip(arena, &solve->registries, solvers->python);
@@ -136,7 +149,8 @@ bool tool_prefix_has_solvers(const struct solve *solve)
 {
     return (file_exists(pinned_root(solve, "micromamba")) ||
             is_usable(solve->arena, "micromamba", "2")) &&
-           (file_exists(pinned_root(solve, "uv")) || host_has_uv(solve->arena));
+           (file_exists(pinned_root(solve, "uv")) ||
+            take_hosts_uv(solve->arena, &(struct solvers){ 0 }));
 }
 
 const char *tool_prefix_provide_python(const struct run_options *options, const struct solve *solve,
@@ -145,6 +159,8 @@ const char *tool_prefix_provide_python(const struct run_options *options, const 
     static const char *const names[] = { "python3", "python3.14", "python3.13", "python3.12",
                                          "python3.11" };
     const char *root = pinned_root(solve, "uv");
+    if (solve->solvers.python && version_compare(solve->solvers.python_release, "3.11") >= 0)
+        return solve->solvers.python;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (is_usable(options->arena, names[i], "3.11"))
             return names[i];

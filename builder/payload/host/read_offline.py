@@ -1,5 +1,6 @@
 """The Python that reads a source archive for uv starts with this. It may be 3.6."""
 
+import email
 import os
 import re
 import socket
@@ -24,6 +25,16 @@ def mended(lines: "Any") -> "Any":
     return [mended(line) for line in lines] if isinstance(lines, (list, tuple)) else lines
 
 
+def is_plain(refused: str) -> bool:
+    """Tells whether the archive in this folder has no code to compile, and is not named."""
+    for _, _, names in os.walk("."):
+        if any(re.search(r"(?i)\.(c|cc|cpp|cxx|cu|pyx|f|f90|rs)$", name) for name in names):
+            return False
+    with open("PKG-INFO", "rb") as file:
+        name = email.message_from_binary_file(file).get("Name", "")
+    return re.sub(r"[-_.]+", "-", name).lower() not in refused.split()
+
+
 # As a last resort, a setup.py gets stand-ins for its tools, and loses what would use them.
 HAS_STAND_INS = bool(os.environ.get("TFBUNDLE_STAND_INS"))
 FOR_BUILDING = ("ext_modules", "cmdclass", "setup_requires", "cffi_modules", "include_dirs")
@@ -37,6 +48,11 @@ def setup(**given: "Any") -> "Any":
 
 
 socket.getaddrinfo = socket.gethostbyname = socket.socket.connect = refuse  # type: ignore
+# The variable is removed, because a setup.py may start Python again in another folder.
+if "TFBUNDLE_REFUSED" in os.environ and not (
+    os.path.isfile("PKG-INFO") and is_plain(os.environ.pop("TFBUNDLE_REFUSED"))
+):
+    raise SystemExit("this source archive is not run yet")
 try:
     setuptools = __import__("setuptools")  # type: Any
     real_setup, setuptools.setup = setuptools.setup, setup
