@@ -57,9 +57,11 @@ static int make_with_micromamba(const struct solve *solve, const struct target *
     texts_add_all(arena, &process.environment, "CONDA_PREFIX", "CONDA_SUBDIR",
                   "MAMBA_REGISTER_ENVS=false",
                   arena_format(arena, "CONDA_PKGS_DIRS=%s/pkgs", solve->solver_folder), NULL);
-    return solver_settings_for_micromamba(solve, &process, err) < 0
-               ? -1
-               : process_run(arena, &process, err);
+    if (solver_settings_for_micromamba(solve, &process, err) < 0 ||
+        process_run(arena, &process, err) < 0)
+        return -1;
+    /* Most of the files describe terminals and time zones, and would only have to be flushed. */
+    return folder_remove(arena_format(arena, "%s/share", folder), err);
 }
 
 /* Where the host has the same Python, a virtual environment is much quicker to make. */
