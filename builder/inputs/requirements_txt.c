@@ -29,6 +29,7 @@ static int include_file(struct reading reading, const char *place, const char *n
     if (strstr(name, "://"))
         return error_at(err, place, "only local files can be included; download %s first",
                         url_redact(arena, name));
+    name += text_after(name, "./") ? 1 + strspn(name + 1, "/") : 0;
     const char *path = *name == '/' || !*reading.folder
                            ? name
                            : arena_format(arena, "%s/%s", reading.folder, name);

@@ -80,6 +80,7 @@ static int add_tools(struct packing *packing, struct error *err)
     struct arena *arena = packing->options->arena;
     const char *root = packing->tools.bundle,
                *licenses = arena_format(arena, "%s/share/tfbundle/licenses", root);
+    log_line("Getting squashfuse and squashfs-tools, which a packed version carries");
     if (tool_prefix_install(packing->options, "recipes/packing", &packing->tools, err) < 0)
         return error_wrap(err, "getting squashfuse and squashfs-tools");
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {

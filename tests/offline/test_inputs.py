@@ -145,6 +145,7 @@ class Requirements(NewCase):
             "- numpy": "use -f",
             "--requirment a": "did you mean '--requirement'",
             "-r absent.txt": "does not exist",
+            "-r ./absent.txt": "'files/absent.txt' does not exist",
             "./absent-1.0-py3-none-any.whl": "does not exist",
             "https://me:secret@h.invalid/a-1-py3-none-any.whl": ".netrc",
             "numpy\x01": "control character",

@@ -11,7 +11,7 @@ from support.packages import wheel
 from offline.test_lock import LockCase
 
 RELEASE = "{}.{}".format(*sys.version_info)
-PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+PYPROJECT = '[build-system]\nrequires = {}\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = """import os, socket, sys
 
 def prepare_metadata_for_build_wheel(folder, config_settings=None):
@@ -46,11 +46,12 @@ class TheHostsPythonIsTheTargets(LockCase):
         self.offer(packages.python_double(f"{RELEASE}.0"), wheel("needed", {}))
         self.conda = [f"python={RELEASE}"]
 
-    def offer_source(self, name, *more):
+    def offer_source(self, name, *more, tools=()):
         files = {
             "PKG-INFO": f"Metadata-Version: 1.0\nName: {name}\nVersion: 2.0\n",
-            "pyproject.toml": PYPROJECT,
-            "backend.py": BACKEND.format(name=name, log=str(self.ran)),
+            "pyproject.toml": PYPROJECT.format(json.dumps(tools)),
+            "backend.py": "".join(f"import {tool}\n" for tool in tools)
+            + BACKEND.format(name=name, log=str(self.ran)),
             **dict.fromkeys(more, ""),
         }
         self.offer(packages.sdist(name, files, "2.0"))
@@ -91,3 +92,9 @@ class TheHostsPythonIsTheTargets(LockCase):
     def test_a_compiled_archive_with_no_wheel_is_still_read(self):
         self.offer_source("fast", "src/fast.c")
         self.assertIn("needed", self.lock(conda=self.conda, pip=["fast"]))
+
+    def test_an_archive_gets_its_own_build_requirements_and_still_no_network(self):
+        self.offer(wheel("tool", {"tool.py": ""}))
+        self.offer_source("plain", tools=["tool"])
+        self.assertIn("needed", self.lock(conda=self.conda, pip=["plain"]))
+        self.assertEqual({"offline"}, {network for _, network, _ in self.readings()})
