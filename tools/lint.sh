@@ -12,7 +12,7 @@ files '*.c' '*.h' '*.cpp' | xargs clang-format --dry-run --Werror
 # shellcheck disable=SC2086 # one word for each flag
 files '*.c' | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- $1 -fno-caret-diagnostics \
     -DCUDA_LEVEL=12020 -DPTX_LEVEL=82
-files '*.sh' .ci/run | xargs shellcheck
+files '*.sh' .ci/run tests/doubles/quick_pip | xargs shellcheck
 ruff check --quiet .
 ruff format --quiet --check .
 mypy tools builder/payload/python/*.py builder/payload/host/*.py

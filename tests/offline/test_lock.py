@@ -13,7 +13,7 @@ from support.packages import conda, wheel
 class LockCase(Case):
     def setUp(self):
         super().setUp()
-        self.env["PATH"] = os.environ["PATH"]
+        self.env["PATH"] = self.search_path(os.environ["PATH"])
         self.env["PYENV_ROOT"] = os.environ.get("PYENV_ROOT")
         self.offer(packages.python_double("3.6.15"), conda("pip", {"share/pip": ""}))
 

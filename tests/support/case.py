@@ -101,8 +101,14 @@ class Case(unittest.TestCase):
         self.env = {
             "HOME": self.folder / "home",
             "TFBUNDLE_CACHE": self.store,
+            "PATH": self.search_path("/usr/bin:/bin"),
             **self.server.variables(),
         }
+
+    def search_path(self, folders):
+        """Spares offline tests the wait for pip's settings. A test of those sets its own PATH."""
+        is_quick = self.__module__.startswith("offline.") and shutil.which("pip3", path=folders)
+        return f"{ROOT}/tests/doubles/quick_pip:{folders}" if is_quick else folders
 
     def tfbundle(self, *arguments, env=None, **options):
         return run(
