@@ -62,7 +62,7 @@ test: test-dependencies
 # Kills is slow, and a killed process reports nothing.
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan ONLY='$(ONLY) -Kills' \
-	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	    CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 test-real test-catalogue test-table test-additions: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
