@@ -61,6 +61,11 @@ void adjust_request(const struct solve *solve, struct uv_request *request)
             texts_add_all(arena, &request->options, "--no-build-isolation-package", project, NULL);
     }
     LIST_EXTEND(arena, &request->constraints, &adjustments->excluded);
+    /* Such a limit is not worth compiling an old release for. */
+    LIST_EACH (limit, &adjustments->limits) {
+        LIST_ADD(arena, &request->constraints, limit);
+        texts_add_all(arena, &request->options, "--only-binary", pypi_project(arena, limit), NULL);
+    }
     LIST_EACH (pair, &adjustments->stand_ins)
         LIST_ADD(arena, &request->lines, pair->value);
     LIST_EACH (project, &adjustments->removed)
@@ -185,8 +190,9 @@ bool adjust_to_complaint(struct solve *solve, const struct uv_request *request,
     if (complaint->kind == COMPLAINT_SOURCE)
         return adjust_to_source(solve, request, complaint->release);
     return complaint->kind == COMPLAINT_PYPI &&
-           (remove_missing(solve, complaint) || dates_adjust(solve, request, complaint) ||
-            release_holds(solve, complaint) || dates_try_later(solve, request, complaint));
+           (unstated_limits_give_way(solve) || remove_missing(solve, complaint) ||
+            dates_adjust(solve, request, complaint) || release_holds(solve, complaint) ||
+            dates_try_later(solve, request, complaint));
 }
 
 /* Returns the line that takes the place of a project which the recipe does not name, or NULL. */
@@ -237,7 +243,7 @@ bool adjust_to_solution(struct solve *solve, const struct uv_request *request,
                         const struct pylock_packages *packages)
 {
     bool is_changed = false;
-    if (replace_twins(solve, packages))
+    if (replace_twins(solve, packages) || unstated_limits_add(solve, packages))
         return true;
     LIST_EACH (package, packages) {
         /* The stack was measured with the newest of NVIDIA's libraries that it allows. */
@@ -256,6 +262,7 @@ void adjust_explain(struct solve *solve, const struct pylock_packages *packages)
     struct arena *arena = solve->arena;
     const struct adjustments *adjustments = solve->adjustments;
     const char *day = solve->recipe->as_of;
+    unstated_limits_explain(solve, packages);
     solve->lock->replaced = (struct texts){ 0 };
     LIST_EACH (pair, &adjustments->stand_ins) {
         LIST_ADD(arena, &solve->lock->replaced, pair->key);

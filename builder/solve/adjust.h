@@ -10,6 +10,7 @@ struct adjustments {
     struct texts removed;   /* These are neither installed nor solved for. */
     struct pairs stand_ins; /* Each replaced project has the line that takes its place. */
     struct texts unread, excluded;
+    struct texts limits, limits_tried; /* These are unstated ones. The first are in force. */
     /* These say how source archives are read. */
     bool is_isolated, has_stand_ins;
     struct texts unisolated, isolated_again;
@@ -39,3 +40,8 @@ bool dates_try_later(struct solve *solve, const struct uv_request *request,
                      const struct complaint *complaint);
 bool dates_adjust(struct solve *solve, const struct uv_request *request,
                   const struct complaint *complaint);
+
+/* These keep to limits that releases do not state, in unstated_limits.c. */
+bool unstated_limits_add(struct solve *solve, const struct pylock_packages *packages);
+bool unstated_limits_give_way(struct solve *solve);
+void unstated_limits_explain(struct solve *solve, const struct pylock_packages *packages);

@@ -226,6 +226,18 @@ class Solving(ProjectCase):
         self.assertEqual({"pure": "2.0", "fast": "1.0"}, self.pins())
         self.assertIn("fast is 1.0, because 2.0 has no wheel", self.said.stderr)
 
+    def test_a_limit_that_a_release_does_not_state_holds_unless_it_cannot(self):
+        self.offer(*(wheel("librosa", {}, one, requires=["numba"]) for one in ("0.7.2", "0.8.0")))
+        self.offer(*(wheel("numba", {}, version) for version in ("0.49.1", "0.51.2")))
+        for lines, numba, words in (
+            (["librosa==0.7.2"], "0.49.1", "numba is 0.49.1, because librosa 0.7.2 needs"),
+            (["librosa==0.7.2", "numba>0.50"], "0.51.2", "warning: librosa 0.7.2 needs numba<0.50"),
+            (["librosa"], "0.51.2", None),
+        ):
+            found = self.versions("--upgrade", conda=["python"], pip=lines)
+            self.assertEqual(numba, found["numba"])
+            self.assertEqual(bool(words), (words or "needs") in self.said.stderr, self.said.stderr)
+
     def test_no_module_is_installed_under_two_names(self):
         self.offer(wheel("opencv-python", {}), wheel("opencv-python-headless", {}))
         self.offer(conda("libglib", {}))
