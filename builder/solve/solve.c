@@ -2,7 +2,6 @@
 
 #include "base/url.h"
 #include "common/versions.h"
-#include "packaging/names_table.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"
 #include "solve/adjust.h"
@@ -123,24 +122,18 @@ static bool steer(const struct solve *solve, const struct locked_packages *pins,
     return steering->count > before;
 }
 
-/* Some wheels expect a library of the host's. Returns true if any is new. */
-static bool add_libraries(struct solve *solve, const struct locked_packages *pins)
+/* A library that nobody asked for does not stand in the way of a lock. */
+static int solve_conda_again(struct solve *solve, struct error *err)
 {
-    size_t before = solve->libraries.count;
-    JSON_EACH (row, json_get(names_table_load(), "links")) {
-        const struct locked_package *pin =
-            lock_find(&(struct lock){ .packages = *pins }, json_key(row));
-        const char *library = json_text(json_next(json_first(row)));
-        const char *rival = json_text(json_next(json_next(json_first(row))));
-        if (!pin || (rival && lock_find(solve->lock, rival)) ||
-            version_compare(pin->version, json_text(json_first(row))) >= 0 ||
-            texts_have(&solve->libraries, library))
-            continue;
-        LIST_ADD(solve->arena, &solve->libraries, library);
-        solve_note(solve, "conda's %s is added, because %s %s links it", library, pin->name,
-                   pin->version);
+    for (;;) {
+        auto_error struct error failure = { 0 };
+        solve->complaint = (struct complaint){ 0 };
+        if (solve_conda_half(solve, &failure) == 0)
+            return 0;
+        if (solve->complaint.kind != COMPLAINT_CONDA ||
+            !solve_drop_libraries(solve, failure.message))
+            return error_set(err, "%s", failure.message);
     }
-    return solve->libraries.count > before;
 }
 
 static bool blames_conda(const struct solve *solve)
@@ -160,7 +153,7 @@ static int solve_both_halves(struct solve *solve, struct locked_packages *pins, 
     LIST_EACH (package, &solve->direct)
         has_sources |= locked_package_is_made(package);
     for (int round = 0;; round++) {
-        if (round > 0 && solve_conda_half(solve, err) < 0)
+        if (round > 0 && solve_conda_again(solve, err) < 0)
             return -1;
         if (solve->recipe->pip.count + solve->projects.count == 0 && !has_sources)
             return 0;
@@ -173,7 +166,7 @@ static int solve_both_halves(struct solve *solve, struct locked_packages *pins, 
         if (round == 0 && !solve->is_trial)
             log_line("Solving the Python packages with uv");
         int result = solve_pypi(solve, true, pins, err);
-        if (result == 0 && add_libraries(solve, pins))
+        if (result == 0 && solve_add_libraries(solve, pins))
             continue;
         struct complaint cause = solve->complaint;
         const char *complaint = result < 0 ? arena_copy(solve->arena, err->message) : NULL;
@@ -201,6 +194,7 @@ static int solve_files(struct solve *solve, struct error *err)
     /* The stack is checked before gigabytes are downloaded. */
     if (solve->is_trial)
         return 0;
+    solve_explain_libraries(solve);
     adjust_explain(solve, &solve->solution);
     if (solve_check_stack(solve->recipe, solve->lock, err) < 0 ||
         solve_pin_files(solve, &pins, err) < 0)

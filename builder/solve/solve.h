@@ -42,7 +42,9 @@ struct solve {
     struct locked_packages shared;   /* These also include the ones that PyPI's replace. */
     struct texts sources;            /* These projects come from folders and repositories. */
     struct pairs source_lines;       /* They require these. Each key is a file and a line. */
-    struct texts libraries;          /* conda is also asked for these, which wheels link. */
+    struct texts libraries;          /* conda is also asked for these, which wheels need. */
+    struct texts libraries_dropped;  /* It could not install these. */
+    struct map library_users;        /* Each of both kinds has the release that needs it. */
     struct texts steering;           /* These limits on conda's half give way if they must. */
     struct adjustments *adjustments;
     struct pylock_packages solution;
@@ -70,6 +72,11 @@ const struct json *solve_list_builds(struct solve *solve, const char *name);
 /* Adds a limit for each old package among `records` that holds the files of a newer one. Returns
  * true if any limit is new. */
 bool solve_avoid_unsplit(struct solve *solve, const struct json *records, struct texts *limits);
+/* Adds the libraries that these wheels expect of the host. Returns true if any is new. */
+bool solve_add_libraries(struct solve *solve, const struct locked_packages *pins);
+/* Gives up those that micromamba's complaint names. Returns true if it names any. */
+bool solve_drop_libraries(struct solve *solve, const char *complaint);
+void solve_explain_libraries(struct solve *solve);
 /* Returns the limits that keep conda's packages to the recipe's date. */
 struct texts solve_date_conda(struct solve *solve);
 /* `beside_conda` makes uv accept what conda supplies. */

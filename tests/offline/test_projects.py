@@ -238,6 +238,17 @@ class Solving(ProjectCase):
             self.assertEqual(numba, found["numba"])
             self.assertEqual(bool(words), (words or "needs") in self.said.stderr, self.said.stderr)
 
+    def test_a_library_that_a_wheel_loads_is_added_if_it_can_be(self):
+        self.offer(wheel("soundfile", {}), wheel("pyzbar", {}), conda("libsndfile", {}))
+        self.offer(conda("zbar", {}, depends=["python <2"]))
+        files = self.lock(conda=["python"], pip=["soundfile", "pyzbar"])
+        self.assertEqual((True, False), ("libsndfile" in files, "zbar" in files))
+        self.assertIn("libsndfile is added, because soundfile 1.0 needs it", self.said.stderr)
+        self.assertIn("warning: pyzbar 1.0 needs conda's zbar, which cannot", self.said.stderr)
+        files = self.lock(conda=["python"], pip=["soundfile"], omit={"libsndfile": "the site's"})
+        self.assertNotIn("libsndfile", files)
+        self.assertNotIn("libsndfile", self.said.stderr)
+
     def test_no_module_is_installed_under_two_names(self):
         self.offer(wheel("opencv-python", {}), wheel("opencv-python-headless", {}))
         self.offer(conda("libglib", {}))
