@@ -1,5 +1,6 @@
 /* Some releases stop working with a later release of what they require, and do not say so. The
  * table of names lists these limits. Each gives way if it cannot be met. */
+#include "common/versions.h"
 #include "packaging/names_table.h"
 #include "packaging/requirement.h"
 #include "solve/adjust.h"
@@ -25,14 +26,21 @@ static bool read_row(struct arena *arena, const struct json *row,
 {
     auto_error struct error ignored = { 0 };
     struct requirement releases, need;
-    limit->line = json_text(row);
-    if (requirement_parse(arena, json_key(row), &releases, &ignored) < 0 ||
-        requirement_parse(arena, limit->line, &need, &ignored) < 0)
+    if (requirement_parse(arena, json_key(row), &releases, &ignored) < 0)
         return false;
     limit->by = find(packages, releases.project);
+    if (!limit->by || !requirement_allows(&releases, limit->by->version))
+        return false;
+    limit->line = json_text(row);
+    if (text_ends(limit->line, "=="))
+        limit->line =
+            arena_format(arena, "%s%d.%d.*", limit->line, version_part(limit->by->version, 0),
+                         version_part(limit->by->version, 1));
+    if (requirement_parse(arena, limit->line, &need, &ignored) < 0)
+        return false;
     limit->on = find(packages, need.project);
     limit->is_met = limit->on && requirement_allows(&need, limit->on->version);
-    return limit->by && limit->on && requirement_allows(&releases, limit->by->version);
+    return limit->on;
 }
 
 bool unstated_limits_add(struct solve *solve, const struct pylock_packages *packages)
@@ -66,8 +74,8 @@ void unstated_limits_explain(struct solve *solve, const struct pylock_packages *
         if (!read_row(solve->arena, row, packages, &limit))
             continue;
         if (!limit.is_met)
-            log_warning("%s %s needs %s without saying so, but only %s fits the rest; take a "
-                        "later %s, or an older Python",
+            log_warning("%s %s needs %s without saying so, but only %s fits the rest; take "
+                        "another %s, or another Python",
                         limit.by->name, limit.by->version, limit.line, limit.on->version,
                         limit.by->name);
         else if (texts_have(&solve->adjustments->limits, limit.line))

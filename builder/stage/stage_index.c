@@ -125,11 +125,12 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
     return text_equal(a.digest.hex, b.digest.hex);
 }
 
-/* Wheels put these at the top of site-packages by mistake, and nothing imports them. */
+/* Wheels put these in site-packages by mistake, and nothing imports them. A ".i" file is input for
+ * SWIG, and holds the time at which it was generated. */
 static bool is_stray(const struct stage_entry *entry)
 {
     static const char *const folders[] = { "test/*",     "tests/*",      "doc/*", "docs/*",
-                                           "examples/*", "benchmarks/*", NULL };
+                                           "examples/*", "benchmarks/*", "*.i",   NULL };
     static const char *const files[] = { "README*", "LICENSE*", "CHANGE*",     "*.md", "*.rst",
                                          "*.txt",   "*.toml",   "__init__.py", NULL };
     const char *name = strstr(entry->path, "/site-packages/");

@@ -238,6 +238,12 @@ class Solving(ProjectCase):
             self.assertEqual(numba, found["numba"])
             self.assertEqual(bool(words), (words or "needs") in self.said.stderr, self.said.stderr)
 
+    def test_a_plugin_is_of_the_same_release_as_its_package(self):
+        self.offer(wheel("openmm", {}, "8.2.0", requires=["OpenMM-CUDA-12"]))
+        self.offer(*(wheel("openmm-cuda-12", {}, one) for one in ("8.2.1", "8.3.1")))
+        found = self.versions(conda=["python"], pip=["openmm"])
+        self.assertEqual("8.2.1", found["openmm-cuda-12"])
+
     def test_a_library_that_a_wheel_loads_is_added_if_it_can_be(self):
         self.offer(wheel("soundfile", {}), wheel("pyzbar", {}), conda("libsndfile", {}))
         self.offer(conda("zbar", {}, depends=["python <2"]))
@@ -262,7 +268,8 @@ class Solving(ProjectCase):
         self.assertLessEqual({"opencv-python-headless", "libglib"}, set(files))
 
     def test_two_wheels_may_share_a_stray_file(self):
-        self.offer(*(wheel(name, {"tests/__init__.py": name, "README.md": name}) for name in "ab"))
+        stray = ("tests/__init__.py", "README.md", "a.libs/include/swig/headers.i")
+        self.offer(*(wheel(name, dict.fromkeys(stray, name)) for name in "ab"))
         self.write({"requirements.txt": "a\nb"})
         self.tfbundle("build", "paper", "--no-framework", "--no-bytecode")
         [kept] = self.folder.glob("paper-bundle/lib/*/*/tests/__init__.py")
