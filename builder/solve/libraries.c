@@ -9,12 +9,16 @@ static void need(struct solve *solve, const struct locked_package *pin, const ch
 {
     struct arena *arena = solve->arena;
     const char *name = pypi_project(arena, library);
-    if (map_get(&solve->library_users, library) || solve_omits(solve, name) ||
-        lock_find(solve->lock, name))
+    LIST_EACH (wish, &solve->libraries_wanted) {
+        if (text_equal(wish->key, library))
+            return;
+    }
+    if (solve_omits(solve, name) || lock_find(solve->lock, name))
         return;
     LIST_ADD(arena, &solve->libraries, library);
-    map_put(arena, &solve->library_users, library,
-            arena_format(arena, "%s %s", pin->name, pin->version));
+    LIST_ADD(arena, &solve->libraries_wanted,
+             ARENA_NEW(arena, struct pair, library,
+                       arena_format(arena, "%s %s", pin->name, pin->version)));
 }
 
 bool solve_add_libraries(struct solve *solve, const struct locked_packages *pins)
@@ -42,8 +46,8 @@ bool solve_drop_libraries(struct solve *solve, const char *complaint)
 {
     struct texts rest = { 0 };
     LIST_EACH (library, &solve->libraries) {
-        bool is_blamed = strstr(complaint, pypi_project(solve->arena, library));
-        LIST_ADD(solve->arena, is_blamed ? &solve->libraries_dropped : &rest, library);
+        if (!strstr(complaint, pypi_project(solve->arena, library)))
+            LIST_ADD(solve->arena, &rest, library);
     }
     bool is_changed = rest.count < solve->libraries.count;
     solve->libraries = rest;
@@ -52,11 +56,12 @@ bool solve_drop_libraries(struct solve *solve, const char *complaint)
 
 void solve_explain_libraries(struct solve *solve)
 {
-    LIST_EACH (library, &solve->libraries)
-        solve_note(solve, "conda's %s is added, because %s needs it", library,
-                   (const char *)map_get(&solve->library_users, library));
-    LIST_EACH (library, &solve->libraries_dropped)
-        log_warning("%s needs conda's %s, which cannot be installed with the rest, so the host "
-                    "must have it; name it under \"conda\" to see why",
-                    (const char *)map_get(&solve->library_users, library), library);
+    LIST_EACH (wish, &solve->libraries_wanted) {
+        if (texts_have(&solve->libraries, wish->key))
+            solve_note(solve, "conda's %s is added, because %s needs it", wish->key, wish->value);
+        else
+            log_warning("%s needs conda's %s, which cannot be installed with the rest, so the host "
+                        "must have it; name it under \"conda\" to see why",
+                        wish->value, wish->key);
+    }
 }

@@ -42,9 +42,8 @@ struct solve {
     struct locked_packages shared;   /* These also include the ones that PyPI's replace. */
     struct texts sources;            /* These projects come from folders and repositories. */
     struct pairs source_lines;       /* They require these. Each key is a file and a line. */
-    struct texts libraries;          /* conda is also asked for these, which wheels need. */
-    struct texts libraries_dropped;  /* It could not install these. */
-    struct map library_users;        /* Each of both kinds has the release that needs it. */
+    struct pairs libraries_wanted;   /* Each library has the release of a wheel that needs it. */
+    struct texts libraries;          /* conda is also asked for these of them. */
     struct texts steering;           /* These limits on conda's half give way if they must. */
     struct adjustments *adjustments;
     struct pylock_packages solution;
