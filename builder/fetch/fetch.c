@@ -120,7 +120,8 @@ static int survey_item(void *context, void *entry, struct error *err)
     if (!item->present && package->kind->origin == ORIGIN_PATH)
         item->problem = "there is no such file";
     if (!item->present && package->kind->origin == ORIGIN_FOLDER)
-        item->problem = "there is no such folder";
+        item->problem = "there is no such folder; a bundle that was built from it carries a copy, "
+                        "so build BUNDLE/, with the slash";
     return 0;
 }
 

@@ -194,8 +194,11 @@ static int start_from_recipe(struct plan *plan, const char *like, struct draft *
 int plan_draft(struct plan *plan, struct error *err)
 {
     const struct plan_request *request = plan->request;
-    const char *like = request->like ? request->like : plan->read.bundle,
+    const char *like = request->like,
                *glibc = request->node.glibc ? request->node.glibc : plan->glibc;
+    /* The bundle's folder alone would mean a NAME.json beside it, which may have changed since. */
+    if (!like && plan->read.bundle)
+        like = arena_format(plan->read.arena, "%s/share/tfbundle/recipe.json", plan->read.bundle);
     plan->project = project_copy(&plan->read);
     struct draft draft = { &plan->project, plan->path, .as_of = plan->as_of,
                            .compilers = request->compilers };

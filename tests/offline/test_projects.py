@@ -330,6 +330,14 @@ class DailyWork(ProjectCase):
         self.tfbundle("add", "lab.json", "--override", "alpha==2.0", "--no-lock")
         self.assertSays(path.read_text(), '"format": 2', '"overrides": ["alpha==2.0"]', "/* [ */")
 
+    def test_a_frozen_bundle_is_not_mistaken_for_the_recipe_beside_it(self):
+        self.write({"requirements.txt": "alpha"})
+        self.tfbundle("build", "paper", "-o", "built", "--no-framework", "--no-bytecode")
+        self.assertTrue((self.folder / "built.json").exists())
+        self.tfbundle("new", "lab", "--offline", "-r", "built")
+        found = json.loads((self.folder / "lab.json").read_text())
+        self.assertEqual("built/share/tfbundle/recipe.json", found["extends"])
+
     def test_a_conda_environment_and_a_venv_are_frozen(self):
         site = "lib/python3.8/site-packages"
         files = {f"{site}/alpha-1.0.dist-info/METADATA": "Name: Alpha\nVersion: 1.0\n"}
