@@ -39,6 +39,17 @@ static bool has_tool(const struct assembly *assembly, const char *source, const 
     return found;
 }
 
+/* pip refuses a project that has only a setup.cfg. An empty pyproject.toml stands for setuptools.
+ */
+static int complete_setup_cfg(struct arena *arena, const char *folder, struct error *err)
+{
+    const char *settings = arena_format(arena, "%s/pyproject.toml", folder);
+    bool is_alone = file_exists(arena_format(arena, "%s/setup.cfg", folder)) &&
+                    !file_exists(arena_format(arena, "%s/setup.py", folder)) &&
+                    !file_exists(settings);
+    return is_alone ? file_write(settings, bytes_of_text(""), err) : 0;
+}
+
 static struct process describe_run(const struct assembly *assembly, const char *name,
                                    const char *source, const char *wheels)
 {
@@ -158,9 +169,10 @@ int assembly_build_wheel(struct assembly *assembly, struct package *package, str
         return -1;
 
     const char *inside = package->locked->subdirectory;
-    struct process process =
-        describe_run(assembly, package->locked->name,
-                     inside ? arena_format(arena, "%s/%s", source, inside) : source, wheels);
+    const char *folder = inside ? arena_format(arena, "%s/%s", source, inside) : source;
+    if (complete_setup_cfg(arena, folder, err) < 0)
+        return -1;
+    struct process process = describe_run(assembly, package->locked->name, folder, wheels);
     /* Without git's history, a version that comes from it must be given. */
     if (locked_package_is_made(package->locked))
         texts_add_all(

@@ -77,6 +77,23 @@ class OwnPackages(PythonCase):
         said = run(self.folder / "again/bin/python", "-c", "import p; print(p.V)").stdout
         self.assertEqual("5\n", said)
 
+    def test_a_folder_with_only_a_setup_cfg_is_installed(self):
+        folder = self.folder / "p"
+        folder.mkdir()
+        (folder / "setup.cfg").write_text(
+            "[metadata]\nname=p\nversion=1.0\n[options]\npy_modules=p\n"
+        )
+        (folder / "p.py").write_text("V = 5")
+        self.solvable()
+        files = [{"name": "p", "version": "1.0", "folder": "p"}]
+        recipe = {"format": 2, "conda": ["python", "pip"], "files": files}
+        (self.folder / "lab.json").write_text(json.dumps(recipe))
+        self.tfbundle("lock", "lab.json")
+        self.build()
+        said = run(self.bundle / "bin/python", "-c", "import p; print(p.V)").stdout
+        self.assertEqual("5\n", said)
+        self.assertFalse((folder / "pyproject.toml").exists())
+
     def test_a_host_with_no_solver_and_no_python_gets_pinned_ones(self):
         for name in ("micromamba", "uv"):
             recipe = ROOT / f"recipes/tools/{name}.json"
