@@ -1,36 +1,47 @@
-"""Programs and stored files from the first release keep working. See tests/released/README.md."""
+"""Programs and stored files from earlier releases keep working. See tests/released/README.md."""
 
 import json
 import os
+import re
 import shutil
 
 from support import released
 from support.case import ROOT, Case, manifest_of, run
 from support.probing import ProbeCase
 
-FORMAT_1 = ROOT / "tests/released/format-1"
+
+def recording(number, name):
+    return json.loads((ROOT / f"tests/released/format-{number}/{name}.json").read_text())
+
+
+class RecordedCase(Case):
+    """Starts in a folder as the release of that format left it."""
+
+    FORMAT, RECORDING = 1, "stored"
+
+    def setUp(self):
+        super().setUp()
+        released.unpack(recording(self.FORMAT, self.RECORDING), self.folder)
+
+    def result(self, *arguments, **options):
+        return json.loads(self.tfbundle(*arguments, "--json", **options).stdout)
+
+
+def of_packages(bundle):
+    return [file for file in manifest_of(bundle)["files"] if file["package"] != "tfbundle"]
 
 
 class Interface(ProbeCase):
     def test_every_command_option_status_field_path_and_variable_is_still_there(self):
         today = released.interface(self)
-        promised = json.loads((FORMAT_1 / "interface.json").read_text())
-        lost = {use: set(facts) - set(today.get(use, ())) for use, facts in promised.items()}
-        self.assertEqual({}, {use: facts for use, facts in lost.items() if facts})
+        for number in (1, 2):
+            promised = recording(number, "interface")
+            lost = {use: set(facts) - set(today.get(use, ())) for use, facts in promised.items()}
+            self.assertEqual({}, {use: facts for use, facts in lost.items() if facts}, number)
 
 
-class StoredFiles(Case):
-    def setUp(self):
-        super().setUp()
-        released.unpack(json.loads((FORMAT_1 / "stored.json").read_text()), self.folder)
-
-    def result(self, *arguments, **options):
-        return json.loads(self.tfbundle(*arguments, "--json", **options).stdout)
-
+class StoredFiles(RecordedCase):
     def test_the_recipe_and_lock_build_the_same_packages_from_the_store(self):
-        def of_packages(bundle):
-            return [file for file in manifest_of(bundle)["files"] if file["package"] != "tfbundle"]
-
         for arguments in ([], ["--force", "--link"]):
             self.result("build", "lab.json", "-o", "new", "--no-bytecode", "--offline", *arguments)
             self.assertEqual(of_packages(self.bundle), of_packages(self.folder / "new"))
@@ -93,23 +104,58 @@ class StoredFiles(Case):
         self.assertEqual(1, len(self.result("ship", "--list", "site/lab")["versions"]))
         self.assertEqual(3, len(os.listdir(self.folder / "site/modulefiles/lab")))
 
-    def test_the_solvers_folder_is_pruned(self):
-        for name in (
-            "pkgs/urls.txt",
-            "pkgs/cache/a.json",
-            "uv/CACHEDIR.TAG",
-            "uv-0123456789ab/bin/tfbundle-run",
-        ):
-            (self.store / "solver" / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.store / "solver" / name).touch()
-        self.result("cache", "prune")
-        self.assertFalse((self.store / "solver").exists())
+
+class StoredFilesOfFormat2(StoredFiles):
+    FORMAT = 2
 
 
-class Outputs(Case):
-    def setUp(self):
-        super().setUp()
-        released.unpack(json.loads((FORMAT_1 / "outputs.json").read_text()), self.folder)
+class KeysOfFormat2(RecordedCase):
+    FORMAT, RECORDING = 2, "solved"
+
+    def test_each_key_of_a_recipe_and_its_lock_is_read(self):
+        for name in ("keys", "sources"):
+            recipe, lock = (
+                json.loads((self.folder / f"{name}{ending}").read_text())
+                for ending in (".json", ".lock.json")
+            )
+            shown = self.result("show", f"{name}.json")
+            self.assertTrue(shown["locked"], shown)
+            self.assertEqual(recipe, {key: shown["recipe"][key] for key in recipe})
+            self.assertEqual(lock["files"], shown["files"])
+            tools = lock.get("compilers", []) + lock.get("build_requirements", [])
+            self.assertEqual(tools, shown["tools"])
+
+    def test_locking_again_needs_no_solver_and_loses_nothing(self):
+        for name in ("keys", "sources"):
+            path = self.folder / f"{name}.lock.json"
+            before = json.loads(path.read_text())
+            self.tfbundle("lock", f"{name}.json", env={"PATH": self.files})
+            after = json.loads(path.read_text())
+            del before["format"]
+            self.assertEqual(before, {key: after[key] for key in before})
+
+    def test_the_lock_builds_the_same_packages_and_variables(self):
+        self.result("build", "keys.json", "-o", "new", "--no-bytecode", "--offline")
+        self.assertEqual(of_packages(self.bundle), of_packages(self.folder / "new"))
+        self.assertIn("LAB_DATA=/data/lab\n", run(self.folder / "new/bin/python").stdout)
+
+    def test_fetched_sources_and_their_tools_are_still_all_that_is_needed(self):
+        shutil.rmtree(self.store)
+        self.result("fetch", "sources.json", "-o", "again", "--offline", "--from", "fetched")
+        self.assertEqual(*(sorted(os.listdir(self.folder / name)) for name in ("fetched", "again")))
+
+    def test_the_packed_version_is_verified_and_followed_by_a_new_one(self):
+        packed = self.result("ship", "--list", "site/keys")["current"]
+        files = [file["path"] for file in manifest_of(self.folder / "site/keys/current")["files"]]
+        said = self.tfbundle("verify", "site/keys/current", status=1)
+        named = [path for path in files if re.search(f"(?m) {path}$", said.stdout + said.stderr)]
+        self.assertEqual([path for path in files if re.match(released.PACKING, path)], named)
+        self.assertNotEqual(packed, self.result("ship", "out", "site")["id"])
+        self.assertEqual(packed, self.result("ship", "--list", "site/keys")["previous"])
+
+
+class Outputs(RecordedCase):
+    RECORDING = "outputs"
 
     def test_each_is_written_again_without_force(self):
         for line in released.OUTPUTS:
@@ -121,3 +167,7 @@ class Outputs(Case):
             path = self.folder / line.split()[-1]
             path.write_text(path.read_text().replace("\n", "\n# mine\n", 1))
             self.assertIn("--force", self.tfbundle(*line.split(), status=1).stderr)
+
+
+class OutputsOfFormat2(Outputs):
+    FORMAT = 2

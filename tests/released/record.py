@@ -16,6 +16,7 @@ try:
     found = {
         "interface": released.interface,
         "stored": released.stored_files,
+        "solved": released.solved_files,
         "outputs": released.outputs,
     }[kind](case)
 finally:

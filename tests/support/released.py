@@ -9,11 +9,14 @@ import shutil
 from pathlib import Path
 
 from support import packages
-from support.case import TFBUNDLE, manifest_of, run, variables_of
+from support.case import ROOT, TFBUNDLE, manifest_of, run, variables_of
 from support.driver import Gpu, node
+from support.server import Server
 from support.shipping import SYSTEM
 
 ROOT_MARK = "@ROOT@"
+# A recording leaves out a packed version's compiled tools, and their licences.
+PACKING = r"packing/(bin/|lib/|LICENSES)"
 # Each line is run with --json, in this order. `lab.json` has been built as `out`.
 TOUR = """
 list
@@ -115,6 +118,8 @@ def bundle_interface(bundle):
 
 def interface(case):
     """Maps each use of tfbundle to the facts that a program may rely on. `case` is a ProbeCase."""
+    # The host's own pip would add its settings to the fields of `sources`.
+    case.env["PATH"] = f"{ROOT}/tests/doubles/quick_pip:/usr/bin:/bin"
     case.make(python="exit 1")
     (case.folder / "requirements.txt").write_text("tqdm\nsklearn\n-e .\n")
     (case.folder / "own.tar").write_bytes(packages.tar_bytes({"share/own": "own"}))
@@ -141,6 +146,8 @@ def pack(root):
                 entries[name]["text"] = data.decode().replace(str(root), ROOT_MARK)
             else:
                 entries[name]["base64"] = base64.b64encode(data).decode()
+        elif not os.listdir(path):
+            entries[name] = {"mode": f"{path.stat().st_mode & 0o777:o}", "folder": True}
     return entries
 
 
@@ -151,7 +158,9 @@ def unpack(entries, root):
         if "link" in entry:
             path.symlink_to(entry["link"].replace(ROOT_MARK, str(root)))
             continue
-        if "text" in entry:
+        if "folder" in entry:
+            path.mkdir(exist_ok=True)
+        elif "text" in entry:
             path.write_text(entry["text"].replace(ROOT_MARK, str(root)))
         elif "xz" in entry:
             path.write_bytes(lzma.decompress(base64.b64decode(entry["xz"])))
@@ -179,6 +188,79 @@ def stored_files(case):
     case.tfbundle("overlay", "out", "mine")
     shutil.rmtree(case.files)
     return pack(case.folder)
+
+
+def solved_files(case):
+    """Has the real solvers lock two recipes, which together use every key of format 2.
+
+    `keys.json` is also built and shipped packed. `sources.json` would need a real Python for that.
+    """
+    case.env.update(PATH=os.environ["PATH"], PYENV_ROOT=os.environ.get("PYENV_ROOT"))
+    case.server.json_index, case.server.days = True, {"alpha-3": "2024-01-01"}
+    tools = {"gxx_impl_linux-64": "13", "sysroot_linux-64": "2.17", "make": "4", "ninja": "1"}
+    native = {
+        "PKG-INFO": "Metadata-Version: 2.2\nName: native\nVersion: 1.0\n",
+        "pyproject.toml": '[build-system]\nrequires = ["backend"]\n',
+        "setup.py": "Extension",
+        "native.c": "",
+    }
+    for package in (
+        packages.python_double("3.11.9"),
+        packages.conda("pip", {"share/pip": ""}),
+        packages.conda("libglib", {"share/glib": ""}),
+        *(packages.conda(name, {f"share/{name}": ""}, tools[name]) for name in tools),
+        *(packages.wheel("alpha", {"alpha.py": version}, version) for version in "123"),
+        packages.wheel("top", {"top.py": ""}, requires=["alpha<2", "opencv-python"]),
+        *(packages.wheel(name, {}) for name in ("opencv-python", "opencv-python-headless")),
+        *(packages.wheel(name, {}) for name in ("backend", "setuptools", "wheel")),
+        packages.sdist("native", native),
+    ):
+        case.server.offer(package)
+    own = {name: Server(case.files / name) for name in ("indexed", "linked")}
+    for name, server in own.items():
+        case.addCleanup(server.stop)
+        server.folder.mkdir()
+        server.offer(packages.wheel(name, {f"{name}.py": ""}))
+    repository = case.files / "repository"
+    (repository / "inner").mkdir(parents=True)
+    (repository / "inner/pyproject.toml").write_text(
+        '[build-system]\nrequires = ["backend"]\n[project]\nname = "cloned"\nversion = "1.2"\n'
+        'optional-dependencies = { more = ["alpha"] }\n'
+    )
+    for line in ("init", "add -A", "commit -m all", "tag v1.2"):
+        run("git", "-c", "user.name=t", "-c", "user.email=t@t", *line.split(), cwd=repository)
+    address = "https://git.example.invalid/repository"
+    case.env.update(GIT_ALLOW_PROTOCOL="file", GIT_CONFIG_COUNT=1, GIT_CONFIG_VALUE_0=address)
+    case.env.update(GIT_CONFIG_KEY_0=f"url.{repository}.insteadOf")
+    cloned = {"name": "cloned", "version": "0", "git": address, "revision": "v1.2"}
+    recipes = {
+        "keys": {
+            "pip": ["top", "indexed", "linked"],
+            "as_of": "2023-01-01",
+            "overrides": ["alpha>=2"],
+            "indexes": [own["indexed"].url + "/simple"],
+            "find_links": [own["linked"].url + "/simple/linked/"],
+            "variables": {"LAB_DATA": "/data/lab"},
+        },
+        "sources": {
+            "pip": ["native"],
+            "compilers": True,
+            "files": [{**cloned, "subdirectory": "inner", "extras": ["more"]}],
+        },
+    }
+    for name, keys in recipes.items():
+        recipe = {"format": 2, "conda": ["python=3.11"], **keys}
+        (case.folder / f"{name}.json").write_text(json.dumps(recipe))
+        case.tfbundle("lock", f"{name}.json")
+    case.tfbundle("fetch", "sources.json", "-o", "fetched")
+    case.tfbundle("build", "keys.json", "-o", "out", "--no-bytecode")
+    packing = ["--offline", "--from", os.environ["TFBUNDLE_DOWNLOADS"], "--cache", case.files / "s"]
+    case.tfbundle("ship", "out", "site", "--packed", *packing)
+    for folder in (case.files, case.store / "solver", case.folder / "home"):
+        shutil.rmtree(folder, ignore_errors=True)
+    return {
+        name: entry for name, entry in pack(case.folder).items() if not re.search(PACKING, name)
+    }
 
 
 # Each line writes one file, which is its last word. Running it again must need no --force.
