@@ -83,6 +83,7 @@ const char *assembly_build_record(const struct assembly *assembly,
     lock.recipe_sha256 = "";
     LIST_EACH (variable, &assembly->recipe->variables)
         texts_add_all(arena, &variables, variable->key, variable->value, NULL);
+    LIST_EXTEND(arena, &variables, &assembly->recipe->gpus);
     struct bytes launcher = embedded_find("runtime/program");
     const char *key = arena_format(
         arena, "%u %s %s\n%s\n%s\n%s\n%s", geteuid(), source->sha256,

@@ -51,6 +51,8 @@ static int write_document(const struct draft *draft, const struct draft_lists *l
                   draft->cuda ? draft->cuda : json_get_text(draft->document, "cuda"));
     json_add_text(document, "glibc",
                   draft->glibc ? draft->glibc : json_get_text(draft->document, "glibc"));
+    if (draft->gpus.count)
+        json_add_texts(document, "gpus", &draft->gpus);
     if (draft->compilers)
         json_add_bool(document, "compilers", true);
     const char *const keys[] = { "conda",     "pip",     "constraints", "sdists",

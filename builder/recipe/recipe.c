@@ -155,6 +155,7 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     merge_requirements(arena, &recipe->pip, json_get(document, "pip"));
     merge_requirements(arena, &recipe->constraints, json_get(document, "constraints"));
     merge_texts(arena, &recipe->headers, json_get(document, "headers"));
+    merge_texts(arena, &recipe->gpus, json_get(document, "gpus"));
     merge_texts(arena, &recipe->sdists, json_get(document, "sdists"));
     merge_texts(arena, &recipe->opens, json_get(document, "opens"));
     merge_texts(arena, &recipe->global, json_get(document, "global"));
@@ -242,12 +243,6 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
     if (schema_check_format(label, document, RECIPE_NEWEST_FORMAT, err) < 0 ||
         schema_check(label, document, recipe_keys, err) < 0)
         return -1;
-    if (json_count(json_get(document, "format")) < recipe_format_of(document))
-        return error_set(err,
-                         "%s:%s: this recipe uses keys of format %d; say so here, so that an older "
-                         "tfbundle refuses it clearly",
-                         label, json_place(arena, json_get(document, "format")),
-                         recipe_format_of(document));
     const char *extends = json_get_text(document, "extends");
     size_t depth = recipe->ancestors.count;
     if (extends && depth == EXTENDS_LIMIT)

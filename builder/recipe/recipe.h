@@ -6,7 +6,7 @@
 
 enum {
     RECIPE_FORMAT = 1,
-    RECIPE_NEWEST_FORMAT = 2 /* A recipe says this only if it uses a key that format 1 lacks. */
+    RECIPE_NEWEST_FORMAT = 3 /* tfbundle writes the oldest format that has a recipe's keys. */
 };
 
 /* A bundle carries its recipe's local Python packages in this folder, beside its own recipe. */
@@ -39,6 +39,7 @@ struct recipe {
     struct texts conda, pip, sdists, opens, exclude, expose;
     struct texts constraints, global, headers;
     struct texts overrides, indexes, find_links;
+    struct texts gpus; /* The user's GPUs have these compute capabilities, such as "8.0". */
     struct pairs omit, optional; /* Each pairs a name with a reason. */
     struct pairs variables;
     bool compilers;
@@ -61,7 +62,7 @@ struct texts recipe_builtin_names(struct arena *arena);
 
 /* A lock holds this document's digest. Empty keys are left out, so a new key changes no digest. */
 struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe);
-/* Adds "headers", which like --dev is a choice of the build and makes no lock stale. */
+/* Adds "headers" and "gpus", which are choices of the build and make no lock stale. */
 struct json *recipe_to_whole_json(struct arena *arena, const struct recipe *recipe);
 const char *recipe_digest(struct arena *arena, const struct recipe *recipe);
 /* Returns the entry of "files" with this name, or NULL. */

@@ -16,15 +16,17 @@ static void add_pairs(struct json *parent, const char *key, const struct pairs *
 
 int recipe_format_of(const struct json *document)
 {
-    static const char *const later_keys[] = { "as_of",      "overrides", "indexes",
-                                              "find_links", "folder",    "git",
-                                              "variables",  "compilers", NULL };
-    bool is_later = false;
+    static const char *const keys_of_2[] = { "as_of",      "overrides", "indexes",
+                                             "find_links", "folder",    "git",
+                                             "variables",  "compilers", NULL };
+    if (json_get(document, "gpus"))
+        return 3;
+    bool is_2 = false;
     JSON_EACH (member, document)
-        is_later |= text_matches_any(json_key(member), later_keys);
+        is_2 |= text_matches_any(json_key(member), keys_of_2);
     JSON_EACH (file, json_get(document, "files"))
-        is_later |= recipe_format_of(file) > RECIPE_FORMAT;
-    return is_later ? RECIPE_NEWEST_FORMAT : RECIPE_FORMAT;
+        is_2 |= recipe_format_of(file) == 2;
+    return is_2 ? 2 : 1;
 }
 
 struct json *recipe_with_format(struct arena *arena, const struct json *keys)
@@ -93,7 +95,8 @@ struct json *recipe_to_whole_json(struct arena *arena, const struct recipe *reci
 {
     struct json *document = recipe_to_json(arena, recipe);
     add_texts(document, "headers", &recipe->headers);
-    return document;
+    add_texts(document, "gpus", &recipe->gpus);
+    return recipe_with_format(arena, document);
 }
 
 const char *recipe_digest(struct arena *arena, const struct recipe *recipe)

@@ -128,6 +128,7 @@ const struct schema_key recipe_keys[] = {
     { .name = "summary", .type = SCHEMA_TEXT },
     { "cuda", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"11.8\"", NULL },
     { "glibc", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"2.17\"", NULL },
+    { "gpus", SCHEMA_TEXTS, false, recipe_is_release, "compute capabilities such as \"8.0\"", NULL },
     { "conda", SCHEMA_TEXTS, false, recipe_is_requirement,
       "conda-forge packages such as \"python=3.9\"", NULL },
     { "pip", SCHEMA_TEXTS, false, recipe_is_requirement,
