@@ -5,6 +5,8 @@
 
 #include "base/http.h"
 #include "base/modes.h"
+#include "base/process.h"
+#include "base/sandbox.h"
 #include "base/temporary.h"
 #include "commands/table.h"
 #include "formats/elf_file.h"
@@ -57,6 +59,8 @@ static int dispatch(char **words, struct args *args, const struct command **comm
         puts("tfbundle " TFBUNDLE_VERSION);
         return 0;
     }
+    if (text_equal(words[0], SANDBOX_OPTION))
+        return process_become_sandboxed(args->arena, words + 1, err);
     bool help = text_equal(words[0], "--help") || text_equal(words[0], "-h") ||
                 text_equal(words[0], "help");
     if (help && !words[1]) {

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/modes.h"
+#include "base/sandbox.h"
 
 enum {
     QUOTED_LINES = 25,
@@ -27,9 +28,24 @@ const char *process_find(struct arena *arena, const char *name)
     return NULL;
 }
 
-static struct texts build_environment(struct arena *arena, const struct process *process)
+/* All that a child needs is made before the fork. */
+struct launch {
+    const char *program;
+    struct texts environment;
+    struct sandbox sandbox;
+};
+
+static bool inherits(const struct process *process, const char *name)
 {
-    struct texts names = { 0 }, result = { 0 };
+    return !process->isolated && (!process->sandbox_in || sandbox_passes_on(name));
+}
+
+static struct texts build_environment(struct arena *arena, const struct process *process,
+                                      struct texts result)
+{
+    struct texts names = { 0 }, fixed = { 0 };
+    LIST_EACH (variable, &result)
+        LIST_ADD(arena, &fixed, arena_slice(arena, variable, strcspn(variable, "=")));
     /* What the program prints is read here, and colours would garble it. */
     if (!process->isolated) {
         texts_add_all(arena, &names, "FORCE_COLOR", "CLICOLOR_FORCE", "PYTHON_COLORS", "NO_COLOR",
@@ -37,15 +53,58 @@ static struct texts build_environment(struct arena *arena, const struct process 
         LIST_ADD(arena, &result, "NO_COLOR=1");
     }
     LIST_EACH (change, &process->environment) {
-        LIST_ADD(arena, &names, arena_slice(arena, change, strcspn(change, "=")));
-        if (strchr(change, '='))
+        const char *name = arena_slice(arena, change, strcspn(change, "="));
+        LIST_ADD(arena, &names, name);
+        if (strchr(change, '=') && !texts_have(&fixed, name))
             LIST_ADD(arena, &result, change);
     }
-    for (char **variable = environ; !process->isolated && *variable; variable++) {
-        if (!texts_have(&names, arena_slice(arena, *variable, strcspn(*variable, "="))))
+    for (char **variable = environ; *variable; variable++) {
+        const char *name = arena_slice(arena, *variable, strcspn(*variable, "="));
+        if (inherits(process, name) && !texts_have(&names, name))
             LIST_ADD(arena, &result, *variable);
     }
     return result;
+}
+
+static int prepare(struct arena *arena, const struct process *process, struct launch *launch,
+                   struct error *err)
+{
+    struct texts of_sandbox = { 0 };
+    launch->program = process_find(arena, process->argv.items[0]);
+    if (!launch->program)
+        return error_set(err, "'%s' is not on PATH", process->argv.items[0]);
+    if (process->sandbox_in &&
+        sandbox_create(arena, process->sandbox_in, &launch->sandbox, &of_sandbox, err) < 0)
+        return -1;
+    launch->environment = build_environment(arena, process, of_sandbox);
+    return 0;
+}
+
+/* Returns only if the program cannot be started. */
+static void execute(const struct process *process, const struct launch *launch)
+{
+    static char *const no_variables[] = { NULL };
+    if (process->sandbox_in)
+        sandbox_leave_network(&launch->sandbox);
+    execve(launch->program, (char **)process->argv.items,
+           launch->environment.items ? (char **)launch->environment.items : no_variables);
+}
+
+int process_become_sandboxed(struct arena *arena, char **words, struct error *err)
+{
+    struct process process = { .sandbox_in = *words };
+    struct launch launch = { 0 };
+    for (words += *words != NULL; *words && **words != '/'; words++)
+        LIST_ADD(arena, &process.environment, *words);
+    for (; *words; words++)
+        LIST_ADD(arena, &process.argv, *words);
+    if (process.argv.count == 0)
+        return error_usage(err, SANDBOX_OPTION " needs a folder, and a program's absolute path");
+    if (prepare(arena, &process, &launch, err) < 0)
+        return -1;
+    process_restore_inheritance();
+    execute(&process, &launch);
+    return error_errno(err, "cannot start '%s'", launch.program);
 }
 
 void process_restore_inheritance(void)
@@ -55,10 +114,9 @@ void process_restore_inheritance(void)
 }
 
 /* Runs between fork and exec in a threaded program, so it allocates nothing. */
-static _Noreturn void exec_in_child(const struct process *process, const char *program,
-                                    char **environment, int channels[3][2])
+static _Noreturn void exec_in_child(const struct process *process, const struct launch *launch,
+                                    int channels[3][2])
 {
-    static char *const no_variables[] = { NULL };
     static const char failure[] = "the program cannot be started from this file system\n";
     setpgid(0, 0);
     process_restore_inheritance();
@@ -69,7 +127,7 @@ static _Noreturn void exec_in_child(const struct process *process, const char *p
     for (int i = 0; i < 3; i++)
         dup2(channels[i][1], i);
     if (!process->folder || chdir(process->folder) == 0)
-        execve(program, (char **)process->argv.items, environment ? environment : no_variables);
+        execute(process, launch);
     _exit(write(STDERR_FILENO, failure, sizeof(failure) - 1) < 0 ? 126 : 127);
 }
 
@@ -135,17 +193,16 @@ static bool open_channels(int channels[3][2])
 
 int process_run(struct arena *arena, struct process *process, struct error *err)
 {
-    const char *name = process->argv.items[0], *program = process_find(arena, name);
+    struct launch launch = { 0 };
     process->output = process->messages = "";
-    if (!program)
-        return error_set(err, "'%s' is not on PATH", name);
-    struct texts environment = build_environment(arena, process);
+    if (prepare(arena, process, &launch, err) < 0)
+        return -1;
     int channels[3][2] = { { -1, -1 }, { -1, -1 }, { -1, -1 } };
     struct buffer printed[3] = { { 0 } };
 
     pid_t child = open_channels(channels) ? fork() : -1;
     if (child == 0)
-        exec_in_child(process, program, (char **)environment.items, channels);
+        exec_in_child(process, &launch, channels);
     for (int i = 0; i < 3; i++)
         fd_release(&channels[i][1]);
     int result = child < 0 ? error_errno(err, "cannot start")
@@ -164,5 +221,5 @@ int process_run(struct arena *arena, struct process *process, struct error *err)
     for (size_t i = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0; i < lines.count;
          i++)
         error_add_line(err, "  | %s", lines.items[i]);
-    return error_wrap(err, "%s", path_base(name));
+    return error_wrap(err, "%s", path_base(launch.program));
 }

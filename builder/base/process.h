@@ -8,6 +8,8 @@ struct process {
     struct texts environment; /* "NAME=value" sets a variable and "NAME" unsets it. */
     bool isolated;            /* The program inherits none of our variables. */
     const char *folder;       /* It runs here, or with NULL in our working directory. */
+    /* Unless NULL, it runs as base/sandbox.h says. Its home is made in this scratch folder. */
+    const char *sandbox_in;
     struct bytes input;
     bool is_cleanup;      /* It runs even after Ctrl-C. */
     double limit_seconds; /* 0 means no limit. */
@@ -18,6 +20,8 @@ struct process {
 
 /* Anything but exit status 0 is an error, which quotes the end of the program's messages. */
 int process_run(struct arena *arena, struct process *process, struct error *err);
+/* Replaces this process with a sandboxed one. `words` are what follows SANDBOX_OPTION. */
+int process_become_sandboxed(struct arena *arena, char **words, struct error *err);
 /* Returns the path of a program on PATH, or NULL. */
 const char *process_find(struct arena *arena, const char *name);
 /* Undoes the settings of ours that another program would inherit. Call it before any exec. */

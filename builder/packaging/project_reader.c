@@ -28,6 +28,7 @@ static int ask(const struct project_reader *reader, const char *python,
     json_add_text(request, "python", setup_python);
     json_add_texts(request, "extras", &source->extras);
     struct process process = { .input = bytes_of_text(json_print_compact(arena, request)) };
+    process.sandbox_in = setup_python ? reader->scratch : NULL;
     texts_add_all(arena, &process.argv, python, "-B",
                   arena_format(arena, "%s/read_project.py", reader->scratch), NULL);
     texts_add_all(arena, &process.environment, "PYTHONPATH", "PYTHONSAFEPATH", "PYTHONUTF8=1",
@@ -50,6 +51,8 @@ int project_reader_run(struct project_reader *reader, struct project_source sour
         return -1;
     if (!json_is_true(json_get(*findings, "needs_setup")))
         return 0;
+    /* A wrapper such as pyenv's would not find its Python from the sandbox. */
+    python = json_get_text(*findings, "executable");
     const char *name = path_base(source.label);
     if (!texts_have(&reader->announced, name))
         log_line("Running %s/setup.py, in a copy of its folder, to learn what it requires",

@@ -23,6 +23,6 @@ struct project_source {
 };
 
 /* `*findings` has the fields of Findings, in payload/host/project_files.py. A setup.py is run only
- * where nothing else tells, in a copy of its folder, and after saying so. */
+ * where nothing else tells, in a sandbox and a copy of its folder, and after saying so. */
 int project_reader_run(struct project_reader *reader, struct project_source source,
                        const struct json **findings, struct error *err);

@@ -55,7 +55,7 @@ def main() -> Table:
             "error": f"{request['label']}: an entry lacks a key or has a value of the wrong kind "
             f"({error}); correct it, or write the file again with its own tool"
         }
-    return dataclasses.asdict(found)
+    return {**dataclasses.asdict(found), "executable": sys.executable}
 
 
 json.dump(main(), sys.stdout)
