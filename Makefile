@@ -34,7 +34,7 @@ RUNTIME_LINK := -s -pie -nostartfiles -Wl,--no-as-needed -l:libdl.so.2
 SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c versions.c)
 SOURCES := $(wildcard builder/*/*.c) $(SHARED)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-RUNTIME := $(addprefix $(BUILD)/runtime/,launcher program packed tfbundle-run tfbundle-check host-check no-device.so driver-alias.so)
+RUNTIME := $(addprefix $(BUILD)/runtime/,launcher program packed tfbundle-run tfbundle-check host-check no-device.so driver-alias.so hdf5-locks.so)
 RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json recipes/table/*.txt builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
@@ -151,7 +151,7 @@ $(BUILD)/runtime/tfbundle-run: $(wildcard runtime-check/run/*.c)
 $(BUILD)/runtime/program: $(wildcard runtime-check/program/*.c)
 $(BUILD)/runtime/packed: $(wildcard runtime-check/packed/*.c)
 $(addprefix $(BUILD)/runtime/,launcher program packed tfbundle-run): \
-    $(addprefix runtime-check/common/,start_up.c prefix.c variables.c local_folder.c)
+    $(addprefix runtime-check/common/,start_up.c prefix.c variables.c local_folder.c home.c overlay.c)
 # The probe in a bundle finds libraries as its Python does. `tfbundle check` carries one that does not.
 $(BUILD)/runtime/tfbundle-check $(BUILD)/runtime/host-check: $(wildcard runtime-check/probe/*.c) $(SHARED)
 $(BUILD)/runtime/tfbundle-check: RUNTIME_LINK += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
@@ -162,6 +162,10 @@ $(filter-out %.so,$(RUNTIME)): $(RUNTIME_COMMON)
 $(BUILD)/runtime/no-device.so: $(wildcard runtime-check/no-device/*)
 	@mkdir -p $(@D)
 	@$(CC) $(RUNTIME_FLAGS) -s -shared -nostdlib -Wl,-soname,libcuda.so.1 -o $@ $(filter %.c,$^)
+
+$(BUILD)/runtime/hdf5-locks.so: runtime-check/hdf5-locks/hdf5_locks.c
+	@mkdir -p $(@D)
+	@$(CC) $(RUNTIME_FLAGS) -s -shared -o $@ $<
 
 # An empty library that depends on libcuda.so.1. no-device.so lends it that name.
 $(BUILD)/runtime/driver-alias.so: $(BUILD)/runtime/no-device.so
