@@ -1,3 +1,3 @@
 #pragma once
 
-#define TFBUNDLE_VERSION "0.1.0"
+#define TFBUNDLE_VERSION "0.2.0"
