@@ -27,17 +27,10 @@ static bool has(const char *folder, const char *name)
     return file_exists(path);
 }
 
-/* The first release had no folder for each user, and put the last three in solver/ itself. */
-static bool is_solver_entry(const char *path)
+static bool is_solver_entry(const char *name)
 {
-    static const char *const pinned[] = { "uv-" HEX12, "micromamba-" HEX12, NULL };
-    static const char *const micromamba_files[] = { "cache", "urls.txt", "*.lock", NULL };
-    const char *name = path_base(path), *user = text_after(name, STORE_SOLVER_USER);
-    return (user && *user && !user[strspn(user, "0123456789")]) ||
-           (text_matches_any(name, pinned) && has(path, "bin/tfbundle-run")) ||
-           (text_equal(name, "uv") && has(path, "CACHEDIR.TAG")) ||
-           (text_equal(name, "pkgs") && has(path, "urls.txt") &&
-            holds_only(path, micromamba_files));
+    const char *user = text_after(name, STORE_SOLVER_USER);
+    return user && *user && !user[strspn(user, "0123456789")];
 }
 
 /* Returns PART_COUNT for something that tfbundle does not make. */
@@ -46,7 +39,7 @@ static enum store_part classify(enum store_part folder, const char *path)
     static const char *const tree_files[] = { "[0-9]", "[0-9]*[0-9]", "index", NULL };
     const char *name = path_base(path);
     if (folder == PART_SOLVER)
-        return is_solver_entry(path) ? folder : PART_COUNT;
+        return is_solver_entry(name) ? folder : PART_COUNT;
     if (strspn(name, "0123456789abcdef") != 64)
         return PART_COUNT;
     const char *rest = name + 64, *tag = text_after(rest, ".part");

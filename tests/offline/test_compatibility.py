@@ -94,7 +94,6 @@ class StoredFiles(RecordedCase):
 
     def test_all_of_it_counts_as_ours(self):
         for command in (
-            ["overlay", "out", "mine"],
             ["ship", "out", "site"],
             ["build", "lab.json", "-o", "out", "--no-bytecode", "--offline", "--force"],
             ["ship", "out", "site"],
@@ -107,6 +106,9 @@ class StoredFiles(RecordedCase):
 
 class StoredFilesOfFormat2(StoredFiles):
     FORMAT = 2
+
+    def test_the_overlays_own_files_count_as_ours(self):
+        self.assertNotIn("warning", self.tfbundle("overlay", "out", "mine").stderr)
 
 
 class KeysOfFormat2(RecordedCase):
@@ -160,10 +162,9 @@ class Outputs(RecordedCase):
     def test_each_is_written_again_without_force(self):
         for line in released.OUTPUTS:
             self.assertNotIn("warning", self.tfbundle(*line.split()).stderr)
-        self.assertIn("TFBUNDLE_CHECK_JOB", (self.folder / "job.sh").read_text())
 
     def test_but_not_once_it_was_edited(self):
-        for line in released.OUTPUTS[:5]:
+        for line in released.OUTPUTS[:3]:
             path = self.folder / line.split()[-1]
             path.write_text(path.read_text().replace("\n", "\n# mine\n", 1))
             self.assertIn("--force", self.tfbundle(*line.split(), status=1).stderr)

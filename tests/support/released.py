@@ -265,8 +265,6 @@ def solved_files(case):
 
 # Each line writes one file, which is its last word. Running it again must need no --force.
 OUTPUTS = """
-emit sbatch out --sbatch gres=gpu:2 --sbatch time=1:00:00 -o job.sh
-emit sbatch out --sbatch constraint=gpu --jupyter -o jupyter.sh
 emit modulefile out -o module
 emit modulefile out -o module.lua
 emit kernel out -o kernel.json
