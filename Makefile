@@ -32,9 +32,9 @@ RUNTIME_FLAGS := $(LANGUAGE) -Iruntime-check -include common/old_glibc.h -O2 -fP
 RUNTIME_LINK := -s -pie -nostartfiles -Wl,--no-as-needed -l:libdl.so.2
 
 SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c versions.c)
-SOURCES := $(wildcard builder/*/*.c) $(SHARED)
+SOURCES := $(wildcard builder/*/*.c) $(SHARED) runtime-check/common/processes.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-RUNTIME := $(addprefix $(BUILD)/runtime/,launcher program packed tfbundle-run tfbundle-check host-check no-device.so driver-alias.so hdf5-locks.so)
+RUNTIME := $(addprefix $(BUILD)/runtime/,launcher program packed tfbundle-run tfbundle-check host-check no-device.so driver-alias.so hdf5-locks.so checked-reads.so)
 RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json recipes/table/*.txt builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
@@ -151,7 +151,8 @@ $(BUILD)/runtime/tfbundle-run: $(wildcard runtime-check/run/*.c)
 $(BUILD)/runtime/program: $(wildcard runtime-check/program/*.c)
 $(BUILD)/runtime/packed: $(wildcard runtime-check/packed/*.c)
 $(addprefix $(BUILD)/runtime/,launcher program packed tfbundle-run): \
-    $(addprefix runtime-check/common/,start_up.c prefix.c variables.c local_folder.c home.c overlay.c)
+    $(addprefix runtime-check/common/,start_up.c prefix.c variables.c local_folder.c home.c overlay.c \
+        hold.c job_note.c processes.c watcher.c)
 # The probe in a bundle finds libraries as its Python does. `tfbundle check` carries one that does not.
 $(BUILD)/runtime/tfbundle-check $(BUILD)/runtime/host-check: $(wildcard runtime-check/probe/*.c) $(SHARED)
 $(BUILD)/runtime/tfbundle-check: RUNTIME_LINK += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
@@ -166,6 +167,10 @@ $(BUILD)/runtime/no-device.so: $(wildcard runtime-check/no-device/*)
 $(BUILD)/runtime/hdf5-locks.so: runtime-check/hdf5-locks/hdf5_locks.c
 	@mkdir -p $(@D)
 	@$(CC) $(RUNTIME_FLAGS) -s -shared -o $@ $<
+
+$(BUILD)/runtime/checked-reads.so: runtime-check/checked-reads/checked_reads.c runtime-check/common/packed.h
+	@mkdir -p $(@D)
+	@$(CC) $(RUNTIME_FLAGS) -s -shared -o $@ $< -Wl,--no-as-needed -l:libdl.so.2
 
 # An empty library that depends on libcuda.so.1. no-device.so lends it that name.
 $(BUILD)/runtime/driver-alias.so: $(BUILD)/runtime/no-device.so

@@ -79,7 +79,7 @@ class StoredFiles(RecordedCase):
         self.result("verify", "site/lab/current")
         self.build("--force", "--offline")
         self.assertGreater(self.result("ship", "out", "site")["shared_files"], 0)
-        pruned = self.result("ship", "--prune", "site/lab", "--keep", "1")
+        pruned = self.result("ship", "--prune", "site/lab", "--keep", "1", "--older-than", "0")
         self.assertEqual([current], pruned["removed"])
         self.assertNotIn(current, os.listdir(self.folder / "site/modulefiles/lab"))
 
@@ -97,7 +97,7 @@ class StoredFiles(RecordedCase):
             ["ship", "out", "site"],
             ["build", "lab.json", "-o", "out", "--no-bytecode", "--offline", "--force"],
             ["ship", "out", "site"],
-            ["ship", "--prune", "site/lab"],
+            ["ship", "--prune", "site/lab", "--older-than", "0"],
         ):
             self.assertNotIn("warning", self.tfbundle(*command).stderr)
         self.assertEqual(1, len(self.result("ship", "--list", "site/lab")["versions"]))

@@ -128,6 +128,8 @@ def interface(case):
     found = {**command_lines(), **probe_outcomes(case), **bundle_interface(case.bundle)}
     for line in TOUR:
         name, *words = line.split()
+        # The result has its fields only if a version is removed, and these are all new.
+        words += ["--older-than", "0"] if "--prune" in words else []
         found[line] = outcome(case.tfbundle(name, "--json", *words, status=None))
     return found
 
