@@ -325,6 +325,11 @@ int elf_file_read(struct arena *arena, const struct platform *platform, int fd,
     return parse.damaged ? error_set(err, "its dynamic tables are damaged or cut short") : 0;
 }
 
+/* A release is compiled with glibc 2.17's <elf.h>, which is older than this processor. */
+#ifndef EM_RISCV
+#define EM_RISCV 243
+#endif
+
 const char *elf_file_other_processor(const struct platform *platform, int fd)
 {
     /* Code for GPUs and for the kernel is ELF too, and is not listed here. */
