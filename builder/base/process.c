@@ -169,7 +169,7 @@ static int exchange(const struct process *process, int channels[3][2], struct bu
     return 0;
 }
 
-static int supervise(pid_t child, const struct process *process, int channels[3][2],
+static int supervise(pid_t child, struct process *process, int channels[3][2],
                      struct buffer printed[3], struct error *err)
 {
     int result = exchange(process, channels, printed, err), status = 0;
@@ -177,6 +177,7 @@ static int supervise(pid_t child, const struct process *process, int channels[3]
         kill(child, SIGKILL);
     if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
         return error_errno(err, "was lost");
+    process->is_undecided = result < 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
     if (result == 0 && WIFSIGNALED(status))
         return error_set(err, "was ended by a signal (%s)", strsignal(WTERMSIG(status)));
     if (result == 0 && WEXITSTATUS(status) != 0)
@@ -201,6 +202,7 @@ int process_run(struct arena *arena, struct process *process, struct error *err)
     struct buffer printed[3] = { { 0 } };
 
     pid_t child = open_channels(channels) ? fork() : -1;
+    process->is_undecided = child < 0;
     if (child == 0)
         exec_in_child(process, &launch, channels);
     for (int i = 0; i < 3; i++)

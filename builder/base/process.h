@@ -16,6 +16,8 @@ struct process {
 
     const char *output, *messages; /* These receive its standard output and standard error. */
     size_t output_size;
+    /* It was interrupted, killed, out of time or never forked, so its failure proves nothing. */
+    bool is_undecided;
 };
 
 /* Anything but exit status 0 is an error, which quotes the end of the program's messages. */

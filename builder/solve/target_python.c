@@ -31,17 +31,19 @@ static struct target target_of(const struct solve *solve, const char *release)
                             minor < 12 ? "wheel<0.39" : "wheel" };
 }
 
-static bool runs(struct arena *arena, const struct target *target, const char *code)
+/* Other commands may be using this Python, so only its own failure counts against it. */
+static bool fails(struct arena *arena, const struct target *target, const char *code)
 {
     auto_error struct error ignored = { 0 };
     struct process process = { .limit_seconds = ASK_SECONDS };
     texts_add_all(arena, &process.argv, target->python, "-I", "-c", code, NULL);
-    return process_run(arena, &process, &ignored) == 0;
+    return !file_exists(target->python) ||
+           (process_run(arena, &process, &ignored) < 0 && !process.is_undecided);
 }
 
 static bool works(struct arena *arena, const struct target *target)
 {
-    return runs(arena, target, "import setuptools.build_meta, wheel");
+    return !fails(arena, target, "import setuptools.build_meta, wheel");
 }
 
 static int make_with_micromamba(const struct solve *solve, const struct target *target,
@@ -107,7 +109,7 @@ const char *target_python_at_hand(const struct solve *solve, const char *release
     if (!known) {
         if (!file_exists(target.prefix))
             install(solve, &target, make_with_uv);
-        known = runs(solve->arena, &target, "import wheel") ? target.python : "";
+        known = fails(solve->arena, &target, "import wheel") ? "" : target.python;
         map_put(solve->arena, solve->answers, key, known);
     }
     return *known && file_exists(known) ? known : NULL;
@@ -122,7 +124,7 @@ static const char *find_or_install(const struct solve *solve, const struct targe
     /* Another command may be first, so only the result counts. */
     folder_remove(target->prefix, &ignored);
     install(solve, target, make_with_uv);
-    if (works(arena, target))
+    if (works(arena, target) || interrupt_signal())
         return target->python;
     folder_remove(target->prefix, &ignored);
     log_line("Installing Python 3.%d in the store, to read source archives with", target->minor);

@@ -41,6 +41,16 @@ static bool is_usable(struct arena *arena, const char *program, const char *olde
            version_compare(process.output + strcspn(process.output, "0123456789"), oldest) >= 0;
 }
 
+/* Other commands may be using the program, so only its own failure counts against it. */
+static bool is_broken(struct arena *arena, const char *program)
+{
+    auto_error struct error ignored = { 0 };
+    struct process process = { .limit_seconds = ASK_SECONDS };
+    texts_add_all(arena, &process.argv, program, "--version", NULL);
+    return !file_exists(program) ||
+           (process_run(arena, &process, &ignored) < 0 && !process.is_undecided);
+}
+
 static int unpack(const struct run_options *options, const char *name, const char *root,
                   struct error *err)
 {
@@ -76,7 +86,7 @@ static int provide_pinned(const struct run_options *options, const struct solve 
     *root = pinned_root(solve, name);
     bool works = true;
     for (; works && *programs; programs++)
-        works = is_usable(arena, arena_format(arena, "%s/bin/%s", *root, *programs), "0");
+        works = !is_broken(arena, arena_format(arena, "%s/bin/%s", *root, *programs));
     if (works || interrupt_check(err) < 0)
         return works ? 0 : -1;
     log_line("Fetching a pinned %s, because this host lacks it or what it needs", name);
