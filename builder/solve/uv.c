@@ -77,9 +77,14 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
         { "sitecustomize.py", request->reader
                                   ? embedded_find("host/read_offline.py").data
                                   : "raise SystemExit('no source archive is run yet')\n" },
+        { "start/encodings.py", embedded_find("host/enter_sandbox.py").data },
+        { "start/sitecustomize.py", embedded_find("host/enter_sandbox.py").data },
         { "tfbundle_stand_ins.py", embedded_find("host/tfbundle_stand_ins.py").data },
         { output, preferences_text(arena, &request->preferred, text_ends(output, ".toml")) },
     };
+    const char *start = arena_format(arena, "%s/start", solve->scratch);
+    if (folder_create(start, err) < 0)
+        return -1;
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         if (write_text(solve, files[i].key, files[i].value, err) < 0)
             return -1;
@@ -104,9 +109,10 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
         texts_add_all(arena, &process->argv, "--exclude-newer",
                       arena_format(arena, "%sT23:59:59Z", request->day), NULL);
     LIST_EXTEND(arena, &process->argv, &request->options);
-    texts_add_all(arena, &process->environment,
-                  arena_format(arena, "PYTHONPATH=%s", solve->scratch), "PYTHONHOME",
-                  "PYTHONNOUSERSITE=1", "UV_NO_WRAP=1",
+    texts_add_all(arena, &process->environment, arena_format(arena, "PYTHONPATH=%s", start),
+                  arena_format(arena, "TFBUNDLE_PROGRAM=/proc/%d/exe", getpid()),
+                  arena_format(arena, "TFBUNDLE_SCRATCH=%s", solve->scratch), NULL);
+    texts_add_all(arena, &process->environment, "PYTHONHOME", "PYTHONNOUSERSITE=1", "UV_NO_WRAP=1",
                   is_in_store ? "PYTHONDONTWRITEBYTECODE" : "PYTHONDONTWRITEBYTECODE=1",
                   request->refused ? arena_format(arena, "TFBUNDLE_REFUSED=%s",
                                                   texts_join(arena, request->refused, " "))

@@ -30,7 +30,9 @@ def prepare_metadata_for_build_wheel(folder, config_settings=None):
 """
 
 
-class TheHostsPythonIsTheTargets(LockCase):
+class SourceCase(LockCase):
+    """The host's Python is the target's."""
+
     def setUp(self):
         super().setUp()
         self.ran, self.uv_log = self.folder / "ran.log", self.folder / "uv.log"
@@ -42,8 +44,9 @@ class TheHostsPythonIsTheTargets(LockCase):
         (programs / "uv").chmod(0o755)
         self.env["PATH"] = f"{programs}:{self.env['PATH']}"
         tools = {"setuptools/__init__.py": "setup = None", "setuptools/build_meta.py": ""}
-        self.offer(wheel("setuptools", tools), wheel("wheel", {"wheel.py": ""}, "0.1"))
-        self.offer(packages.python_double(f"{RELEASE}.0"), wheel("needed", {}))
+        self.tools = [wheel("setuptools", tools), wheel("wheel", {"wheel.py": ""}, "0.1")]
+        self.tools.append(wheel("needed", {}))
+        self.offer(*self.tools, packages.python_double(f"{RELEASE}.0"))
         self.conda = [f"python={RELEASE}"]
 
     def offer_source(self, name, *more, tools=()):
@@ -60,6 +63,8 @@ class TheHostsPythonIsTheTargets(LockCase):
         lines = self.ran.read_text().splitlines() if self.ran.exists() else []
         return {tuple(line.split(" ", 2)) for line in lines}
 
+
+class Reading(SourceCase):
     def test_a_plain_archive_is_read_offline_in_the_first_run_of_uv(self):
         self.offer_source("plain")
         self.assertEqual(
