@@ -46,9 +46,20 @@ static void add_preloads(const struct needs_subject *subject, const struct texts
     }
 }
 
+/* A library is known by its name, because a framework's wheel may hold a copy of NVIDIA's. */
+static bool serves_ordinary_work(const struct needs_subject *subject, const char *name)
+{
+    const struct nvidia_component *component = nvidia_component_of_library(name);
+    if (component)
+        return component->code_counts;
+    return !subject->framework || !text_matches_any(name, subject->framework->side_libraries);
+}
+
 static int read_code(const struct needs_subject *subject, const struct audit_file *entry,
                      struct needs *needs, struct error *err)
 {
+    if (!serves_ordinary_work(subject, path_base(entry->path)))
+        return 0;
     LIST_EACH (known, &needs->gpu_code) {
         if (known->file == entry->path)
             return 0;
@@ -67,6 +78,23 @@ static int read_code(const struct needs_subject *subject, const struct audit_fil
         needs->gpu_code_incomplete = true;
     } else if (code->targets.sass.count || code->targets.ptx.count) {
         LIST_ADD(subject->arena, &needs->gpu_code, code);
+    }
+    return 0;
+}
+
+/* From cuDNN 8 on, the library that is linked has no kernels. It opens the files beside it. */
+static int read_cudnn_parts(const struct needs_subject *subject, const struct audit_file *cudnn,
+                            const char *major, struct needs *needs, struct error *err)
+{
+    static const char *const parts[] = { "ops_infer",          "ops_train", "cnn_infer",
+                                         "cnn_train",          "ops",       "cnn",
+                                         "engines_precompiled" };
+    const char *folder = path_parent(subject->arena, cudnn->path);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        auto_free char *path = text_format("%s/libcudnn_%s.so.%s", folder, parts[i], major);
+        const struct audit_file *part = subject->scope->find(subject->scope->context, path);
+        if (part && read_code(subject, part, needs, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -127,8 +155,10 @@ int needs_find(const struct needs_subject *subject, struct needs *needs, struct 
     }
     add_libraries(subject, &subject->opened, &seen, needs);
     LIST_EACH (name, &needs->libraries) {
-        if (nvidia_component_of_library(name)->code_counts &&
-            read_code(subject, map_get(&seen, name), needs, err) < 0)
+        const struct audit_file *library = map_get(&seen, name);
+        const char *cudnn_major = text_after(name, "libcudnn.so.");
+        if (read_code(subject, library, needs, err) < 0 ||
+            (cudnn_major && read_cudnn_parts(subject, library, cudnn_major, needs, err) < 0))
             return -1;
     }
     const char *avx_since = subject->version ? subject->framework->avx_since : NULL;

@@ -9,7 +9,7 @@ const struct framework frameworks[] = {
       .old_xla_variable = "TF_XLA_FLAGS", .old_xla_until = "1.13" },
     { "torch", "PyTorch", .pypi = { "torch" }, .conda = { "pytorch", "libtorch" },
       .companions = { "triton" }, .builds = "https://download.pytorch.org/whl",
-      .modules = "torch triton" },
+      .side_libraries = { "libtorch_nvshmem.so" }, .modules = "torch triton" },
     { "jax", "JAX", .pypi = { "jax" }, .compiled = { "jaxlib", "jax-cuda*" },
       .modules = "jax jaxlib", .is_often_a_dependency = true },
     { 0 },

@@ -10,11 +10,12 @@ struct framework {
     const char *title;
     const char *pypi[3];  /* A recipe pins one of these projects. The first that it names counts. */
     const char *conda[3]; /* These are conda-forge's other names, with the main package first. */
-    const char *compiled[3];   /* These hold its compiled code, if its own project does not. */
-    const char *companions[2]; /* These work only in the version that comes with it. */
-    const char *aliases[4];    /* `new` replaces these other builds of it with the stack's. */
-    const char *builds;        /* Its makers keep an index for each CUDA below this address. */
-    const char *nightly;       /* This also installs the same module, but has no stack. */
+    const char *compiled[3];       /* These hold its compiled code, if its own project does not. */
+    const char *companions[2];     /* These work only in the version that comes with it. */
+    const char *side_libraries[4]; /* Ordinary work runs none of the GPU code in these files. */
+    const char *aliases[4];        /* `new` replaces these other builds of it with the stack's. */
+    const char *builds;            /* Its makers keep an index for each CUDA below this address. */
+    const char *nightly;           /* This also installs the same module, but has no stack. */
     const char *modules; /* Importing one of these loads GPU libraries. Spaces separate them. */
     bool is_often_a_dependency; /* Beside another framework, it does not choose the stack. */
     const char *avx_since;      /* From this release on, it uses AVX without declaring it. */

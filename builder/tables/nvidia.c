@@ -8,8 +8,9 @@ static const struct nvidia_component components[] = {
     { NVIDIA_LIBRARY, "nvidia-cublas", "libcublas*", "libcublas", true, true },
     { NVIDIA_LIBRARY, "nvidia-curand", "libcurand*", "libcurand", true, true },
     { NVIDIA_LIBRARY, "nvidia-cusolver", "libcusolver*", "libcusolver", true, true },
-    { NVIDIA_LIBRARY, "nvidia-cusparse nvidia-cusparselt", "libcusparse*", "libcusparse", true,
-      true },
+    /* Only products of matrices with 2:4 sparsity use cuSPARSELt. */
+    { NVIDIA_LIBRARY, "nvidia-cusparselt", "libcusparselt*", "libcusparseLt", true, false },
+    { NVIDIA_LIBRARY, "nvidia-cusparse", "libcusparse*", "libcusparse", true, true },
     /* Some releases of cuFFT keep their kernels where they cannot be counted. */
     { NVIDIA_LIBRARY, "nvidia-cufft", "libcufft*", "libcufft", true, false },
     { NVIDIA_LIBRARY, "nvidia-cufile nvidia-cuda-cupti nvidia-nvtx nvidia-npp nvidia-nvjpeg",

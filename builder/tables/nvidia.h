@@ -19,7 +19,7 @@ struct nvidia_component {
     const char *conda;     /* These patterns also name a recipe's own files. */
     const char *libraries; /* A library's file name starts with one of these. */
     bool from_site;        /* --cuda-from supplies it, so its packages are then dropped. */
-    bool code_counts;      /* Its GPU code decides which GPUs a bundle can use. */
+    bool code_counts;      /* Ordinary work needs it, so its code may rule a GPU out. */
 };
 
 /* These two return NULL for a package or a file name that is not NVIDIA's. */
