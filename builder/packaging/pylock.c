@@ -19,9 +19,21 @@ static const struct pylock_file *read_file(struct arena *arena, const char *line
     if (!url && !path)
         return NULL;
     return ARENA_NEW(arena, struct pylock_file, url ? url_file_name(arena, url) : path_base(path),
-                     value_after(arena, line, "sha256 = \"", "\""),
+                     url ? url : path, value_after(arena, line, "sha256 = \"", "\""),
                      value_after(arena, line, "upload-time = ", "T"),
                      size ? strtoll(size, NULL, 10) : -1);
+}
+
+static bool is_new_namesake(struct arena *arena, const struct pylock_package *package,
+                            const struct pylock_file *file)
+{
+    LIST_EACH (known, &package->namesakes) {
+        if (text_equal(known->address, file->address) ||
+            (known->sha256 && text_equal(known->sha256, file->sha256)))
+            return false;
+    }
+    return text_equal(package->file->name, file->name) &&
+           text_equal(url_server(arena, package->file->address), url_server(arena, file->address));
 }
 
 static void read_line(struct arena *arena, const char *line, struct pylock_package *package)
@@ -37,7 +49,10 @@ static void read_line(struct arena *arena, const char *line, struct pylock_packa
                  wheel_tags_rank(file->name) > wheel_tags_rank(package->file->name))) {
         package->file = file;
         package->is_source = is_source;
+        package->namesakes = (struct pylock_files){ 0 };
     }
+    if (file && is_new_namesake(arena, package, file))
+        LIST_ADD(arena, &package->namesakes, file);
 }
 
 struct pylock_packages pylock_read(struct arena *arena, const char *text)

@@ -5,15 +5,19 @@
 #include "base/base.h"
 
 struct pylock_file {
-    const char *name;
+    const char *name, *address;
     const char *sha256, *day; /* Each is NULL if the index does not tell. */
     int64_t size_bytes;       /* It is -1 if the index does not tell. */
 };
+DEFINE_LIST(pylock_files, const struct pylock_file *);
 
 struct pylock_package {
     const char *name, *version;
     const struct pylock_file *file; /* This is the best wheel, or else the source archive. */
     bool is_source;
+    /* These have that file's name and server, and other bytes for all that is known. It is among
+     * them. */
+    struct pylock_files namesakes;
 };
 DEFINE_LIST(pylock_packages, struct pylock_package *);
 

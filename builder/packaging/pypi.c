@@ -147,9 +147,10 @@ static char *decode_entities(char *text)
     return text;
 }
 
-/* Without a `file_name`, this returns the first link. */
-static const char *find_html_link(struct arena *arena, const char *page, const char *file_name)
+/* Without a `file_name`, this returns every link. */
+static struct texts find_html_links(struct arena *arena, const char *page, const char *file_name)
 {
+    struct texts links = { 0 };
     for (const char *at = page; *at; at++) {
         if (strncasecmp(at, "href", 4) != 0)
             continue;
@@ -163,32 +164,49 @@ static const char *find_html_link(struct arena *arena, const char *page, const c
         auto_arena struct arena *scratch = arena_new();
         const char *link = decode_entities(arena_slice(scratch, value, length));
         if (!file_name || text_equal(url_file_name(scratch, link), file_name))
-            return arena_copy(arena, link);
+            LIST_ADD(arena, &links, arena_copy(arena, link));
         at = value + length - 1;
     }
-    return NULL;
+    return links;
 }
 
-const char *pypi_find_link(struct arena *arena, struct bytes page, const char *file_name)
+static struct texts find_links(struct arena *arena, struct bytes page, const char *file_name)
 {
     auto_arena struct arena *scratch = arena_new();
     auto_error struct error not_json = { 0 };
     struct json *document = NULL;
     if (page.data[strspn(page.data, " \t\r\n")] != '{' ||
         json_parse(scratch, "index", page, &document, &not_json) < 0)
-        return find_html_link(arena, page.data, file_name);
+        return find_html_links(arena, page.data, file_name);
+    struct texts links = { 0 };
     JSON_EACH (file, json_get(document, "files")) {
         const char *url = json_get_text(file, "url");
         if (url && text_equal(json_get_text(file, "filename"), file_name))
-            return arena_copy(arena, url);
+            LIST_ADD(arena, &links, arena_copy(arena, url));
     }
-    return NULL;
+    return links;
+}
+
+struct texts pypi_find_links(struct arena *arena, struct bytes page, const char *file_name,
+                             const char *sha256)
+{
+    struct texts all = find_links(arena, page, file_name), same = { 0 };
+    LIST_EACH (link, &all)
+        LIST_ADD(arena, &same, sha256 && text_ends(link, sha256) ? link : NULL);
+    return texts_distinct(arena, same.count ? &same : &all);
+}
+
+const char *pypi_find_link(struct arena *arena, struct bytes page, const char *file_name)
+{
+    struct texts links = find_links(arena, page, file_name);
+    return links.count ? links.items[0] : NULL;
 }
 
 const char *pypi_find_base(struct arena *arena, const char *page)
 {
     const char *tag = strcasestr(page, "<base");
-    return tag && isspace((unsigned char)tag[strlen("<base")])
-               ? find_html_link(arena, arena_slice(arena, tag, strcspn(tag, ">")), NULL)
-               : NULL;
+    if (!tag || !isspace((unsigned char)tag[strlen("<base")]))
+        return NULL;
+    struct texts links = find_html_links(arena, arena_slice(arena, tag, strcspn(tag, ">")), NULL);
+    return links.count ? links.items[0] : NULL;
 }

@@ -25,6 +25,10 @@ int pypi_entry_point(struct arena *arena, const char *line, struct entry_point *
 /* Returns the lines of entry_points.txt that define commands. */
 struct texts pypi_command_lines(struct arena *arena, const char *text);
 
+/* Returns the links to `file_name` on an index's page, in HTML or JSON. If some give this `sha256`,
+ * which may be NULL, it returns only those. */
+struct texts pypi_find_links(struct arena *arena, struct bytes page, const char *file_name,
+                             const char *sha256);
 /* Returns the link to `file_name` on a project's index page, in HTML or JSON, or NULL. */
 const char *pypi_find_link(struct arena *arena, struct bytes page, const char *file_name);
 /* Returns the address in an HTML page's <base> tag, or NULL. */

@@ -3,6 +3,7 @@
 #include "common/versions.h"
 #include "packaging/names_table.h"
 #include "packaging/pypi.h"
+#include "solve/builds.h"
 #include "solve/releases.h"
 #include "solve/target_python.h"
 
@@ -61,6 +62,7 @@ void adjust_request(const struct solve *solve, struct uv_request *request)
             texts_add_all(arena, &request->options, "--no-build-isolation-package", project, NULL);
     }
     LIST_EXTEND(arena, &request->constraints, &adjustments->excluded);
+    LIST_EXTEND(arena, &request->constraints, &adjustments->other_builds);
     /* Such a limit is not worth compiling an old release for. */
     LIST_EACH (limit, &adjustments->limits) {
         LIST_ADD(arena, &request->constraints, limit);
@@ -243,7 +245,8 @@ bool adjust_to_solution(struct solve *solve, const struct uv_request *request,
                         const struct pylock_packages *packages)
 {
     bool is_changed = false;
-    if (replace_twins(solve, packages) || unstated_limits_add(solve, packages))
+    if (builds_pass_over(solve, request, packages) || replace_twins(solve, packages) ||
+        unstated_limits_add(solve, packages))
         return true;
     LIST_EACH (package, packages) {
         /* The stack was measured with the newest of NVIDIA's libraries that it allows. */
@@ -271,8 +274,11 @@ void adjust_explain(struct solve *solve, const struct pylock_packages *packages)
     }
     LIST_EACH (package, packages) {
         const char *name = package->name, *own_day = package->file->day;
-        if (texts_have(&adjustments->held, name) &&
-            !text_equal(package->version, map_get(&adjustments->newest, name)))
+        if (solve_names(solve, &adjustments->other_builds, name))
+            solve_note(solve, "%s is %s, because other builds that are offered are not for CUDA %s",
+                       name, package->version, solve->recipe->cuda);
+        else if (texts_have(&adjustments->held, name) &&
+                 !text_equal(package->version, map_get(&adjustments->newest, name)))
             solve_note(solve,
                        "%s is %s, because %s has no wheel for this Python and glibc; \"sdists\" "
                        "takes the source",

@@ -10,6 +10,7 @@ struct adjustments {
     struct texts removed;   /* These are neither installed nor solved for. */
     struct pairs stand_ins; /* Each replaced project has the line that takes its place. */
     struct texts unread, excluded;
+    struct texts other_builds; /* Each of these limits rules out a build for another target. */
     struct texts limits, limits_tried; /* These are unstated ones. The first are in force. */
     /* These say how source archives are read. */
     bool is_isolated, has_stand_ins;

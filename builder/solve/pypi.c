@@ -3,6 +3,7 @@
 #include "packaging/pypi.h"
 #include "packaging/wheel_tags.h"
 #include "solve/adjust.h"
+#include "solve/builds.h"
 
 enum {
     ROUND_LIMIT = 200
@@ -92,11 +93,17 @@ int solve_pypi(struct solve *solve, bool beside_conda, struct locked_packages *p
             if (adjust_to_complaint(solve, &request, &complaint))
                 continue;
             solve->complaint = complaint;
+            if (solve->adjustments->other_builds.count)
+                error_add_line(err, "Builds that are not for CUDA %s were ruled out: %s.",
+                               solve->recipe->cuda,
+                               texts_join(solve->arena, &solve->adjustments->other_builds, ", "));
             return error_add_line(err, "The target is Python %s on glibc %s.", request.python,
                                   request.glibc);
         }
         if (adjust_to_solution(solve, &request, &packages))
             continue;
+        if (builds_choose_files(solve, &packages, err) < 0)
+            return -1;
         *pins = pins_of(solve, beside_conda, &packages);
         if (uv_find_origins(solve, &request, pins, err) < 0)
             return -1;

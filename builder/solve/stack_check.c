@@ -2,7 +2,7 @@
  * frameworks' wheels mostly open them by name and do not require them. */
 #include "common/versions.h"
 #include "recipe/stacks.h"
-#include "solve/solve.h"
+#include "solve/builds.h"
 
 static int refuse(const struct stack *stack, const char *what, const char *wanted,
                   const char *found, struct error *err)
@@ -58,10 +58,12 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
     if (own_cuda && !text_equal(own_cuda, recipe->cuda))
         return error_set(err, "%s %s is built for CUDA %s; set the recipe's \"cuda\" to that",
                          framework->name, framework->version, own_cuda);
-    if (own_cuda)
-        return 0;
     if (stacks_load(arena, &stacks, err) < 0)
         return -1;
+    if (builds_check(arena, recipe, lock, &stacks, err) < 0)
+        return -1;
+    if (own_cuda)
+        return 0;
     const struct stack *stack = stacks_find(&stacks, found.framework->name, framework->version);
     if (!stack || (locked_package_is_direct(framework) &&
                    !recipe_find_file(stack->recipe, framework->name))) {
