@@ -1,9 +1,11 @@
 /* This gives the build of a source archive the lock's tools, and hides the host's. */
 
+#include "assemble/gpu_targets.h"
 #include "assemble/steps.h"
 #include "common/prefix.h"
 #include "common/versions.h"
 #include "packaging/placeholder.h"
+#include "recipe/cuda_sources.h"
 
 int build_tools_fetch(struct assembly *assembly, const struct locked_packages *files,
                       struct packages *out, struct error *err)
@@ -77,20 +79,6 @@ static int link_utilities(struct arena *arena, const char *folder, struct error 
     return 0;
 }
 
-/* PyTorch would compile for the build host's GPU, or fail without one. */
-static const char *choose_gpus(const char *cuda)
-{
-    static const struct pair rows[] = { { "13.0", "7.5;8.0;9.0;10.0;12.0+PTX" },
-                                        { "12.8", "7.0;8.0;9.0;10.0;12.0+PTX" },
-                                        { "11.8", "6.0;7.0;8.0;9.0+PTX" },
-                                        { "11.0", "6.0;7.0;8.0+PTX" },
-                                        { "0", "3.5;6.0;7.0+PTX" } };
-    const struct pair *row = rows;
-    while (version_compare(cuda, row->key) < 0)
-        row++;
-    return row->value;
-}
-
 static void add_compilers(const struct assembly *assembly, struct texts *environment)
 {
     struct arena *arena = assembly->arena;
@@ -108,16 +96,38 @@ static void add_compilers(const struct assembly *assembly, struct texts *environ
                   arena_format(arena, "CUDA_HOME=%s", assembly->root),
                   "CMAKE_POLICY_VERSION_MINIMUM=3.5",
                   "CUDA_VISIBLE_DEVICES=", "TFBUNDLE_ALLOW_CPU=1", NULL);
-    bool is_chosen = false;
-    LIST_EACH (variable, &assembly->recipe->variables)
-        is_chosen |= text_equal(variable->key, "TORCH_CUDA_ARCH_LIST");
-    if (!assembly->recipe->cuda || !stage_has(assembly->stage, "bin/nvcc"))
-        return;
-    texts_add_all(arena, environment, "FORCE_CUDA=1",
-                  is_chosen ? NULL
-                            : arena_format(arena, "TORCH_CUDA_ARCH_LIST=%s",
-                                           choose_gpus(assembly->recipe->cuda)),
-                  NULL);
+    if (assembly->recipe->cuda && stage_has(assembly->stage, "bin/nvcc"))
+        gpu_targets_set(arena, assembly->recipe, environment);
+}
+
+/* Returns the first CUDA source below `folder`, or NULL. */
+static const char *find_cuda_source(struct arena *arena, const char *folder)
+{
+    struct texts names = folder_list_or_empty(arena, folder);
+    LIST_EACH (name, &names) {
+        const char *path = arena_format(arena, "%s/%s", folder, name), *found = NULL;
+        struct stat status;
+        if (text_ends(name, ".cu"))
+            return path;
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            found = find_cuda_source(arena, path);
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+/* Without nvcc most builds succeed, and leave their GPU code out. */
+static int check_nvcc(const struct assembly *assembly, const char *folder, struct error *err)
+{
+    if (!cuda_sources_want_nvcc(assembly->recipe) || stage_has(assembly->stage, "bin/nvcc"))
+        return 0;
+    const char *source = find_cuda_source(assembly->arena, folder);
+    if (!source)
+        return 0;
+    return error_set(err, "it has CUDA code, such as '%s', and there is no nvcc.\n%s",
+                     source + strlen(folder) + 1,
+                     cuda_sources_remedy(assembly->arena, assembly->recipe));
 }
 
 int build_tools_provide(struct assembly *assembly, const struct package *source, const char *folder,
@@ -125,7 +135,9 @@ int build_tools_provide(struct assembly *assembly, const struct package *source,
 {
     struct arena *arena = assembly->arena;
     const char *utilities = arena_format(arena, "%s/utilities", folder);
-    if (unpack_requirements(assembly, source->locked->name, folder, err) < 0 ||
+    bool is_compiled = texts_have(&assembly->lock->compiled, source->locked->name);
+    if ((is_compiled && check_nvcc(assembly, process->folder, err) < 0) ||
+        unpack_requirements(assembly, source->locked->name, folder, err) < 0 ||
         link_utilities(arena, utilities, err) < 0)
         return -1;
     /* No library knows this proxy scheme, so a setup.py that downloads fails at once. */
@@ -134,7 +146,7 @@ int build_tools_provide(struct assembly *assembly, const struct package *source,
         arena_format(arena, "PATH=%s/bin:%s/bin:%s", folder, assembly->root, utilities),
         "PIP_CONFIG_FILE=/dev/null", "PIP_NO_INDEX=1", "http_proxy=offline://",
         "https_proxy=offline://", "ftp_proxy=offline://", "SOURCE_DATE_EPOCH=315532800", NULL);
-    if (texts_have(&assembly->lock->compiled, source->locked->name))
+    if (is_compiled)
         add_compilers(assembly, &process->environment);
     else
         texts_add_all(arena, &process->environment, "CC=/nonexistent/cc", "CXX=/nonexistent/c++",

@@ -6,7 +6,9 @@
 #include "packaging/marker.h"
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
+#include "recipe/cuda_sources.h"
 #include "solve/solver_settings.h"
+#include "solve/source_needs.h"
 #include "solve/uv.h"
 #include "store/store.h"
 
@@ -36,15 +38,15 @@ static int download_with_pip(struct solve *solve, struct locked_package *source,
     return 0;
 }
 
-static int inspect(struct solve *solve, const struct locked_package *source, struct json **needs,
-                   struct error *err)
+int solve_inspect_source(struct solve *solve, const struct locked_package *source,
+                         struct json **needs, struct error *err)
 {
     struct arena *arena = solve->arena;
     struct locked_package copy = *source;
     struct process process = { .environment = texts_split(arena, "PYTHONPATH PYTHONHOME", " ") };
     const char *python = solve->reader->find_python(solve->reader->context, err), *path = NULL;
     bool is_here =
-        file_exists(store_download_path(arena, solve->store, source->sha256)) ||
+        !source->sha256 || file_exists(store_download_path(arena, solve->store, source->sha256)) ||
         (solve->from && file_exists(arena_format(arena, "%s/%s", solve->from, source->file)));
     bool is_on_pypi = source->kind->origin == ORIGIN_INDEX && !source->index && !source->links;
     if (!python || (is_on_pypi && !is_here && download_with_pip(solve, &copy, err) < 0) ||
@@ -167,6 +169,22 @@ static int choose_gcc(const char *cuda)
     return rows[row].gcc;
 }
 
+static bool registry_has_nvcc(const char *cuda)
+{
+    return cuda && version_part(cuda, 0) >= 12;
+}
+
+static void warn_of_nvcc(const struct solve *solve, const struct locked_package *source)
+{
+    const struct recipe *recipe = solve->recipe;
+    if (!recipe->cuda)
+        log_warning("%s has CUDA code, which is left out because the recipe has no \"cuda\"",
+                    source->name);
+    else if (cuda_sources_want_nvcc(recipe) && !registry_has_nvcc(recipe->cuda))
+        log_warning("%s has CUDA code, and no registry has an nvcc for CUDA %s.\n%s", source->name,
+                    recipe->cuda, cuda_sources_remedy(solve->arena, recipe));
+}
+
 static int solve_compilers(struct solve *solve, bool wants_nvcc, struct error *err)
 {
     struct arena *arena = solve->arena;
@@ -181,7 +199,7 @@ static int solve_compilers(struct solve *solve, bool wants_nvcc, struct error *e
     /* Python.h includes crypt.h up to 3.8, and the sysroot has none. */
     if (lock_python(solve->lock) && version_compare(lock_python(solve->lock)->version, "3.9") < 0)
         LIST_ADD(arena, &recipe.conda, "libxcrypt");
-    if (wants_nvcc && cuda && version_part(cuda, 0) >= 12)
+    if (wants_nvcc && registry_has_nvcc(cuda))
         texts_add_all(arena, &recipe.conda, arena_format(arena, "cuda-version=%s", cuda),
                       "cuda-nvcc-tools", "cuda-nvcc-impl", "cuda-cudart-dev", "cuda-driver-dev",
                       "cuda-cccl", NULL);
@@ -216,12 +234,15 @@ int solve_build_tools(struct solve *solve, struct error *err)
         if (locked_package_content(source, solve->recipe) != CONTENT_SOURCE || !lock_python(lock) ||
             is_built_in(solve, source))
             continue;
-        if (inspect(solve, source, &needs, err) < 0 ||
+        if (solve_inspect_source(solve, source, &needs, err) < 0 ||
             solve_requirements(solve, source->name, json_get(needs, "requires"), err) < 0)
             return error_wrap(err, "%s", source->file);
         LIST_ADD(solve->arena, &lock->compiled,
                  json_is_true(json_get(needs, "compiled")) ? source->name : NULL);
-        wants_nvcc |= json_is_true(json_get(needs, "cuda"));
+        if (json_is_true(json_get(needs, "cuda"))) {
+            wants_nvcc |= cuda_sources_want_nvcc(solve->recipe);
+            warn_of_nvcc(solve, source);
+        }
     }
     solve_sort_files(&lock->build_requirements);
     if (lock->compiled.count)

@@ -1,0 +1,9 @@
+/* This says what a recipe wants done with sources that hold CUDA code. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+/* It is false without CUDA, and where "variables" sets FORCE_CUDA to 0. */
+bool cuda_sources_want_nvcc(const struct recipe *recipe);
+/* Says what to do when the lock has no nvcc. */
+const char *cuda_sources_remedy(struct arena *arena, const struct recipe *recipe);
