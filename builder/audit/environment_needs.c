@@ -134,13 +134,9 @@ static void add_environment(struct json *document, const struct chosen *chosen, 
                       environment_path(chosen->environment, find_loaded(chosen, library)));
     json_add_text(object, "root", chosen->environment->root);
     json_add_text(object, "python", python);
-    /* With -c, Python would first look for the framework in the working directory. */
     if (needs->framework)
-        json_add_text(
-            object, "script",
-            arena_format(
-                arena, "import sys; sys.path[:] = filter(None, sys.path)\n%s",
-                embedded_find(arena_format(arena, "checks/%s.py", needs->framework)).data));
+        json_add_text(object, "script",
+                      embedded_find(arena_format(arena, "checks/%s.py", needs->framework)).data);
     add_problem(object, chosen);
 }
 

@@ -139,9 +139,17 @@ static void run_stage(const struct probe *probe, int first, int end, enum gpu_st
 
 _Noreturn static void become_framework(const struct needs *needs)
 {
+    /* With -c, Python would first look for the framework in the working directory. Triton reads
+     * its kernel's source, which it then finds in the cache of lines. */
+    static const char runner[] =
+        "import linecache, sys\n"
+        "sys.path[:] = filter(None, sys.path)\n"
+        "source, name = sys.argv.pop(), 'tfbundle-check.py'\n"
+        "linecache.cache[name] = (len(source), None, source.splitlines(True), name)\n"
+        "exec(compile(source, name, 'exec'))\n";
     const char *python = needs->python;
     if (needs->is_environment)
-        execl(python, python, "-c", needs->script, (char *)NULL);
+        execl(python, python, "-c", runner, needs->script, (char *)NULL);
     else
         execl(python, python, format("%s/share/tfbundle/check_framework.py", needs->root),
               (char *)NULL);

@@ -46,17 +46,19 @@ def run_graph(kind, with_xla):
 
 def run_eagerly(kind, with_xla):
     # type: (str, bool) -> numpy.ndarray | None
-    if not tf.config.experimental.list_physical_devices(kind):
+    release = [int(part) for part in tf.__version__.split(".")[:2]]
+    # In 2.0 a function cannot ask for XLA, which has devices of its own instead.
+    device = "XLA_" + kind if with_xla and release == [2, 0] else kind
+    if not tf.config.experimental.list_physical_devices(device):
         return None
     tf.config.set_soft_device_placement(False)
     function = compute
-    if with_xla:
-        release = [int(part) for part in tf.__version__.split(".")[:2]]
+    if with_xla and device == kind:
         option = "jit_compile" if release >= [2, 5] else "experimental_compile"
         function = tf.function(compute, autograph=False, **{option: True})
-    with tf.device("/{}:0".format(kind)):
+    with tf.device("/device:{}:0".format(device)):
         output = function(*[tf.constant(value) for value in INPUTS])
-    return output.numpy() if ":{}:".format(kind) in output.device else None
+    return output.numpy() if output.device.endswith(kind + ":0") else None
 
 
 def verdict(kind):
