@@ -10,6 +10,10 @@
 #include "common/paths.h"
 #include "common/variables.h"
 
+enum {
+    PLACE_LIMIT = 5
+};
+
 bool local_folder_status(const char *path, struct stat *status)
 {
     return syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW) == 0;
@@ -51,27 +55,72 @@ static const char *try_place(const char *place)
     return access(trial, F_OK) < 0 || access(trial, X_OK) == 0 ? folder : NULL;
 }
 
+/* Fills in the places to try, the best first, and returns their number. An entry may be NULL. */
+static size_t list_places(const char *places[PLACE_LIMIT])
+{
+    static const char *const names[PLACE_LIMIT - 1] = { "SLURM_TMPDIR", "LOCAL_SCRATCH",
+                                                        "PBS_JOBFS", "TMPDIR" };
+    places[0] = getenv("TFBUNDLE_LOCAL_DIR");
+    if (places[0] && *places[0])
+        return 1;
+    for (size_t i = 0; i < PLACE_LIMIT - 1; i++)
+        places[i] = getenv(names[i]);
+    places[PLACE_LIMIT - 1] = "/tmp";
+    return PLACE_LIMIT;
+}
+
 const char *local_folder(void)
 {
-    static const char *const names[] = { "SLURM_TMPDIR", "LOCAL_SCRATCH", "PBS_JOBFS", "TMPDIR" };
-    const char *chosen = getenv("TFBUNDLE_LOCAL_DIR"), *folder = NULL;
-    if (chosen && *chosen)
-        return try_place(chosen);
-    for (size_t i = 0; !folder && i < sizeof(names) / sizeof(names[0]); i++)
-        folder = try_place(getenv(names[i]));
-    return folder ? folder : try_place("/tmp");
+    const char *places[PLACE_LIMIT], *folder = NULL;
+    for (size_t i = 0, count = list_places(places); !folder && i < count; i++)
+        folder = try_place(places[i]);
+    return folder;
+}
+
+const char *const *local_folders(void)
+{
+    static const char *folders[PLACE_LIMIT + 1];
+    const char *places[PLACE_LIMIT];
+    size_t found = 0;
+    for (size_t i = 0, count = list_places(places); i < count; i++) {
+        const char *folder = try_place(places[i]);
+        bool is_new = folder != NULL;
+        for (size_t earlier = 0; is_new && earlier < found; earlier++)
+            is_new = strcmp(folders[earlier], folder) != 0;
+        if (is_new)
+            folders[found++] = folder;
+    }
+    folders[found] = NULL;
+    return folders;
+}
+
+/* The driver may need half an hour to compile a bundle's PTX, so its cache must outlast the job.
+ * Returns NULL where the driver's own choice, ~/.nv, will do. */
+static const char *folder_for_driver_cache(const char *local)
+{
+    const char *home = getenv("HOME");
+    if (home && *home &&
+        (access(home, W_OK) == 0 || access(format("%s/.nv/ComputeCache", home), W_OK) == 0))
+        return NULL;
+    const char *folder = try_place(getenv("SCRATCH"));
+    if (!folder)
+        folder = try_place(getenv("SLURM_SUBMIT_DIR"));
+    return folder ? folder : local;
+}
+
+/* A value that was set on another node must go, even if this one has no folder to offer. */
+static void offer_cache(const char *variable, const char *folder, const char *name)
+{
+    variables_offer(variable, folder ? format("%s/%s", folder, name) : NULL);
 }
 
 void local_folder_take_caches(void)
 {
-    static const char *const caches[][2] = { { "CUDA_CACHE_PATH", "cuda" },
-                                             { "TRITON_CACHE_DIR", "triton" },
-                                             { "TORCHINDUCTOR_CACHE_DIR", "inductor" } };
     const char *wish = getenv("TFBUNDLE_LOCAL_CACHES");
     if (!wish || strcmp(wish, "1") != 0)
         return;
-    /* A value that was set on another node must go, even if this one has no folder to offer. */
     const char *folder = local_folder();
-    for (size_t i = 0; i < sizeof(caches) / sizeof(caches[0]); i++)
-        variables_offer(caches[i][0], folder ? format("%s/%s", folder, caches[i][1]) : NULL);
+    offer_cache("TRITON_CACHE_DIR", folder, "triton");
+    offer_cache("TORCHINDUCTOR_CACHE_DIR", folder, "inductor");
+    offer_cache("CUDA_CACHE_PATH", folder_for_driver_cache(folder), "cuda");
 }

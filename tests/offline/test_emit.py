@@ -35,10 +35,24 @@ class Emit(ShippingCase):
         found = variables_of(self.job(env=env).stdout)
         local = self.files / f"tfbundle-{os.getuid()}"
         self.assertEqual(
-            [f"{local}/cuda", "/mine", f"{local}/inductor"],
-            [found[n] for n in ("CUDA_CACHE_PATH", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR")],
+            ["/mine", f"{local}/inductor"],
+            [found[name] for name in ("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR")],
         )
         self.assertNotIn(str(local), self.job(env={**env, "TFBUNDLE_LOCAL_CACHES": 0}).stdout)
+
+    def test_the_drivers_cache_outlasts_the_job(self):
+        self.emit("sbatch", self.version(exclude=["lib/libcublas*"]), "-o", "job.sh", "--", "env")
+        scratch, own = self.folder / "scratch", f"tfbundle-{os.getuid()}/cuda"
+        scratch.mkdir()
+        job = {**node(), "SLURM_TMPDIR": self.files, "SLURM_SUBMIT_DIR": self.folder}
+        for env, wanted in (
+            ({"HOME": self.folder, "SCRATCH": scratch}, None),
+            ({"HOME": self.folder / "not-mounted", "SCRATCH": scratch}, f"{scratch}/{own}"),
+            ({}, f"{self.folder}/{own}"),
+            ({"CUDA_CACHE_PATH": "/mine"}, "/mine"),
+        ):
+            found = variables_of(self.job(env={**job, **env}).stdout)
+            self.assertEqual(wanted, found.get("CUDA_CACHE_PATH"), env)
 
     def test_several_nodes(self):
         bundle = self.version()
