@@ -122,6 +122,20 @@ static int add_mount_points(struct image *image, struct error *err)
     return 0;
 }
 
+/* NVIDIA's CDI hook, from release 1.15 to 1.17, lists the host's driver in the loader's cache only
+ * if the image has one already. This is a valid cache with no entries. */
+static int add_loader_cache(struct image *image, struct error *err)
+{
+    static const char path[] = "etc/ld.so.cache", header[48] = "glibc-ld.so.cache1.1";
+    struct tree *tree = &image->tree;
+    if (tree_find(tree, path))
+        return 0;
+    const struct content *content =
+        tree_content(tree, (struct content){ sizeof(header), .text = header });
+    return tree_put(tree, (struct node){ path, NODE_FILE, 0644, LAYER_BASE, .content = content },
+                    err);
+}
+
 /* An image that is built on this one has no tfbundle to make an overlay with. */
 static int add_overlay(struct image *image, struct error *err)
 {
@@ -139,7 +153,7 @@ int image_complete_root(struct image *image, struct error *err)
         return error_set(err, "the base has a /" IMAGE_BUNDLE
                               " already; give --base a system without one");
     if (check_base(image, err) < 0 || add_mount_points(image, err) < 0 ||
-        image_add_bundle(image, IMAGE_BUNDLE, err) < 0)
+        add_loader_cache(image, err) < 0 || image_add_bundle(image, IMAGE_BUNDLE, err) < 0)
         return -1;
     return image->bundle->python ? add_overlay(image, err) : 0;
 }
