@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/sandbox.h"
 #include "base/temporary.h"
+#include "base/url_secrets.h"
 #include "commands/table.h"
 #include "formats/elf_file.h"
 #include "version.h"
@@ -105,7 +106,7 @@ static void print_json(const struct command *command, const struct args *args,
     struct json *result = json_new(args->arena);
     if (failure || !command || !command->result_is_a_map)
         json_add_bool(result, "ok", !failure);
-    json_add_text(result, "error", failure ? failure->message : NULL);
+    json_add_text(result, "error", failure ? url_redact(args->arena, failure->message) : NULL);
     JSON_EACH (member, args->result)
         json_add_copy(result, json_key(member), member);
     fputs(json_print(args->arena, result), stdout);
@@ -140,7 +141,7 @@ int main(int argc, char **argv)
     }
     if (result == 0)
         return EXIT_SUCCESS;
-    fprintf(stderr, "tfbundle: %s\n", err.message);
+    log_line("tfbundle: %s", err.message);
     if (err.usage)
         fprintf(stderr, "See 'tfbundle %s%s--help'.\n", command ? command->name : "",
                 command ? " " : "");

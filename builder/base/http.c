@@ -193,7 +193,8 @@ static int explain(struct arena *arena, const struct transfer *transfer, CURLcod
                    const char *detail, const struct http_response *response, struct error *err)
 {
     const char *remedy =
-        response->status == 401 ? "; put your password for it in ~/.netrc"
+        response->status == 401 ? "; put your password for it in ~/.netrc, or its address with a "
+                                  "token under \"mirrors\" in tfbundle's config.json"
         : response->status == 407
             ? "; put your password in the proxy's address, as in http_proxy and https_proxy"
             : "";
@@ -205,7 +206,7 @@ static int explain(struct arena *arena, const struct transfer *transfer, CURLcod
     if (code == CURLE_TOO_MANY_REDIRECTS)
         return error_set(err,
                          "the server redirects more than %d times, last to %s; it may want a login",
-                         REDIRECT_LIMIT, url_redact(arena, response->url));
+                         REDIRECT_LIMIT, response->url);
     if (code == CURLE_OPERATION_TIMEDOUT && response->status)
         return error_set(err, "the transfer stalled for %ld s (TFBUNDLE_STALL_SECONDS)",
                          stall_seconds());
@@ -213,7 +214,7 @@ static int explain(struct arena *arena, const struct transfer *transfer, CURLcod
     if (strcasestr(detail, "proxy") && strchr(detail, '@'))
         return error_set(err, "the proxy's address cannot be read; check http_proxy and "
                               "https_proxy, and see 'tfbundle sources'");
-    const char *cause = url_redact(arena, *detail ? detail : curl_easy_strerror(code));
+    const char *cause = *detail ? detail : curl_easy_strerror(code);
     const struct texts *authorities = &transfer->request->route->authorities;
     if (transfer->distrusted)
         return error_set(

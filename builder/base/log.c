@@ -1,4 +1,4 @@
-#include "base/base.h"
+#include "base/url_secrets.h"
 #include "common/bundle.h"
 
 void log_line(const char *format, ...)
@@ -7,5 +7,6 @@ void log_line(const char *format, ...)
     va_start(values, format);
     auto_free char *line = text_vformat(format, values);
     va_end(values);
-    fprintf(stderr, "%s\n", line);
+    auto_arena struct arena *arena = arena_new();
+    fprintf(stderr, "%s\n", url_redact(arena, line));
 }

@@ -89,50 +89,6 @@ char *url_resolve(struct arena *arena, const char *base, const char *link, const
     return arena_copy(arena, result);
 }
 
-/* Returns the "@" that ends a login, or NULL. People forget to escape a slash in the password. */
-static const char *end_of_login(const char *server)
-{
-    size_t length = strcspn(server, "/ \n");
-    const char *at = memrchr(server, '@', length), *colon = memrchr(server, ':', length);
-    bool has_bad_port =
-        colon && *server != '[' && colon + 1 + strspn(colon + 1, "0123456789") < server + length;
-    return at || !has_bad_port ? at : memrchr(server, '@', strcspn(server, " \n"));
-}
-
-bool url_has_login(const char *url)
-{
-    const char *mark = strstr(url, "://");
-    return mark && end_of_login(mark + 3);
-}
-
-/* conda's channels take a token as /t/TOKEN/, and signed addresses take theirs in the query. */
-static const char *add_without_tokens(struct buffer *clean, const char *at)
-{
-    const char *end = at + strcspn(at, " \n'\"");
-    for (bool in_query = false; at < end && !text_after(at, "://");) {
-        size_t kept = text_after(at, "/t/") ? 3 : 1;
-        size_t hidden = kept == 3                ? strcspn(at + 3, "/ \n'\"")
-                        : in_query && *at == '=' ? strcspn(at + 1, "&# \n'\"")
-                                                 : 0;
-        hidden = kept == 3 && at[3 + hidden] != '/' ? 0 : hidden;
-        in_query |= *at == '?';
-        buffer_format(clean, "%.*s%s", (int)kept, at, hidden ? "***" : "");
-        at += kept + hidden;
-    }
-    return at;
-}
-
-char *url_redact(struct arena *arena, const char *text)
-{
-    auto_buffer struct buffer clean = { 0 };
-    for (const char *mark; (mark = strstr(text, "://"));) {
-        const char *server = mark + 3, *at = end_of_login(server);
-        buffer_format(&clean, "%.*s%s", (int)(server - text), text, at ? "***" : "");
-        text = *server == '/' ? server : add_without_tokens(&clean, at ? at : server);
-    }
-    return arena_format(arena, "%s%s", buffer_text(&clean), text);
-}
-
 char *url_file_name(struct arena *arena, const char *url)
 {
     const char *name = path_base(arena_slice(arena, url, strcspn(url, "?#")));
@@ -142,11 +98,4 @@ char *url_file_name(struct arena *arena, const char *url)
 bool url_is_supported(const char *url)
 {
     return text_after(url, "https://") || text_after(url, "http://") || text_after(url, "file:///");
-}
-
-const char *url_without_login(struct arena *arena, const char *url)
-{
-    const char *server = strstr(url, "://"),
-               *end = server ? memrchr(server + 3, '@', strcspn(server + 3, "/")) : NULL;
-    return end ? arena_format(arena, "%.*s://%s", (int)(server - url), url, end + 1) : url;
 }

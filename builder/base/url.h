@@ -1,7 +1,7 @@
 /* These treat URLs as text, through libcurl's parser. */
 #pragma once
 
-#include "base/base.h"
+#include "base/url_secrets.h"
 
 /* Resolves `link` on the page at `base`, and drops its fragment. Unless the link has a login of its
  * own, that of `trusted` is added, on the same server only. Returns NULL for a bad URL, or a web
@@ -15,9 +15,6 @@ const char *url_server(struct arena *arena, const char *url);
 /* Returns `url` itself if it cannot be parsed. */
 const char *url_with_login(struct arena *arena, const char *url, const char *user,
                            const char *password);
-char *url_redact(struct arena *arena, const char *text);
-bool url_has_login(const char *url);
-const char *url_without_login(struct arena *arena, const char *url);
 /* Returns the last part of a URL's path, decoded. */
 char *url_file_name(struct arena *arena, const char *url);
 bool url_is_supported(const char *url);

@@ -131,7 +131,7 @@ void progress_note(struct progress_bar *bar, const char *text)
 {
     pthread_mutex_lock(&bar->progress->mutex);
     erase(bar->progress);
-    fprintf(stderr, "  %s: %s\n", bar->name, text);
+    log_line("  %s: %s", bar->name, text);
     pthread_mutex_unlock(&bar->progress->mutex);
 }
 

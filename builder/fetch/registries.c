@@ -1,5 +1,6 @@
 #include "fetch/registries.h"
 
+#include "base/url_tokens.h"
 #include "fetch/asking.h"
 #include "formats/schema.h"
 
@@ -107,6 +108,6 @@ const char *registries_mirror(struct arena *arena, const struct registries *regi
             longest = mirror;
     }
     return url_escape_loosely(
-        arena,
-        longest ? arena_format(arena, "%s%s", longest->value, text_after(url, longest->key)) : url);
+        arena, longest ? arena_format(arena, "%s%s", longest->value, text_after(url, longest->key))
+                       : url_tokens_restore(arena, url));
 }

@@ -58,7 +58,7 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
         (*limits &&
          (!text_is_word(limits, "._*+!=<>~,|") || !strchr("0123456789*v", *version) || !*version)))
         return error_at(err, place, "cannot read '%s'; write one conda package, such as numpy=1.19",
-                        url_redact(arena, spec));
+                        spec);
     if (text_equal(version, "*"))
         limits = "";
     if (separator && !text_after(spec, "conda-forge") && !text_after(spec, "defaults"))
@@ -90,8 +90,7 @@ int project_read_conda_address(struct project *project, const char *place, const
         *build++ = '\0';
     char *version = strrchr(stem, '-');
     if (!build || !version)
-        return error_at(err, place, "'%s' is not the address of a conda package",
-                        url_redact(arena, address));
+        return error_at(err, place, "'%s' is not the address of a conda package", address);
     *version++ = '\0';
     return project_read_conda_spec(
         project, place,

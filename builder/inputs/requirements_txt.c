@@ -1,7 +1,7 @@
 /* This reads requirements.txt as pip does, and the lists that `conda list --export` writes. */
 #include <ctype.h>
 
-#include "base/url.h"
+#include "inputs/address.h"
 #include "inputs/project.h"
 #include "packaging/marker.h"
 #include "packaging/pypi.h"
@@ -27,8 +27,7 @@ static int include_file(struct reading reading, const char *place, const char *n
 {
     struct arena *arena = reading.project->arena;
     if (strstr(name, "://"))
-        return error_at(err, place, "only local files can be included; download %s first",
-                        url_redact(arena, name));
+        return error_at(err, place, "only local files can be included; download %s first", name);
     name += text_after(name, "./") ? 1 + strspn(name + 1, "/") : 0;
     const char *path = *name == '/' || !*reading.folder
                            ? name
@@ -76,13 +75,20 @@ static int add_links(struct reading reading, const char *place, const char *valu
     return project_read_index(reading.project, DEPENDENCY_LINKS, reading.folder, place, value, err);
 }
 
+static int read_address(struct reading reading, const char *place, const char *typed,
+                        const struct requirement *named, struct error *err)
+{
+    return project_read_address(reading.project, reading.folder, place,
+                                address_to_store(reading.project, place, typed), named, err);
+}
+
 /* A bundle holds a copy, so an editable package is like any other. */
 static int add_editable(struct reading reading, const char *place, const char *value,
                         struct error *err)
 {
     if (strstr(value, " @ "))
         return read_line(reading, place, value, err);
-    return project_read_address(reading.project, reading.folder, place, value, NULL, err);
+    return read_address(reading, place, value, NULL, err);
 }
 
 /* With neither a reader nor a reason, an option changes nothing that tfbundle does. */
@@ -133,8 +139,9 @@ static int read_option(struct reading reading, const char *place, const char *li
         LIST_ADD(project->arena, &names, option->name);
         if (!text_equal(option->name, name) && !text_equal(option->letter, name))
             continue;
+        /* The value is not quoted, because a token may stand before a trusted host. */
         if (option->reason)
-            project_note(project, &project->left_out, place, "%s: %s", line, option->reason);
+            project_note(project, &project->left_out, place, "%s: %s", name, option->reason);
         if (option->read && !*value)
             return error_at(err, place, "%s needs a value", name);
         return option->read ? option->read(reading, place, value, err) : 0;
@@ -221,19 +228,18 @@ static int read_line(struct reading reading, const char *place, const char *type
         return -1;
     line = without_quotes(text_trim(line));
     if (is_address(line))
-        return project_read_address(project, reading.folder, place, line, NULL, err);
+        return read_address(reading, place, line, NULL, err);
 
     struct requirement requirement;
     if (requirement_parse(project->arena, line, &requirement, err) < 0) {
-        error_wrap(err, "cannot read '%s'", url_redact(project->arena, line));
+        error_wrap(err, "cannot read '%s'", line);
         err->column = strspn(typed, " \t") + requirement_name_length(line) + 1;
         return error_locate(err, place);
     }
     if (marker_is_foreign(requirement.marker))
         return 0;
     if (requirement.url)
-        return project_read_address(project, reading.folder, place, requirement.url, &requirement,
-                                    err);
+        return read_address(reading, place, requirement.url, &requirement, err);
     if (!recipe_is_requirement(requirement_print(project->arena, &requirement)))
         return error_at(err, place,
                         "cannot read the marker in '%s'; a comment needs a space before its '#'",

@@ -1,6 +1,5 @@
 #include "solve/solve.h"
 
-#include "base/url.h"
 #include "common/versions.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"
@@ -132,7 +131,7 @@ static int solve_conda_again(struct solve *solve, struct error *err)
             return 0;
         if (solve->complaint.kind != COMPLAINT_CONDA ||
             !solve_drop_libraries(solve, failure.message))
-            return error_set(err, "%s", failure.message);
+            return error_copy(err, &failure);
     }
 }
 
@@ -205,11 +204,6 @@ static int solve_files(struct solve *solve, struct error *err)
     return check_file_names(solve->arena, files, err) < 0 ? -1 : solve_build_tools(solve, err);
 }
 
-static int redacted(const struct solve *solve, int result, struct error *err)
-{
-    return result < 0 ? error_set(err, "%s", url_redact(solve->arena, err->message)) : 0;
-}
-
 int solve_begin(struct solve *solve, struct error *err)
 {
     solve->lock = arena_alloc(solve->arena, sizeof(struct lock));
@@ -217,7 +211,7 @@ int solve_begin(struct solve *solve, struct error *err)
     solve->lock->glibc = solve->recipe->glibc;
     solve->adjustments = arena_alloc(solve->arena, sizeof(struct adjustments));
     solve->steering = solve_date_conda(solve);
-    return redacted(solve, solve_conda_half(solve, err), err);
+    return solve_conda_half(solve, err);
 }
 
 int solve_finish(struct solve *solve, struct error *err)
@@ -225,5 +219,5 @@ int solve_finish(struct solve *solve, struct error *err)
     if (!solve->is_trial && !map_get(solve->answers, "mentioned"))
         solver_settings_mention_unused(solve);
     map_put(solve->arena, solve->answers, "mentioned", solve->is_trial ? NULL : "");
-    return redacted(solve, solve_files(solve, err), err);
+    return solve_files(solve, err);
 }

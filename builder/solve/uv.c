@@ -140,7 +140,7 @@ static const char *find_address(const struct solve *solve, const struct texts *u
     struct arena *arena = solve->arena;
     LIST_EACH (url, urls) {
         const char *used =
-            url_without_login(arena, registries_mirror(arena, &solve->registries, url));
+            url_without_secrets(arena, registries_mirror(arena, &solve->registries, url));
         const char *rest =
             text_after(used, printed) ? text_after(used, printed) : text_after(printed, used);
         if (rest && !rest[strspn(rest, "/")])
@@ -166,7 +166,7 @@ int uv_find_origins(const struct solve *solve, const struct uv_request *request,
         LIST_EACH (pin, pins) {
             if (!printed || !text_equal(pin->name, pypi_project(solve->arena, lines.items[i - 1])))
                 continue;
-            printed = url_without_login(solve->arena, printed);
+            printed = url_without_secrets(solve->arena, printed);
             pin->index = find_address(solve, &solve->recipe->indexes, printed);
             pin->links =
                 pin->index ? NULL : find_address(solve, &solve->recipe->find_links, printed);

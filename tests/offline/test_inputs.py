@@ -147,7 +147,7 @@ class Requirements(NewCase):
             "-r absent.txt": "does not exist",
             "-r ./absent.txt": "'files/absent.txt' does not exist",
             "./absent-1.0-py3-none-any.whl": "does not exist",
-            "https://me:secret@h.invalid/a-1-py3-none-any.whl": ".netrc",
+            "-r https://me:secret@h.invalid/r.txt": "download https://***@h.invalid/r.txt",
             "numpy\x01": "control character",
         }.items():
             with self.subTest(line):

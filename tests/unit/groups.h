@@ -11,3 +11,4 @@
 #include "base/memory.h"
 
 int group_turns(struct arena *arena);
+int group_url_secrets(struct arena *arena);

@@ -97,7 +97,9 @@ def describe(path: str, folder: str) -> dict[str, object]:
     newest = max((time for _, _, time in members), default=0)
     if OLDEST_TRUE_TIME < newest < CYTHON_3 and re.search(r"(?i)cython(?![ =>~]*3)", str(requires)):
         requires.append("cython<3; python_version < '3.13'")
-    return {"requires": requires, "compiled": is_compiled, "cuda": is_compiled and "cu" in endings}
+    inside = f"{folder}/".lstrip("/")
+    has_cuda = any(name.endswith(".cu") and name.startswith(inside) for name in files)
+    return {"requires": requires, "compiled": is_compiled, "cuda": is_compiled and has_cuda}
 
 
 try:
