@@ -18,6 +18,8 @@ void manifest_add_needs(struct json *document, const struct needs *needs)
     json_add_text(object, "cudnn_release", needs->cudnn_release);
     if (needs->cublas_patched)
         json_add_bool(object, "cublas_patched", true);
+    if (needs->cufft_replaced)
+        json_add_bool(object, "cufft_replaced", true);
     json_add_text(object, "framework", needs->framework);
     if (needs->preload.count)
         json_add_texts(object, "preload", &needs->preload);
@@ -31,6 +33,7 @@ void manifest_add_needs(struct json *document, const struct needs *needs)
         json_add_texts(row, "sass", &code->targets.sass);
         json_add_texts(row, "ptx", &code->targets.ptx);
         json_add_text(row, "ptx_isa", code->targets.ptx_isa);
+        json_add_text(row, "compiled_for", code->compiled_for);
     }
 }
 

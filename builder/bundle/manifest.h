@@ -25,6 +25,7 @@ DEFINE_LIST(gaps, struct gap *);
 struct needs_code {
     const char *file;
     struct fatbin_targets targets;
+    const char *compiled_for; /* Unless NULL, the build compiled it from this package's source. */
 };
 DEFINE_LIST(gpu_code_list, struct needs_code *);
 
@@ -32,7 +33,7 @@ DEFINE_LIST(gpu_code_list, struct needs_code *);
 struct needs {
     const char *glibc, *glibc_file; /* The second is the file that needs this glibc. */
     const char *cuda, *driver, *cudnn, *cudnn_release, *framework;
-    bool cublas_patched, gpu_code_incomplete;
+    bool cublas_patched, cufft_replaced, gpu_code_incomplete;
     struct texts cpu, libraries, preload;
     struct gpu_code_list gpu_code;
 };

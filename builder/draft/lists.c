@@ -119,8 +119,9 @@ static void drop_build(const struct draft *draft, const struct draft_lists *list
 {
     struct requirement *line = &dependency->requirement;
     const char *build = strchr(line->specifier, '+');
-    if (!build || !(text_after(build, "+cpu") ||
-                    (text_after(build, "+cu") && lists->indexes.count + lists->links.count == 0)))
+    if (!build ||
+        !(text_after(build, "+cpu") || text_after(build, "+rocm") || text_after(build, "+xpu") ||
+          (text_after(build, "+cu") && lists->indexes.count + lists->links.count == 0)))
         return;
     project_note(draft->project, &draft->project->changed, dependency->place,
                  "%s loses '%s': PyPI has one build of each version", line->project, build);

@@ -90,12 +90,13 @@ static int receive_page(void *context, uint64_t position, const char *data, size
 }
 
 static int find_on_index(struct downloader *downloader, const struct locked_package *package,
-                         struct progress_bar *bar, const char **address, struct error *err)
+                         struct progress_bar *bar, const char *page_address,
+                         struct texts *addresses, struct error *err)
 {
     auto_buffer struct buffer page = { 0 };
     struct http_route route = route_to(downloader, package);
     struct http_request request = {
-        .url = *address,
+        .url = page_address,
         .accept = "application/vnd.pypi.simple.v1+json, text/html;q=0.5, */*;q=0.1",
         .route = &route,
         .receive = receive_page,
@@ -106,19 +107,21 @@ static int find_on_index(struct downloader *downloader, const struct locked_pack
         if (wait_to_retry(downloader, &response, &retries, bar, err) < 0)
             return -1;
     }
-    const char *link = pypi_find_link(
-        downloader->arena, (struct bytes){ buffer_text(&page), page.size }, package->file);
-    if (!link && strcasestr(buffer_text(&page), "<form"))
+    struct texts links =
+        pypi_find_links(downloader->arena, (struct bytes){ buffer_text(&page), page.size },
+                        package->file, package->sha256);
+    if (links.count == 0 && strcasestr(buffer_text(&page), "<form"))
         return error_set(err, "the index answered with a form, perhaps a login page, from %s",
                          url_redact(downloader->arena, response.url));
-    if (!link)
+    if (links.count == 0)
         return error_set(err, "the index does not list this file");
     const char *base = pypi_find_base(downloader->arena, buffer_text(&page));
     base = base ? url_resolve(downloader->arena, response.url, base, request.url) : response.url;
-    link = base ? url_resolve(downloader->arena, base, link, request.url) : NULL;
-    if (!link)
+    LIST_EACH (link, &links)
+        LIST_ADD(downloader->arena, addresses,
+                 base ? url_resolve(downloader->arena, base, link, request.url) : NULL);
+    if (addresses->count == 0)
         return error_set(err, "the index links this file to an address that cannot be used");
-    *address = link;
     return 0;
 }
 
@@ -236,6 +239,22 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
     }
 }
 
+/* A page may link several builds under one name, which only the hash tells apart. */
+static int transfer_first_right(struct downloader *downloader, const struct texts *addresses,
+                                struct partial *partial, const char **address, struct error *err)
+{
+    LIST_EACH (url, addresses) {
+        if (partial->rejected && start_over(partial, err) < 0)
+            return -1;
+        *address = url;
+        if (transfer(downloader, url, partial, err) == 0)
+            return 0;
+        if (!partial->rejected)
+            break;
+    }
+    return -1;
+}
+
 /* In a sticky folder, a member who was first with the same file cannot be overwritten. */
 static int place(const char *partial_path, const char *path, const char *sha256, struct error *err)
 {
@@ -275,9 +294,12 @@ int download_file(struct downloader *downloader, const struct locked_package *pa
         package->links && text_after(*address, "file:") && !text_matches(*address, "*.htm*");
     if (is_folder)
         *address = arena_format(downloader->arena, "%s/%s", *address, package->file);
-    if ((package->kind->origin == ORIGIN_INDEX && !is_folder &&
-         find_on_index(downloader, package, turn.bar, address, err) < 0) ||
-        await_turn(downloader, turn, err) < 0)
+    struct texts addresses = { 0 };
+    if (package->kind->origin != ORIGIN_INDEX || is_folder)
+        LIST_ADD(downloader->arena, &addresses, *address);
+    else if (find_on_index(downloader, package, turn.bar, *address, &addresses, err) < 0)
+        return -1;
+    if (await_turn(downloader, turn, err) < 0)
         return -1;
 
     const char *released =
@@ -290,7 +312,7 @@ int download_file(struct downloader *downloader, const struct locked_package *pa
     auto_hash struct hash *hash = hash_new();
     int64_t size = hash_add_fd(hash, fd, err);
     struct partial partial = { package, downloader->turns, turn, fd, hash, .size = (uint64_t)size };
-    if (size >= 0 && transfer(downloader, *address, &partial, err) == 0 &&
+    if (size >= 0 && transfer_first_right(downloader, &addresses, &partial, address, err) == 0 &&
         fd_close(&fd, err) == 0 && place(partial_path, path, package->sha256, err) == 0)
         return 0;
     if (partial.rejected)

@@ -36,7 +36,7 @@ class Recipes(Case):
             ('"b"', '"b\\u0000c"', "lab.json:4:21", "hex digits"),
             ('"b"', '"b\\nc"', "lab.json:4:19", "control character"),
             ('["a==1", "b"]', '"a"', "lab.json:4:3", "square brackets"),
-            ('"format": 1', '"format": 3', "newer tfbundle"),
+            ('"format": 1', '"format": 4', "newer tfbundle"),
             ('"format": 1,', "", "'format' is missing"),
             ('"b"', "[" * 99, "nested"),
             (CLEAN, "", "lab.json:1:1"),
