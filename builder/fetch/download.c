@@ -112,7 +112,7 @@ static int find_on_index(struct downloader *downloader, const struct locked_pack
                         package->file, package->sha256);
     if (links.count == 0 && strcasestr(buffer_text(&page), "<form"))
         return error_set(err, "the index answered with a form, perhaps a login page, from %s",
-                         url_redact(downloader->arena, response.url));
+                         response.url);
     if (links.count == 0)
         return error_set(err, "the index does not list this file");
     const char *base = pypi_find_base(downloader->arena, buffer_text(&page));
@@ -179,8 +179,8 @@ static int receive_file(void *context, uint64_t position, const char *data, size
     return partial->yielded ? error_set(err, "it is another file's turn") : 0;
 }
 
-static int check_hash(struct arena *arena, struct partial *partial,
-                      const struct http_response *response, struct error *err)
+static int check_hash(struct partial *partial, const struct http_response *response,
+                      struct error *err)
 {
     struct digest digest = hash_finish(partial->hash);
     if (!partial->file->sha256 || text_equal(digest.hex, partial->file->sha256))
@@ -190,7 +190,7 @@ static int check_hash(struct arena *arena, struct partial *partial,
               digest.hex);
     if (response->content_type && text_after(response->content_type, "text/html"))
         return error_set(err, "%s; that was a web page, perhaps a login form, from %s",
-                         err->message, url_redact(arena, response->url));
+                         err->message, response->url);
     return -1;
 }
 
@@ -218,7 +218,7 @@ static int transfer(struct downloader *downloader, const char *url, struct parti
         bool whole = (partial->resumed && (int64_t)partial->size == partial->file->size_bytes) ||
                      http_get(downloader->arena, &request, &response, err) == 0 ||
                      (partial->resumed && response.status == 416);
-        if (whole && check_hash(downloader->arena, partial, &response, err) == 0)
+        if (whole && check_hash(partial, &response, err) == 0)
             return 0;
         if (partial->size > furthest && !partial->rejected) {
             furthest = partial->size;

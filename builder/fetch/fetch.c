@@ -165,9 +165,8 @@ static int report_problems(struct fetch *fetch, const struct fetch_items *items,
             &report,
             "\n%s\n  problem:  %s\n  expected: sha256 %s\n  address:  %s\n  copy to:  %s/%s",
             item->locked->file, item->problem,
-            item->locked->sha256 ? item->locked->sha256 : "unknown",
-            address ? url_redact(arena, address) : "PyPI", folder ? folder : "DIR",
-            item->locked->file);
+            item->locked->sha256 ? item->locked->sha256 : "unknown", address ? address : "PyPI",
+            folder ? folder : "DIR", item->locked->file);
     }
     if (count == 0)
         return 0;

@@ -51,7 +51,7 @@ static int add_repository(struct project *project, const char *place, const char
         (file.subdirectory && !path_is_plain(file.subdirectory)))
         return error_at(err, place,
                         "cannot read '%s'; write it as NAME @ git+https://HOST/PATH@REVISION",
-                        url_redact(arena, typed));
+                        typed);
     if (!strstr(typed, file.git))
         project_note(project, &project->changed, place,
                      "%s is cloned from %s, with your own logins", file.name, file.git);
@@ -118,8 +118,7 @@ static int read_url(struct project *project, const char *place, const char *addr
                *egg = fragment_value(arena, address, "egg=");
     if (!recipe_is_public_url(url) || strstr(url, "${"))
         return error_at(err, place,
-                        "%s is no plain address of a file; a password belongs in ~/.netrc",
-                        url_redact(arena, url));
+                        "%s is no plain address of a file; a password belongs in ~/.netrc", url);
     if (sha256 && !hash_is_hex(sha256))
         return error_at(err, place, "sha256 needs the 64 lower-case digits that sha256sum prints");
     if (!requirement_is_archive(url_file_name(arena, url))) {

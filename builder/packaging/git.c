@@ -15,9 +15,7 @@ static int run(struct arena *arena, const char *folder, const char *const *words
         LIST_ADD(arena, &process->argv, *words);
     texts_add_all(arena, &process->environment, "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=1",
                   "GIT_OPTIONAL_LOCKS=0", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", NULL);
-    return process_run(arena, process, err) < 0
-               ? error_set(err, "%s", url_redact(arena, err->message))
-               : 0;
+    return process_run(arena, process, err);
 }
 
 #define GIT(folder, ...)                                                                           \
@@ -85,6 +83,7 @@ bool git_list_files(struct arena *arena, const char *folder, struct texts *paths
 
 bool git_address_parse(struct arena *arena, const char *text, struct git_address *out)
 {
+    text = url_without_typed_secrets(arena, text);
     const char *start = text_after(text, "git+") ? text + strlen("git+") : text,
                *fragment = strchr(text, '#');
     if (start == text && !text_after(text, "git://"))
@@ -99,8 +98,7 @@ bool git_address_parse(struct arena *arena, const char *text, struct git_address
     char *sign = path ? strchr(path, '@') : NULL;
     if (sign)
         *sign = '\0';
-    *out = (struct git_address){ text_after(url, "http") ? url_without_login(arena, url) : url,
-                                 .revision = sign ? sign + 1 : NULL };
+    *out = (struct git_address){ url, .revision = sign ? sign + 1 : NULL };
     struct texts parts = texts_split(arena, fragment ? fragment + 1 : "", "&");
     LIST_EACH (part, &parts) {
         const char *folder = text_after(part, "subdirectory=");

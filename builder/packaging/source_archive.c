@@ -176,5 +176,5 @@ int source_archive_of_commit(struct arena *arena, const char *url, const char *r
                      ? -1
                      : source_archive_of_folder(clone, archive, NULL, err);
     folder_remove(clone, &ignored);
-    return result < 0 ? error_wrap(err, "getting %s", url_redact(arena, url)) : 0;
+    return result < 0 ? error_wrap(err, "getting %s", url) : 0;
 }

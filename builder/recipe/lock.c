@@ -5,6 +5,7 @@
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"
+#include "recipe/secrets.h"
 
 enum {
     SIZE_LIMIT_BYTES = 16 << 20
@@ -101,6 +102,7 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
         parse_files(arena, label, json_get(document, "build_requirements"),
                     &lock->build_requirements, err) < 0)
         return -1;
+    secrets_take_from_files(arena, &lock->packages);
     *out = lock;
     return 0;
 }
@@ -130,13 +132,13 @@ int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock 
 
 bool lock_find_revision(struct arena *arena, struct recipe *recipe, const char *recipe_sha256)
 {
-    if (text_equal(recipe_sha256, recipe_digest(arena, recipe)))
+    if (recipe_has_digest(arena, recipe, recipe_sha256))
         return true;
     for (int revision = revisions_last_earlier(); revision > 0; revision--) {
         auto_error struct error ignored = { 0 };
         struct recipe *earlier = NULL;
         if (recipe_load_revision(arena, recipe, revision, &earlier, &ignored) < 0 ||
-            !text_equal(recipe_sha256, recipe_digest(arena, earlier)))
+            !recipe_has_digest(arena, earlier, recipe_sha256))
             continue;
         *recipe = *earlier;
         const char *correction = recipe_correction(arena, recipe);
@@ -161,6 +163,7 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
                          "the lock '%s' is stale: the recipe, or one that it extends, has "
                          "changed. Run: tfbundle lock %s",
                          lock_path(arena, recipe), recipe->argument);
+    (*out)->recipe_sha256 = recipe_digest(arena, recipe);
     LIST_EACH (package, &(*out)->packages) {
         const struct recipe_file *own = recipe_find_file(recipe, package->name);
         package->location = own && locked_package_is_direct(package) ? own->location : NULL;

@@ -7,6 +7,7 @@
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"
+#include "recipe/secrets.h"
 
 enum {
     SIZE_LIMIT_BYTES = 1 << 20,
@@ -278,6 +279,7 @@ static int load(struct arena *arena, const char *argument, const char *path,
         return -1;
     if (!path_is_plain(recipe->name))
         return error_set(err, "the recipe's file name cannot name a bundle; rename the file");
+    secrets_take_from_recipe(arena, recipe);
     *out = recipe;
     return 0;
 }

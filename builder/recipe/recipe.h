@@ -46,6 +46,7 @@ struct recipe {
     struct recipe_files files;
     struct recipes ancestors; /* The nearest comes first. Only name and path are set. */
     int revision; /* It extends the built-in recipes of this revision; see revisions.h. */
+    const char *digest_as_typed; /* Unless NULL, tokens were taken out; see secrets.h. */
 };
 
 /* `argument` is a built-in name, or the path of a recipe or a bundle. */

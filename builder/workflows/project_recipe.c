@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "bundle/output.h"
 #include "draft/draft.h"
+#include "inputs/address.h"
 #include "workflows/advice.h"
 
 #define HEADING                                                                                    \
@@ -80,8 +81,9 @@ static void recall_texts(struct arena *arena, const struct json *earlier, struct
 {
     JSON_EACH (value, values->count ? NULL : json_get(earlier, key))
         LIST_ADD(arena, values, json_text(value));
-    if (values->count)
-        json_add_texts(now, key, values);
+    struct texts stored = address_lines_to_store(arena, values);
+    if (stored.count)
+        json_add_texts(now, key, &stored);
 }
 
 /* Fills the request from the last run's options, and returns all that now hold. */

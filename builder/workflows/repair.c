@@ -1,6 +1,7 @@
 #include "workflows/repair.h"
 
 #include "common/prefix.h"
+#include "recipe/secrets.h"
 #include "workflows/workshop.h"
 
 struct rebuilding {
@@ -29,7 +30,7 @@ static int find_recipe(struct rebuilding *rebuilding, struct error *err)
         if (loaded)
             lock_find_revision(arena, recipe, digest);
         loaded = loaded && lock_load(arena, recipe, &lock, err) == 0;
-        if (loaded && text_equal(lock->recipe_sha256, digest)) {
+        if (loaded && recipe_has_digest(arena, recipe, digest)) {
             rebuilding->assembly.recipe = recipe;
             rebuilding->assembly.lock = lock;
             return 0;
