@@ -105,7 +105,7 @@ def main(tfbundle: str, recipe: str, folder: Path) -> None:
     if not shown["files"]:
         sys.exit(f"downloads: {shown['lock_problem']}")
     folder.mkdir(parents=True, exist_ok=True)
-    missing, files = [], shown["files"] + shown["tools"]
+    missing, files = [], [file for file in shown["files"] + shown["tools"] if "sha256" in file]
     for file in files:
         path = folder / file["file"]
         if not path.exists():

@@ -43,7 +43,9 @@ struct assembly {
     /* conda's programs go straight to libexec/, and its prefix leads nowhere. That suits tfbundle's
      * own tools, and is the layout of bundles without a folder prefix/. */
     bool is_plain;
-    struct map built; /* It maps the name of each source that has been compiled to its wheel. */
+    struct map built;    /* It maps the name of each source that has been compiled to its wheel. */
+    struct map trees;    /* own_code_open() maps the name of each project to its project_tree. */
+    bool keeps_archives; /* A folder's archive is carried, as the bundle under repair did. */
 
     struct stage *stage;
     struct spare_threads spare;

@@ -3,6 +3,7 @@
 #include "assemble/unpacked_cache.h"
 #include "fetch/ready_queue.h"
 #include "parallel/pool.h"
+#include "recipe/carried.h"
 
 enum {
     URGENT_HASH_BYTES = 256 << 20,
@@ -38,25 +39,32 @@ static int carry_local_file(struct assembly *assembly, struct package *package, 
 {
     const struct locked_package *locked = package->locked;
     struct stage_entry *entry = NULL;
+    const char *name = locked->file;
+    /* Of a folder, only the wheel is fit for others to read. */
+    if (locked_package_is_project(locked) ||
+        (locked->kind->origin == ORIGIN_FOLDER && !assembly->keeps_archives)) {
+        name = carried_wheel_name(assembly->arena, locked->name);
+        archive = package->archive;
+    }
     if ((locked->kind->origin != ORIGIN_PATH && !locked_package_is_made(locked)) ||
         locked_package_content(locked, assembly->recipe) == CONTENT_ARCHIVE)
         return 0;
     if (file_size(archive) > CARRIED_LIMIT_BYTES) {
-        log_line("  %s is too large to keep in the bundle; building that again needs the file",
-                 locked->file);
+        log_line("  %s is too large to keep in the bundle; building that again needs the original",
+                 name);
         return 0;
     }
-    return stage_add_file(
-        assembly->stage, &package->owner,
-        arena_format(assembly->arena, "share/tfbundle/" RECIPE_CARRIED "/%s", locked->file), false,
-        (struct stage_source){ archive, false }, &entry, err);
+    return stage_add_file(assembly->stage, &package->owner,
+                          arena_format(assembly->arena, CARRIED_FOLDER "/%s", name), false,
+                          (struct stage_source){ archive, false }, &entry, err);
 }
 
 /* This edits a package's libraries at once, while other packages are still downloading. */
 int install_package(struct assembly *assembly, struct package *package, struct error *err)
 {
     bool is_kept = unpacked_cache_has(assembly->unpacked, package->locked),
-         is_to_keep = assembly->unpacked && !is_kept;
+         is_to_keep =
+             assembly->unpacked && !is_kept && package->locked->kind->origin != ORIGIN_FOLDER;
     package->owner.added = &package->added;
     int result = (is_kept ? unpacked_cache_restore : unpack)(assembly, package, err);
     if (result == 0 && !is_kept)

@@ -1,9 +1,11 @@
 /* Source archives become wheels through the bundle's own Python, with no index. */
 
 #include "assemble/steps.h"
+#include "assemble/working_copy.h"
 #include "base/embedded.h"
 #include "base/modes.h"
 #include "base/publish.h"
+#include "packaging/project_tree.h"
 #include "store/store.h"
 
 enum {
@@ -13,48 +15,12 @@ enum {
     QUOTED_COLUMNS = 300
 };
 
-static const char *place(void *context, const char *name)
-{
-    (void)context;
-    const char *slash = strchr(name, '/');
-    return slash ? slash + 1 : NULL;
-}
-
-struct unpack {
-    struct assembly assembly; /* In this copy, the stage is the source folder. */
-    struct package package;
-};
-
-static int visit_member(void *context, const struct member *member, struct error *err)
-{
-    struct unpack *unpack = context;
-    return package_add_member(&unpack->assembly, &unpack->package, member, place, NULL, err);
-}
-
-static bool has_tool(const struct assembly *assembly, const char *source, const char *name)
-{
-    bool found = lock_find(assembly->lock, name) != NULL;
-    LIST_EACH (tool, &assembly->lock->build_requirements)
-        found |= text_equal(tool->name, name) && texts_have(&tool->builds, source);
-    return found;
-}
-
-/* pip refuses a project that has only a setup.cfg. An empty pyproject.toml stands for setuptools.
- */
-static int complete_setup_cfg(struct arena *arena, const char *folder, struct error *err)
-{
-    const char *settings = arena_format(arena, "%s/pyproject.toml", folder);
-    bool is_alone = file_exists(arena_format(arena, "%s/setup.cfg", folder)) &&
-                    !file_exists(arena_format(arena, "%s/setup.py", folder)) &&
-                    !file_exists(settings);
-    return is_alone ? file_write(settings, bytes_of_text(""), err) : 0;
-}
-
 static struct process describe_run(const struct assembly *assembly, const char *name,
                                    const char *source, const char *wheels)
 {
     struct process process = assembly_python(assembly);
     process.folder = source;
+    process.sandbox_in = assembly->scratch;
     process.limit_seconds =
         texts_have(&assembly->lock->compiled, name) ? COMPILED_SECONDS : PURE_SECONDS;
     /* setup.py is run directly, because pip would start Python three times to do the same. */
@@ -62,7 +28,8 @@ static struct process describe_run(const struct assembly *assembly, const char *
         assembly->arena, arena_format(assembly->arena, "%s/pyproject.toml", source), 1 << 20);
     if (file_exists(arena_format(assembly->arena, "%s/setup.py", source)) &&
         !strstr(settings, "build-backend") && !strstr(settings, "[project]") &&
-        has_tool(assembly, name, "setuptools") && has_tool(assembly, name, "wheel"))
+        working_copy_has_tool(assembly, name, "setuptools") &&
+        working_copy_has_tool(assembly, name, "wheel"))
         texts_add_all(assembly->arena, &process.argv, "-c",
                       embedded_find("python/run_setup.py").data, "bdist_wheel", "--dist-dir",
                       wheels, NULL);
@@ -84,9 +51,11 @@ const char *assembly_build_record(const struct assembly *assembly,
     LIST_EACH (variable, &assembly->recipe->variables)
         texts_add_all(arena, &variables, variable->key, variable->value, NULL);
     LIST_EXTEND(arena, &variables, &assembly->recipe->gpus);
+    const struct project_tree *tree = map_get(&assembly->trees, source->name);
     struct bytes launcher = embedded_find("runtime/program");
     const char *key = arena_format(
-        arena, "%u %s %s\n%s\n%s\n%s\n%s", geteuid(), source->sha256,
+        arena, "%u %s %s\n%s\n%s\n%s\n%s", geteuid(),
+        tree ? project_tree_digest(tree, NULL) : source->sha256,
         hash_bytes(launcher.data, launcher.size).hex, embedded_find("python/run_setup.py").data,
         texts_join(arena, &assembly->cuda_from, "\n"), texts_join(arena, &variables, "\n"),
         json_print_compact(arena, lock_to_json(arena, &lock)));
@@ -153,38 +122,31 @@ static int explain_failure(const struct assembly *assembly, const struct locked_
                                "choose a version that has a wheel.");
 }
 
+/* The tools' bin/ is first on the build's PATH. */
+static int link_git(struct arena *arena, const char *tools, struct error *err)
+{
+    const char *git = process_find(arena, "git"), *link = arena_format(arena, "%s/bin/git", tools);
+    if (git && !file_exists(link) && symlink(git, link) < 0)
+        return error_errno(err, "cannot create '%s'", link);
+    return 0;
+}
+
 int assembly_build_wheel(struct assembly *assembly, struct package *package, struct error *err)
 {
     struct arena *arena = assembly->arena;
-    const char *source =
-        arena_format(arena, "%s/source-%s", assembly->scratch, package->owner.name);
-    const char *wheels = arena_format(arena, "%s/wheel-%s", assembly->scratch, package->owner.name);
+    const char *wheels = arena_format(arena, "%s/wheel-%s", assembly->scratch, package->owner.name),
+               *tools = arena_format(arena, "%s/tools-%s", assembly->scratch, package->owner.name);
     if (!assembly->python)
         return error_set(err,
                          "a source archive needs Python; add one to the recipe's \"conda\" list");
-    struct unpack unpack = { *assembly, *package };
-    if (stage_create(arena, source, NULL, &unpack.assembly.stage, err) < 0 ||
-        reader_walk_file(package->archive, (struct visitor){ visit_member, &unpack, .spare = NULL },
-                         err) < 0 ||
-        stage_settle(unpack.assembly.stage, err) < 0)
+    auto_working_copy struct working_copy copy = { 0 };
+    if (working_copy_make(assembly, package, &copy, err) < 0)
         return -1;
-
-    const char *inside = package->locked->subdirectory;
-    const char *folder = inside ? arena_format(arena, "%s/%s", source, inside) : source;
-    if (complete_setup_cfg(arena, folder, err) < 0)
-        return -1;
-    struct process process = describe_run(assembly, package->locked->name, folder, wheels);
-    /* Without git's history, a version that comes from it must be given. */
-    if (locked_package_is_made(package->locked))
-        texts_add_all(
-            arena, &process.environment, "TFBUNDLE_FROM_FOLDER=1",
-            arena_format(arena, "SETUPTOOLS_SCM_PRETEND_VERSION=%s", package->locked->version),
-            arena_format(arena, "PBR_VERSION=%s", package->locked->version), NULL);
+    struct process process = describe_run(assembly, package->locked->name, copy.folder, wheels);
     struct texts names = { 0 };
-    if (build_tools_provide(
-            assembly, package,
-            arena_format(arena, "%s/tools-%s", assembly->scratch, package->owner.name), &process,
-            err) < 0)
+    LIST_EXTEND(arena, &process.environment, &copy.environment);
+    if (build_tools_provide(assembly, package, tools, &process, err) < 0 ||
+        (copy.has_history && link_git(arena, tools, err) < 0))
         return -1;
     if (process_run(arena, &process, err) < 0)
         return explain_failure(assembly, package->locked, &process, err);

@@ -108,7 +108,7 @@ static int build_sdist(void *context, void *item, struct error *err)
     if (unpacked_cache_has(assembly->unpacked, package->locked) ||
         assembly_build_wheel(assembly, package, err) == 0)
         return 0;
-    return error_wrap(err, "building %s", package->locked->file);
+    return error_wrap(err, "building %s", locked_package_label(package->locked));
 }
 
 static int install_built(void *context, void *item, struct error *err)

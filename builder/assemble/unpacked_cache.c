@@ -60,6 +60,9 @@ struct unpacked_cache *unpacked_cache_open(const struct assembly *assembly, cons
     unpacked->folder = arena_format(arena, "%s/trees", store);
     temporary_sweep(unpacked->folder, NULL);
     LIST_EACH (package, &assembly->lock->packages) {
+        /* No hash says what a folder holds. */
+        if (package->kind->origin == ORIGIN_FOLDER)
+            continue;
         const char *variant = describe_variant(scratch, assembly, program.hex, package);
         struct unpacked_package *slot = arena_alloc(arena, sizeof(*slot));
         slot->folder = arena_format(arena, "%s/%s-%.16s", unpacked->folder, package->sha256,
@@ -82,6 +85,8 @@ static bool is_intact(int folder_fd, size_t number, const struct unpacked_file *
 bool unpacked_cache_check(struct unpacked_cache *unpacked, const struct locked_package *package)
 {
     struct unpacked_package *slot = map_get(&unpacked->slots, package->file);
+    if (!slot)
+        return false;
     auto_error struct error ignored = { 0 };
     auto_buffer struct buffer text = { 0 };
     auto_close int fd = open(slot->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

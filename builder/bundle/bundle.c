@@ -62,6 +62,8 @@ int bundle_open(struct arena *arena, const char *path, struct bundle *bundle, st
              (struct bundle_file){ MANIFEST_PATH, "tfbundle", NULL,
                                    arena_copy(arena, manifest.digest.hex), manifest.size_bytes,
                                    false });
+    map_put(arena, &bundle->by_path, EDITED_PATH,
+            ARENA_NEW(arena, struct bundle_file, EDITED_PATH, .package = "tfbundle"));
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/json.h"
+#include "recipe/carried.h"
 #include "tables/platform.h"
 
 struct bundle_file {
@@ -20,7 +21,7 @@ struct bundle {
     const struct platform *platform;
     const struct json *manifest;
     struct bundle_files files; /* The last is the manifest itself. */
-    struct map by_path;
+    struct map by_path;        /* It also has EDITED_PATH, which is ours but is never copied. */
     uint64_t size_bytes;
 };
 DEFINE_LIST(bundles, struct bundle *);

@@ -113,6 +113,8 @@ int manifest_write(const struct manifest *manifest, struct stage *stage,
     json_add_texts(document, "cuda_from", &manifest->cuda_from);
     manifest_add_needs(document, &manifest->needs);
     add_packages(document, manifest);
+    if (manifest->projects)
+        json_add_copy(document, "projects", manifest->projects);
     manifest_add_gaps(document, &manifest->gaps);
     return add_manifest(document, stage, owner, summary, err);
 }

@@ -52,6 +52,7 @@ struct manifest {
     struct needs needs;
     struct manifest_packages packages;
     struct gaps gaps;
+    const struct json *projects; /* It may be NULL. */
 };
 
 struct manifest_summary {

@@ -19,6 +19,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_NO_BYTECODE] = { "--no-bytecode", 0, NULL,
                              .help = "do not precompile Python files; imports get slower" },
     [OPTION_NO_SMOKE] = { "--no-smoke", 0, NULL, .help = "skip the recipe's smoke test" },
+    [OPTION_NO_EDITABLE] = { "--no-editable", 0, NULL,
+                             .help = "run a copy of the project, and not its folder" },
     [OPTION_NO_SPACE_CHECK] = { "--no-space-check", 0, NULL,
                                 .help = "go on even if the estimate does not fit" },
     [OPTION_KEEP_FAILED] = { "--keep-failed", 0, NULL,

@@ -44,7 +44,8 @@ static int prepare_project(const struct args *args, const struct run_options *op
     struct project_recipe project;
     struct build_result built;
     if (plan_options_read(args, &wanted, err) < 0 ||
-        project_recipe_locate(arena, args->operand, request->output, &project, err) < 0)
+        project_recipe_locate(arena, args->operand, request->output, request->force, &project,
+                              err) < 0)
         return -1;
     LIST_ADD(arena, &wanted.requirements, args->operand);
     bool is_ours =
@@ -71,7 +72,7 @@ static int prepare_project(const struct args *args, const struct run_options *op
                    path_for_shell(arena, project.bundle));
         return 1;
     }
-    if (is_forced || !is_ours || !build_is_current(arena, request, project.recipe, &built))
+    if (is_forced || !is_ours || !build_is_current(options, request, project.recipe, &built))
         return 0;
     args_print(args, "%s is up to date; --force builds it again\n", project.bundle);
     json_add_text(args->result, "name", project.recipe->name);
@@ -79,6 +80,16 @@ static int prepare_project(const struct args *args, const struct run_options *op
     json_add_text(args->result, "id", built.summary.id);
     json_add_bool(args->result, "unchanged", true);
     return 1;
+}
+
+/* A recipe wins over a folder of its name, which is often only its own bundle. */
+static void mention_hidden_folder(const struct args *args)
+{
+    const char *name = args->operand, *file = arena_format(args->arena, "%s.json", name);
+    if (!folder_list_or_empty(args->arena, name).count || manifest_is_bundle(name))
+        return;
+    log_line("This builds the recipe %s. To build the project in the folder '%s', write %s/",
+             file_exists(file) ? file : name, name, path_for_shell(args->arena, name));
 }
 
 static int run(const struct args *args, struct error *err)
@@ -94,6 +105,7 @@ static int run(const struct args *args, struct error *err)
         .link = args_has(args, OPTION_LINK),
         .bytecode = !args_has(args, OPTION_NO_BYTECODE),
         .smoke = !args_has(args, OPTION_NO_SMOKE),
+        .editable = !args_has(args, OPTION_NO_EDITABLE),
         .keep_failed = args_has(args, OPTION_KEEP_FAILED),
         .force = args_has(args, OPTION_FORCE),
     };
@@ -105,6 +117,8 @@ static int run(const struct args *args, struct error *err)
             file_exists(args->operand) || recipe_exists(args->arena, args->operand)
                 ? "a recipe; a folder of that name is written with a final slash"
                 : "not there");
+    if (!is_project)
+        mention_hidden_folder(args);
     int prepared = is_project ? prepare_project(args, &options, &request, err) : 0;
     if (prepared != 0)
         return prepared < 0 ? -1 : 0;
@@ -148,7 +162,7 @@ const struct command command_build = {
         "tfbundle build tf-1.12-cuda9 --cuda-from /apps/cuda/9.0 --cuda-from /apps/cudnn/7.3",
     .options = { OPTION_OUTPUT, OPTION_WITH, OPTION_FROM, OPTION_OFFLINE, OPTION_CUDA_FROM,
                  OPTION_CACHE, OPTION_DEV, OPTION_COMPILERS, OPTION_LINK, OPTION_NO_BYTECODE,
-                 OPTION_NO_SMOKE, OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED, OPTION_FORCE,
-                 OPTION_JOBS, PLAN_OPTIONS, OPTION_LOCK_ONLY },
+                 OPTION_NO_EDITABLE, OPTION_NO_SMOKE, OPTION_NO_SPACE_CHECK, OPTION_KEEP_FAILED,
+                 OPTION_FORCE, OPTION_JOBS, PLAN_OPTIONS, OPTION_LOCK_ONLY },
     .run = run,
 };

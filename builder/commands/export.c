@@ -37,7 +37,9 @@ const struct command command_export = {
                    "bytes. In an oci, sif\n"
                    "or def image the bundle is at /tfbundle, on the built-in recipe 'base' unless "
                    "you give --base.\n"
-                   "--from, --offline and --cache say where that recipe's files come from.",
+                   "--from, --offline and --cache say where that recipe's files come from, and "
+                   "those for a fresh\n"
+                   "copy, which is built if a project has changed since the bundle was.",
     .examples = "tfbundle export /project/tf -o tf.sif\n"
                 "tfbundle export /project/tf --format squashfs -o tf.sqfs --compression zstd\n"
                 "tfbundle export /project/tf --format oci -o tf.tar --base debian.tar",

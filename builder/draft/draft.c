@@ -2,7 +2,8 @@
 
 #include "draft/lists.h"
 
-/* It is relative, unless the two share only the root. */
+/* It is relative, unless the two share only the root. A project's folder always is, because the
+ * recipe goes into bundles that are shipped. */
 int draft_relative_path(struct arena *arena, const char *recipe_path, const char *path,
                         const char **out, struct error *err)
 {
@@ -12,7 +13,7 @@ int draft_relative_path(struct arena *arena, const char *recipe_path, const char
         return -1;
     path = arena_format(arena, "%s/%s", text_equal(folder, "/") ? "" : folder, path_base(path));
     bool related = strncmp(own, path, strcspn(own + 1, "/") + 2) == 0;
-    *out = related ? path_from_link(arena, own, path) : path;
+    *out = related || file_is_folder(path) ? path_from_link(arena, own, path) : path;
     *out = **out ? *out : ".";
     return 0;
 }

@@ -267,8 +267,8 @@ static int archive_commit(struct arena *arena, const struct locked_package *pack
                           const char *path, struct error *err)
 {
     const char *fresh = temporary_path(arena, path), *commit = NULL;
-    int result =
-        source_archive_of_commit(arena, package->url, package->commit, fresh, &commit, err);
+    int result = source_archive_of_commit(arena, package->url, package->commit, package->sha256,
+                                          fresh, &commit, err);
     if (result == 0 && !hash_file_is(fresh, package->sha256))
         result = error_set(
             err, "that commit's files come out otherwise here; check git's filters and attributes");

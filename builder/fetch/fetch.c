@@ -1,13 +1,9 @@
 #include "fetch/fetch.h"
 
 #include "base/hash.h"
-#include "base/modes.h"
-#include "base/publish.h"
-#include "base/temporary.h"
 #include "base/url.h"
 #include "fetch/download.h"
 #include "fetch/order.h"
-#include "packaging/source_archive.h"
 #include "parallel/pool.h"
 #include "store/store.h"
 
@@ -15,6 +11,10 @@
 enum {
     PARALLEL_DOWNLOADS = 6
 };
+
+#define NO_FOLDER                                                                                  \
+    "there is no such folder; a bundle that was built from it carries a copy, so build BUNDLE/, "  \
+    "with the slash"
 
 /* Sets `*wrong` to the hash of a file that is there with other content. */
 static int examine(struct fetch *fetch, struct fetch_item *item, const char *path,
@@ -56,24 +56,14 @@ static int examine_stored(struct fetch *fetch, struct fetch_item *item, const ch
     return 0;
 }
 
-/* A folder is archived anew, so that a change shows as it does for a file. */
-static int examine_folder(struct fetch *fetch, struct fetch_item *item, const char **wrong,
-                          struct error *err)
+/* A project is built from its folder, so there is no file to get. */
+static void survey_project(struct fetch_item *item)
 {
-    const struct locked_package *package = item->locked;
-    const char *store = fetch->store_is_read_only ? fetch->spare_store : fetch->store;
-    const char *stored = store_download_path(fetch->arena, store, package->sha256),
-               *fresh = temporary_path(fetch->arena, stored);
-    int result = store_create_part(store, "downloads", err) < 0 ||
-                         source_archive_of_folder(package->location, fresh, NULL, err) < 0
-                     ? -1
-                     : examine(fetch, item, fresh, wrong, err);
-    if (result == 0 && item->present && !hash_file_is(stored, package->sha256))
-        result =
-            modes_take_over(fresh, stored, 0666, err) < 0 ? -1 : publish_file(fresh, stored, err);
-    unlink(fresh);
-    item->path = stored;
-    return result;
+    const char *location = item->locked->location;
+    item->present = file_exists(location);
+    item->path = file_size(location) >= 0 ? location : NULL;
+    if (!item->present)
+        item->problem = NO_FOLDER;
 }
 
 static int survey_item(void *context, void *entry, struct error *err)
@@ -84,12 +74,14 @@ static int survey_item(void *context, void *entry, struct error *err)
     const char *stored =
         package->sha256 ? store_download_path(fetch->arena, fetch->store, package->sha256) : NULL;
     const char *wrong = NULL;
+    if (locked_package_is_project(package)) {
+        survey_project(item);
+        return 0;
+    }
     item->path = stored;
     /* The user's own file is checked first, so that an older copy elsewhere does not hide a
      * change. */
-    if (package->location && locked_package_is_made(package) && file_is_folder(package->location)
-            ? examine_folder(fetch, item, &wrong, err) < 0
-            : examine(fetch, item, package->location, &wrong, err) < 0)
+    if (examine(fetch, item, package->location, &wrong, err) < 0)
         return -1;
     if (wrong) {
         item->problem = "it has changed since it was locked; 'tfbundle lock' pins the new content";
@@ -120,8 +112,7 @@ static int survey_item(void *context, void *entry, struct error *err)
     if (!item->present && package->kind->origin == ORIGIN_PATH)
         item->problem = "there is no such file";
     if (!item->present && package->kind->origin == ORIGIN_FOLDER)
-        item->problem = "there is no such folder; a bundle that was built from it carries a copy, "
-                        "so build BUNDLE/, with the slash";
+        item->problem = NO_FOLDER;
     return 0;
 }
 
@@ -154,6 +145,9 @@ static int report_problems(struct fetch *fetch, const struct fetch_items *items,
     LIST_EACH (item, items) {
         if (!item->problem)
             continue;
+        if (item->locked->folder)
+            return error_set(err, "%s is at '%s', and %s", item->locked->name,
+                             item->locked->location, item->problem);
         if (count == 0)
             find_registries(fetch, items);
         count++;

@@ -1,13 +1,11 @@
 #include "packaging/git.h"
 
-#include "base/process.h"
 #include "base/url.h"
 
-/* The words end with NULL. */
-static int run(struct arena *arena, const char *folder, const char *const *words,
-               struct process *process, struct error *err)
+int git_run(struct arena *arena, const char *folder, const char *const *words, struct bytes input,
+            struct process *process, struct error *err)
 {
-    *process = (struct process){ .folder = folder };
+    *process = (struct process){ .folder = folder, .input = input };
     /* Line endings and large files must come out the same for every user. */
     texts_add_all(arena, &process->argv, "git", "-c", "core.autocrlf=false", "-c", "core.eol=lf",
                   "-c", "core.fsmonitor=false", NULL);
@@ -17,9 +15,6 @@ static int run(struct arena *arena, const char *folder, const char *const *words
                   "GIT_OPTIONAL_LOCKS=0", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", NULL);
     return process_run(arena, process, err);
 }
-
-#define GIT(folder, ...)                                                                           \
-    run(arena, folder, (const char *const[]){ __VA_ARGS__, NULL }, &process, err)
 
 int git_check_out(struct arena *arena, const char *url, const char *revision, const char *folder,
                   const char **commit, struct error *err)
@@ -62,7 +57,7 @@ const char *git_last_day(struct arena *arena, const char *path)
     return arena_slice(arena, process.output, strcspn(process.output, " \n"));
 }
 
-static void add_names(struct arena *arena, const struct process *process, struct texts *paths)
+void git_add_names(struct arena *arena, const struct process *process, struct texts *paths)
 {
     for (size_t at = 0; at < process->output_size; at += strlen(process->output + at) + 1)
         LIST_ADD(arena, paths, process->output + at);
@@ -75,9 +70,9 @@ bool git_list_files(struct arena *arena, const char *folder, struct texts *paths
     struct process process;
     if (GIT(folder, "ls-files", "-z", "--recurse-submodules") < 0 || process.output_size == 0)
         return false;
-    add_names(arena, &process, paths);
+    git_add_names(arena, &process, paths);
     if (GIT(folder, "ls-files", "-z", "--others", "--exclude-standard") == 0)
-        add_names(arena, &process, paths);
+        git_add_names(arena, &process, paths);
     return true;
 }
 

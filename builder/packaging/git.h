@@ -1,7 +1,7 @@
 /* This runs the user's git, with their logins and their insteadOf rules. */
 #pragma once
 
-#include "base/base.h"
+#include "base/process.h"
 
 struct git_address {
     const char *url;
@@ -21,3 +21,13 @@ const char *git_last_day(struct arena *arena, const char *path);
 /* Lists the files below `folder` that are tracked, in submodules too, or are not ignored. Returns
  * false if git tracks nothing there. */
 bool git_list_files(struct arena *arena, const char *folder, struct texts *paths);
+
+/* Only this folder calls the rest. `words` end with NULL, and GIT() uses the caller's `arena`,
+ * `process` and `err`. */
+int git_run(struct arena *arena, const char *folder, const char *const *words, struct bytes input,
+            struct process *process, struct error *err);
+#define GIT(folder, ...)                                                                           \
+    git_run(arena, folder, (const char *const[]){ __VA_ARGS__, NULL }, (struct bytes){ 0 },        \
+            &process, err)
+/* Adds the names that a command printed with -z. */
+void git_add_names(struct arena *arena, const struct process *process, struct texts *paths);

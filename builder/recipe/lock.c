@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/url.h"
 #include "packaging/pypi.h"
+#include "recipe/carried.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"
 #include "recipe/secrets.h"
@@ -34,7 +35,10 @@ static const struct schema_key file_keys[] = {
     { "subdirectory", SCHEMA_TEXT, false, path_is_plain, "a folder inside the repository", NULL },
     { "index", SCHEMA_TEXT, false, recipe_is_index, "an address", NULL },
     { "links", SCHEMA_TEXT, false, recipe_is_index, "an address", NULL },
-    { "sha256", SCHEMA_TEXT, true, hash_is_hex, "64 lower-case hex digits", NULL },
+    { "sha256", SCHEMA_TEXT, false, hash_is_hex, "64 lower-case hex digits", NULL },
+    { .name = "folder", .type = SCHEMA_TEXT },
+    { .name = "requires", .type = SCHEMA_TEXTS },
+    { "built_with", SCHEMA_TEXT, false, hash_is_hex, "64 lower-case hex digits", NULL },
     { "for", SCHEMA_TEXTS, false, recipe_is_name, "project names", NULL },
     { .name = "size", .type = SCHEMA_COUNT },
     { .name = "license", .type = SCHEMA_TEXT },
@@ -66,7 +70,14 @@ static int parse_files(struct arena *arena, const char *label, const struct json
             .commit = json_get_text(entry, "commit"), .revision = json_get_text(entry, "revision"),
             .subdirectory = json_get_text(entry, "subdirectory"),
             .index = json_get_text(entry, "index"), .links = json_get_text(entry, "links"),
-            .size_bytes = json_count(json_get(entry, "size")));
+            .size_bytes = json_count(json_get(entry, "size")),
+            .folder = json_get_text(entry, "folder"),
+            .built_with = json_get_text(entry, "built_with"));
+        if (!package->sha256 && !(package->folder && package->kind->origin == ORIGIN_FOLDER))
+            return error_set(err, "%s:%s: the key 'sha256' is missing", label,
+                             json_place(arena, entry));
+        JSON_EACH (line, json_get(entry, "requires"))
+            LIST_ADD(arena, &package->requires, json_text(line));
         for (const struct package_kind *kind = package_kinds; kind < package_kinds + KIND_COUNT;
              kind++) {
             if (kind->own_key &&
@@ -169,8 +180,13 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
         package->location = own && locked_package_is_direct(package) ? own->location : NULL;
         /* A repository that another one requires is in no recipe, but its bundle carries it too. */
         if (!own && package->commit && recipe_is_a_bundles(recipe))
-            package->location = arena_format(arena, "%s/" RECIPE_CARRIED "/%s",
-                                             path_parent(arena, recipe->path), package->file);
+            package->location =
+                carried_file(arena, recipe_bundle_root(arena, recipe), package->file);
+        if (package->kind->origin == ORIGIN_FOLDER && !package->location)
+            return error_set(err,
+                             "the lock '%s' holds %s, which the recipe does not name. Run: "
+                             "tfbundle lock %s --upgrade",
+                             lock_path(arena, recipe), package->name, recipe->argument);
     }
     return 0;
 }
@@ -181,9 +197,7 @@ const struct recipe_file *lock_unpinned(const struct lock *lock, const struct re
         bool pinned = wanted->sha256 != NULL;
         LIST_EACH (omitted, &recipe->omit)
             pinned |= (wanted->folder || wanted->git) && text_equal(omitted->key, wanted->name);
-        LIST_EACH (package, &lock->packages)
-            pinned |= locked_package_is_direct(package) && text_equal(package->name, wanted->name);
-        if (!pinned)
+        if (!pinned && !lock_find_direct(lock, wanted->name))
             return wanted;
     }
     return NULL;
@@ -222,6 +236,10 @@ struct json *lock_add_package_json(struct json *array, const struct locked_packa
     json_add_text(entry, "links", package->links);
     if (package->builds.count)
         json_add_texts(entry, "for", &package->builds);
+    json_add_text(entry, "folder", package->folder);
+    if (package->folder)
+        json_add_texts(entry, "requires", &package->requires);
+    json_add_text(entry, "built_with", package->built_with);
     json_add_text(entry, "sha256", package->sha256);
     if (package->size_bytes >= 0)
         json_add_count(entry, "size", (uint64_t)package->size_bytes);
@@ -236,14 +254,21 @@ static void add_tools(struct json *document, const char *key, const struct locke
         lock_add_package_json(array, tool);
 }
 
+static uint64_t format_of(const struct lock *lock)
+{
+    bool is_2 = lock->replaced.count + lock->compilers.count + lock->build_requirements.count > 0;
+    LIST_EACH (package, &lock->packages) {
+        if (package->folder)
+            return 3;
+        is_2 |= locked_package_is_made(package) || package->index || package->links;
+    }
+    return is_2 ? 2 : 1;
+}
+
 struct json *lock_to_json(struct arena *arena, const struct lock *lock)
 {
     struct json *document = json_new(arena);
-    bool is_later =
-        lock->replaced.count + lock->compilers.count + lock->build_requirements.count > 0;
-    LIST_EACH (package, &lock->packages)
-        is_later |= locked_package_is_made(package) || package->index || package->links;
-    json_add_count(document, "format", is_later ? LOCK_NEWEST_FORMAT : LOCK_FORMAT);
+    json_add_count(document, "format", format_of(lock));
     json_add_text(document, "recipe_sha256", lock->recipe_sha256);
     json_add_text(document, "glibc", lock->glibc);
     if (lock->replaced.count)
@@ -278,6 +303,15 @@ const struct locked_package *lock_find(const struct lock *lock, const char *patt
     auto_arena struct arena *arena = arena_new();
     LIST_EACH (package, &lock->packages) {
         if (text_matches(pypi_project(arena, package->name), pattern))
+            return package;
+    }
+    return NULL;
+}
+
+struct locked_package *lock_find_direct(const struct lock *lock, const char *name)
+{
+    LIST_EACH (package, &lock->packages) {
+        if (locked_package_is_direct(package) && text_equal(package->name, name))
             return package;
     }
     return NULL;
@@ -335,6 +369,36 @@ bool locked_package_is_made(const struct locked_package *package)
     return package->kind->origin == ORIGIN_FOLDER || package->kind->origin == ORIGIN_GIT;
 }
 
+static bool is_carried_wheel(const struct locked_package *package)
+{
+    return package->kind->origin == ORIGIN_FOLDER && package->location &&
+           text_ends(package->location, ".whl") && file_size(package->location) >= 0;
+}
+
+bool locked_package_is_project(const struct locked_package *package)
+{
+    return package->kind->origin == ORIGIN_FOLDER &&
+           (!package->sha256 || is_carried_wheel(package) ||
+            (package->location && file_is_folder(package->location)));
+}
+
+bool locked_package_is_same(const struct locked_package *left, const struct locked_package *right)
+{
+    auto_arena struct arena *arena = arena_new();
+    if (left->sha256 || right->sha256)
+        return text_equal(left->sha256, right->sha256) && text_equal(left->file, right->file);
+    return text_equal(left->version, right->version) &&
+           (left->built_with == right->built_with ||
+            text_equal(left->built_with, right->built_with)) &&
+           text_equal(texts_join(arena, &left->requires, "\n"),
+                      texts_join(arena, &right->requires, "\n"));
+}
+
+const char *locked_package_label(const struct locked_package *package)
+{
+    return package->kind->origin == ORIGIN_FOLDER ? package->name : package->file;
+}
+
 static const struct nvidia_component *component_of(const struct locked_package *package)
 {
     return nvidia_component_of(package->name, package->kind->origin == ORIGIN_INDEX);
@@ -362,13 +426,15 @@ const char *lock_size_text(struct arena *arena, const struct lock *lock)
 {
     bool unsized = false;
     LIST_EACH (package, &lock->packages)
-        unsized |= package->size_bytes < 0;
+        unsized |= package->size_bytes < 0 && !package->folder;
     return arena_format(arena, "%s%s", text_size(lock_size_bytes(lock)).text, unsized ? "+" : "");
 }
 
 enum package_content locked_package_content(const struct locked_package *package,
                                             const struct recipe *recipe)
 {
+    if (is_carried_wheel(package))
+        return CONTENT_WHEEL;
     if (package->kind->content != CONTENT_ARCHIVE)
         return package->kind->content;
     const struct recipe_file *file = recipe_find_file(recipe, package->name);

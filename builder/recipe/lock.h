@@ -7,8 +7,7 @@
 #include "tables/nvidia.h"
 
 enum {
-    LOCK_FORMAT = 1,
-    LOCK_NEWEST_FORMAT = 2 /* A lock says this only if it uses something that format 1 lacks. */
+    LOCK_NEWEST_FORMAT = 3 /* A lock says the oldest format that has all that it uses. */
 };
 
 struct locked_package {
@@ -22,6 +21,10 @@ struct locked_package {
     const char *location; /* A local file's place comes from the recipe, and is not stored. */
     struct texts builds;  /* A build requirement names the sources that it is for. */
     int64_t size_bytes;   /* It is -1 if unknown. */
+    /* A project's folder has these in place of a hash. `built_with` is a digest of what its build
+     * needs, and may be NULL. */
+    const char *folder, *built_with;
+    struct texts requires;
 };
 DEFINE_LIST(locked_packages, struct locked_package *);
 
@@ -60,6 +63,8 @@ struct json *lock_add_package_json(struct json *array, const struct locked_packa
 struct locked_packages lock_all_files(struct arena *arena, const struct lock *lock);
 /* Returns the package whose normalised name matches `pattern`, or NULL. */
 const struct locked_package *lock_find(const struct lock *lock, const char *pattern);
+/* Returns the package that the recipe's "files" call by this name, or NULL. */
+struct locked_package *lock_find_direct(const struct lock *lock, const char *name);
 /* These return conda's Python and its release, such as "3.6", or NULL. */
 const struct locked_package *lock_python(const struct lock *lock);
 const char *lock_python_release(struct arena *arena, const struct lock *lock);
@@ -71,8 +76,15 @@ struct locked_framework {
 struct locked_framework lock_framework(const struct lock *lock);
 /* A direct package comes from the recipe's "files", and not from a registry. */
 bool locked_package_is_direct(const struct locked_package *package);
-/* Returns true for a folder or a git commit, whose archive tfbundle makes. */
+/* Returns true for a folder or a git commit, which tfbundle reads by itself. */
 bool locked_package_is_made(const struct locked_package *package);
+/* Returns true for a folder that is built as it is now, or the wheel that stands in for it. A lock
+ * of format 2 pins an archive instead, which is used where neither is there. */
+bool locked_package_is_project(const struct locked_package *package);
+/* Returns true if both pin the same content, or for projects the same requirements. */
+bool locked_package_is_same(const struct locked_package *left, const struct locked_package *right);
+/* Messages call it this: its file's name, or a project's own. */
+const char *locked_package_label(const struct locked_package *package);
 /* Returns true for a part of CUDA or cuDNN, which NVIDIA's licence covers. */
 bool locked_package_is_nvidia(const struct locked_package *package);
 enum package_content locked_package_content(const struct locked_package *package,

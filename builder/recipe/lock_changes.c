@@ -26,8 +26,7 @@ struct lock_changes lock_changes(struct arena *arena, const struct lock *old,
     struct lock_changes changes = { 0 };
     LIST_EACH (package, &new->packages) {
         const struct locked_package *counterpart = find_counterpart(old, package);
-        if (!counterpart || !text_equal(counterpart->sha256, package->sha256) ||
-            !text_equal(counterpart->file, package->file))
+        if (!counterpart || !locked_package_is_same(counterpart, package))
             LIST_ADD(arena, &changes,
                      ARENA_NEW(arena, struct lock_change, counterpart, package, package));
     }
@@ -53,6 +52,9 @@ const char *lock_changes_text(struct arena *arena, const struct lock_changes *ch
                           new->commit);
         else if (!text_equal(old->version, new->version))
             buffer_format(&text, "  ~ %s %s -> %s\n", new->name, old->version, new->version);
+        else if (old->folder || new->folder)
+            buffer_format(&text, "  ~ %s %s: its requirements are read anew\n", new->name,
+                          new->version);
         else if (!text_equal(old->file, new->file))
             buffer_format(&text, "  ~ %s %s -> %s\n", new->name, old->file, new->file);
         else

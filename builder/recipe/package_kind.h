@@ -6,7 +6,7 @@ enum package_origin {
     ORIGIN_INDEX,
     ORIGIN_URL,
     ORIGIN_PATH,
-    ORIGIN_FOLDER, /* For these two, tfbundle makes the archive. */
+    ORIGIN_FOLDER,
     ORIGIN_GIT
 };
 

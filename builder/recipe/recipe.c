@@ -5,6 +5,7 @@
 #include "common/cuda_releases.h"
 #include "common/prefix.h"
 #include "packaging/pypi.h"
+#include "recipe/carried.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"
 #include "recipe/secrets.h"
@@ -96,6 +97,23 @@ static const char *bundle_folder_of(struct arena *arena, const char *path)
     return folder && file_exists(seen_from(arena, folder, "manifest.json")) ? folder : NULL;
 }
 
+static const char *bundle_root_of(struct arena *arena, const char *path)
+{
+    const char *folder = bundle_folder_of(arena, path);
+    return folder ? seen_from(arena, folder, "../..") : NULL;
+}
+
+/* In a bundle's own recipe, a path is as the first recipe had it, and leads nowhere. */
+static const char *find_carried(struct arena *arena, const char *label,
+                                const struct recipe_file *file)
+{
+    const char *root = bundle_root_of(arena, label);
+    if (!root || file->url)
+        return NULL;
+    return file->folder ? carried_project(arena, root, file->name)
+                        : carried_file(arena, root, recipe_file_name(arena, file));
+}
+
 static int merge_files(struct arena *arena, const char *label, struct recipe_files *list,
                        const struct json *entries, struct error *err)
 {
@@ -119,12 +137,8 @@ static int merge_files(struct arena *arena, const char *label, struct recipe_fil
         if (file->path || file->folder)
             file->location =
                 seen_from(arena, path_parent(arena, label), file->path ? file->path : file->folder);
-        const char *folder = !file->url ? bundle_folder_of(arena, label) : NULL;
-        const char *carried = folder ? seen_from(arena, folder,
-                                                 arena_format(arena, RECIPE_CARRIED "/%s",
-                                                              recipe_file_name(arena, file)))
-                                     : NULL;
-        if (carried && file_size(carried) >= 0)
+        const char *carried = find_carried(arena, label, file);
+        if (carried)
             file->location = carried;
         if (texts_have(&names, file->name))
             return error_set(err, "%s:%s: two files are named '%s'; rename one", label,
@@ -342,8 +356,10 @@ struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *na
 
 const char *recipe_file_name(struct arena *arena, const struct recipe_file *file)
 {
-    if (file->folder || file->git)
-        return arena_format(arena, "%s-source.tar", file->name);
+    if (file->folder)
+        return carried_wheel_name(arena, file->name);
+    if (file->git)
+        return carried_archive_name(arena, file->name);
     return file->url ? url_file_name(arena, file->url) : path_base(file->path);
 }
 
@@ -374,6 +390,11 @@ bool recipe_is_a_bundles(const struct recipe *recipe)
 {
     auto_arena struct arena *arena = arena_new();
     return bundle_folder_of(arena, recipe->path) != NULL;
+}
+
+const char *recipe_bundle_root(struct arena *arena, const struct recipe *recipe)
+{
+    return bundle_root_of(arena, recipe->path);
 }
 
 bool recipe_exists(struct arena *arena, const char *argument)

@@ -9,9 +9,6 @@ enum {
     RECIPE_NEWEST_FORMAT = 3 /* tfbundle writes the oldest format that has a recipe's keys. */
 };
 
-/* A bundle carries its recipe's local Python packages in this folder, beside its own recipe. */
-#define RECIPE_CARRIED "packages"
-
 struct recipe_file {
     const char *name, *version, *license;
     const char *url, *path, *folder, *git; /* Exactly one is set. Paths are as they were typed. */
@@ -77,6 +74,8 @@ const char *recipe_file_name(struct arena *arena, const struct recipe_file *file
 const char *recipe_optional_reason(const struct recipe *recipe, const char *path);
 /* Returns true for the recipe inside a bundle, which is never edited. */
 bool recipe_is_a_bundles(const struct recipe *recipe);
+/* Returns that bundle's folder, or NULL for any other recipe. */
+const char *recipe_bundle_root(struct arena *arena, const struct recipe *recipe);
 /* Returns the oldest format that has every key of this recipe's document. */
 int recipe_format_of(const struct json *document);
 /* Returns true if recipe_load() would find a built-in recipe, a file or a bundle. */

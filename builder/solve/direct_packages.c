@@ -4,7 +4,7 @@
 #include "base/publish.h"
 #include "fetch/fetch.h"
 #include "packaging/pypi.h"
-#include "solve/solve.h"
+#include "solve/own_projects.h"
 #include "store/store.h"
 
 /* `*path` is where the content lies. A file without a checksum stays out of the store. */
@@ -68,6 +68,8 @@ static int pin_content(const struct solve *solve, struct locked_package *package
 int solve_pin_download(const struct solve *solve, struct locked_package *package, const char **path,
                        struct error *err)
 {
+    if (locked_package_is_project(package))
+        return own_project_archive(solve, package, path, err);
     if (download(solve, package, path, err) < 0 || pin_content(solve, package, *path, err) < 0)
         return -1;
     *path = store_download_path(solve->arena, solve->store, package->sha256);

@@ -1,15 +1,16 @@
-/* A folder or a git commit is pinned as an archive, and what it requires is solved for. */
+/* What a folder or a git commit requires is solved for, and the commit is pinned as an archive. */
 
 #include "base/hash.h"
 #include "base/modes.h"
 #include "base/publish.h"
 #include "packaging/git.h"
+#include "packaging/git_history.h"
 #include "packaging/marker.h"
 #include "packaging/names_table.h"
 #include "packaging/pypi.h"
 #include "packaging/source_archive.h"
 #include "recipe/recipe_keys.h"
-#include "solve/solve.h"
+#include "solve/own_projects.h"
 #include "store/store.h"
 
 static bool are_alike(const char *left, const char *right)
@@ -29,40 +30,16 @@ static const struct locked_package *find_kept(const struct solve *solve,
     return NULL;
 }
 
-static int archive(const struct solve *solve, struct locked_package *package, const char *path,
-                   struct error *err)
-{
-    auto_buffer struct buffer left_out = { 0 };
-    if (package->url && solve->offline)
-        return error_set(err, "it has to be cloned, which --offline forbids");
-    if (package->url) {
-        log_line("Getting %s with git", package->url);
-        return source_archive_of_commit(solve->arena, package->url, package->revision, path,
-                                        &package->commit, err);
-    }
-    if (!file_is_folder(package->location))
-        return error_set(err, "there is no folder '%s'; correct the recipe", package->location);
-    int result = source_archive_of_folder(package->location, path, &left_out, err);
-    if (left_out.size)
-        log_line("In '%s', %s", package->location, buffer_text(&left_out));
-    return result;
-}
-
-static int pin(const struct solve *solve, struct locked_package *package, struct error *err)
+static int pin_commit(const struct solve *solve, struct locked_package *package, struct error *err)
 {
     struct arena *arena = solve->arena;
-    const struct locked_package *kept = find_kept(solve, package);
-    const char *path = arena_format(arena, "%s/source.tar", solve->scratch),
-               *location = package->location;
+    const char *path = arena_format(arena, "%s/source.tar", solve->scratch);
     struct digest digest;
-    /* A branch stays at its commit, and a bundle's recipe has the archive in place of the folder.
-     */
-    if (kept && (package->url || file_size(location) >= 0)) {
-        *package = *kept;
-        package->location = location;
-        return 0;
-    }
-    if (archive(solve, package, path, err) < 0 ||
+    if (solve->offline)
+        return error_set(err, "it has to be cloned, which --offline forbids");
+    log_line("Getting %s with git", package->url);
+    if (source_archive_of_commit(arena, package->url, package->revision, NULL, path,
+                                 &package->commit, err) < 0 ||
         (package->size_bytes = hash_file(path, &digest, err)) < 0 ||
         store_create_part(solve->store, "downloads", err) < 0)
         return -1;
@@ -71,6 +48,24 @@ static int pin(const struct solve *solve, struct locked_package *package, struct
     if (hash_file_is(stored, package->sha256))
         return 0;
     return modes_take_over(path, stored, 0666, err) < 0 ? -1 : publish_file(path, stored, err);
+}
+
+static int pin(const struct solve *solve, struct locked_package *package, struct error *err)
+{
+    const struct locked_package *kept = find_kept(solve, package);
+    const char *location = package->location;
+    bool is_archived = location && file_size(location) >= 0 && !text_ends(location, ".whl");
+    /* A branch stays at its commit, and a bundle of format 2 has an archive in a folder's place. */
+    if (kept && (package->url || is_archived)) {
+        *package = *kept;
+        package->location = location;
+        return 0;
+    }
+    if (package->url)
+        return pin_commit(solve, package, err);
+    if (is_archived || !file_exists(location))
+        return error_set(err, "there is no folder '%s'; correct the recipe", location);
+    return 0;
 }
 
 int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, struct error *err)
@@ -85,7 +80,8 @@ int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, stru
             arena, struct locked_package, &package_kinds[wanted->git ? KIND_GIT : KIND_FOLDER],
             wanted->name, wanted->version, recipe_file_name(arena, wanted),
             .license = wanted->license, .url = wanted->git, .revision = wanted->revision,
-            .subdirectory = wanted->subdirectory, .location = wanted->location);
+            .subdirectory = wanted->subdirectory, .location = wanted->location, .size_bytes = -1,
+            .folder = wanted->folder);
         if (pin(solve, package, err) < 0)
             return error_wrap(err, "pinning %s", wanted->name);
         map_put(arena, solve->answers, key, package);
@@ -153,34 +149,79 @@ static int add_line(struct solve *solve, const struct json *table, const char *p
                             err);
 }
 
-static int read_source(struct solve *solve, struct locked_package *package, struct error *err)
+int solve_read_source(struct solve *solve, const struct lock *lock, struct locked_package *package,
+                      const struct json **findings, struct error *err)
 {
-    struct arena *arena = solve->arena;
     const struct recipe_file *wanted = recipe_find_file(solve->recipe, package->name);
-    const struct json *findings = NULL, *table = names_table_load();
     struct project_source source = { ".",
                                      package->location && !package->url ? package->location
                                                                         : package->name,
                                      .subdirectory = package->subdirectory };
     if (wanted)
         source.extras = wanted->extras;
-    solve->reader->release = lock_python_release(arena, solve->lock);
+    solve->reader->release = lock_python_release(solve->arena, lock);
     if (solve_pin_download(solve, package, &source.archive, err) < 0 ||
-        project_reader_run(solve->reader, source, &findings, err) < 0)
+        project_reader_run(solve->reader, source, findings, err) < 0)
         return -1;
-    if (!json_is_true(json_get(findings, "is_package")))
-        return error_set(err,
-                         "%s has no pyproject.toml or setup.py that makes it a package; name the "
-                         "subdirectory that has one, or leave it out with --omit %s",
-                         source.label, package->name);
-    const char *name = json_get_text(findings, "name"),
-               *version = json_get_text(findings, "version");
-    if (package->url && version && recipe_is_version(version) && text_matches(version, "[0-9]*"))
-        package->version = version;
-    texts_add_all(arena, &solve->sources, pypi_project(arena, name ? name : package->name), NULL);
-    JSON_EACH (entry, json_get(findings, "requirements")) {
-        if (add_line(solve, table, json_text(json_first(entry)),
-                     json_text(json_next(json_first(entry))), err) < 0)
+    if (json_is_true(json_get(*findings, "is_package")))
+        return 0;
+    return error_set(err,
+                     "%s has no pyproject.toml or setup.py that makes it a package; name the "
+                     "subdirectory that has one, or leave it out with --omit %s",
+                     source.label, package->name);
+}
+
+struct pairs solve_found_lines(struct arena *arena, const struct json *findings)
+{
+    struct pairs lines = { 0 };
+    JSON_EACH (entry, json_get(findings, "requirements"))
+        LIST_ADD(arena, &lines,
+                 ARENA_NEW(arena, struct pair, json_text(json_first(entry)),
+                           json_text(json_next(json_first(entry)))));
+    return lines;
+}
+
+/* Without the history, versioneer says "0+unknown", and Poetry's plug-in leaves "0.0.0". */
+static bool is_a_version(const char *text)
+{
+    return text && recipe_is_version(text) && text_matches(text, "[0-9]*") &&
+           !strchr("+", text[strspn(text, "0.")]);
+}
+
+static int set_version(const struct solve *solve, struct locked_package *package,
+                       const char *stated, struct error *err)
+{
+    auto_error struct error ignored = { 0 };
+    if (is_a_version(stated))
+        package->version = stated;
+    if (is_a_version(package->version))
+        return 0;
+    const char *clone = arena_format(solve->arena, "%s/history", solve->scratch);
+    int result = git_version_of_commit(solve->arena, package->url, package->commit, clone,
+                                       &package->version, err);
+    folder_remove(clone, &ignored);
+    return result < 0 ? error_wrap(err, "reading the tags of %s", package->name) : 0;
+}
+
+static int read_source(struct solve *solve, struct locked_package *package, struct error *err)
+{
+    struct arena *arena = solve->arena;
+    const struct json *findings = NULL, *table = names_table_load();
+    struct pairs lines = { 0 };
+    if (locked_package_is_project(package)) {
+        if (own_project_read(solve, solve->lock, package, &lines, &findings, err) < 0)
+            return -1;
+    } else {
+        if (solve_read_source(solve, solve->lock, package, &findings, err) < 0 ||
+            (package->url &&
+             set_version(solve, package, json_get_text(findings, "version"), err) < 0))
+            return -1;
+        lines = solve_found_lines(arena, findings);
+    }
+    const char *name = json_get_text(findings, "name");
+    LIST_ADD(arena, &solve->sources, pypi_project(arena, name ? name : package->name));
+    LIST_EACH (line, &lines) {
+        if (add_line(solve, table, line->key, line->value, err) < 0)
             return -1;
     }
     return 0;

@@ -1,5 +1,6 @@
 #include "workflows/build.h"
 
+#include "assemble/own_code.h"
 #include "assemble/smoke.h"
 #include "base/volume.h"
 #include "bundle/destination.h"
@@ -83,20 +84,28 @@ static int check_destination(const struct build *build, struct error *err)
     return 0;
 }
 
-/* An index does not tell licences, so a lock may lack one that the installed wheel states. */
-static const struct locked_package *with_license(const struct assembly *assembly,
+/* An index does not tell licences, and a project's version may follow its code. So the installed
+ * wheel may state what the lock does not. */
+static const struct locked_package *as_installed(const struct assembly *assembly,
                                                  const struct package *package)
 {
-    struct locked_package *copy = arena_duplicate(assembly->arena, package->locked, sizeof(*copy));
-    LIST_EACH (entry, &package->entries) {
-        auto_buffer struct buffer metadata = { 0 };
-        auto_error struct error ignored = { 0 };
-        if (!copy->license && copy->kind->origin == ORIGIN_INDEX &&
-            text_ends(entry->path, ".dist-info/METADATA") &&
-            !text_matches(entry->path, "*/site-packages/*/*/*") &&
-            stage_read(assembly->stage, entry, &metadata, &ignored) == 0)
-            copy->license = pypi_license(assembly->arena, buffer_text(&metadata));
-    }
+    struct arena *arena = assembly->arena;
+    struct locked_package *copy = arena_duplicate(arena, package->locked, sizeof(*copy));
+    auto_buffer struct buffer metadata = { 0 };
+    auto_error struct error ignored = { 0 };
+    const struct stage_entry *entry =
+        package->dist_info
+            ? stage_find(assembly->stage, arena_format(arena, "%s/METADATA", package->dist_info))
+            : NULL;
+    bool lacks_license = !copy->license && copy->kind->origin == ORIGIN_INDEX;
+    if (!entry || !(lacks_license || copy->folder) ||
+        stage_read(assembly->stage, entry, &metadata, &ignored) < 0)
+        return copy;
+    const char *version = pypi_header(arena, buffer_text(&metadata), "Version");
+    if (!copy->license)
+        copy->license = pypi_license(arena, buffer_text(&metadata));
+    if (copy->folder && version)
+        copy->version = version;
     return copy;
 }
 
@@ -112,11 +121,12 @@ static int write_manifest(struct build *build, struct error *err)
         .cuda_from = assembly->cuda_from,
         .needs = build->audit.needs,
         .gaps = build->audit.gaps,
+        .projects = own_code_describe(assembly),
     };
     LIST_EACH (package, &assembly->packages) {
         LIST_ADD(assembly->arena, &manifest.packages,
                  ARENA_NEW(assembly->arena, struct manifest_package,
-                           with_license(assembly, package), package->skipped_scripts));
+                           as_installed(assembly, package), package->skipped_scripts));
         build->result->left_out.file_count += package->left_out.file_count;
         build->result->left_out.size_bytes += package->left_out.size_bytes;
     }
@@ -129,8 +139,10 @@ static int make_bundle(struct build *build, struct error *err)
     struct assembly *assembly = &build->assembly;
     const struct audit *audit = &build->audit;
     assembly->compilers = assembly->recipe->compilers;
-    if (workshop_provide_wheels(build->options, assembly, err) < 0 ||
+    if (own_code_open(assembly, err) < 0 ||
+        workshop_provide_wheels(build->options, assembly, err) < 0 ||
         assembly_lay_out(assembly, err) < 0 || assembly_add_sources(assembly, err) < 0 ||
+        own_code_check_requirements(assembly, err) < 0 ||
         audit_stage(assembly, &build->audit, err) < 0)
         return -1;
     log_line("Audited %zu %s; %s, all in optional files", audit->file_count,
@@ -138,8 +150,9 @@ static int make_bundle(struct build *build, struct error *err)
              text_count(audit->gaps.count, "gap").text);
     if (assembly_finish(assembly, err) < 0 ||
         (build->request->smoke && smoke_run(assembly, err) < 0) || write_manifest(build, err) < 0 ||
-        interrupt_check(err) < 0)
+        (build->request->editable && edited_write(assembly, err) < 0) || interrupt_check(err) < 0)
         return -1;
+    edited_mention_missing(assembly);
     return workspace_publish(&build->workspace, build->request->force, err);
 }
 

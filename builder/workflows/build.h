@@ -9,6 +9,7 @@ struct build_request {
     const char *output; /* If this is NULL, the bundle is named after the recipe. */
     struct texts with, cuda_from;
     bool dev, compilers, link, bytecode, smoke, keep_failed, force;
+    bool editable; /* Projects run from their folders. */
 };
 
 struct build_result {
@@ -22,8 +23,14 @@ struct build_result {
 };
 
 /* Returns true, and fills `result`, if the output is what building this recipe would give. */
-bool build_is_current(struct arena *arena, const struct build_request *request,
+bool build_is_current(const struct run_options *options, const struct build_request *request,
                       struct recipe *recipe, struct build_result *result);
+/* Returns true if the bundle's copy of this project is what `folder` would give. */
+bool build_has_newest_copy(struct arena *arena, const struct bundle *bundle, const char *project,
+                           const char *folder);
+/* Fails if a file of the manifest is missing or changed. */
+int build_check_whole(const struct run_options *options, const struct bundle *bundle,
+                      struct error *err);
 /* Returns true if the bundle at `path` was built from a recipe of this name. */
 bool build_is_from(struct arena *arena, const char *path, const char *name);
 int build_run(const struct run_options *options, const struct build_request *request,

@@ -1,4 +1,6 @@
 /* This tells whether a project's bundle has to be built again. */
+#include "bundle/verify.h"
+#include "packaging/project_tree.h"
 #include "recipe/lock_changes.h"
 #include "workflows/build.h"
 
@@ -27,24 +29,83 @@ static bool has_same_options(struct arena *arena, const struct json *options,
            text_equal(texts_join(arena, &built, "\n"), texts_join(arena, &wanted, "\n"));
 }
 
-bool build_is_current(struct arena *arena, const struct build_request *request,
-                      struct recipe *recipe, struct build_result *result)
+bool build_has_newest_copy(struct arena *arena, const struct bundle *bundle, const char *project,
+                           const char *folder)
 {
     auto_error struct error ignored = { 0 };
-    struct manifest_file manifest;
+    struct project_tree *tree = NULL;
+    struct texts installed = { 0 };
+    LIST_EACH (file, &bundle->files) {
+        if (text_equal(file->package, project))
+            LIST_ADD(arena, &installed, file->path);
+    }
+    JSON_EACH (row, json_get(bundle->manifest, "projects")) {
+        if (text_equal(json_get_text(row, "name"), project))
+            return project_tree_scan(arena, folder, &tree, &ignored) == 0 &&
+                   text_equal(json_get_text(row, "source_sha256"),
+                              project_tree_digest(tree, &installed));
+    }
+    return false;
+}
+
+int build_check_whole(const struct run_options *options, const struct bundle *bundle,
+                      struct error *err)
+{
+    struct verdict verdict = { 0 };
+    if (verify_bundle(options->arena, bundle, options->jobs, &verdict, err) < 0)
+        return -1;
+    LIST_EXTEND(options->arena, &verdict.missing, &verdict.changed);
+    LIST_EXTEND(options->arena, &verdict.missing, &verdict.unreadable);
+    return verdict.missing.count
+               ? bundle_fail_on_damage(bundle->root, verdict.missing.items[0], err)
+               : 0;
+}
+
+static bool has_same_projects(struct arena *arena, const struct bundle *bundle,
+                              const struct lock *wanted, bool is_editable)
+{
+    LIST_EACH (package, &wanted->packages) {
+        auto_error struct error ignored = { 0 };
+        const char *folder = NULL;
+        if (package->kind->origin != ORIGIN_FOLDER)
+            continue;
+        const char *linked = carried_edited_folder(arena, bundle->root, package->name);
+        if (file_absolute(arena, package->location, &folder, &ignored) < 0 ||
+            (is_editable ? !text_equal(linked, folder) : linked != NULL) ||
+            !build_has_newest_copy(arena, bundle, package->name, folder))
+            return false;
+    }
+    return true;
+}
+
+static const char *print_whole(struct arena *arena, const struct recipe *recipe)
+{
+    return json_print_compact(arena, recipe_to_whole_json(arena, recipe));
+}
+
+bool build_is_current(const struct run_options *options, const struct build_request *request,
+                      struct recipe *recipe, struct build_result *result)
+{
+    struct arena *arena = options->arena;
+    auto_error struct error ignored = { 0 };
+    struct bundle bundle;
     struct recipe *own = NULL;
     struct lock *built = NULL, *wanted = NULL;
-    if (manifest_read(arena, request->output, &manifest, &ignored) < 0 ||
-        !has_same_options(arena, manifest.document, request) ||
+    if (bundle_open(arena, request->output, &bundle, &ignored) < 0 ||
+        !has_same_options(arena, bundle.manifest, request) ||
         recipe_load(arena, arena_format(arena, "%s/share/tfbundle/recipe.json", request->output),
                     &own, &ignored) < 0 ||
         lock_load_any(arena, own, &built, &ignored) < 0 || !built ||
         lock_load(arena, recipe, &wanted, &ignored) < 0 ||
-        !text_equal(built->recipe_sha256, wanted->recipe_sha256) ||
-        lock_changes(arena, built, wanted).count)
+        !text_equal(print_whole(arena, own), print_whole(arena, recipe)) ||
+        lock_changes(arena, built, wanted).count ||
+        !has_same_projects(arena, &bundle, wanted, request->editable))
         return false;
+    if (build_check_whole(options, &bundle, &ignored) < 0) {
+        log_line("%s has lost or changed files, so it is built again", bundle.root);
+        return false;
+    }
     *result = (struct build_result){ recipe, .path = request->output };
-    snprintf(result->summary.id, sizeof(result->summary.id), "%.*s", MANIFEST_ID_DIGITS,
-             manifest.digest.hex);
+    snprintf(result->summary.id, sizeof(result->summary.id), "%s", bundle.id);
     return true;
 }

@@ -93,7 +93,14 @@ int downloads_fill_folder(const struct run_options *options, const struct lock *
     if (begin(options, lock, &fetch, &(struct texts){ 0 }, err) < 0)
         return -1;
     fetch.output = output;
-    struct locked_packages files = lock_all_files(options->arena, lock);
+    struct locked_packages all = lock_all_files(options->arena, lock), files = { 0 };
+    LIST_EACH (package, &all) {
+        if (!locked_package_is_project(package))
+            LIST_ADD(options->arena, &files, package);
+        else if (file_is_folder(package->location))
+            log_line("%s is built from '%s', so take that folder along", package->name,
+                     package->location);
+    }
     if (destination_check_unshipped(output, err) < 0 ||
         survey(options, lock, &files, &fetch, NULL, output, err) < 0 ||
         make_room(&fetch, err) < 0 || fetch_download(&fetch, &fetch.items, err) < 0 ||

@@ -5,6 +5,7 @@
 #include "bundle/destination.h"
 #include "bundle/packed.h"
 #include "image/recognise.h"
+#include "workflows/snapshot.h"
 #include "workflows/tool_prefix.h"
 
 struct job {
@@ -172,7 +173,10 @@ int export_run(const struct run_options *options, const struct export_request *r
     if (workspace_create(arena, job.output, &workspace, err) < 0)
         return error_add_line(err, "Choose another file with -o.");
     job.image.scratch = workspace.scratch;
-    int outcome = write_and_place(&job, &workspace, err);
+    struct snapshot snapshot = { 0 };
+    int outcome = snapshot_take(options, &bundle, workspace.scratch, &snapshot, err) < 0
+                      ? -1
+                      : write_and_place(&job, &workspace, err);
     workspace_discard(&workspace);
     *result = (struct export_result){ job.exporter, bundle.id, job.output, job.image.companions };
     return outcome;

@@ -4,6 +4,7 @@
 #include "bundle/destination.h"
 #include "bundle/output.h"
 #include "packaging/pypi.h"
+#include "solve/own_projects.h"
 #include "workflows/advice.h"
 
 /* An unreadable lock is no obstacle: locking is how it is mended. */
@@ -82,7 +83,7 @@ static bool is_still_right(const struct lock_request *request, const struct solv
     struct lock_changes changes =
         lock_changes(solve->arena, lock, &(struct lock){ .packages = solve->direct });
     LIST_EACH (change, &changes) {
-        if (change->new)
+        if (change->new && !locked_package_is_project(change->new))
             return false;
     }
     return true;
@@ -94,7 +95,10 @@ static int solve_in_scratch(struct solving *solving, const struct lock_request *
     const struct recipe *recipe = solve->recipe;
     if (solve_direct_packages(solve, err) < 0)
         return -1;
-    if (own_lock && is_still_right(request, solve, own_lock)) {
+    int is_right = own_lock && is_still_right(request, solve, own_lock);
+    if (is_right && (is_right = own_projects_are_locked(solve, own_lock, err)) < 0)
+        return -1;
+    if (is_right) {
         solve->lock = own_lock;
         return solve_check_stack(recipe, own_lock, err);
     }

@@ -1,6 +1,7 @@
 #include "workflows/project_recipe.h"
 
 #include "base/hash.h"
+#include "base/publish.h"
 #include "bundle/output.h"
 #include "draft/draft.h"
 #include "inputs/address.h"
@@ -43,10 +44,56 @@ static const struct json *read_record(struct arena *arena, const char *text, con
                : NULL;
 }
 
-int project_recipe_locate(struct arena *arena, const char *project, const char *output,
+/* Returns the folder of the project that the recipe was made from, or NULL if it does not say. A
+ * recipe of format 2 says so only where the project is a package. */
+static const char *find_owner(struct arena *arena, const struct project_recipe *out,
+                              const struct json *record, const char *body)
+{
+    auto_error struct error ignored = { 0 };
+    struct json *document = NULL;
+    const char *owner = json_get_text(record, "project"), *first = NULL;
+    if (owner || json_parse(arena, "", bytes_of_text(body), &document, &ignored) < 0)
+        return owner;
+    JSON_EACH (file, json_get(document, "files")) {
+        const char *folder = json_get_text(file, "folder");
+        if (text_equal(folder, out->project))
+            return folder;
+        if (folder && text_equal(path_base(folder), path_base(out->project)))
+            first = folder;
+    }
+    return first;
+}
+
+static int check_owner(struct arena *arena, const char *folder, bool is_named, bool force,
+                       struct project_recipe *out, struct error *err)
+{
+    const char *path = recipe_path_of(arena, out), *body = NULL;
+    const struct json *record =
+        read_record(arena, file_read_or_empty(arena, path, RECIPE_LIMIT_BYTES), &body);
+    const char *owner = record ? find_owner(arena, out, record, body) : NULL;
+    out->existed = record != NULL;
+    if (!owner)
+        return 0;
+    if (*owner != '/')
+        owner = arena_format(arena, "%s/%s", path_parent(arena, path), owner);
+    if (file_absolute(arena, owner, &owner, err) < 0)
+        return -1;
+    /* A project that has moved may go on with a bundle that the user names. */
+    if (text_equal(owner, folder) || (is_named && !file_exists(owner)))
+        return 0;
+    out->is_anothers = true;
+    if (force)
+        return 0;
+    return error_set(err,
+                     "'%s' belongs to the project in '%s'; choose another folder with -o, or add "
+                     "--force to replace that bundle and move its recipe aside",
+                     out->bundle, owner);
+}
+
+int project_recipe_locate(struct arena *arena, const char *project, const char *output, bool force,
                           struct project_recipe *out, struct error *err)
 {
-    const char *folder = NULL, *here = NULL, *body = NULL;
+    const char *folder = NULL, *here = NULL;
     *out = (struct project_recipe){ 0 };
     if (file_absolute(arena, project, &folder, err) < 0 ||
         file_absolute(arena, ".", &here, err) < 0)
@@ -62,11 +109,9 @@ int project_recipe_locate(struct arena *arena, const char *project, const char *
     if (path_is_within(folder, out->bundle))
         return error_set(
             err, "the bundle would take the project's place; choose another folder with -o");
-    out->existed =
-        read_record(arena,
-                    file_read_or_empty(arena, recipe_path_of(arena, out), RECIPE_LIMIT_BYTES),
-                    &body) != NULL;
-    return 0;
+    if (draft_relative_path(arena, recipe_path_of(arena, out), folder, &out->project, err) < 0)
+        return -1;
+    return check_owner(arena, folder, output != NULL, force, out, err);
 }
 
 static void recall_text(const struct json *earlier, struct json *now, const char *key,
@@ -130,7 +175,7 @@ static bool is_unedited(const char *old, const void *context)
     return record && text_equal(json_get_text(record, "wrote"), short_digest(arena, body));
 }
 
-/* The lock may still move, because it pins the project's own files. */
+/* The lock may still move, because a package in a folder may require something new. */
 static int keep_recipe(struct solving *solving, struct project_recipe *out, struct error *err)
 {
     struct arena *arena = solving->options->arena;
@@ -162,6 +207,7 @@ static int write_recipe(struct solving *solving, struct json *record, bool is_re
     if (outcome < 0)
         return -1;
     out->recipe = plan->recipe;
+    json_add_text(record, "project", out->project);
     json_add_text(record, "wrote", short_digest(arena, plan->text));
     const char *text =
         arena_format(arena, HEADING "%s\n%s", json_print_compact(arena, record), plan->text);
@@ -174,6 +220,32 @@ static int write_recipe(struct solving *solving, struct json *record, bool is_re
              text_count(result.lock->packages.count, "file").text,
              lock_size_text(arena, result.lock));
     return 0;
+}
+
+/* Neither the other project's options nor its pins may carry over. */
+static int set_aside(struct arena *arena, struct project_recipe *out, struct error *err)
+{
+    const char *path = recipe_path_of(arena, out),
+               *lock = lock_path(arena, &(struct recipe){ .path = path });
+    out->existed = false;
+    if (file_exists(lock) && publish_set_aside(lock, lock, err) < 0)
+        return -1;
+    return publish_set_aside(path, path, err);
+}
+
+/* Writes the record again over the same recipe, edited or not. */
+static int record_project(struct arena *arena, const struct project_recipe *out,
+                          const struct json *earlier, const char *body, struct error *err)
+{
+    struct json *record = json_new(arena);
+    JSON_EACH (member, earlier) {
+        if (!text_equal(json_key(member), "project"))
+            json_add_copy(record, json_key(member), member);
+    }
+    json_add_text(record, "project", out->project);
+    const char *text =
+        arena_format(arena, HEADING "%s\n%s", json_print_compact(arena, record), body);
+    return output_write(&(struct output){ out->plan.path, text, .otherwise = OUTPUT_REPLACE }, err);
 }
 
 static int write_with(struct solving *solving, struct plan_request *request, bool force,
@@ -189,6 +261,10 @@ static int write_with(struct solving *solving, struct plan_request *request, boo
                          "'%s' exists, and was not made from a project; build that file, choose "
                          "another folder with -o, or add --force to move it aside",
                          path);
+    if (out->is_anothers && set_aside(arena, out, err) < 0)
+        return -1;
+    if (out->is_anothers)
+        earlier = NULL;
     struct json *record = json_new(arena),
                 *options = recall_options(arena, json_get(earlier, "options"), request);
     *plan = (struct plan){ solving, request, .path = path };
@@ -197,8 +273,12 @@ static int write_with(struct solving *solving, struct plan_request *request, boo
     /* The first draft follows from the project and the options alone. */
     const char *read = short_digest(
         arena, arena_format(arena, "%s%s", json_print_compact(arena, options), plan->text));
-    if (text_equal(json_get_text(earlier, "read"), read))
+    if (text_equal(json_get_text(earlier, "read"), read)) {
+        if (!text_equal(json_get_text(earlier, "project"), out->project) &&
+            record_project(arena, out, earlier, body, err) < 0)
+            return -1;
         return keep_recipe(solving, out, err);
+    }
     json_add_copy(record, "options", options);
     json_add_text(record, "as_of", plan->as_of);
     json_add_text(record, "read", read);

@@ -5,16 +5,18 @@
 #include "workflows/plan.h"
 
 struct project_recipe {
-    const char *bundle; /* It is absolute. */
+    const char *bundle;  /* It is absolute. */
+    const char *project; /* This is the project's folder, relative to the recipe. */
     struct recipe *recipe;
     struct plan plan; /* Its `recipe` is NULL if the recipe of the last run was kept. */
     bool existed;     /* An earlier run wrote the recipe, so a bundle made from it is ours. */
+    bool is_anothers; /* That run was for another project, and --force was given. */
 };
 
 /* Returns true if `build` is to take this argument for a project, and not for a recipe. */
 bool project_recipe_is_wanted(struct arena *arena, const char *argument);
-/* Finds the bundle's place. `output` may be NULL. */
-int project_recipe_locate(struct arena *arena, const char *project, const char *output,
+/* Finds the bundle's place, and without `force` refuses another project's. `output` may be NULL. */
+int project_recipe_locate(struct arena *arena, const char *project, const char *output, bool force,
                           struct project_recipe *out, struct error *err);
 /* Writes nothing unless the project solves. Options of the last run hold until others are given. */
 int project_recipe_write(const struct run_options *options, struct plan_request *request,

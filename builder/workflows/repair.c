@@ -1,5 +1,6 @@
 #include "workflows/repair.h"
 
+#include "assemble/own_code.h"
 #include "common/prefix.h"
 #include "recipe/secrets.h"
 #include "workflows/workshop.h"
@@ -43,6 +44,29 @@ static int find_recipe(struct rebuilding *rebuilding, struct error *err)
         err, "the bundle's own recipe or lock is damaged too; name the original with --recipe");
 }
 
+/* The folder may have changed since the build, so what the bundle carries is the better source. */
+static void prefer_carried(struct rebuilding *rebuilding)
+{
+    struct arena *arena = rebuilding->options->arena;
+    const struct bundle *bundle = rebuilding->bundle;
+    LIST_EACH (package, &rebuilding->assembly.lock->packages) {
+        if (package->kind->origin != ORIGIN_FOLDER)
+            continue;
+        const char *wheel = arena_format(arena, CARRIED_FOLDER "/%s",
+                                         carried_wheel_name(arena, package->name)),
+                   *archive = arena_format(arena, CARRIED_FOLDER "/%s", package->file),
+                   *path = arena_format(arena, "%s/%s", bundle->root, wheel);
+        const struct bundle_file *listed = map_get(&bundle->by_path, wheel);
+        if (listed && hash_file_is(path, listed->sha256)) {
+            package->location = path;
+        } else if (!listed && map_get(&bundle->by_path, archive)) {
+            path = arena_format(arena, "%s/%s", bundle->root, archive);
+            package->location = hash_file_is(path, package->sha256) ? path : NULL;
+            rebuilding->assembly.keeps_archives = true;
+        }
+    }
+}
+
 static int rebuild(void *context, struct stage **fresh, struct error *err)
 {
     struct rebuilding *rebuilding = context;
@@ -58,7 +82,9 @@ static int rebuild(void *context, struct stage **fresh, struct error *err)
     if (find_recipe(rebuilding, err) < 0)
         return -1;
     assembly->compilers = assembly->recipe->compilers;
+    prefer_carried(rebuilding);
     if (downloads_prepare(rebuilding->options, &rebuilding->workspace, assembly, err) < 0 ||
+        own_code_open(assembly, err) < 0 ||
         workshop_provide_wheels(rebuilding->options, assembly, err) < 0 ||
         assembly_lay_out(assembly, err) < 0 || assembly_add_sources(assembly, err) < 0)
         return -1;

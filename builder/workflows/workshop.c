@@ -37,6 +37,12 @@ static void keep(const struct assembly *assembly, const struct locked_package *s
                     err.message);
 }
 
+static bool is_compiled(const struct assembly *assembly, const struct locked_package *package)
+{
+    return texts_have(&assembly->lock->compiled, package->name) &&
+           locked_package_content(package, assembly->recipe) == CONTENT_SOURCE;
+}
+
 static int build_missing(const struct run_options *options, const struct workspace *workspace,
                          struct assembly *assembly, struct error *err)
 {
@@ -44,19 +50,19 @@ static int build_missing(const struct run_options *options, const struct workspa
     struct assembly workshop = { .recipe = assembly->recipe,
                                  .lock = assembly->lock,
                                  .cuda_from = assembly->cuda_from,
-                                 .compilers = true };
+                                 .compilers = true,
+                                 .trees = assembly->trees };
     if (downloads_prepare(options, workspace, &workshop, err) < 0 ||
         assembly_lay_out(&workshop, err) < 0 || assembly_add_sources(&workshop, err) < 0)
         return -1;
     LIST_EACH (package, &workshop.packages) {
         const struct locked_package *source = package->locked;
-        if (!texts_have(&assembly->lock->compiled, source->name) ||
-            map_get(&assembly->built, source->name))
+        if (!is_compiled(assembly, source) || map_get(&assembly->built, source->name))
             continue;
         const char *wheel = arena_format(arena, "%s/%s.whl", assembly->scratch, source->name);
         log_line("Compiling %s %s", source->name, source->version);
         if (assembly_build_wheel(&workshop, package, err) < 0)
-            return error_wrap(err, "building %s", source->file);
+            return error_wrap(err, "building %s", locked_package_label(source));
         if (rename(package->archive, wheel) < 0)
             return error_errno(err, "cannot create '%s'", wheel);
         keep(assembly, source, wheel);
@@ -71,8 +77,7 @@ int workshop_provide_wheels(const struct run_options *options, struct assembly *
     struct arena *arena = options->arena;
     struct texts missing = { 0 };
     LIST_EACH (package, &assembly->lock->packages) {
-        if (!texts_have(&assembly->lock->compiled, package->name) ||
-            locked_package_content(package, assembly->recipe) != CONTENT_SOURCE)
+        if (!is_compiled(assembly, package))
             continue;
         const char *kept = find_kept(assembly, package);
         map_put(arena, &assembly->built, package->name, kept);

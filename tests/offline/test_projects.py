@@ -4,7 +4,7 @@ import json
 import os
 
 from support import packages
-from support.case import TFBUNDLE, run
+from support.case import run
 from support.packages import conda, wheel
 
 from offline.test_lock import LockCase
@@ -64,14 +64,6 @@ class ProjectCase(LockCase):
 
 
 class Formats(ProjectCase):
-    def test_a_log_that_grows_in_the_project_does_not_change_it(self):
-        self.write({"pyproject.toml": PYPROJECT})
-        before = self.plan()["paper"]["sha256"]
-        self.write({"slurm-7.out": "started"})
-        script = '"$0" build paper --lock-only --no-framework --python 3.8 >paper/said 2>&1'
-        run("sh", "-c", script, TFBUNDLE, env=self.env, cwd=self.folder)
-        self.assertIn(before, (self.folder / "paper-bundle.lock.json").read_text())
-
     def test_each_kind_of_file_gives_its_requirements(self):
         poetry = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\nalpha = "^1.0"\n'
         uv_lock = '[[package]]\nname = "alpha"\nversion = "1.0"\nsource = {registry = "r"}\n'
@@ -129,7 +121,9 @@ class SecondRuns(ProjectCase):
         self.assertEqual(first, self.plan())
         self.assertEqual([], self.server.requests)
         self.write({"paper.py": "changed = True"})
-        self.assertNotEqual(first["paper"]["sha256"], self.plan()["paper"]["sha256"])
+        self.assertEqual(first, self.plan("--offline"))
+        self.assertEqual(("paper", 3), (first["paper"]["folder"], self.locked["format"]))
+        self.assertEqual(["alpha<2", "beta", "python >=3.8"], first["paper"]["requires"])
         self.write({"pyproject.toml": PYPROJECT.replace("alpha<2", "alpha>1")})
         self.assertEqual({"alpha": "2.0", "beta": "2.0", "paper": "1.2"}, self.pins())
 
@@ -148,6 +142,10 @@ class SecondRuns(ProjectCase):
         command = ("build", "paper", "--no-framework", "--no-bytecode")
         self.tfbundle(*command)
         self.assertIn("is up to date", self.tfbundle(*command).stdout)
+        [module] = self.folder.glob("paper-bundle/lib/*/*/alpha.py")
+        module.unlink()
+        self.assertIn("has lost or changed files", self.tfbundle(*command).stderr)
+        self.assertTrue(module.exists())
         self.write({"requirements.txt": "alpha\nbeta"})
         self.tfbundle(*command)
         self.assertEqual(1, len(list(self.folder.glob("paper-bundle/lib/*/*/beta.py"))))
@@ -158,11 +156,79 @@ class SecondRuns(ProjectCase):
     def test_a_recipe_of_the_folders_name_wins_and_another_file_is_spared(self):
         self.write({"requirements.txt": "alpha"})
         self.write({"paper.json": '{"format": 1}', "paper-bundle.json": "mine"}, self.folder)
-        self.assertIn("has no lock", self.tfbundle("build", "paper", status=1).stderr)
+        said = self.tfbundle("build", "paper", status=1).stderr
+        self.assertSays(said, "has no lock", "builds the recipe paper.json", "write paper/")
         self.assertIn("was not made from a project", self.plan(source="paper/", status=1))
+
+    def test_another_project_of_the_same_name_takes_over_nothing(self):
+        self.write({"requirements.txt": "alpha"})
+        self.write({"other/paper/requirements.txt": "alpha\nbeta"}, self.folder)
+        first = self.plan("--override", "alpha==1.0")
+        self.assertIn(
+            f"belongs to the project in '{self.project}'", self.plan(source="other/paper", status=1)
+        )
+        self.assertEqual(first, self.plan())
+        self.assertEqual(
+            {"alpha": "2.0", "beta": "2.0"}, self.pins("--force", source="other/paper")
+        )
+        [recipe], [lock] = (self.folder.glob(f"paper-bundle{end}.json.*") for end in ("", ".lock"))
+        self.assertIn("alpha==1.0", recipe.read_text())
+        self.assertIn(first["alpha"]["sha256"], lock.read_text())
+
+    def test_a_project_that_has_moved_keeps_the_bundle_that_is_named(self):
+        self.write({"requirements.txt": "alpha"})
+        self.plan("--override", "alpha==1.0")
+        self.project.rename(self.folder / "renamed")
+        self.assertEqual({"alpha": "1.0"}, self.pins("-o", "paper-bundle", source="renamed"))
+        self.write({"paper/requirements.txt": "beta"}, self.folder)
+        self.assertIn("renamed", self.plan(status=1))
+
+    def test_the_named_gpu_goes_into_the_recipe_and_needs_no_new_lock(self):
+        self.write({"requirements.txt": "alpha"})
+        self.assertEqual(self.plan(), self.plan("--gpu", "8.0", "--offline"))
+        self.assertSays((self.folder / "paper-bundle.json").read_text(), '"format": 3', '"8.0"')
+
+    def test_a_lock_follows_what_a_folder_requires_and_what_builds_it(self):
+        self.write({"pyproject.toml": PYPROJECT, "paper.py": ""})
+        files = [{"name": "paper", "version": "1.2", "folder": "paper"}]
+        self.lock(conda=["python"], files=files)
+        lock = self.folder / "lab.lock.json"
+        tools = '[build-system]\nrequires = ["beta"]\n'
+        for name, text, moves in (
+            ("paper.py", "EDITED = True", False),
+            ("pyproject.toml", PYPROJECT + "[tool.ruff]\nline-length = 9\n", False),
+            ("pyproject.toml", PYPROJECT.replace("<2", ">1"), True),
+            ("pyproject.toml", PYPROJECT.replace("<2", ">1") + tools, True),
+        ):
+            before = lock.read_text()
+            self.write({name: text})
+            self.tfbundle("lock", "lab.json")
+            self.assertEqual(moves, before != lock.read_text(), text)
+        self.assertSays(lock.read_text(), "alpha-2.0", "beta-2.0")
 
 
 class Sources(ProjectCase):
+    def test_a_repository_is_whole_and_has_the_version_of_its_tags(self):
+        tool = self.folder / "tool"
+        settings = '[project]\nname = "tool"\ndynamic = ["version"]\n'
+        self.write({"pyproject.toml": settings, "a.log": "", "w.dat": bytes(33 << 20)}, tool)
+        self.write({"requirements.txt": f"tool @ git+{tool.as_uri()}"})
+        commit = self.commit(tool)
+        self.assertEqual(f"0.1.dev1+g{commit[:9]}", self.plan()["tool"]["version"])
+        for tag, later, version in (("v1.2.9", 0, "1.2.9"), ("tool-2.0.9", 2, "2.0.10.dev2+g")):
+            self.write({"tag": tag}, tool)
+            self.commit(tool)
+            self.git(tool, "tag", tag)
+            for number in range(later):
+                self.write({"later": str(number)}, tool)
+                version = version.partition("+g")[0] + "+g" + self.commit(tool)[:9]
+            self.tfbundle("lock", "paper-bundle.json", "-P", "tool")
+            self.assertEqual(version, self.plan()["tool"]["version"])
+        self.tfbundle("fetch", "paper-bundle.json", "-o", "got", "--cache", "another")
+        self.assertSays(
+            run("tar", "tf", self.folder / "got/tool-source.tar").stdout, "a.log", "w.dat"
+        )
+
     def test_a_repository_is_pinned_by_commit_with_its_submodules(self):
         tool, part = self.folder / "tool", self.folder / "part"
         self.write({"inner.py": ""}, part)

@@ -13,7 +13,7 @@ from real.test_python import SETUP, PythonCase
 PKG_INFO = "Metadata-Version: 2.2\nName: p\nVersion: 1.0\n"
 
 
-class OwnPackages(PythonCase):
+class SolvableCase(PythonCase):
     def solvable(self, *offered):
         """A locked recipe whose conda packages the server also lists, as one Python."""
         self.recipe(*offered, conda=["python"], pip=[package.name for package in offered])
@@ -31,6 +31,8 @@ class OwnPackages(PythonCase):
             self.server.records[file["file"]] = record
         self.env.update(PATH=os.environ["PATH"], PYENV_ROOT=os.environ.get("PYENV_ROOT"))
 
+
+class OwnPackages(SolvableCase):
     @needs("uv", "micromamba")
     def test_a_source_that_does_not_declare_its_tools_is_read_with_stand_ins(self):
         script = "import absent_tool\nfrom setuptools import setup\n"
@@ -57,25 +59,6 @@ class OwnPackages(PythonCase):
         self.server.offer(wheel("q", {"q.py": ""}))
         self.build("--with", source.file)
         run(self.bundle / "bin/python", "-c", "import p")
-
-    @needs("uv", "micromamba")
-    def test_a_folder_is_installed_and_the_bundle_builds_again_without_it(self):
-        folder = self.folder / "p"
-        folder.mkdir()
-        (folder / "setup.py").write_text(SETUP.format("", "install_requires=['q']"))
-        (folder / "p.py").write_text("from q import V")
-        self.solvable()
-        self.server.offer(wheel("q", {"q.py": "V = 5"}))
-        files = [{"name": "p", "version": "1.0", "folder": "p"}]
-        recipe = {"format": 2, "conda": ["python"], "files": files}
-        (self.folder / "lab.json").write_text(json.dumps(recipe))
-        self.tfbundle("lock", "lab.json")
-        self.build()
-        shutil.rmtree(folder)
-        shutil.rmtree(self.store)
-        self.tfbundle("build", self.bundle, "-o", "again", "--no-bytecode")
-        said = run(self.folder / "again/bin/python", "-c", "import p; print(p.V)").stdout
-        self.assertEqual("5\n", said)
 
     def test_a_folder_with_only_a_setup_cfg_is_installed(self):
         folder = self.folder / "p"

@@ -20,13 +20,16 @@ def packages_below(top: str) -> "List[str]":
 
 
 def complete_packages(given: "Dict[str, Any]") -> None:
-    """Many projects work only under `pip install -e`, because setup() misses some files."""
+    """Many projects work only under `pip install -e`, because setup() misses some modules."""
     modules, packages = list(given.get("py_modules") or []), list(given.get("packages") or [])
     tops = [name for name in modules if os.path.isdir(name) and not os.path.isfile(name + ".py")]
     if not modules and not packages:
         tops = [name for name in os.listdir(".") if os.path.isdir(name) and name not in NO_PACKAGES]
     given["py_modules"] = [name for name in modules if name not in tops]
     given["packages"] = sorted(set(packages).union(*map(packages_below, tops + packages)))
+
+
+def complete_data(given: "Dict[str, Any]") -> None:
     data = given["package_data"] = dict(given.get("package_data") or {})
     for package in given["packages"]:
         top = package.replace(".", "/")
@@ -40,8 +43,11 @@ def setup(**given: "Any") -> "Any":
     # The lock holds whatever a build needs. setuptools would try to download it.
     given.pop("setup_requires", None)
     is_explicit = "packages" in given or "py_modules" in given
-    if os.environ.get("TFBUNDLE_FROM_FOLDER") and is_explicit and not given.get("package_dir"):
+    wanted = os.environ.get("TFBUNDLE_COMPLETE")
+    if wanted and is_explicit and not given.get("package_dir"):
         complete_packages(given)
+        if wanted == "files":
+            complete_data(given)
     return real_setup(**given)
 
 
