@@ -1,6 +1,7 @@
 #include "audit/audit.h"
 
 #include "audit/bundle_needs.h"
+#include "audit/gpu_packages.h"
 #include "audit/importance.h"
 #include "audit/links.h"
 #include "common/versions.h"
@@ -63,6 +64,7 @@ int audit_bundle(const struct audit_subject *subject, struct audit *audit, struc
     const struct needs *needs = &audit->needs;
     links_check(subject, audit);
     note_other_processors(subject, audit);
+    gpu_packages_find_stranded(subject, audit);
     importance_excuse_gaps(subject, audit);
     check_files(subject, audit);
     if (audit_judge(subject->arena, audit, "--keep-failed writes them all to a report", err) < 0) {

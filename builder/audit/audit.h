@@ -21,9 +21,10 @@ DEFINE_LIST(audit_roots, struct audit_root *);
 
 struct audit {
     struct audit_roots roots;
-    struct map sound;   /* Each of these paths is loaded by some root that has no gap. */
-    struct map counted; /* What these paths need of a node is what the bundle needs. */
-    struct gaps gaps;   /* audit_judge() sorts both lists. */
+    struct map sound;    /* Each of these paths is loaded by some root that has no gap. */
+    struct map counted;  /* What these paths need of a node is what the bundle needs. */
+    struct map stranded; /* Each of these paths leaves its package without the GPU. */
+    struct gaps gaps;    /* audit_judge() sorts both lists. */
     struct audit_winners winners;
     size_t file_count;
     struct needs needs;

@@ -44,6 +44,17 @@ bool importance_is_plug_in(const struct audit_subject *subject, const struct aud
     return !is_searched && !is_always_needed(subject, file);
 }
 
+bool importance_is_helper_program(const struct audit_subject *subject,
+                                  const struct audit_file *file)
+{
+    const struct framework *framework =
+        subject->lock ? lock_framework(subject->lock).framework : NULL;
+    return subject->lock && file && file->elf->is_program &&
+           !strstr(path_base(file->path), ".so") && strstr(file->path, "/site-packages/") &&
+           !is_always_needed(subject, file) && !nvidia_component_of(file->package, true) &&
+           !(framework && text_matches_any(file->package, framework->companions));
+}
+
 static struct map survey_packages(const struct audit_subject *subject, const struct audit *audit)
 {
     struct map states = { 0 };
@@ -98,6 +109,15 @@ static bool only_opens_windows(const struct audit_root *root)
         lacks_display |= gap->library != NULL;
     }
     return lacks_display && strstr(root->file->path, "/site-packages/");
+}
+
+static bool is_stranded(const struct audit *audit, const struct audit_root *root)
+{
+    LIST_EACH (gap, &root->gaps) {
+        if (map_get(&audit->stranded, gap->file))
+            return true;
+    }
+    return false;
 }
 
 static bool is_important(const struct audit_subject *subject, const struct audit_root *root,
@@ -162,7 +182,7 @@ void importance_excuse_gaps(const struct audit_subject *subject, struct audit *a
     LIST_EACH (root, &audit->roots) {
         if (root->gaps.count == 0)
             continue;
-        if (is_important(subject, root, &states, &programs)) {
+        if (is_stranded(audit, root) || is_important(subject, root, &states, &programs)) {
             LIST_ADD(subject->arena, &important, root);
             continue;
         }

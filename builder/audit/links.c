@@ -13,6 +13,8 @@ struct check {
     struct audit_files global; /* The recipe says that these are loaded with RTLD_GLOBAL. */
     struct audit_root *root; /* It is being judged. It is NULL for a process that is given whole. */
     bool in_wheels_program;  /* A wheel brought the program that is being judged. */
+    bool in_helper_program;
+    const char *helpers_glibc; /* That program needs this, which is newer than the recipe's. */
 };
 
 /* A wheel's own program may use the host's C++ runtime. We cannot add a run path to it, and on
@@ -120,8 +122,12 @@ static void check_needed(struct check *check, const struct loader *loader,
 static void note_glibc(struct check *check, const struct audit_file *entry, const char *version)
 {
     struct needs *needs = &check->audit->needs;
-    if (version && (!needs->glibc || version_compare(version, needs->glibc) > 0) &&
-        map_get(&check->audit->counted, entry->path)) {
+    if (!version || !map_get(&check->audit->counted, entry->path))
+        return;
+    if (check->in_helper_program && version_compare(version, check->subject->recipe->glibc) > 0) {
+        if (!check->helpers_glibc || version_compare(version, check->helpers_glibc) > 0)
+            check->helpers_glibc = version;
+    } else if (!needs->glibc || version_compare(version, needs->glibc) > 0) {
         needs->glibc = version;
         needs->glibc_file = entry->path;
     }
@@ -233,6 +239,19 @@ void links_check_process(const struct audit_subject *subject, const struct loade
     check_objects(&(struct check){ .subject = subject, .audit = audit }, loader);
 }
 
+/* A wheel's tag may understate what its program needs, as for TensorBoard's data server. The lock
+ * promised the recipe's glibc, and the rest of the bundle keeps that promise. */
+static void record_helpers_glibc(struct check *check, const struct audit_file *entry)
+{
+    struct arena *arena = check->subject->arena;
+    const char *text = arena_format(arena, "needs glibc %s", check->helpers_glibc);
+    LIST_ADD(arena, &check->audit->gaps,
+             ARENA_NEW(arena, struct gap, entry->path, entry->package, .text = text,
+                       .reason = "the rest of the bundle runs without this program"));
+    log_line("  %s: its program '%s' %s, and will not start on a node with an older one",
+             entry->package, path_base(entry->path), text);
+}
+
 static void check_process(struct check *check, const struct audit_file *entry)
 {
     auto_arena struct arena *arena = arena_new();
@@ -241,8 +260,12 @@ static void check_process(struct check *check, const struct audit_file *entry)
     check->in_wheels_program =
         !loader.imported && (strstr(entry->path, "/site-packages/") ||
                              (check->subject->interpreter && text_after(entry->path, "bin/")));
+    check->in_helper_program = importance_is_helper_program(check->subject, entry);
+    check->helpers_glibc = NULL;
     check_objects(check, &loader);
-    check->in_wheels_program = false;
+    if (check->helpers_glibc)
+        record_helpers_glibc(check, entry);
+    check->in_wheels_program = check->in_helper_program = false;
 }
 
 static void check_opens(struct check *check)

@@ -106,7 +106,7 @@ static const char *pattern_for(struct arena *arena, const struct gaps *gaps,
 void audit_advise(struct arena *arena, const struct audit *audit, struct error *err)
 {
     struct causes causes = group_failures(arena, audit);
-    struct texts packages = { 0 }, patterns = { 0 };
+    struct texts packages = { 0 }, patterns = { 0 }, stranded = { 0 };
     struct json *waiver = json_new(arena), *optional = json_add_object(waiver, "optional");
     LIST_EACH (cause, &causes) {
         JSON_EACH (row, cause->library ? json_get(names_table_load(), "libraries") : NULL) {
@@ -115,6 +115,8 @@ void audit_advise(struct arena *arena, const struct audit *audit, struct error *
                 LIST_ADD(arena, &packages, quoted);
         }
         LIST_EACH (gap, &cause->gaps) {
+            if (map_get(&audit->stranded, gap->file) && !texts_have(&stranded, gap->package))
+                LIST_ADD(arena, &stranded, gap->package);
             if (patterns.count == LISTED_CAUSES ||
                 text_matches_any(gap->file, (const char *const *)patterns.items))
                 continue;
@@ -122,10 +124,16 @@ void audit_advise(struct arena *arena, const struct audit *audit, struct error *
             json_add_text(optional, patterns.items[patterns.count - 1], "not used here");
         }
     }
+    if (stranded.count)
+        error_add_line(err,
+                       "%s could not use the GPU. Take a release that is built for this bundle's "
+                       "CUDA and cuDNN, add the packages that hold those libraries, or choose a "
+                       "framework's release that has them.",
+                       texts_join(arena, &stranded, ", "));
     if (packages.count)
         error_add_line(err, "Add or upgrade these in the recipe's \"conda\" list:\n  %s",
                        texts_join(arena, &packages, ", "));
-    else
+    else if (stranded.count == 0)
         error_add_line(err, "Add or upgrade the package that should provide this.");
     error_add_line(err,
                    "If nobody will use these files, or the site provides what they lack, add to "
