@@ -120,7 +120,7 @@ static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
     struct gpu_node node;
-    if (gpu_node_parse(args_value(args, OPTION_DRIVER), args_value(args, OPTION_GPU),
+    if (gpu_node_parse(args->arena, args_value(args, OPTION_DRIVER), &args->values[OPTION_GPU],
                        args_value(args, OPTION_GLIBC), &node, err) < 0)
         return -1;
     struct json *rows = json_add_array(args->result, "recipes");

@@ -27,7 +27,7 @@ int plan_options_read(const struct args *args, struct plan_request *request, str
         other = request->framework = option->key;
         request->framework_version = option->value;
     }
-    return gpu_node_parse(args_value(args, OPTION_DRIVER), args_value(args, OPTION_GPU),
+    return gpu_node_parse(args->arena, args_value(args, OPTION_DRIVER), &args->values[OPTION_GPU],
                           args_value(args, OPTION_GLIBC), &request->node, err);
 }
 

@@ -1,7 +1,9 @@
 #include "recipe/node_fit.h"
 
 #include "common/cuda_releases.h"
+#include "packaging/requirement.h"
 #include "recipe/recipe_keys.h"
+#include "tables/framework.h"
 
 /* These are the stacks of stacks.json that are not built-in recipes. */
 static const struct catalogue_entry measured_stacks[] = {
@@ -9,8 +11,24 @@ static const struct catalogue_entry measured_stacks[] = {
     { 0 },
 };
 
-int gpu_node_parse(const char *driver, const char *gpu, const char *glibc, struct gpu_node *node,
-                   struct error *err)
+/* Reads "8.6", "86" or "sm_86". Returns 0 for anything else. */
+static int parse_capability(const char *gpu)
+{
+    const char *digits = text_after(gpu, "sm_") ? gpu + strlen("sm_") : gpu;
+    if (text_matches(digits, "[1-9].[0-9]") || text_matches(digits, "1[0-9].[0-9]"))
+        return 10 * version_part(digits, 0) + version_part(digits, 1);
+    if (text_matches(digits, "[2-9][0-9]") || text_matches(digits, "1[0-9][0-9]"))
+        return version_part(digits, 0);
+    return 0;
+}
+
+static int compare_gpus(const void *left, const void *right)
+{
+    return version_compare(left, right);
+}
+
+int gpu_node_parse(struct arena *arena, const char *driver, const struct texts *gpus,
+                   const char *glibc, struct gpu_node *node, struct error *err)
 {
     if (driver && (driver[strspn(driver, "0123456789.")] || version_part(driver, 0) < 100))
         return error_usage(
@@ -21,25 +39,46 @@ int gpu_node_parse(const char *driver, const char *gpu, const char *glibc, struc
         return error_usage(err, "--glibc needs what 'ldd --version' shows, such as 2.17, not '%s'",
                            glibc);
     *node = (struct gpu_node){ .driver = driver, .glibc = glibc };
-    if (!gpu)
-        return 0;
-    const char *digits = text_after(gpu, "sm_") ? gpu + 3 : gpu;
-    if (text_matches(digits, "[1-9].[0-9]") || text_matches(digits, "1[0-9].[0-9]"))
-        node->capability = 10 * version_part(digits, 0) + version_part(digits, 1);
-    else if (text_matches(digits, "[2-9][0-9]") || text_matches(digits, "1[0-9][0-9]"))
-        node->capability = version_part(digits, 0);
-    else
-        return error_usage(
-            err,
-            "--gpu needs a compute capability such as 7.0, not '%s'; "
-            "'nvidia-smi --query-gpu=compute_cap --format=csv' or 'tfbundle check' shows it",
-            gpu);
+    LIST_EACH (value, gpus) {
+        struct texts words = texts_split(arena, value, ",; ");
+        if (words.count == 0)
+            LIST_ADD(arena, &words, value);
+        LIST_EACH (word, &words) {
+            int capability = parse_capability(word);
+            if (!capability)
+                return error_usage(err,
+                                   "--gpu needs a compute capability such as 7.0, not '%s'; "
+                                   "'nvidia-smi --query-gpu=compute_cap --format=csv' or 'tfbundle "
+                                   "check' shows it",
+                                   word);
+            LIST_ADD(arena, &node->gpus,
+                     arena_format(arena, "%d.%d", capability / 10, capability % 10));
+            node->capability = capability;
+        }
+    }
+    node->gpus = texts_distinct(arena, &node->gpus);
+    list_sort(&node->gpus.untyped, compare_gpus);
     return 0;
 }
 
 bool gpu_node_is_described(const struct gpu_node *node)
 {
-    return node->driver || node->glibc || node->capability;
+    return node->driver || node->glibc || node->gpus.count || node->capability;
+}
+
+static bool lacks_ptx(struct arena *arena, const struct recipe *recipe)
+{
+    LIST_EACH (text, &recipe->pip) {
+        auto_error struct error ignored = { 0 };
+        struct requirement line;
+        if (requirement_parse(arena, text, &line, &ignored) < 0 || !requirement_exact(&line))
+            continue;
+        const struct framework *framework = framework_of_package(line.project);
+        if (framework && framework->no_ptx_since &&
+            version_compare(requirement_exact(&line), framework->no_ptx_since) >= 0)
+            return true;
+    }
+    return false;
 }
 
 const struct catalogue_entry *node_fit_needs(struct arena *arena, const char *key,
@@ -53,7 +92,9 @@ const struct catalogue_entry *node_fit_needs(struct arena *arena, const char *ke
         }
     }
     return ARENA_NEW(arena, struct catalogue_entry, .glibc = recipe->glibc,
-                     .stack = { .cuda = recipe->cuda, .driver = recipe_driver(recipe) });
+                     .stack = { .cuda = recipe->cuda,
+                                .driver = recipe_driver(recipe),
+                                .lacks_ptx = lacks_ptx(arena, recipe) });
 }
 
 const struct catalogue_entry *node_fit_needs_unsolved(struct arena *arena, const char *key,
@@ -67,11 +108,11 @@ const struct catalogue_entry *node_fit_needs_unsolved(struct arena *arena, const
 }
 
 /* Returns why the driver and the GPU cannot go together, or NULL. */
-static const char *find_mismatch(struct arena *arena, const struct gpu_node *node)
+static const char *find_mismatch(struct arena *arena, const struct gpu_node *node, int capability)
 {
-    if (!node->driver || !node->capability)
+    if (!node->driver || !capability)
         return NULL;
-    struct driver_branches branches = cuda_branches_for(node->capability);
+    struct driver_branches branches = cuda_branches_for(capability);
     int branch = version_part(node->driver, 0);
     if (branch < branches.first)
         return arena_format(arena, "this GPU needs driver %d or later", branches.first);
@@ -80,13 +121,15 @@ static const char *find_mismatch(struct arena *arena, const struct gpu_node *nod
     return NULL;
 }
 
-struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
-                               const struct catalogue_entry *needs)
+/* `capability` is 0 if no GPU was named. */
+static struct node_fit judge_gpu(struct arena *arena, const struct gpu_node *node, int capability,
+                                 const struct catalogue_entry *needs)
 {
     static const struct node_fit by_support[] = {
         [SUPPORT_NATIVE] = { "yes", NULL, "native code" },
         [SUPPORT_UNMEASURED] = { "not measured", NULL, "nothing known rules it out" },
         [SUPPORT_JIT] = { "yes", NULL, "slow first start, through the driver's JIT" },
+        [SUPPORT_NO_FFT] = { "not promised", NULL, "FFTs fail on this GPU with CUDA 11.7's cuFFT" },
         [SUPPORT_NOT_PROMISED] = { "not promised", NULL, "its cuDNN is older than this GPU" },
         [SUPPORT_NEEDS_PATCH] = { "no", NULL,
                                   "on Turing it needs a patched cuBLAS, through --cuda-from" },
@@ -94,7 +137,7 @@ struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
         [SUPPORT_NO_CODE] = { "no", NULL, "no code for this GPU" },
         [SUPPORT_WRONG_NUMBERS] = { "no", NULL, "silently wrong numbers on Ampere and later" },
     };
-    const char *mismatch = find_mismatch(arena, node);
+    const char *mismatch = find_mismatch(arena, node, capability);
     if (mismatch)
         return (struct node_fit){ "no", gpu_support_name(SUPPORT_NO_CODE), mismatch };
     int level = node->driver ? cuda_level_of_driver(node->driver) : 0;
@@ -104,22 +147,53 @@ struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
         return (struct node_fit){ "no", NULL, "the driver is too old" };
     if (node->glibc && version_compare(node->glibc, needs->glibc) < 0)
         return (struct node_fit){ "no", NULL, "glibc is too old" };
-    if (!node->capability && !node->driver)
+    if (!capability && !node->driver)
         return (struct node_fit){ "yes", NULL, "by glibc; add --driver and --gpu" };
-    if (!node->capability)
+    if (!capability)
         return (struct node_fit){ "yes", NULL,
                                   driver == DRIVER_FITS
                                       ? "by the driver; add --gpu"
                                       : "by minor-version compatibility; add --gpu" };
     const struct gpu_code *worst = NULL;
-    enum gpu_support support = gpu_support_of(&needs->stack, node->capability, level, &worst);
+    enum gpu_support support = gpu_support_of(&needs->stack, capability, level, &worst);
     struct node_fit fit = by_support[support];
     fit.code = gpu_support_name(support);
     if (support == SUPPORT_JIT && !needs->stack.measured)
-        fit.runs = "not measured";
+        fit = (struct node_fit){
+            "not measured", fit.code,
+            "its CUDA is older than this GPU, so it runs only if all its libraries hold PTX"
+        };
     if (support == SUPPORT_NATIVE && driver == DRIVER_MINOR_COMPATIBLE)
         fit.why = "native code, by minor-version compatibility";
     return fit;
+}
+
+static int badness(struct node_fit fit)
+{
+    static const char *const answers[] = { "yes", "not measured", "not promised", "no" };
+    int rank = 0;
+    while (!text_equal(fit.runs, answers[rank]))
+        rank++;
+    return 2 * rank + text_equal(fit.code, gpu_support_name(SUPPORT_JIT));
+}
+
+struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
+                               const struct catalogue_entry *needs)
+{
+    struct node_fit worst = judge_gpu(arena, node, node->capability, needs);
+    const char *worst_gpu = NULL;
+    bool all_alike = true;
+    LIST_EACH (gpu, &node->gpus) {
+        struct node_fit fit = judge_gpu(arena, node, parse_capability(gpu), needs);
+        all_alike &= !worst_gpu || text_equal(fit.why, worst.why);
+        if (!worst_gpu || badness(fit) > badness(worst)) {
+            worst = fit;
+            worst_gpu = gpu;
+        }
+    }
+    if (!all_alike)
+        worst.why = arena_format(arena, "%s (%s)", worst.why, worst_gpu);
+    return worst;
 }
 
 const char *node_fit_describe_gpus(struct arena *arena, const struct catalogue_entry *needs)

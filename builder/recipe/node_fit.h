@@ -6,6 +6,7 @@
 
 struct gpu_node {
     const char *driver, *glibc;
+    struct texts gpus; /* These are compute capabilities such as "8.0", in ascending order. */
     int capability;
 };
 
@@ -15,9 +16,9 @@ struct node_fit {
     const char *why;
 };
 
-/* Reads the values of --driver, --gpu and --glibc, each of which may be NULL. */
-int gpu_node_parse(const char *driver, const char *gpu, const char *glibc, struct gpu_node *node,
-                   struct error *err);
+/* Reads the values of --driver, --gpu and --glibc. The first and the last may be NULL. */
+int gpu_node_parse(struct arena *arena, const char *driver, const struct texts *gpus,
+                   const char *glibc, struct gpu_node *node, struct error *err);
 bool gpu_node_is_described(const struct gpu_node *node);
 
 /* Returns what was measured of a built-in recipe or a stack of the table. For any other key it
@@ -27,6 +28,7 @@ const struct catalogue_entry *node_fit_needs(struct arena *arena, const char *ke
 /* A recipe that will be solved anew may get packages that need all the glibc that it allows. */
 const struct catalogue_entry *node_fit_needs_unsolved(struct arena *arena, const char *key,
                                                       const struct recipe *recipe);
+/* The answer is that for the GPU which fares worst. */
 struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
                                const struct catalogue_entry *needs);
 /* Returns compute capabilities such as "3.5-8.9+", where "+" adds later ones through the JIT. */

@@ -19,6 +19,8 @@ struct framework {
     const char *modules; /* Importing one of these loads GPU libraries. Spaces separate them. */
     bool is_often_a_dependency; /* Beside another framework, it does not choose the stack. */
     const char *avx_since;      /* From this release on, it uses AVX without declaring it. */
+    const char
+        *no_ptx_since; /* From this release on, its wheels leave the driver nothing to compile. */
     const char *old_xla_variable, *old_xla_until; /* Earlier releases do not read XLA_FLAGS. */
 };
 

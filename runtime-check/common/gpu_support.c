@@ -19,6 +19,12 @@ static bool any_target_runs(const char *targets, int capability, bool is_ptx)
     return false;
 }
 
+bool gpu_code_runs_on(const struct gpu_code *code, int capability)
+{
+    return any_target_runs(code->sass, capability, false) ||
+           any_target_runs(code->ptx, capability, true);
+}
+
 static enum gpu_support support_of_code(const struct gpu_code *code, int capability,
                                         int driver_level)
 {
@@ -34,13 +40,15 @@ static enum gpu_support support_of_code(const struct gpu_code *code, int capabil
 }
 
 /* With no libraries to read, the toolkit's own range is all that is known. */
-static enum gpu_support support_of_toolkit(const struct cuda_release *release, int capability)
+static enum gpu_support support_of_toolkit(const struct gpu_stack *stack, int capability)
 {
+    const struct cuda_release *release = cuda_release_find(stack->cuda);
     /* Neither cuDNN nor any framework runs on Fermi, though CUDA 8 does. */
     if (capability < 30 || (release && capability < release->oldest_capability))
         return SUPPORT_NO_CODE;
-    return release && capability / 10 > release->newest_capability / 10 ? SUPPORT_JIT
-                                                                        : SUPPORT_UNMEASURED;
+    if (!release || capability / 10 <= release->newest_capability / 10)
+        return SUPPORT_UNMEASURED;
+    return stack->lacks_ptx ? SUPPORT_NO_CODE : SUPPORT_JIT;
 }
 
 /* NVIDIA's "Hardware Forward Compatibility" promises GPUs of later generations only from cuDNN 9
@@ -65,9 +73,8 @@ enum gpu_support gpu_support_of(const struct gpu_stack *stack, int capability, i
     /* Large products fail there with CUBLAS_STATUS_EXECUTION_FAILED, and small ones pass. */
     if (cuda_level(stack->cuda) == 9000 && capability == 75 && !stack->cublas_patched)
         return SUPPORT_NEEDS_PATCH;
-    enum gpu_support result = stack->measured
-                                  ? SUPPORT_NATIVE
-                                  : support_of_toolkit(cuda_release_find(stack->cuda), capability);
+    enum gpu_support result =
+        stack->measured ? SUPPORT_NATIVE : support_of_toolkit(stack, capability);
     for (size_t i = 0; i < stack->code_count; i++) {
         enum gpu_support support = support_of_code(&stack->code[i], capability, driver_level);
         if (support > result) {
@@ -75,6 +82,10 @@ enum gpu_support gpu_support_of(const struct gpu_stack *stack, int capability, i
             *worst = &stack->code[i];
         }
     }
+    /* Users report CUFFT_INTERNAL_ERROR from every FFT. */
+    if (result < SUPPORT_NO_FFT && cuda_level(stack->cuda) == 11070 && capability == 89 &&
+        !stack->cufft_replaced)
+        return SUPPORT_NO_FFT;
     return result == SUPPORT_JIT && is_after_cudnn(stack, capability) ? SUPPORT_NOT_PROMISED
                                                                       : result;
 }
@@ -85,6 +96,7 @@ const char *gpu_support_name(enum gpu_support support)
         [SUPPORT_NATIVE] = "native",
         [SUPPORT_UNMEASURED] = "not measured",
         [SUPPORT_JIT] = "jit",
+        [SUPPORT_NO_FFT] = "no FFT",
         [SUPPORT_NOT_PROMISED] = "jit",
         [SUPPORT_NEEDS_PATCH] = "unsupported",
         [SUPPORT_PTX_TOO_NEW] = "unsupported",

@@ -19,6 +19,8 @@ struct gpu_stack {
     bool measured;       /* `code` covers every library that matters. */
     const char *driver;  /* Unless NULL, it replaces the release's oldest driver. */
     bool cublas_patched; /* CUDA 9.0's cuBLAS has NVIDIA's fourth patch. */
+    bool cufft_replaced; /* CUDA 11.7's cuFFT has given way to a later one. */
+    bool lacks_ptx;      /* Though it was not measured, its framework is known to hold no PTX. */
 };
 
 /* These go from best to worst. */
@@ -26,6 +28,7 @@ enum gpu_support {
     SUPPORT_NATIVE,
     SUPPORT_UNMEASURED,
     SUPPORT_JIT,
+    SUPPORT_NO_FFT,       /* CUDA 11.7's cuFFT fails on Ada, and the rest has code for it. */
     SUPPORT_NOT_PROMISED, /* It needs the JIT, and its cuDNN is older than the GPU. */
     SUPPORT_PTX_TOO_NEW,  /* It has only PTX, which this driver cannot read. */
     SUPPORT_NO_CODE,
@@ -33,8 +36,10 @@ enum gpu_support {
     SUPPORT_WRONG_NUMBERS,
 };
 
+/* Returns true if the code runs on this GPU, with a driver that is new enough. */
+bool gpu_code_runs_on(const struct gpu_code *code, int capability);
 /* `driver_level` may be 0 for any driver. `*worst` gets the library that decided, or NULL. */
 enum gpu_support gpu_support_of(const struct gpu_stack *stack, int capability, int driver_level,
                                 const struct gpu_code **worst);
-/* Returns "native", "jit", "unsupported" or "not measured". */
+/* Returns "native", "jit", "no FFT", "unsupported" or "not measured". */
 const char *gpu_support_name(enum gpu_support support);

@@ -48,6 +48,7 @@ static void judge_support(const struct needs *needs, const struct driver_finding
     const struct gpu_code *code = NULL;
     int major = gpu->capability / 10, minor = gpu->capability % 10;
     gpu->support = gpu_support_of(&needs->stack, gpu->capability, driver->level, &code);
+    const char *package = code ? needs->compiled_for[code - needs->stack.code] : NULL;
     struct driver_branches branches = cuda_branches_for(gpu->capability);
     int branch = driver_branch(driver);
     if (branch < branches.first)
@@ -74,6 +75,14 @@ static void judge_support(const struct needs *needs, const struct driver_finding
                      "CUDA 10 and cuDNN 7, and earlier ones, silently give wrong numbers on "
                      "compute capability %d.%d",
                      major, minor);
+    else if (gpu->support == SUPPORT_NO_CODE && package)
+        outcome_fail(
+            &gpu->outcome, VERDICT_UNSUPPORTED,
+            format("Use another GPU, or build the bundle again with \"%d.%d\" among the "
+                   "recipe's \"gpus\". For a project, that is --gpu %d.%d.",
+                   major, minor, major, minor),
+            "%s, which the build compiled for %s, has no code for compute capability %d.%d",
+            code->file, package, major, minor);
     else if (gpu->support == SUPPORT_NO_CODE)
         outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
                      "Use another GPU, or a recipe of this GPU's own time.",

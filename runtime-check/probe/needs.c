@@ -93,13 +93,15 @@ static const char *take_words(struct reader *reader, const char *key, const char
     return text;
 }
 
-static void read_code(struct reader *needs, struct gpu_stack *stack)
+static void read_code(struct reader *needs, struct needs *out)
 {
+    struct gpu_stack *stack = &out->stack;
     const char *rows = take(needs, "gpu_code", "[", true);
     for (const char *row = scan_first(rows); row; row = scan_next(row))
         stack->code_count++;
     struct gpu_code *code = calloc(stack->code_count + 1, sizeof(*code));
-    if (!code)
+    out->compiled_for = (const char **)calloc(stack->code_count + 1, sizeof(*out->compiled_for));
+    if (!code || !out->compiled_for)
         fail(1, "out of memory");
     stack->code = code;
     for (const char *row = scan_first(rows); row; row = scan_next(row), code++) {
@@ -110,6 +112,7 @@ static void read_code(struct reader *needs, struct gpu_stack *stack)
         code->sass = take_words(&reader, "sass", DIGITS "af");
         code->ptx = take_words(&reader, "ptx", DIGITS "af");
         code->ptx_isa = isa ? isa : "";
+        out->compiled_for[code - stack->code] = take_text(&reader, "compiled_for", NULL);
         end_object(&reader, "gpu_code");
     }
 }
@@ -134,8 +137,9 @@ static struct needs read_needs(const char *path, const char *document)
     needs.stack.cudnn = cudnn ? version_part(cudnn, 0) : 0;
     needs.stack.driver = take_text(&reader, "driver", DIGITS ".");
     needs.stack.cublas_patched = take_truth(&reader, "cublas_patched", false);
+    needs.stack.cufft_replaced = take_truth(&reader, "cufft_replaced", false);
     needs.stack.measured = take_truth(&reader, "gpu_code_complete", true);
-    read_code(&reader, &needs.stack);
+    read_code(&reader, &needs);
     end_object(&reader, "needs");
     if (needs.stack.driver && !needs.release)
         refuse(path, "\"driver\" belongs to no known \"cuda\"");

@@ -17,6 +17,9 @@ struct needs {
     const char *framework;     /* It may be NULL. */
     const char *cudnn_release; /* Unless NULL, the framework accepts only this, such as "7.0". */
     struct gpu_stack stack;
+    /* For each row of the stack's code, this is the package that the build compiled it for, or
+     * NULL. */
+    const char **compiled_for;
     const struct cuda_release *release; /* It is NULL if unknown. */
     struct texts libraries;
     struct texts preload; /* The framework loads these too, and the libraries rely on them. */

@@ -78,6 +78,8 @@ static const char *describe_holders(const struct gpu_findings *gpu)
 
 static const char *describe_code(enum gpu_support support)
 {
+    if (support == SUPPORT_NO_FFT)
+        return "not promised: FFTs fail on this GPU with CUDA 11.7's cuFFT";
     if (support == SUPPORT_NOT_PROMISED)
         return "through the driver's JIT, and not promised: cuDNN is older than this GPU";
     return support == SUPPORT_JIT ? "through the driver's JIT, so the first start is slow"

@@ -32,13 +32,14 @@ def entry_for(name, bundle, summary):
     releases = (ROOT / "runtime-check/common/cuda_releases.c").read_text()
     is_usual = f'{{ "{needs["cuda"]}", "{needs["driver"]}"' in releases
     driver = "" if is_usual else f', .driver = "{needs["driver"]}"'
+    cufft = ", .cufft_replaced = true" if needs.get("cufft_replaced") else ""
     sizes = [0] * 4
     if is_real and summary:
         sizes = [summary[key] for key in ("size", "files", "left_out_size", "left_out_files")]
     return (
         f'{{ "{name}", "{glibc}", {str("avx" in needs["cpu"]).lower()}, '
         f'{{ "{needs["cuda"]}", {needs.get("cudnn", 0)}, {f"CODE({rows})" if rows else "NULL, 0"}, '
-        f".measured = {str(is_real).lower()}{driver} }},\n"
+        f".measured = {str(is_real).lower()}{driver}{cufft} }},\n"
         f"  {{ {sizes[0] >> 20}, {sizes[1]} }}, {{ {sizes[2] >> 20}, {sizes[3]} }} }},\n"
     )
 
