@@ -44,12 +44,41 @@ static int check_files(struct arena *arena, const struct stack *stack, const str
     return 0;
 }
 
+/* Returns how to ask for a build that uses the GPU, if this one does not; otherwise NULL. */
+static const char *find_gpu_build(struct arena *arena, struct locked_framework found)
+{
+    const struct locked_package *package = found.package;
+    if (package->kind->origin == ORIGIN_CONDA && text_matches(package->file, "*-cpu_*"))
+        return arena_format(arena, "\"%s=*=cuda*\" under \"conda\"", package->name);
+    if (package->kind->content == CONTENT_WHEEL && text_equal(package->name, "tensorflow") &&
+        version_compare(package->version, "1.15") < 0)
+        return "tensorflow-gpu";
+    return NULL;
+}
+
+static bool has_other_framework(const struct lock *lock, const struct framework *framework)
+{
+    LIST_EACH (package, &lock->packages) {
+        const struct framework *other = framework_of_package(package->name);
+        if (other && other != framework)
+            return true;
+    }
+    return false;
+}
+
 int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
     struct locked_framework found = lock_framework(lock);
     const struct locked_package *framework = found.package;
     struct stacks stacks = { 0 };
+    const char *gpu_build = framework && recipe->cuda ? find_gpu_build(arena, found) : NULL;
+    if (gpu_build && has_other_framework(lock, found.framework))
+        return 0;
+    if (gpu_build)
+        return error_set(err,
+                         "%s is built for the CPU alone, and the recipe is for CUDA %s. Ask for %s",
+                         framework->file, recipe->cuda, gpu_build);
     /* conda-forge's builds state their own needs, and the table knows only the official wheels. */
     if (!framework || framework->kind->origin == ORIGIN_CONDA)
         return 0;
@@ -71,10 +100,5 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
                     found.framework->name, framework->version);
         return 0;
     }
-    if (recipe->cuda && framework->kind->content == CONTENT_WHEEL &&
-        text_equal(framework->name, "tensorflow") &&
-        version_compare(framework->version, "1.15") < 0)
-        log_warning("tensorflow %s uses no GPU; the wheel that does is tensorflow-gpu",
-                    framework->version);
     return check_files(arena, stack, recipe, lock, err);
 }

@@ -121,8 +121,8 @@ static void fuzz_index(struct arena *arena, struct bytes input)
     static const char index[] = "https://user:secret@index.invalid/simple/a/";
     auto_error struct error err = { 0 };
     auto_buffer struct buffer out = { 0 };
-    const char *link = pypi_find_link(arena, input, "a-1.whl");
-    const char *url = url_resolve(arena, index, link ? link : input.data, index);
+    struct texts links = pypi_find_links(arena, input, "a-1.whl", "1f");
+    const char *url = url_resolve(arena, index, links.count ? links.items[0] : input.data, index);
     REQUIRE(!url ||
             (!text_after(url, "file:") && (!strstr(url, "secret") || strstr(input.data, "secret") ||
                                            strcasestr(url, "@index.invalid"))));

@@ -15,6 +15,9 @@ OTHERS = ("cudart.so.12", "cublasLt.so.12", "cufft.so.11", "cusolver.so.11", "cu
 TO_WHEELS = run_path("$ORIGIN/../nvidia/all/lib:$ORIGIN/../../nvidia/all/lib", "enable")
 # Each framework's Python ends the check at once, with the words that a real one would reach.
 PASSES = "import os; print('tfbundle-check: passed: by ' + __name__, flush=True); os._exit(0)"
+READS_SOURCE = """import inspect, os
+print("tfbundle-check: passed:", inspect.stack()[-2].code_context[0].strip(), flush=True)
+os._exit(0)"""
 
 
 class EnvironmentCase(Case):
@@ -98,6 +101,11 @@ class Working(EnvironmentCase):
         self.assertIn("_C.so has no code", self.check(14, env=node(gpus=[Gpu("A", 80)]))["problem"])
         self.check(11, env=node("470.82.01"))
         self.check(17, env=node(faults="cublasSgemm_v2=idle"))
+
+    def test_the_checks_source_can_be_read_as_triton_reads_it(self):
+        self.install_torch()
+        self.write(self.site / "torch", {"__init__.py": READS_SOURCE})
+        self.assertEqual("import torch", self.check(0, "--framework")["gpus"][0]["framework"])
 
     def test_tensorflow(self):
         self.install_cuda()

@@ -55,8 +55,13 @@ static void test_credentials_stay_on_their_server(void **arena)
 static void test_index_links(void **arena)
 {
     const char *page = "<a href='xa+1.whl'>a+1.whl</a><A HREF = /f/a&#43;1.whl?x=1&amp;y#z>";
-    assert_string_equal(pypi_find_link(*arena, bytes_of(page), "a+1.whl"), "/f/a+1.whl?x=1&y#z");
-    assert_null(pypi_find_link(*arena, bytes_of("<a href="), "a.whl"));
+    struct texts links = pypi_find_links(*arena, bytes_of(page), "a+1.whl", NULL);
+    assert_string_equal(texts_join(*arena, &links, " "), "/f/a+1.whl?x=1&y#z");
+    assert_int_equal(pypi_find_links(*arena, bytes_of("<a href="), "a.whl", NULL).count, 0);
+    page = "<a href=cpu/a.whl#sha256=aa><a href=cu90/a.whl#sha256=bb>";
+    assert_int_equal(pypi_find_links(*arena, bytes_of(page), "a.whl", "cc").count, 2);
+    links = pypi_find_links(*arena, bytes_of(page), "a.whl", "bb");
+    assert_string_equal(texts_join(*arena, &links, " "), "cu90/a.whl#sha256=bb");
 }
 
 static void test_makeself_headers(void **arena)
@@ -84,5 +89,6 @@ int main(void)
         cmocka_unit_test_prestate(test_index_links, arena),
         cmocka_unit_test_prestate(test_makeself_headers, arena),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL) + group_turns(arena);
+    return cmocka_run_group_tests(tests, NULL, NULL) + group_turns(arena) +
+           group_url_secrets(arena);
 }
