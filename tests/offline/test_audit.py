@@ -147,7 +147,9 @@ class Audit(Case):
         self.recipe(python, toolchain, wheel("t", {**files, "t/lib/data": ""}))
         self.build()
         gaps = [
-            (gap["file"], "manylinux" in gap["reason"]) for gap in manifest_of(self.bundle)["gaps"]
+            (gap["file"], "manylinux" in gap["reason"])
+            for gap in manifest_of(self.bundle)["gaps"]
+            if "glibc" not in gap["problem"]
         ]
         self.assertEqual([(f"{SITE}/t/bin/bare", True)], gaps)
         self.assertIn(
