@@ -1,6 +1,7 @@
 #include "audit/bundle_needs.h"
 
 #include "audit/needs.h"
+#include "common/cuda_releases.h"
 
 static const struct audit_file *find_library(const void *context, const char *name)
 {
@@ -24,7 +25,6 @@ static bool has_gap(const struct audit *audit, const struct audit_file *entry)
 static void add_framework(const struct audit_subject *subject, const struct audit *audit,
                           struct needs_subject *wanted)
 {
-
     LIST_EACH (entry, &subject->files) {
         if (!framework_of_package(entry->package))
             continue;
@@ -33,6 +33,44 @@ static void add_framework(const struct audit_subject *subject, const struct audi
         else if (!has_gap(audit, entry))
             LIST_EXTEND(subject->arena, &wanted->opened, &entry->elf->needed);
     }
+}
+
+static void add_extensions(const struct audit_subject *subject, struct needs_subject *wanted)
+{
+    LIST_EACH (entry, &subject->files) {
+        if (texts_have(&subject->lock->compiled, entry->package) &&
+            !recipe_optional_reason(subject->recipe, entry->path))
+            LIST_ADD(subject->arena, &wanted->extensions, entry);
+    }
+}
+
+/* A source's build may pay no heed to the GPUs that it is told. */
+static int check_named_gpus(const struct audit_subject *subject, const struct needs *needs,
+                            struct error *err)
+{
+    struct arena *arena = subject->arena;
+    LIST_EACH (code, &needs->gpu_code) {
+        struct gpu_code targets = { .sass = texts_join(arena, &code->targets.sass, " "),
+                                    .ptx = texts_join(arena, &code->targets.ptx, " ") };
+        LIST_EACH (gpu, &subject->recipe->gpus) {
+            if (gpu_code_runs_on(&targets, 10 * version_part(gpu, 0) + version_part(gpu, 1)))
+                continue;
+            error_set(err,
+                      "'%s' has no code for compute capability %s, which is among the recipe's "
+                      "\"gpus\". It has machine code for [%s] and PTX for [%s].",
+                      code->file, gpu, targets.sass, targets.ptx);
+            if (!code->compiled_for)
+                return error_add_line(err, "'tfbundle new NAME --gpu %s' chooses a stack that has.",
+                                      gpu);
+            return error_add_line(
+                err,
+                "The build of %s chose those itself. Change that in its source, or "
+                "set the variable that it reads under \"variables\". If nobody "
+                "will use the file, name it under \"optional\".",
+                code->compiled_for);
+        }
+    }
+    return 0;
 }
 
 static void find_cpu_flags(const struct audit_subject *subject, const struct map *counted,
@@ -72,10 +110,11 @@ int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, 
 
     LIST_EXTEND(subject->arena, &wanted.opened, &subject->recipe->opens);
     add_framework(subject, audit, &wanted);
+    add_extensions(subject, &wanted);
     /* The probe computes with these two, whether or not the framework uses them. */
     for (size_t i = 0; i < COUNT_OF(computing); i++) {
         const struct audit_file *library = find_library(subject, computing[i]);
         texts_add_all(subject->arena, &wanted.opened, library ? library->elf->soname : NULL, NULL);
     }
-    return needs_find(&wanted, needs, err);
+    return needs_find(&wanted, needs, err) < 0 ? -1 : check_named_gpus(subject, needs, err);
 }

@@ -131,6 +131,22 @@ static int find_cudnn_release(const struct needs_subject *subject, struct needs 
     return 0;
 }
 
+/* Only a cuFFT from CUDA 11.8 on can hold code for Hopper. A wheel's has no version in its name. */
+static int find_cufft_release(const struct needs_subject *subject, struct needs *needs,
+                              struct error *err)
+{
+    const char *name = "libcufft.so.10";
+    if (!text_equal(needs->cuda, "11.7") || !texts_have(&needs->libraries, name))
+        return 0;
+    const struct audit_file *cufft = subject->find(subject->context, name);
+    struct fatbin_targets targets = { 0 };
+    auto_close int fd = subject->scope->open(subject->scope->context, cufft, err);
+    if (fd < 0 || fatbin_read(subject->arena, fd, cufft->elf->fatbin, &targets, err) < 0)
+        return error_wrap(err, "'%s'", cufft->path);
+    needs->cufft_replaced = texts_have(&targets.sass, "90");
+    return 0;
+}
+
 static int read_versions(const struct needs_subject *subject, struct needs *needs,
                          struct error *err)
 {
@@ -141,7 +157,8 @@ static int read_versions(const struct needs_subject *subject, struct needs *need
         const char *major = text_after(library, "libcudnn.so.");
         needs->cudnn = major ? major : needs->cudnn;
     }
-    return find_cudnn_release(subject, needs, err);
+    return find_cufft_release(subject, needs, err) < 0 ? -1
+                                                       : find_cudnn_release(subject, needs, err);
 }
 
 int needs_find(const struct needs_subject *subject, struct needs *needs, struct error *err)
@@ -160,6 +177,13 @@ int needs_find(const struct needs_subject *subject, struct needs *needs, struct 
         if (read_code(subject, library, needs, err) < 0 ||
             (cudnn_major && read_cudnn_parts(subject, library, cudnn_major, needs, err) < 0))
             return -1;
+    }
+    LIST_EACH (entry, &subject->extensions) {
+        size_t before = needs->gpu_code.count;
+        if (read_code(subject, entry, needs, err) < 0)
+            return -1;
+        if (needs->gpu_code.count > before)
+            needs->gpu_code.items[before]->compiled_for = entry->package;
     }
     const char *avx_since = subject->version ? subject->framework->avx_since : NULL;
     if (avx_since && version_compare(subject->version, avx_since) >= 0 &&

@@ -13,6 +13,7 @@ struct needs_subject {
 
     const void *context;
     struct audit_files framework_files;
+    struct audit_files extensions;     /* The build compiled these from source. */
     struct texts opened;               /* The framework opens these libraries by name. */
     const struct framework *framework; /* This and its version may be NULL. */
     const char *version;

@@ -196,12 +196,6 @@ struct texts pypi_find_links(struct arena *arena, struct bytes page, const char 
     return texts_distinct(arena, same.count ? &same : &all);
 }
 
-const char *pypi_find_link(struct arena *arena, struct bytes page, const char *file_name)
-{
-    struct texts links = find_links(arena, page, file_name);
-    return links.count ? links.items[0] : NULL;
-}
-
 const char *pypi_find_base(struct arena *arena, const char *page)
 {
     const char *tag = strcasestr(page, "<base");

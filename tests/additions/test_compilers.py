@@ -119,10 +119,14 @@ setup(name="twice", version="1.0", cmdclass={"build_ext": BuildExtension},
         source = sdist("twice", files)
         (self.folder / source.file).write_bytes(source.data)
         file = {"name": "twice", "version": "1.0", "path": source.file, "as": "sdist"}
-        self.new("--torch", "2.4", files=[file], variables={"TORCH_CUDA_ARCH_LIST": "8.0"})
+        self.new("--torch", "2.4", files=[file], gpus=["8.9"])
         self.make()
         self.assertEqual("[2.0, 42.0]\n", self.python(TWICE).stdout)
-        self.assertHasKernel(next(self.root.glob("lib/*/site-packages/twice*.so")), "sm_80")
+        self.assertHasKernel(next(self.root.glob("lib/*/site-packages/twice*.so")), "sm_89")
+        code = manifest_of(self.root)["needs"]["gpu_code"][-1]
+        self.assertEqual(
+            ("twice", ["89"], ["89"]), (code["compiled_for"], code["sass"], code["ptx"])
+        )
         self.assertFalse((self.root / "bin/nvcc").exists())
 
     def test_extensions_triton_and_torch_compile_in_a_bundle_with_compilers(self):
