@@ -11,7 +11,8 @@
 /* What Python writes depends on what it compiled before. Each batch gets a fresh interpreter, and
  * the batches do not depend on the number of threads. */
 enum {
-    BATCH_FILES = 200
+    BATCH_FILES = 200,
+    CHECKSUM_BYTES = 8 /* The source's checksum comes before its .pyc, for the index. */
 };
 
 struct batch {
@@ -100,9 +101,9 @@ static int add_results(struct arena *arena, struct assembly *assembly,
                                 (struct bytes){ rest.data, is_file ? 0 : size },
                                 (uint64_t)(start + (rest.data - all.data)));
         if (is_file && size &&
-            stage_add_bytes(assembly->stage, source->owner,
-                            bytecode_path(arena, assembly, source->path), false,
-                            (struct bytes){ rest.data, size }, NULL, err) < 0)
+            stage_add_bytes(
+                assembly->stage, source->owner, bytecode_path(arena, assembly, source->path), false,
+                (struct bytes){ rest.data + CHECKSUM_BYTES, size - CHECKSUM_BYTES }, NULL, err) < 0)
             return -1;
         rest = (struct bytes){ rest.data + size, rest.size - size };
     }
@@ -256,5 +257,6 @@ int bytecode_compile(struct assembly *assembly, bool is_last, struct error *err)
         return 0;
     int result = bytecode_index_write(assembly, err);
     bytecode_index_close(assembly->index);
+    bytecode_index_seal(assembly);
     return result;
 }

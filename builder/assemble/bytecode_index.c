@@ -2,18 +2,19 @@
  *
  * An entry is a letter, and then in hex the offset (10 digits), size (8) and checksum (16) of its
  * data. The letter is "d" for a folder, whose data is its listing; "c" for a source, whose data is
- * its .pyc; "f" for another file that can be imported; or "l" for a link to a folder. A listing
- * has a NUL, the name, a slash and the entry for each of those. So Python reads only the listings
- * that it needs, and searches them without parsing. */
+ * its checksum and its .pyc; "f" for another file that can be imported; or "l" for a link to a
+ * folder. A listing has a NUL, the name, a slash and the entry for each of those. So Python reads
+ * only the listings that it needs, and searches them without parsing. */
 #include "assemble/bytecode_index.h"
 
 #include <inttypes.h>
 
-#define MAGIC "tfbidx1\n"
+#define MAGIC "tfbidx2\n"
 #define ENTRY "%c%010" PRIx64 "%08" PRIx64 "%016" PRIx64
 
 enum {
-    HEADER_BYTES = 8 + 35
+    HEADER_BYTES = 8 + 35,
+    SEAL_SECONDS = 1000
 };
 
 struct piece {
@@ -182,4 +183,18 @@ int bytecode_index_write(struct assembly *assembly, struct error *err)
                            (struct stream){ read_index, &writer }, NULL, err);
     buffer_free(&writer.listings);
     return result;
+}
+
+/* On a file system that refuses this, Python compares each source's checksum instead. */
+void bytecode_index_seal(const struct assembly *assembly)
+{
+    auto_free char *index = text_format("%s/%s/_tfbundle.index", assembly->root, assembly->stdlib),
+                   *reader =
+                       text_format("%s/%s/_tfbundle_index.pyc", assembly->root, assembly->stdlib);
+    struct stat status;
+    if (stat(index, &status) < 0)
+        return;
+    struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+                                { .tv_sec = status.st_mtime - SEAL_SECONDS } };
+    utimensat(AT_FDCWD, reader, times, AT_SYMLINK_NOFOLLOW);
 }

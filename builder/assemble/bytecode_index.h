@@ -16,3 +16,7 @@ void bytecode_index_close(struct bytecode_index *index);
 bool bytecode_index_has(const struct assembly *assembly, const char *source);
 /* Writes the index of what the stage holds now, in place of any earlier one. */
 int bytecode_index_write(struct assembly *assembly, struct error *err);
+/* Python takes a file that has not changed since the index was written to be the build's. That
+ * needs proof that the index's time is the build's too, and not a later copy's. So this dates the
+ * module that reads the index a fixed time before it, which no copy would by chance. */
+void bytecode_index_seal(const struct assembly *assembly);

@@ -55,6 +55,24 @@ static int link_entry(struct assembly *assembly, const struct stage_entry *entry
     return 0;
 }
 
+/* Python and its commands have a launcher of their own, and the compilers' names lead to ours. */
+static int add_launchers(struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    struct stage_entries entries = stage_entries(assembly->stage, arena);
+    LIST_EACH (entry, &entries) {
+        const char *name = text_after(entry->path, PROGRAMS);
+        const struct stage_entry *file =
+            name && !strchr(name, '/') ? stage_follow(assembly->stage, entry->path) : NULL;
+        if (file && file->executable &&
+            package_offer_link(
+                assembly, entry->owner, arena_format(arena, LAUNCHERS_FOLDER "/%s", name),
+                text_after(file->path, "bin/") ? file->path : PROGRAM_LAUNCHER, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int prefix_lay_out(struct assembly *assembly, struct error *err)
 {
     struct arena *arena = assembly->arena;
@@ -81,5 +99,5 @@ int prefix_lay_out(struct assembly *assembly, struct error *err)
                                arena_format(arena, PREFIX_FOLDER "/%s", top), top, err) < 0)
             return -1;
     }
-    return offer_compiler_names(assembly, err);
+    return offer_compiler_names(assembly, err) < 0 ? -1 : add_launchers(assembly, err);
 }

@@ -1,7 +1,9 @@
 /* This adds tfbundle's own files to a bundle. */
 
+#include "assemble/preloads.h"
 #include "assemble/steps.h"
 #include "base/embedded.h"
+#include "common/prefix.h"
 #include "common/schedulers.h"
 #include "common/versions.h"
 
@@ -107,7 +109,8 @@ static const char *describe_facts(struct assembly *assembly)
     return arena_format(assembly->arena,
                         "XLA_VARIABLE = \"%s\"\nXLA_FOLDER = \"%s\"\n"
                         "XLA_FOLDER_BEFORE_CUDA_11 = \"%s\"\nLINKS_DRIVER = \"%s\"\n"
-                        "JOB_VARIABLES = \"%s\"\nGRANT_VARIABLES = \"%s\"\n",
+                        "JOB_VARIABLES = \"%s\"\nGRANT_VARIABLES = \"%s\"\n"
+                        "PREFIX_PATH = \"" PREFIX_PATH "\"\n",
                         assembly->recipe->cuda ? variable : "", early ? "/nvvm/libdevice" : "",
                         has_later_ptxas(assembly) ? "/" WITHOUT_PTXAS : "",
                         texts_join(assembly->arena, &assembly->links_driver, " "),
@@ -119,7 +122,8 @@ static const char *describe_facts(struct assembly *assembly)
  * cannot be hidden as sitecustomize can, and it reaches virtual environments. */
 static int add_hook(struct assembly *assembly, struct error *err)
 {
-    static const char *const modules[] = { "_tfbundle.py", "_tfbundle_imports.py",
+    static const char *const modules[] = { "_tfbundle.py", "_tfbundle_embedded.py",
+                                           "_tfbundle_imports.py", "_tfbundle_pip.py",
                                            "_tfbundle_index.py" };
     bool has_index = assembly->bytecode && !assembly->is_plain;
     struct arena *arena = assembly->arena;
@@ -152,6 +156,11 @@ static int add_hook(struct assembly *assembly, struct error *err)
             "of your own, run: tfbundle overlay BUNDLE DIR\n",
             err) < 0)
         return -1;
+    if (add_payload(
+            assembly,
+            (struct payload){ "runtime/hdf5-locks.so", "libexec/tfbundle/hdf5-locks.so", true },
+            err) < 0)
+        return -1;
     if (assembly->links_driver.count &&
         add_payload(
             assembly,
@@ -160,50 +169,6 @@ static int add_hook(struct assembly *assembly, struct error *err)
         return -1;
     return add_text(assembly, arena_format(arena, "%s/_tfbundle_facts.py", assembly->stdlib),
                     describe_facts(assembly), err);
-}
-
-/* A .pth file imports the module. */
-static int add_late_hook(struct assembly *assembly, const char *module, struct error *err)
-{
-    struct arena *arena = assembly->arena;
-    if (add_text(assembly, arena_format(arena, "%s/%s.pth", assembly->site_packages, module),
-                 arena_format(arena, "import %s\n", module), err) < 0)
-        return -1;
-    return add_payload(assembly,
-                       (struct payload){ arena_format(arena, "python/%s.py", module),
-                                         arena_format(arena, "%s/%s.py", assembly->stdlib, module),
-                                         false },
-                       err);
-}
-
-/* The Python code of other conda packages than pip's own may hold the prefix. */
-static bool has_condas_python_code(const struct assembly *assembly)
-{
-    static const char *const plumbing[] = { "python",    "pip",     "setuptools", "wheel",
-                                            "packaging", "certifi", NULL };
-    LIST_EACH (package, &assembly->packages) {
-        if (package->locked->kind->origin != ORIGIN_CONDA ||
-            text_matches_any(package->owner.name, plumbing))
-            continue;
-        LIST_EACH (entry, &package->entries) {
-            if (text_after(entry->path, assembly->site_packages))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* These are apart from the start-up hook, so that a bundle which has no use for one does not pay.
- */
-static int add_late_hooks(struct assembly *assembly, struct error *err)
-{
-    bool has_hdf5 = lock_find(assembly->lock, "h5py") || lock_find(assembly->lock, "tables") ||
-                    lock_find(assembly->lock, "hdf5") || lock_find(assembly->lock, "netcdf4");
-    if (has_hdf5 && add_late_hook(assembly, "_tfbundle_hdf5", err) < 0)
-        return -1;
-    return !assembly->is_plain && has_condas_python_code(assembly)
-               ? add_late_hook(assembly, "_tfbundle_prefix", err)
-               : 0;
 }
 
 int runtime_install(struct assembly *assembly, struct error *err)
@@ -216,7 +181,7 @@ int runtime_install(struct assembly *assembly, struct error *err)
     if (add_driver_alias(assembly, err) < 0 || add_root_without_ptxas(assembly, err) < 0)
         return -1;
     if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0 ||
-                             add_late_hooks(assembly, err) < 0))
+                             preloads_write(assembly, err) < 0))
         return -1;
     const struct framework *framework = lock_framework(assembly->lock).framework;
     if (framework &&

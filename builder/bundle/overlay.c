@@ -1,6 +1,8 @@
 #include "bundle/overlay.h"
 
 #include "base/embedded.h"
+#include "base/publish.h"
+#include "base/temporary.h"
 #include "base/volume.h"
 #include "bundle/destination.h"
 #include "bundle/manifest.h"
@@ -8,6 +10,7 @@
 #include "bundle/overlay_stubs.h"
 #include "bundle/packed.h"
 #include "bundle/workspace.h"
+#include "common/overlay.h"
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
 
@@ -206,6 +209,10 @@ static int check_destination(struct writing *writing, struct error *err)
         return error_set(
             err, "'%s' lies inside the bundle, which must not change; choose another folder",
             destination);
+    /* The order matters, because another command may make the overlay at any moment. */
+    bool is_free = !file_exists(destination) ||
+                   (file_is_folder(destination) &&
+                    folder_list(arena, destination, &names, err) == 0 && names.count == 0);
     overlay->existed = overlay_is_one(destination);
     if (overlay->existed &&
         !file_is_folder(arena_format(arena, "%s/%s", destination, writing->site_packages)))
@@ -213,9 +220,7 @@ static int check_destination(struct writing *writing, struct error *err)
                          "the packages in '%s' are for another Python than this bundle's %s; "
                          "choose another folder",
                          destination, json_get_text(writing->manifest, "python"));
-    if (overlay->existed || !file_exists(destination) ||
-        (file_is_folder(destination) && folder_list(arena, destination, &names, err) == 0 &&
-         names.count == 0))
+    if (overlay->existed || is_free)
         return 0;
     return error_set(err, "'%s' exists and is not an overlay; choose another folder", destination);
 }
@@ -235,24 +240,28 @@ static int begin(struct overlay *overlay, struct writing *writing, struct error 
     return 0;
 }
 
-static int renew(const struct writing *writing, const char *fresh, struct error *err)
+/* Another command may make the same overlay meanwhile. This one then renews that. */
+static int publish(struct writing *writing, struct workspace *workspace, struct error *err)
 {
-    struct arena *arena = writing->overlay->arena;
-    struct renewal renewal = { writing->overlay, fresh,
-                               .entries = stage_entries(writing->stage, arena) };
-    struct overlay earlier = { arena,
-                               .bundle = overlay_bundle(arena, writing->overlay->destination) };
-    struct writing over_earlier;
-    auto_error struct error gone = { 0 };
-    if (earlier.bundle)
-        LIST_ADD(arena, &renewal.earlier_texts,
-                 ARENA_NEW(arena, struct pair, "pyvenv.cfg",
-                           settings_text(arena, earlier.bundle, writing->manifest)));
-    if (earlier.bundle && begin(&earlier, &over_earlier, &gone) == 0 &&
-        list_protected(&over_earlier, &gone) == 0)
-        LIST_ADD(arena, &renewal.earlier_texts,
-                 ARENA_NEW(arena, struct pair, "protected.txt", protected_text(&earlier)));
-    return overlay_renew(&renewal, err);
+    struct overlay *overlay = writing->overlay;
+    if (!overlay->existed) {
+        if (workspace_publish(workspace, false, err) == 0)
+            return 0;
+        if (!file_exists(workspace->bundle) || check_destination(writing, err) < 0 ||
+            !overlay->existed)
+            return -1;
+        error_clear(err);
+    }
+    return overlay_renew(overlay, workspace->bundle, stage_entries(writing->stage, overlay->arena),
+                         err);
+}
+
+/* This comes last, so that an overlay which was left half renewed still asks for it. */
+static int note_lock(const struct overlay *overlay, struct error *err)
+{
+    return publish_copy(arena_format(overlay->arena, "%s/" OVERLAY_BUNDLES_LOCK, overlay->bundle),
+                        arena_format(overlay->arena, "%s/" OVERLAY_LOCK, overlay->destination),
+                        err);
 }
 
 int overlay_write(struct overlay *overlay, struct error *err)
@@ -262,7 +271,7 @@ int overlay_write(struct overlay *overlay, struct error *err)
     struct workspace workspace;
     if (begin(overlay, &writing, err) < 0)
         return -1;
-    workspace_recover(arena, overlay->destination);
+    temporary_sweep(path_parent(arena, overlay->destination), path_base(overlay->destination));
     if (check_destination(&writing, err) < 0 ||
         packed_open(arena, overlay->bundle, &overlay->files, err) < 0 ||
         workspace_create(arena, overlay->destination, &workspace, err) < 0)
@@ -271,10 +280,11 @@ int overlay_write(struct overlay *overlay, struct error *err)
                      ? -1
                      : lay_out(&writing, workspace.bundle, err);
     if (result == 0)
-        result = overlay->existed ? renew(&writing, workspace.bundle, err)
-                                  : workspace_publish(&workspace, false, err);
+        result = publish(&writing, &workspace, err);
     workspace_discard(&workspace);
-    return result < 0 ? -1 : overlay_write_stubs(overlay, writing.site_packages, err);
+    if (result < 0 || overlay_write_stubs(overlay, writing.site_packages, err) < 0)
+        return -1;
+    return note_lock(overlay, err);
 }
 
 int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image, struct error *err)

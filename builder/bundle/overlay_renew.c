@@ -9,15 +9,6 @@ enum {
     FILE_LIMIT_BYTES = 16 << 20
 };
 
-/* These are the first release's three activate scripts, and its start-up hook for overlays. */
-static const char *const first_release[] = {
-    "18ba376fb18b10fa641fd1af79b8fcb4eaab023b8b9999e9696674b576599bee",
-    "342a078257d0c9a85a27ec12ee89dfd192760544efbc115a0b9c72bbd73a50b8",
-    "26cbd8cc4140d4e59d7e3f075ff714ad37ee4e14a4b7f9a357559c4ada24d738",
-    "87a24605a39d89059b47d71fa218bb2eb3a0d88a7a1ca4fe1cc0fc2b9f28fc64",
-    NULL,
-};
-
 bool overlay_is_python_command(const char *path)
 {
     char head[sizeof(SCRIPT_START)] = "";
@@ -27,19 +18,7 @@ bool overlay_is_python_command(const char *path)
            text_equal(head, SCRIPT_START);
 }
 
-/* A compiled program differs from build to build, and nobody edits one. */
-static bool is_run_program(const char *path)
-{
-    static const char usage[] = "Usage: tfbundle-run";
-    auto_buffer struct buffer content = { 0 };
-    auto_error struct error ignored = { 0 };
-    return file_read(path, FILE_LIMIT_BYTES, &content, &ignored) == 0 &&
-           text_after(buffer_text(&content), "\177ELF") &&
-           memmem(content.data, content.size, usage, strlen(usage));
-}
-
 struct judging {
-    const struct renewal *renewal;
     struct arena *arena;
     const char *record, *old_bundle;
 };
@@ -61,15 +40,8 @@ static bool is_ours(const struct judging *judging, const struct stage_entry *ent
         return text_equal(link, entry->link) || text_equal(link, in_bundle);
     if (file_size(path) < 0 || hash_file(path, &digest, &ignored) < 0)
         return false;
-    LIST_EACH (text, &judging->renewal->earlier_texts) {
-        if (text_equal(text->key, entry->path) &&
-            text_equal(hash_bytes(text->value, strlen(text->value)).hex, digest.hex))
-            return true;
-    }
     return text_equal(digest.hex, entry->digest.hex) ||
-           is_recorded(judging, digest.hex, entry->path) ||
-           text_matches_any(digest.hex, first_release) || hash_file_is(in_bundle, digest.hex) ||
-           is_run_program(path);
+           is_recorded(judging, digest.hex, entry->path) || hash_file_is(in_bundle, digest.hex);
 }
 
 /* pip's commands stay, and so does an edit to a file that would be written the same again. */
@@ -100,19 +72,19 @@ static int compare_order(const void *left, const void *right)
 }
 
 /* Files are replaced one by one, so running this again finishes the job. */
-int overlay_renew(const struct renewal *renewal, struct error *err)
+int overlay_renew(const struct overlay *overlay, const char *fresh, struct stage_entries entries,
+                  struct error *err)
 {
-    struct arena *arena = renewal->overlay->arena;
-    const char *folder = renewal->overlay->destination, *old_bundle = overlay_bundle(arena, folder);
-    struct judging judging = { renewal, arena,
+    struct arena *arena = overlay->arena;
+    const char *folder = overlay->destination, *old_bundle = overlay_bundle(arena, folder);
+    struct judging judging = { arena,
                                file_read_or_empty(arena,
                                                   arena_format(arena, "%s/" OVERLAY_RECORD, folder),
                                                   FILE_LIMIT_BYTES),
-                               old_bundle ? old_bundle : renewal->overlay->bundle };
-    struct stage_entries entries = renewal->entries;
+                               old_bundle ? old_bundle : overlay->bundle };
     list_sort(&entries.untyped, compare_order);
     LIST_EACH (entry, &entries) {
-        const char *from = arena_format(arena, "%s/%s", renewal->fresh, entry->path);
+        const char *from = arena_format(arena, "%s/%s", fresh, entry->path);
         const char *to = arena_format(arena, "%s/%s", folder, entry->path);
         bool is_users = file_exists(to) && !text_equal(entry->path, OVERLAY_RECORD) &&
                         !is_ours(&judging, entry, to);

@@ -64,19 +64,25 @@ void prefix_open(const char *bundle)
 
 static bool is_a_bundles(const char *entry)
 {
-    return fnmatch("*/" COMPILERS_FOLDER, entry, 0) == 0 ||
-           (fnmatch("*/" PREFIX_FOLDER "/bin", entry, 0) == 0 &&
-            bundle_has(entry, "../../" PROGRAM_LAUNCHER));
+    if (fnmatch("*/" COMPILERS_FOLDER, entry, 0) == 0)
+        return true;
+    return (fnmatch("*/" LAUNCHERS_FOLDER, entry, 0) == 0 ||
+            fnmatch("*/" PREFIX_FOLDER "/bin", entry, 0) == 0) &&
+           bundle_has(entry, "../../" PROGRAM_LAUNCHER);
 }
 
 void prefix_extend_path(const char *bundle)
 {
-    if (strchr(bundle, ':') || !bundle_has(bundle, PREFIX_FOLDER "/bin"))
+    /* An overlay has this release's launcher, and may lie over a bundle that has only the second.
+     */
+    const char *programs =
+        bundle_has(bundle, LAUNCHERS_FOLDER) ? LAUNCHERS_FOLDER : PREFIX_FOLDER "/bin";
+    if (strchr(bundle, ':') || !bundle_has(bundle, programs))
         return;
     char *rest = format("%s", getenv("PATH") ? getenv("PATH") : "/usr/local/bin:/usr/bin:/bin");
     const char *path =
         bundle_has(bundle, COMPILERS_FOLDER) ? format("%s/" COMPILERS_FOLDER ":", bundle) : "";
     for (char *entry; (entry = strsep(&rest, ":"));)
         path = is_a_bundles(entry) ? path : format("%s%s:", path, entry);
-    setenv("PATH", format("%s%s/" PREFIX_FOLDER "/bin", path, bundle), 1);
+    setenv("PATH", format("%s%s/%s", path, bundle, programs), 1);
 }

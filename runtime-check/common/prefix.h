@@ -7,6 +7,9 @@
 #define PREFIX_PATH "/proc/self/fd/987"
 /* This has conda's whole bin/, and a link to each other top folder of the bundle. */
 #define PREFIX_FOLDER "prefix"
+/* This has a link to the launcher for each program in that bin/, and goes on PATH in its place. So
+ * a program finds its data even if its parent closed the descriptor. */
+#define LAUNCHERS_FOLDER PREFIX_FOLDER "/launchers"
 
 /* Each of conda's programs, and each compiler, is started through a link to this. */
 #define PROGRAM_LAUNCHER "libexec/tfbundle/program"

@@ -23,15 +23,8 @@ enum {
  * site's toolkit to be its CUDA_HOME. */
 #define SETTINGS_SITE_NVCC "libexec/tfbundle/site-nvcc"
 
-/* An overlay has this file, and in a shell it also sets these, for uv and editors. */
+/* An overlay has this file, which activation points uv at. */
 #define SETTINGS_UV_LIMITS "uv-limits.txt"
-static const struct setting overlay_settings[] = {
-    { "VIRTUAL_ENV", "TFBUNDLE_SAVED_VIRTUAL_ENV", "", false },
-    { "UV_CONSTRAINT", "TFBUNDLE_SAVED_UV_CONSTRAINT", "/" SETTINGS_UV_LIMITS, false },
-};
-enum {
-    OVERLAY_SETTING_COUNT = sizeof(overlay_settings) / sizeof(overlay_settings[0])
-};
 
 /* The loader would split this root at a semicolon, and search the wrong folders. */
 static inline bool setting_applies(const struct setting *setting, const char *root)

@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/home.h"
 #include "common/local_folder.h"
+#include "common/overlay.h"
 #include "common/packed.h"
 #include "common/prefix.h"
 #include "common/variables.h"
@@ -49,8 +51,10 @@ const char *start_up_bundle_under(const char *root)
 const char *start_up_find_bundle(const char *root)
 {
     const char *bundle = start_up_bundle_under(root);
-    if (bundle == root || bundle_has(bundle, "libexec/python") || bundle_has(bundle, PACKED_IMAGE))
+    if (bundle == root)
         return bundle;
+    if (bundle_has(bundle, "libexec/python") || bundle_has(bundle, PACKED_IMAGE))
+        return overlay_check_bundle(root, bundle) ? bundle : NULL;
     fprintf(stderr,
             "%s: '%s' was made over the bundle '%s', which is gone. Its packages are still there.\n"
             "To put it over a bundle with the same Python, run: tfbundle overlay BUNDLE DIR\n",
@@ -82,6 +86,7 @@ void start_up_enter(const char *bundle)
     prefix_open(bundle);
     prefix_extend_path(bundle);
     variables_apply(bundle, false);
+    home_replace_caches();
     local_folder_take_caches();
 }
 

@@ -4,7 +4,8 @@
 /* Returns the bundle under `root`, which is a bundle or a virtual environment with a copy of our
  * programs. */
 const char *start_up_bundle_under(const char *root);
-/* Does the same, but returns NULL, and prints the remedy, if that bundle is gone. */
+/* Does the same, but returns NULL, and prints the remedy, if that bundle is gone or has
+ * another Python than it had. */
 const char *start_up_find_bundle(const char *root);
 /* Shows `prune` and `build --force` on this node that the bundle is in use, for as long as this
  * process or a child of it lives. */

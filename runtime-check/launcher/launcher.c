@@ -1,7 +1,6 @@
 /* bin/python shuts out other Pythons' settings, and then becomes the interpreter. A hook inside
  * Python would be too late, because a foreign PYTHONHOME kills it first. */
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,49 +11,7 @@
 #include "common/paths.h"
 #include "common/start_up.h"
 #include "launcher/job_settings.h"
-
-static bool is_inside(const char *path, const char *folder)
-{
-    size_t length = folder ? strlen(folder) : 0;
-    return folder && strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
-}
-
-static bool is_library_folder(const char *entry)
-{
-    static const char *const patterns[] = {
-        "*/site-packages/*",
-        "*/dist-packages/*",
-        "*/lib*/python[23].[0-9]/*",
-        "*/lib*/python3.[0-9][0-9]/*",
-        "*/lib*/python[23][0-9]*.zip/",
-        NULL,
-    };
-    char *wrapped = format("/%s/", entry);
-    bool found = bundle_has(entry, "os.py") && bundle_has(entry, "encodings");
-    for (const char *const *pattern = patterns; *pattern; pattern++)
-        found |= fnmatch(*pattern, wrapped, 0) == 0;
-    free(wrapped);
-    return found;
-}
-
-/* The user's own entries stay, and so do the bundle's and the virtual environment's. */
-static void filter_python_path(const char *root, const char *environment)
-{
-    const char *value = getenv("PYTHONPATH");
-    if (!value)
-        return;
-    char *rest = format("%s", value), *kept = NULL;
-    for (char *entry; (entry = strsep(&rest, ":"));) {
-        char *real = realpath(entry, NULL);
-        bool ours = real && (is_inside(real, root) || is_inside(real, environment));
-        if (ours || !*entry || !is_library_folder(entry))
-            kept = kept ? format("%s:%s", kept, entry) : entry;
-    }
-    if (kept)
-        setenv("PYTHONPATH", kept, 1);
-    else
-        unsetenv("PYTHONPATH");
-}
+#include "launcher/python_path.h"
 
 /* Returns the path that was started, with the links in its folder resolved. */
 static char *find_invocation(const char *program, const char *first_argument)
@@ -65,7 +22,7 @@ static char *find_invocation(const char *program, const char *first_argument)
     return folder ? format("%s%s", folder, slash) : format("%s", program);
 }
 
-/* An overlay's Python first goes through the version's launcher, which starts it again. */
+/* A packed version's Python first goes through the version's launcher, which starts it again. */
 static const char *find_local(const char *version, char *invocation, char **argv)
 {
     const char *local = getenv(PACKED_LOCAL);
@@ -95,18 +52,20 @@ int main(int argc, char **argv)
         invocation = program;
         environment = bundle_root_of(program);
     }
-    bool is_over_packed = environment && bundle_has(root, PACKED_IMAGE);
-    if (is_over_packed)
+    bool is_packed = bundle_has(root, PACKED_IMAGE), is_over_packed = is_packed && environment;
+    if (is_packed)
         root = find_local(root, invocation, argv);
+    if (is_packed && !environment)
+        program = format("%s/bin%s", root, strrchr(program, '/'));
     start_up_enter(root);
     job_settings_choose_locale(root);
     job_settings_limit_threads();
 
-    /* pyvenv.cfg cannot name a local copy. The overlay's hook unsets this again. */
+    /* pyvenv.cfg cannot name a local copy. The start-up hook unsets this again. */
     assign("PYTHONHOME", is_over_packed ? root : NULL);
     unsetenv("PYTHONPLATLIBDIR");
     unsetenv("_PYTHON_SYSCONFIGDATA_NAME");
-    filter_python_path(root, environment);
+    python_path_filter(root, environment);
 
     /* Python finds its prefix from argv[0]. The real path keeps a running job on its bundle even if
      * a link to it is switched. Options, unlike variables, do not reach the host's Pythons. */

@@ -63,9 +63,9 @@ static char *choose_path(char *program, const char *real, const char *name)
 int main(int argc, char **argv)
 {
     const char *own = bundle_program(), *path = argc ? bundle_invocation(own, argv[0]) : NULL;
-    /* `cp -L` makes copies of the links, which lie a level higher. */
+    /* `cp -L` makes copies of the links, some of which lie a level higher. */
     const char *name = find_name(path ? path : own), *root = bundle_root_of(own);
-    if (!bundle_has(root, PROGRAM_LAUNCHER))
+    if (!bundle_has(root, PREFIX_FOLDER "/bin"))
         root = bundle_root_of(format("%s/name", root));
     start_up_enter(root);
 

@@ -13,14 +13,30 @@
 /* This variable lists the active bundles, latest first. */
 #define STACK "TFBUNDLE_ACTIVE"
 
+/* An overlay also sets these, for uv and editors. In a project, `uv run` would otherwise replace
+ * the overlay's packages with the project's, or run without the overlay. */
+static const struct overlay_setting {
+    const char *name, *saved, *value;
+} overlay_settings[] = {
+    { "VIRTUAL_ENV", "TFBUNDLE_SAVED_VIRTUAL_ENV", VARIABLES_ROOT },
+    { "UV_CONSTRAINT", "TFBUNDLE_SAVED_UV_CONSTRAINT", VARIABLES_ROOT "/" SETTINGS_UV_LIMITS },
+    { "UV_NO_PROJECT", "TFBUNDLE_SAVED_UV_NO_PROJECT", "1" },
+};
+enum {
+    OVERLAY_SETTING_COUNT = sizeof(overlay_settings) / sizeof(overlay_settings[0])
+};
+
 const char *const *activation_variables(void)
 {
     static const char *names[2 * (SETTING_COUNT + OVERLAY_SETTING_COUNT) + 2] = { STACK };
-    for (size_t i = 0; i < SETTING_COUNT + OVERLAY_SETTING_COUNT; i++) {
-        const struct setting *setting =
-            i < SETTING_COUNT ? &settings[i] : &overlay_settings[i - SETTING_COUNT];
-        names[1 + 2 * i] = setting->name;
-        names[2 + 2 * i] = setting->saved;
+    const char **next = names + 1;
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        *next++ = settings[i].name;
+        *next++ = settings[i].saved;
+    }
+    for (size_t i = 0; i < OVERLAY_SETTING_COUNT; i++) {
+        *next++ = overlay_settings[i].name;
+        *next++ = overlay_settings[i].saved;
     }
     return names;
 }
@@ -51,20 +67,20 @@ static void point_uv_at(const char *root)
 {
     bool is_overlay = root && access(format("%s/" SETTINGS_UV_LIMITS, root), F_OK) == 0;
     for (size_t i = 0; i < OVERLAY_SETTING_COUNT; i++) {
-        const struct setting *setting = &overlay_settings[i];
+        const struct overlay_setting *setting = &overlay_settings[i];
         const char *saved = getenv(setting->saved), *old = getenv(setting->name);
         if (is_overlay && !saved)
             assign(setting->saved, old ? format("=%s", old) : "none");
-        /* uv splits its list of files at spaces. */
         if (is_overlay)
-            assign(setting->name, *setting->below_root && strchr(root, ' ')
-                                      ? NULL
-                                      : format("%s%s", root, setting->below_root));
+            assign(setting->name, replace_all(setting->value, VARIABLES_ROOT, root));
         if (is_overlay || !saved)
             continue;
         assign(setting->name, *saved == '=' ? saved + 1 : NULL);
         unsetenv(setting->saved);
     }
+    /* uv splits its list of files at spaces. */
+    if (is_overlay && strchr(root, ' '))
+        unsetenv("UV_CONSTRAINT");
 }
 
 /* `root` may be an overlay. */

@@ -7,6 +7,7 @@
 
 #include "common/bundle.h"
 #include "common/local_folder.h"
+#include "common/overlay.h"
 #include "common/packed.h"
 #include "common/paths.h"
 #include "common/prefix.h"
@@ -92,6 +93,8 @@ static int print_changes(const char *shell_name, bool entering)
     bool works = !entering || enter();
     if (!entering)
         activation_leave();
+    /* The shell outlives this command, and its later ones must report a rebuilt bundle again. */
+    unsetenv(OVERLAY_REPORTED);
 
     for (char **entry = environ; *entry; entry++) {
         if (!holds((const char *const *)before, *entry) ||

@@ -1,9 +1,11 @@
 """`tfbundle overlay`, over a Python that prints how it was started. The real suite runs pip."""
 
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 from support import packages
-from support.case import Case, run, variables_of
+from support.case import TFBUNDLE, Case, run, variables_of
 from support.driver import node
 
 
@@ -57,6 +59,48 @@ class Overlay(Case):
         self.overlay()
         self.assertEqual(["mine"] * 2, [path.read_text() for path in mine])
         self.assertIn("argument=-V", run(self.own / "bin/python", "-V").stdout)
+
+    def stubs(self):
+        return sorted(path.name for path in self.own.glob("lib/*/site-packages/*-info"))
+
+    def rebuild(self, python="3.9.1"):
+        self.recipe(packages.python_double(python), packages.wheel("numpy", {"n.py": ""}, "2.0"))
+        self.build("--force")
+
+    def test_after_a_rebuild_each_way_in_names_a_remedy_that_works(self):
+        self.overlay()
+        ways = (
+            [self.own / "bin/python"],
+            [self.own / "bin/tfbundle-run", "python"],
+            ["bash", "-c", '. "$0/bin/activate"', self.own],
+        )
+        self.build("--force")
+        self.assertEqual([""] * 3, [run(*way).stderr for way in ways])
+        self.rebuild()
+        for way in ways:
+            (remedy,) = re.findall("was rebuilt.*: tfbundle (.*)", run(*way).stderr)
+        run("sh", "-c", f'"$0" {remedy}', TFBUNDLE)
+        self.assertEqual(["numpy-2.0.dist-info"], self.stubs())
+        self.assertEqual([""] * 3, [run(*way).stderr for way in ways])
+        self.rebuild("3.10.1")
+        self.assertIn("another Python", run(*ways[0], status=127).stderr)
+
+    def test_many_commands_at_once_make_and_renew_one_overlay(self):
+        for stubs in (
+            ["numpy-1.16.6.dist-info", "tensorflow_gpu-1.13.2.dist-info"],
+            ["numpy-2.0.dist-info"],
+        ):
+            with ThreadPoolExecutor(6) as pool:
+                said = list(pool.map(lambda _: self.overlay().stderr, range(6)))
+            self.assertEqual([""] * 6, said)
+            self.assertEqual(stubs, self.stubs())
+            self.assertEqual([], [*self.folder.glob(".my*"), *self.own.rglob("*.kept-*")])
+            self.rebuild()
+
+    def test_activation_keeps_uv_run_from_syncing_a_project_into_it(self):
+        self.overlay()
+        script = '. "$0/bin/activate"; echo $UV_NO_PROJECT; deactivate; echo ${UV_NO_PROJECT-gone}'
+        self.assertEqual(["1", "gone"], run("bash", "-c", script, self.own).stdout.split())
 
     def test_wrong_places_and_bundles_are_refused(self):
         self.overlay()

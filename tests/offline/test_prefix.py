@@ -49,6 +49,12 @@ class Descriptor(MovedCase):
             self.assertEqual("one ", run(path).stdout)
         self.assertEqual("one ", self.activated("show; ! command -v helper").stdout)
 
+    def test_a_helper_on_path_finds_it_after_its_parent_closed_the_descriptor(self):
+        run("cp", "-rL", self.root, self.folder / "without links")
+        for root in (self.root, self.folder / "without links"):
+            said = run(root / "bin/show", "bash", "-c", "exec 987<&-; helper")
+            self.assertEqual("one one ", said.stdout)
+
     def test_each_of_two_bundles_in_one_process_tree_has_its_own(self):
         first = self.root
         second = self.make(*reader("other", "two "), conda=["other"], place="second")

@@ -130,7 +130,8 @@ class BundleChecks(GpuCodeChecks):
             "PYTHONPATH": f"{foreign}:{self.files}",
         }
         result = run(self.python, SCRIPTS / "place.py", env=env)
-        self.assertEqual((self.place(), "mine"), (json.loads(result.stdout), result.stderr))
+        self.assertEqual(self.place(), json.loads(result.stdout))
+        self.assertRegex(result.stderr, f"^tfbundle: ignoring .* PYTHONPATH .*: {foreign}\nmine$")
 
     @needs("ssh", "git", "openssl")
     def test_the_hosts_programs_still_run_once_activated(self):

@@ -1,5 +1,6 @@
 """The index of bytecode and listings changes nothing that a user sees, on any Python."""
 
+import os
 from pathlib import Path
 
 from support import packages
@@ -14,6 +15,7 @@ FILES = {
     "p/old.py": "print 'Python 2'\n",
     "p/data.txt": "data",
     "p/deep/__init__.py": "",
+    "p/deep/rate.py": "print(1)",
     "space/ours.py": "",
 }
 
@@ -45,6 +47,25 @@ class Index:
         run(self.python, "-c", code, env={"TFBUNDLE_NO_INDEX": 1}, status=1)
         self.assertEqual([], list(self.root.rglob("__pycache__")))
 
+    def rate(self, root=None, **options):
+        return run((root or self.root) / "bin/python", "-c", "import p.deep.rate", **options).stdout
+
+    def test_an_edit_of_the_same_size_and_date_runs_here_and_in_any_copy(self):
+        source = next(self.root.glob("lib/*/site-packages/p/deep/rate.py"))
+        before = source.stat()
+        source.write_text("print(2)")
+        os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.assertEqual("2\n", self.rate())
+        for how in ("-a", "-r"):
+            copy = self.folder / f"copy{how}"
+            run("cp", how, self.root, copy)
+            self.assertEqual("2\n", self.rate(copy))
+        # The index now seems newer than the edit, as it may after any copy.
+        next(copy.glob("lib/*/_tfbundle.index")).touch()
+        run("chmod", "-R", "a-w", self.root)
+        self.addCleanup(run, "chmod", "-R", "u+w", self.root)
+        self.assertEqual(["2\n"] * 2, [self.rate(copy), self.rate()])
+
 
 class OnPython36(Index, PythonCase):
     def test_damage_is_named_and_repaired(self):
@@ -64,17 +85,56 @@ class OnPython36(Index, PythonCase):
         self.tfbundle("verify", self.root, "--repair")
         self.assertEqual(whole, index.read_bytes())
 
+    def force(self, wheel, root=None, **options):
+        (self.files / wheel.file).write_bytes(wheel.data)
+        command = [(root or self.root) / "bin/pip", "install", "--no-index", "--force-reinstall"]
+        env = {"PIP_BREAK_SYSTEM_PACKAGES": 1}
+        return run(*command, self.files / wheel.file, env=env, **options)
+
     def test_what_pip_is_forced_to_add_or_replace_is_seen(self):
-        added = packages.wheel("q", {"space/added.py": "print('added')"})
-        replaced = packages.wheel("p", {"p/__init__.py": "", "p/code.py": "print('new')"}, "2.0")
-        for wheel, module, expected in (
-            (added, "space.added", "added"),
-            (replaced, "p.code", "new"),
+        for name, version, module, text in (
+            ("q", "1.0", "space.added", "added"),
+            ("p", "1.0", "p.code", "again"),
+            ("p", "1.0", "p.code", "twice"),
+            ("fork", "1.0", "p.code", "forks"),
+            ("p", "2.0", "p.code", "newer"),
         ):
-            (self.files / wheel.file).write_bytes(wheel.data)
-            command = [self.root / "bin/pip", "install", "--no-index", self.files / wheel.file]
-            run(*command, env={"PIP_BREAK_SYSTEM_PACKAGES": 1})
-            self.assertEqual(expected + "\n", run(self.python, "-c", f"import {module}").stdout)
+            files = {module.replace(".", "/") + ".py": f"print('{text}')"}
+            self.force(packages.wheel(name, files, version))
+            self.assertEqual(text + "\n", run(self.python, "-c", f"import {module}").stdout)
+        self.assertIn("No module named", run(self.python, "-c", "import p.old", status=1).stderr)
+
+    def test_added_removed_and_swapped_files_are_seen_also_by_a_running_python(self):
+        deep = next(self.root.glob("lib/*/site-packages/p/deep"))
+        code = (
+            "import importlib, os, p.deep.rate as rate; os.chdir(os.path.dirname(rate.__file__))\n"
+        )
+        code += "for name in 'rate.py', 'new.py':\n    open(name, 'w').write('print(2)')\n"
+        code += "importlib.invalidate_caches(); importlib.reload(rate); import p.deep.new"
+        self.assertEqual(["1", "2", "2"], run(self.python, "-c", code).stdout.split())
+        (deep / "rate.py").unlink()
+        self.rate(status=1)
+        # This file is older than the second bundle.
+        (deep / "rate.py").write_text("print(3)")
+        self.tfbundle("build", "lab.json", "-o", self.bundle)
+        place = self.bundle / deep.relative_to(self.root)
+        place.rename(self.folder / "aside")
+        place.symlink_to(deep)
+        self.assertEqual("3\n", self.rate(self.bundle))
+        place.unlink()
+        deep.rename(place)
+        self.assertEqual("3\n", self.rate(self.bundle))
+
+    def test_sources_are_read_only_where_times_prove_nothing(self):
+        self.tfbundle("ship", self.root, "site")
+        shipped = self.folder / "site/lab/current"
+        run("cp", "-r", shipped.resolve(), self.folder / "copy")
+        code = "import importlib.machinery as m; m.SourceFileLoader.get_data = None\n"
+        for root, status in ((self.root, 0), (shipped, 0), (self.folder / "copy", 1)):
+            run(root / "bin/python", "-c", code + "import p.deep.rate", status=status)
+        said = self.force(packages.wheel("p", {"p/deep/rate.py": ""}), shipped, status=1).stderr
+        self.assertIn("tfbundle overlay", said)
+        self.tfbundle("verify", shipped)
 
 
 OTHERS = {

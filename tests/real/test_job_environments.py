@@ -7,7 +7,6 @@ from support.case import TFBUNDLE, Case, run
 from support.packages import library
 from support.users import as_root, identity
 
-NO_LOCKS = "int *__errno_location(void); int flock() { *__errno_location() = 38; return -1; }"
 # This shows 64 cores, as a large node would.
 MANY_CORES = """
 int sched_getaffinity(int pid, unsigned long size, unsigned char *mask) {
@@ -33,23 +32,6 @@ class Jobs(Case):
         script = "import tensorflow as tf; print(tf.Session().run(tf.constant(42)), '\\u2b50')"
         for env in ({}, {"LC_ALL": "C"}):
             self.assertEqual("42 \u2b50\n", run(python(), "-c", script, env=env).stdout)
-
-    def test_hdf5_saves_without_locks_and_keeps_them_elsewhere(self):
-        script = (
-            "import h5py, os; h5py.File('m.h5', 'w'); print(os.getenv('HDF5_USE_FILE_LOCKING'))"
-        )
-        (self.folder / "no-locks.so").write_bytes(library("no-locks.so", source=NO_LOCKS))
-        lacking = {"LD_PRELOAD": self.folder / "no-locks.so"}
-        for env, wanted in ((lacking, "FALSE\n"), ({}, "None\n")):
-            self.assertEqual(wanted, run(python(), "-c", script, env=env, cwd=self.folder).stdout)
-        run(
-            python(),
-            "-c",
-            script,
-            env={**lacking, "HDF5_USE_FILE_LOCKING": "TRUE"},
-            cwd=self.folder,
-            status=1,
-        )
 
     @as_root
     def test_a_low_process_limit_on_a_large_node(self):

@@ -1,39 +1,65 @@
 """The bundle's start-up hook. `encodings` imports it first, so it uses built-in modules only."""
 
 import _frozen_importlib_external as machinery
+import errno
+import posix
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
-    from typing import Any, Dict, Optional
+    from typing import Any, Optional
 
 ROOT = __file__.rsplit("/", 3)[0]
-# compile_bytecode.py stamps this time on bytecode for Pythons that have no hash-based form.
-SOURCE_TIME = 315532800
+INSIDE = ROOT + "/"
 FRAMEWORKS = ("@MODULES@",)  # The build fills this in from its table of frameworks.
-PIP_COMMANDS = ("pip._internal.commands.install", "pip._internal.commands.uninstall")
+# Each of these functions runs when its module has been imported.
+AFTER = {
+    "os": "_tfbundle_imports.after_os",
+    "ssl": "_tfbundle_imports.after_ssl",
+    "_posixsubprocess": "_tfbundle_imports.after_posixsubprocess",
+    "h5py": "_tfbundle_imports.after_hdf5",
+    "tables": "_tfbundle_imports.after_hdf5",
+    "netCDF4": "_tfbundle_imports.after_hdf5",
+    "lib2to3.pgen2.grammar": "_tfbundle_imports.after_grammar",
+    "pip._internal.commands.install": "_tfbundle_pip.after_command",
+    "pip._internal.commands.uninstall": "_tfbundle_pip.after_command",
+    "pip._internal.req.req_uninstall": "_tfbundle_pip.after_uninstaller",
+}
 
 
-def _keep_bytecode_valid() -> None:
-    """Keeps the bundle's bytecode valid when file times change, and writes none inside it."""
+class _Mkdir:
+    """Refuses a __pycache__ in the bundle, as a read-only installation would.
+
+    numba, pytest and others that cache beside their sources then go elsewhere, or do without.
+    This is no function, because pathlib keeps os.mkdir in a class, which would make it a method.
+    """
+
+    def __init__(self) -> None:
+        self.__wrapped__ = posix.mkdir
+        self.__name__ = self.__qualname__ = "mkdir"
+        self.__module__ = "posix"
+
+    def __call__(self, path: "Any", *arguments: "Any", **options: "Any") -> None:
+        text = path if type(path) is str else str(path)
+        if text.startswith(INSIDE) and "/__pycache__/" in text[len(ROOT) :] + "/":
+            raise PermissionError(errno.EACCES, "A bundle holds no caches", path)
+        self.__wrapped__(path, *arguments, **options)
+
+    def __reduce__(self) -> str:
+        return "mkdir"
+
+
+def _keep_caches_out() -> None:
     loader = machinery.SourceFileLoader  # type: Any
-    real_stats, real_write = loader.path_stats, loader.set_data
-    inside = ROOT + "/"
-
-    def path_stats(self: "Any", path: str) -> "Dict[str, float]":
-        stats = real_stats(self, path)  # type: Dict[str, float]
-        if path.startswith(inside):
-            stats["mtime"] = SOURCE_TIME
-        return stats
+    real_write = loader.set_data
 
     def set_data(self: "Any", path: str, data: bytes, **options: int) -> None:
-        if not path.startswith(inside):
+        if not path.startswith(INSIDE):
             real_write(self, path, data, **options)
 
     loader.set_data = set_data
-    if sys.hexversion < 0x03070000:
-        loader.path_stats = path_stats
+    posix.mkdir = _Mkdir()
 
 
 class _Interposer:
@@ -49,9 +75,8 @@ class _Interposer:
         self._spec.loader = module.__loader__ = self._loader
         if not self._early:
             self._loader.exec_module(module)
-        import _tfbundle_imports
-
-        getattr(_tfbundle_imports, self._step)(module)
+        holder, function = self._step.split(".")
+        getattr(__import__(holder), function)(module)
         if self._early:
             self._loader.exec_module(module)
 
@@ -64,13 +89,11 @@ class _Watcher:
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Optional[Any]":
         if name in self._before:
-            step = "before_framework"
-        elif name in ("os", "ssl"):
-            step = "after_" + name
-        elif name in PIP_COMMANDS:
-            step = "after_pip_command"
+            step = "_tfbundle_imports.before_framework"
+        elif name in AFTER:
+            step = AFTER[name]
         elif name.startswith("_sysconfigdata"):
-            step = "after_sysconfigdata"
+            step = "_tfbundle_imports.after_sysconfigdata"
         else:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
@@ -85,8 +108,27 @@ class _Watcher:
         """Old tools still call this on every finder."""
 
 
+def _name_the_shared_python() -> None:
+    """A packed version runs from a copy on one node, which other nodes and later jobs lack."""
+    above, _, name = ROOT.rpartition("/")
+    if name != "root":
+        return
+    try:
+        version = posix.readlink(above + "/tfbundle-version")
+    except OSError:
+        return
+    for attribute in ("executable", "_base_executable"):
+        path = getattr(sys, attribute, "")
+        if path.startswith(ROOT + "/bin/"):
+            setattr(sys, attribute, version + path[len(ROOT) :])
+    # The launcher sets this for a virtual environment. The host's Pythons must not inherit it.
+    posix.unsetenv("PYTHONHOME")
+    posix.environ.pop(b"PYTHONHOME", None)
+
+
 def _start() -> None:
-    _keep_bytecode_valid()
+    _name_the_shared_python()
+    _keep_caches_out()
     import _tfbundle_facts
 
     sys.meta_path.insert(0, _Watcher(_tfbundle_facts.LINKS_DRIVER))

@@ -5,3 +5,4 @@ XLA_FOLDER_BEFORE_CUDA_11: str  # the same for drivers that ptxas is too new for
 LINKS_DRIVER: str  # the top-level modules that link libcuda.so.1, separated by spaces
 JOB_VARIABLES: str  # the variables that mark a scheduler's job, separated by spaces
 GRANT_VARIABLES: str  # those that list the GPUs that a job was granted
+PREFIX_PATH: str  # the descriptor that stands for conda's prefix, as a path

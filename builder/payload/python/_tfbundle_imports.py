@@ -4,12 +4,12 @@ import os
 import sys
 
 import _tfbundle_facts as facts
-from _tfbundle import ROOT
+from _tfbundle import INSIDE, ROOT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
-    from typing import Any, List, Optional, Tuple
+    from typing import Any, Optional, Tuple
 
 # The build put this in place of conda's prefix placeholders.
 NOWHERE = "/nonexistent/tfbundle"
@@ -48,8 +48,19 @@ def _point_xla_at(below_root: str) -> None:
     os.environ[facts.XLA_VARIABLE] = (flag + " " + flags).strip()
 
 
+def _is_embedded() -> bool:
+    try:
+        return "/libexec/python" not in os.readlink("/proc/self/exe")
+    except OSError:
+        return False
+
+
 def after_os(module: "ModuleType") -> None:
     """Sets variables that are harmless to the host's programs, which inherit them."""
+    if _is_embedded():
+        import _tfbundle_embedded
+
+        _tfbundle_embedded.start()
     _point_xla_at(facts.XLA_FOLDER)
     terminfo = ROOT + "/share/terminfo"
     folders = [folder for folder in os.environ.get("TERMINFO_DIRS", "").split(":") if folder]
@@ -79,7 +90,7 @@ def after_ssl(module: "Any") -> None:
     real_load = module.SSLContext.set_default_verify_paths
 
     def get_default_verify_paths() -> "Tuple[str, ...]":
-        return tuple(path.replace("/proc/self/fd/987", ROOT) for path in real_paths())
+        return tuple(path.replace(facts.PREFIX_PATH, ROOT) for path in real_paths())
 
     def set_default_verify_paths(self: "Any") -> None:
         real_load(self)
@@ -95,38 +106,36 @@ def after_ssl(module: "Any") -> None:
     module.SSLContext.set_default_verify_paths = set_default_verify_paths
 
 
-def after_pip_command(module: "Any") -> None:
-    """EXTERNALLY-MANAGED says the same to other installers, but pip before 23 does not read it."""
-    if sys.prefix != sys.base_prefix or hasattr(sys, "real_prefix"):
-        return
-    command = getattr(module, "InstallCommand", None) or module.UninstallCommand
-    real_run = command.run
-    # With these options, pip writes elsewhere or the user has chosen to go ahead.
-    excuses = ("target_dir", "prefix_path", "root_path", "dry_run", "override_externally_managed")
+def after_posixsubprocess(module: "Any") -> None:
+    """Keeps conda's prefix open in children, for Python code that names a program through it."""
+    real_fork_exec = module.fork_exec
+    descriptor = int(os.path.basename(facts.PREFIX_PATH))
 
-    def run(self: "Any", options: "Any", arguments: "List[str]") -> "Any":
-        if os.environ.get("PIP_BREAK_SYSTEM_PACKAGES") == "1" or any(
-            getattr(options, name, None) for name in excuses
-        ):
-            return real_run(self, options, arguments)
-        import shlex
+    def fork_exec(words: "Any", programs: "Any", closes: bool, kept: "Any", *rest: "Any") -> "Any":
+        if os.path.isdir(facts.PREFIX_PATH + "/launchers"):
+            kept = type(kept)(sorted(set(kept) | {descriptor}))
+        return real_fork_exec(words, programs, closes, kept, *rest)
 
-        if ROOT == "/tfbundle" and os.path.isdir("/tfbundle-overlay"):
-            sys.stderr.write(
-                "tfbundle: pip does not change the bundle. In an image that is built on this "
-                "one, use:\n  /tfbundle-overlay/bin/pip install PACKAGE\n"
-            )
-            return 1
-        sys.stderr.write(
-            "tfbundle: a bundle is shared and verified, so pip does not change it. For packages "
-            "of your own:\n  tfbundle overlay {} DIR\n  DIR/bin/pip install PACKAGE\n"
-            "For a new bundle that holds them:\n  tfbundle build RECIPE --with PACKAGE\n".format(
-                shlex.quote(ROOT)
-            )
-        )
-        return 1
+    module.fork_exec = fork_exec
 
-    command.run = run
+
+def after_hdf5(module: "ModuleType") -> None:
+    """Lets HDF5 open files that cannot be locked, unless the user has set its own switch."""
+    if not os.environ.get("HDF5_USE_FILE_LOCKING"):
+        import ctypes
+
+        ctypes.CDLL(ROOT + "/libexec/tfbundle/hdf5-locks.so").hdf5_locks_take_over()
+
+
+def after_grammar(module: "Any") -> None:
+    """lib2to3 rewrites its pickled grammars whenever their sources seem newer, as after a copy."""
+    real_dump = module.Grammar.dump
+
+    def dump(self: "Any", filename: str) -> None:
+        if not str(filename).startswith(INSIDE):
+            real_dump(self, filename)
+
+    module.Grammar.dump = dump
 
 
 def _why_a_gpu_is_expected() -> "Optional[str]":

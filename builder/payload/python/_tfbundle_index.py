@@ -2,6 +2,10 @@
 
 `encodings` imports this first, so it uses built-in modules only. Python's own finders and loaders
 stay in place, and the sources stay real files. builder/assemble/bytecode_index.c has the format.
+
+The index answers only for what is as the build left it. A file or folder that the kernel has not
+marked as changed since then is, and so is any other source that has its old checksum. Shipped
+versions never change, so there the index is trusted.
 """
 
 import _frozen_importlib_external as machinery
@@ -15,24 +19,30 @@ if TYPE_CHECKING:
     from typing import Any, Dict, Optional, Set  # noqa: F401
 
 LIBRARY = __file__.rpartition("/")[0]
+ROOT = LIBRARY.rsplit("/", 2)[0]
 INSIDE, SITE, PATH = LIBRARY + "/", LIBRARY + "/site-packages", LIBRARY + "/_tfbundle.index"
-MAGIC, ENTRY_BYTES = b"tfbidx1\n", 35
+MAGIC, ENTRY_BYTES = b"tfbidx2\n", 35
 WINDOW_BYTES = 1 << 18
-PYC_HEADER_BYTES = 16 if sys.hexversion >= 0x03070000 else 12
+CHECKSUM_BYTES, SOURCE_PRIME = 8, 2**64 - 59  # compile_bytecode.py has the same.
+CODE_START = CHECKSUM_BYTES + (16 if sys.hexversion >= 0x03070000 else 12)
+# These two are in builder/assemble/bytecode_index.c and builder/formats/tar_header.h.
+SEAL_SECONDS, IMAGE_TIME = 1000, 315532800
 ANY_FOLDER = posix.stat_result((0o40755, 0, 0, 1, 0, 0, 0, 0, 0, 0))
 
 _descriptor = -1
 _windows = set()  # type: Set[int]
 _listings = {}  # type: Dict[str, Optional[str]]
-# pip can be forced to add packages, and those may put files into the folders of ours.
-_has_additions = False
+is_trusted = False
+_built_at = 0.0
+# Whatever comes into the two top folders has a new time of its own.
+_untouched_folders = {LIBRARY: True, SITE: True}
 
 
 def _fail(cause: str) -> None:
     message = (
         "tfbundle: '{}' {}. To mend it, run: tfbundle verify --repair '{}'\n"
         "Until then, TFBUNDLE_NO_INDEX=1 imports slowly from the sources."
-    ).format(PATH, cause, LIBRARY.rsplit("/", 2)[0])
+    ).format(PATH, cause, ROOT)
     # `site` defines quit(). Before that, an exception would end in a dump of Python's state.
     if hasattr(sys.modules["builtins"], "quit"):
         raise RuntimeError(message)
@@ -82,40 +92,70 @@ def _names(listing: str) -> "Set[str]":
     return {entry.partition("/")[0] for entry in listing.split("\0")[1:]}
 
 
-def _is_site_intact(listing: str) -> bool:
-    """Returns False if a package has been removed or replaced."""
-    global _has_additions
-    ours, real = (
-        {name for name in names if name.endswith("-info")}
-        for names in (_names(listing), posix.listdir(SITE))
-    )
-    _has_additions = bool(real - ours)
-    return ours <= real
+def _is_shipped() -> bool:
+    """A version lies under its ID beside `current`, and a packed one's copy beside a link to it."""
+    above, _, name = ROOT.rpartition("/")
+    try:
+        if name == "root":
+            return bool(posix.readlink(above + "/tfbundle-version"))
+        if len(name) == 12 and not name.strip("0123456789abcdef"):
+            posix.lstat(above + "/current")
+            return not posix.fstat(_descriptor).st_mode & 0o222
+    except OSError:
+        pass
+    return False
+
+
+def _find_build_time() -> float:
+    """Returns 0 where times prove nothing, because a copy or `touch` gave the index a new one."""
+    index = posix.fstat(_descriptor)
+    if index.st_ctime == IMAGE_TIME:
+        return IMAGE_TIME + 1
+    is_sealed = int(index.st_mtime) - int(posix.stat(__file__).st_mtime) == SEAL_SECONDS
+    return index.st_mtime if is_sealed else 0
+
+
+def _is_untouched(path: str) -> bool:
+    """Nobody can set a ctime back. Moving a folder here renews its own, but not its files'."""
+    if is_trusted or not _built_at:
+        return is_trusted
+    folder = path.rpartition("/")[0]
+    if folder not in _untouched_folders:
+        _untouched_folders[folder] = _is_untouched(folder)
+    try:
+        status = posix.lstat(path)
+    except OSError:
+        return False
+    is_link = status.st_mode & 0o170000 == 0o120000
+    return _untouched_folders[folder] and not is_link and status.st_ctime < _built_at
+
+
+def _checksum(source: bytes) -> bytes:
+    number = int.from_bytes(source + b"\1", "little") % SOURCE_PRIME
+    return number.to_bytes(CHECKSUM_BYTES, "little")
 
 
 def _listing(folder: str) -> "Optional[str]":
     if folder not in _listings:
         entry = _entry(folder)
-        text = str(_read(entry), "utf-8", "surrogateescape") if entry and entry[0] == "d" else None
-        is_stale = folder == SITE and text is not None and not _is_site_intact(text)
-        _listings[folder] = None if is_stale else text
+        is_folder = entry[:1] == "d"
+        _listings[folder] = str(_read(entry), "utf-8", "surrogateescape") if is_folder else None
     return _listings[folder]
 
 
 def _is_complete(folder: str) -> bool:
-    """Python lists the two top folders itself, so what a user has put there is found."""
-    return not _has_additions and folder != LIBRARY and folder != SITE
+    """Python lists the two top folders itself, which `site` has mostly done already."""
+    is_below = folder.startswith(INSIDE) and folder != SITE
+    return is_below and _listing(folder) is not None and _is_untouched(folder)
 
 
-def _entry(path: str) -> "Optional[str]":
-    """Returns "" if nothing that can be imported is there, and None if the index cannot tell."""
+def _entry(path: str) -> str:
+    """Returns "" unless the build left something there that can be imported."""
     folder, _, name = path.rpartition("/")
     listing = _listing(folder) if path.startswith(INSIDE) else None
-    if listing is None:
-        return None
-    at = listing.find("\0" + name + "/")
-    if at < 0:
-        return "" if _is_complete(folder) else None
+    at = listing.find("\0" + name + "/") if listing else -1
+    if not listing or at < 0:
+        return ""
     at += len(name) + 2
     return listing[at : at + ENTRY_BYTES]
 
@@ -126,36 +166,42 @@ def _answer_importlib(importlib: "Any") -> None:
     real_fill, real_code = finder._fill_cache, loader.get_code
 
     def stat(path: "Any") -> "Any":
-        is_ours = type(path) is str and (path == LIBRARY or (_entry(path) or "")[:1] == "d")
+        is_ours = type(path) is str and (path == LIBRARY or _entry(path)[:1] == "d")
         return ANY_FOLDER if is_ours else real_stat(path)
 
     def is_file(path: str) -> "Any":
-        entry = _entry(path)
-        return real_is_file(path) if entry is None else entry[:1] in ("c", "f")
+        is_known = _is_complete(path.rpartition("/")[0])
+        return _entry(path)[:1] in ("c", "f") if is_known else real_is_file(path)
 
     def fill_cache(self: "Any") -> None:
-        is_ours = type(self.path) is str and self.path.startswith(INSIDE) and self.path != SITE
-        listing = _listing(self.path) if is_ours else None
-        if listing is None or not _is_complete(self.path):
-            real_fill(self)
+        if type(self.path) is str and _is_complete(self.path):
+            self._path_cache = _names(_listing(self.path) or "")
         else:
-            self._path_cache = _names(listing)
+            real_fill(self)
 
     def get_code(self: "Any", fullname: str) -> "Any":
         # A subclass may want to compile the source in its own way, and so does `python -O`.
         is_plain = type(self) is loader and type(self.path) is str and not sys.flags.optimize
-        entry = _entry(self.get_filename(fullname)) if is_plain else None
-        if not entry or entry[0] != "c":
+        entry = _entry(self.get_filename(fullname)) if is_plain else ""
+        if entry[:1] != "c":
             return real_code(self, fullname)
-        code = marshal.loads(memoryview(_read(entry))[PYC_HEADER_BYTES:])
+        data = _read(entry)
+        if not _is_untouched(self.path) and not data.startswith(
+            _checksum(self.get_data(self.path))
+        ):
+            return real_code(self, fullname)
+        code = marshal.loads(memoryview(data)[CODE_START:])
         _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]
         return code
 
-    importlib._path_stat, importlib._path_isfile = stat, is_file
-    finder._fill_cache, loader.get_code = fill_cache, get_code
+    importlib._path_isfile, finder._fill_cache, loader.get_code = is_file, fill_cache, get_code
+    # Elsewhere, a folder's real time tells Python when to list it again.
+    if is_trusted:
+        importlib._path_stat = stat
 
 
 def _start() -> None:
+    global _built_at, is_trusted
     # This module is a source file only while a bundle is built, and the index may not be there yet.
     if posix.environ.get(b"TFBUNDLE_NO_INDEX") == b"1" or (
         __file__.endswith(".py") and not posix.access(PATH, posix.F_OK)
@@ -170,6 +216,8 @@ def _start() -> None:
     except (OSError, ValueError, MemoryError):
         return _fail("is damaged")
     _listings[LIBRARY] = str(listing, "utf-8", "surrogateescape")
+    is_trusted = _is_shipped()
+    _built_at = _find_build_time()
     _answer_importlib(machinery)
 
 

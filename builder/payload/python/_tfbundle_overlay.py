@@ -31,6 +31,17 @@ def _complaint(module: str) -> "Optional[str]":
     )
 
 
+def _is_outdated() -> bool:
+    """The launcher has compared the same two files, and has printed the remedy."""
+    from pathlib import Path
+
+    try:
+        then = Path(sys.prefix, ".tfbundle-lock.json").read_bytes()
+        return then != Path(sys.base_prefix, "share/tfbundle/recipe.lock.json").read_bytes()
+    except FileNotFoundError:
+        return False
+
+
 def _constrain_pip(module: "Any") -> None:
     """pip.conf would do, but it would reach isolated builds too, and yield to PIP_CONSTRAINT."""
     real_run = module.InstallCommand.run
@@ -38,6 +49,12 @@ def _constrain_pip(module: "Any") -> None:
     def run(self: "Any", options: "Any", arguments: "List[str]") -> "Any":
         if options.target_dir or options.prefix_path or not os.path.exists(PROTECTED):
             return real_run(self, options, arguments)
+        if _is_outdated():
+            print(
+                "tfbundle: pip would keep to the old bundle's versions. Renew the overlay first.",
+                file=sys.stderr,
+            )
+            return 1
         options.prefer_binary = True  # An old Python has no wheel of the newest release.
         options.constraints = list(options.constraints) + [PROTECTED]
         try:

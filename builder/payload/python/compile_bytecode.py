@@ -1,7 +1,8 @@
 """Compiles the files named on standard input, one to a line, in the bundle's own Python.
 
-For each it prints a 32-bit size and the bytes of a .pyc file; the size is 0 if the file does not
-compile. The result is the same on every run, and valid whatever the source's time.
+For each it prints a 32-bit size, and then a checksum of the source and the bytes of a .pyc file.
+The size is 0 if the file does not compile. The result is the same on every run, and valid whatever
+the source's time.
 """
 
 import gc
@@ -12,8 +13,9 @@ import sys
 import warnings
 from types import CodeType
 
-# _tfbundle.py reports this time for the bundle's sources.
+# The hook of a bundle without an index reports this time for the bundle's sources.
 SOURCE_TIME = 315532800
+SOURCE_PRIME = 2**64 - 59  # _tfbundle_index.py has the same.
 UNCHECKED_HASH = 1
 # This is marshalled as sixteen times "S", which no source file can produce as a constant.
 SET_MARK = (StopIteration,) * 16
@@ -76,7 +78,8 @@ def compile_file(path: bytes) -> bytes:
         stamp = struct.pack("<I", UNCHECKED_HASH) + importlib.util.source_hash(source)
     else:
         stamp = struct.pack("<II", SOURCE_TIME, len(source))
-    return importlib.util.MAGIC_NUMBER + stamp + dump(code)
+    checksum = struct.pack("<Q", int.from_bytes(source + b"\1", "little") % SOURCE_PRIME)
+    return checksum + importlib.util.MAGIC_NUMBER + stamp + dump(code)
 
 
 def main() -> None:

@@ -1,0 +1,91 @@
+"""Keeps pip from changing the bundle. The start-up hook calls this as pip's modules load."""
+
+import os
+import shlex
+import sys
+
+from _tfbundle import INSIDE, ROOT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, List
+
+# runtime-check/launcher/python_path.c keeps a folder with this file on PYTHONPATH.
+OWN_PACKAGES = ".tfbundle-packages"
+
+_is_forced = False
+
+
+def _is_in_bundle(path: str) -> bool:
+    return (os.path.realpath(path) + "/").startswith(os.path.realpath(INSIDE) + "/")
+
+
+def _destination(options: "Any") -> str:
+    """Returns the folder that the command is about to change."""
+    target, prefix, root = (
+        getattr(options, name, None) for name in ("target_dir", "prefix_path", "root_path")
+    )
+    folder = os.path.abspath(os.path.expanduser(target or prefix or sys.prefix))
+    return os.path.expanduser(root) + folder if root and not target else folder
+
+
+def _refuse() -> int:
+    if ROOT == "/tfbundle" and os.path.isdir("/tfbundle-overlay"):
+        sys.stderr.write(
+            "tfbundle: pip does not change the bundle. In an image that is built on this "
+            "one, use:\n  /tfbundle-overlay/bin/pip install PACKAGE\n"
+        )
+        return 1
+    sys.stderr.write(
+        "tfbundle: a bundle is shared and verified, so pip does not change it. For packages "
+        "of your own:\n  tfbundle overlay {} DIR\n  DIR/bin/pip install PACKAGE\n"
+        "For a new bundle that holds them:\n  tfbundle build RECIPE --with PACKAGE\n".format(
+            shlex.quote(ROOT)
+        )
+    )
+    return 1
+
+
+def _mark_as_ours(prefix: str) -> None:
+    folder = "{}/lib/python{}.{}/site-packages".format(prefix, *sys.version_info[:2])
+    if os.path.isdir(folder) and os.access(folder, os.W_OK):
+        open(os.path.join(folder, OWN_PACKAGES), "a").close()
+
+
+def after_command(module: "Any") -> None:
+    """EXTERNALLY-MANAGED says the same to other installers, but pip before 23 does not read it."""
+    command = getattr(module, "InstallCommand", None) or module.UninstallCommand
+    real_run = command.run
+
+    def run(self: "Any", options: "Any", arguments: "List[str]") -> "Any":
+        global _is_forced
+        destination = _destination(options)
+        if getattr(options, "dry_run", False):
+            return real_run(self, options, arguments)
+        if _is_in_bundle(destination):
+            # A shipped version would go on running the old code from its index.
+            is_shipped = getattr(sys.modules.get("_tfbundle_index"), "is_trusted", False)
+            _is_forced = not is_shipped and (
+                os.environ.get("PIP_BREAK_SYSTEM_PACKAGES") == "1"
+                or getattr(options, "override_externally_managed", False)
+            )
+            return real_run(self, options, arguments) if _is_forced else _refuse()
+        status = real_run(self, options, arguments)
+        if getattr(options, "prefix_path", None) or getattr(options, "root_path", None):
+            _mark_as_ours(destination)
+        return status
+
+    command.run = run
+
+
+def after_uninstaller(module: "Any") -> None:
+    """pip removes the release that it finds installed, wherever the new one is to go."""
+    real_permitted = module.UninstallPathSet._permitted
+
+    def permitted(self: "Any", path: str) -> "Any":
+        # A link to the bundle, as an overlay has them, is not the bundle's.
+        if _is_in_bundle(os.path.dirname(path)) and not _is_forced:
+            return False
+        return real_permitted(self, path)
+
+    module.UninstallPathSet._permitted = permitted
