@@ -171,6 +171,25 @@ static int add_hook(struct assembly *assembly, struct error *err)
                     describe_facts(assembly), err);
 }
 
+/* Only a bundle with a project's folder needs this hook, so a .pth file imports it. */
+static int add_project_hook(struct assembly *assembly, struct error *err)
+{
+    struct arena *arena = assembly->arena;
+    bool has_folder = false;
+    LIST_EACH (package, &assembly->lock->packages)
+        has_folder |= package->kind->origin == ORIGIN_FOLDER;
+    if (!has_folder)
+        return 0;
+    if (add_text(assembly, arena_format(arena, "%s/_tfbundle_project.pth", assembly->site_packages),
+                 "import _tfbundle_project\n", err) < 0)
+        return -1;
+    return add_payload(
+        assembly,
+        (struct payload){ "python/_tfbundle_project.py",
+                          arena_format(arena, "%s/_tfbundle_project.py", assembly->stdlib), false },
+        err);
+}
+
 int runtime_install(struct assembly *assembly, struct error *err)
 {
     struct arena *arena = assembly->arena;
@@ -180,8 +199,9 @@ int runtime_install(struct assembly *assembly, struct error *err)
     }
     if (add_driver_alias(assembly, err) < 0 || add_root_without_ptxas(assembly, err) < 0)
         return -1;
-    if (assembly->python && (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0 ||
-                             preloads_write(assembly, err) < 0))
+    if (assembly->python &&
+        (add_launcher(assembly, err) < 0 || add_hook(assembly, err) < 0 ||
+         add_project_hook(assembly, err) < 0 || preloads_write(assembly, err) < 0))
         return -1;
     const struct framework *framework = lock_framework(assembly->lock).framework;
     if (framework &&

@@ -1,14 +1,13 @@
 #include "common/start_up.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/hold.h"
 #include "common/home.h"
 #include "common/local_folder.h"
 #include "common/overlay.h"
@@ -17,10 +16,7 @@
 #include "common/variables.h"
 
 enum {
-    ENVIRONMENT_DEPTH = 8,
-    /* Shell scripts choose low descriptors for themselves. */
-    FIRST_HOLDING_FD = 200,
-    HOLDING_FD_COUNT = 16
+    ENVIRONMENT_DEPTH = 8
 };
 
 /* A virtual environment's pyvenv.cfg names the bin/ that it was made from. */
@@ -62,27 +58,14 @@ const char *start_up_find_bundle(const char *root)
     return NULL;
 }
 
-/* NFS keeps a lock on a folder within this node, so it costs the server nothing. Where it fails,
- * the job goes on without it. */
 void start_up_hold(const char *bundle)
 {
-    int place = FIRST_HOLDING_FD;
-    for (; place < FIRST_HOLDING_FD + HOLDING_FD_COUNT && fcntl(place, F_GETFD) >= 0; place++) {
-        char target[4096] = "";
-        if (readlink(format("/proc/self/fd/%d", place), target, sizeof(target) - 1) > 0 &&
-            strcmp(target, bundle) == 0)
-            return;
-    }
-    int fd = open(bundle, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) == 0)
-        fcntl(fd, F_DUPFD, place);
-    if (fd >= 0)
-        close(fd);
+    hold_bundle(bundle);
 }
 
 void start_up_enter(const char *bundle)
 {
-    start_up_hold(bundle);
+    hold_bundle(bundle);
     prefix_open(bundle);
     prefix_extend_path(bundle);
     variables_apply(bundle, false);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/hold.h"
 #include "common/local_folder.h"
 #include "common/overlay.h"
 #include "common/packed.h"
@@ -154,7 +155,7 @@ int main(int argc, char **argv)
     const char *bundle = enter();
     if (!bundle)
         return 1;
-    start_up_hold(bundle);
+    hold_bundle(bundle);
     prefix_open(bundle);
     local_folder_take_caches();
     if (require || pick)

@@ -123,7 +123,7 @@ class Hdf5(HookCase):
             said = run(*command, env={**env, "ERROR": error}, cwd=lockless).stdout
             self.assertEqual(["shared", "locked"], said.split())
         said = run(*command, env={**env, "ERROR": 38, "HDF5_USE_FILE_LOCKING": "TRUE"}, status=1)
-        self.assertIn("unable to lock file", said.stderr)
+        self.assertRegex(said.stderr, "OSError: Unable to create file .*lock")
 
 
 class Embedded(HookCase):
