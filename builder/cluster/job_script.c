@@ -1,9 +1,8 @@
 #include "cluster/job_script.h"
 
 #include "base/embedded.h"
-#include "base/hash.h"
+#include "cluster/slurm_nodes.h"
 
-#define ALL_GPUS "export TFBUNDLE_ALL_GPUS=1"
 #define RUN_ONCE "\n\"$finish\" \"$bundle/bin/tfbundle-run\" -- \"$@\"\n"
 
 /* sbatch reads quotes and backslashes in these lines, and expands nothing. */
@@ -35,50 +34,94 @@ static bool names_gpu(struct arena *arena, const char *items)
     return false;
 }
 
-/* Returns true if every node that meets the constraint has the feature "gpu". */
+/* Returns true if every node that meets the constraint has the feature "gpu". A choice in round
+ * brackets, as in "gpu&(a|b)", does not change that. */
 static bool demands_gpu_node(struct arena *arena, const char *constraint)
 {
-    for (char *rest = arena_copy(arena, constraint), *term; (term = strsep(&rest, "&,"));) {
-        if (text_equal(term, "gpu") && !strchr(constraint, '|'))
-            return true;
+    char *outside = arena_copy(arena, constraint);
+    int depth = 0;
+    for (char *at = outside; *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (depth > 0)
+            *at = '(';
     }
-    return false;
+    struct texts terms = texts_split(arena, outside, "&,");
+    return texts_have(&terms, "gpu") && !strchr(outside, '|');
 }
 
-/* `*by_constraint` is set if only a constraint asks for the GPU. A site whose nodes are chosen
- * that way has no such resource to ask for, or to grant. */
-static int add_options(struct arena *arena, const struct job_script *job, struct buffer *text,
-                       bool *by_constraint, struct error *err)
+/* Returns what follows "--NAME=" in the last such option, or NULL. */
+static const char *value_of(const struct texts *options, const char *start)
 {
-    bool has_name = false, has_gpu = false, has_gpu_node = false;
-    /* Of several --gres lines sbatch keeps only the last, so they become one. */
-    struct texts gres = { 0 };
+    const char *value = NULL;
+    LIST_EACH (option, options) {
+        if (text_after(option, start))
+            value = text_after(option, start);
+    }
+    return value;
+}
+
+/* Given a number of tasks, --ntasks-per-gpu works out the GPUs by itself. */
+static bool asks_for_gpu(struct arena *arena, const struct texts *options)
+{
+    static const char *const lists[] = { "--gres=*", "--tres-per-task=*", NULL };
+    LIST_EACH (option, options) {
+        if (text_after(option, "--gpus") ||
+            (text_matches_any(option, lists) && names_gpu(arena, strchr(option, '=') + 1)))
+            return true;
+    }
+    return value_of(options, "--ntasks-per-gpu=") && value_of(options, "--ntasks=");
+}
+
+/* Some sites have no GPU resource to ask for or to grant, and give out whole nodes by the feature
+ * "gpu". Others want both the feature and the resource, so only Slurm or the user can tell. */
+static bool gets_gpus_by_feature(struct arena *arena, const struct texts *options)
+{
+    const char *constraint = value_of(options, "--constraint="),
+               *gres = value_of(options, "--gres=");
+    if (!constraint || !demands_gpu_node(arena, constraint))
+        return false;
+    return (gres && strcasecmp(gres, "none") == 0) || slurm_nodes_lack_gpu_resource(arena);
+}
+
+/* Slurm may spread the GPUs of --gpus over nodes, of which a command that runs once sees one. */
+static bool needs_one_node(const struct job_script *job, const struct texts *options)
+{
+    if (job->launcher || value_of(options, "--nodes=") || value_of(options, "--nodelist="))
+        return false;
+    return job->jupyter || (value_of(options, "--gpus=") && !value_of(options, "--ntasks"));
+}
+
+static int read_options(struct arena *arena, const struct job_script *job, struct texts *options,
+                        struct error *err)
+{
     LIST_EACH (typed, &job->options) {
         const char *option = *typed == '-' ? typed : arena_format(arena, "--%s", typed);
         if (!text_after(option, "--") || !text_is_printable(option) ||
             !text_is_word(arena_slice(arena, option + 2, strcspn(option + 2, "=")), "-"))
             return error_usage(
                 err, "--sbatch takes one of sbatch's long options, such as --sbatch time=2:00:00");
-        const char *value = option + strcspn(option, "=") + (strchr(option, '=') != NULL);
-        has_name |= text_after(option, "--job-name") != NULL;
-        has_gpu |= text_after(option, "--gpus") != NULL;
-        if (text_after(option, "--gres=") || text_after(option, "--tres-per-task="))
-            has_gpu |= names_gpu(arena, value);
-        if (text_after(option, "--constraint="))
-            has_gpu_node = demands_gpu_node(arena, value);
-        if (!text_after(option, "--gres="))
-            add_option(text, option);
-        else if (*value && strcasecmp(value, "none") != 0)
-            LIST_ADD(arena, &gres, value);
+        LIST_ADD(arena, options, option);
     }
-    if (!has_name)
-        add_option(text, arena_format(arena, "--job-name=%s", job->name));
-    if (!has_gpu && !has_gpu_node)
-        LIST_ADD(arena, &gres, "gpu:1");
+    if (!value_of(options, "--job-name"))
+        LIST_ADD(arena, options, arena_format(arena, "--job-name=%s", job->name));
+    if (needs_one_node(job, options))
+        LIST_ADD(arena, options, "--nodes=1");
+    return 0;
+}
+
+/* Of several --gres lines sbatch keeps only the last, so they become one. */
+static void add_options(struct arena *arena, const struct texts *options, struct buffer *text)
+{
+    struct texts gres = { 0 };
+    LIST_EACH (option, options) {
+        const char *items = text_after(option, "--gres=");
+        if (!items)
+            add_option(text, option);
+        else if (*items && strcasecmp(items, "none") != 0)
+            LIST_ADD(arena, &gres, items);
+    }
     if (gres.count)
         add_option(text, arena_format(arena, "--gres=%s", texts_join(arena, &gres, ",")));
-    *by_constraint = has_gpu_node && !has_gpu;
-    return 0;
 }
 
 /* Returns an embedded script without its first line, which is for the linter. */
@@ -91,13 +134,19 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
                      struct error *err)
 {
     auto_buffer struct buffer text = { 0 };
-    buffer_format(&text, "#!/bin/sh\n");
-    bool by_constraint = false;
-    if (add_options(arena, job, &text, &by_constraint, err) < 0)
+    struct texts options = { 0 };
+    if (read_options(arena, job, &options, err) < 0)
         return -1;
+    bool has_request = asks_for_gpu(arena, &options),
+         by_feature = !has_request && gets_gpus_by_feature(arena, &options);
+    if (!has_request && !by_feature)
+        LIST_ADD(arena, &options, "--gres=gpu:1");
+    buffer_format(&text, "#!/bin/sh\n");
+    add_options(arena, &options, &text);
     buffer_format(&text, "\nset -eu\nbundle=%s\n", path_for_shell(arena, job->root));
-    if (by_constraint)
-        buffer_format(&text, ALL_GPUS "\n");
+    buffer_format(&text, "launcher=%s\n", job->launcher ? job->launcher : "");
+    if (by_feature)
+        buffer_format(&text, "export TFBUNDLE_ALL_GPUS=1\n");
     if (job->limit_seconds)
         buffer_format(&text, "export TFBUNDLE_CHECK_TIMEOUT=\"${TFBUNDLE_CHECK_TIMEOUT:-%ld}\"\n",
                       job->limit_seconds);
@@ -110,6 +159,9 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
         buffer_format(&text, ": \"${1:?name the command: sbatch SCRIPT python train.py}\"\n");
     }
     buffer_format(&text, "%s", part("shell/job-start.sh"));
+    if (!job->launcher && !job->jupyter)
+        buffer_format(&text, "%s", part("shell/job-once.sh"));
+    buffer_format(&text, "%s%s", part("shell/job-gpus.sh"), part("shell/job-probe.sh"));
     if (job->launcher)
         buffer_format(&text, "%s%s", part("shell/job-ranks.sh"),
                       part(arena_format(arena, "shell/job-%s.sh", job->launcher)));
@@ -117,39 +169,4 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
         buffer_format(&text, "%s", job->jupyter ? part("shell/job-jupyter.sh") : RUN_ONCE);
     *out = arena_copy(arena, buffer_text(&text));
     return 0;
-}
-
-/* Returns the lines before the fixed part, sorted, and without `added`, which may be NULL. */
-static const char *request_in(struct arena *arena, const char *script, const char *fixed,
-                              const char *added)
-{
-    struct texts lines =
-                     texts_split(arena, arena_slice(arena, script, (size_t)(fixed - script)), "\n"),
-                 kept = { 0 };
-    LIST_EACH (line, &lines) {
-        if (!text_equal(line, added))
-            LIST_ADD(arena, &kept, line);
-    }
-    texts_sort(&kept);
-    return texts_join(arena, &kept, "\n");
-}
-
-bool job_script_is_earlier_form(const char *old, const char *text)
-{
-    /* These are the SHA-256 of each release's fixed part, without JupyterLab and with it. */
-    static const char *const released[][2] = {
-        { "4c33acdd2e3026fb440783c09cca47c03eb48edd29e55adc1d651738cbe88c07",
-          "a67ac78a6ed49d0f2672e42577ca6495bd55f8f5f5ea1fec524794467cd9cf0d" }
-    };
-    static const char fixed_start[] = "\n# The job keeps this version";
-    auto_arena struct arena *arena = arena_new();
-    const char *theirs = strstr(old, fixed_start), *ours = strstr(text, fixed_start);
-    bool is_known = false;
-    if (strstr(text, part("shell/job-ranks.sh")))
-        return false;
-    for (size_t i = 0; theirs && ours && i < COUNT_OF(released); i++)
-        is_known |= text_equal(hash_bytes(theirs, strlen(theirs)).hex,
-                               released[i][text_ends(text, part("shell/job-jupyter.sh"))]);
-    return is_known && text_equal(request_in(arena, old, theirs, NULL),
-                                  request_in(arena, text, ours, ALL_GPUS));
 }

@@ -14,5 +14,3 @@ struct job_script {
 
 int job_script_write(struct arena *arena, const struct job_script *job, const char **text,
                      struct error *err);
-/* Returns true if an earlier release wrote `old` for the request that now gives `text`. */
-bool job_script_is_earlier_form(const char *old, const char *text);

@@ -37,8 +37,8 @@ int slurm_nodes_list(struct arena *arena, const struct texts *only, struct slurm
         return error_set(err, "there is no sinfo on PATH. Run this on a login node of a Slurm "
                               "cluster, or run 'tfbundle check' on each node");
     texts_add_all(arena, &process.environment, "SINFO_FORMAT", "SINFO_PARTITION", NULL);
-    texts_add_all(arena, &process.argv, "sinfo", "--noheader", "--Node", "--format=%N %R %t %G %f",
-                  NULL);
+    texts_add_all(arena, &process.argv, "sinfo", "--noheader", "--Node",
+                  "--format=%N %R %t %G %f %a", NULL);
     if (process_run(arena, &process, err) < 0)
         return -1;
     struct texts lines = texts_split(arena, process.output, "\n");
@@ -56,6 +56,9 @@ int slurm_nodes_list(struct arena *arena, const struct texts *only, struct slurm
             LIST_ADD(arena, nodes, *node->gres || texts_have(&node->features, "gpu") ? node : NULL);
         }
         LIST_ADD(arena, &node->partitions, fields.items[1]);
+        bool is_closed = fields.count > 5 && !text_equal(fields.items[5], "up");
+        if (!is_closed)
+            LIST_ADD(arena, &node->usable, fields.items[1]);
     }
     LIST_EACH (name, only) {
         if (!texts_have(&partitions, name))
@@ -67,18 +70,34 @@ int slurm_nodes_list(struct arena *arena, const struct texts *only, struct slurm
                : error_set(err, "sinfo lists no node with the resource or the feature 'gpu'");
 }
 
+bool slurm_nodes_lack_gpu_resource(struct arena *arena)
+{
+    auto_error struct error ignored = { 0 };
+    struct slurm_nodes nodes = { 0 };
+    if (slurm_nodes_list(arena, &(struct texts){ 0 }, &nodes, &ignored) < 0)
+        return false;
+    LIST_EACH (node, &nodes) {
+        if (*node->gres)
+            return false;
+    }
+    return true;
+}
+
 const char *slurm_node_kind(struct arena *arena, const struct slurm_node *node)
 {
     return text_trim(arena_format(arena, "%s %s %s", texts_join(arena, &node->partitions, ","),
                                   node->gres, texts_join(arena, &node->features, ",")));
 }
 
-/* A final "~" marks a node that is switched off until a job comes, and "*" one that is silent. */
+/* A final "~" marks a node that is switched off until a job comes, "*" one that is silent, and "$"
+ * one that is reserved for maintenance. */
 int slurm_node_load(const struct slurm_node *node)
 {
     static const char *const states[] = { "idle",  "mix*",   "idle*", "plnd*",
                                           "comp*", "alloc*", "resv*" };
-    for (size_t i = 0; i < COUNT_OF(states) && !text_ends(node->state, "*"); i++) {
+    if (node->usable.count == 0 || strpbrk(node->state, "*$"))
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
         if (text_matches(node->state, states[i]))
             return (int)i;
     }
@@ -118,7 +137,7 @@ static struct texts find_marks(struct arena *arena, const struct slurm_nodes *ch
         LIST_EXTEND(arena, &taken, are_features ? &node->features : &node->partitions);
     taken = texts_distinct(arena, &taken);
     LIST_EACH (node, chosen) {
-        const struct texts *own = are_features ? &node->features : &node->partitions;
+        const struct texts *own = are_features ? &node->features : &node->usable;
         LIST_EACH (mark, own) {
             if (!texts_have(&taken, mark) && !shares_any(own, &marks))
                 LIST_ADD(arena, &marks, mark);
@@ -127,6 +146,21 @@ static struct texts find_marks(struct arena *arena, const struct slurm_nodes *ch
             return (struct texts){ 0 };
     }
     return marks;
+}
+
+/* Where all chosen nodes have the feature "gpu", a site may demand it of every GPU job, or know no
+ * other way to ask for one. Returns NULL if there is nothing to ask for. */
+static const char *constraint_for(struct arena *arena, const struct slurm_nodes *chosen,
+                                  const struct texts *features)
+{
+    const char *any = features->count ? texts_join(arena, features, "|") : NULL;
+    LIST_EACH (node, chosen) {
+        if (!texts_have(&node->features, "gpu"))
+            return any;
+    }
+    if (!any || texts_have(features, "gpu"))
+        return "gpu";
+    return arena_format(arena, features->count > 1 ? "gpu&(%s)" : "gpu&%s", any);
 }
 
 struct texts slurm_nodes_select(struct arena *arena, const struct slurm_nodes *nodes)
@@ -144,12 +178,14 @@ struct texts slurm_nodes_select(struct arena *arena, const struct slurm_nodes *n
              arena_format(arena, "--partition=%s", texts_join(arena, &partitions, ",")));
     LIST_EACH (node, &others)
         LIST_ADD(arena, &neighbours, shares_any(&node->partitions, &partitions) ? node : NULL);
-    if (neighbours.count == 0)
-        return options;
-    struct texts features = find_marks(arena, &chosen, &neighbours, true);
-    LIST_ADD(arena, &options,
-             features.count
-                 ? arena_format(arena, "--constraint=%s", texts_join(arena, &features, "|"))
-                 : arena_format(arena, "--exclude=%s", slurm_nodes_names(arena, &neighbours)));
+    struct texts features = { 0 };
+    if (neighbours.count)
+        features = find_marks(arena, &chosen, &neighbours, true);
+    const char *constraint = constraint_for(arena, &chosen, &features);
+    if (constraint)
+        LIST_ADD(arena, &options, arena_format(arena, "--constraint=%s", constraint));
+    if (neighbours.count && features.count == 0)
+        LIST_ADD(arena, &options,
+                 arena_format(arena, "--exclude=%s", slurm_nodes_names(arena, &neighbours)));
     return options;
 }

@@ -68,11 +68,6 @@ static int make_kernel(struct emission *emission, struct error *err)
     return jupyter_kernel_install_path(&emission->target, &emission->output, err);
 }
 
-static bool is_earlier_sbatch(const char *old, const void *emission)
-{
-    return job_script_is_earlier_form(old, ((const struct emission *)emission)->text);
-}
-
 static bool is_own_kernel(const char *old, const void *emission)
 {
     return jupyter_kernel_is_ours(old, &((const struct emission *)emission)->target);
@@ -88,7 +83,7 @@ static const struct kind {
     { "sbatch",
       make_sbatch,
       { OPTION_JUPYTER, OPTION_SBATCH, OPTION_TIMEOUT, OPTION_NODES, OPTION_LAUNCHER },
-      is_earlier_sbatch },
+      NULL },
     { "kernel", make_kernel, { OPTION_INSTALL }, is_own_kernel },
 };
 

@@ -15,21 +15,21 @@ print("total", int(total), flush=True)
 
 
 class Torchrun(AdditionCase):
-    def test_two_nodes_add_up_and_leave_nothing_behind(self):
+    def test_two_nodes_of_unequal_gpus_add_up_and_leave_nothing_behind(self):
         self.tfbundle("new", "draft", "--offline", "--torch", "1.12")
         self.make(extends="draft.json", place="moved")
         real.download("packing")
         self.tfbundle("ship", self.root, "envs", "--packed", "--offline", "--from", real.DOWNLOADS)
         home, local = (cluster.give_to_user(self.folder / name) for name in ("job", "local"))
         (home / "sum.py").write_text(SUM)
-        script = (
-            "$T emit sbatch $B -o job.sh --nodes 2 --launcher torchrun --sbatch constraint=volta; "
-        )
-        env = {"T": cluster.tfbundle(), "B": self.folder / "envs/lab/current", "DOUBLE_GPUS": Gpu()}
+        script = "$T emit sbatch $B -o job.sh --nodes 2 --launcher torchrun "
+        script += "--sbatch gpus-per-task=1 --sbatch ntasks=3; "
+        env = {"T": cluster.tfbundle(), "B": self.folder / "envs/lab/current"}
+        env["DOUBLE_GPUS"] = f"{Gpu()};{Gpu(bus=2)}"
         # The ranks compute on the CPU, and the nodes' names are in no DNS.
         env.update(TFBUNDLE_ALLOW_CPU=1, MASTER_ADDR="127.0.0.1", GLOO_SOCKET_IFNAME="lo")
-        slurm = cluster.slurm(cluster.SEVERAL_NODES)
+        slurm = cluster.slurm(cluster.SEVERAL_NODES[:2], gpus=2)
         script += "sbatch -W -o log job.sh python sum.py || cat log"
         said = slurm.login(script, home, {**env, "SLURM_TMPDIR": local}).stdout
-        self.assertEqual(2, (home / "log").read_text().count("total 3"), said)
+        self.assertEqual(3, (home / "log").read_text().count("total 6"), said)
         self.assertEqual([], [n for n in os.listdir(next(local.iterdir())) if "+" in n])

@@ -67,11 +67,11 @@ class Emit(ShippingCase):
         self.assertSays(
             self.emit("sbatch", bundle).stdout, "#SBATCH --gres=gpu:1\n", "--job-name=lab\n"
         )
-        options = ["--sbatch", "constraint=gpu", "--sbatch", "--comment=a b", "--sbatch=exclusive"]
+        options = ["--sbatch", "gpus=2", "--sbatch", "--comment=a b", "--sbatch=exclusive"]
         self.emit("sbatch", bundle, *options, "-o", "job.sh")
         text = (self.folder / "job.sh").read_text()
-        self.assertSays(text, "--constraint=gpu\n", '--comment="a b"\n', "#SBATCH --exclusive\n")
-        self.assertNotIn("--gres", text)
+        self.assertSays(text, "--gpus=2\n", '--comment="a b"\n', "#SBATCH --exclusive\n")
+        self.assertNotIn("#SBATCH --gres", text)
         self.assertIn("name the command", self.job(status=None).stderr)
         self.emit("sbatch", bundle, "--sbatch", "time=1\ntouch pwned", status=2)
 
@@ -89,8 +89,8 @@ class Emit(ShippingCase):
             "constraint=gpu|mc": ["gpu:1"],
             "constraint=nogpu": ["gpu:1"],
             "tres-per-task=cpu=4": ["gpu:1"],
-            "constraint=gpu": [],
-            "constraint=ib&gpu": [],
+            "ntasks-per-gpu=1": ["gpu:1"],
+            "ntasks-per-gpu=1 ntasks=8": [],
             "gpus=2": [],
             "gpus-per-node=a100:1": [],
             "tres-per-task=gres/gpu:1": [],

@@ -2,6 +2,7 @@
 
 import os
 
+from support import slurm_doubles
 from support.case import run
 from support.driver import Gpu, node
 from support.probing import ProbeCase
@@ -116,5 +117,7 @@ class ReportedNodes(ProbeCase):
         env = {**node("367.48", [Gpu("Tesla P100", 60)]), "SLURM_JOB_ID": 1}
         found = self.found({**env, "SLURM_JOB_CPUS_PER_NODE": os.cpu_count()}, 0)
         self.assertEqual("jit", found["gpus"][0]["code"])
-        self.tfbundle("emit", "sbatch", self.bundle, "-o", "job.sh", "--sbatch", "constraint=gpu")
+        site = {"PATH": slurm_doubles.install(self.folder / "slurm", "n1 all idle (null) gpu up\n")}
+        options = ["-o", "job.sh", "--sbatch", "constraint=gpu"]
+        self.tfbundle("emit", "sbatch", self.bundle, *options, env=site)
         self.assertEqual("ran\n", run(self.folder / "job.sh", "echo", "ran", env=env).stdout)

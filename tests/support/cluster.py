@@ -2,6 +2,7 @@
 
 The daemons listen on every address, so they run in a network namespace that has only loopback. Each
 node has its own host name, and its own /etc/ld.so.cache, through which it finds a driver double.
+TFBUNDLE_SLURM may name the prefix of another Slurm than the system's.
 """
 
 import atexit
@@ -10,6 +11,7 @@ import os
 import pwd
 import shutil
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -20,7 +22,8 @@ from support.driver import driver_folder
 SITE = Path(os.environ["TFBUNDLE_SITE"])
 LMOD = SITE / "lmod/lmod/lmod/init"
 MODULES = Path("/usr/share/modules/init")
-PATH = f"/usr/bin:/bin:/usr/sbin:{SITE}/apptainer/bin"
+SLURM = Path(os.environ.get("TFBUNDLE_SLURM", "/usr"))
+PATH = f"{SLURM}/bin:{SLURM}/sbin:/usr/bin:/bin:/usr/sbin:{SITE}/apptainer/bin"
 USER = pwd.getpwnam("nobody")
 AS_USER = ["setpriv", f"--reuid={USER.pw_uid}", f"--regid={USER.pw_gid}", "--clear-groups"]
 DRIVER = "535.104.05"
@@ -32,6 +35,8 @@ StateSaveLocation={0}/state
 SlurmdSpoolDir={0}/spool-%n
 SlurmctldPidFile={0}/controller.pid
 SlurmdPidFile={0}/%n.pid
+# The nodes share one munged, which decodes each credential only once.
+CredType=cred/none
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -39,6 +44,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 GresTypes=gpu
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 """
 # These are a node's name, partition, features and driver. The first partition is the default.
 ONE_NODE = (("localhost", "all", "gpu", DRIVER),)
@@ -76,20 +82,26 @@ def as_user(*command, home, env=None, inside=(), **options):
 
 
 class Slurm:
-    def __init__(self, nodes=ONE_NODE):
-        self.folder = real.scratch() / f"slurm-{len(nodes)}"
-        (self.folder / "state").mkdir(parents=True)
+    def __init__(self, nodes=ONE_NODE, gpus=1, more=""):
+        """Each node has `gpus` GPUs, and two cores for each. `more` ends slurm.conf."""
+        self.folder = Path(tempfile.mkdtemp(prefix="slurm-", dir=real.scratch()))
+        self.folder.chmod(0o755)
+        (self.folder / "state").mkdir()
         config, partitions = CONFIG.format(self.folder), {}
         for port, (name, partition, features, _) in enumerate(nodes, 7000):
-            config += f"NodeName={name} NodeAddr=127.0.0.1 Port={port} CPUs=2 Gres=gpu:1 "
-            config += f"Features={features}\n"
+            config += f"NodeName={name} NodeAddr=127.0.0.1 Port={port} CPUs={2 * gpus} "
+            config += f"Gres=gpu:{gpus} Features={features}\n"
             partitions.setdefault(partition, []).append(name)
         for partition, names in partitions.items():
             config += f"PartitionName={partition} Nodes={','.join(names)} "
             config += "Default=YES\n" if partition == nodes[0][1] else "\n"
-        (self.folder / "slurm.conf").write_text(config)
-        (self.folder / "gres.conf").write_text(f"Name=gpu File={self.folder}/gpu0\n")
-        run("mknod", self.folder / "gpu0", "c", 1, 3)
+        (self.folder / "slurm.conf").write_text(config + more)
+        (self.folder / "gres.conf").write_text(f"Name=gpu File={self.folder}/gpu[0-{gpus - 1}]\n")
+        # Slurm 22.05 needs no cgroups unless it is told to, and does not know this value.
+        if "TFBUNDLE_SLURM" in os.environ:
+            (self.folder / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
+        for number in range(gpus):
+            run("mknod", self.folder / f"gpu{number}", "c", 1, 3 + 2 * number)
         self.env = {"PATH": PATH, "SLURM_CONF": self.folder / "slurm.conf"}
         network = "ip link set lo up; ip address add 127.0.0.2/8 dev lo; touch up; exec sleep 1d"
         holder = self.start("network", "unshare", "--net", "sh", "-ec", network)
@@ -106,9 +118,11 @@ class Slurm:
             found = [driver_folder(driver)] if driver else []
             run("ldconfig", "-X", "-C", self.folder / f"{name}.cache", *found, env=self.env)
             node = f"hostname {name}; mount --bind {name}.cache /etc/ld.so.cache; "
+            # A job that is given no PATH must find the same Slurm.
+            node += f"for p in srun scontrol; do mount --bind {SLURM}/bin/$p /usr/bin/$p; done; "
             node += f"exec slurmd -D -N {name}"
             self.start(name, *self.inside, "unshare", "--mount", "--uts", "sh", "-ec", node)
-        ask = [*self.inside, "sinfo", "-hN", "-o", "%t"]
+        ask = [*self.inside, "sinfo", "-hN", "-p", ",".join(partitions), "-o", "%t"]
         idle = "idle\n" * len(nodes)
         wait_for("the nodes", lambda: run(*ask, env=self.env, status=None).stdout == idle)
 
