@@ -10,8 +10,8 @@ enum survey_verdict {
 };
 
 struct survey_row {
-    struct slurm_nodes nodes;        /* The verdict is taken to hold for all of these. */
-    const struct slurm_node *probed; /* It is NULL if none of them takes jobs. */
+    struct slurm_nodes nodes; /* Apart from `probed`, they are only presumed to be like it. */
+    const struct slurm_node *probed; /* It is NULL if they take no jobs. */
     enum survey_verdict verdict;
     int64_t exit_code;                 /* It is -1 without an answer. */
     const char *gpu, *driver, *remedy; /* Each may be NULL, and so may `problem` for a yes. */
@@ -31,7 +31,7 @@ struct survey {
     double deadline;
 };
 
-/* This only asks sinfo. */
+/* This only asks Slurm, and submits no job. */
 int survey_plan(struct survey *survey, struct error *err);
 struct texts survey_command(const struct survey *survey, const struct survey_row *row);
 /* Fills in the verdicts, and marks the good nodes as chosen. It leaves no job behind. */

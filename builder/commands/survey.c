@@ -66,14 +66,33 @@ static void show_plan(const struct args *args, const struct survey *survey)
     }
 }
 
+/* Returns the nodes that get the verdict of another. */
+static struct slurm_nodes presumed_in(struct arena *arena, const struct survey_row *row)
+{
+    struct slurm_nodes presumed = { 0 };
+    LIST_EACH (node, &row->nodes) {
+        if (row->verdict != SURVEY_UNKNOWN && node != row->probed)
+            LIST_ADD(arena, &presumed, node);
+    }
+    return presumed;
+}
+
+static void add_names(struct json *entry, struct arena *arena, const char *key,
+                      const struct slurm_nodes *nodes)
+{
+    struct texts names = { 0 };
+    LIST_EACH (node, nodes)
+        LIST_ADD(arena, &names, node->name);
+    json_add_texts(entry, key, &names);
+}
+
 static void add_row(struct json *rows, struct arena *arena, const struct survey_row *row)
 {
     struct json *entry = json_add_object(rows, NULL);
-    struct texts names = { 0 };
-    LIST_EACH (node, &row->nodes)
-        LIST_ADD(arena, &names, node->name);
-    json_add_texts(entry, "nodes", &names);
+    struct slurm_nodes presumed = presumed_in(arena, row);
+    add_names(entry, arena, "nodes", &row->nodes);
     json_add_text(entry, "probed", row->probed ? row->probed->name : NULL);
+    add_names(entry, arena, "presumed", &presumed);
     json_add_texts(entry, "partitions", &row->nodes.items[0]->partitions);
     json_add_texts(entry, "features", &row->nodes.items[0]->features);
     json_add_text(entry, "verdict", verdicts[row->verdict]);
@@ -87,18 +106,42 @@ static void add_row(struct json *rows, struct arena *arena, const struct survey_
 
 static void show_rows(const struct args *args, const struct survey *survey)
 {
-    static const char line[] = "%-18s %-12s %-24s %-11s %s%s%s\n";
+    static const char line[] = "%-18s %-12s %-24s %-11s %s\n";
     struct arena *arena = args->arena;
     struct json *rows = json_add_array(args->result, "rows");
-    args_print(args, line, "NODES", "PARTITIONS", "GPU", "DRIVER", "VERDICT", "", "");
+    args_print(args, line, "NODES", "PARTITIONS", "GPU", "DRIVER", "VERDICT");
     LIST_EACH (row, &survey->rows) {
+        const struct slurm_node *first = row->nodes.items[0];
+        struct slurm_nodes presumed = presumed_in(arena, row);
+        const char *verdict = verdicts[row->verdict],
+                   *partitions =
+                       texts_join(arena, row->probed ? &first->usable : &first->partitions, ",");
         add_row(rows, arena, row);
-        args_print(args, line, slurm_nodes_names(arena, &row->nodes),
-                   texts_join(arena, &row->nodes.items[0]->partitions, ","),
-                   row->gpu ? row->gpu : "-", row->driver ? row->driver : "-",
-                   verdicts[row->verdict], row->problem ? ": " : "",
-                   row->problem ? row->problem : "");
+        args_print(args, line,
+                   presumed.count ? row->probed->name : slurm_nodes_names(arena, &row->nodes),
+                   partitions, row->gpu ? row->gpu : "-", row->driver ? row->driver : "-",
+                   row->problem ? arena_format(arena, "%s: %s", verdict, row->problem) : verdict);
+        if (presumed.count)
+            args_print(args, line, slurm_nodes_names(arena, &presumed), partitions, "-", "-",
+                       arena_format(arena, "presumed %s: not probed, but of one kind with %s",
+                                    verdict, row->probed->name));
     }
+}
+
+static void advise(const struct args *args, const struct survey *survey,
+                   const struct texts *options)
+{
+    size_t presumed = 0;
+    LIST_EACH (row, &survey->rows) {
+        if (row->verdict == SURVEY_YES)
+            presumed += row->nodes.count - 1;
+    }
+    if (presumed)
+        args_print(args, "The yes is only presumed for %s; --all probes each.\n",
+                   text_count(presumed, "node").text);
+    args_print(args, "To get only the nodes %s, give sbatch or srun:\n  %s\n",
+               presumed ? "of the kinds that passed" : "that passed",
+               for_shell(args->arena, options));
 }
 
 static int run(const struct args *args, struct error *err)
@@ -120,12 +163,18 @@ static int run(const struct args *args, struct error *err)
     show_rows(args, &survey);
     struct texts options = slurm_nodes_select(args->arena, &survey.nodes);
     json_add_texts(args->result, "options", &options);
-    bool has_unknown = false;
-    LIST_EACH (row, &survey.rows)
-        has_unknown |= row->verdict == SURVEY_UNKNOWN;
+    bool has_probed = false, has_unknown = false;
+    LIST_EACH (row, &survey.rows) {
+        has_probed |= row->probed != NULL;
+        has_unknown |= row->probed && row->verdict == SURVEY_UNKNOWN;
+    }
+    if (!has_probed)
+        return error_set(err,
+                         "none of these nodes takes jobs now; 'sinfo --list-reasons' says why");
     if (options.count == 0 && !has_unknown)
         return error_set(err,
-                         "no node can run '%s'. To find a recipe that fits, give a node's driver "
+                         "no node that was probed can run '%s'. To find a recipe that fits, give a "
+                         "node's driver "
                          "to 'tfbundle list --driver'",
                          args->operand);
     if (options.count == 0)
@@ -133,8 +182,7 @@ static int run(const struct args *args, struct error *err)
                          "no node is known to run '%s'. For nodes that are unknown, try a longer "
                          "--wait, or --srun with your account",
                          args->operand);
-    args_print(args, "To get only the nodes that can run it, give sbatch or srun:\n  %s\n",
-               for_shell(args->arena, &options));
+    advise(args, &survey, &options);
     return 0;
 }
 

@@ -3,10 +3,16 @@
 import json
 
 from support import cluster
+from support.case import run
 from support.driver import Gpu
 from support.probing import ProbeCase
 
 WHOLE_NODES = "sbatch -Q -N2 -w new1,new2 --exclusive -o /dev/null --wrap 'sleep 300'"
+MORE_PARTITIONS = """EnforcePartLimits=ALL
+PartitionName=closed Nodes=n[1-3] State=DOWN
+PartitionName=brief Nodes=n[1-3] MaxTime=1
+PartitionName=admin Nodes=n[1-3] RootOnly=YES
+"""
 
 
 class ClusterCase(ProbeCase):
@@ -17,9 +23,12 @@ class ClusterCase(ProbeCase):
         self.addCleanup(cluster.wait_for, "an empty queue", lambda: not self.queue())
         self.addCleanup(self.login, "scancel --me")
 
+    def slurm(self):
+        return cluster.slurm(cluster.SEVERAL_NODES)
+
     def login(self, script, **options):
         env = {"DOUBLE_GPUS": Gpu(), "B": self.bundle, "T": cluster.tfbundle()}
-        return cluster.slurm(cluster.SEVERAL_NODES).login(script, self.home, env, **options)
+        return self.slurm().login(script, self.home, env, **options)
 
     def queue(self):
         return self.login("squeue -h -o %j").stdout.split()
@@ -34,7 +43,8 @@ class Survey(ClusterCase):
         said = self.login("$T survey $B")
         self.assertIn("Plan: 3 jobs of one GPU, for 4 GPU nodes", said.stderr)
         for row in (
-            r"new\[1-2\] +gpu +Tesla V100 +535\S+ +yes",
+            r"new1 +gpu +Tesla V100 +535\S+ +yes",
+            "new2 .* presumed yes: not probed",
             "old1 .*367.48 +no: ",
             "bare1 .* no: ",
         ):
@@ -45,7 +55,7 @@ class Survey(ClusterCase):
 
     def test_where_every_node_says_no_it_points_to_other_recipes(self):
         said = self.login("$T survey $B --partition spare", status=1).stderr
-        self.assertSays(said, "no node can run", "tfbundle list --driver")
+        self.assertSays(said, "no node that was probed can run", "tfbundle list --driver")
 
     def test_all_nodes_of_one_partition_from_inside_a_job(self):
         inside = "salloc -p spare $T survey $B --json --all --partition gpu"
@@ -84,6 +94,27 @@ class Survey(ClusterCase):
             {"bare1": "unknown"}, self.verdicts("--partition spare --srun mem=9T", status=1)
         )
         self.assertEqual([], self.queue())
+
+
+class Partitions(ClusterCase):
+    """Each node is also in a partition that is down, and in two that refuse the survey's job."""
+
+    def slurm(self):
+        nodes = tuple((name, "gpu", "gpu", cluster.DRIVER) for name in ("n1", "n2", "n3"))
+        return cluster.slurm(nodes, more=MORE_PARTITIONS)
+
+    def test_the_options_name_nothing_that_is_down_or_refuses_and_they_work(self):
+        slurm, update = self.slurm(), ["scontrol", "update", "nodename=n1", "reason=test"]
+        run(*slurm.inside, *update, "state=down", env=slurm.env)
+        found = json.loads(self.login("$T survey $B --json").stdout)
+        self.assertEqual(
+            [(["n1"], None, [], "unknown"), (["n2", "n3"], "n2", ["n3"], "yes")],
+            [(r["nodes"], r.get("probed"), r["presumed"], r["verdict"]) for r in found["rows"]],
+        )
+        self.assertEqual(["--partition=gpu", "--constraint=gpu", "--exclude=n1"], found["options"])
+        self.login(f"srun {' '.join(found['options'])} -N2 --gres=gpu:1 $B/bin/tfbundle-check")
+        said = self.login("$T survey $B --partition closed", status=1)
+        self.assertIn("its partition is down", said.stdout)
 
 
 class Jobs(ClusterCase):
