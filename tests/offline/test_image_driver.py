@@ -1,9 +1,10 @@
 """What NVIDIA's container hooks need of an image. tests/cluster/test_cdi.py runs the real hook."""
 
-from offline.test_export import ExportCase
 from support.case import needs, run
 from support.packages import tar_bytes
 from support.shipping import SYSTEM
+
+from offline.test_export import ExportCase
 
 
 @needs("unsquashfs")
