@@ -1,10 +1,12 @@
 /* Source archives become wheels through the bundle's own Python, with no index. */
 
 #include "assemble/steps.h"
+#include "assemble/wheel_secrets.h"
 #include "assemble/working_copy.h"
 #include "base/embedded.h"
 #include "base/modes.h"
 #include "base/publish.h"
+#include "base/url.h"
 #include "packaging/project_tree.h"
 #include "store/store.h"
 
@@ -105,7 +107,8 @@ static int explain_failure(const struct assembly *assembly, const struct locked_
     if (first)
         error_set(err, "its first error is:\n%s", first);
     if (store_create_part(assembly->fetch->store, "wheels", &unwritable) == 0 &&
-        publish_with_mode(path, bytes_of_text(log), modes_for_new(path, 0644), &unwritable) == 0)
+        publish_with_mode(path, bytes_of_text(url_redact(arena, log)), modes_for_new(path, 0644),
+                          &unwritable) == 0)
         error_add_line(err, "The whole log is in %s", path);
     if (!texts_have(&assembly->lock->compiled, source->name))
         return error_add_line(
@@ -155,5 +158,5 @@ int assembly_build_wheel(struct assembly *assembly, struct package *package, str
     if (names.count != 1)
         return error_set(err, "its build made %zu wheels instead of one", names.count);
     package->archive = arena_format(arena, "%s/%s", wheels, names.items[0]);
-    return 0;
+    return wheel_remove_secrets(assembly, package->archive, err);
 }
