@@ -47,7 +47,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_GLIBC] = { "--glibc", 0, "VERSION", .help = "the node's glibc, such as 2.17" },
     [OPTION_DRIVER] = { "--driver", 0, "VERSION", .help = "the node's driver, such as 470.82" },
     [OPTION_GPU] = { "--gpu", 0, "CAPABILITY",
-                     .help = "the GPU's compute capability, such as 7.0" },
+                     .help = "a compute capability, such as 7.0; may be repeated" },
     [OPTION_CUDA] = { "--cuda", 0, "VERSION",
                       .help = "check for this CUDA release, without any bundle" },
     [OPTION_FRAMEWORK] = { "--framework", 0, NULL,

@@ -201,11 +201,7 @@ int plan_draft(struct plan *plan, struct error *err)
         like = arena_format(plan->read.arena, "%s/share/tfbundle/recipe.json", plan->read.bundle);
     plan->project = project_copy(&plan->read);
     struct draft draft = { &plan->project, plan->path, .as_of = plan->as_of,
-                           .compilers = request->compilers };
-    int gpu = request->node.capability;
-    if (gpu)
-        LIST_ADD(plan->read.arena, &draft.gpus,
-                 arena_format(plan->read.arena, "%d.%d", gpu / 10, gpu % 10));
+                           .gpus = request->node.gpus, .compilers = request->compilers };
     if ((like                    ? start_from_recipe(plan, like, &draft, err)
          : request->no_framework ? start_from_python(plan, &draft, err)
                                  : start_from_table(plan, &draft, err)) < 0)

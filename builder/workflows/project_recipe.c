@@ -150,10 +150,11 @@ static struct json *recall_options(struct arena *arena, const struct json *earli
     recall_text(earlier, now, "as_of", &request->as_of);
     recall_text(earlier, now, "driver", &request->node.driver);
     recall_text(earlier, now, "glibc", &request->node.glibc);
-    if (!request->node.capability && json_count(json_get(earlier, "gpu")) > 0)
-        request->node.capability = (int)json_count(json_get(earlier, "gpu"));
-    if (request->node.capability)
-        json_add_count(now, "gpu", (uint64_t)request->node.capability);
+    /* Format 2 stored one GPU, as a number. */
+    int gpu = (int)json_count(json_get(earlier, "gpu"));
+    if (gpu > 0 && request->node.gpus.count == 0)
+        LIST_ADD(arena, &request->node.gpus, arena_format(arena, "%d.%d", gpu / 10, gpu % 10));
+    recall_texts(arena, earlier, now, "gpus", &request->node.gpus);
     recall_texts(arena, earlier, now, "extra", &request->extras);
     recall_texts(arena, earlier, now, "override", &request->overrides);
     recall_texts(arena, earlier, now, "omit", &request->omitted);

@@ -2,6 +2,7 @@
 
 import shutil
 
+from support import real
 from support.additions import AdditionCase
 from support.case import manifest_of, needs, run
 
@@ -58,6 +59,8 @@ class Backends(AdditionCase):
         return {"name": name, "version": "0", **source}
 
     def test_each_gives_its_version_and_its_files_and_runs_from_its_folder(self):
+        # The lock has put the archive of the repository there.
+        self.env["TFBUNDLE_CACHE"] = real.scratch() / "lock-store"
         self.make(conda=["python=3.11", "pip"], files=list(map(self.project, SETTINGS)))
         paths = [file["path"] for file in manifest_of(self.root)["files"]]
         self.assertEqual([], [path for path in paths if path.endswith((".env", "ignored.key"))])
