@@ -67,6 +67,7 @@ int prune_versions(const struct shipped_versions *versions, struct pruning *prun
 {
     struct arena *arena = versions->arena;
     shipped_versions_recover(versions);
+    shipped_modules_follow_current(versions);
     struct texts spared = { 0 };
     for (const char *id = shipped_versions_current(versions);
          id && spared.count <= pruning->keep && !texts_have(&spared, id);

@@ -1,6 +1,7 @@
 #include "cluster/shipped_modules.h"
 
 #include "base/publish.h"
+#include "base/temporary.h"
 #include "cluster/modulefile.h"
 
 enum {
@@ -49,17 +50,29 @@ static bool is_unchanged(const struct shipped_versions *versions, const struct b
            (module.root && text_equal(old, form->write(versions->arena, &module)));
 }
 
+/* Lmod hands the path of .version to a shell, unquoted, and loads no module at all if that fails.
+ * In such a folder a link called `default` takes the file's place. */
+static bool suits_version_file(const struct shipped_versions *versions)
+{
+    return text_is_word(versions->modules, "/._-+@,");
+}
+
 static int write_default(const struct shipped_versions *versions, struct error *err)
 {
     const char *path = path_of(versions, ".version", "");
-    if (file_size(path) == 0 || !file_exists(path) ||
-        modulefile_is_default(read_text(versions, path)))
+    if (file_exists(path) && file_size(path) != 0 &&
+        !modulefile_is_default(read_text(versions, path))) {
+        log_warning("'%s' is not tfbundle's, and stays. It chooses what 'module load %s' gives; "
+                    "remove it and ship again to have that follow 'current'",
+                    path, versions->name);
+        return 0;
+    }
+    if (suits_version_file(versions))
         return write_text(
             versions, path,
             modulefile_default(versions->arena, shipped_versions_path(versions, "current")), err);
-    log_warning("'%s' is not tfbundle's, and stays. It chooses what 'module load %s' gives; remove "
-                "it and ship again to have that follow 'current'",
-                path, versions->name);
+    if (unlink(path) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot remove '%s'", path);
     return 0;
 }
 
@@ -96,25 +109,28 @@ void shipped_modules_remove(const struct shipped_versions *versions, const struc
     }
 }
 
-/* Lmod hands the path of .version to a shell, unquoted, and loads no module at all if that fails.
- * It prefers .modulerc.lua, which cannot read a link, and so has to name the version. */
+/* The link cannot lead through `current`, because both module systems read only one level of it.
+ * The "./" tells our link from one that the site has made. */
 void shipped_modules_follow_current(const struct shipped_versions *versions)
 {
-    static const char ours[] =
-        "-- tfbundle ship rewrites this file.\nmodule_version(\"*/????????????\", \"default\")\n";
-    const char *path = path_of(versions, ".modulerc.lua", ""), *old = read_text(versions, path),
+    struct arena *arena = versions->arena;
+    const char *path = path_of(versions, "default", ""), *old = file_link_target(arena, path),
                *written = NULL;
-    bool is_ours = text_matches(old, ours) && texts_split(versions->arena, old, "\n").count == 2;
-    if (!modulefile_is_default(read_text(versions, path_of(versions, ".version", ""))) ||
-        (file_exists(path) ? !is_ours : text_is_word(versions->modules, "/._-+@,")))
+    bool is_ours = old && text_matches(old, "./????????????");
+    bool is_wanted = !suits_version_file(versions) && !old && !file_exists(path) &&
+                     !file_exists(path_of(versions, ".version", ""));
+    if (!is_ours && !is_wanted)
         return;
     /* Someone else may switch `current` meanwhile. */
     for (const char *id; (id = shipped_versions_current(versions)) && !text_equal(id, written);
          written = id) {
         auto_error struct error err = { 0 };
-        const char *text = arena_format(versions->arena, "%.*s%s/%s\", \"default\")\n",
-                                        (int)strcspn(ours, "*"), ours, versions->name, id);
-        if (write_text(versions, path, text, &err) < 0)
-            log_warning("%s", err.message);
+        const char *link = temporary_path(arena, path);
+        if (symlink(arena_format(arena, "./%s", id), link) < 0)
+            error_errno(&err, "cannot write in '%s'", versions->modules);
+        else if (publish_name(link, path, &err) == 0)
+            continue;
+        unlink(link);
+        log_warning("%s", err.message);
     }
 }
