@@ -123,9 +123,3 @@ const char *json_edit_remove(struct arena *arena, const char *text, const char *
         (struct span){ comma, comma + 1 + (comma + 2 == item.start && text[comma + 1] == ' ') },
         "");
 }
-
-const char *json_edit_set(struct arena *arena, const char *text, const char *key, const char *value)
-{
-    struct span old = find_value(arena, json_without_comments(arena, text), key);
-    return old.end ? replace(arena, text, old, value) : text;
-}

@@ -9,6 +9,3 @@ const char *json_edit_append(struct arena *arena, const char *text, const char *
                              const char *brackets, const char *item);
 /* Removes an item of the array or object under `key`. */
 const char *json_edit_remove(struct arena *arena, const char *text, const char *key, size_t index);
-/* Replaces the value of a key that exists. */
-const char *json_edit_set(struct arena *arena, const char *text, const char *key,
-                          const char *value);

@@ -1,7 +1,7 @@
 #include "workflows/edit_recipe.h"
 
 #include "bundle/destination.h"
-#include "bundle/output.h"
+#include "bundle/rewrite.h"
 #include "draft/draft.h"
 #include "draft/names.h"
 #include "formats/json_edit.h"
@@ -10,13 +10,14 @@
 #include "workflows/advice.h"
 
 enum {
-    RECIPE_LIMIT_BYTES = 1 << 20
+    RECIPE_LIMIT_BYTES = 1 << 20,
+    ATTEMPT_LIMIT = 10
 };
 
 struct editing {
     struct arena *arena;
     const struct recipe *recipe; /* This is how it was before. */
-    const char *text;
+    const char *old_text, *text;
 };
 
 static const struct json *parse(const struct editing *editing)
@@ -126,9 +127,6 @@ static int add_packages(struct editing *editing, struct project *project, struct
                                    : printed);
         }
     }
-    if (recipe_format_of(additions) > json_count(json_get(parse(editing), "format")))
-        editing->text = json_edit_set(arena, editing->text, "format",
-                                      arena_format(arena, "%d", recipe_format_of(additions)));
     draft_print_notes(project);
     return 0;
 }
@@ -145,14 +143,15 @@ static int load(struct editing *editing, const char *argument, struct error *err
                          "NAME --like %s",
                          recipe->path ? "a bundle" : "a built-in recipe", recipe->argument);
     editing->recipe = recipe;
-    editing->text = file_read_or_empty(arena, recipe->path, RECIPE_LIMIT_BYTES);
+    editing->text = editing->old_text = file_read_or_empty(arena, recipe->path, RECIPE_LIMIT_BYTES);
     if (!parse(editing))
         return error_set(err, "'%s' can be edited only as UTF-8; save it so", recipe->path);
     return destination_check_unshipped(recipe->path, err);
 }
 
-int edit_recipe_run(const struct run_options *options, const struct edit_request *request,
-                    struct edit_result *result, struct error *err)
+/* Returns 1 if it wrote the result, 0 if someone saved the recipe meanwhile, or -1. */
+static int attempt(const struct run_options *options, const struct edit_request *request,
+                   struct edit_result *result, struct error *err)
 {
     struct arena *arena = options->arena;
     auto_solving struct solving solving;
@@ -177,9 +176,22 @@ int edit_recipe_run(const struct run_options *options, const struct edit_request
             advice_for_recipe(result->locked.solve, err);
         return error_add_line(err, "%s is unchanged. --no-lock changes it without solving.", path);
     }
-    if (output_write(&(struct output){ path, editing.text, .otherwise = OUTPUT_REPLACE }, err) < 0)
-        return -1;
-    return request->skips_lock || result->locked.unchanged
-               ? 0
-               : lock_write(arena, result->recipe, result->locked.lock, err);
+    auto_rewrite struct rewrite rewrite = { path, editing.old_text, editing.text, .turn = NULL };
+    int written = rewrite_unless_changed(arena, &rewrite, err);
+    if (written <= 0 || request->skips_lock || result->locked.unchanged)
+        return written;
+    return lock_write(arena, result->recipe, result->locked.lock, err) < 0 ? -1 : 1;
+}
+
+int edit_recipe_run(const struct run_options *options, const struct edit_request *request,
+                    struct edit_result *result, struct error *err)
+{
+    for (int count = 0; count < ATTEMPT_LIMIT; count++) {
+        int written = attempt(options, request, result, err);
+        if (written != 0)
+            return written < 0 ? -1 : 0;
+        log_line("%s was saved meanwhile; starting again from its new text", result->recipe->path);
+    }
+    return error_set(err, "'%s' keeps changing, so nothing was written; try again once it is saved",
+                     result->recipe->path);
 }
