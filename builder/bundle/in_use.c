@@ -5,16 +5,21 @@
 #include <sys/file.h>
 #include <time.h>
 
+#include "bundle/job_notes.h"
+#include "bundle/manifest.h"
 #include "bundle/overlay.h"
+#include "common/processes.h"
 
 enum {
     PROC_FILE_LIMIT_BYTES = 64 << 20,
     START_TIME_FIELD = 19 /* It counts from the state, in /proc/PID/stat. */
 };
 
-static bool is_locked(const char *folder)
+#define LOCK_HOLDER "a job on this host that you may not look into"
+
+/* A file system without locks has no holder. */
+static bool has_lock_holder(int fd)
 {
-    auto_close int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
@@ -43,23 +48,6 @@ static bool has_activated(struct arena *arena, const char *process, const char *
         }
     }
     return false;
-}
-
-static bool has_files_open(struct arena *arena, const char *process, const char *folder)
-{
-    struct texts links = { 0 },
-                 descriptors = folder_list_or_empty(arena, arena_format(arena, "%s/fd", process));
-    texts_add_all(arena, &links, "exe", "cwd", NULL);
-    LIST_EACH (descriptor, &descriptors)
-        LIST_ADD(arena, &links, arena_format(arena, "fd/%s", descriptor));
-    LIST_EACH (link, &links) {
-        const char *target = file_link_target(arena, arena_format(arena, "%s/%s", process, link));
-        if (target && path_is_within(target, folder))
-            return true;
-    }
-    return strstr(
-        file_read_or_empty(arena, arena_format(arena, "%s/maps", process), PROC_FILE_LIMIT_BYTES),
-        arena_format(arena, " %s/", folder));
 }
 
 /* Returns when a process started, in seconds since 1970. */
@@ -101,30 +89,77 @@ static bool names_a_program(struct arena *arena, const char *process,
     for (size_t i = 0; i < words.count && i < 2; i++) {
         if (question->link && strstr(arena_format(arena, "/%s", words.items[i]), question->link)
                 ? start_time(arena, process) <= question->link_until
-                : leads_into(arena, words.items[i], question->known_as))
+                : leads_into(arena, words.items[i], question->folder))
             return true;
     }
     return false;
 }
 
-static bool is_user(const char *pid, const struct use_question *question)
+static bool is_user(const char *number, const struct use_question *question)
 {
     auto_arena struct arena *arena = arena_new();
-    const char *process = arena_format(arena, "/proc/%s", pid);
-    if (strtol(pid, NULL, 10) == getpid())
-        return question->count_own_shell && has_activated(arena, process, question->known_as);
-    if (!file_link_target(arena, arena_format(arena, "%s/exe", process)))
+    const char *process = arena_format(arena, "/proc/%s", number), *folder = question->folder;
+    pid_t pid = (pid_t)strtol(number, NULL, 10);
+    if (pid == getpid())
+        return question->counts_idle && has_activated(arena, process, folder);
+    if (!question->counts_idle && processes_is_helper(pid))
+        return false;
+    const char *place = file_link_target(arena, arena_format(arena, "%s/cwd", process));
+    if (!place)
         return names_a_program(arena, process, question);
-    return has_files_open(arena, process, question->folder) ||
-           has_activated(arena, process, question->known_as);
+    return processes_has_files(pid, folder) ||
+           (question->counts_idle &&
+            (path_is_within(place, folder) || has_activated(arena, process, folder)));
+}
+
+static const char *find_process(struct arena *arena, const struct use_question *question)
+{
+    struct texts numbers = folder_list_or_empty(arena, "/proc");
+    LIST_EACH (number, &numbers) {
+        if (!text_matches(number, "[0-9]*") || !is_user(number, question))
+            continue;
+        const char *name = text_trimmed_copy(
+            arena, file_read_or_empty(arena, arena_format(arena, "/proc/%s/comm", number), 64));
+        return arena_format(arena, "process %s (%s) on this host", number,
+                            text_is_printable(name) ? name : "?");
+    }
+    return NULL;
 }
 
 const char *in_use_by(struct arena *arena, const struct use_question *question)
 {
-    struct texts names = folder_list_or_empty(arena, "/proc");
-    LIST_EACH (name, &names) {
-        if (text_matches(name, "[0-9]*") && is_user(name, question))
-            return arena_format(arena, "process %s", name);
-    }
-    return is_locked(question->folder) ? "a job of another user" : NULL;
+    const char *user = find_process(arena, question);
+    if (user)
+        return user;
+    auto_close int fd = open(question->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return has_lock_holder(fd) ? LOCK_HOLDER : job_notes_find(arena, question->folder);
+}
+
+/* A job reads its files by their paths, so it cannot keep a bundle that another replaces. The lock
+ * and the notes are asked last, because they are quick, and so stay true until the swap. */
+int in_use_shut_out(const char *folder, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    const char *user = find_process(arena, &(struct use_question){ .folder = folder });
+    if (!user && job_notes_find_running(arena, folder, &user, err) < 0)
+        return -1;
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot open '%s'", folder);
+    if (!user && has_lock_holder(fd))
+        user = LOCK_HOLDER;
+    if (!user)
+        return fd;
+    close(fd);
+    error_set(err, "'%s' is in use by %s, so it is not replaced", folder, user);
+    return error_add_line(err, "Build again when that has ended, or choose another folder with -o. "
+                               "'tfbundle ship' gives new jobs a new version while old ones run.");
+}
+
+int in_use_refuse(const char *folder, struct error *err)
+{
+    if (!manifest_is_bundle(folder))
+        return 0;
+    auto_close int fd = in_use_shut_out(folder, err);
+    return fd < 0 ? -1 : 0;
 }

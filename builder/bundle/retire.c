@@ -2,7 +2,6 @@
 
 #include "base/publish.h"
 #include "base/temporary.h"
-#include "bundle/in_use.h"
 #include "bundle/manifest.h"
 #include "bundle/verify.h"
 #include "parallel/cores.h"
@@ -151,18 +150,5 @@ const char *retire_bundle(struct arena *arena, const char *held, const char *ori
         return NULL;
     kept = kept == held ? make_visible(arena, held, original, "added") : kept;
     log_warning("'%s' held files that were added or edited; they are now in '%s'", original, kept);
-    return kept;
-}
-
-const char *retire_unless_in_use(struct arena *arena, const char *held, const char *original)
-{
-    const char *user = in_use_by(arena, &(struct use_question){ held, .known_as = original });
-    if (!user)
-        return retire_bundle(arena, held, original);
-    const char *kept = make_visible(arena, held, original, "old");
-    log_warning("the old bundle is in use by %s, so it is kept at '%s'. Delete it when that has "
-                "ended. What the job opens from now on comes from the new bundle; 'tfbundle ship' "
-                "avoids that.",
-                user, kept);
     return kept;
 }

@@ -14,7 +14,5 @@ struct pairs retire_list_held(struct arena *arena, const char *folder, const cha
 /* Returns true if none of a held bundle's files has been deleted yet, so that it can go back. */
 bool retire_is_untouched(const char *held);
 
-/* These two warn instead of failing, and return where something was kept, or NULL. The second
- * deletes nothing if a job on this node uses the bundle. */
+/* Warns instead of failing, and returns where something was kept, or NULL. */
 const char *retire_bundle(struct arena *arena, const char *held, const char *original);
-const char *retire_unless_in_use(struct arena *arena, const char *held, const char *original);

@@ -5,6 +5,8 @@
 #include "base/publish.h"
 #include "base/temporary.h"
 #include "bundle/destination.h"
+#include "bundle/in_use.h"
+#include "bundle/job_notes.h"
 #include "bundle/manifest.h"
 #include "bundle/retire.h"
 #include "parallel/flush.h"
@@ -22,7 +24,7 @@ static void recover_held(struct arena *arena, const char *held, const char *dest
     if (!file_exists(destination) && retire_is_untouched(held) && rename(held, destination) == 0)
         log_line("Restored %s, which an interrupted build had moved aside", destination);
     else if (is_stale)
-        retire_unless_in_use(arena, held, destination);
+        retire_bundle(arena, held, destination);
 }
 
 void workspace_recover(struct arena *arena, const char *destination)
@@ -96,6 +98,9 @@ int workspace_create(struct arena *arena, const char *destination, struct worksp
 static int swap(const struct workspace *workspace, const char *held, struct error *err)
 {
     const char *destination = workspace->destination;
+    auto_close int lock = in_use_shut_out(destination, err);
+    if (lock < 0)
+        return -1;
     if (rename(workspace->bundle, held) < 0)
         return error_errno(err, "cannot rename the finished bundle to '%s'", destination);
     if (syscall(SYS_renameat2, AT_FDCWD, held, AT_FDCWD, destination, RENAME_BY_EXCHANGE) == 0)
@@ -124,6 +129,8 @@ int workspace_publish(struct workspace *workspace, bool force, struct error *err
     if (modes_take_over(workspace->bundle, destination, 0777, err) < 0 ||
         flush_tree(workspace->bundle, FLUSH_UNSHARED, err) < 0)
         return -1;
+    if (manifest_is_bundle(workspace->bundle))
+        job_notes_prepare(parent);
     /* This fails on a folder with anything in it, which another build may have made meanwhile. */
     if (rename(workspace->bundle, destination) == 0)
         return file_flush(parent, err);
@@ -134,7 +141,7 @@ int workspace_publish(struct workspace *workspace, bool force, struct error *err
     if (workspace_check_destination(destination, force, err) < 0 ||
         swap(workspace, held, err) < 0 || file_flush(parent, err) < 0)
         return -1;
-    workspace->kept = retire_unless_in_use(workspace->arena, held, destination);
+    workspace->kept = retire_bundle(workspace->arena, held, destination);
     return 0;
 }
 

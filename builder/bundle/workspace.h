@@ -21,7 +21,8 @@ int workspace_check_destination(const char *destination, bool force, struct erro
 
 int workspace_create(struct arena *arena, const char *destination, struct workspace *workspace,
                      struct error *err);
-/* The top folder keeps the mode of what it replaces, and otherwise follows the umask. */
+/* The top folder keeps the mode of what it replaces, and otherwise follows the umask. A bundle that
+ * a job uses is not replaced, even with `force`. */
 int workspace_publish(struct workspace *workspace, bool force, struct error *err);
 /* Gives the workspace a visible name and adds `report`. Returns its path, or NULL. */
 const char *workspace_keep(const struct workspace *workspace, const char *report);

@@ -17,14 +17,17 @@ static const char *reason_to_spare(const struct shipped_versions *versions,
     double replaced = shipped_versions_replaced_at(versions, id);
     if (link)
         return arena_format(arena, "the link '%s' names it", link);
-    if (pruning->age_days && (double)time(NULL) - replaced < (double)pruning->age_days * 24 * 3600)
-        return arena_format(arena, "it may have been current in the last %s",
-                            text_count((uint64_t)pruning->age_days, "day").text);
     const char *user = in_use_by(
-        arena,
-        &(struct use_question){ path, path, true,
-                                arena_format(arena, "/%s/current/", versions->name), replaced });
-    return user ? arena_format(arena, "a job on this host is running from it (%s)", user) : NULL;
+        arena, &(struct use_question){
+                   path, true, arena_format(arena, "/%s/current/", versions->name), replaced });
+    if (user)
+        return arena_format(arena, "a job is running from it: %s", user);
+    if (pruning->age_days && (double)time(NULL) - replaced < (double)pruning->age_days * 24 * 3600)
+        return arena_format(arena,
+                            "it may have been current in the last %s, so a job may still need it; "
+                            "--older-than sets that time",
+                            text_count((uint64_t)pruning->age_days, "day").text);
+    return NULL;
 }
 
 /* Returns 1 if it removed the version, 0 if someone has made it current meanwhile, or -1. */

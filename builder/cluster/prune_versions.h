@@ -10,7 +10,7 @@ struct pruning {
     struct texts moved_to; /* These folders hold what users had put in the removed versions. */
 };
 
-/* Also spares a version that is current, linked to, or in use on this node. Removes nothing unless
+/* Also spares a version that is current, linked to, or in use. Removes nothing unless
  * the current version is whole. One that cannot be removed fails the call, but not the others. */
 int prune_versions(const struct shipped_versions *versions, struct pruning *pruning,
                    struct error *err);

@@ -3,6 +3,7 @@
 #include "base/temporary.h"
 #include "base/volume.h"
 #include "bundle/destination.h"
+#include "bundle/job_notes.h"
 #include "bundle/manifest.h"
 #include "bundle/verify.h"
 #include "cluster/shipped_modules.h"
@@ -283,6 +284,7 @@ int ship_open(struct shipment *shipment, struct error *err)
         volume_try(shipment->versions.folder, err) < 0)
         return -1;
     memory_note_work_folder(shipment->versions.folder);
+    job_notes_prepare(shipment->versions.folder);
     shipped_versions_recover(&shipment->versions);
     return 0;
 }

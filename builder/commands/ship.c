@@ -4,6 +4,7 @@
 #include "cluster/roll_back.h"
 #include "cluster/ship.h"
 #include "commands/table.h"
+#include "common/job_note.h"
 #include "workflows/ship_packed.h"
 
 static void print_result(const struct args *args, const struct shipment *shipment)
@@ -79,7 +80,7 @@ static int run_prune(const struct args *args, const struct shipped_versions *ver
                      struct error *err)
 {
     long keep = 0;
-    struct pruning result = { 0 };
+    struct pruning result = { .age_days = JOB_LONGEST_DAYS };
     if (args_number(args, OPTION_KEEP, 0, 1000, &keep, err) < 0 ||
         args_number(args, OPTION_OLDER_THAN, 0, 36500, &result.age_days, err) < 0)
         return -1;
@@ -150,8 +151,8 @@ const struct command command_ship = {
         "then points at it;\n"
         "running jobs keep the version that they started with. --list, --rollback and "
         "--prune take\n"
-        "DEST/NAME alone. Prune spares what is in use on this node. For jobs on other nodes, give\n"
-        "--older-than your longest job's days.",
+        "DEST/NAME alone. Prune spares what is in use, and what was current in the last 45 days;\n"
+        "--older-than sets another time.",
     .examples = "tfbundle ship tf-2.12-cuda11.8 /project/envs\n"
                 "tfbundle ship tf-2.12-cuda11.8 /project/envs --packed\n"
                 "tfbundle ship --list /project/envs/tf-2.12-cuda11.8\n"

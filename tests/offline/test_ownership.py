@@ -85,7 +85,9 @@ class Bundles(ShippingCase):
         theirs = self.meddle(self.folder / "site/lab" / old)
         modules = self.folder / "site/modulefiles/lab"
         edited = put(modules / old, (modules / old).read_text() + "prereq gcc\n").read_text()
-        found = json.loads(self.tfbundle("ship", "--prune", "site/lab", "--json").stdout)
+        found = json.loads(
+            self.tfbundle("ship", "--prune", "site/lab", "--older-than", 0, "--json").stdout
+        )
         self.assertEqual([old], found["removed"])
         self.assertEqual([theirs], [tree_of(self.folder / path) for path in found["moved_to"]])
         self.assertEqual(

@@ -19,10 +19,20 @@ NAP = {"bin/nap": Program(Path(shutil.which("sleep")).read_bytes())}
 
 
 class VersionsCase(ShipCase):
-    def prune(self, *arguments, user=None, status=0):
-        command = ["ship", "--prune", self.versions_folder, "--json", *arguments]
+    def prune(self, days=0, user=None, status=0):
+        command = ["ship", "--prune", self.versions_folder, "--json"]
+        if days is not None:
+            command += ["--older-than", days]
         self.said = tfbundle_as(self, user, *command, status=status)
         return json.loads(self.said.stdout)["removed"]
+
+    def ways_to_use(self, bundle):
+        self.tfbundle("overlay", bundle, "own")
+        return [
+            [bundle / "libexec/nap", 600],
+            [bundle / "bin/tfbundle-run", "env", "-i", "sleep", 600],
+            [self.folder / "own/bin/tfbundle-run", "env", "-i", "sleep", 600],
+        ]
 
     def point(self, target, name="current"):
         (self.versions_folder / name).unlink(missing_ok=True)
@@ -99,7 +109,7 @@ class Current(VersionsCase):
         commands = [
             ["v1", self.dest],
             ["v2", self.dest],
-            ["--prune", self.versions_folder],
+            ["--prune", self.versions_folder, "--older-than", 0],
             ["--rollback", self.versions_folder, "--to", ids[0]],
         ]
         with ThreadPoolExecutor(len(commands)) as pool:
@@ -134,35 +144,35 @@ class Age(VersionsCase):
             then = path.lstat().st_mtime_ns - days * 86400 * 10**9
             os.utime(path, ns=(then, then), follow_symlinks=False)
 
+    def test_plain_prune_spares_45_days(self):
+        first, _ = self.ship_all("12")
+        self.let_days_pass(44)
+        self.assertEqual([], self.prune(days=None))
+        self.assertSays(self.said.stderr, first, "45 days", "--older-than")
+        self.let_days_pass(2)
+        self.assertEqual([first], self.prune(days=None))
+
     def test_it_counts_from_when_a_version_was_replaced(self):
         first, second = self.ship_all("12")
         self.let_days_pass(30)
         self.ship_all("3")
-        self.assertEqual([first], self.prune("--older-than", 7))
+        self.assertEqual([first], self.prune(days=7))
         self.assertSays(self.said.stderr, second, "7 days")
         self.let_days_pass(8)
-        self.assertEqual([second], self.prune("--older-than", 7))
+        self.assertEqual([second], self.prune(days=7))
 
     def test_a_rollback_and_a_switch_by_hand_count_too(self):
         first, second, third = self.ship_all("123")
         self.let_days_pass(30)
         self.point(first)
         self.point(third)
-        self.assertEqual([], self.prune("--older-than", 7))
+        self.assertEqual([], self.prune(days=7))
         self.let_days_pass(30)
         self.ship("--rollback", self.versions_folder, "--to", second)
-        self.assertEqual([first], self.prune("--older-than", 7))
+        self.assertEqual([first], self.prune(days=7))
 
 
 class InUse(VersionsCase):
-    def ways_to_use(self, bundle):
-        self.tfbundle("overlay", bundle, "own")
-        return [
-            [bundle / "libexec/nap", 600],
-            [bundle / "bin/tfbundle-run", "env", "-i", "sleep", 600],
-            [self.folder / "own/bin/tfbundle-run", "env", "-i", "sleep", 600],
-        ]
-
     def check_prune(self, pruner, owner, more_ways=()):
         old = id_of(self.version("1", NAP))
         self.version("2", NAP)
@@ -194,38 +204,6 @@ class InUse(VersionsCase):
     def test_prune_spares_another_users_jobs(self):
         group_folder(self.dest)
         self.check_prune(FIRST, SECOND, [["project/lab/current/libexec/nap", 600]])
-
-    def check_force(self, builder, owner):
-        self.version("1", NAP)
-        bundle = self.dest / "tf"
-        command = [
-            "build",
-            "lab.json",
-            "-o",
-            bundle,
-            "--force",
-            "--no-bytecode",
-            "--cache",
-            self.dest / "store",
-        ]
-        tfbundle_as(self, builder, *command)
-        for number, way in enumerate(self.ways_to_use(bundle), 1):
-            job = start_job(self, *way, user=owner)
-            self.assertSays(
-                tfbundle_as(self, builder, *command).stderr, "in use", f"tf.old-{number}"
-            )
-            self.tfbundle("verify", self.dest / f"tf.old-{number}")
-            end_job(job)
-        activated = {"TFBUNDLE_ROOT": bundle}
-        self.assertNotIn("in use", tfbundle_as(self, builder, *command, env=activated).stderr)
-
-    def test_force_keeps_a_bundle_that_is_in_use(self):
-        self.check_force(None, None)
-
-    @as_root
-    def test_force_keeps_a_bundle_that_another_user_runs(self):
-        group_folder(self.dest)
-        self.check_force(FIRST, SECOND)
 
     def test_nested_starts_hold_one_descriptor(self):
         start = [self.version() / "bin/tfbundle-run"]

@@ -13,6 +13,8 @@ from support.packages import Program
 from support.shipping import ShippingCase, id_of, tree_of
 from support.users import GROUP, as_root, tfbundle_as
 
+PRUNE = ("--prune", "--older-than", 0)
+
 
 class ShipCase(ShippingCase):
     def setUp(self):
@@ -106,10 +108,10 @@ class Ship(ShipCase):
         (three,) = self.ship_all("3")
         self.assertEqual([one, two, three], self.versions())
         self.assertRegex(self.ship("--list", self.versions_folder).stdout, f"{one} .* previous\n")
-        self.ship("--prune", self.versions_folder, "--keep", 1)
+        self.ship(*PRUNE, self.versions_folder, "--keep", 1)
         self.assertEqual([one, three], self.versions())
         self.ship("--rollback", self.versions_folder, "--to", one[:6])
-        self.ship("--prune", self.versions_folder)
+        self.ship(*PRUNE, self.versions_folder)
         self.assertEqual([one], self.versions())
         self.assertEqual(
             {one, f"{one}.lua", ".version"}, set(os.listdir(self.dest / "modulefiles/lab"))
@@ -128,9 +130,9 @@ class Ship(ShipCase):
         ) as job:
             job.stdout.readline()
             self.ship_all("2")
-            self.assertIn("is running from it", self.ship("--prune", self.versions_folder).stderr)
+            self.assertIn("is running from it", self.ship(*PRUNE, self.versions_folder).stderr)
             self.assertEqual("1", job.communicate("\n")[0])
-        self.ship("--prune", self.versions_folder)
+        self.ship(*PRUNE, self.versions_folder)
         self.assertEqual([self.current()], self.versions())
 
     def test_many_ship_and_prune_at_once(self):
@@ -143,7 +145,7 @@ class Ship(ShipCase):
             list(
                 pool.map(
                     lambda words: self.ship(*words),
-                    [("--prune", self.versions_folder), commands[0]] * 4,
+                    [(*PRUNE, self.versions_folder), commands[0]] * 4,
                 )
             )
         self.tfbundle("verify", self.versions_folder / "current")
@@ -222,9 +224,9 @@ class Groups(ShipCase):
                     )
                     self.assertEqual(mode & 0o2000 if path.is_dir() else 0, status.st_mode & 0o2000)
             self.assertIn(
-                "user 5001", self.ship_as(5002, "--prune", self.versions_folder, status=1).stderr
+                "user 5001", self.ship_as(5002, *PRUNE, self.versions_folder, status=1).stderr
             )
-            self.ship_as(5001, "--prune", self.versions_folder)
+            self.ship_as(5001, *PRUNE, self.versions_folder)
             shutil.rmtree(self.dest)
 
     @needs("setfacl")
