@@ -100,6 +100,7 @@ static int find_ours(struct arena *arena, struct clearing *clearing, struct erro
                 map_put(arena, &clearing->ours, arena_copy(arena, folder), file);
         }
     }
+    map_put(arena, &clearing->ours, EDITED_PATH, EDITED_PATH);
     LIST_EXTEND(arena, &verdict.changed, &verdict.unreadable);
     LIST_EACH (path, &verdict.changed)
         map_put(arena, &clearing->ours, path, NULL);

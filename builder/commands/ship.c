@@ -6,6 +6,7 @@
 #include "commands/table.h"
 #include "common/job_note.h"
 #include "workflows/ship_packed.h"
+#include "workflows/snapshot.h"
 
 static void print_result(const struct args *args, const struct shipment *shipment)
 {
@@ -109,7 +110,9 @@ static int ship(const struct args *args, struct error *err)
     if (!shipment.name)
         shipment.name = bundle.name;
     struct run_options options = args_run_options(args);
+    auto_snapshot struct snapshot snapshot = { 0 };
     if (ship_open(&shipment, err) < 0 ||
+        snapshot_take(&options, &bundle, shipment.versions.folder, &snapshot, err) < 0 ||
         (args_has(args, OPTION_PACKED) ? ship_packed(&options, &shipment, err)
                                        : ship_bundle(&shipment, err)) < 0)
         return -1;
