@@ -97,22 +97,36 @@ static bool is_asked_for(const struct solve *solve, const struct uv_request *req
     return false;
 }
 
+/* uv would sooner take a far older release from the same index than this one from PyPI. The limit
+ * against that gives way if it must. */
+static void pass_over(struct solve *solve, const struct pylock_package *package, const char *limit)
+{
+    struct adjustments *adjustments = solve->adjustments;
+    const char *floor = arena_format(solve->arena, "%s>=%.*s", package->name,
+                                     (int)strcspn(package->version, "+"), package->version);
+    LIST_ADD(solve->arena, &adjustments->other_builds, limit);
+    if (texts_have(&adjustments->limits_tried, floor))
+        return;
+    LIST_ADD(solve->arena, &adjustments->limits, floor);
+    LIST_ADD(solve->arena, &adjustments->limits_tried, floor);
+}
+
 bool builds_pass_over(struct solve *solve, const struct uv_request *request,
                       const struct pylock_packages *packages)
 {
     struct arena *arena = solve->arena;
-    struct texts *passed = &solve->adjustments->other_builds;
+    const struct texts *passed = &solve->adjustments->other_builds;
     struct lock lock = lock_of(solve, packages);
     size_t before = passed->count;
     if (!builds_matter(solve->recipe, &lock))
         return false;
     LIST_EACH (package, packages) {
         const char *target = target_of_version(arena, package->version),
-                   *release = arena_format(arena, "%s!=%s", package->name, package->version);
-        if (target && !is_asked_for(solve, request, package) && !texts_have(passed, release) &&
+                   *limit = arena_format(arena, "%s!=%s", package->name, package->version);
+        if (target && !is_asked_for(solve, request, package) && !texts_have(passed, limit) &&
             !suits(target, solve->recipe->cuda,
                    is_tied_to_cuda(arena, package->name, package->version)))
-            LIST_ADD(arena, passed, release);
+            pass_over(solve, package, limit);
     }
     return passed->count > before;
 }

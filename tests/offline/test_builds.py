@@ -4,6 +4,7 @@ import shutil
 from urllib.parse import quote
 
 from support.packages import conda, sdist, wheel
+from support.server import Server
 
 from offline.test_lock import LockCase
 
@@ -76,6 +77,16 @@ class Labels(BuildsCase):
         said = self.lock(status=1, cuda="10.2", conda=["python", "pytorch"])
         self.assertSays(said, "built for the CPU alone", "pytorch=*=cuda*")
         self.assertIn("tensorflow-gpu", self.lock(status=1, **self.keys("10.0", "tensorflow")))
+
+    def test_an_index_of_the_cpus_builds_gives_way_to_pypi_and_to_no_older_release(self):
+        (self.folder / "index").mkdir()
+        index = Server(self.folder / "index")
+        self.addCleanup(index.stop)
+        for version in ("0.2.0", "0.8.2+cpu"):
+            index.offer(wheel("torchvision", {}, version))
+        keys = {**self.keys("10.2", "torch==1.7.1", "torchvision"), "find_links": []}
+        found = self.versions(**keys, indexes=[f"{index.url}/simple"])
+        self.assertEqual("0.8.2", found["torchvision"])
 
     def test_a_failure_names_the_builds_that_were_ruled_out(self):
         self.link_builds("gather", "2.0", ["cpu"])

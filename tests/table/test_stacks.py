@@ -1,10 +1,11 @@
 """Each stack of the table that is no built-in recipe: `new`, `lock`, and a build with its smoke
-test. These are solved afresh, so a failure may mean that a registry has moved on."""
+test, and the framework's check on the CPU. These are solved afresh, so a failure may mean that a
+registry has moved on."""
 
 import os
 
 from support import measured, real
-from support.case import Case, needs
+from support.case import Case, needs, run
 from support.table import rows
 
 
@@ -28,6 +29,9 @@ class Stacks(Case):
             "build", recipe, "-o", self.bundle, "--no-bytecode", "--from", self.files
         )
         self.assertEqual([], [line for line in said.stderr.splitlines() if "warning:" in line])
+        check = self.bundle / "share/tfbundle/check_framework.py"
+        said = run(self.bundle / "bin/python", check, "CPU", env={"HOME": self.folder})
+        self.assertIn("tfbundle-check: passed", said.stdout)
         measured.check(self, f"{framework}-{version}", self.bundle)
 
 
