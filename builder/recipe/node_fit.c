@@ -53,7 +53,6 @@ int gpu_node_parse(struct arena *arena, const char *driver, const struct texts *
                                    word);
             LIST_ADD(arena, &node->gpus,
                      arena_format(arena, "%d.%d", capability / 10, capability % 10));
-            node->capability = capability;
         }
     }
     node->gpus = texts_distinct(arena, &node->gpus);
@@ -63,7 +62,7 @@ int gpu_node_parse(struct arena *arena, const char *driver, const struct texts *
 
 bool gpu_node_is_described(const struct gpu_node *node)
 {
-    return node->driver || node->glibc || node->gpus.count || node->capability;
+    return node->driver || node->glibc || node->gpus.count;
 }
 
 static bool lacks_ptx(struct arena *arena, const struct recipe *recipe)
@@ -180,7 +179,7 @@ static int badness(struct node_fit fit)
 struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
                                const struct catalogue_entry *needs)
 {
-    struct node_fit worst = judge_gpu(arena, node, node->capability, needs);
+    struct node_fit worst = judge_gpu(arena, node, 0, needs);
     const char *worst_gpu = NULL;
     bool all_alike = true;
     LIST_EACH (gpu, &node->gpus) {

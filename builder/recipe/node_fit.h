@@ -7,7 +7,6 @@
 struct gpu_node {
     const char *driver, *glibc;
     struct texts gpus; /* These are compute capabilities such as "8.0", in ascending order. */
-    int capability;
 };
 
 struct node_fit {
