@@ -59,7 +59,7 @@ root=$work/$name
 rm -rf "$root"
 tools/install.sh "$work/objects/tfbundle" "$root" "$libraries/lib" >/dev/null
 mkdir -p "$root/share/licenses" "$root/share/doc/tfbundle"
-cp -r README.md LICENSE docs "$root/share/doc/tfbundle"
+cp -r ./*.md LICENSE docs "$root/share/doc/tfbundle"
 add_licences
 
 if readelf -d "$root/bin/tfbundle" | grep -F "$work" >&2; then

@@ -4,9 +4,49 @@ import os
 import shutil
 import subprocess
 
+from offline.test_sandbox import SandboxCase
+from real.test_python import SETUP, PythonCase
 from support import debian, packages, real
-from support.case import BUILD, ROOT, Case, needs_mounts, run
+from support.case import BUILD, ROOT, TFBUNDLE, Case, needs_mounts, run
 from support.server import Server, certificate
+
+
+def unpack_release(folder):
+    version = run(TFBUNDLE, "--version").stdout.split()[1]
+    tarball = BUILD / f"tfbundle-{version}-linux-x86_64.tar.gz"
+    run("tar", "-xf", tarball, "-C", folder, "--strip-components=1")
+
+
+class Unpacked(Case):
+    """Runs the release in place of the checkout's own program."""
+
+    def setUp(self):
+        super().setUp()
+        (self.folder / "release").mkdir()
+        unpack_release(self.folder / "release")
+
+    def tfbundle(self, *arguments, **options):
+        program = self.folder / "release/bin/tfbundle"
+        return run(program, *arguments, env=self.env, cwd=self.folder, **options)
+
+
+class RealBundle(Unpacked, PythonCase):
+    def test_it_builds_a_python_that_runs_when_moved_shipped_and_overlaid(self):
+        self.recipe(packages.sdist("p", {"setup.py": SETUP.format("", ""), "p.py": "V = 5"}))
+        self.build()
+        self.bundle.rename(self.folder / "moved")
+        self.tfbundle("ship", "moved", "site")
+        self.tfbundle("overlay", "site/lab/current", "mine")
+        for place in ("moved", "site/lab/current", "mine"):
+            code = "import p, sqlite3, ssl; print(p.V)"
+            self.assertEqual("5\n", run(self.folder / place / "bin/python", "-c", code).stdout)
+
+
+class Locking(Unpacked, SandboxCase):
+    def test_it_finds_its_libraries_when_uv_starts_it_as_the_sandbox(self):
+        self.offer(self.source())
+        self.assertIn("needed", self.lock(conda=self.conda, pip=["plain"]))
+        self.assertSandboxed()
 
 
 @needs_mounts
@@ -17,9 +57,11 @@ class Release(Case):
         run("cp", "-a", system, self.root)
         for name in ("proc", "dev", "work", "an odd place", os.path.dirname(certificates)):
             (self.root / name).mkdir(parents=True, exist_ok=True)
-        tarball = next(BUILD.glob("tfbundle-*.tar.gz"))
-        run("tar", "-xf", tarball, "-C", self.root / "an odd place", "--strip-components=1")
-        self.recipe(packages.conda("a", {"share/é": "x"}), packages.conda("b", {"share/b": ""}, form=".conda"))
+        unpack_release(self.root / "an odd place")
+        self.recipe(
+            packages.conda("a", {"share/é": "x"}),
+            packages.conda("b", {"share/b": ""}, form=".conda"),
+        )
         for name in ("lab.json", "lab.lock.json"):
             shutil.copy(self.folder / name, self.root / "work")
         public, both = certificate(self.folder)

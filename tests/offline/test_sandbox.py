@@ -44,6 +44,16 @@ class SandboxCase(SourceCase):
         self.env["HF_TOKEN"] = "hunter2"
         self.env["TFBUNDLE_PYPI_URL"] = self.server.url.replace("://", "://me:hunter2@") + "/simple"
 
+    def source(self, tools=()):
+        files = {
+            "PKG-INFO": "Metadata-Version: 1.0\nName: plain\nVersion: 2.0\n",
+            "pyproject.toml": PYPROJECT.format(json.dumps(tools)),
+            "backend.py": "".join(f"import {tool}\n" for tool in tools)
+            + self.reporter
+            + BACKEND.format(name="plain", log=str(self.ran)),
+        }
+        return packages.sdist("plain", files, "2.0")
+
     def reports(self):
         return [json.loads(line) for line in self.log.read_text().splitlines()]
 
@@ -101,16 +111,6 @@ class ReadingAProject(SandboxCase):
 
 
 class Locking(SandboxCase):
-    def source(self, tools=()):
-        files = {
-            "PKG-INFO": "Metadata-Version: 1.0\nName: plain\nVersion: 2.0\n",
-            "pyproject.toml": PYPROJECT.format(json.dumps(tools)),
-            "backend.py": "".join(f"import {tool}\n" for tool in tools)
-            + self.reporter
-            + BACKEND.format(name="plain", log=str(self.ran)),
-        }
-        return packages.sdist("plain", files, "2.0")
-
     def test_the_backend_that_uv_starts_runs_in_the_sandbox(self):
         self.offer(self.source())
         self.assertIn("needed", self.lock(conda=self.conda, pip=["plain"]))
