@@ -62,7 +62,7 @@ int project_reader_run(struct project_reader *reader, struct project_source sour
         reader->release ? reader->find_release(reader->context, reader->release) : NULL;
     if (!source.archive) {
         source.archive = arena_format(reader->arena, "%s/project.tar", reader->scratch);
-        if (source_archive_of_folder(source.path, source.archive, NULL, err) < 0)
+        if (source_archive_of_code(source.path, source.archive, err) < 0)
             return -1;
     }
     return ask(reader, python, &source, target ? target : python, findings, err);
