@@ -23,6 +23,12 @@ struct rewriting {
     struct texts values; /* A part of the path that holds one of these is a secret. */
 };
 
+static bool follows(const struct rewriting *rewriting, const char *text)
+{
+    const struct buffer *out = rewriting->out;
+    return out->size >= strlen(text) && text_equal(out->data + out->size - strlen(text), text);
+}
+
 /* Tells whether the text starts with a name such as "example.org" or "10.0.0.1:80", and a path. */
 static bool starts_with_server(const char *text)
 {
@@ -63,7 +69,7 @@ static const char *add_login(const struct rewriting *rewriting, const char *serv
     int user_length = (int)strcspn(server, ":@");
     if (host == server)
         return host;
-    if (text_ends(buffer_text(rewriting->out), "ssh://")) {
+    if (follows(rewriting, "ssh://")) {
         bool is_masked = rewriting->masks && server + user_length + 1 < host;
         buffer_format(rewriting->out, "%.*s%s@", user_length, server, is_masked ? ":" MASK : "");
     } else if (rewriting->masks) {
@@ -194,16 +200,15 @@ static const char *skip_bare_login(const char *word)
 /* Adds the start of an address at `at`, and returns its host. Returns NULL if there is none. */
 static const char *add_start(const struct rewriting *rewriting, const char *at)
 {
-    const char *before = buffer_text(rewriting->out);
-    char last = rewriting->out->size ? before[rewriting->out->size - 1] : ' ';
+    int last = rewriting->out->size ? rewriting->out->data[rewriting->out->size - 1] : ' ';
     /* An address that was taken for a path has lost one of its slashes. */
     if (text_after(at, ":/") && !text_after(at, ":///") &&
-        (at[2] == '/' || text_ends(before, "http") || text_ends(before, "https"))) {
+        (at[2] == '/' || follows(rewriting, "http") || follows(rewriting, "https"))) {
         size_t length = 1 + strspn(at + 1, "/");
         buffer_add(rewriting->out, at, length);
         return add_login(rewriting, at + length);
     }
-    const char *host = strchr(SPACE QUOTES "=([,/@", last) && !text_ends(before, "git@")
+    const char *host = strchr(SPACE QUOTES "=([,/@", last) && !follows(rewriting, "git@")
                            ? skip_bare_login(at)
                            : NULL;
     if (host) {
@@ -272,6 +277,17 @@ const char *url_without_login(struct arena *arena, const char *url)
     return arena_format(arena, "%.*s%s", (int)(server - url), url, skip_login(server));
 }
 
+/* A revision that was appended to git's address must not be left out with its query. */
+static const char *with_revision_in_path(struct arena *arena, const char *host)
+{
+    size_t path = strcspn(host, "?#@"), end = strcspn(host, "#;" SPACE);
+    const char *sign = host[path] == '?' ? memrchr(host, '@', end) : NULL;
+    if (!sign)
+        return host;
+    return arena_format(arena, "%.*s%.*s%.*s%s", (int)path, host, (int)(host + end - sign), sign,
+                        (int)(sign - host - (ptrdiff_t)path), host + path, host + end);
+}
+
 static const char *remove_secrets(struct arena *arena, const char *url, struct texts values)
 {
     auto_buffer struct buffer out = { 0 };
@@ -280,7 +296,12 @@ static const char *remove_secrets(struct arena *arena, const char *url, struct t
     if (!server)
         return url;
     buffer_add(&out, url, (size_t)(server - url));
-    const char *host = add_login(&rewriting, server), *marker = strstr(host, "; ");
+    const char *host = add_login(&rewriting, server);
+    if (text_matches(url, "*git+*://*"))
+        host = with_revision_in_path(arena, host);
+    const char *marker = strstr(host, "; ");
+    while (marker && marker > host && marker[-1] == ' ')
+        marker--;
     add_rest(&rewriting, host, marker ? marker : host + strlen(host));
     buffer_format(&out, "%s", marker ? marker : "");
     return text_equal(url, buffer_text(&out)) ? url : arena_copy(arena, buffer_text(&out));

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import os
 from urllib.parse import urlsplit
 
 from support import packages
-from support.case import write_locked
+from support.case import needs_mounts, write_locked
 from support.packages import wheel
 from support.server import Handler, Server
+from support.users import tfbundle_as
 
 from offline.test_projects import ProjectCase
 
@@ -189,3 +191,14 @@ class Tools(SecretCase):
             self.server.faults["repodata.json"] = [lambda h: h.answer(403)] * 9 * (not keys)
             self.server.faults["nonesuch"] = [lambda h: h.answer(400)] * 9
             self.assertIn("/t/***", self.lock("--json", conda=["python"], status=1, **keys))
+
+    @needs_mounts
+    def test_a_redacted_failure_keeps_the_remedy_for_its_cause(self):
+        self.offer(wheel("large", {"large.bin": os.urandom(3 << 20)}))
+        recipe = {"format": 1, "conda": ["python=3.12"], "pip": ["large"]}
+        (self.folder / "lab.json").write_text(json.dumps(recipe))
+        (self.store / "downloads").mkdir(parents=True)
+        script = 'mount -t tmpfs -o size=1m none store/downloads; exec "$@"'
+        before = ("unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh")
+        said = tfbundle_as(self, None, "lock", "lab.json", before=before, status=1)
+        self.assertIn("out of space or inodes", said.stderr)

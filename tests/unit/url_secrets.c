@@ -23,6 +23,9 @@ static void test_each_place_in_an_address(void **arena)
         { "https://h.org/c/t/tk-12/a", "https://h.org/c/t/***/a", "https://h.org/c/a" },
         { "https://h.org/a?token=abcd", "https://h.org/a?token=***", "https://h.org/a" },
         { "https://h.org/a?s=abcd&dl=1", "https://h.org/a?s=***&dl=1", "https://h.org/a?dl=1" },
+        { "git+https://h.org/a?k=abcd@v1#egg=b", "git+https://h.org/a?k=***#egg=b",
+          "git+https://h.org/a@v1#egg=b" },
+        { "https://h.org/a?k=abcd ; b", "https://h.org/a?k=*** ; b", "https://h.org/a ; b" },
         { "https://h.org/a?abcd", "https://h.org/a?***", "https://h.org/a" },
         { "https://h.org/a?abcd==", "https://h.org/a?***", "https://h.org/a" },
         { "https://h.org/a#k=abcd&egg=name", "https://h.org/a#k=***&egg=name",
@@ -87,9 +90,9 @@ static void test_the_value_of_a_variable(void **arena)
 /* Every message passes through this, so no text may make it loop, or read too far. */
 static void test_a_login_is_hidden_after_any_text(void **unused)
 {
-    static const char *const pieces[] = { "https:", "ssh:", "/", "//",    ":",   "@",
-                                          "?",      "#",    "&", "=",     "/t/", " ",
-                                          "'",      ";",    "[", "h.org", "80",  ".git" };
+    static const char *const pieces[] = { "git+https:", "ssh:", "/", "//",    ":",   "@",
+                                          "?",          "#",    "&", "=",     "/t/", " ",
+                                          "'",          ";",    "[", "h.org", "80",  ".git" };
     uint64_t state = 1;
     (void)unused;
     for (int round = 0; round < 20000; round++) {
