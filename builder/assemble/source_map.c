@@ -35,12 +35,16 @@ static void vote(struct arena *arena, struct candidates *candidates, const char 
     LIST_ADD(arena, candidates, ARENA_NEW(arena, struct candidate, place, 1, is_tracked));
 }
 
+static bool is_usual(const char *place, const char *name)
+{
+    return text_equal(place, name) || text_equal(text_after(place, "src/"), name);
+}
+
 /* Users keep backups beside their code, so equal content does not settle it. */
 static size_t score(const struct candidate *candidate, const char *name)
 {
-    bool is_usual = text_equal(candidate->place, name) ||
-                    text_equal(text_after(candidate->place, "src/"), name);
-    return 8 * candidate->matches + 4 * (size_t)is_usual + 2 * (size_t)candidate->is_tracked +
+    return 8 * candidate->matches + 4 * (size_t)is_usual(candidate->place, name) +
+           2 * (size_t)candidate->is_tracked +
            text_equal(path_base(candidate->place), path_base(name));
 }
 
@@ -57,8 +61,11 @@ static void find_root(struct source_map *map, const char *name, const struct sta
     bool is_module = !strchr(files->items[0]->path + map->site_length, '/');
     LIST_EACH (entry, files) {
         LIST_EACH (file, &map->tree->files) {
-            if (!text_equal(file->sha256, entry->digest.hex) ||
-                !text_equal(path_base(file->path), path_base(entry->path)))
+            /* A backend may write the version into a file, which then has only its name in common.
+             */
+            if (!is_usual(file->path, entry->path + map->site_length) &&
+                (!text_equal(file->sha256, entry->digest.hex) ||
+                 !text_equal(path_base(file->path), path_base(entry->path))))
                 continue;
             const char *place =
                 is_module ? without_ending(arena, file->path) : path_parent(arena, file->path);

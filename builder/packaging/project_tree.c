@@ -26,8 +26,10 @@ bool project_tree_is_code(const char *path)
 }
 
 /* An earlier build's products would put deleted modules back into the wheel. Hidden files hold
- * keys, and some backends take whatever lies in a package; those at the top are their settings. */
-static bool is_left_out(struct arena *arena, const char *whole, const char *path, bool is_folder)
+ * keys, and some backends take whatever they find. Those at the top may be the backend's settings,
+ * where no git says which belong to the project. */
+static bool is_left_out(const struct project_tree *tree, const char *whole, const char *path,
+                        bool is_folder)
 {
     static const char *const names[] = { "__pycache__", "*.pyc", "*.egg-info", "_skbuild", NULL };
     static const char *const paths[] = {
@@ -36,9 +38,9 @@ static bool is_left_out(struct arena *arena, const char *whole, const char *path
     if (text_matches_any(path_base(path), names) || text_matches_any(path, paths))
         return true;
     if (*path_base(path) == '.')
-        return is_folder || strchr(path, '/');
-    return is_folder && (source_archive_is_environment(arena, whole) ||
-                         file_exists(arena_format(arena, "%s/CMakeCache.txt", whole)));
+        return is_folder || strchr(path, '/') || tree->git.commit;
+    return is_folder && (source_archive_is_environment(tree->arena, whole) ||
+                         file_exists(arena_format(tree->arena, "%s/CMakeCache.txt", whole)));
 }
 
 /* A data set shows thousands of files, level by level, before any of Python's. */
@@ -105,7 +107,7 @@ static int walk(struct scan *scan, const char *prefix, struct error *err)
                                      .is_ignored = tree->git.commit && !known };
         struct stat status;
         if (stat(whole, &status) < 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) ||
-            (!file.is_tracked && is_left_out(arena, whole, path, S_ISDIR(status.st_mode))))
+            (!file.is_tracked && is_left_out(tree, whole, path, S_ISDIR(status.st_mode))))
             continue;
         if (S_ISDIR(status.st_mode) && is_walked(arena, whole)) {
             if (walk(scan, arena_format(arena, "%s/", path), err) < 0)

@@ -13,8 +13,6 @@ bool source_archive_has_hash(const char *folder, const char *sha256);
 bool source_archive_is_environment(struct arena *arena, const char *folder);
 /* Archives enough of a project to learn what it requires. It may hold private files. */
 int source_archive_of_code(const char *folder, const char *archive, struct error *err);
-#define source_archive_of_folder(folder, archive, unused, err)                                     \
-    source_archive_of_code(folder, archive, err)
 /* Archives a whole commit, unless `sha256` is that of format 2's choice. It may be NULL. git.h
  * explains `revision` and `commit`. The clone lies beside `archive` for a moment. */
 int source_archive_of_commit(struct arena *arena, const char *url, const char *revision,

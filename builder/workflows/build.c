@@ -4,6 +4,7 @@
 #include "assemble/smoke.h"
 #include "base/volume.h"
 #include "bundle/destination.h"
+#include "bundle/in_use.h"
 #include "packaging/pypi.h"
 #include "store/store.h"
 #include "workflows/add_packages.h"
@@ -72,6 +73,7 @@ static int check_destination(const struct build *build, struct error *err)
     workspace_recover(arena, destination);
     if (destination_check_path(destination, err) < 0 ||
         workspace_check_destination(destination, build->request->force, err) < 0 ||
+        in_use_refuse(destination, err) < 0 ||
         store_locate(arena, build->options->store, &inputs[0], err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {

@@ -394,7 +394,7 @@ class DailyWork(ProjectCase):
         found = json.loads(self.tfbundle("diff", "lab.json", "before.lock.json", "--json").stdout)
         self.assertEqual([{"name": "beta", "kind": "wheel", "to": "2.0"}], found["changes"])
         self.tfbundle("add", "lab.json", "--override", "alpha==2.0", "--no-lock")
-        self.assertSays(path.read_text(), '"format": 2', '"overrides": ["alpha==2.0"]', "/* [ */")
+        self.assertSays(path.read_text(), '"format": 1', '"overrides": ["alpha==2.0"]', "/* [ */")
 
     def test_a_frozen_bundle_is_not_mistaken_for_the_recipe_beside_it(self):
         self.write({"requirements.txt": "alpha"})

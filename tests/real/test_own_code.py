@@ -16,6 +16,7 @@ from real.test_own_packages import SolvableCase
 
 SETUP = """import setuptools
 open("src/paper/stamp.py", "w").write("V = 'made'")
+open("src/single.py", "a").write("  # The build was here.")
 setuptools.setup(
     name="paper", version="1.0", package_dir={"": "src"}, packages=["paper", "paper.nets"],
     py_modules=["single"], package_data={"paper": ["*.dat", "*.log"]}, install_requires=["q"],
@@ -115,9 +116,11 @@ class Edits(OwnCodeCase):
         script += "package_data={'flat': ['*.bin']})"
         reader = "import os\nV = open(os.path.dirname(__file__) + '/table.bin').read()"
         self.write({"setup.py": script, "flat/deep/a.py": "V = 1", "flat/reader.py": reader})
-        self.write({"flat/settings.yaml": ""})
+        self.write({"flat/settings.yaml": "", "flat/runs/a.py": "", ".gitignore": "runs/"})
+        self.commit()
         self.lock()
         self.assertSays(self.build().stderr, "lacks 1 file", "flat/settings.yaml")
+        self.assertEqual([], list(self.bundle.rglob("runs")))
         self.write({"flat/deep/a.py": "V = 22", "flat/reader.py": reader + " * 2"})
         self.assertEqual(
             ["22", "mademade"], [self.value(f"flat.{n}") for n in ("deep.a", "reader")]
@@ -216,7 +219,7 @@ class Copies(OwnCodeCase):
         with tarfile.open(self.folder / "a.tar") as archive:
             self.assertNotIn("lab/share/tfbundle/edited", archive.getnames())
             module = archive.extractfile("lab/lib/python3.6/site-packages/single.py")
-            self.assertEqual(b"V = 333", module.read())
+            self.assertIn(b"V = 333", module.read())
 
     def test_the_build_sees_the_history_but_not_the_users_variables(self):
         script = "import os, subprocess\nsaid = subprocess.getoutput('git rev-parse HEAD')\n"

@@ -2,21 +2,35 @@
 
 import importlib
 import os
+import shutil
+import subprocess
 import sys
 import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, List
+    from typing import Any, Dict, List, Tuple
 
 NO_PACKAGES = ("build", "doc", "docs", "examples", "notebooks", "scripts", "test", "tests")
 
 
-def packages_below(top: str) -> "List[str]":
+def ignored_paths() -> "Tuple[str, ...]":
+    """A job's output may hold copies of the code. git is on PATH only where it has a repository."""
+    if not shutil.which("git"):
+        return ()
+    command = "git ls-files -z --others --ignored --exclude-standard --directory"
+    return tuple(os.fsdecode(subprocess.check_output(command.split())).split("\0")[:-1])
+
+
+def packages_below(top: str, ignored: "Tuple[str, ...]") -> "List[str]":
     folders = [
         folder for folder, _, names in os.walk(top) if any(name.endswith(".py") for name in names)
     ]
-    return [folder.replace("/", ".") for folder in folders if "." not in folder]
+    return [
+        folder.replace("/", ".")
+        for folder in folders
+        if "." not in folder and not (folder + "/").startswith(ignored)
+    ]
 
 
 def complete_packages(given: "Dict[str, Any]") -> None:
@@ -26,7 +40,9 @@ def complete_packages(given: "Dict[str, Any]") -> None:
     if not modules and not packages:
         tops = [name for name in os.listdir(".") if os.path.isdir(name) and name not in NO_PACKAGES]
     given["py_modules"] = [name for name in modules if name not in tops]
-    given["packages"] = sorted(set(packages).union(*map(packages_below, tops + packages)))
+    ignored = ignored_paths()
+    found = [packages_below(top, ignored) for top in tops + packages]
+    given["packages"] = sorted(set(packages).union(*found))
 
 
 def complete_data(given: "Dict[str, Any]") -> None:
