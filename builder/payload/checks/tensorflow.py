@@ -41,7 +41,7 @@ def run_graph(kind, with_xla):
         inputs = [api.placeholder("float32", value.shape) for value in INPUTS]
         with tf.device("/device:{}:0".format(device)):
             output = compute(*inputs)
-        return session.run(output, dict(zip(inputs, INPUTS)))
+        return numpy.asarray(session.run(output, dict(zip(inputs, INPUTS))))
 
 
 def run_eagerly(kind, with_xla):
