@@ -34,9 +34,13 @@ void compress_block(enum compression kind, struct bytes in, struct buffer *out)
         deflate_whole(false, in, out);
         return;
     }
+    /* zlib's framing always has a checksum, and zstd's only on request. */
+    ZSTD_CCtx *encoder = memory_check(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_compressionLevel, ZSTD_BLOCK_LEVEL);
+    ZSTD_CCtx_setParameter(encoder, ZSTD_c_checksumFlag, 1);
     size_t room = ZSTD_compressBound(in.size);
-    size_t size =
-        ZSTD_compress(buffer_reserve(out, room), room, in.data, in.size, ZSTD_BLOCK_LEVEL);
+    size_t size = ZSTD_compress2(encoder, buffer_reserve(out, room), room, in.data, in.size);
+    ZSTD_freeCCtx(encoder);
     /* With that much room, only memory can be lacking. */
     memory_check(ZSTD_isError(size) ? NULL : out);
     out->size += size;
