@@ -22,15 +22,18 @@ int64_t checksum_fd(int fd, uint64_t *checksum, struct error *err)
     return total;
 }
 
-int checksum_file_as_zlib(const char *path, uint32_t *crc, struct error *err)
+int checksum_file_as_zlib(const char *path, size_t piece_bytes, uint32_t *crc,
+                          struct buffer *pieces, struct error *err)
 {
     auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
-    unsigned char chunk[65536];
+    auto_free unsigned char *piece = memory_check(malloc(piece_bytes));
     ssize_t count = 0;
     *crc = 0;
     if (fd < 0)
         return error_errno(err, "cannot read '%s'", path);
-    while ((count = stream_fill(stream_of_fd(&fd), chunk, sizeof(chunk), err)) > 0)
-        *crc = crc32_gzip_refl(*crc, chunk, (uint64_t)count);
+    while ((count = stream_fill(stream_of_fd(&fd), piece, piece_bytes, err)) > 0) {
+        *crc = crc32_gzip_refl(*crc, piece, (uint64_t)count);
+        buffer_add_number(pieces, crc32_gzip_refl(0, piece, (uint64_t)count), 4);
+    }
     return count < 0 ? -1 : 0;
 }

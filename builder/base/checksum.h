@@ -6,5 +6,7 @@
 
 uint64_t checksum_bytes(struct bytes bytes);
 int64_t checksum_fd(int fd, uint64_t *checksum, struct error *err);
-/* This is zlib's CRC-32, for a reader that has only that library. */
-int checksum_file_as_zlib(const char *path, uint32_t *crc, struct error *err);
+/* These are zlib's CRC-32, for a reader that has only that library: one of the whole file, and one
+ * of each `piece_bytes`, which is appended to `pieces` as 4 bytes. */
+int checksum_file_as_zlib(const char *path, size_t piece_bytes, uint32_t *crc,
+                          struct buffer *pieces, struct error *err);

@@ -1,7 +1,5 @@
 #include "bundle/packed.h"
 
-#include <sys/file.h>
-
 #include "base/process.h"
 #include "common/packed.h"
 
@@ -23,8 +21,9 @@ int packed_open(struct arena *arena, const char *bundle, const char **files, str
     if (process_run(arena, &process, err) < 0)
         return error_wrap(err, "opening '%s'", bundle);
     *files = arena_slice(arena, process.output, strcspn(process.output, "\n"));
-    int held = open(*files, O_RDONLY | O_CLOEXEC);
-    return held < 0 || flock(held, LOCK_SH) < 0 ? error_errno(err, "cannot open '%s'", *files) : 0;
+    /* The open descriptor shows the copy's watcher that it is in use. */
+    return open(*files, O_RDONLY | O_CLOEXEC) < 0 ? error_errno(err, "cannot open '%s'", *files)
+                                                  : 0;
 }
 
 int packed_refuse(const char *folder, const char *verb, struct error *err)

@@ -49,6 +49,7 @@ static int add_image(struct packing *packing, struct error *err)
     const char *path = arena_format(arena, "%s/image", packing->tools.scratch);
     struct image image = { arena, bundle, .tree = tree_new(arena) };
     uint32_t crc = 0;
+    auto_buffer struct buffer checksums = { 0 };
     auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0 || fchmod(fd, 0444) < 0)
         return error_errno(err, "cannot create '%s'", path);
@@ -59,7 +60,10 @@ static int add_image(struct packing *packing, struct error *err)
     if (image_add_bundle(&image, "", err) < 0 || tree_put(&image.tree, prefix, err) < 0 ||
         squashfs_write(&image.tree, COMPRESSION_ZSTD, packing->options->jobs,
                        &(struct sink){ .fd = fd }, err) < 0 ||
-        fd_close(&fd, err) < 0 || checksum_file_as_zlib(path, &crc, err) < 0 ||
+        fd_close(&fd, err) < 0 ||
+        checksum_file_as_zlib(path, PACKED_PIECE_BYTES, &crc, &checksums, err) < 0 ||
+        add_bytes(packing, PACKED_CHECKSUMS, false,
+                  (struct bytes){ checksums.data, checksums.size }, err) < 0 ||
         add_file(packing, PACKED_IMAGE, false, (struct stage_source){ path, true }, err) < 0)
         return -1;
     uint64_t bytes = 0;
@@ -89,6 +93,9 @@ static int add_tools(struct packing *packing, struct error *err)
                      (struct stage_source){ source, false }, err) < 0)
             return -1;
     }
+    if (add_bytes(packing, PACKED_TOOLS "/lib/" PACKED_CHECKER, true,
+                  embedded_find("runtime/checked-reads.so"), err) < 0)
+        return -1;
     auto_buffer struct buffer text = { 0 };
     struct texts packages = folder_list_or_empty(arena, licenses);
     LIST_EACH (package, &packages) {
@@ -104,6 +111,20 @@ static int add_tools(struct packing *packing, struct error *err)
                      err);
 }
 
+/* These are the names of bin/python. It is the bundles' own launcher, which finds the virtual
+ * environment that it was started through. */
+static int add_python(struct packing *packing, struct error *err)
+{
+    if (!map_get(&packing->bundle->by_path, "bin/python"))
+        return 0;
+    LIST_EACH (file, &packing->bundle->files) {
+        if (text_matches(file->path, "bin/python*") && text_equal(file->link, "python") &&
+            stage_add_link(packing->stage, &packing->owner, file->path, file->link, NULL, err) < 0)
+            return -1;
+    }
+    return add_bytes(packing, "bin/python", true, embedded_find("runtime/launcher"), err);
+}
+
 /* Activation needs no mount. Every other command is a hard link to the launcher, so that any number
  * of them takes one inode. */
 static int add_commands(struct packing *packing, struct error *err)
@@ -115,7 +136,8 @@ static int add_commands(struct packing *packing, struct error *err)
     const struct bundle *bundle = packing->bundle;
     const char *launcher =
         arena_format(arena, "%s/version/" PACKED_LAUNCHER, packing->tools.scratch);
-    if (add_bytes(packing, PACKED_LAUNCHER, true, embedded_find("runtime/packed"), err) < 0 ||
+    if (add_python(packing, err) < 0 ||
+        add_bytes(packing, PACKED_LAUNCHER, true, embedded_find("runtime/packed"), err) < 0 ||
         add_bytes(packing, "bin/tfbundle-run", true, embedded_find("runtime/tfbundle-run"), err) <
             0)
         return -1;

@@ -1,55 +1,48 @@
 #include "packed/copies.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <signal.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/prctl.h>
 #include <sys/statvfs.h>
 #include <sys/time.h>
-#include <sys/utsname.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/hold.h"
 #include "common/local_folder.h"
-#include "common/schedulers.h"
-#include "common/start_up.h"
+#include "common/packed.h"
+#include "common/prefix.h"
+#include "common/sharing.h"
+#include "packed/entry.h"
+
+#define NO_FOLDER                                                                                  \
+    "a packed version needs a local folder that has file locks, lets programs run, and is safe "   \
+    "from other users. Set TFBUNDLE_LOCAL_DIR to one"
 
 enum {
-    LINGER_SECONDS = 600,
-    WATCH_MICROSECONDS = 500000,
-    OPEN_FOLDERS = 32
+    STALL_SECONDS = 5,
+    WAIT_MICROSECONDS = 20000
 };
 
-static volatile sig_atomic_t is_told_to_end;
+/* A shelf is the entries of one kind, for one image, in one local folder. They are numbered. */
+struct shelf {
+    const char *folder, *prefix;
+    bool is_mount;
+    double last_number; /* This is the highest that the latest search saw. */
+};
 
-/* Returns a descriptor that holds the lock, or -1. */
-static int lock(const char *path, int kind)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0 && flock(fd, kind) < 0) {
-        int cause = errno;
-        close(fd);
-        errno = cause;
-        return -1;
-    }
-    return fd;
-}
-
-/* The folder may be shared with other nodes after all, whose locks cannot be seen. */
-static char *host_prefix(void)
-{
-    struct utsname host;
-    uname(&host);
-    return format("%s+", host.nodename);
-}
+struct search {
+    const struct image *image;
+    struct shelf *shelves; /* The best comes first, and the last has no folder. */
+    const char *stalled;   /* This entry's maker has stopped. It may be NULL. */
+    const char *problem;   /* This says why the latest shelf was given up. It may be NULL. */
+};
 
 /* A copy is not flushed, so it does not outlast a restart. A mount's daemon may be killed with the
  * job step that started it, so each step has its own. */
@@ -60,200 +53,237 @@ static char *prefix_of(const struct image *image, bool is_mount)
     if (fd < 0 || read(fd, boot, sizeof(boot) - 1) < 0)
         fail(1, "cannot read /proc/sys/kernel/random/boot_id: %s; mount /proc", strerror(errno));
     close(fd);
-    const char *job = NULL, *step = getenv("SLURM_STEP_ID");
-    for (const struct scheduler *scheduler = schedulers; !job && scheduler->name; scheduler++)
-        job = getenv(scheduler->job);
-    const char *kind =
-        is_mount ? format("mount-%.40s.%.10s", job ? job : "", step ? step : "") : "copy";
-    return format("%s%s-%.0f-%.0f-%s+", host_prefix(), boot, image->size_bytes, image->crc,
+    const char *job = sharing_job_variable(), *step = getenv("SLURM_STEP_ID"), *kind = "-copy";
+    if (is_mount)
+        kind = format(ENTRY_MOUNT "%.40s.%.10s", job ? getenv(job) : "", step ? step : "");
+    return format("%s%s-%.0f-%.0f%s+", entry_prefix(), boot, image->size_bytes, image->crc,
                   replace_all(kind, "/", "-"));
 }
 
-/* Returns the path of the next entry that starts with `prefix`, or NULL. */
-static char *next_entry(DIR *list, const char *folder, const char *prefix)
+/* A mount takes no room, so it needs only the first folder. */
+static struct shelf *list_shelves(const struct image *image)
 {
-    for (struct dirent *entry; list && (entry = readdir(list));) {
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
-            return format("%s/%s", folder, entry->d_name);
+    const char *const *folders = local_folders();
+    size_t count = 0;
+    while (folders[count])
+        count++;
+    if (count == 0)
+        fail(1, NO_FOLDER);
+    struct shelf *shelves = calloc(count + 2, sizeof(*shelves));
+    if (!shelves)
+        fail(1, "out of memory");
+    shelves[0] = (struct shelf){ folders[0], prefix_of(image, true), .is_mount = true };
+    for (size_t i = 0; i < count; i++)
+        shelves[i + 1] = (struct shelf){ folders[i], prefix_of(image, false), .is_mount = false };
+    return shelves;
+}
+
+/* The same image may have been shipped to two places. */
+static bool is_of_version(const char *entry, const struct image *image)
+{
+    char target[PATH_MAX] = "";
+    return readlink(format("%s/" PACKED_ORIGIN, entry), target, sizeof(target) - 1) > 0 &&
+           strcmp(target, image->version) == 0;
+}
+
+/* Returns false while someone is still at work on the entry. */
+static bool has_settled(struct search *search, const char *entry, const char *unfinished)
+{
+    struct stat status;
+    int fd = entry_lock(unfinished, LOCK_SH);
+    if (fd >= 0)
+        close(fd);
+    if (fd >= 0 || errno != EWOULDBLOCK || !local_folder_status(unfinished, &status))
+        return true;
+    if (difftime(time(NULL), status.st_mtime) <= STALL_SECONDS)
+        return false;
+    search->stalled = entry;
+    return true;
+}
+
+/* A watcher holds the entry for a moment while it looks for users. */
+static int lock_for_use(const char *entry)
+{
+    for (time_t start = time(NULL); bundle_has(entry, ENTRY_WHOLE); usleep(WAIT_MICROSECONDS)) {
+        int fd = entry_lock(entry, LOCK_SH);
+        if (fd >= 0 || errno != EWOULDBLOCK || time(NULL) - start > STALL_SECONDS)
+            return fd;
     }
-    return NULL;
+    return -1;
 }
 
 /* One that a purger has been at is withdrawn. It stays until its present users have ended. */
-static char *find(const char *folder, const struct image *image)
+static bool take(struct search *search, const char *entry)
 {
-    char *found = NULL;
-    for (int is_mount = 0; !found && is_mount < 2; is_mount++) {
-        const char *prefix = prefix_of(image, is_mount);
-        DIR *list = opendir(folder);
-        for (char *entry; !found && (entry = next_entry(list, folder, prefix));) {
-            const char *root = format("%s/root", entry);
-            struct statvfs asks_the_daemon;
-            if (bundle_has(entry, "whole") &&
-                (is_mount ? statvfs(root, &asks_the_daemon) == 0 && bundle_has(root, "bin")
-                          : image_is_whole(image, root)))
-                found = entry;
-            else
-                unlink(format("%s/whole", entry));
+    const char *root = format("%s/root", entry), *whole = format("%s/" ENTRY_WHOLE, entry),
+               *unfinished = format("%s/" ENTRY_UNFINISHED, entry);
+    if (!is_of_version(entry, search->image))
+        return false;
+    while (!has_settled(search, entry, unfinished))
+        usleep(WAIT_MICROSECONDS);
+    int fd = lock_for_use(entry);
+    if (fd < 0)
+        return false;
+    struct statvfs asks_the_daemon;
+    bool is_sound = entry_is_mount(entry)
+                        ? bundle_has(entry, ENTRY_WHOLE) && statvfs(root, &asks_the_daemon) == 0 &&
+                              bundle_has(root, "bin")
+                        : image_is_whole(search->image, root, whole);
+    if (is_sound) {
+        hold_descriptor(fd);
+        return true;
+    }
+    unlink(whole);
+    close(fd);
+    return false;
+}
+
+/* A child shares its parent's entry, even if it was started without the variables that lead there.
+ */
+static const char *take_parents(struct search *search)
+{
+    static const char ending[] = "/root/" PREFIX_FOLDER;
+    char path[PATH_MAX] = "";
+    struct stat status;
+    if (readlink(format("/proc/%d/fd/%d", getppid(), PREFIX_FD), path, sizeof(path) - 1) < 0 ||
+        fnmatch(format("*%s", ending), path, 0) != 0)
+        return NULL;
+    const char *entry = format("%.*s", (int)(strlen(path) - strlen(ending)), path);
+    bool is_own = local_folder_status(entry, &status) && status.st_uid == geteuid();
+    return is_own && take(search, entry) ? entry : NULL;
+}
+
+static const char *take_any(struct search *search)
+{
+    const char *entry = NULL;
+    for (struct shelf *shelf = search->shelves; !entry && shelf->folder; shelf++) {
+        DIR *list = opendir(shelf->folder);
+        shelf->last_number = 0;
+        while ((entry = entry_next(list, shelf->folder, shelf->prefix)) && !take(search, entry)) {
+            double number = strtod(strrchr(entry, '+') + 1, NULL);
+            if (number > shelf->last_number)
+                shelf->last_number = number;
         }
         if (list)
             closedir(list);
     }
-    return found;
+    return entry;
 }
 
-static int remove_path(const char *path, const struct stat *status, int kind, struct FTW *place)
+struct claim {
+    const char *entry;
+    int entry_fd, list_fd;
+};
+
+/* Ranks that start together all try for the shelf's next number, and the rename lets one have it.
+ * Returns 0, or the errno. */
+static int claim_next(const struct shelf *shelf, const char *version, struct claim *claim)
 {
-    (void)status;
-    (void)kind;
-    (void)place;
-    remove(path);
-    return 0;
+    const char *draft = mkdtemp(format("%s/%sXXXXXX", shelf->folder, entry_prefix()));
+    if (!draft)
+        return errno;
+    claim->entry = format("%s/%s%.0f", shelf->folder, shelf->prefix, shelf->last_number + 1);
+    claim->entry_fd = entry_lock(draft, LOCK_SH);
+    claim->list_fd = -1;
+    if (claim->entry_fd >= 0)
+        claim->list_fd =
+            open(format("%s/" ENTRY_UNFINISHED, draft), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (claim->list_fd >= 0 && flock(claim->list_fd, LOCK_EX | LOCK_NB) == 0 &&
+        symlink(version, format("%s/" PACKED_ORIGIN, draft)) == 0 &&
+        mkdir(format("%s/root", draft), 0700) == 0 && rename(draft, claim->entry) == 0)
+        return 0;
+    int cause = errno;
+    entry_remove(draft);
+    if (claim->list_fd >= 0)
+        close(claim->list_fd);
+    if (claim->entry_fd >= 0)
+        close(claim->entry_fd);
+    return cause;
 }
 
-static void remove_entry(const char *entry)
+static bool fill(struct search *search, const struct shelf *shelf, const struct claim *claim)
 {
-    unlink(format("%s/whole", entry));
-    if (strstr(strrchr(entry, '/'), "-mount-"))
-        image_unmount(format("%s/root", entry));
-    nftw(entry, remove_path, OPEN_FOLDERS, FTW_PHYS | FTW_DEPTH | FTW_MOUNT);
-}
-
-/* The time of an entry is that of its last use. The caller has locked the local folder. */
-static bool remove_if_idle(const char *entry, double seconds)
-{
-    struct stat status;
-    char *root = format("%s/root", entry);
-    int fd = lock(root, LOCK_EX | LOCK_NB);
-    bool is_used = fd < 0 && errno == EWOULDBLOCK;
-    free(root);
-    if (fd >= 0)
-        close(fd);
-    if (is_used) {
-        utimes(entry, NULL);
-        return false;
-    }
-    if (fd >= 0 && bundle_has(entry, "whole") && local_folder_status(entry, &status) &&
-        difftime(time(NULL), status.st_mtime) < seconds)
-        return false;
-    remove_entry(entry);
-    return true;
-}
-
-static void sweep(const char *folder, double seconds)
-{
-    DIR *list = opendir(folder);
-    for (const char *entry; (entry = next_entry(list, folder, host_prefix()));)
-        remove_if_idle(entry, seconds);
-    if (list)
-        closedir(list);
-}
-
-/* The time between two commands of one script is spared in any case. */
-static double linger_seconds(void)
-{
-    const char *typed = getenv("TFBUNDLE_LOCAL_SECONDS");
-    double seconds = typed && *typed ? strtod(typed, NULL) : LINGER_SECONDS;
-    return seconds > 2 ? seconds : 2;
-}
-
-static void note_signal(int number)
-{
-    is_told_to_end = number;
-}
-
-_Noreturn static void watch(const char *folder, const char *entry)
-{
-    image_detach();
-    prctl(PR_SET_NAME, "tfbundle-watch");
-    signal(SIGTERM, note_signal);
-    /* No other step will want this step's mount. */
-    bool is_steps = getenv("SLURM_STEP_ID") && strstr(strrchr(entry, '/'), "-mount-");
-    double seconds = is_steps ? 2 : linger_seconds();
-    if (lock(entry, LOCK_EX | LOCK_NB) < 0)
-        _exit(0);
-    for (;; usleep(WATCH_MICROSECONDS)) {
-        int fd = lock(folder, LOCK_EX);
-        if (fd < 0 || remove_if_idle(entry, is_told_to_end ? 0 : seconds))
-            _exit(0);
-        close(fd);
-    }
-}
-
-/* One process for each entry removes it once it is idle. It holds a lock on the entry. If it is
- * killed, the entry's next user starts another. */
-static void have_watched(const char *folder, const char *entry)
-{
-    int fd = lock(entry, LOCK_EX | LOCK_NB);
-    if (fd < 0)
-        return;
-    close(fd);
-    pid_t child = fork();
-    if (child == 0 && fork() == 0)
-        watch(folder, entry);
-    if (child == 0)
-        _exit(0);
-    if (child > 0)
-        waitpid(child, NULL, 0);
-}
-
-/* Returns NULL if it cannot be mounted. */
-static char *add(const char *folder, const struct image *image, bool is_mount)
-{
-    char *entry = mkdtemp(format("%s/%sXXXXXX", folder, prefix_of(image, is_mount)));
-    const char *root = entry ? format("%s/root", entry) : NULL;
-    if (!root || mkdir(root, 0700) < 0)
-        fail(1, "cannot write in '%s': %s. Set TFBUNDLE_LOCAL_DIR to another local folder", folder,
-             strerror(errno));
+    const struct image *image = search->image;
+    const char *entry = claim->entry, *root = format("%s/root", entry);
+    if (search->stalled)
+        fprintf(stderr, "%s: the process that prepares '%s' has stopped, so this one starts anew\n",
+                program_invocation_short_name, search->stalled);
+    search->stalled = NULL;
     /* The watcher also clears away what a kill leaves. */
-    have_watched(folder, entry);
-    const char *problem = is_mount ? NULL : image_unpack(image, root);
-    bool is_ready = is_mount ? image_mount(image, root) : !problem;
-    if (is_ready && close(open(format("%s/whole", entry), O_WRONLY | O_CREAT, 0600)) == 0)
-        return entry;
-    remove_entry(entry);
-    if (!is_mount)
-        fail(1, "%s", problem ? problem : format("'%s' is full", folder));
-    return NULL;
+    entry_have_watched(entry);
+    entry_sweep(shelf->folder, false, claim->list_fd);
+    bool is_filled = false;
+    if (shelf->is_mount) {
+        is_filled = image_mount(image, root, claim->list_fd);
+    } else if (!image_fits(image, shelf->folder)) {
+        search->problem =
+            format("'%s' has no room for the bundle's %.0f MiB in %.0f files", shelf->folder,
+                   image->unpacked_bytes / (1 << 20) + 1, image->file_count);
+    } else if (!image_has_its_checksum(image, claim->list_fd)) {
+        entry_remove(entry);
+        image_fail_on_damage(image->version);
+    } else {
+        is_filled = image_unpack(image, root, claim->list_fd);
+        search->problem = format("cannot unpack the bundle into '%s'", shelf->folder);
+    }
+    is_filled = is_filled && rename(format("%s/" ENTRY_UNFINISHED, entry),
+                                    format("%s/" ENTRY_WHOLE, entry)) == 0;
+    if (is_filled) {
+        hold_descriptor(claim->entry_fd);
+    } else {
+        entry_remove(entry);
+        close(claim->entry_fd);
+    }
+    close(claim->list_fd);
+    return is_filled;
 }
 
-static int lock_folder(const char *folder, int kind)
+/* Another rank took the number, or swept the draft away before it was locked. */
+static bool is_lost_race(const struct shelf *shelf, int cause)
 {
-    int fd = folder ? lock(folder, kind) : -1;
-    if (fd < 0)
-        fail(1, "a packed version needs a local folder that has file locks, lets programs run, and "
-                "is safe from other users. Set TFBUNDLE_LOCAL_DIR to one");
-    return fd;
+    return cause == ENOTEMPTY || cause == EEXIST || cause == EWOULDBLOCK ||
+           (cause == ENOENT && access(shelf->folder, F_OK) == 0);
+}
+
+static const char *take_or_make(struct search *search)
+{
+    const char *unpack = getenv("TFBUNDLE_UNPACK");
+    search->shelves = list_shelves(search->image);
+    const struct shelf *shelf = search->shelves;
+    if (unpack && strcmp(unpack, "1") == 0)
+        shelf++;
+    while (shelf->folder) {
+        const char *entry = take_any(search);
+        if (entry)
+            return entry;
+        struct claim claim = { 0 };
+        int cause = claim_next(shelf, search->image->version, &claim);
+        if (!cause && fill(search, shelf, &claim))
+            return claim.entry;
+        if (is_lost_race(shelf, cause))
+            continue;
+        if (cause)
+            search->problem =
+                format("cannot make and lock a folder in '%s': %s", shelf->folder, strerror(cause));
+        shelf++;
+    }
+    fail(1, "%s. Set TFBUNDLE_LOCAL_DIR to a folder on a local disk with more room",
+         search->problem);
 }
 
 const char *copies_provide(const struct image *image)
 {
-    const char *folder = local_folder(), *unpack = getenv("TFBUNDLE_UNPACK");
-    int fd = lock_folder(folder, LOCK_SH);
-    const char *entry = find(folder, image);
-    if (!entry) {
-        close(fd);
-        fd = lock_folder(folder, LOCK_EX);
-        entry = find(folder, image);
-    }
+    struct search search = { .image = image };
+    const char *entry = take_parents(&search);
     if (!entry)
-        sweep(folder, linger_seconds());
-    if (!entry && !(unpack && strcmp(unpack, "1") == 0))
-        entry = add(folder, image, true);
-    if (!entry)
-        entry = add(folder, image, false);
-    const char *root = format("%s/root", entry);
-    start_up_hold(root);
+        entry = take_or_make(&search);
     utimes(entry, NULL);
-    have_watched(folder, entry);
-    close(fd);
-    return root;
+    entry_have_watched(entry);
+    return format("%s/root", entry);
 }
 
 void copies_clean(void)
 {
-    const char *folder = local_folder();
-    int fd = lock_folder(folder, LOCK_EX);
-    sweep(folder, 0);
-    close(fd);
+    for (const char *const *folder = local_folders(); *folder; folder++)
+        entry_sweep(*folder, true, -1);
 }

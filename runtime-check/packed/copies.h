@@ -1,8 +1,4 @@
-/* This keeps the mounts and copies of packed versions in the user's local folder.
- *
- * Each is a folder HOST+KEY+RANDOM, with the bundle in root/. The file "whole" appears last and
- * goes first, so a half copy is never used. Whoever adds or removes one locks the local folder, and
- * every user of one holds a shared lock on its root. The kernel frees both when a process dies. */
+/* This finds or makes the one mount or copy of a packed version that a user's ranks share. */
 #pragma once
 
 #include "packed/image.h"

@@ -1,10 +1,11 @@
 #include "packed/image.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,14 +18,18 @@
 #include "common/bundle.h"
 #include "common/local_folder.h"
 #include "common/packed.h"
-
-#define DAMAGED "'%s' is damaged. Ship the bundle again, after moving that folder away"
-#define OTHER_PLACE "Set TFBUNDLE_LOCAL_DIR to a folder on a larger local disk"
+#include "common/watcher.h"
 
 enum {
-    CHUNK_BYTES = 4 << 20,
-    OPEN_FOLDERS = 32
+    CHUNK_BYTES = 1 << 20,
+    OPEN_FOLDERS = 32,
+    POLL_MICROSECONDS = 2000
 };
+
+void image_fail_on_damage(const char *version)
+{
+    fail(1, "'%s' is damaged. Ship the bundle again, after moving that folder away", version);
+}
 
 struct image image_describe(const char *version)
 {
@@ -33,71 +38,71 @@ struct image image_describe(const char *version)
     char text[128] = "", *at = text;
     int fd = open(format("%s/" PACKED_FACTS, version), O_RDONLY | O_CLOEXEC);
     if (fd < 0 || read(fd, text, sizeof(text) - 1) <= 0)
-        fail(1, DAMAGED, version);
+        image_fail_on_damage(version);
     close(fd);
     double *numbers[] = { &image.size_bytes, &image.crc, &image.file_count, &image.unpacked_bytes };
     for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
         *numbers[i] = strtod(at, &at);
     if (!local_folder_status(format("%s/" PACKED_IMAGE, version), &status) ||
         (double)status.st_size != image.size_bytes)
-        fail(1, DAMAGED, version);
+        image_fail_on_damage(version);
     return image;
 }
 
-void image_detach(void)
-{
-    setsid();
-    DIR *open_files = opendir("/proc/self/fd");
-    for (struct dirent *entry; open_files && (entry = readdir(open_files));) {
-        int fd = (int)strtod(entry->d_name, NULL);
-        if (fd != dirfd(open_files))
-            close(fd);
-    }
-    if (open_files)
-        closedir(open_files);
-    for (int stream = 0; stream < 3; stream++)
-        open("/dev/null", O_RDWR);
-    if (chdir("/") < 0)
-        _exit(1);
-}
-
 /* A tool that is not detached ends with this process, and its complaints are shown. */
-static bool succeeds(const char *const *words, bool is_detached)
+static pid_t start_tool(const char *const *words, bool is_detached, const char *checksums)
 {
-    int status = 0;
     pid_t child = fork();
-    if (child == 0) {
-        if (is_detached) {
-            image_detach();
-        } else {
-            prctl(PR_SET_PDEATHSIG, SIGKILL);
-            dup2(STDERR_FILENO, STDOUT_FILENO);
-        }
-        unsetenv("LD_PRELOAD");
-        execvp(words[0], (char **)words);
-        _exit(127);
+    if (child != 0)
+        return child;
+    if (is_detached) {
+        watcher_detach(-1);
+    } else {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     }
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    /* The loader finds the library by the tool's run path. A path here could hold no space. */
+    assign("LD_PRELOAD", checksums ? PACKED_CHECKER : NULL);
+    assign(PACKED_CHECKSUMS_VARIABLE, checksums);
+    execvp(words[0], (char **)words);
+    _exit(127);
 }
 
-bool image_mount(const struct image *image, const char *root)
+/* Renews the time of `list_fd` unless the tool is stopped. */
+static bool succeeds(pid_t tool, int list_fd)
+{
+    for (bool is_stopped = false; tool > 0; usleep(POLL_MICROSECONDS)) {
+        int status = 0;
+        pid_t changed = waitpid(tool, &status, WNOHANG | WUNTRACED | WCONTINUED);
+        if (changed < 0 || (changed && (WIFEXITED(status) || WIFSIGNALED(status))))
+            return changed > 0 && status == 0;
+        if (changed)
+            is_stopped = WIFSTOPPED(status);
+        if (!is_stopped && list_fd >= 0)
+            futimens(list_fd, NULL);
+    }
+    return false;
+}
+
+bool image_mount(const struct image *image, const char *root, int list_fd)
 {
     const char *words[] = { format("%s/" PACKED_TOOLS "/bin/squashfuse_ll", image->version),
                             "-o",
-                            "ro,auto_unmount",
+                            format("ro,auto_unmount,offset=%lld", PACKED_CHECKED_OFFSET),
                             format("%s/" PACKED_IMAGE, image->version),
                             root,
                             NULL };
-    return succeeds(words, true) && bundle_has(root, "bin");
+    pid_t tool = start_tool(words, true, format("%s/" PACKED_CHECKSUMS, image->version));
+    return succeeds(tool, list_fd) && bundle_has(root, "bin");
 }
 
 void image_unmount(const char *root)
 {
     if (umount2(root, MNT_DETACH) < 0)
-        succeeds((const char *[]){ "fusermount3", "-uz", root, NULL }, true);
+        succeeds(start_tool((const char *[]){ "fusermount3", "-uz", root, NULL }, true, NULL), -1);
 }
 
-static bool has_its_checksum(const struct image *image)
+bool image_has_its_checksum(const struct image *image, int list_fd)
 {
     void *zlib = dlopen(format("%s/" PACKED_TOOLS "/lib/libz.so.1", image->version), RTLD_NOW);
     unsigned long (*crc32)(unsigned long, const char *, unsigned) =
@@ -106,31 +111,51 @@ static bool has_its_checksum(const struct image *image)
     unsigned long crc = 0;
     int fd = open(format("%s/" PACKED_IMAGE, image->version), O_RDONLY | O_CLOEXEC);
     ssize_t count = -1;
-    while (crc32 && fd >= 0 && (count = read(fd, chunk, sizeof(chunk))) > 0)
+    while (crc32 && fd >= 0 && (count = read(fd, chunk, sizeof(chunk))) > 0) {
         crc = crc32(crc, chunk, (unsigned)count);
+        futimens(list_fd, NULL);
+    }
     if (fd >= 0)
         close(fd);
     return count == 0 && (double)crc == image->crc;
 }
 
-/* An image's files have a fixed time, which a purger would find old. */
-static int touch(const char *path, const struct stat *status, int kind, struct FTW *place)
+/* A total of zero means that the file system does not count inodes. */
+bool image_fits(const struct image *image, const char *folder)
 {
-    (void)status;
-    (void)kind;
+    struct statvfs volume;
+    return statvfs(folder, &volume) < 0 ||
+           ((double)volume.f_bavail * (double)volume.f_frsize >= image->unpacked_bytes &&
+            (!volume.f_files || (double)volume.f_favail >= image->file_count));
+}
+
+/* nftw() passes no context. */
+static struct {
+    FILE *list;
+    size_t root_length;
+    double file_count, size_bytes;
+} finishing;
+
+/* An image's files have a fixed time, which a purger would find old. Each record in the list is a
+ * size and a path, and ends with NUL. */
+static int finish_file(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
     (void)place;
+    if (kind == FTW_F || kind == FTW_SL) {
+        fprintf(finishing.list, "%jd%s%c", (intmax_t)status->st_size, path + finishing.root_length,
+                '\0');
+        finishing.file_count++;
+    }
+    if (kind == FTW_F) {
+        finishing.size_bytes += (double)status->st_size;
+        if (chmod(path, status->st_mode & 0555) < 0)
+            return -1;
+    }
     return utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
-const char *image_unpack(const struct image *image, const char *root)
+bool image_unpack(const struct image *image, const char *root, int list_fd)
 {
-    struct statvfs volume;
-    if (statvfs(root, &volume) == 0 &&
-        (double)volume.f_bavail * (double)volume.f_frsize < image->unpacked_bytes)
-        return format("'%s' has no room for the bundle's %.0f MiB. " OTHER_PLACE, root,
-                      image->unpacked_bytes / (1 << 20) + 1);
-    if (!has_its_checksum(image))
-        return format(DAMAGED, image->version);
     const char *words[] = { format("%s/" PACKED_TOOLS "/bin/unsquashfs", image->version),
                             "-quiet",
                             "-no-progress",
@@ -142,26 +167,34 @@ const char *image_unpack(const struct image *image, const char *root)
                             root,
                             format("%s/" PACKED_IMAGE, image->version),
                             NULL };
-    return succeeds(words, false) && nftw(root, touch, OPEN_FOLDERS, FTW_PHYS) == 0 &&
-                   image_is_whole(image, root)
-               ? NULL
-               : format("cannot unpack the bundle into '%s'. " OTHER_PLACE, root);
+    if (!succeeds(start_tool(words, false, NULL), list_fd))
+        return false;
+    finishing.list = fdopen(dup(list_fd), "w");
+    finishing.root_length = strlen(root);
+    finishing.file_count = finishing.size_bytes = 0;
+    if (!finishing.list)
+        return false;
+    bool is_listed =
+        nftw(root, finish_file, OPEN_FOLDERS, FTW_PHYS) == 0 && !ferror(finishing.list);
+    return fclose(finishing.list) == 0 && is_listed && finishing.file_count == image->file_count &&
+           finishing.size_bytes == image->unpacked_bytes;
 }
 
-static double counted_files, counted_bytes;
-
-static int count(const char *path, const struct stat *status, int kind, struct FTW *place)
+bool image_is_whole(const struct image *image, const char *root, const char *list)
 {
-    (void)path;
-    (void)place;
-    counted_files += kind == FTW_F || kind == FTW_SL;
-    counted_bytes += kind == FTW_F ? (double)status->st_size : 0;
-    return 0;
-}
-
-bool image_is_whole(const struct image *image, const char *root)
-{
-    counted_files = counted_bytes = 0;
-    return nftw(root, count, OPEN_FOLDERS, FTW_PHYS) == 0 && counted_files == image->file_count &&
-           counted_bytes == image->unpacked_bytes;
+    FILE *file = fopen(list, "re");
+    char *record = NULL;
+    double sound_count = 0;
+    for (size_t room = 0; file && getdelim(&record, &room, '\0', file) > 0; sound_count++) {
+        char *name = NULL, path[PATH_MAX];
+        double size_bytes = strtod(record, &name);
+        struct stat status;
+        snprintf(path, sizeof(path), "%s%s", root, name);
+        if (!local_folder_status(path, &status) || (double)status.st_size != size_bytes)
+            break;
+    }
+    free(record);
+    if (file)
+        fclose(file);
+    return sound_count == image->file_count;
 }

@@ -10,13 +10,16 @@ struct image {
 
 /* Exits if the version is damaged. */
 struct image image_describe(const char *version);
-/* Both take an empty folder. The first returns false where FUSE is not allowed. */
-bool image_mount(const struct image *image, const char *root);
-/* Returns NULL, or what went wrong. */
-const char *image_unpack(const struct image *image, const char *root);
-/* Returns true if a copy has as many files and bytes as the bundle. */
-bool image_is_whole(const struct image *image, const char *root);
-void image_unmount(const char *root);
+_Noreturn void image_fail_on_damage(const char *version);
 
-/* Leaves the job's session, and lets go of its streams and every other descriptor. */
-void image_detach(void);
+/* `list_fd` is an empty file. Each of these renews its time for as long as the work goes on. */
+bool image_has_its_checksum(const struct image *image, int list_fd);
+/* `root` is an empty folder. This returns false where FUSE is not allowed. */
+bool image_mount(const struct image *image, const char *root, int list_fd);
+/* Makes the files read-only, and lists them in `list_fd`. */
+bool image_unpack(const struct image *image, const char *root, int list_fd);
+
+bool image_fits(const struct image *image, const char *folder);
+/* Returns true if a copy has each file in the list at its size. Added files do not count. */
+bool image_is_whole(const struct image *image, const char *root, const char *list);
+void image_unmount(const char *root);

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "common/bundle.h"
+#include "common/hold.h"
 #include "common/packed.h"
 #include "common/prefix.h"
-#include "common/start_up.h"
 #include "common/variables.h"
 #include "packed/copies.h"
 
@@ -21,10 +21,11 @@ static const char *enter(const char *version)
     struct image image = image_describe(version);
     sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     mode_t mask = umask(077);
-    start_up_hold(version);
+    hold_bundle(version);
     const char *local = copies_provide(&image);
     umask(mask);
     signal(SIGCHLD, inherited);
+    assign(PACKED_IN_USE, local);
     prefix_open(local);
     variables_apply(local, false);
     return local;
