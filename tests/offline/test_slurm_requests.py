@@ -55,7 +55,6 @@ class Scripts(SlurmCase):
             ("gpu:8", "TresPerNode=gres:gpu:4", []),
             ("gpu:a100:8", "TresPerNode=gres/lscratch:9,gres/gpu:a100=4", []),
             ("gpu:2", "TresPerNode=gres:gpu", []),
-            ("gpu:8", "TresPerNode=gres:gpu:2\nSelectType              = select/linear", []),
             ("shard:2", "TresPerNode=gres:shard:1", []),
         ):
             self.job(granted, asked)

@@ -24,8 +24,7 @@ if [ "$nodes" -gt 1 ] || [ -n "$launcher${SLURM_GPUS_PER_NODE-}" ]; then
     granted=$(count_gpus JOB_GRES)
     asked=$(($(count_gpus TresPerNode) * nodes))
     if [ "$granted" -gt "$asked" ]; then
-        # Under select/linear a step can have no more than the job asked for.
-        scontrol show config | grep -q '^SelectType .*select/linear' || all_gpus=--gpus=$granted
+        all_gpus=--gpus=$granted
     elif [ "$granted" -gt 0 ] && [ "$granted" -lt "$asked" ]; then
         stop "This job asked for $asked GPUs and has $granted, since --gres outranks --gpus-per-node." \
             "Give sbatch --gres=gpu:$((asked / nodes)) in place of --gpus-per-node."
