@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+from functools import partial
 from pathlib import Path
 
 from support import packages, real
@@ -128,36 +129,67 @@ def start(sides):
     report("Python's start, with launcher and hook", python, "without", plain, 1.1)
 
 
+def import_from(root, env, repeats=1):
+    return measure([root / "bin/python", "-c", "import tensorflow"], env=env, repeats=repeats)
+
+
+def import_slowly(sides, root, env, clean=lambda: None):
+    """Each run has a fresh mount."""
+    slow = sides.folder / "slow"
+    slow.mkdir(exist_ok=True)
+    run(BUILD / "slow-files", sides.folder, slow)
+    try:
+        return import_from(slow / root.relative_to(sides.folder), env)
+    finally:
+        clean()
+        run("fusermount3", "-uz", slow)
+
+
+def shipped_version(sides, place, *options):
+    sides.tfbundle("ship", sides.bundle, sides.folder / place, *options)
+    return (sides.folder / place / sides.recipe / "current").resolve()
+
+
 @with_both_trees
 def imports(sides):
-    """Each run has a fresh mount. A packed version's time includes its own mounting."""
+    """A packed version's time includes its own mounting."""
     real.download("packing")
-    project, slow, local = (sides.folder / name for name in ("project", "slow", "local"))
-    sides.tfbundle("ship", sides.bundle, project, "--packed", "--offline", "--from", real.DOWNLOADS)
-    packed = (project / sides.recipe / "current").resolve()
-    env = {**node(nvml=False), "TFBUNDLE_LOCAL_DIR": local}
-    slow.mkdir()
+    shipped = shipped_version(sides, "project")
+    packed = shipped_version(sides, "packed", "--packed", "--offline", "--from", real.DOWNLOADS)
+    local = sides.folder / "local"
     local.mkdir()
+    env = {**node(nvml=False), "TFBUNDLE_LOCAL_DIR": local}
 
-    def first_import(root):
-        def side():
-            run(BUILD / "slow-files", sides.folder, slow)
-            try:
-                python = slow / root.relative_to(sides.folder) / "bin/python"
-                return measure([python, "-c", "import tensorflow"], env=env)
-            finally:
-                run(packed / "bin/tfbundle-run", "--clean-local", env=env)
-                run("fusermount3", "-uz", slow)
+    def clean():
+        run(packed / "bin/tfbundle-run", "--clean-local", env=env)
 
-        return side
-
-    folder, mounted, theirs = medians(*map(first_import, (sides.bundle, packed, sides.prefix)))
-    floor = measure(
-        [sides.bundle / "bin/python", "-c", "import tensorflow"], env=env, repeats=3
-    ).wall
-    report("First import at 1 ms a request, from a folder", folder, PEERS, theirs, 0.33, floor)
+    roots = (shipped, packed, sides.prefix)
+    folder, mounted, theirs = medians(
+        *(partial(import_slowly, sides, root, env, clean) for root in roots)
+    )
+    floor = import_from(shipped, env, repeats=3).wall
+    work = "First import at 1 ms a request, from a shipped version"
+    report(work, folder, PEERS, theirs, 0.33, floor)
     report("The same, from a packed version", mounted, PEERS, theirs, 0.2, floor)
-    remove(project)
+    remove(sides.folder / "project", sides.folder / "packed")
+
+
+def edits(sides):
+    """Times what it costs to look for edits. A shipped version does not look."""
+    sides.ours(cold=False)
+    copy, env = sides.folder / "copy", node(nvml=False)
+    run("cp", "-a", sides.bundle, copy)
+    roots = (sides.bundle, copy, shipped_version(sides, "project"))
+    for root in roots:
+        import_from(root, env)
+    for where, way in (
+        ("on the local disk", partial(import_from, repeats=3)),
+        ("at 1 ms a request", partial(import_slowly, sides)),
+    ):
+        built, copied, shipped = medians(*(partial(way, root, env) for root in roots))
+        report(f"`import tensorflow` {where}, from a bundle", built, "shipped", shipped, None)
+        report("The same, from a copy of it", copied, "shipped", shipped, None)
+    remove(copy, sides.folder / "project")
 
 
 def export(sides, ending, peer, command):
@@ -256,6 +288,7 @@ ROWS = {
     "flush": flushing,
     "start": start,
     "import": imports,
+    "edits": edits,
     "tar": tar,
     "sif": sif,
 }
