@@ -3,9 +3,14 @@
 #include "assemble/preloads.h"
 #include "assemble/steps.h"
 #include "base/embedded.h"
+#include "common/gpu_support.h"
 #include "common/prefix.h"
 #include "common/schedulers.h"
 #include "common/versions.h"
+
+enum {
+    CAPABILITY_LIMIT = 200 /* No GPU is near it. */
+};
 
 struct payload {
     const char *name, *path;
@@ -93,6 +98,23 @@ static int add_driver_alias(struct assembly *assembly, struct error *err)
                        (struct payload){ "runtime/driver-alias.so", "lib/libcuda.so", true }, err);
 }
 
+/* Returns the first compute capability on which the bundle's stack computes wrongly, or 0. */
+static int find_wrong_numbers(const struct assembly *assembly)
+{
+    const struct stage_entry *cudnn = stage_follow(assembly->stage, "lib/libcudnn.so");
+    const char *major = cudnn && cudnn->elf && cudnn->elf->soname
+                            ? text_after(cudnn->elf->soname, "libcudnn.so.")
+                            : NULL;
+    struct gpu_stack stack = { .cuda = assembly->recipe->cuda,
+                               .cudnn = major ? version_part(major, 0) : 0 };
+    for (int capability = 1; stack.cuda && capability <= CAPABILITY_LIMIT; capability++) {
+        const struct gpu_code *worst = NULL;
+        if (gpu_support_of(&stack, capability, 0, &worst) == SUPPORT_WRONG_NUMBERS)
+            return capability;
+    }
+    return 0;
+}
+
 /* TensorFlow 1.12 and earlier read another variable than XLA_FLAGS, and want libdevice's own
  * folder. */
 static const char *describe_facts(struct assembly *assembly)
@@ -110,21 +132,23 @@ static const char *describe_facts(struct assembly *assembly)
                         "XLA_VARIABLE = \"%s\"\nXLA_FOLDER = \"%s\"\n"
                         "XLA_FOLDER_BEFORE_CUDA_11 = \"%s\"\nLINKS_DRIVER = \"%s\"\n"
                         "JOB_VARIABLES = \"%s\"\nGRANT_VARIABLES = \"%s\"\n"
-                        "PREFIX_PATH = \"" PREFIX_PATH "\"\n",
+                        "PREFIX_PATH = \"" PREFIX_PATH "\"\n"
+                        "FRAMEWORK = \"%s\"\nWRONG_NUMBERS_FROM = %d\n",
                         assembly->recipe->cuda ? variable : "", early ? "/nvvm/libdevice" : "",
                         has_later_ptxas(assembly) ? "/" WITHOUT_PTXAS : "",
                         texts_join(assembly->arena, &assembly->links_driver, " "),
                         texts_join(assembly->arena, &jobs, " "),
-                        texts_join(assembly->arena, &grants, " "));
+                        texts_join(assembly->arena, &grants, " "),
+                        found.package ? found.framework->name : "", find_wrong_numbers(assembly));
 }
 
 /* `encodings` is the first module that Python reads from disk, whatever its options. A hook there
  * cannot be hidden as sitecustomize can, and it reaches virtual environments. */
 static int add_hook(struct assembly *assembly, struct error *err)
 {
-    static const char *const modules[] = { "_tfbundle.py", "_tfbundle_embedded.py",
-                                           "_tfbundle_imports.py", "_tfbundle_pip.py",
-                                           "_tfbundle_index.py" };
+    static const char *const modules[] = { "_tfbundle.py",         "_tfbundle_embedded.py",
+                                           "_tfbundle_imports.py", "_tfbundle_old_cuda.py",
+                                           "_tfbundle_pip.py",     "_tfbundle_index.py" };
     bool has_index = assembly->bytecode && !assembly->is_plain;
     struct arena *arena = assembly->arena;
     struct stage_entry *first = stage_find(

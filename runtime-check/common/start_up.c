@@ -58,11 +58,6 @@ const char *start_up_find_bundle(const char *root)
     return NULL;
 }
 
-void start_up_hold(const char *bundle)
-{
-    hold_bundle(bundle);
-}
-
 void start_up_enter(const char *bundle)
 {
     hold_bundle(bundle);

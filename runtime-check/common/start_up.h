@@ -7,9 +7,6 @@ const char *start_up_bundle_under(const char *root);
 /* Does the same, but returns NULL, and prints the remedy, if that bundle is gone or has
  * another Python than it had. */
 const char *start_up_find_bundle(const char *root);
-/* Shows `prune` and `build --force` on this node that the bundle is in use, for as long as this
- * process or a child of it lives. */
-void start_up_hold(const char *bundle);
 /* Holds the bundle, and gives one of its own programs the prefix, PATH and variables that it needs.
  */
 void start_up_enter(const char *bundle);

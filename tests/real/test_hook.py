@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support import real
 from support.case import run, write_locked
+from support.driver import Gpu, node
 from support.packages import PLACEHOLDER, Program, conda, library, wheel
 
 from real.test_python import PythonCase
@@ -159,6 +160,36 @@ class Embedded(HookCase):
         env = {"PYTHONHOME": self.bundle, "LD_LIBRARY_PATH": self.files}
         said = run(host, self.bundle / "lib/libpython3.6m.so", code, env=env).stdout
         self.assertEqual(f"7 {self.bundle}/data\nFalse\n1 {self.bundle}/prefix\n", said)
+
+
+class OldCuda(HookCase):
+    def test_the_framework_is_kept_off_gpus_on_which_it_computes_wrongly(self):
+        cuda = conda("toolkit", {"lib/libdevice.10.bc": "x"})
+        self.recipe(cuda, wheel("torch", {"torch/__init__.py": ""}), cuda="10.0")
+        self.build()
+        old, new = Gpu(), Gpu("A100", 80, bus=2)
+        # Until cuInit, the driver answers 3.
+        code = "import ctypes, os, torch; print(os.getenv('CUDA_VISIBLE_DEVICES'), end=' ')\n"
+        code += "print(ctypes.CDLL('libcuda.so.1').cuDeviceGetCount(ctypes.byref(ctypes.c_int())))"
+        for gpus, mask, left, is_said in (
+            ([old], None, None, False),
+            ([new], "", "", False),
+            ([new], "-1", "-1", False),
+            ([new, old], "1", "1", False),
+            ([new, old], None, "1", True),
+            ([new, old], f"{old.uuid},{new.uuid}", old.uuid, True),
+        ):
+            said = self.python(code, env={**node(gpus=gpus), "CUDA_VISIBLE_DEVICES": mask})
+            self.assertEqual((f"{left} 3\n", is_said), (said.stdout, "8.0" in said.stderr))
+        for gpus, mask in (([new], None), ([new, old], "0")):
+            said = self.python(
+                code, env={**node(gpus=gpus), "CUDA_VISIBLE_DEVICES": mask}, status=1
+            )
+            self.assertSays(said.stderr, "ImportError", "wrong numbers", "CUDA_VISIBLE_DEVICES=-1")
+        self.python("import torch")
+        self.recipe(cuda, wheel("torch", {"torch/__init__.py": ""}), cuda="11.2")
+        self.build("--force")
+        self.python("import torch", env=node(gpus=[new]))
 
 
 class RebuiltUnderAnOverlay(HookCase):

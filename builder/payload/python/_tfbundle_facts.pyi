@@ -6,3 +6,5 @@ LINKS_DRIVER: str  # the top-level modules that link libcuda.so.1, separated by 
 JOB_VARIABLES: str  # the variables that mark a scheduler's job, separated by spaces
 GRANT_VARIABLES: str  # those that list the GPUs that a job was granted
 PREFIX_PATH: str  # the descriptor that stands for conda's prefix, as a path
+FRAMEWORK: str  # the module of the framework that gets the GPU; or ""
+WRONG_NUMBERS_FROM: int  # the first compute capability on which it computes wrongly, as 80; or 0

@@ -210,6 +210,10 @@ def _show_triton_the_driver() -> None:
 
 def before_framework(module: "ModuleType") -> None:
     name = module.__name__
+    if facts.WRONG_NUMBERS_FROM and name == facts.FRAMEWORK and _open_driver() is not None:
+        import _tfbundle_old_cuda
+
+        _tfbundle_old_cuda.avoid_new_gpus(name)
     ptxas_is_too_new = facts.XLA_FOLDER_BEFORE_CUDA_11 and _driver_is_before_cuda_11()
     # This is repeated, because scripts often assign XLA_FLAGS just before this import.
     _point_xla_at(facts.XLA_FOLDER_BEFORE_CUDA_11 if ptxas_is_too_new else facts.XLA_FOLDER)
