@@ -1,6 +1,8 @@
 #include "bundle/job_notes.h"
 
+#include <signal.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "common/job_note.h"
@@ -10,6 +12,7 @@
 
 enum {
     QUIET_SECONDS = 2,
+    LOCK_ANSWER_SECONDS = 5,
     DAY_SECONDS = 24 * 3600
 };
 
@@ -75,6 +78,23 @@ const char *job_notes_find(struct arena *arena, const char *bundle)
     return notes.count ? notes.items[0]->job : NULL;
 }
 
+/* A child asks, because the question may hang where NFS has no lock daemon. */
+static bool is_locked(const char *bundle)
+{
+    auto_free char *path = text_format("%s/" JOB_NOTE_LOCKED_FILE, bundle);
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0) {
+        struct flock lock = { .l_type = F_WRLCK };
+        signal(SIGALRM, SIG_DFL);
+        alarm(LOCK_ANSWER_SECONDS);
+        int fd = open(path, O_RDONLY | O_NONBLOCK);
+        _exit(fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK);
+    }
+    return child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status) &&
+           WEXITSTATUS(status) == 1;
+}
+
 /* Returns NULL unless the note shows that its job lives. `earlier` may be NULL. */
 static const char *proven_job(struct arena *arena, const struct note *note,
                               const struct note *earlier)
@@ -88,6 +108,15 @@ static const char *proven_job(struct arena *arena, const struct note *note,
 int job_notes_find_running(struct arena *arena, const char *bundle, const char **job,
                            struct error *err)
 {
+    /* A watcher's lock outlasts its job by a second. */
+    for (double end = interrupt_clock_seconds() + QUIET_SECONDS; is_locked(bundle);) {
+        if (interrupt_clock_seconds() > end) {
+            *job = "a job that cannot write beside it, perhaps another user's";
+            return 0;
+        }
+        if (interrupt_sleep(POLL_SECONDS, err) < 0)
+            return -1;
+    }
     struct notes first = list_unexpired(arena, bundle);
     struct map by_path = { 0 };
     LIST_EACH (note, &first)

@@ -20,6 +20,10 @@
 #include "common/sharing.h"
 #include "common/watcher.h"
 
+enum {
+    FUSE_MAGIC = 0x65735546
+};
+
 struct note {
     const char *bundle, *folder, *path;
     const char *host;      /* This node's notes have ":HOST:" in their names. */
@@ -99,7 +103,15 @@ static void renew_while_used(struct note *note, pid_t user)
     }
 }
 
-/* A program that starts while the turn is given up finds it either free or about to be retaken. */
+/* A program may have started since the last look, and found the turn taken. Returns the turn again
+ * if there is such a `*user`, and otherwise -1. */
+static int give_turn_up(const struct note *note, int turn, pid_t *user)
+{
+    close(turn);
+    *user = processes_find_user(note->bundle, note->batch_job, 0);
+    return *user ? take_turn(note) : -1;
+}
+
 _Noreturn static void watch(struct note *note, pid_t user)
 {
     signal(SIGTERM, note_signal);
@@ -111,9 +123,33 @@ _Noreturn static void watch(struct note *note, pid_t user)
         unlink(note->path);
         if (note->made_folder)
             rmdir(note->folder);
-        close(turn);
-        user = processes_find_user(note->bundle, note->batch_job, 0);
-        turn = user ? take_turn(note) : -1;
+        turn = give_turn_up(note, turn, &user);
+    }
+    _exit(0);
+}
+
+/* A shipped version is never rebuilt, and a FUSE mount is most often a container's image. */
+static bool is_worth_a_lock(const char *bundle)
+{
+    struct statfs volume;
+    return sharing_is_shared_volume(bundle) && !bundle_has(bundle, "../current") &&
+           statfs(bundle, &volume) == 0 && volume.f_type != FUSE_MAGIC;
+}
+
+/* The request may hang where NFS has no lock daemon, which is why the job does not make it. */
+_Noreturn static void watch_with_lock(const struct note *note, pid_t user)
+{
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGALRM, SIG_DFL);
+    alarm(JOB_NOTE_LIFE_SECONDS);
+    int fd = open(format("%s/" JOB_NOTE_LOCKED_FILE, note->bundle), O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_RDLCK }) < 0)
+        _exit(0);
+    alarm(0);
+    for (int turn = WATCHER_FD; turn >= 0;) {
+        while ((user = processes_find_user(note->bundle, note->batch_job, user)))
+            sleep(1);
+        turn = give_turn_up(note, turn, &user);
     }
     _exit(0);
 }
@@ -145,7 +181,11 @@ void job_note_leave(const char *bundle)
     int turn = take_turn(&note);
     if (turn < 0)
         return;
-    if (renew(&note, false) && watcher_start(turn))
-        watch(&note, user);
+    if (renew(&note, false)) {
+        if (watcher_start(turn))
+            watch(&note, user);
+    } else if (is_worth_a_lock(bundle) && watcher_start(turn)) {
+        watch_with_lock(&note, user);
+    }
     close(turn);
 }

@@ -131,6 +131,20 @@ class OtherNode(VersionsCase):
         self.assertIn("job 77 on", said)
         self.assertTrue(old.exists())
 
+    def test_a_job_on_a_read_only_mount_is_seen_by_a_lock(self):
+        script = """mkdir shared node; mount -t ramfs none shared; mount -o bind,ro shared node
+            build="$0 build lab.json --no-bytecode --no-space-check --force -o shared/tf"
+            $build; mkfifo started ended
+            node/tf/bin/tfbundle-run sh -c 'echo >started; read line <ended' &
+            read line <started
+            unshare -pf --mount-proc env "$@" $build || echo refused
+            echo >ended; wait; $build"""
+        without_flock = [f"{name}={value}" for name, value in faults.lacking("flock").items()]
+        command = ["unshare", "-rm", "sh", "-ec", script, TFBUNDLE, *without_flock]
+        said = run(*command, env=self.env, cwd=self.folder)
+        self.assertIn("refused", said.stdout)
+        self.assertIn("in use by a job that cannot write beside it", said.stderr)
+
     def test_a_shared_volume_needs_no_scheduler(self):
         """ramfs stands for NFS, because neither is known to be a node's own."""
         script = """mkdir shared; mount -t ramfs none shared
