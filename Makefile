@@ -39,7 +39,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json recipes/table/*.txt builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-sanitized test-real test-catalogue test-table test-additions test-site test-mirrors test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-sanitized test-real test-catalogue test-table test-additions test-slurm test-site test-mirrors test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -68,6 +68,10 @@ test-real test-catalogue test-table test-additions: test-dependencies
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_RECORD=$(RECORD) \
 	    $(PYTEST) tests/$(@:test-%=%)
+
+test-slurm: test-dependencies all
+	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_SITE="$(SITE)" \
+	    $(PYTEST) tests/cluster/test_gpu_requests.py tests/cluster/test_survey.py
 
 test-site: test-dependencies all
 	tools/site.sh "$(SITE)" apptainer lmod

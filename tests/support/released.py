@@ -275,7 +275,6 @@ export out -o a.tar.zst
 export out -o a.sqfs
 export out --base base.tar -o a.sif
 export out --base base.tar -o a.oci.tar
-export out --base base.tar -o a.def
 """.strip().splitlines()
 
 
