@@ -141,7 +141,9 @@ class Edits(OwnCodeCase):
         self.tfbundle("build", "lab.json", "-o", "plain", "--no-bytecode")
         site = self.folder / "plain/lib/python3.6/site-packages"
         paths = [
-            path for top in ("setuptools", "pkg_resources") for path in (site / top).rglob("*")
+            path
+            for top in ("setuptools", "pkg_resources", "_distutils_hack")
+            for path in (site / top).rglob("*")
         ]
         files = {str(p.relative_to(site)): p.read_bytes() for p in paths if p.is_file()}
         [commands] = site.glob("setuptools-*/entry_points.txt")
