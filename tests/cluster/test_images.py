@@ -70,10 +70,12 @@ class Images(Case):
         return run("apptainer", verb, "--userns", *arguments, env=env, cwd=self.files, **options)
 
     def test_exec_run_and_shell_ignore_the_hosts_python(self):
-        (self.files / "numpy.py").write_text("raise SystemExit('the wrong numpy')")
+        packages_of_host = self.files / "site-packages"
+        packages_of_host.mkdir()
+        (packages_of_host / "numpy.py").write_text("raise SystemExit('the wrong numpy')")
         (self.files / "work").mkdir()
         (self.files / "work/sum.py").write_text(SUM)
-        host = {"PYTHONPATH": self.files, "PYTHONHOME": "/usr", "CUDA_HOME": "/host"}
+        host = {"PYTHONPATH": packages_of_host, "PYTHONHOME": "/usr", "CUDA_HOME": "/host"}
         for verb, *words in (("exec", "python", "work/sum.py"), ("run", "work/sum.py")):
             self.assertEqual("42\n", self.apptainer(verb, image("a.sif"), *words, env=host).stdout)
         typed = "echo $CUDA_HOME; python -V; ls /tfbundle | sort | sed 1q | awk 1 | grep ."

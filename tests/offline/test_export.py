@@ -105,7 +105,8 @@ class Formats(ExportCase):
         for host in ({"PATH": None}, {"PYTHONPATH": "/host", "CUDA_HOME": "/host"}):
             found = variables_of(run("sh", "-euc", script, root, env=host).stdout)
             self.assertEqual("/tfbundle/lib64:/.singularity.d/libs", found["LD_LIBRARY_PATH"])
-            self.assertEqual(("", "/tfbundle"), (found["PYTHONPATH"], found["CUDA_HOME"]))
+            self.assertEqual(host.get("PYTHONPATH"), found.get("PYTHONPATH"))
+            self.assertEqual("/tfbundle", found["CUDA_HOME"])
 
     def test_two_bundles_with_one_cuda_share_its_layer(self):
         config, first = self.read_oci(self.export(self.version("1"), "a.oci.tar"))
