@@ -117,11 +117,11 @@ static void show_rows(const struct args *args, const struct survey *survey)
                    *partitions =
                        texts_join(arena, row->probed ? &first->usable : &first->partitions, ",");
         add_row(rows, arena, row);
-        args_print(args, line,
-                   presumed.count ? row->probed->name : slurm_nodes_names(arena, &row->nodes),
+        bool is_split = row->probed && presumed.count;
+        args_print(args, line, is_split ? row->probed->name : slurm_nodes_names(arena, &row->nodes),
                    partitions, row->gpu ? row->gpu : "-", row->driver ? row->driver : "-",
                    row->problem ? arena_format(arena, "%s: %s", verdict, row->problem) : verdict);
-        if (presumed.count)
+        if (is_split)
             args_print(args, line, slurm_nodes_names(arena, &presumed), partitions, "-", "-",
                        arena_format(arena, "presumed %s: not probed, but of one kind with %s",
                                     verdict, row->probed->name));
