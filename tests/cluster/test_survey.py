@@ -77,9 +77,9 @@ class Survey(ClusterCase):
     def test_ctrl_c_cancels_its_jobs(self):
         self.login(WHOLE_NODES)
         cluster.wait_for("the job", lambda: self.login("squeue -ht R").stdout)
-        script = (
-            "set -m; $T survey $B & until squeue -ht PD | grep -q tfbundle; do sleep 0.1; done; "
-        )
+        # What a shell starts in the background ignores SIGINT, and so may this whole suite.
+        script = "env --default-signal=INT $T survey $B & "
+        script += "until squeue -ht PD | grep -q tfbundle; do sleep 0.1; done; "
         self.login(script + "kill -INT $!; wait $! || echo $? >status", timeout=60)
         self.assertEqual("130\n", (self.home / "status").read_text())
         cluster.wait_for("the cancelling", lambda: self.queue() == ["wrap"], 10)
