@@ -7,10 +7,11 @@ const struct framework frameworks[] = {
       .aliases = { "tensorflow-cpu", "tensorflow-intel", "tensorflow-macos" },
       .nightly = "tf-nightly", .modules = "tensorflow", .avx_since = "1.6",
       .old_xla_variable = "TF_XLA_FLAGS", .old_xla_until = "1.13" },
+    /* The GPU code in its library for linear algebra is MAGMA's, which is second to cuSOLVER. */
     { "torch", "PyTorch", .pypi = { "torch" }, .conda = { "pytorch", "libtorch" },
       .companions = { "triton" }, .builds = "https://download.pytorch.org/whl",
-      .side_libraries = { "libtorch_nvshmem.so" }, .modules = "torch triton",
-      .no_ptx_since = "1.6" },
+      .side_libraries = { "libtorch_nvshmem.so", "libtorch_cuda_linalg.so" },
+      .modules = "torch triton", .no_ptx_since = "1.6" },
     { "jax", "JAX", .pypi = { "jax" }, .compiled = { "jaxlib", "jax-cuda*" },
       .modules = "jax jaxlib", .is_often_a_dependency = true },
     { 0 },

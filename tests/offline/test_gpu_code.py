@@ -21,7 +21,11 @@ def on(capability):
 class Deciding(ProbeCase):
     def test_a_helper_in_the_frameworks_wheel_rules_no_gpu_out(self):
         files = {"torch/lib/libtorch_cuda.so": code("70 80")}
-        for name in ("libcusparseLt-f80c68d1.so.0", "libtorch_nvshmem.so"):
+        for name in (
+            "libcusparseLt-f80c68d1.so.0",
+            "libtorch_nvshmem.so",
+            "libtorch_cuda_linalg.so",
+        ):
             files[f"torch/lib/{name}"] = code("80")
         self.recipe(python_double(), LIBDEVICE, wheel("torch", files, "2.2.2"), cuda="12.1")
         self.build()
@@ -48,7 +52,7 @@ class Promises(Case):
     def answer(self, line, gpu):
         (self.folder / "needs.txt").write_text(line)
         (self.folder / "lab.json").unlink(missing_ok=True)
-        arguments = ("-r", "needs.txt", "--gpu", gpu, "--driver", "550.54.15", "--offline")
+        arguments = ("-r", "needs.txt", "--gpu", gpu, "--driver", "580.95.05", "--offline")
         said = self.tfbundle("new", "lab", *arguments, status=None)
         return said.stdout + said.stderr
 
@@ -59,6 +63,8 @@ class Promises(Case):
             ("torch==2.4.1", "9.0", "yes: native"),
             ("torch==2.5.1", "7.5", "yes: native"),
             ("torch==2.10.0", "7.0", "yes: native"),
+            ("torch==2.11.0", "7.5", "yes: native"),
+            ("torch==2.0.1", "8.9", "yes: native"),
             ("torch==1.13.1", "8.6", "yes: native"),
             ("torch==1.13.1", "8.9", "not promised: FFTs fail"),
             ("torch==1.12.1+cu113", "8.0", "not measured: nothing known"),

@@ -30,7 +30,12 @@ class Stacks(Case):
         )
         self.assertEqual([], [line for line in said.stderr.splitlines() if "warning:" in line])
         check = self.bundle / "share/tfbundle/check_framework.py"
-        said = run(self.bundle / "bin/python", check, "CPU", env={"HOME": self.folder})
+        said = run(
+            self.bundle / "bin/python",
+            check,
+            "CPU",
+            env={"HOME": self.folder, "JAX_PLATFORMS": "cpu"},
+        )
         self.assertIn("tfbundle-check: passed", said.stdout)
         measured.check(self, f"{framework}-{version}", self.bundle)
 
