@@ -54,6 +54,20 @@ class Emit(ShippingCase):
             found = variables_of(self.job(env={**job, **env}).stdout)
             self.assertEqual(wanted, found.get("CUDA_CACHE_PATH"), env)
 
+    def test_whoever_had_a_jupyter_jobs_log_open_does_not_get_the_token(self):
+        bundle = self.version(modules=["jupyterlab"], exclude=["lib/libcublas*"])
+        self.emit("sbatch", bundle, "--jupyter", "-o", "job.sh")
+        for redirection, names in ((">>a 2>&1", "a"), (">>a 2>>b", "ab")):
+            for name in names:
+                (self.folder / name).unlink(missing_ok=True)
+                (self.folder / name).write_text("earlier\n")
+            with (self.folder / "a").open() as other:
+                run("sh", "-c", f"./job.sh {redirection}", cwd=self.folder, env=node())
+                self.assertNotIn("token", other.read().lower())
+            self.assertSays((self.folder / "a").read_text(), "earlier", "lab?token=")
+            for name in names:
+                self.assertEqual(0o600, (self.folder / name).stat().st_mode & 0o777)
+
     def test_several_nodes(self):
         bundle = self.version()
         said = self.emit("sbatch", bundle, "--nodes", 4).stdout

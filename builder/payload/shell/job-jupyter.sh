@@ -5,10 +5,23 @@ port=$("$bundle/bin/python" -c 'import socket; s = socket.socket(); s.bind(("", 
 JUPYTER_TOKEN=$("$bundle/bin/python" -c 'import binascii, os; print(binascii.hexlify(os.urandom(24)).decode())')
 export JUPYTER_TOKEN
 
-# Whoever reads the token can run code as you, so the job's logs become private.
-for log in /proc/$$/fd/1 /proc/$$/fd/2; do
-    [ ! -f "$log" ] || chmod 600 "$log"
-done
+# Whoever reads the token can run code as you, and a log may be open elsewhere already. So each log
+# gives way to a private copy.
+make_private() {
+    copy=$(mktemp "$1.XXXXXX") && cat -- "$1" >"$copy" || exit 1
+    echo "This log goes on in a private file of the same name. Open it again." >>"$1"
+    mv -- "$copy" "$1" || exit 1
+}
+output=$(readlink /proc/$$/fd/1)
+errors=$(readlink /proc/$$/fd/2)
+if [ -f "$output" ]; then
+    make_private "$output"
+    exec >>"$output"
+fi
+if [ -f "$errors" ]; then
+    [ "$errors" = "$output" ] || make_private "$errors"
+    exec 2>>"$errors"
+fi
 printf '%s\n' "On your own computer, run:" \
     "  ssh -N -L $port:$node:$port $(id -un)@${SLURM_SUBMIT_HOST:-LOGIN_NODE}" \
     "Then open:" \
