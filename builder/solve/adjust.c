@@ -100,7 +100,8 @@ static bool hold_to_wheels(struct solve *solve, const struct uv_request *request
         lock_find(&(struct lock){ .packages = solve->kept }, project);
     if (texts_have(&adjustments->held, project) || texts_have(&adjustments->not_held, project) ||
         solve_names(solve, &solve->recipe->sdists, project) ||
-        adjust_is_pinned(solve, request, project) || (kept && text_equal(kept->version, version)))
+        adjust_is_pinned(solve, request, project) ||
+        (kept && kept->kind->content == CONTENT_SOURCE && text_equal(kept->version, version)))
         return false;
     struct release_query query = { request->python, request->glibc, dates_limit(solve, project),
                                    .needs_wheel = true };

@@ -151,3 +151,15 @@ class CudaSources(LockCase):
         self.assertSays(self.said.stderr, "warning: gather has CUDA code", "--cuda-from DIR")
         self.lock(**keys, variables={"FORCE_CUDA": "0"})
         self.assertNotIn("CUDA code", self.said.stderr)
+
+
+class OlderGlibc(LockCase):
+    def test_a_pin_whose_wheel_no_longer_fits_moves_to_one_that_does(self):
+        for version, glibc in ("1.0", "2014"), ("2.0", "_2_28"):
+            self.offer(wheel("fast", {}, version, tag=f"cp36-cp36m-manylinux{glibc}_x86_64"))
+        self.offer(
+            sdist("fast", {"PKG-INFO": "Metadata-Version: 2.2\nName: fast\nVersion: 2.0\n"}, "2.0")
+        )
+        keys = {"conda": ["python"], "pip": ["fast"]}
+        self.assertEqual({"fast": "2.0"}, self.versions(glibc="2.28", **keys))
+        self.assertEqual({"fast": "1.0"}, self.versions(glibc="2.17", **keys))
