@@ -12,7 +12,7 @@ struct draft {
     const char *summary, *glibc, *python, *as_of;
     const char *cuda;    /* This takes the makers' own build of the framework for that CUDA. */
     const char *version; /* This is the framework's version, which the project is known to allow. */
-    struct texts gpus; /* The user named these compute capabilities. */
+    struct texts gpus;   /* The user named these compute capabilities. */
     bool compilers;
 };
 
