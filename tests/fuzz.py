@@ -2,7 +2,7 @@
 
 Usage: fuzz.py FUZZER SECONDS [TARGET...]
 
-The inputs that it collects, and any that fail, stay in a folder beside FUZZER.
+The inputs that it collects, and any that fail, stay in a directory beside FUZZER.
 """
 
 import os

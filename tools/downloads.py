@@ -1,4 +1,4 @@
-"""Fills a flat folder with a recipe's locked files, by calling pip and micromamba.
+"""Fills a flat directory with a recipe's locked files, by calling pip and micromamba.
 
 Usage: downloads.py TFBUNDLE RECIPE FOLDER
 

@@ -1,11 +1,11 @@
-"""Checks from the include lines that each folder uses only folders of lower layers."""
+"""Checks from the include lines that each directory uses only directories of lower layers."""
 
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# The lowest layer comes first. docs/architecture.md says what each folder does.
+# The lowest layer comes first. docs/architecture.md says what each directory does.
 LAYERS = (
     "base",
     "tables parallel",

@@ -32,20 +32,20 @@ struct assembly {
     struct fetch *fetch;             /* Its survey must be done. */
     const struct fetch_items *items; /* Those that are missing get downloaded. */
     struct unpacked_cache *unpacked; /* It is NULL without --link. */
-    struct texts cuda_from;          /* These folders replace NVIDIA's packages. */
-    const char *root;                /* This folder is created. */
-    const char *scratch;             /* This folder exists, and takes temporary files. */
+    struct texts cuda_from;          /* These directories replace NVIDIA's packages. */
+    const char *root;                /* This directory is created. */
+    const char *scratch;             /* This directory exists, and takes temporary files. */
     size_t jobs;
     bool link; /* The caller opens `unpacked` if this is set. */
     bool bytecode;
     bool dev;       /* The headers are kept. */
     bool compilers; /* The lock's compilers are installed. */
     /* conda's programs go straight to libexec/, and its prefix leads nowhere. That suits tfbundle's
-     * own tools, and is the layout of bundles without a folder prefix/. */
+     * own tools, and is the layout of bundles without a directory prefix/. */
     bool is_plain;
     struct map built;    /* It maps the name of each source that has been compiled to its wheel. */
     struct map trees;    /* own_code_open() maps the name of each project to its project_tree. */
-    bool keeps_archives; /* A folder's archive is carried, as the bundle under repair did. */
+    bool keeps_archives; /* A directory's archive is carried, as the bundle under repair did. */
 
     struct stage *stage;
     struct spare_threads spare;

@@ -1,10 +1,10 @@
-/* The file has the magic, the entry of the library folder, all bytecode, and then the listings.
+/* The file has the magic, the entry of the library directory, all bytecode, and then the listings.
  *
  * An entry is a letter, and then in hex the offset (10 digits), size (8) and checksum (16) of its
- * data. The letter is "d" for a folder, whose data is its listing; "c" for a source, whose data is
- * its checksum and its .pyc; "f" for another file that can be imported; or "l" for a link to a
- * folder. A listing has a NUL, the name, a slash and the entry for each of those. So Python reads
- * only the listings that it needs, and searches them without parsing. */
+ * data. The letter is "d" for a directory, whose data is its listing; "c" for a source, whose data
+ * is its checksum and its .pyc; "f" for another file that can be imported; or "l" for a link to a
+ * directory. A listing has a NUL, the name, a slash and the entry for each of those. So Python
+ * reads only the listings that it needs, and searches them without parsing. */
 #include "assemble/bytecode_index.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
-/* One file holds a bundle's bytecode and folder listings, for payload/python/_tfbundle_index.py. */
+/* One file holds a bundle's bytecode and directory listings, for payload/python/_tfbundle_index.py.
+ */
 #pragma once
 
 #include "assemble/assembly.h"

@@ -1,4 +1,5 @@
-/* This installs .conda and .tar.bz2 packages. Their programs go to a folder that is not on PATH. */
+/* This installs .conda and .tar.bz2 packages. Their programs go to a directory that is not on PATH.
+ */
 
 #include "assemble/steps.h"
 #include "common/prefix.h"

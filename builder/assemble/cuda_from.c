@@ -5,7 +5,7 @@
 struct copying {
     struct assembly *assembly;
     struct package *package;
-    /* It holds real paths, because lib64 is often a link to another of the folders below. */
+    /* It holds real paths, because lib64 is often a link to another of the directories below. */
     struct map copied;
 };
 
@@ -19,7 +19,7 @@ static bool is_ptxas(const char *name)
     return text_equal(name, "ptxas");
 }
 
-/* No rule names the folders that hold stubs. A NULL `to` stands for the licence folder. */
+/* No rule names the directories that hold stubs. A NULL `to` stands for the licence directory. */
 struct rule {
     const char *from;
     bool (*wanted)(const char *name);
@@ -102,7 +102,7 @@ static int copy_folder(struct assembly *assembly, const char *folder, size_t num
     }
     if (!found)
         return error_set(
-            err, "it holds no CUDA or cuDNN library; name the folder that has lib64/ in it");
+            err, "it holds no CUDA or cuDNN library; name the directory that has lib64/ in it");
     return 0;
 }
 

@@ -48,7 +48,7 @@ static int link_library(struct assembly *assembly, const char *name, const struc
     return 0;
 }
 
-/* Only these folders count, because other wheels carry private copies under other sonames. */
+/* Only these directories count, because other wheels carry private copies under other sonames. */
 static bool is_shared_place(const char *path)
 {
     static const char *const folders[] = { "lib",

@@ -1,9 +1,10 @@
 /* This writes EDITED_PATH, which payload/python/_tfbundle_project.py reads. Its lines are:
  *
- *   project NAME FOLDER   The next lines are about the project in this absolute folder.
- *   source MODULE PATH    This package or module, and all below it, is at that path in the folder.
- *   made MODULE           The build compiled or generated this module, so the bundle supplies it.
- *   beside MODULE         Its __file__ is the bundle's copy, near files that the build made. */
+ *   project NAME FOLDER   The next lines are about the project in this absolute directory.
+ *   source MODULE PATH    This package or module, and all below it, is at that path in the
+ * directory. made MODULE           The build compiled or generated this module, so the bundle
+ * supplies it. beside MODULE         Its __file__ is the bundle's copy, near files that the build
+ * made. */
 
 #include "assemble/own_code.h"
 #include "assemble/source_map.h"
@@ -89,7 +90,7 @@ static void describe(const struct assembly *assembly, const struct package *pack
         const char *name = entry->path + map.site_length;
         if (!source_map_place(&map, name))
             continue;
-        /* A compiled module in the folder may be for another Python or framework. */
+        /* A compiled module in the directory may be for another Python or framework. */
         bool is_compiled = text_ends(name, ".so") && holds(assembly, entry, "PyInit_"),
              is_lacking = !source_map_has(&map, name);
         if (is_compiled || (is_lacking && text_ends(name, ".py")))
@@ -118,7 +119,7 @@ int edited_write(struct assembly *assembly, struct error *err)
             continue;
         if (strchr(tree->folder, '\n'))
             return error_set(err,
-                             "the path of %s holds a line break; rename its folder, or add "
+                             "the path of %s holds a line break; rename its directory, or add "
                              "--no-editable",
                              package->locked->name);
         log_line("%s runs from %s, so edits there take effect at once", package->locked->name,

@@ -40,7 +40,7 @@ static int carry_local_file(struct assembly *assembly, struct package *package, 
     const struct locked_package *locked = package->locked;
     struct stage_entry *entry = NULL;
     const char *name = locked->file;
-    /* Of a folder, only the wheel is fit for others to read. */
+    /* Of a directory, only the wheel is fit for others to read. */
     if (locked_package_is_project(locked) ||
         (locked->kind->origin == ORIGIN_FOLDER && !assembly->keeps_archives)) {
         name = carried_wheel_name(assembly->arena, locked->name);

@@ -4,7 +4,7 @@
 #include "assemble/steps.h"
 #include "parallel/pool.h"
 
-/* Keeps the entries that start at the file's own folder and stay inside the bundle. */
+/* Keeps the entries that start at the file's own directory and stay inside the bundle. */
 static const char *confine(struct arena *arena, const char *path, const char *run_path)
 {
     struct texts entries = texts_split(arena, run_path, ":"), kept = { 0 };
@@ -59,7 +59,7 @@ static void note_driver_users(struct assembly *assembly, const struct stage_entr
     if (!rest || !entry->elf || !texts_have(&entry->elf->needed, "libcuda.so.1"))
         return;
     const char *module = arena_slice(assembly->arena, rest + 1, strcspn(rest + 1, "/."));
-    /* "nvidia" is only a folder of libraries: importing it loads none. */
+    /* "nvidia" is only a directory of libraries: importing it loads none. */
     if (text_is_word(module, "_") && !text_equal(module, "nvidia") &&
         !texts_have(&assembly->links_driver, module))
         LIST_ADD(assembly->arena, &assembly->links_driver, module);
@@ -75,7 +75,7 @@ int libraries_scan(struct assembly *assembly, struct error *err)
     return 0;
 }
 
-/* Returns the first folder of a program's run path that exists, or NULL. */
+/* Returns the first directory of a program's run path that exists, or NULL. */
 static const char *find_searched_folder(const struct assembly *assembly,
                                         const struct stage_entry *program)
 {

@@ -26,7 +26,7 @@ static int check_carried(struct arena *arena, const char *wheel, struct error *e
     if (file && hash_file_is(wheel, file->sha256))
         return 0;
     return error_set(err,
-                     "'%s/%s' differs from the manifest; build again from the project's folder",
+                     "'%s/%s' differs from the manifest; build again from the project's directory",
                      bundle.root, path);
 }
 

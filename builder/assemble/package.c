@@ -51,7 +51,7 @@ int package_add_member(struct assembly *assembly, struct package *package,
         result = stage_add(assembly->stage, &package->owner, path, member->mode & 0111,
                            member->content, &entry, err);
     }
-    /* Without an execute bit, setgid only says that the file lay in a group's folder. */
+    /* Without an execute bit, setgid only says that the file lay in a group's directory. */
     if (result == 0 && entry && !entry->link &&
         (member->mode & S_ISUID || (member->mode & S_ISGID && member->mode & S_IXGRP)))
         return error_set(err,

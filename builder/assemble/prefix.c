@@ -1,4 +1,4 @@
-/* This completes the folder that conda's packages see as their prefix; see common/prefix.h. */
+/* This completes the directory that conda's packages see as their prefix; see common/prefix.h. */
 
 #include "common/prefix.h"
 #include "assemble/steps.h"
@@ -88,7 +88,7 @@ int prefix_lay_out(struct assembly *assembly, struct error *err)
     LIST_EACH (entry, &entries) {
         if (link_entry(assembly, entry, err) < 0)
             return -1;
-        /* The entries are sorted, so those of one top folder come together. */
+        /* The entries are sorted, so those of one top directory come together. */
         const char *rest = text_after(entry->path, top);
         if (rest && *rest == '/')
             continue;

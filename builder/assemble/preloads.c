@@ -40,7 +40,7 @@ static struct modules list_modules(struct arena *arena, const struct assembly *a
         if (!rest || entry->elf->is_program || (owner && owner->kind->origin == ORIGIN_CONDA))
             continue;
         const char *name = arena_slice(arena, rest + 1, strcspn(rest + 1, "/."));
-        /* "nvidia" is only a folder of libraries: importing it loads none. */
+        /* "nvidia" is only a directory of libraries: importing it loads none. */
         if (!text_is_word(name, "_") || text_equal(name, "nvidia"))
             continue;
         struct module *module = find_module(arena, &modules, name);

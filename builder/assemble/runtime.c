@@ -116,7 +116,7 @@ static int find_wrong_numbers(const struct assembly *assembly)
 }
 
 /* TensorFlow 1.12 and earlier read another variable than XLA_FLAGS, and want libdevice's own
- * folder. */
+ * directory. */
 static const char *describe_facts(struct assembly *assembly)
 {
     struct locked_framework found = lock_framework(assembly->lock);
@@ -195,7 +195,7 @@ static int add_hook(struct assembly *assembly, struct error *err)
                     describe_facts(assembly), err);
 }
 
-/* Only a bundle with a project's folder needs this hook, so a .pth file imports it. */
+/* Only a bundle with a project's directory needs this hook, so a .pth file imports it. */
 static int add_project_hook(struct assembly *assembly, struct error *err)
 {
     struct arena *arena = assembly->arena;

@@ -63,7 +63,7 @@ int site_nvcc_copy(struct assembly *assembly, struct error *err)
                    "lib64/stubs/libcuda.so",
                    err) < 0)
         return -1;
-    /* cuDNN's headers lie in a folder of their own. */
+    /* cuDNN's headers lie in a directory of their own. */
     LIST_EACH (folder, &assembly->cuda_from) {
         if (copy_parts(assembly, folder, "include", err) < 0)
             return -1;

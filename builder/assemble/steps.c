@@ -175,7 +175,7 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
                                             check_links,
                                             libraries_scan,
                                             libraries_serve_programs,
-                                            unused_solver_leave_out,
+                                            unused_cusolver_leave_out,
                                             cuda_root_lay_out,
                                             runtime_install,
                                             prefix_lay_out,

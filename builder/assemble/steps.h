@@ -49,12 +49,12 @@ int libraries_scan_added(struct assembly *assembly, const struct package *packag
 /* Lets wheels' own programs find the bundle's C++ runtime, where they have a run path. */
 int libraries_serve_programs(struct assembly *assembly, struct error *err);
 /* The libraries must have been scanned. */
-int unused_solver_leave_out(struct assembly *assembly, struct error *err);
+int unused_cusolver_leave_out(struct assembly *assembly, struct error *err);
 /* Links lib64, libdevice and ptxas into place. */
 int cuda_root_lay_out(struct assembly *assembly, struct error *err);
 /* Adds the launcher, the start-up hook, the activate scripts and the probe. */
 int runtime_install(struct assembly *assembly, struct error *err);
-/* Completes the folder that conda's packages see as their prefix. */
+/* Completes the directory that conda's packages see as their prefix. */
 int prefix_lay_out(struct assembly *assembly, struct error *err);
 /* Puts the programs that the recipe asks for in bin/. */
 int programs_expose(struct assembly *assembly, struct error *err);
@@ -62,7 +62,7 @@ int programs_expose(struct assembly *assembly, struct error *err);
 int variables_write(struct assembly *assembly, struct error *err);
 /* Installs the compilers if they are wanted, and makes the root a CUDA toolkit. */
 int toolchain_install(struct assembly *assembly, struct error *err);
-/* Copies nvcc and its headers from the first of --cuda-from's folders that has one. */
+/* Copies nvcc and its headers from the first of --cuda-from's directories that has one. */
 int site_nvcc_copy(struct assembly *assembly, struct error *err);
 /* Gets some of the lock's compilers or build requirements, ready to be unpacked. */
 int build_tools_fetch(struct assembly *assembly, const struct locked_packages *files,

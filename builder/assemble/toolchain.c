@@ -41,7 +41,8 @@ static int link_programs(struct assembly *assembly, struct error *err)
     return 0;
 }
 
-/* Links whatever lies directly in a folder that matches `pattern`, and matches `names`, into `to`.
+/* Links whatever lies directly in a directory that matches `pattern`, and matches `names`, into
+ * `to`.
  */
 static int gather(struct assembly *assembly, const struct stage_entries *entries,
                   const char *pattern, const char *names, const char *to, struct error *err)

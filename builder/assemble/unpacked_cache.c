@@ -60,7 +60,7 @@ struct unpacked_cache *unpacked_cache_open(const struct assembly *assembly, cons
     unpacked->folder = arena_format(arena, "%s/trees", store);
     temporary_sweep(unpacked->folder, NULL);
     LIST_EACH (package, &assembly->lock->packages) {
-        /* No hash says what a folder holds. */
+        /* No hash says what a directory holds. */
         if (package->kind->origin == ORIGIN_FOLDER)
             continue;
         const char *variant = describe_variant(scratch, assembly, program.hex, package);

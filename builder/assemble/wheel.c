@@ -8,7 +8,7 @@
 struct install {
     struct assembly *assembly;
     struct package *package;
-    const char *dist_info; /* This is the folder's name in the archive. */
+    const char *dist_info; /* This is the directory's name in the archive. */
 };
 
 /* "NAME-VERSION.data/SCHEME/REST" gives "SCHEME/REST". */
@@ -48,7 +48,7 @@ static int visit_member(void *context, const struct member *member, struct error
     const char *rest = text_after(member->name, top);
     if (*rest && text_ends(top, ".dist-info")) {
         if (install->dist_info && !text_equal(install->dist_info, top))
-            return error_set(err, "the wheel has two .dist-info folders, %s and %s",
+            return error_set(err, "the wheel has two .dist-info directories, %s and %s",
                              install->dist_info, top);
         if (!install->dist_info)
             install->dist_info = arena_copy(install->assembly->arena, top);
@@ -56,7 +56,8 @@ static int visit_member(void *context, const struct member *member, struct error
             return 0;
     }
     if (inside_data(member->name) && !place(install, member->name))
-        return error_set(err, "'%s' is in no folder that the wheel format defines", member->name);
+        return error_set(err, "'%s' is in no directory that the wheel format defines",
+                         member->name);
     return package_add_member(install->assembly, install->package, member, place, install, err);
 }
 
@@ -187,7 +188,7 @@ int wheel_install(struct assembly *assembly, struct package *package, struct err
                          (struct visitor){ visit_member, &install, .spare = NULL }, err) < 0)
         return -1;
     if (!install.dist_info)
-        return error_set(err, "the wheel has no .dist-info folder");
+        return error_set(err, "the wheel has no .dist-info directory");
     package->dist_info =
         arena_format(assembly->arena, "%s/%s", assembly->site_packages, install.dist_info);
     if (check_metadata(&install, err) < 0 || finish_files(assembly, package, err) < 0 ||

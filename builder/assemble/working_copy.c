@@ -11,7 +11,7 @@ static const char *place(void *context, const char *name)
 }
 
 struct unpack {
-    struct assembly assembly; /* In this copy, the stage is the source folder. */
+    struct assembly assembly; /* In this copy, the stage is the source directory. */
     struct package package;
 };
 
@@ -86,7 +86,7 @@ int working_copy_make(const struct assembly *assembly, const struct package *pac
              : unpack_archive(assembly, package, copy, err) < 0)
         return -1;
     copy->has_history = tree && tree->git.commit;
-    /* run_setup.py reads this. A folder's other files may be private, and a commit's are not. */
+    /* run_setup.py reads this. A directory's other files may be private, and a commit's are not. */
     if (locked_package_is_made(source))
         LIST_ADD(arena, &copy->environment,
                  tree ? "TFBUNDLE_COMPLETE=modules" : "TFBUNDLE_COMPLETE=files");

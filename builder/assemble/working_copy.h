@@ -10,7 +10,7 @@ struct working_copy {
     bool has_history;         /* It may ask git. */
 };
 
-/* Unpacks the package's archive, or copies its project's folder. */
+/* Unpacks the package's archive, or copies its project's directory. */
 int working_copy_make(const struct assembly *assembly, const struct package *package,
                       struct working_copy *copy, struct error *err);
 void working_copy_remove(struct working_copy *copy);

@@ -8,7 +8,7 @@
 struct audit_winner {
     const char *library;
     const char *file, *via; /* Both are NULL for a driver library that is absent. */
-    const char *hides;      /* The audited folder's own copy lost to it. It may be NULL. */
+    const char *hides;      /* The audited directory's own copy lost to it. It may be NULL. */
 };
 DEFINE_LIST(audit_winners, struct audit_winner *);
 

@@ -135,7 +135,7 @@ int environment_open(struct arena *arena, const char *folder, struct environment
     if (!file_is_folder(folder))
         return error_set(
             err,
-            "'%s' is not a folder; name a bundle, a conda environment or a virtual environment",
+            "'%s' is not a directory; name a bundle, a conda environment or a virtual environment",
             folder);
     if (file_absolute(arena, folder, &root, err) < 0 ||
         host_files_open(arena, root, &subject->scope, err) < 0)
@@ -144,7 +144,7 @@ int environment_open(struct arena *arena, const char *folder, struct environment
     subject->interpreter = find_interpreter(arena, root, base);
     if (!subject->interpreter && !file_is_folder(lib))
         return error_set(
-            err, "'%s' has neither bin/python nor lib/; name the top folder of an environment",
+            err, "'%s' has neither bin/python nor lib/; name the top directory of an environment",
             folder);
     if (subject->interpreter ? collect_python_folders(&survey, root, err) < 0 ||
                                    (base && collect_python_folders(&survey, base, err) < 0)

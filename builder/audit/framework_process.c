@@ -104,7 +104,7 @@ static bool import_libraries(const struct import *import)
     return true;
 }
 
-/* A framework without a function of its own is taken to load every library in its folder. */
+/* A framework without a function of its own is taken to load every library in its directory. */
 static bool load(const struct import *import)
 {
     static const struct {

@@ -7,7 +7,7 @@
 
 struct framework_process {
     const struct framework *framework; /* This is NULL if only CUDA's libraries are installed. */
-    const char *site_packages;         /* This folder holds the framework. */
+    const char *site_packages;         /* This directory holds the framework. */
     struct loader loader;
     struct opened opened;
     struct texts problems; /* These say why it would not get the GPU. */

@@ -8,7 +8,7 @@ struct host_files {
     struct map entries; /* The key is the real path, so that each file is read once. */
 };
 
-/* A Python package is named after its folder. */
+/* A Python package is named after its directory. */
 static const char *package_of(struct arena *arena, const char *path)
 {
     const char *inside = strstr(path, "site-packages/");

@@ -64,7 +64,7 @@ static const char *first_symbol_from(const struct elf_file *elf, const char *lib
     return NULL;
 }
 
-/* Returns the audited folder's own file of that name, wherever it lies. */
+/* Returns the audited directory's own file of that name, wherever it lies. */
 static const struct audit_file *find_own_copy(const struct audit_subject *subject, const char *name)
 {
     auto_free char *path = text_format("lib/%s", name);

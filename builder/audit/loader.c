@@ -72,12 +72,12 @@ static const struct loaded *search_system(struct loader *loader, const struct lo
                                      "the system's cache, /etc/ld.so.cache");
     for (size_t i = 0; !found && i < COUNT_OF(folders); i++)
         found = add(loader, arena_format(loader->arena, "%s/%s", folders[i], name), asker,
-                    "the system's folders");
+                    "the system's directories");
     return found;
 }
 
 /* The loader tries the DT_RPATH of the asker and its ancestors, unless the asker has a DT_RUNPATH.
- * Then come LD_LIBRARY_PATH, that DT_RUNPATH, and the system's folders. */
+ * Then come LD_LIBRARY_PATH, that DT_RUNPATH, and the system's directories. */
 static const struct loaded *search(struct loader *loader, const struct loaded *asker,
                                    const char *name)
 {

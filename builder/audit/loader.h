@@ -5,7 +5,8 @@
 
 struct loaded {
     const struct audit_file *entry;
-    const char *origin; /* $ORIGIN is the folder that it was found in, before links are followed. */
+    const char
+        *origin;     /* $ORIGIN is the directory that it was found in, before links are followed. */
     const char *via; /* This names the rule that found it, or is NULL if it was opened by path. */
     const struct loaded *parent; /* This asked for it. DT_RPATH is inherited along this chain. */
 };

@@ -88,7 +88,7 @@ int audit_judge(struct arena *arena, struct audit *audit, const char *where_else
                : -1;
 }
 
-/* Many files of one package are named by the folder that holds them all. */
+/* Many files of one package are named by the directory that holds them all. */
 static const char *pattern_for(struct arena *arena, const struct gaps *gaps,
                                const struct gap *first)
 {

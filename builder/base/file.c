@@ -102,7 +102,8 @@ int file_write(const char *path, struct bytes content, struct error *err)
 int file_flush(const char *path, struct error *err)
 {
     auto_close int fd = open(*path ? path : ".", O_RDONLY | O_CLOEXEC);
-    /* Nothing more can be done for a folder that may not be listed, or a volume without fsync. */
+    /* Nothing more can be done for a directory that may not be listed, or a volume without fsync.
+     */
     if (fd < 0 ? errno == EACCES : fsync(fd) == 0 || errno == EINVAL || errno == EOPNOTSUPP)
         return 0;
     return error_errno(err, "cannot flush '%s' to the disk", path);
@@ -157,7 +158,7 @@ int folder_create(const char *path, struct error *err)
         return file_flush(parent, err);
     return errno == EEXIST && file_is_folder(path)
                ? 0
-               : error_errno(err, "cannot create the folder '%s'", path);
+               : error_errno(err, "cannot create the directory '%s'", path);
 }
 
 int folder_list(struct arena *arena, const char *path, struct texts *names, struct error *err)

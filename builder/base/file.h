@@ -23,7 +23,7 @@ const char *file_read_or_empty(struct arena *arena, const char *path, size_t lim
 /* Writes a new scratch file, which need not outlast a crash. */
 int file_write(const char *path, struct bytes content, struct error *err);
 
-/* Waits until a file, or a folder's list of names, is on the disk. */
+/* Waits until a file, or a directory's list of names, is on the disk. */
 int file_flush(const char *path, struct error *err);
 /* NFS and FUSE give such a name to a deleted file that is still open. */
 bool file_is_leftover(const char *name);
@@ -35,11 +35,11 @@ int file_give_group(const char *path, gid_t group, struct error *err);
 /* Makes `path` absolute, and resolves the links in the part of it that exists. */
 int file_absolute(struct arena *arena, const char *path, const char **out, struct error *err);
 
-/* Makes a folder and those above it, as the umask allows. */
+/* Makes a directory and those above it, as the umask allows. */
 int folder_create(const char *path, struct error *err);
-/* Lists the names in a folder, sorted. */
+/* Lists the names in a directory, sorted. */
 int folder_list(struct arena *arena, const char *path, struct texts *names, struct error *err);
-/* Returns no names for a folder that is missing or unreadable. */
+/* Returns no names for a directory that is missing or unreadable. */
 struct texts folder_list_or_empty(struct arena *arena, const char *path);
 /* Removes a tree, read-only or not, without following links. A missing one is no error. */
 int folder_remove(const char *path, struct error *err);

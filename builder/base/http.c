@@ -86,7 +86,7 @@ static void configure(struct transfer *transfer)
 {
     CURL *curl = transfer->curl;
     curl_easy_setopt(curl, CURLOPT_URL, transfer->request->url);
-    /* devpi shows its index at the short address only to programs that name an installer. */
+    /* devpi shows its index at the short URL only to programs that name an installer. */
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "tfbundle/" TFBUNDLE_VERSION " like pip/24.0");
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)REDIRECT_LIMIT);
@@ -193,10 +193,10 @@ static int explain(struct arena *arena, const struct transfer *transfer, CURLcod
                    const char *detail, const struct http_response *response, struct error *err)
 {
     const char *remedy =
-        response->status == 401 ? "; put your password for it in ~/.netrc, or its address with a "
+        response->status == 401 ? "; put your password for it in ~/.netrc, or its URL with a "
                                   "token under \"mirrors\" in tfbundle's config.json"
         : response->status == 407
-            ? "; put your password in the proxy's address, as in http_proxy and https_proxy"
+            ? "; put your password in the proxy's URL, as in http_proxy and https_proxy"
             : "";
     if (proxy_refusal(transfer->curl))
         return error_set(err, "the proxy refused the connection with HTTP %ld%s", response->status,
@@ -212,7 +212,7 @@ static int explain(struct arena *arena, const struct transfer *transfer, CURLcod
                          stall_seconds());
     /* libcurl quotes a proxy setting that it cannot read, password and all. */
     if (strcasestr(detail, "proxy") && strchr(detail, '@'))
-        return error_set(err, "the proxy's address cannot be read; check http_proxy and "
+        return error_set(err, "the proxy's URL cannot be read; check http_proxy and "
                               "https_proxy, and see 'tfbundle sources'");
     const char *cause = *detail ? detail : curl_easy_strerror(code);
     const struct texts *authorities = &transfer->request->route->authorities;

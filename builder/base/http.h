@@ -5,7 +5,8 @@
 
 /* A route says how a server is reached. Any of its strings may be NULL. */
 struct http_route {
-    struct texts authorities; /* These files or hashed folders of certificates are tried in turn. */
+    struct texts
+        authorities; /* These files or hashed directories of certificates are tried in turn. */
     struct texts unverified_servers; /* Each is "HOST", "HOST:PORT" or "*". */
     const char *proxy;               /* Without one, libcurl reads the usual variables. */
     bool proxy_is_optional; /* It was set for other servers, so a failure is tried without it. */

@@ -8,8 +8,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Once memory runs out, tfbundle starts again with this option and the folders that were noted. It
- * removes its temporaries there, and fails. */
+/* Once memory runs out, tfbundle starts again with this option and the directories that were noted.
+ * It removes its temporaries there, and fails. */
 #define MEMORY_CLEAN_UP "--clean-up-after-failure"
 void memory_note_work_folder(const char *folder);
 /* Ends the command if an allocation returned NULL. */

@@ -22,7 +22,7 @@ void modes_restore_umask(void)
     umask(users_umask);
 }
 
-/* Returns the bits that the kernel would let through in this folder for any other program. */
+/* Returns the bits that the kernel would let through in this directory for any other program. */
 static mode_t allowed_in(const char *folder)
 {
     /* After a header, each entry of an ACL has a tag, permissions and an id. */
@@ -89,5 +89,5 @@ int modes_create_shared_folder(const char *path, mode_t mode, struct error *err)
         return file_flush(parent, err) < 0 ? -1 : 1;
     return errno == EEXIST && file_is_folder(path)
                ? 0
-               : error_errno(err, "cannot create the folder '%s'", path);
+               : error_errno(err, "cannot create the directory '%s'", path);
 }

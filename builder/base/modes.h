@@ -15,7 +15,7 @@ mode_t modes_for_new(const char *path, mode_t widest);
 /* Gives `fresh` the mode, group and ACL of `replaced`, which it is about to replace. If there is no
  * such file, `fresh` gets the mode of a new one. */
 int modes_take_over(const char *fresh, const char *replaced, mode_t widest, struct error *err);
-/* Makes one folder with `mode`, unless it exists. If the group may write in its parent, it may
- * write here too, and the parent's sticky bit is kept. Returns 1 if the folder is new, 0 if not, or
- * -1. */
+/* Makes one directory with `mode`, unless it exists. If the group may write in its parent, it may
+ * write here too, and the parent's sticky bit is kept. Returns 1 if the directory is new, 0 if not,
+ * or -1. */
 int modes_create_shared_folder(const char *path, mode_t mode, struct error *err);

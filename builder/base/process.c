@@ -99,7 +99,7 @@ int process_become_sandboxed(struct arena *arena, char **words, struct error *er
     for (; *words; words++)
         LIST_ADD(arena, &process.argv, *words);
     if (process.argv.count == 0)
-        return error_usage(err, SANDBOX_OPTION " needs a folder, and a program's absolute path");
+        return error_usage(err, SANDBOX_OPTION " needs a directory, and a program's absolute path");
     if (prepare(arena, &process, &launch, err) < 0)
         return -1;
     process_restore_inheritance();

@@ -8,7 +8,7 @@ struct process {
     struct texts environment; /* "NAME=value" sets a variable and "NAME" unsets it. */
     bool isolated;            /* The program inherits none of our variables. */
     const char *folder;       /* It runs here, or with NULL in our working directory. */
-    /* Unless NULL, it runs as base/sandbox.h says. Its home is made in this scratch folder. */
+    /* Unless NULL, it runs as base/sandbox.h says. Its home is made in this scratch directory. */
     const char *sandbox_in;
     struct bytes input;
     bool is_cleanup;      /* It runs even after Ctrl-C. */

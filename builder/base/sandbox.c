@@ -10,7 +10,7 @@ int sandbox_create(struct arena *arena, const char *folder, struct sandbox *sand
 {
     char *home = arena_format(arena, "%s/home-XXXXXX", folder);
     if (!mkdtemp(home))
-        return error_errno(err, "cannot create a folder in '%s'", folder);
+        return error_errno(err, "cannot create a directory in '%s'", folder);
     *sandbox = (struct sandbox){ home, arena_format(arena, "%u %u 1", geteuid(), geteuid()),
                                  arena_format(arena, "%u %u 1", getegid(), getegid()) };
     /* Without LOGNAME, Python asks for the user's name, which at some sites needs the network. */
@@ -35,7 +35,7 @@ static bool write_setting(const char *path, const char *text)
 
 void sandbox_leave_network(const struct sandbox *sandbox)
 {
-    /* Root needs no user namespace, and inside one could not reach other users' folders. */
+    /* Root needs no user namespace, and inside one could not reach other users' directories. */
     if (unshare(CLONE_NEWNET) < 0) {
         if (unshare(CLONE_NEWUSER | CLONE_NEWNET) < 0)
             return;

@@ -10,7 +10,7 @@
 /* Returns "HOST-PID". */
 const char *temporary_tag(struct arena *arena);
 bool temporary_is_tag(const char *text);
-/* The result lies beside `path`, so that the rename never leaves the folder. */
+/* The result lies beside `path`, so that the rename never leaves the directory. */
 const char *temporary_path(struct arena *arena, const char *path);
 /* Lists every process's temporaries for `name` in `folder`, or with NULL for any name. */
 struct texts temporary_list(struct arena *arena, const char *folder, const char *name);

@@ -15,7 +15,7 @@ enum {
     SHORTEST_SECRET_OF_LETTERS_BYTES = 20
 };
 
-/* One address on its way from a text into `out`. */
+/* One URL on its way from a text into `out`. */
 struct rewriting {
     struct arena *arena;
     struct buffer *out;
@@ -197,11 +197,11 @@ static const char *skip_bare_login(const char *word)
     return is_revision ? NULL : sign + 1;
 }
 
-/* Adds the start of an address at `at`, and returns its host. Returns NULL if there is none. */
+/* Adds the start of a URL at `at`, and returns its host. Returns NULL if there is none. */
 static const char *add_start(const struct rewriting *rewriting, const char *at)
 {
     int last = rewriting->out->size ? rewriting->out->data[rewriting->out->size - 1] : ' ';
-    /* An address that was taken for a path has lost one of its slashes. */
+    /* A URL that was taken for a path has lost one of its slashes. */
     if (text_after(at, ":/") && !text_after(at, ":///") &&
         (at[2] == '/' || follows(rewriting, "http") || follows(rewriting, "https"))) {
         size_t length = 1 + strspn(at + 1, "/");
@@ -218,7 +218,7 @@ static const char *add_start(const struct rewriting *rewriting, const char *at)
     return strchr(SPACE QUOTES "=([,", last) && starts_with_server(at) ? at : NULL;
 }
 
-/* In a sentence, an address may be followed by punctuation, or hold another address. */
+/* In a sentence, a URL may be followed by punctuation, or hold another URL. */
 static const char *find_end(const char *host)
 {
     const char *end = host + strcspn(host, SPACE QUOTES);
@@ -256,7 +256,7 @@ char *url_redact(struct arena *arena, const char *text)
     return arena_copy(arena, buffer_text(&out));
 }
 
-/* Returns NULL for a path, and for a file's address. */
+/* Returns NULL for a path, and for a file's URL. */
 static const char *server_of(const char *url)
 {
     const char *mark = strstr(url, "://");
@@ -277,7 +277,7 @@ const char *url_without_login(struct arena *arena, const char *url)
     return arena_format(arena, "%.*s%s", (int)(server - url), url, skip_login(server));
 }
 
-/* A revision that was appended to git's address must not be left out with its query. */
+/* A revision that was appended to git's URL must not be left out with its query. */
 static const char *with_revision_in_path(struct arena *arena, const char *host)
 {
     size_t path = strcspn(host, "?#@"), end = strcspn(host, "#;" SPACE);

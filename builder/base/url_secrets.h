@@ -1,12 +1,12 @@
-/* Only this module knows where a password or a token can stand in an address: in its login, in
+/* Only this module knows where a password or a token can stand in a URL: in its login, in
  * conda's /t/TOKEN/, and in any parameter of its query or fragment that is not known to be
- * harmless. Every message passes through url_redact(), and every stored address through
+ * harmless. Every message passes through url_redact(), and every stored URL through
  * url_without_secrets(). */
 #pragma once
 
 #include "base/base.h"
 
-/* Puts "***" for each secret in a text, even in an address that has no scheme. The values of
+/* Puts "***" for each secret in a text, even in a URL that has no scheme. The values of
  * variables such as HF_TOKEN are hidden wherever they stand. */
 char *url_redact(struct arena *arena, const char *text);
 bool url_has_login(const char *url);

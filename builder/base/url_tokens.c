@@ -4,7 +4,7 @@
 
 #include "base/url_secrets.h"
 
-/* An address is read in one step of a command and used in others, so this lasts for the process. */
+/* A URL is read in one step of a command and used in others, so this lasts for the process. */
 static struct {
     pthread_mutex_t mutex;
     struct arena *arena;

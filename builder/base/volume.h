@@ -7,7 +7,7 @@ struct volume_need {
     uint64_t size_bytes, inodes;
 };
 
-/* Returns the nearest existing folder at or above the absolute `path`. */
+/* Returns the nearest existing directory at or above the absolute `path`. */
 const char *volume_existing_part(struct arena *arena, const char *path);
 /* `what` completes "not enough space for". */
 int volume_check(const char *folder, struct volume_need need, const char *what, struct error *err);

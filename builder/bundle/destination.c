@@ -28,7 +28,7 @@ int destination_check_path(const char *path, struct error *err)
     else if (path_has_loader_word(path))
         problem = PATH_HAS_LOADER_WORD;
     if (problem)
-        return error_set(err, "'%s' %s; choose another folder", path, problem);
+        return error_set(err, "'%s' %s; choose another directory", path, problem);
     if (strchr(path, ';'))
         log_warning("'%s' " PATH_HAS_SEMICOLON, path);
     return 0;

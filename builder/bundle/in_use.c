@@ -1,5 +1,6 @@
-/* bin/python and tfbundle-run hold a shared lock on their bundle's folder, which shows any user's
- * job. /proc shows the rest: programs that were started directly, and jobs of older bundles. */
+/* bin/python and tfbundle-run hold a shared lock on their bundle's directory, which shows any
+ * user's job. /proc shows the rest: programs that were started directly, and jobs of older bundles.
+ */
 #include "bundle/in_use.h"
 
 #include <sys/file.h>
@@ -65,8 +66,8 @@ static double start_time(struct arena *arena, const char *process)
            ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
-/* The working folder of another user's process is hidden, so a relative path is tried from each
- * folder above the bundle. */
+/* The working directory of another user's process is hidden, so a relative path is tried from each
+ * directory above the bundle. */
 static bool leads_into(struct arena *arena, const char *word, const char *bundle)
 {
     for (const char *folder = bundle; strchr(word, '/') && *path_base(folder);) {
@@ -152,8 +153,9 @@ int in_use_shut_out(const char *folder, struct error *err)
         return fd;
     close(fd);
     error_set(err, "'%s' is in use by %s, so it is not replaced", folder, user);
-    return error_add_line(err, "Build again when that has ended, or choose another folder with -o. "
-                               "'tfbundle ship' gives new jobs a new version while old ones run.");
+    return error_add_line(err,
+                          "Build again when that has ended, or choose another directory with -o. "
+                          "'tfbundle ship' gives new jobs a new version while old ones run.");
 }
 
 int in_use_refuse(const char *folder, struct error *err)

@@ -207,7 +207,7 @@ static int check_destination(struct writing *writing, struct error *err)
         return error_set(err, "the bundle's path holds a control character; move the bundle");
     if (path_is_within(destination, overlay->bundle))
         return error_set(
-            err, "'%s' lies inside the bundle, which must not change; choose another folder",
+            err, "'%s' lies inside the bundle, which must not change; choose another directory",
             destination);
     /* The order matters, because another command may make the overlay at any moment. */
     bool is_free = !file_exists(destination) ||
@@ -218,11 +218,12 @@ static int check_destination(struct writing *writing, struct error *err)
         !file_is_folder(arena_format(arena, "%s/%s", destination, writing->site_packages)))
         return error_set(err,
                          "the packages in '%s' are for another Python than this bundle's %s; "
-                         "choose another folder",
+                         "choose another directory",
                          destination, json_get_text(writing->manifest, "python"));
     if (overlay->existed || is_free)
         return 0;
-    return error_set(err, "'%s' exists and is not an overlay; choose another folder", destination);
+    return error_set(err, "'%s' exists and is not an overlay; choose another directory",
+                     destination);
 }
 
 static int begin(struct overlay *overlay, struct writing *writing, struct error *err)

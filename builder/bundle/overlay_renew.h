@@ -7,7 +7,7 @@
 /* An overlay lists the SHA-256 of each file that tfbundle wrote here, as sha256sum does. */
 #define OVERLAY_RECORD ".tfbundle-files"
 
-/* The new overlay lies in the folder `fresh`, with these entries. */
+/* The new overlay lies in the directory `fresh`, with these entries. */
 int overlay_renew(const struct overlay *overlay, const char *fresh, struct stage_entries entries,
                   struct error *err);
 /* Returns true for a command that runs the python beside it, as a bundle's commands do. */

@@ -4,7 +4,7 @@
 #include "base/base.h"
 
 bool packed_is_one(const char *folder);
-/* Gives the folder that has the files of `bundle`, and keeps it there until tfbundle ends. For a
+/* Gives the directory that has the files of `bundle`, and keeps it there until tfbundle ends. For a
  * packed version that is its mount or copy on this node. */
 int packed_open(struct arena *arena, const char *bundle, const char **files, struct error *err);
 /* Fails, with the remedy, if `folder` is a packed version. `verb` is such as "exported". */

@@ -9,7 +9,8 @@ static const char *inside(const struct repair *repair, const char *path)
     return arena_format(repair->arena, "%s/%s", repair->bundle->root, path);
 }
 
-/* Makes the way for `path` in the folder that takes people's files, and returns its place there. */
+/* Makes the way for `path` in the directory that takes people's files, and returns its place there.
+ */
 static const char *place_aside(struct repair *repair, const char *path, struct error *err)
 {
     struct arena *arena = repair->arena;
@@ -47,7 +48,7 @@ static int move_aside(struct repair *repair, const char *path, struct error *err
     if (rename(inside(repair, path), to) < 0)
         return error_errno(err, "cannot move '%s' aside", inside(repair, path));
     LIST_ADD(repair->arena, &repair->moved, path);
-    /* The folders that held only this file have gone with it. */
+    /* The directories that held only this file have gone with it. */
     const char *folder = path_parent(repair->arena, path);
     while (*folder && rmdir(inside(repair, folder)) == 0)
         folder = path_parent(repair->arena, folder);
@@ -68,7 +69,7 @@ static int keep_changed(struct repair *repair, const char *path, struct error *e
                : 0;
 }
 
-/* Makes the missing folders above `path`, and fails on a link among them. */
+/* Makes the missing directories above `path`, and fails on a link among them. */
 static int make_way(struct repair *repair, const char *path, gid_t group, struct error *err)
 {
     const char *parent = path_parent(repair->arena, path), *folder = inside(repair, parent);
@@ -78,8 +79,9 @@ static int make_way(struct repair *repair, const char *path, gid_t group, struct
     if (make_way(repair, parent, group, err) < 0)
         return -1;
     if (lstat(folder, &status) == 0)
-        return S_ISDIR(status.st_mode) ? 0
-                                       : error_set(err, "'%s' is no folder; move it away", folder);
+        return S_ISDIR(status.st_mode)
+                   ? 0
+                   : error_set(err, "'%s' is no directory; move it away", folder);
     return mkdir(folder, 0755) < 0 ? error_errno(err, "cannot create '%s'", folder)
                                    : file_give_group(folder, group, err);
 }
@@ -137,7 +139,7 @@ static int verify_again(struct repair *repair, struct verdict *verdict, struct e
 
 int repair_bundle(struct repair *repair, struct verdict *verdict, struct error *err)
 {
-    /* This comes first, because a link in a folder's place makes the files behind it seem
+    /* This comes first, because a link in a directory's place makes the files behind it seem
      * present. */
     LIST_EACH (entry, &verdict->added) {
         if (move_aside(repair, entry, err) < 0)

@@ -9,7 +9,7 @@ struct repair {
     const struct bundle *bundle;
     size_t jobs;
     const char *fresh_root; /* The rebuilt stage will be here. */
-    const char *scratch;    /* This folder is on the bundle's file system. */
+    const char *scratch;    /* This directory is on the bundle's file system. */
     /* Builds the bundle's files afresh, into a sealed stage. It is called at most once. */
     int (*rebuild)(void *context, struct stage **fresh, struct error *err);
     void *context;

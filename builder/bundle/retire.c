@@ -50,12 +50,12 @@ bool retire_is_untouched(const char *held)
 
 struct clearing {
     const char *root;
-    struct map ours; /* It has each unchanged file, and each folder of the manifest's files. */
+    struct map ours; /* It has each unchanged file, and each directory of the manifest's files. */
     size_t foreign_count;
     bool is_busy;
 };
 
-/* This walks what is on the disk, so a link in a folder's place is never followed. */
+/* This walks what is on the disk, so a link in a directory's place is never followed. */
 static int clear_folder(struct clearing *clearing, const char *prefix, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
@@ -107,7 +107,8 @@ static int find_ours(struct arena *arena, struct clearing *clearing, struct erro
     return 0;
 }
 
-/* Removes the manifest, and its folders as far as they are empty. Returns true if nothing is left.
+/* Removes the manifest, and its directories as far as they are empty. Returns true if nothing is
+ * left.
  */
 static bool remove_shell(struct arena *arena, const char *root)
 {

@@ -59,14 +59,14 @@ int workspace_check_destination(const char *destination, bool force, struct erro
         return force ? 0
                      : error_set(err,
                                  "'%s' is a bundle already; --force replaces it, and -o chooses "
-                                 "another folder",
+                                 "another directory",
                                  destination);
     if (file_is_folder(destination) && folder_list(arena, destination, &names, err) == 0 &&
         names.count == 0)
         return 0;
     return error_set(err,
                      "'%s' exists and is not a bundle, so not even --force replaces it; choose "
-                     "another folder with -o",
+                     "another directory with -o",
                      destination);
 }
 
@@ -131,7 +131,8 @@ int workspace_publish(struct workspace *workspace, bool force, struct error *err
         return -1;
     if (manifest_is_bundle(workspace->bundle))
         job_notes_prepare(parent);
-    /* This fails on a folder with anything in it, which another build may have made meanwhile. */
+    /* This fails on a directory with anything in it, which another build may have made meanwhile.
+     */
     if (rename(workspace->bundle, destination) == 0)
         return file_flush(parent, err);
     if (errno != ENOTEMPTY && errno != EEXIST)

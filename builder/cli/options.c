@@ -3,8 +3,8 @@
 #include "tables/framework.h"
 
 const struct option_spec option_specs[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = { "--output", 'o', "DIR", .help = "the folder to write" },
-    [OPTION_FROM] = { "--from", 0, "DIR", .help = "take files from this flat folder first" },
+    [OPTION_OUTPUT] = { "--output", 'o', "DIR", .help = "the directory to write" },
+    [OPTION_FROM] = { "--from", 0, "DIR", .help = "take files from this flat directory first" },
     [OPTION_OFFLINE] = { "--offline", 0, NULL, .help = "never use the network" },
     [OPTION_CUDA_FROM] = { "--cuda-from", 0, "DIR",
                            .help =
@@ -20,7 +20,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                              .help = "do not precompile Python files; imports get slower" },
     [OPTION_NO_SMOKE] = { "--no-smoke", 0, NULL, .help = "skip the recipe's smoke test" },
     [OPTION_NO_EDITABLE] = { "--no-editable", 0, NULL,
-                             .help = "run a copy of the project, and not its folder" },
+                             .help = "run a copy of the project, and not its directory" },
     [OPTION_NO_SPACE_CHECK] = { "--no-space-check", 0, NULL,
                                 .help = "go on even if the estimate does not fit" },
     [OPTION_KEEP_FAILED] = { "--keep-failed", 0, NULL,
@@ -77,8 +77,9 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                              .help = "gzip (the default) or zstd; tar goes by the file's name",
                              .choices = "gzip zstd" },
     [OPTION_BASE] = { "--base", 0, "PATH",
-                      .help = "the image's base: a root file system, as a folder or tar, or an OCI "
-                              "archive" },
+                      .help =
+                          "the image's base: a root file system, as a directory or tar, or an OCI "
+                          "archive" },
     [OPTION_LINK] = { "--link", 0, NULL,
                       .help = "keep unpacked files in the store, and hard-link them read-only" },
     [OPTION_REPAIR] = { "--repair", 0, NULL,

@@ -7,7 +7,7 @@ struct pruning {
     long age_days; /* So are those that were current less than this long ago. */
 
     struct texts removed, kept;
-    struct texts moved_to; /* These folders hold what users had put in the removed versions. */
+    struct texts moved_to; /* These directories hold what users had put in the removed versions. */
 };
 
 /* Also spares a version that is current, linked to, or in use. Removes nothing unless

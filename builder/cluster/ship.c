@@ -65,8 +65,8 @@ static struct bundles open_earlier(const struct shipment *shipment, const char *
     return earlier;
 }
 
-/* Large files go first, so that the threads finish together. The rest stay in order, folder by
- * folder. */
+/* Large files go first, so that the threads finish together. The rest stay in order, directory by
+ * directory. */
 static int compare_files(const void *left, const void *right)
 {
     const struct bundle_file *a = ((const struct shipped_file *)left)->file,
@@ -229,7 +229,7 @@ static int check_existing(const struct shipment *shipment, struct error *err)
     if (bundle_open(shipment->arena, shipment->path, &there, err) < 0 ||
         (!text_equal(there.id, shipment->bundle->id) &&
          error_set(err, "the manifest in '%s' was changed", shipment->path)))
-        return error_add_line(err, "Move that folder away, and ship again.");
+        return error_add_line(err, "Move that directory away, and ship again.");
     if (verify_bundle(shipment->arena, &there, shipment->jobs, &verdict, err) < 0)
         return -1;
     const struct texts *faults[] = { &verdict.changed, &verdict.missing, &verdict.unreadable,
@@ -279,7 +279,7 @@ int ship_open(struct shipment *shipment, struct error *err)
     if (destination_check_path(destination, err) < 0)
         return -1;
     if (path_is_within(destination, shipment->bundle->root))
-        return error_set(err, "'%s' lies inside the bundle; choose another folder", destination);
+        return error_set(err, "'%s' lies inside the bundle; choose another directory", destination);
     if (shipped_versions_create(arena, destination, name, &shipment->versions, err) < 0 ||
         volume_try(shipment->versions.folder, err) < 0)
         return -1;

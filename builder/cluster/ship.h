@@ -19,6 +19,6 @@ struct shipment {
     uint64_t written_bytes, shared_bytes, shared_files;
 };
 
-/* Checks the destination, and makes its folders. Call this first. */
+/* Checks the destination, and makes its directories. Call this first. */
 int ship_open(struct shipment *shipment, struct error *err);
 int ship_bundle(struct shipment *shipment, struct error *err);

@@ -51,7 +51,7 @@ static bool is_unchanged(const struct shipped_versions *versions, const struct b
 }
 
 /* Lmod hands the path of .version to a shell, unquoted, and loads no module at all if that fails.
- * In such a folder a link called `default` takes the file's place. */
+ * In such a directory a link called `default` takes the file's place. */
 static bool suits_version_file(const struct shipped_versions *versions)
 {
     return text_is_word(versions->modules, "/._-+@,");

@@ -1,4 +1,4 @@
-/* This keeps DEST/modulefiles/NAME in step with the versions. Sites edit that folder too. */
+/* This keeps DEST/modulefiles/NAME in step with the versions. Sites edit that directory too. */
 #pragma once
 
 #include "bundle/bundle.h"

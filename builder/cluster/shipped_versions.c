@@ -12,7 +12,7 @@
 #define CURRENT "current"
 #define REMOVING "removing"
 #define SHARING_REMEDY                                                                             \
-    "Its owner can open that folder to the group with 'chmod g+w'. Or choose another DEST or "     \
+    "Its owner can open that directory to the group with 'chmod g+w'. Or choose another DEST or "  \
     "--name."
 
 enum {
@@ -30,7 +30,7 @@ static int describe(struct arena *arena, const char *destination, const char *na
 {
     if (stat(destination, status) < 0)
         return error_errno(err, "cannot use '%s'", destination);
-    /* A new file gets its folder's group by itself only if the folder is setgid. */
+    /* A new file gets its directory's group by itself only if the directory is setgid. */
     bool must_ask = !(status->st_mode & S_ISGID) && status->st_gid != getegid() &&
                     (geteuid() == 0 || group_member(status->st_gid));
     destination = text_equal(destination, "/") ? "" : destination;
@@ -41,8 +41,9 @@ static int describe(struct arena *arena, const char *destination, const char *na
     return 0;
 }
 
-/* Whoever may write in DEST could rename these folders away, so letting them ship there too gives
- * them nothing new. In a sticky DEST they could not, and so each NAME stays its first shipper's. */
+/* Whoever may write in DEST could rename these directories away, so letting them ship there too
+ * gives them nothing new. In a sticky DEST they could not, and so each NAME stays its first
+ * shipper's. */
 static int create_shared_folder(const struct shipped_versions *versions, const char *path,
                                 bool is_for_all_names, struct error *err)
 {
@@ -72,7 +73,7 @@ int shipped_versions_create(struct arena *arena, const char *destination, const 
     if (manifest_is_bundle(versions->folder))
         return error_set(err,
                          "'%s' is there already, and 'tfbundle ship' did not make it; choose "
-                         "another folder, or --name",
+                         "another directory, or --name",
                          versions->folder);
     const char *folders[] = { versions->folder, path_parent(arena, versions->modules),
                               versions->modules };
@@ -100,7 +101,7 @@ int shipped_versions_open(struct arena *arena, const char *folder,
     if (shipped_versions_current(versions) || shipped_versions_list(versions).count)
         return 0;
     return error_set(
-        err, "nothing was shipped to '%s'; name DEST/NAME, the folder that holds '" CURRENT "'",
+        err, "nothing was shipped to '%s'; name DEST/NAME, the directory that holds '" CURRENT "'",
         folder);
 }
 
@@ -210,7 +211,7 @@ int shipped_versions_check_whole(const struct shipped_versions *versions, const 
     if (bundle_open(arena, shipped_versions_path(versions, id), &bundle, err) < 0 ||
         (!text_equal(bundle.id, id) &&
          error_set(err, "the manifest in '%s' was changed", bundle.root)))
-        return error_add_line(err, "Move that version's folder away, and ship it again.");
+        return error_add_line(err, "Move that version's directory away, and ship it again.");
     if (verify_bundle(arena, &bundle, cores_default_jobs(), &verdict, err) < 0)
         return -1;
     LIST_EXTEND(arena, &verdict.changed, &verdict.missing);

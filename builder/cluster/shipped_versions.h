@@ -1,5 +1,5 @@
-/* DEST/NAME on shared storage has a folder for each version, and the link `current`. Every change
- * is one rename within it, so it needs no locks. docs/shipping.md describes the layout. */
+/* DEST/NAME on shared storage has a directory for each version, and the link `current`. Every
+ * change is one rename within it, so it needs no locks. docs/shipping.md describes the layout. */
 #pragma once
 
 #include <sys/types.h>
@@ -19,7 +19,7 @@ struct shipped_version {
 };
 DEFINE_LIST(version_list, struct shipped_version *);
 
-/* Makes whatever folders are missing. `destination` is absolute. */
+/* Makes whatever directories are missing. `destination` is absolute. */
 int shipped_versions_create(struct arena *arena, const char *destination, const char *name,
                             struct shipped_versions *versions, struct error *err);
 /* `folder` is DEST/NAME, as the user typed it. */

@@ -82,13 +82,13 @@ static int prepare_project(const struct args *args, const struct run_options *op
     return 1;
 }
 
-/* A recipe wins over a folder of its name, which is often only its own bundle. */
+/* A recipe wins over a directory of its name, which is often only its own bundle. */
 static void mention_hidden_folder(const struct args *args)
 {
     const char *name = args->operand, *file = arena_format(args->arena, "%s.json", name);
     if (!folder_list_or_empty(args->arena, name).count || manifest_is_bundle(name))
         return;
-    log_line("This builds the recipe %s. To build the project in the folder '%s', write %s/",
+    log_line("This builds the recipe %s. To build the project in the directory '%s', write %s/",
              file_exists(file) ? file : name, name, path_for_shell(args->arena, name));
 }
 
@@ -112,10 +112,11 @@ static int run(const struct args *args, struct error *err)
     bool is_project = project_recipe_is_wanted(args->arena, args->operand);
     if (!is_project && (plan_options_are_given(args) || args_has(args, OPTION_LOCK_ONLY)))
         return error_usage(
-            err, "the options that choose a stack need a project's folder or file, and '%s' is %s",
+            err,
+            "the options that choose a stack need a project's directory or file, and '%s' is %s",
             args->operand,
             file_exists(args->operand) || recipe_exists(args->arena, args->operand)
-                ? "a recipe; a folder of that name is written with a final slash"
+                ? "a recipe; a directory of that name is written with a final slash"
                 : "not there");
     if (!is_project)
         mention_hidden_folder(args);
@@ -147,7 +148,8 @@ const struct command command_build = {
     .operand = "RECIPE",
     .summary = "Download, install, audit and test a bundle",
     .description =
-        "RECIPE is a built-in name, a locked recipe, a bundle, or a project's folder or file. The\n"
+        "RECIPE is a built-in name, a locked recipe, a bundle, or a project's directory or file. "
+        "The\n"
         "bundle goes to ./NAME, or for a project to NAME-bundle, and appears only once it has "
         "passed.\n"
         "A project's recipe and lock are written beside the bundle, and follow its changes. "

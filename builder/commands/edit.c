@@ -47,7 +47,7 @@ const struct command command_add = {
     .rest_needs_no_dashes = true,
     .summary = "Add packages to a recipe, and lock it",
     .description =
-        "A PACKAGE is a requirement, a wheel, a folder or a git address. It replaces the recipe's "
+        "A PACKAGE is a requirement, a wheel, a directory or a git URL. It replaces the recipe's "
         "own\n"
         "line on that package. Comments stay, and nothing is written unless the result solves.",
     .examples = "tfbundle add lab.json pandas 'scipy<1.11'\n"

@@ -10,7 +10,7 @@ static int run(const struct args *args, struct error *err)
     uint64_t size_bytes = 0;
     const char *output = args_value(args, OPTION_OUTPUT);
     if (!output)
-        return error_usage(err, "'fetch' needs a folder to fill: -o DIR");
+        return error_usage(err, "'fetch' needs a directory to fill: -o DIR");
     if (recipe_load(arena, args->operand, &recipe, err) < 0 ||
         lock_load(arena, recipe, &lock, err) < 0 ||
         file_absolute(arena, output, &output, err) < 0 ||
@@ -30,7 +30,7 @@ static int run(const struct args *args, struct error *err)
 const struct command command_fetch = {
     .name = "fetch",
     .operand = "RECIPE",
-    .summary = "Fill a folder with a recipe's files, for a machine with no network",
+    .summary = "Fill a directory with a recipe's files, for a machine with no network",
     .description = "Files that are already there, or in the store, are not downloaded again.",
     .examples = "tfbundle fetch tf-1.12-cuda9 -o files\n"
                 "tfbundle build tf-1.12-cuda9 --offline --from files",

@@ -2,7 +2,8 @@
 
 void help_print_overview(void)
 {
-    puts("tfbundle builds one relocatable folder with matching Python, framework, CUDA and cuDNN.\n"
+    puts("tfbundle builds one relocatable directory with matching Python, framework, CUDA and "
+         "cuDNN.\n"
          "\n"
          "Usage: tfbundle COMMAND [OPTIONS]\n"
          "       tfbundle COMMAND --help\n"

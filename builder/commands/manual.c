@@ -32,7 +32,7 @@ static void start_page(struct buffer *page, const char *title, const char *summa
 static void write_overview(struct buffer *page)
 {
     start_page(page, "tfbundle",
-               "one relocatable folder with matching Python, framework, CUDA and cuDNN",
+               "one relocatable directory with matching Python, framework, CUDA and cuDNN",
                "tfbundle COMMAND [OPTIONS]");
     buffer_format(page, ".SH COMMANDS\n");
     for (const struct command *const *command = all_commands; *command; command++) {
@@ -110,7 +110,7 @@ static int run(const struct args *args, struct error *err)
 const struct command command_manual = {
     .name = "manual",
     .operand = "DIR",
-    .summary = "Write the man pages into a folder",
+    .summary = "Write the man pages into a directory",
     .description = "'make install' and the release put them under share/man already.",
     .examples = "tfbundle manual ~/.local/share/man/man1",
     .run = run,

@@ -41,7 +41,8 @@ const struct command command_new = {
     .description =
         "Writes NAME.json, with the Python, CUDA, cuDNN and pins that go with the framework. -r "
         "takes a\n"
-        "project's folder, one of its files, or an environment to freeze. Whatever it leaves out "
+        "project's directory, one of its files, or an environment to freeze. Whatever it leaves "
+        "out "
         "or\n"
         "changes, it says. Where uv and micromamba are at hand, it also checks and mends the pins.",
     .examples = "tfbundle new lab --tensorflow 2.10\n"

@@ -133,7 +133,7 @@ static int run(const struct args *args, struct error *err)
     if (!list && !back && !prune)
         return ship(args, err);
     if (args->second_operand || args_has(args, OPTION_NAME) || args_has(args, OPTION_PACKED))
-        return error_usage(err, "--list, --rollback and --prune take one folder, DEST/NAME");
+        return error_usage(err, "--list, --rollback and --prune take one directory, DEST/NAME");
     struct shipped_versions versions;
     if (shipped_versions_open(args->arena, args->operand, &versions, err) < 0)
         return -1;

@@ -53,11 +53,11 @@ static int run(const struct args *args, struct error *err)
     error_set(err, "'%s' differs from its manifest in %s", args->operand,
               text_count(differences, "file").text);
     if (json_get(bundle.manifest, "packed_from"))
-        return error_add_line(err, "Move that folder away, and ship its bundle again.");
+        return error_add_line(err, "Move that directory away, and ship its bundle again.");
     if (repair.impossible.count)
         return error_add_line(
             err, "They come out otherwise now: another tfbundle built it, or its --cuda-from "
-                 "folder has changed. 'tfbundle build --force' makes it afresh.");
+                 "directory has changed. 'tfbundle build --force' makes it afresh.");
     if (args_has(args, OPTION_REPAIR))
         return error_add_line(err, "'tfbundle build --force' makes it afresh.");
     return error_add_line(err, "To restore it: tfbundle verify --repair %s",

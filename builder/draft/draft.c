@@ -2,7 +2,7 @@
 
 #include "draft/lists.h"
 
-/* It is relative, unless the two share only the root. A project's folder always is, because the
+/* It is relative, unless the two share only the root. A project's directory always is, because the
  * recipe goes into bundles that are shipped. */
 int draft_relative_path(struct arena *arena, const char *recipe_path, const char *path,
                         const char **out, struct error *err)
@@ -87,7 +87,7 @@ int draft_compose(const struct draft *draft, const char **text, struct recipe **
     struct json *document = json_new(arena);
     if (draft_fill_lists(draft, &lists, err) < 0)
         return -1;
-    /* Relative paths in the recipe resolve only through a folder that exists. */
+    /* Relative paths in the recipe resolve only through a directory that exists. */
     const char *folder = path_parent(arena, draft->path);
     if ((*folder && folder_create(folder, err) < 0) ||
         write_document(draft, &lists, document, err) < 0)

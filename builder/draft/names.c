@@ -171,6 +171,6 @@ int project_translate(struct project *project, bool has_stack, struct error *err
             LIST_ADD(project->arena, &kept, dependency);
     }
     project->dependencies = kept;
-    project_settle_doubles(project);
+    project_settle_duplicates(project);
     return 0;
 }

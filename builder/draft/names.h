@@ -6,4 +6,4 @@
  * `left_out` whatever a bundle must not hold. */
 int project_translate(struct project *project, bool has_stack, struct error *err);
 /* project_translate() ends with this. It drops the lines that another on that project overrules. */
-void project_settle_doubles(struct project *project);
+void project_settle_duplicates(struct project *project);

@@ -5,8 +5,8 @@
 
 #define CHANNEL "conda-forge"
 
-/* mamba prints an address as text, and conda as an object of its parts. With `name`, this returns
- * the address of that channel below it. */
+/* mamba prints a URL as text, and conda as an object of its parts. With `name`, this returns
+ * the URL of that channel below it. */
 static const char *address_of(struct arena *arena, const struct json *value, const char *name)
 {
     const char *scheme = json_get_text(value, "scheme"),

@@ -121,7 +121,7 @@ static int find_on_index(struct downloader *downloader, const struct locked_pack
         LIST_ADD(downloader->arena, addresses,
                  base ? url_resolve(downloader->arena, base, link, request.url) : NULL);
     if (addresses->count == 0)
-        return error_set(err, "the index links this file to an address that cannot be used");
+        return error_set(err, "the index links this file to a URL that cannot be used");
     return 0;
 }
 
@@ -255,7 +255,7 @@ static int transfer_first_right(struct downloader *downloader, const struct text
     return -1;
 }
 
-/* In a sticky folder, a member who was first with the same file cannot be overwritten. */
+/* In a sticky directory, a member who was first with the same file cannot be overwritten. */
 static int place(const char *partial_path, const char *path, const char *sha256, struct error *err)
 {
     if (publish_file(partial_path, path, err) == 0)
@@ -286,10 +286,10 @@ int download_file(struct downloader *downloader, const struct locked_package *pa
 {
     *address = download_address(downloader->arena, downloader->registries, package);
     if (!*address)
-        return error_set(err, "PyPI's address is unknown; set TFBUNDLE_PYPI_URL to a simple index");
+        return error_set(err, "PyPI's URL is unknown; set TFBUNDLE_PYPI_URL to a simple index");
     if (package->commit)
         return archive_commit(downloader->arena, package, path, err);
-    /* find-links may name a folder, which has no page. */
+    /* find-links may name a directory, which has no page. */
     bool is_folder =
         package->links && text_after(*address, "file:") && !text_matches(*address, "*.htm*");
     if (is_folder)

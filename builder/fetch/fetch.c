@@ -13,7 +13,8 @@ enum {
 };
 
 #define NO_FOLDER                                                                                  \
-    "there is no such folder; a bundle that was built from it carries a copy, so build BUNDLE/, "  \
+    "there is no such directory; a bundle that was built from it carries a copy, so build "        \
+    "BUNDLE/, "                                                                                    \
     "with the slash"
 
 /* Sets `*wrong` to the hash of a file that is there with other content. */
@@ -56,7 +57,7 @@ static int examine_stored(struct fetch *fetch, struct fetch_item *item, const ch
     return 0;
 }
 
-/* A project is built from its folder, so there is no file to get. */
+/* A project is built from its directory, so there is no file to get. */
 static void survey_project(struct fetch_item *item)
 {
     const char *location = item->locked->location;
@@ -125,7 +126,7 @@ static bool is_missing(const struct fetch_items *items, enum package_origin orig
     return false;
 }
 
-/* Any other address borrows its proxy and certificates from both. */
+/* Any other URL borrows its proxy and certificates from both. */
 static void find_registries(struct fetch *fetch, const struct fetch_items *items)
 {
     bool needs_both = is_missing(items, ORIGIN_URL) && !fetch->offline;
@@ -157,20 +158,20 @@ static int report_problems(struct fetch *fetch, const struct fetch_items *items,
                                   : download_address(arena, &fetch->registries, item->locked);
         buffer_format(
             &report,
-            "\n%s\n  problem:  %s\n  expected: sha256 %s\n  address:  %s\n  copy to:  %s/%s",
+            "\n%s\n  problem:  %s\n  expected: sha256 %s\n  URL:      %s\n  copy to:  %s/%s",
             item->locked->file, item->problem,
             item->locked->sha256 ? item->locked->sha256 : "unknown", address ? address : "PyPI",
             folder ? folder : "DIR", item->locked->file);
     }
     if (count == 0)
         return 0;
-    error_set(err, "%s cannot be had:%s\n%s%s", text_count(count, "file").text,
-              buffer_text(&report),
-              folder ? "Put the copies there and run the command again."
-                     : "Put the copies in any folder DIR and add --from DIR.",
-              fetch->is_pinning
-                  ? ""
-                  : " 'tfbundle fetch RECIPE -o DIR' fills such a folder on a connected machine.");
+    error_set(
+        err, "%s cannot be had:%s\n%s%s", text_count(count, "file").text, buffer_text(&report),
+        folder ? "Put the copies there and run the command again."
+               : "Put the copies in any directory DIR and add --from DIR.",
+        fetch->is_pinning
+            ? ""
+            : " 'tfbundle fetch RECIPE -o DIR' fills such a directory on a connected machine.");
     err->errnum = errnum;
     return -1;
 }
@@ -178,7 +179,7 @@ static int report_problems(struct fetch *fetch, const struct fetch_items *items,
 int fetch_survey(struct fetch *fetch, const struct locked_packages *files, struct error *err)
 {
     if (fetch->from && !file_is_folder(fetch->from))
-        return error_set(err, "--from: '%s' is not a folder", fetch->from);
+        return error_set(err, "--from: '%s' is not a directory", fetch->from);
     LIST_EACH (file, files)
         LIST_ADD(fetch->arena, &fetch->items,
                  ARENA_NEW(fetch->arena, struct fetch_item, .locked = file));
@@ -261,7 +262,7 @@ int fetch_download(struct fetch *fetch, const struct fetch_items *items, struct 
     struct downloader downloader = {
         .arena = arena,
         .registries = &fetch->registries,
-        /* In a folder of the user's, NAME.part may be a browser's download. */
+        /* In a directory of the user's, NAME.part may be a browser's download. */
         .partial_ending = fetch->output ? ".tfbundle-part" : ".part",
         .turns = turns_new(arena, jobs.count, large_count, interrupt_clock_seconds())
     };

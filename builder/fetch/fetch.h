@@ -1,4 +1,4 @@
-/* This turns a lock's packages into checked files on disk, from a folder, the store or the
+/* This turns a lock's packages into checked files on disk, from a directory, the store or the
  * network. */
 #pragma once
 
@@ -17,8 +17,8 @@ DEFINE_LIST(fetch_items, struct fetch_item *);
 struct fetch {
     struct arena *arena;
     const char *store;
-    const char *from;   /* Unless NULL, this flat folder is searched first. */
-    const char *output; /* Unless NULL, this flat folder takes the downloads. */
+    const char *from;   /* Unless NULL, this flat directory is searched first. */
+    const char *output; /* Unless NULL, this flat directory takes the downloads. */
     bool offline;
     bool is_pinning; /* The files have no hashes yet, so any content will do. */
     size_t jobs;

@@ -10,13 +10,13 @@ enum {
 };
 
 static const struct schema_key config_keys[] = {
-    { "pypi_url", SCHEMA_TEXT, false, url_is_supported, "an https://, http:// or file:/// address",
+    { "pypi_url", SCHEMA_TEXT, false, url_is_supported, "an https://, http:// or file:/// URL",
       NULL },
-    { "conda_url", SCHEMA_TEXT, false, url_is_supported, "an https://, http:// or file:/// address",
+    { "conda_url", SCHEMA_TEXT, false, url_is_supported, "an https://, http:// or file:/// URL",
       NULL },
     { .name = "ca_file", .type = SCHEMA_TEXT },
-    { "mirrors", SCHEMA_TEXT_MAP, false, url_is_supported,
-      "an https://, http:// or file:/// address", NULL },
+    { "mirrors", SCHEMA_TEXT_MAP, false, url_is_supported, "an https://, http:// or file:/// URL",
+      NULL },
     { 0 },
 };
 
@@ -41,7 +41,7 @@ static int load_url(struct arena *arena, struct registry_setting *setting, const
     asking_offer_url(arena, setting, text_from_environment(variable), variable);
     asking_offer_url(arena, setting, configured, config_path);
     if (setting->value && !url_is_supported(setting->value))
-        return error_set(err, "%s must be an https://, http:// or file:/// address", variable);
+        return error_set(err, "%s must be an https://, http:// or file:/// URL", variable);
     return 0;
 }
 

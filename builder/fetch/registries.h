@@ -1,5 +1,5 @@
 /* This finds where PyPI and conda-forge are for this user, and how they are reached, without
- * contacting a server. tfbundle holds neither registry's own address. */
+ * contacting a server. tfbundle holds neither registry's own URL. */
 #pragma once
 
 #include "base/http.h"
@@ -25,7 +25,7 @@ struct registries {
     bool has_no_pip;
     bool conda_is_unknown;     /* Nothing names a channel, so `conda` is a public mirror. */
     struct pairs pip_settings; /* Each key is a long option's name. */
-    struct pairs mirrors;      /* Each pairs the start of an address with what takes its place. */
+    struct pairs mirrors;      /* Each pairs the start of a URL with what takes its place. */
     const char *config_path;   /* It may be NULL. */
 };
 
@@ -41,9 +41,9 @@ struct texts registries_pip_command(struct arena *arena);
 /* Returns the value of one of pip's settings, or NULL. */
 const char *registries_pip_setting(const struct registries *registries, const char *name);
 
-/* Returns the whole route to a registry, or with NULL to any other address. */
+/* Returns the whole route to a registry, or with NULL to any other URL. */
 struct http_route registries_route(struct arena *arena, const struct registries *registries,
                                    const struct registry *registry);
-/* Returns where this site has an address that a recipe or a lock names. */
+/* Returns where this site has a URL that a recipe or a lock names. */
 const char *registries_mirror(struct arena *arena, const struct registries *registries,
                               const char *url);

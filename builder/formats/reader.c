@@ -63,7 +63,7 @@ static int screen_member(void *context, const struct member *found, struct error
     if (strlen(name) > NAME_LIMIT_BYTES || (member.link && strlen(member.link) > NAME_LIMIT_BYTES))
         return error_set(err, "the archive has a name or link longer than the limit of %d bytes",
                          NAME_LIMIT_BYTES);
-    /* macOS keeps a folder's icon in this empty file. */
+    /* macOS keeps a directory's icon in this empty file. */
     if (text_equal(path_base(name), "Icon\r"))
         return 0;
     auto_arena struct arena *arena = screen->is_zip && !path_is_plain(name) ? arena_new() : NULL;

@@ -27,13 +27,13 @@ struct visitor {
     int (*visit)(void *context, const struct member *member, struct error *err);
     void *context;
     struct spare_threads *spare; /* These help to decode bzip2. It may be NULL. */
-    /* The archive is a whole system: folders are visited too, a leading slash means its root, and
-     * devices are passed over. */
+    /* The archive is a whole system: directories are visited too, a leading slash means its root,
+     * and devices are passed over. */
     bool is_root;
 };
 
 /* Walks a ZIP file, or a tar file with any usual compression, whatever its name. A member that is a
- * device, or whose name could leave the folder, fails the walk. */
+ * device, or whose name could leave the directory, fails the walk. */
 int reader_walk_file(const char *path, struct visitor visitor, struct error *err);
 /* Does the same for a tar archive inside another stream. */
 int reader_walk_stream(struct stream stream, struct visitor visitor, struct error *err);

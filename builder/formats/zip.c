@@ -201,7 +201,7 @@ static int visit_entry(struct cursor *cursor, struct visitor visitor, struct err
     const struct entry *entry = &cursor->entry;
     auto_free char *name = memory_check(strndup(entry->name.data, entry->name.size));
     auto_buffer struct buffer link = { 0 };
-    /* Some Windows programs separate folders with a backslash. */
+    /* Some Windows programs separate directories with a backslash. */
     for (char *at = strchr(name, '/') ? NULL : name; at && (at = strchr(at, '\\'));)
         *at = '/';
     cursor->position = 0;

@@ -18,7 +18,7 @@ struct unpack {
     struct image *image;
     struct tree *tree;
     struct sink spool;
-    struct map fresh; /* This layer has brought these paths and their folders. */
+    struct map fresh; /* This layer has brought these paths and their directories. */
 };
 
 /* A layer hides what lower ones hold, and never its own files. */

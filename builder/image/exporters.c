@@ -58,7 +58,7 @@ const struct exporter exporters[] = {
       { ".def" },
       definition_write,
       "apptainer build IMAGE.sif ",
-      "    # in its folder",
+      "    # in its directory",
       .has_base = true },
     { 0 },
 };

@@ -11,7 +11,7 @@
 struct image {
     struct arena *arena;
     const struct bundle *bundle;
-    const char *scratch; /* This folder takes temporary files. */
+    const char *scratch; /* This directory takes temporary files. */
     enum compression compression;
     size_t jobs;
 
@@ -32,7 +32,7 @@ void image_add_labels(const struct image *image, struct json *object);
 
 /* `folder` holds the built-in recipe `base`, laid out as a bundle. */
 int image_add_base_recipe(struct image *image, const char *folder, struct error *err);
-/* `path` is a root file system or an OCI image, as a folder or a tar file. */
+/* `path` is a root file system or an OCI image, as a directory or a tar file. */
 int image_add_base_files(struct image *image, const char *path, struct error *err);
 
 /* Adds /.singularity.d. `with_bundle` includes the bundle's own settings. */

@@ -12,7 +12,7 @@ struct survey {
     struct arena *arena;
     struct map members; /* It maps a path to its SHA-256, or to a link's target. */
     size_t count;
-    const char *top; /* The first member is this folder. */
+    const char *top; /* The first member is this directory. */
     const char *manifest;
     bool has_our_config;
 };

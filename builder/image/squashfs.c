@@ -1,4 +1,4 @@
-/* The layout is: superblock, data, inodes, folders, fragment table, owner table. */
+/* The layout is: superblock, data, inodes, directories, fragment table, owner table. */
 #include "image/squashfs.h"
 
 #include "image/recognise.h"
@@ -227,7 +227,7 @@ int squashfs_write(const struct tree *tree, enum compression compression, size_t
     return failed ? -1 : 0;
 }
 
-/* Looks for our own program's name in the table of folders, which lies from `start` to before
+/* Looks for our own program's name in the table of directories, which lies from `start` to before
  * `end`. */
 static bool has_our_names(int fd, enum compression compression, uint64_t start, uint64_t end)
 {

@@ -13,7 +13,7 @@ struct tar_job {
 };
 
 int tar_write(const struct tar_job *job, struct sink *out, struct error *err);
-/* Adds a header to an archive that only wraps files. A path that ends in a slash is a folder, and a
- * short path takes exactly one block. The owner is -1, which means "leave it": older skopeo and
- * podman insist on setting each file's owner, which fails without root. */
+/* Adds a header to an archive that only wraps files. A path that ends in a slash is a directory,
+ * and a short path takes exactly one block. The owner is -1, which means "leave it": older skopeo
+ * and podman insist on setting each file's owner, which fails without root. */
 void tar_add_ownerless_header(struct buffer *out, const char *path, uint64_t size_bytes);

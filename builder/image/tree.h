@@ -15,7 +15,7 @@ enum node_type {
     NODE_LINK
 };
 
-/* These are bits. A folder has those of everything below it. */
+/* These are bits. A directory has those of everything below it. */
 enum layer {
     LAYER_BASE = 1,
     LAYER_CUDA = 2,
@@ -50,15 +50,15 @@ struct tree {
 
 struct tree tree_new(struct arena *arena);
 const struct content *tree_content(struct tree *tree, struct content content);
-/* Makes missing folders and follows the links above it. Replaces whatever is there, but a folder
- * put on a folder keeps what that holds. */
+/* Makes missing directories and follows the links above it. Replaces whatever is there, but a
+ * directory put on a directory keeps what that holds. */
 int tree_put(struct tree *tree, struct node node, struct error *err);
 int tree_put_text(struct tree *tree, const char *path, unsigned mode, enum layer layer,
                   const char *text, struct error *err);
 /* Puts everything in `folder` at `path`, apart from devices, sockets and pipes. */
 int tree_put_folder(struct tree *tree, const char *folder, const char *path, enum layer layer,
                     struct error *err);
-/* Does the same for a folder that tfbundle made, whose modes a default ACL may have narrowed. */
+/* Does the same for a directory that tfbundle made, whose modes a default ACL may have narrowed. */
 int tree_put_own_folder(struct tree *tree, const char *folder, const char *path, enum layer layer,
                         struct error *err);
 void tree_remove(struct tree *tree, const char *path);
@@ -69,5 +69,5 @@ const struct node *tree_find(const struct tree *tree, const char *path);
 const struct node *tree_follow(const struct tree *tree, const char *path);
 /* The result is sorted by name. */
 struct nodes tree_children(const struct tree *tree, const struct node *folder);
-/* Lists every node of these layers but the root, each folder just before what it holds. */
+/* Lists every node of these layers but the root, each directory just before what it holds. */
 struct nodes tree_list(const struct tree *tree, unsigned layers);

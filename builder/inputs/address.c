@@ -22,13 +22,13 @@ const char *address_to_store(struct project *project, const char *place, const c
         url_tokens_remember(stored, typed);
         project_note(project, &project->changed, place,
                      "%s loses its token, because recipes are shared; for later downloads, map it "
-                     "to the whole address under \"mirrors\" in tfbundle's config.json",
+                     "to the whole URL under \"mirrors\" in tfbundle's config.json",
                      stored);
     }
     return stored;
 }
 
-/* Each of a line's options may have an address of its own, or a login before a bare host. */
+/* Each of a line's options may have a URL of its own, or a login before a bare host. */
 static const char *line_to_store(struct arena *arena, const char *line)
 {
     auto_buffer struct buffer stored = { 0 };

@@ -90,7 +90,7 @@ int project_read_conda_address(struct project *project, const char *place, const
         *build++ = '\0';
     char *version = strrchr(stem, '-');
     if (!build || !version)
-        return error_at(err, place, "'%s' is not the address of a conda package", address);
+        return error_at(err, place, "'%s' is not the URL of a conda package", address);
     *version++ = '\0';
     return project_read_conda_spec(
         project, place,

@@ -1,4 +1,4 @@
-/* This reads a requirement that names a wheel, a source archive, a folder or a repository. */
+/* This reads a requirement that names a wheel, a source archive, a directory or a repository. */
 
 #include "base/hash.h"
 #include "base/url.h"
@@ -61,7 +61,7 @@ static int add_repository(struct project *project, const char *place, const char
     return 0;
 }
 
-/* pip looks in the working directory, but people mostly mean the file's own folder. */
+/* pip looks in the working directory, but people mostly mean the file's own directory. */
 static const char *find_local(struct arena *arena, const char *folder, const char *address)
 {
     const char *path = text_after(address, "file://"), *home = text_from_environment("HOME");
@@ -92,7 +92,7 @@ static int add_file(struct project *project, const char *place, struct recipe_fi
         if (is_wheel || !named)
             return error_at(err, place, "'%s' does not say its name and version; %s", file_name,
                             is_wheel ? "give the wheel its own name back"
-                                     : "write it as 'NAME @ ADDRESS'");
+                                     : "write it as 'NAME @ URL'");
         file.version = "0";
     }
     if (named && !is_wheel)
@@ -117,8 +117,8 @@ static int read_url(struct project *project, const char *place, const char *addr
     const char *sha256 = fragment_value(arena, address, "sha256="),
                *egg = fragment_value(arena, address, "egg=");
     if (!recipe_is_public_url(url) || strstr(url, "${"))
-        return error_at(err, place,
-                        "%s is no plain address of a file; a password belongs in ~/.netrc", url);
+        return error_at(err, place, "%s is no plain URL of a file; a password belongs in ~/.netrc",
+                        url);
     if (sha256 && !hash_is_hex(sha256))
         return error_at(err, place, "sha256 needs the 64 lower-case digits that sha256sum prints");
     if (!requirement_is_archive(url_file_name(arena, url))) {
@@ -163,7 +163,7 @@ int project_read_address(struct project *project, const char *folder, const char
         find_local(arena, folder,
                    arena_slice(arena, address,
                                strlen(address) - (text_ends(address, "]") ? strlen(extras) : 0)));
-    /* `pip freeze` in a conda environment names the folders that packages were built in. */
+    /* `pip freeze` in a conda environment names the directories that packages were built in. */
     if (named && text_after(address, "file:") && !file_exists(path)) {
         project_note(project, &project->changed, place,
                      "%s is taken from the index, in any version: '%s' is not on this machine",
@@ -179,7 +179,7 @@ int project_read_address(struct project *project, const char *folder, const char
     if (file_size(path) < 0 || !requirement_is_archive(path))
         return error_at(err, place, "'%s' %s", path,
                         file_exists(path) ? "is no wheel or source archive" : "does not exist");
-    /* Only its folder is resolved: a link's own name may be the one that says the version. */
+    /* Only its directory is resolved: a link's own name may be the one that says the version. */
     const char *parent = path_parent(arena, path);
     if (file_absolute(arena, *parent ? parent : ".", &parent, err) < 0)
         return -1;

@@ -1,4 +1,4 @@
-/* This reads the address after --index-url, --extra-index-url or --find-links. */
+/* This reads the URL after --index-url, --extra-index-url or --find-links. */
 #include "base/url.h"
 #include "inputs/address.h"
 #include "recipe/recipe_keys.h"
@@ -23,7 +23,7 @@ int project_read_index(struct project *project, enum dependency_kind kind, const
         : text_matches_any(url, cpu_builds) ? "its builds use no GPU"
         : kind == DEPENDENCY_INDEX && text_matches_any(url, mirrors) && url == value
             ? "PyPI's packages come from this site's index, which 'tfbundle sources' shows"
-        : !recipe_is_index(url) || strstr(url, "${") ? "it is no plain address"
+        : !recipe_is_index(url) || strstr(url, "${") ? "it is no plain URL"
                                                      : NULL;
     if (reason) {
         project_note(project, &project->left_out, place, "%s: %s", path ? value : url, reason);

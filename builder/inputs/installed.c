@@ -86,7 +86,7 @@ static int read_conda_records(struct project *project, const char *folder, struc
 }
 
 /* Not every conda package marks its Python project as conda's. */
-static void drop_doubles(struct project *project, size_t first_conda, size_t first_pip)
+static void drop_duplicates(struct project *project, size_t first_conda, size_t first_pip)
 {
     struct dependencies kept = { 0 };
     for (size_t i = 0; i < project->dependencies.count; i++) {
@@ -132,7 +132,7 @@ int project_read_installed(struct project *project, const char *folder, struct e
         if (read_site_packages(project, site, err) < 0)
             return -1;
     }
-    drop_doubles(project, first_conda, first_pip);
+    drop_duplicates(project, first_conda, first_pip);
     if (strstr(read_in(arena, folder, "pyvenv.cfg"), "site-packages = true") && !project->bundle)
         project_note(project, &project->warnings, folder,
                      "it also sees the packages of the Python that it was made from, and those are "

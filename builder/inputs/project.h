@@ -26,7 +26,7 @@ struct dependency {
     struct recipe_file file; /* A DEPENDENCY_FILE has this, with an absolute path. */
     bool is_exported;        /* conda wrote it, with its build. */
     bool is_renamed;         /* Another project takes its place, which may lack that version. */
-    bool is_weak;            /* A package in a folder requires it, and a pin elsewhere wins. */
+    bool is_weak;            /* A package in a directory requires it, and a pin elsewhere wins. */
     bool is_hint;            /* It limits the framework only if the pins allow that. */
 };
 DEFINE_LIST(dependencies, struct dependency *);
@@ -69,9 +69,10 @@ bool dependency_is_option(const struct dependency *dependency);
 /* Reads a typed file as UTF-8, whatever byte order mark it has. */
 int project_read_text(struct arena *arena, const char *path, char **text, struct error *err);
 
-/* Reads a file or a folder that was given with "-r" or "-f", with the reader that it calls for. */
+/* Reads a file or a directory that was given with "-r" or "-f", with the reader that it calls for.
+ */
 int project_read(struct project *project, const char *option, const char *path, struct error *err);
-/* Returns true if `path` is a folder, or a file that one of the readers knows by its name. */
+/* Returns true if `path` is a directory, or a file that one of the readers knows by its name. */
 bool project_is_one(const char *path);
 /* Relative paths in `line` start from `folder`. */
 int project_read_pip_line(struct project *project, const char *folder, const char *place,
@@ -79,12 +80,12 @@ int project_read_pip_line(struct project *project, const char *folder, const cha
 int project_read_conda_spec(struct project *project, const char *place, const char *spec,
                             struct error *err);
 
-/* Only this folder calls the rest. */
+/* Only this directory calls the rest. */
 int project_read_requirements(struct project *project, const char *path, struct error *err);
 int project_read_constraint_line(struct project *project, const char *place, const char *line,
                                  struct error *err);
 int project_read_environment(struct project *project, const char *path, struct error *err);
-/* Reads a line of an @EXPLICIT list, which is a conda package's address. */
+/* Reads a line of an @EXPLICIT list, which is a conda package's URL. */
 int project_read_conda_address(struct project *project, const char *place, const char *address,
                                struct error *err);
 /* Reads a path or a URL. `named` is what stood before "@", or NULL. */
@@ -97,11 +98,11 @@ int project_read_index(struct project *project, enum dependency_kind kind, const
 int project_read_metadata(struct project *project, const char *path, struct error *err);
 /* Reads a Pipfile, or a lock of Pipenv, Poetry, uv or pip. */
 int project_read_lock(struct project *project, const char *path, struct error *err);
-/* Adds the package in a folder that a requirement names. `extras` is "" or has its brackets. */
+/* Adds the package in a directory that a requirement names. `extras` is "" or has its brackets. */
 int project_read_package(struct project *project, const char *place, const char *folder,
                          const char *extras, struct error *err);
 /* Returns true for a venv, an overlay or a conda environment. */
 bool project_is_installed(const char *folder);
 int project_read_installed(struct project *project, const char *folder, struct error *err);
-/* Without `is_deep`, only the files in the folder itself are read. */
+/* Without `is_deep`, only the files in the directory itself are read. */
 void project_read_code(struct project *project, const char *folder, bool is_deep);

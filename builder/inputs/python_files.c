@@ -44,7 +44,8 @@ static void add_itself(struct project *project, const char *place, const char *r
         ->file = file;
 }
 
-/* Returns 1 if the folder holds no package. `has_lock` is true if a lock gave its requirements. */
+/* Returns 1 if the directory holds no package. `has_lock` is true if a lock gave its requirements.
+ */
 static int read_package(struct project *project, const char *place, const char *folder,
                         struct texts extras, bool has_lock, struct error *err)
 {

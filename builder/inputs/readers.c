@@ -13,7 +13,7 @@ static const struct reader {
       project_read_lock },
 };
 
-/* A folder may describe itself several times over. The first of these that it has counts. */
+/* A directory may describe itself several times over. The first of these that it has counts. */
 static const char *const lists[] = { "uv.lock",          "pylock.toml",
                                      "poetry.lock",      "Pipfile",
                                      "Pipfile.lock",     "environment[-_.]*gpu*.y*ml",

@@ -180,7 +180,7 @@ static bool is_conda_export(const char *line)
     return text_matches(line, "*[!=]=[!=]*=[!=]*") && text_is_word(line, "._-+=!");
 }
 
-/* A source archive may end in .tar.bz2 too, but lies in no platform's folder. */
+/* A source archive may end in .tar.bz2 too, but lies in no platform's directory. */
 static bool is_conda_address(const char *line)
 {
     static const char *const patterns[] = { "*/*.conda",           "*/*.conda#*",

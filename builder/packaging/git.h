@@ -8,7 +8,7 @@ struct git_address {
     const char *revision, *subdirectory, *egg; /* Each may be NULL. */
 };
 
-/* Reads pip's "git+URL@REVISION#subdirectory=PATH&egg=NAME". Returns false for any other address.
+/* Reads pip's "git+URL@REVISION#subdirectory=PATH&egg=NAME". Returns false for any other URL.
  * A password is dropped, and so is git's own protocol, which the large hosts have turned off. */
 bool git_address_parse(struct arena *arena, const char *text, struct git_address *out);
 /* Checks `revision` out into the new `folder`, with its submodules. NULL stands for the default
@@ -22,7 +22,7 @@ const char *git_last_day(struct arena *arena, const char *path);
  * false if git tracks nothing there. */
 bool git_list_files(struct arena *arena, const char *folder, struct texts *paths);
 
-/* Only this folder calls the rest. `words` end with NULL, and GIT() uses the caller's `arena`,
+/* Only this directory calls the rest. `words` end with NULL, and GIT() uses the caller's `arena`,
  * `process` and `err`. */
 int git_run(struct arena *arena, const char *folder, const char *const *words, struct bytes input,
             struct process *process, struct error *err);

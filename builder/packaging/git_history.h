@@ -4,15 +4,15 @@
 #include "base/base.h"
 
 struct git_state {
-    const char *top, *prefix; /* The folder is TOP/PREFIX. `prefix` is "" or ends in a slash. */
+    const char *top, *prefix; /* The directory is TOP/PREFIX. `prefix` is "" or ends in a slash. */
     const char *commit, *description; /* The second names the nearest tag too. */
-    bool has_changes;                 /* A tracked file in the folder differs from the commit. */
-    struct texts tracked, untracked, ignored; /* These are relative to the folder. */
+    bool has_changes;                 /* A tracked file in the directory differs from the commit. */
+    struct texts tracked, untracked, ignored; /* These are relative to the directory. */
 };
 
 /* Returns false, and leaves `out` empty, unless a commit exists and git tracks files here. */
 bool git_read_state(struct arena *arena, const char *folder, struct git_state *out);
-/* Makes the new folder `copy` a repository at that commit, with no files checked out. It borrows
+/* Makes the new directory `copy` a repository at that commit, with no files checked out. It borrows
  * the objects, and has none of the original's settings, which may hold a token. */
 int git_borrow_history(struct arena *arena, const struct git_state *state, const char *copy,
                        struct error *err);
@@ -21,6 +21,7 @@ int git_borrow_history(struct arena *arena, const struct git_state *state, const
 int git_invent_history(struct arena *arena, const char *folder, const char *version,
                        struct error *err);
 /* Gives the version that a commit's tags make, as setuptools_scm counts: "1.2.3" on the tag v1.2.3,
- * and "1.2.4.dev2+gHASH" two commits later. The history is fetched into the new folder `clone`. */
+ * and "1.2.4.dev2+gHASH" two commits later. The history is fetched into the new directory `clone`.
+ */
 int git_version_of_commit(struct arena *arena, const char *url, const char *commit,
                           const char *clone, const char **version, struct error *err);

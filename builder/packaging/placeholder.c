@@ -55,7 +55,7 @@ struct placeholders placeholder_parse_has_prefix(struct arena *arena, const char
     return found;
 }
 
-/* Running must write nothing into a bundle, so these folders go where nobody can make them. */
+/* Running must write nothing into a bundle, so these directories go where nobody can make them. */
 static bool is_for_state(struct bytes rest)
 {
     static const char *const folders[] = { "/var/cache", "/var/log", "/var/run", "/var/tmp" };

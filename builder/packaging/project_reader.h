@@ -12,17 +12,17 @@ struct project_reader {
     const char *(*find_release)(void *context, const char *release);
     void *context;
     const char *release;    /* setup.py is run under this Python, or with NULL under the host's. */
-    struct texts announced; /* The user has been told that these folders' setup.py is run. */
+    struct texts announced; /* The user has been told that these directories' setup.py is run. */
 };
 
 struct project_source {
-    const char *path;                   /* This is a folder, a Pipfile or a lock. */
+    const char *path;                   /* This is a directory, a Pipfile or a lock. */
     const char *label;                  /* Messages call it this. */
     const char *archive, *subdirectory; /* Unless NULL, this source archive is read for `path`. */
     struct texts extras;
 };
 
 /* `*findings` has the fields of Findings, in payload/host/project_files.py. A setup.py is run only
- * where nothing else tells, in a sandbox and a copy of its folder, and after saying so. */
+ * where nothing else tells, in a sandbox and a copy of its directory, and after saying so. */
 int project_reader_run(struct project_reader *reader, struct project_source source,
                        const struct json **findings, struct error *err);

@@ -11,7 +11,7 @@ enum {
 
 struct scan {
     struct project_tree *tree;
-    struct map known; /* git's files and their folders are "tracked" or "untracked". */
+    struct map known; /* git's files and their directories are "tracked" or "untracked". */
     int64_t data_bytes;
 };
 
@@ -60,7 +60,7 @@ static bool is_bulk(const char *folder)
     return found.count > BULK_ENTRIES;
 }
 
-/* A link is followed only to a package, and never to a folder that it lies in. */
+/* A link is followed only to a package, and never to a directory that it lies in. */
 static bool is_walked(struct arena *arena, const char *whole)
 {
     auto_error struct error ignored = { 0 };

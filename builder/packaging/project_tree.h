@@ -1,5 +1,5 @@
-/* A project's folder, as its build backend is to see it. Only the backend knows which files belong
- * in the wheel, so it gets nearly all of them, in a working copy that it may write in. */
+/* A project's directory, as its build backend is to see it. Only the backend knows which files
+ * belong in the wheel, so it gets nearly all of them, in a working copy that it may write in. */
 #pragma once
 
 #include "packaging/git_history.h"
@@ -21,7 +21,7 @@ struct project_tree {
 
 int project_tree_scan(struct arena *arena, const char *folder, struct project_tree **out,
                       struct error *err);
-/* Makes the working copy in the new folder `root`. `*copy` is the project's place in it. */
+/* Makes the working copy in the new directory `root`. `*copy` is the project's place in it. */
 int project_tree_copy(const struct project_tree *tree, const char *root, const char **copy,
                       struct error *err);
 /* Returns a digest that changes whenever the wheel would, and not with a job's output. `installed`

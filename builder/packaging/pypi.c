@@ -125,7 +125,7 @@ struct texts pypi_command_lines(struct arena *arena, const char *text)
     return commands;
 }
 
-/* Decodes, in place, the entities that can stand in an address. */
+/* Decodes, in place, the entities that can stand in a URL. */
 static char *decode_entities(char *text)
 {
     char *out = text;

@@ -29,5 +29,5 @@ struct texts pypi_command_lines(struct arena *arena, const char *text);
  * which may be NULL, it returns only those. */
 struct texts pypi_find_links(struct arena *arena, struct bytes page, const char *file_name,
                              const char *sha256);
-/* Returns the address in an HTML page's <base> tag, or NULL. */
+/* Returns the URL in an HTML page's <base> tag, or NULL. */
 const char *pypi_find_base(struct arena *arena, const char *page);

@@ -58,7 +58,7 @@ int requirement_parse(struct arena *arena, const char *text, struct requirement 
         out->extras = without(arena, arena_slice(arena, rest, length), " \t");
         rest = text_trim(rest + length);
     }
-    /* An address may hold a semicolon, so after one a marker must have white space beside it. */
+    /* A URL may hold a semicolon, so after one a marker must have white space beside it. */
     char *marker = strchr(rest, ';');
     while (*rest == '@' && marker && !isspace((unsigned char)marker[-1]) &&
            !isspace((unsigned char)marker[1]))
@@ -70,7 +70,7 @@ int requirement_parse(struct arena *arena, const char *text, struct requirement 
     }
     if (*rest == '@') {
         out->url = text_trim(rest + 1);
-        return *out->url ? 0 : error_set(err, "an address must follow '@'");
+        return *out->url ? 0 : error_set(err, "a URL must follow '@'");
     }
     struct texts clauses = texts_split(arena, without(arena, rest, " \t()"), ",");
     out->specifier = texts_join(arena, &clauses, ",");

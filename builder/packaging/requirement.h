@@ -16,7 +16,7 @@ size_t requirement_name_length(const char *text);
 /* The error says what is wrong, but not where. */
 int requirement_parse(struct arena *arena, const char *text, struct requirement *out,
                       struct error *err);
-/* The result leaves out the requirement's address. */
+/* The result leaves out the requirement's URL. */
 const char *requirement_print(struct arena *arena, const struct requirement *requirement);
 /* Compares release numbers alone: 2.0rc1 counts as 2.0. */
 bool requirement_allows(const struct requirement *requirement, const char *version);

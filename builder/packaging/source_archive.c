@@ -68,7 +68,7 @@ static void walk(struct arena *arena, const char *root, const char *prefix, stru
     }
 }
 
-/* `verdicts` remembers each folder's, as "own" or "foreign". */
+/* `verdicts` remembers each directory's, as "own" or "foreign". */
 static bool is_own(struct arena *arena, const char *root, const char *path, struct map *verdicts)
 {
     if (*path && !map_get(verdicts, path))
@@ -99,7 +99,7 @@ static const char *top_of(struct arena *arena, const char *path)
 }
 
 /* Projects keep data and checkpoints beside their code. Large files are left out, and if the rest
- * is still too much, so are the top folders that hold no Python. */
+ * is still too much, so are the top directories that hold no Python. */
 static struct texts without_data(struct arena *arena, const char *folder, const struct texts *paths)
 {
     struct texts small = { 0 }, kept = { 0 };
@@ -130,7 +130,7 @@ static int add_member(struct sink *out, const char *folder, const char *path, st
                *link = file_link_target(arena, whole);
     struct tar_member header = { arena_format(arena, "source/%s", path), .link = "", .type = '0' };
     struct stat status;
-    /* git also lists deleted files, and a link out of the folder means nothing elsewhere. */
+    /* git also lists deleted files, and a link out of the directory means nothing elsewhere. */
     if (link ? !path_fold(arena, path_parent(arena, path), link)
              : stat(whole, &status) < 0 || !S_ISREG(status.st_mode))
         return 0;
@@ -213,7 +213,7 @@ static int archive_clone(struct arena *arena, const char *clone, const char *sha
     if (strstr(file_read_or_empty(arena, arena_format(arena, "%s/.gitattributes", clone), 1 << 20),
                "filter=lfs"))
         log_warning("this commit holds only pointers to the files that git LFS keeps; if the "
-                    "package needs those, clone it yourself and name that folder");
+                    "package needs those, clone it yourself and name that directory");
     return write_archive(clone, &paths, archive, NULL, err);
 }
 

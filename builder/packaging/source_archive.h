@@ -1,5 +1,5 @@
-/* A folder or a git commit becomes a plain tar file, whose bytes depend only on the files' names,
- * content and execute bits. */
+/* A directory or a git commit becomes a plain tar file, whose bytes depend only on the files'
+ * names, content and execute bits. */
 #pragma once
 
 #include "base/base.h"
@@ -7,7 +7,7 @@
 /* Lists the files that belong to the project in `folder`, sorted and relative to it. Locks of
  * format 2 hold hashes of this choice, less large data, so it must not change. */
 struct texts source_archive_list(struct arena *arena, const char *folder);
-/* Returns true if such a lock would give the folder this hash. */
+/* Returns true if such a lock would give the directory this hash. */
 bool source_archive_has_hash(const char *folder, const char *sha256);
 /* Returns true for a venv, a conda environment, a bundle or a store. */
 bool source_archive_is_environment(struct arena *arena, const char *folder);

@@ -13,7 +13,7 @@ static const char *read_setting(struct arena *arena, const char *folder, const c
     return file_read_or_empty(arena, arena_format(arena, "%s/%s", folder, name), 1 << 16);
 }
 
-/* A quota holds for everything below it, so each folder up to the mount point counts. */
+/* A quota holds for everything below it, so each directory up to the mount point counts. */
 static size_t within_quotas(struct arena *arena, const char *mount, const char *group, size_t cores)
 {
     for (const char *folder = arena_format(arena, "%s%s", mount, group); text_after(folder, mount);

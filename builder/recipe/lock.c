@@ -23,18 +23,20 @@ static bool is_file_name(const char *text)
 }
 
 static const struct schema_key file_keys[] = {
-    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url, local, folder or git", NULL },
+    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url, local, directory or git",
+      NULL },
     { "name", SCHEMA_TEXT, true, recipe_is_name, "a package name", NULL },
     { "version", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { "file", SCHEMA_TEXT, true, is_file_name, "a file name", NULL },
     { "subdir", SCHEMA_TEXT, false, recipe_is_name, "linux-64 or noarch", NULL },
-    { "url", SCHEMA_TEXT, false, url_is_supported, "an address", NULL },
-    { "git", SCHEMA_TEXT, false, recipe_is_repository, "a repository's address", NULL },
+    { "url", SCHEMA_TEXT, false, url_is_supported, "a URL", NULL },
+    { "git", SCHEMA_TEXT, false, recipe_is_repository, "a repository's URL", NULL },
     { "commit", SCHEMA_TEXT, false, recipe_is_revision, "a commit's hash", NULL },
     { "revision", SCHEMA_TEXT, false, recipe_is_revision, "a branch, a tag or a commit", NULL },
-    { "subdirectory", SCHEMA_TEXT, false, path_is_plain, "a folder inside the repository", NULL },
-    { "index", SCHEMA_TEXT, false, recipe_is_index, "an address", NULL },
-    { "links", SCHEMA_TEXT, false, recipe_is_index, "an address", NULL },
+    { "subdirectory", SCHEMA_TEXT, false, path_is_plain, "a directory inside the repository",
+      NULL },
+    { "index", SCHEMA_TEXT, false, recipe_is_index, "a URL", NULL },
+    { "links", SCHEMA_TEXT, false, recipe_is_index, "a URL", NULL },
     { "sha256", SCHEMA_TEXT, false, hash_is_hex, "64 lower-case hex digits", NULL },
     { .name = "folder", .type = SCHEMA_TEXT },
     { .name = "requires", .type = SCHEMA_TEXTS },
@@ -86,8 +88,8 @@ static int parse_files(struct arena *arena, const char *label, const struct json
                                  label, json_place(arena, entry), kind->own_key, kind->name);
         }
         if (package->commit && !package->url)
-            return error_set(err, "%s:%s: a commit needs the 'git' address of its repository",
-                             label, json_place(arena, entry));
+            return error_set(err, "%s:%s: a commit needs the 'git' URL of its repository", label,
+                             json_place(arena, entry));
         JSON_EACH (name, json_get(entry, "for"))
             LIST_ADD(arena, &package->builds, json_text(name));
         LIST_ADD(arena, files, package);

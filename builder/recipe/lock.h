@@ -21,8 +21,8 @@ struct locked_package {
     const char *location; /* A local file's place comes from the recipe, and is not stored. */
     struct texts builds;  /* A build requirement names the sources that it is for. */
     int64_t size_bytes;   /* It is -1 if unknown. */
-    /* A project's folder has these in place of a hash. `built_with` is a digest of what its build
-     * needs, and may be NULL. */
+    /* A project's directory has these in place of a hash. `built_with` is a digest of what its
+     * build needs, and may be NULL. */
     const char *folder, *built_with;
     struct texts requires;
 };
@@ -76,10 +76,10 @@ struct locked_framework {
 struct locked_framework lock_framework(const struct lock *lock);
 /* A direct package comes from the recipe's "files", and not from a registry. */
 bool locked_package_is_direct(const struct locked_package *package);
-/* Returns true for a folder or a git commit, which tfbundle reads by itself. */
+/* Returns true for a directory or a git commit, which tfbundle reads by itself. */
 bool locked_package_is_made(const struct locked_package *package);
-/* Returns true for a folder that is built as it is now, or the wheel that stands in for it. A lock
- * of format 2 pins an archive instead, which is used where neither is there. */
+/* Returns true for a directory that is built as it is now, or the wheel that stands in for it. A
+ * lock of format 2 pins an archive instead, which is used where neither is there. */
 bool locked_package_is_project(const struct locked_package *package);
 /* Returns true if both pin the same content, or for projects the same requirements. */
 bool locked_package_is_same(const struct locked_package *left, const struct locked_package *right);

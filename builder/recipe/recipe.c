@@ -89,7 +89,7 @@ static const char *seen_from(struct arena *arena, const char *folder, const char
     return *folder && *path != '/' ? arena_format(arena, "%s/%s", folder, path) : path;
 }
 
-/* Returns the folder share/tfbundle if `path` is a bundle's own recipe, and otherwise NULL. */
+/* Returns the directory share/tfbundle if `path` is a bundle's own recipe, and otherwise NULL. */
 static const char *bundle_folder_of(struct arena *arena, const char *path)
 {
     const char *folder =
@@ -132,7 +132,7 @@ static int merge_files(struct arena *arena, const char *label, struct recipe_fil
         if (!!file->url + !!file->path + !!file->folder + !!file->git != 1)
             return error_set(err,
                              "%s:%s: a file needs either a 'url' or a 'path', or else a 'folder' "
-                             "or a 'git' address",
+                             "or a 'git' URL",
                              label, json_place(arena, entry));
         if (file->path || file->folder)
             file->location =

@@ -15,7 +15,7 @@ struct recipe_file {
     const char *location; /* This is `path` or `folder` as seen from the working directory, or a
                              bundle's copy. */
     const char *revision, *subdirectory; /* A repository may have these. */
-    struct texts extras;                 /* A folder or a repository may have these. */
+    struct texts extras;                 /* A directory or a repository may have these. */
     const char *sha256;                  /* With NULL, `tfbundle lock` pins the file. */
     const char *as;                      /* It is "sdist" or NULL. */
     int64_t size_bytes;                  /* It is -1 if unknown. */
@@ -68,13 +68,13 @@ struct recipe_file *recipe_find_file(const struct recipe *recipe, const char *na
 /* Returns the oldest driver that was released for the recipe's CUDA, or NULL. */
 const char *recipe_driver(const struct recipe *recipe);
 void recipe_add_gpu_needs(struct json *object, const struct recipe *recipe);
-/* Returns the name that the file has in a --from folder. */
+/* Returns the name that the file has in a --from directory. */
 const char *recipe_file_name(struct arena *arena, const struct recipe_file *file);
 /* Returns the recipe's reason for letting `path` have gaps, or NULL. */
 const char *recipe_optional_reason(const struct recipe *recipe, const char *path);
 /* Returns true for the recipe inside a bundle, which is never edited. */
 bool recipe_is_a_bundles(const struct recipe *recipe);
-/* Returns that bundle's folder, or NULL for any other recipe. */
+/* Returns that bundle's directory, or NULL for any other recipe. */
 const char *recipe_bundle_root(struct arena *arena, const struct recipe *recipe);
 /* Returns the oldest format that has every key of this recipe's document. */
 int recipe_format_of(const struct json *document);

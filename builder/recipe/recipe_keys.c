@@ -24,7 +24,7 @@ bool recipe_is_release(const char *text)
     return major > 0 && major < 3 && minor > 0 && minor < 3 && !text[major + 1 + minor];
 }
 
-/* A solver must not take a requirement for an option, an address or another channel. */
+/* A solver must not take a requirement for an option, a URL or another channel. */
 bool recipe_is_requirement(const char *text)
 {
     text += strspn(text, " ");
@@ -32,7 +32,7 @@ bool recipe_is_requirement(const char *text)
            !strstr(text, "::");
 }
 
-/* A login is refused, because locks and bundles hold the address and are shared. */
+/* A login is refused, because locks and bundles hold the URL and are shared. */
 bool recipe_is_public_url(const char *text)
 {
     auto_arena struct arena *arena = arena_new();
@@ -103,14 +103,14 @@ static const struct schema_key file_keys[] = {
     { "name", SCHEMA_TEXT, true, recipe_is_name, "letters, digits and ._-+", NULL },
     { "version", SCHEMA_TEXT, true, recipe_is_version, "letters, digits and ._-+!", NULL },
     { "url", SCHEMA_TEXT, false, recipe_is_public_url,
-      "an https://, http:// or file:/// address of a file, without a password (use ~/.netrc)",
-      NULL },
+      "an https://, http:// or file:/// URL of a file, without a password (use ~/.netrc)", NULL },
     { "path", SCHEMA_TEXT, false, is_file_path, "a file's path, relative to this recipe", NULL },
     { .name = "folder", .type = SCHEMA_TEXT },
     { "git", SCHEMA_TEXT, false, recipe_is_repository,
-      "a repository's https://, ssh:// or file:/// address, without a password", NULL },
+      "a repository's https://, ssh:// or file:/// URL, without a password", NULL },
     { "revision", SCHEMA_TEXT, false, recipe_is_revision, "a branch, a tag or a commit", NULL },
-    { "subdirectory", SCHEMA_TEXT, false, path_is_plain, "a folder inside the repository", NULL },
+    { "subdirectory", SCHEMA_TEXT, false, path_is_plain, "a directory inside the repository",
+      NULL },
     { "extras", SCHEMA_TEXTS, false, recipe_is_name, "names of the project's extras", NULL },
     { "as", SCHEMA_TEXT, false, is_sdist, "\"sdist\", for a Python source archive", NULL },
     { "sha256", SCHEMA_TEXT, false, hash_is_hex, "the 64 lower-case digits that sha256sum prints",
@@ -133,16 +133,16 @@ const struct schema_key recipe_keys[] = {
     { "conda", SCHEMA_TEXTS, false, recipe_is_requirement,
       "conda-forge packages such as \"python=3.9\"", NULL },
     { "pip", SCHEMA_TEXTS, false, recipe_is_requirement,
-      "requirements such as \"numpy<2\"; an address or a local file goes under \"files\"", NULL },
+      "requirements such as \"numpy<2\"; a URL or a local file goes under \"files\"", NULL },
     { "constraints", SCHEMA_TEXTS, false, recipe_is_requirement, "limits such as \"numpy<2\"",
       NULL },
     { "overrides", SCHEMA_TEXTS, false, recipe_is_requirement, "limits such as \"numpy==1.19.5\"",
       NULL },
     { "as_of", SCHEMA_TEXT, false, recipe_is_day, "a day such as \"2020-06-30\"", NULL },
     { "indexes", SCHEMA_TEXTS, false, recipe_is_index,
-      "addresses of simple indexes, without a password (use ~/.netrc)", NULL },
+      "URLs of simple indexes, without a password (use ~/.netrc)", NULL },
     { "find_links", SCHEMA_TEXTS, false, recipe_is_index,
-      "addresses of pages or folders of wheels, without a password (use ~/.netrc)", NULL },
+      "URLs of pages or directories of wheels, without a password (use ~/.netrc)", NULL },
     { "sdists", SCHEMA_TEXTS, false, recipe_is_name, "project names without versions", NULL },
     { .name = "omit", .type = SCHEMA_TEXT_MAP },
     { .name = "files", .type = SCHEMA_OBJECTS, .members = file_keys },

@@ -12,7 +12,7 @@ static void take(struct arena *arena, const char **address, const char *label)
     *address = url_without_secrets(arena, typed);
     if (*address != typed && url_tokens_remember(*address, typed) && label)
         log_warning("%s seems to hold a token, in %s, so keep that file private. Locks and bundles "
-                    "get the address without it",
+                    "get the URL without it",
                     label, typed);
 }
 

@@ -1,4 +1,4 @@
-/* A recipe that was typed, or a lock of format 1 or 2, may have a token in an address. It is taken
+/* A recipe that was typed, or a lock of format 1 or 2, may have a token in a URL. It is taken
  * out when the file is loaded, so that no lock or bundle gets it, and is kept for the download. */
 #pragma once
 

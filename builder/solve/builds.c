@@ -135,12 +135,12 @@ static int refuse_files(struct arena *arena, const struct pylock_package *packag
                         struct error *err)
 {
     error_set(err, "%s is listed at %s, and tfbundle finds %s:", package->file->name,
-              package->namesakes.count > 1 ? "several addresses" : "one address",
+              package->namesakes.count > 1 ? "several URLs" : "one URL",
               cuda ? arena_format(arena, "no one build for CUDA %s there", cuda)
                    : "nothing that says which is meant");
     LIST_EACH (file, &package->namesakes)
         error_add_line(err, "  %s", file->address);
-    return error_add_line(err, "Name the file that you want by its address: '%s @ ADDRESS'.",
+    return error_add_line(err, "Name the file that you want by its URL: '%s @ URL'.",
                           package->name);
 }
 

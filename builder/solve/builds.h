@@ -1,6 +1,6 @@
 /* PyTorch and the packages around it come in one build for each CUDA, and others for the CPU and
  * for other makers' GPUs. A version's local label names the build, as in 1.7.1+cu110, or else the
- * file's folder does. Solvers take the label that sorts last, so tfbundle chooses for them. */
+ * file's directory does. Solvers take the label that sorts last, so tfbundle chooses for them. */
 #pragma once
 
 #include "recipe/stacks.h"

@@ -15,7 +15,7 @@ int own_project_archive(const struct solve *solve, const struct locked_package *
     return file_exists(*path) ? 0 : source_archive_of_code(location, *path, err);
 }
 
-/* The folder is out of reach, and a bundle has kept its wheel. */
+/* The directory is out of reach, and a bundle has kept its wheel. */
 static int read_wheel(struct solve *solve, const struct locked_package *project,
                       struct pairs *lines, struct error *err)
 {

@@ -12,7 +12,7 @@ int own_project_read(struct solve *solve, const struct lock *lock, struct locked
                      struct pairs *lines, const struct json **findings, struct error *err);
 /* Returns 1 if each project still requires what `lock` says, 0 if not, or -1. */
 int own_projects_are_locked(struct solve *solve, const struct lock *lock, struct error *err);
-/* Runs the reader on a folder or a repository, under the Python of `lock`. */
+/* Runs the reader on a directory or a repository, under the Python of `lock`. */
 int solve_read_source(struct solve *solve, const struct lock *lock, struct locked_package *package,
                       const struct json **findings, struct error *err);
 /* Lists the requirements among the reader's findings, each with its place. */

@@ -69,7 +69,7 @@ void solve_sort_files(struct locked_packages *files)
     list_sort(&files->untyped, compare_files);
 }
 
-/* `fetch` and `--from` keep all files in one flat folder. */
+/* `fetch` and `--from` keep all files in one flat directory. */
 static int check_file_names(struct arena *arena, const struct locked_packages *files,
                             struct error *err)
 {

@@ -20,8 +20,8 @@ struct solve {
     const struct recipe *recipe;
     struct registries registries;
     const char *store, *solver_folder;
-    const char *scratch; /* This empty folder is on the store's file system. */
-    const char *from;    /* Unless NULL, this flat folder may hold the recipe's own files. */
+    const char *scratch; /* This empty directory is on the store's file system. */
+    const char *from;    /* Unless NULL, this flat directory may hold the recipe's own files. */
     bool offline;
     bool leave_unpinned;         /* A file without a checksum is then not downloaded. */
     struct locked_packages kept; /* These pins move only if they must. */
@@ -40,7 +40,7 @@ struct solve {
     struct pairs projects;         /* uv must read these of them. Each has its path. */
     struct locked_packages supplied; /* conda supplies these Python projects. */
     struct locked_packages shared;   /* These also include the ones that PyPI's replace. */
-    struct texts sources;            /* These projects come from folders and repositories. */
+    struct texts sources;            /* These projects come from directories and repositories. */
     struct pairs source_lines;       /* They require these. Each key is a file and a line. */
     struct pairs libraries_wanted;   /* Each library has the release of a wheel that needs it. */
     struct texts libraries;          /* conda is also asked for these of them. */
@@ -60,7 +60,7 @@ int solve_finish(struct solve *solve, struct error *err);
 /* Refuses a CUDA or cuDNN that the framework cannot use. It needs only names and versions. */
 int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err);
 
-/* Only this folder calls the rest. */
+/* Only this directory calls the rest. */
 /* `steering` holds limits such as "numpy <2". Like `kept`, they give way if they must. */
 int solve_conda(struct solve *solve, const struct texts *steering, struct locked_packages *files,
                 struct error *err);
@@ -92,7 +92,7 @@ const struct locked_package *solve_find_earlier(const struct solve *solve,
 int solve_pin_download(const struct solve *solve, struct locked_package *package, const char **path,
                        struct error *err);
 int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, struct error *err);
-/* Reads the folders and repositories, once the lock's Python is known. */
+/* Reads the directories and repositories, once the lock's Python is known. */
 int solve_read_sources(struct solve *solve, struct error *err);
 /* Pins the compilers and build requirements, once the packages are known. */
 int solve_build_tools(struct solve *solve, struct error *err);

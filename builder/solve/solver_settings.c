@@ -23,7 +23,8 @@ static void unset_all(const struct solve *solve, struct process *process, const 
     }
 }
 
-/* Each solver takes one file of certificates, and some take no folder. `*path` may become NULL. */
+/* Each solver takes one file of certificates, and some take no directory. `*path` may become NULL.
+ */
 static int join_authorities(const struct solve *solve, const struct http_route *route,
                             const char **path, struct error *err)
 {
@@ -128,7 +129,7 @@ int solver_settings_for_micromamba(const struct solve *solve, struct process *pr
         file_write(path, bytes_of_text(json_print(arena, settings)), err) < 0)
         return -1;
     set(solve, process, "MAMBARC", path);
-    /* Unlike tfbundle, micromamba knows the channel's own address. */
+    /* Unlike tfbundle, micromamba knows the channel's own URL. */
     texts_add_all(arena, &process->argv, "--override-channels", "--channel",
                   registries->conda_is_unknown ? "conda-forge" : name, NULL);
     if (route.unverified_servers.count || authorities)

@@ -1,4 +1,5 @@
-/* What a folder or a git commit requires is solved for, and the commit is pinned as an archive. */
+/* What a directory or a git commit requires is solved for, and the commit is pinned as an archive.
+ */
 
 #include "base/hash.h"
 #include "base/modes.h"
@@ -55,7 +56,8 @@ static int pin(const struct solve *solve, struct locked_package *package, struct
     const struct locked_package *kept = find_kept(solve, package);
     const char *location = package->location;
     bool is_archived = location && file_size(location) >= 0 && !text_ends(location, ".whl");
-    /* A branch stays at its commit, and a bundle of format 2 has an archive in a folder's place. */
+    /* A branch stays at its commit, and a bundle of format 2 has an archive in a directory's place.
+     */
     if (kept && (package->url || is_archived)) {
         *package = *kept;
         package->location = location;
@@ -64,7 +66,7 @@ static int pin(const struct solve *solve, struct locked_package *package, struct
     if (package->url)
         return pin_commit(solve, package, err);
     if (is_archived || !file_exists(location))
-        return error_set(err, "there is no folder '%s'; correct the recipe", location);
+        return error_set(err, "there is no directory '%s'; correct the recipe", location);
     return 0;
 }
 
@@ -139,8 +141,7 @@ static int add_line(struct solve *solve, const struct json *table, const char *p
         !recipe_is_repository(address.url) ||
         (address.revision && !recipe_is_revision(address.revision)) ||
         (address.subdirectory && !path_is_plain(address.subdirectory)))
-        return error_set(err,
-                         "%s requires %s by its address; add it to the recipe with 'tfbundle add'",
+        return error_set(err, "%s requires %s by its URL; add it to the recipe with 'tfbundle add'",
                          place, requirement.project);
     return solve_pin_source(solve,
                             &(struct recipe_file){ requirement.project, "0", .git = address.url,

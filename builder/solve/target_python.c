@@ -55,7 +55,7 @@ static int make_with_micromamba(const struct solve *solve, const struct target *
                   "--no-pin", "--no-pyc", "--root-prefix", solve->solver_folder, "--prefix", folder,
                   arena_format(arena, "python=3.%d", target->minor), target->setuptools,
                   target->wheel, NULL);
-    /* micromamba lists each environment in the home folder. */
+    /* micromamba lists each environment in the home directory. */
     texts_add_all(arena, &process.environment, "CONDA_PREFIX", "CONDA_SUBDIR",
                   "MAMBA_REGISTER_ENVS=false",
                   arena_format(arena, "CONDA_PKGS_DIRS=%s/pkgs", solve->solver_folder), NULL);

@@ -133,7 +133,7 @@ int uv_compile(const struct solve *solve, const struct uv_request *request,
     return result;
 }
 
-/* Returns the address among `urls` that uv printed, as the recipe writes it. */
+/* Returns the URL among `urls` that uv printed, as the recipe writes it. */
 static const char *find_address(const struct solve *solve, const struct texts *urls,
                                 const char *printed)
 {

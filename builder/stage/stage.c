@@ -43,7 +43,8 @@ int stage_make_shared(struct stage *stage, gid_t group, struct error *err)
                : error_errno(err, "cannot give files to group %u", group);
 }
 
-/* Opens the folder whose path is the first `length` bytes of `path`, creating what is missing. */
+/* Opens the directory whose path is the first `length` bytes of `path`, creating what is missing.
+ */
 static int open_folder(struct stage *stage, const char *path, size_t length)
 {
     const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
@@ -66,7 +67,7 @@ int stage_open_parent(struct stage *stage, const struct stage_entry *entry, stru
 {
     const char *slash = strrchr(entry->disk_path, '/');
     int fd = open_folder(stage, entry->disk_path, slash ? (size_t)(slash - entry->disk_path) : 0);
-    return fd < 0 ? error_errno(err, "cannot create the folder of '%s'", entry->path) : fd;
+    return fd < 0 ? error_errno(err, "cannot create the directory of '%s'", entry->path) : fd;
 }
 
 static mode_t mode_of(const struct stage *stage, const struct stage_entry *entry)

@@ -1,6 +1,6 @@
-/* A stage is a folder under construction. Only this module writes into it, and it follows no link
- * and overwrites nothing. Several threads may add files at once. Anything else must happen on one
- * thread, or on a thread's own files. */
+/* A stage is a directory under construction. Only this module writes into it, and it follows no
+ * link and overwrites nothing. Several threads may add files at once. Anything else must happen on
+ * one thread, or on a thread's own files. */
 #pragma once
 
 #include "base/hash.h"
@@ -30,7 +30,7 @@ DEFINE_LIST(stage_entries, struct stage_entry *);
 
 struct stage;
 
-/* Creates the folder `root`. Paths that match an `exclude` pattern are silently left out, except
+/* Creates the directory `root`. Paths that match an `exclude` pattern are silently left out, except
  * those of rank 0, which is tfbundle itself, and those in share/tfbundle/ and libexec/tfbundle/. */
 int stage_create(struct arena *arena, const char *root, const struct texts *exclude,
                  struct stage **out, struct error *err);
@@ -71,7 +71,7 @@ int stage_make_executable(struct stage *stage, struct stage_entry *entry, struct
 int stage_remove(struct stage *stage, const struct stage_entry *entry, struct error *err);
 
 struct stage_entry *stage_find(const struct stage *stage, const char *path);
-/* Returns true for a file, a link or a folder. */
+/* Returns true for a file, a link or a directory. */
 bool stage_has(const struct stage *stage, const char *path);
 /* Follows links as the kernel would, and returns a path without any. Returns NULL if nothing is
  * there, and then sets `*escapes` if a link left the stage. `escapes` may be NULL. */

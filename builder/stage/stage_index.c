@@ -11,7 +11,8 @@ static int fail_on_folder(const char *path, const struct stage_entry *file,
                           const struct stage_entry *below, struct error *err)
 {
     return error_set(
-        err, "'%s' is a %s in %s but a folder in %s; leave one out with the recipe's \"exclude\"",
+        err,
+        "'%s' is a %s in %s but a directory in %s; leave one out with the recipe's \"exclude\"",
         path, file->link ? "link" : "file", file->owner->name, below->owner->name);
 }
 

@@ -1,4 +1,4 @@
-/* Only the files of this folder include this header. */
+/* Only the files of this directory include this header. */
 #pragma once
 
 #include <pthread.h>
@@ -15,7 +15,7 @@ struct stage {
     struct stage_entries entries;    /* Removed entries stay in this list. */
     struct stage_entries duplicates; /* A second file for a path waits here to be compared. */
     struct map files;                /* It maps a path to its entry. */
-    struct map folders;              /* It maps a folder to the first entry below it. */
+    struct map folders;              /* It maps a directory to the first entry below it. */
 };
 
 /* Registers the entry and chooses its `disk_path`. */
@@ -23,7 +23,7 @@ int stage_claim(struct stage *stage, struct stage_entry *entry, struct error *er
 /* Checks the path, and claims it. `*out` is NULL if it is excluded. */
 int stage_begin_entry(struct stage *stage, struct stage_entry wanted, struct stage_entry **out,
                       struct error *err);
-/* Opens the folder that holds the entry, creating what is missing. */
+/* Opens the directory that holds the entry, creating what is missing. */
 int stage_open_parent(struct stage *stage, const struct stage_entry *entry, struct error *err);
 int stage_open_entry(struct stage *stage, const struct stage_entry *entry, int flags,
                      struct error *err);

@@ -1,4 +1,5 @@
-/* This lists what tfbundle has put in a store. --cache may name a folder that holds other things.
+/* This lists what tfbundle has put in a store. --cache may name a directory that holds other
+ * things.
  */
 #pragma once
 
@@ -24,6 +25,6 @@ DEFINE_LIST(store_entries, struct store_entry *);
 
 /* This goes by names and layout, and reads no file. */
 struct store_entries store_list_entries(struct arena *arena, const char *store);
-/* Other programs name files by hashes too. So in a folder that held something before it became a
+/* Other programs name files by hashes too. So in a directory that held something before it became a
  * store, only a file's content proves that it is ours. */
 bool store_entry_is_ours(const char *store, const struct store_entry *entry);

@@ -10,7 +10,7 @@
 int lease_take(struct arena *arena, const char *store, const struct texts *names,
                struct error *err);
 
-/* Creates a folder that announces the prune for as long as it exists. */
+/* Creates a directory that announces the prune for as long as it exists. */
 int lease_begin_prune(struct arena *arena, const char *store, const char **folder,
                       struct error *err);
 /* Adds every name in use to `names`, and returns how many commands use any. */

@@ -4,9 +4,9 @@
 
 #include "base/base.h"
 
-/* An empty folder of this name says that the store held nothing before tfbundle used it. */
+/* An empty directory of this name says that the store held nothing before tfbundle used it. */
 #define STORE_MARK ".tfbundle-only"
-/* In solver/, a user's folder has this name, followed by the user's id. */
+/* In solver/, a user's directory has this name, followed by the user's id. */
 #define STORE_SOLVER_USER "tfbundle-user-"
 
 /* `option` is the value of --cache, or NULL. This creates nothing. */
@@ -16,8 +16,8 @@ const char *store_download_path(struct arena *arena, const char *store, const ch
 /* The store follows the umask. If a group may write in it, it may write in each part too. */
 int store_create(const char *store, struct error *err);
 int store_create_part(const char *store, const char *part, struct error *err);
-/* Makes this user's private folder for the solvers' caches and pinned copies. `scratch` is a folder
- * in the store that this process has made. */
+/* Makes this user's private directory for the solvers' caches and pinned copies. `scratch` is a
+ * directory in the store that this process has made. */
 int store_open_solver_folder(struct arena *arena, const char *store, const char *scratch,
                              const char **folder, struct error *err);
 
@@ -35,5 +35,6 @@ int store_write_derived(const char *path, struct bytes content, struct error *er
 bool store_read_derived(const char *path, struct buffer *content);
 /* Returns true if the checksum is right, whoever wrote the file. */
 bool store_is_derived(const char *path);
-/* Returns a store on the file system of `folder`, for --link: this one, or one in that folder. */
+/* Returns a store on the file system of `folder`, for --link: this one, or one in that directory.
+ */
 const char *store_near(struct arena *arena, const char *store, const char *folder);

@@ -14,7 +14,7 @@ struct framework {
     const char *companions[2];     /* These work only in the version that comes with it. */
     const char *side_libraries[4]; /* Ordinary work runs none of the GPU code in these files. */
     const char *aliases[4];        /* `new` replaces these other builds of it with the stack's. */
-    const char *builds;            /* Its makers keep an index for each CUDA below this address. */
+    const char *builds;            /* Its makers keep an index for each CUDA below this URL. */
     const char *nightly;           /* This also installs the same module, but has no stack. */
     const char *modules; /* Importing one of these loads GPU libraries. Spaces separate them. */
     bool is_often_a_dependency; /* Beside another framework, it does not choose the stack. */

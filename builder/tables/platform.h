@@ -16,7 +16,7 @@ struct platform {
 /* This is the only platform so far. Recipes and bundles carry a pointer to it. */
 extern const struct platform platform_default;
 
-/* Each takes a file name without a folder. */
+/* Each takes a file name without a directory. */
 bool library_is_glibc(const char *name);
 /* Beyond glibc, every wheel may expect these libraries of a host that has no display. */
 bool library_is_manylinux(const char *name);

@@ -57,7 +57,7 @@ static int find_cuda_folders(struct build *build, struct error *err)
     LIST_EACH (folder, &build->request->cuda_from) {
         const char *real = NULL;
         if (!file_is_folder(folder))
-            return error_set(err, "--cuda-from: '%s' is not a folder", folder);
+            return error_set(err, "--cuda-from: '%s' is not a directory", folder);
         if (file_absolute(build->options->arena, folder, &real, err) < 0)
             return -1;
         LIST_ADD(build->options->arena, &build->assembly.cuda_from, real);
@@ -80,7 +80,7 @@ static int check_destination(const struct build *build, struct error *err)
         const char *path = NULL;
         if (inputs[i] && file_absolute(arena, inputs[i], &path, err) == 0 &&
             path_is_within(path, destination))
-            return error_set(err, "'%s' lies inside the bundle's folder; choose another with -o",
+            return error_set(err, "'%s' lies inside the bundle's directory; choose another with -o",
                              inputs[i]);
     }
     return 0;
@@ -192,7 +192,7 @@ int build_run(const struct run_options *options, const struct build_request *req
         return -1;
     /* The workspace comes first, so that an unwritable place is found before any download. */
     if (workspace_create(options->arena, result->path, &build.workspace, err) < 0)
-        return error_add_line(err, "Choose another folder with -o.");
+        return error_add_line(err, "Choose another directory with -o.");
     int outcome = volume_try(path_parent(options->arena, result->path), err) < 0
                       ? -1
                       : build_in_workspace(&build, err);

@@ -9,7 +9,7 @@ struct build_request {
     const char *output; /* If this is NULL, the bundle is named after the recipe. */
     struct texts with, cuda_from;
     bool dev, compilers, link, bytecode, smoke, keep_failed, force;
-    bool editable; /* Projects run from their folders. */
+    bool editable; /* Projects run from their directories. */
 };
 
 struct build_result {

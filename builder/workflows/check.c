@@ -46,7 +46,7 @@ static int run_without_bundle(struct arena *arena, const struct texts *options,
             fexecve(probe, (char **)argv.items, environ) < 0)
             error_errno(err, "cannot start the probe");
     }
-    return error_add_line(err, "Set TMPDIR to a folder where programs may run.");
+    return error_add_line(err, "Set TMPDIR to a directory where programs may run.");
 }
 
 static int run_on_environment(struct arena *arena, const struct texts *options, const char *folder,

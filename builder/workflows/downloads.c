@@ -3,7 +3,7 @@
 #include "assemble/unpacked_cache.h"
 #include "base/publish.h"
 #include "bundle/destination.h"
-#include "fetch/plan.h"
+#include "fetch/space.h"
 #include "store/lease.h"
 #include "store/store.h"
 
@@ -60,13 +60,13 @@ static int begin(const struct run_options *options, const struct lock *lock, str
     return lease_take(arena, fetch->store, hashes, err);
 }
 
-/* `bundle` is the folder to be built, or NULL. `scratch` is a folder to work in. */
+/* `bundle` is the directory to be built, or NULL. `scratch` is a directory to work in. */
 static int survey(const struct run_options *options, const struct lock *lock,
                   const struct locked_packages *files, struct fetch *fetch, const char *bundle,
                   const char *scratch, struct error *err)
 {
     if (fetch_survey(fetch, files, err) < 0 ||
-        plan_announce(fetch, bundle, options->check_space, err) < 0)
+        fetch_announce(fetch, bundle, options->check_space, err) < 0)
         return -1;
     if (!fetch_lacks_pypi(fetch) || !lock_python(lock) || !lock_find(lock, "pip"))
         return 0;
@@ -98,7 +98,7 @@ int downloads_fill_folder(const struct run_options *options, const struct lock *
         if (!locked_package_is_project(package))
             LIST_ADD(options->arena, &files, package);
         else if (file_is_folder(package->location))
-            log_line("%s is built from '%s', so take that folder along", package->name,
+            log_line("%s is built from '%s', so take that directory along", package->name,
                      package->location);
     }
     if (destination_check_unshipped(output, err) < 0 ||

@@ -5,7 +5,7 @@
 #include "bundle/workspace.h"
 #include "workflows/options.h"
 
-/* Fills the flat folder `output` with the lock's files, and adds up their sizes. */
+/* Fills the flat directory `output` with the lock's files, and adds up their sizes. */
 int downloads_fill_folder(const struct run_options *options, const struct lock *lock,
                           const char *output, uint64_t *size_bytes, struct error *err);
 /* Completes an assembly whose recipe, lock and choices are set. The downloads themselves run later,

@@ -28,7 +28,7 @@ static const struct json *parse(const struct editing *editing)
     return document;
 }
 
-/* An item is a requirement, an address, an entry of "files", or a member of "omit". */
+/* An item is a requirement, a URL, an entry of "files", or a member of "omit". */
 static const char *name_of(struct arena *arena, const struct json *item)
 {
     const char *text = json_key(item)    ? json_key(item)

@@ -48,7 +48,8 @@ int new_recipe_run(const struct run_options *options, const struct plan_request 
         return error_usage(err, "that cannot name a recipe; choose a plain name, such as 'lab'");
     if (file_exists(path) && !force)
         return error_set(err, "'%s' exists already; --force replaces it", path);
-    /* A requirements or an environment file needs no network, even with a folder among its lines.
+    /* A requirements or an environment file needs no network, even with a directory among its
+     * lines.
      */
     solving.may_fetch_solvers = false;
     LIST_EACH (input, &request->requirements)

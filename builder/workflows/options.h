@@ -7,6 +7,6 @@ struct run_options {
     struct arena *arena;
     size_t jobs;
     const char *store; /* NULL chooses the default store, which is looked up only when needed. */
-    const char *from;  /* Files are sought in this flat folder first, unless it is NULL. */
+    const char *from;  /* Files are sought in this flat directory first, unless it is NULL. */
     bool offline, check_space;
 };

@@ -196,7 +196,8 @@ int plan_draft(struct plan *plan, struct error *err)
     const struct plan_request *request = plan->request;
     const char *like = request->like,
                *glibc = request->node.glibc ? request->node.glibc : plan->glibc;
-    /* The bundle's folder alone would mean a NAME.json beside it, which may have changed since. */
+    /* The bundle's directory alone would mean a NAME.json beside it, which may have changed since.
+     */
     if (!like && plan->read.bundle)
         like = arena_format(plan->read.arena, "%s/share/tfbundle/recipe.json", plan->read.bundle);
     plan->project = project_copy(&plan->read);

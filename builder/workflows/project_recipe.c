@@ -44,7 +44,7 @@ static const struct json *read_record(struct arena *arena, const char *text, con
                : NULL;
 }
 
-/* Returns the folder of the project that the recipe was made from, or NULL if it does not say. A
+/* Returns the directory of the project that the recipe was made from, or NULL if it does not say. A
  * recipe of format 2 says so only where the project is a package. */
 static const char *find_owner(struct arena *arena, const struct project_recipe *out,
                               const struct json *record, const char *body)
@@ -84,10 +84,11 @@ static int check_owner(struct arena *arena, const char *folder, bool is_named, b
     out->is_anothers = true;
     if (force)
         return 0;
-    return error_set(err,
-                     "'%s' belongs to the project in '%s'; choose another folder with -o, or add "
-                     "--force to replace that bundle and move its recipe aside",
-                     out->bundle, owner);
+    return error_set(
+        err,
+        "'%s' belongs to the project in '%s'; choose another directory with -o, or add "
+        "--force to replace that bundle and move its recipe aside",
+        out->bundle, owner);
 }
 
 int project_recipe_locate(struct arena *arena, const char *project, const char *output, bool force,
@@ -108,7 +109,7 @@ int project_recipe_locate(struct arena *arena, const char *project, const char *
         return -1;
     if (path_is_within(folder, out->bundle))
         return error_set(
-            err, "the bundle would take the project's place; choose another folder with -o");
+            err, "the bundle would take the project's place; choose another directory with -o");
     if (draft_relative_path(arena, recipe_path_of(arena, out), folder, &out->project, err) < 0)
         return -1;
     return check_owner(arena, folder, output != NULL, force, out, err);
@@ -176,7 +177,7 @@ static bool is_unedited(const char *old, const void *context)
     return record && text_equal(json_get_text(record, "wrote"), short_digest(arena, body));
 }
 
-/* The lock may still move, because a package in a folder may require something new. */
+/* The lock may still move, because a package in a directory may require something new. */
 static int keep_recipe(struct solving *solving, struct project_recipe *out, struct error *err)
 {
     struct arena *arena = solving->options->arena;
@@ -260,7 +261,7 @@ static int write_with(struct solving *solving, struct plan_request *request, boo
     if (!earlier && file_exists(path) && !force)
         return error_set(err,
                          "'%s' exists, and was not made from a project; build that file, choose "
-                         "another folder with -o, or add --force to move it aside",
+                         "another directory with -o, or add --force to move it aside",
                          path);
     if (out->is_anothers && set_aside(arena, out, err) < 0)
         return -1;

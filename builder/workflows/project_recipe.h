@@ -6,7 +6,7 @@
 
 struct project_recipe {
     const char *bundle;  /* It is absolute. */
-    const char *project; /* This is the project's folder, relative to the recipe. */
+    const char *project; /* This is the project's directory, relative to the recipe. */
     struct recipe *recipe;
     struct plan plan; /* Its `recipe` is NULL if the recipe of the last run was kept. */
     bool existed;     /* An earlier run wrote the recipe, so a bundle made from it is ours. */

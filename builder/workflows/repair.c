@@ -44,7 +44,8 @@ static int find_recipe(struct rebuilding *rebuilding, struct error *err)
         err, "the bundle's own recipe or lock is damaged too; name the original with --recipe");
 }
 
-/* The folder may have changed since the build, so what the bundle carries is the better source. */
+/* The directory may have changed since the build, so what the bundle carries is the better source.
+ */
 static void prefer_carried(struct rebuilding *rebuilding)
 {
     struct arena *arena = rebuilding->options->arena;
@@ -99,7 +100,7 @@ int repair_run(const struct run_options *options, const char *recipe, struct rep
     const char *root = repair->bundle->root;
     if (json_get(repair->bundle->manifest, "packed_from"))
         return error_set(err,
-                         "'%s' is packed, so it cannot be repaired. Move that folder away, and "
+                         "'%s' is packed, so it cannot be repaired. Move that directory away, and "
                          "ship its bundle again",
                          root);
     if (access(root, W_OK) < 0)

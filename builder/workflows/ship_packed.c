@@ -20,7 +20,7 @@ enum {
 struct packing {
     const struct run_options *options;
     const struct bundle *bundle;
-    struct workspace tools; /* Its scratch folder also takes the image, and the version. */
+    struct workspace tools; /* Its scratch directory also takes the image, and the version. */
     struct stage *stage;
     struct stage_owner owner;
 };
@@ -55,7 +55,8 @@ static int add_image(struct packing *packing, struct error *err)
         return error_errno(err, "cannot create '%s'", path);
     log_line("Packing %s in %s", text_size(bundle->size_bytes).text,
              text_count(bundle->files.count - 1, "file").text);
-    /* The version's links lead through this folder, which a bundle of the first release lacks. */
+    /* The version's links lead through this directory, which a bundle of the first release lacks.
+     */
     struct node prefix = { PREFIX_FOLDER, NODE_FOLDER, 0755, .layers = LAYER_BUNDLE };
     if (image_add_bundle(&image, "", err) < 0 || tree_put(&image.tree, prefix, err) < 0 ||
         squashfs_write(&image.tree, COMPRESSION_ZSTD, packing->options->jobs,

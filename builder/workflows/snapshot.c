@@ -8,7 +8,8 @@ static const char *find_fault(struct arena *arena, const struct bundle *bundle, 
     const char *archive =
         arena_format(arena, CARRIED_FOLDER "/%s", carried_archive_name(arena, name));
     if (map_get(&bundle->by_path, archive))
-        return arena_format(arena, "it holds the whole folder of %s, private files included", name);
+        return arena_format(arena, "it holds the whole directory of %s, private files included",
+                            name);
     const char *folder = carried_edited_folder(arena, bundle->root, name);
     if (!folder)
         return NULL;

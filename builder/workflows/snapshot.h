@@ -1,4 +1,5 @@
-/* What is shipped or exported holds a copy of each project, which must be as new as its folder. */
+/* What is shipped or exported holds a copy of each project, which must be as new as its directory.
+ */
 #pragma once
 
 #include "bundle/bundle.h"
@@ -10,7 +11,7 @@ struct snapshot {
 };
 
 /* Leaves `*bundle` alone if it may be published as it is. Otherwise builds it again in a hidden
- * folder inside `folder`, and opens that in its place. */
+ * directory inside `folder`, and opens that in its place. */
 int snapshot_take(const struct run_options *options, struct bundle *bundle, const char *folder,
                   struct snapshot *snapshot, struct error *err);
 void snapshot_discard(struct snapshot *snapshot);

@@ -1,5 +1,6 @@
 /* This holds what one command needs to read projects and to solve, however often it does so: a
- * scratch folder in the store, the solvers, and what they have answered. Each is got on first use.
+ * scratch directory in the store, the solvers, and what they have answered. Each is got on first
+ * use.
  */
 #pragma once
 

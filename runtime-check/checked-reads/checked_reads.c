@@ -73,8 +73,8 @@ static bool read_checked(int fd, char *out, size_t size, size_t offset)
     return is_sound;
 }
 
-/* squashfuse would report an unreadable table as a missing file or a short folder. The tables are
- * small, so all of them must be sound for the image to mount. */
+/* squashfuse would report an unreadable table as a missing file or a short directory. The tables
+ * are small, so all of them must be sound for the image to mount. */
 static bool has_sound_tables(int fd)
 {
     uint64_t start = 0, end = (uint64_t)lseek(fd, 0, SEEK_END);

@@ -18,6 +18,6 @@ char *output_of(const char *program, char *const *arguments, int *status);
 char *bundle_program(void);
 /* Returns the path by which `program` was started, which may be a link, or else NULL. */
 const char *bundle_invocation(const char *program, const char *first_argument);
-/* Returns the folder two levels above `program`. */
+/* Returns the directory two levels above `program`. */
 char *bundle_root_of(const char *program);
 bool bundle_has(const char *folder, const char *name);

@@ -37,7 +37,7 @@ void hold_descriptor(int fd)
     close(fd);
 }
 
-/* NFS keeps a lock on a folder within this node, so it costs the server nothing. Where it fails,
+/* NFS keeps a lock on a directory within this node, so it costs the server nothing. Where it fails,
  * the job goes on without it. A build holds the lock for the moment in which it swaps two bundles,
  * and the path then leads to the new one. */
 void hold_bundle(const char *bundle)

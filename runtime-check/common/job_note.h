@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* This folder lies beside the bundle. Each note is named BUNDLE:HOST:JOB:STEP:UID. */
+/* This directory lies beside the bundle. Each note is named BUNDLE:HOST:JOB:STEP:UID. */
 #define JOB_NOTE_FOLDER ".tfbundle-jobs"
 #define JOB_NOTE_BUNDLE "%.120s:"
 #define JOB_NOTE_LOCKED_FILE "share/tfbundle/manifest.json"

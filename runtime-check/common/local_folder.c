@@ -19,7 +19,7 @@ bool local_folder_status(const char *path, struct stat *status)
     return syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* Whoever can rename a folder on the way could put their own in its place. In a container, root
+/* Whoever can rename a directory on the way could put their own in its place. In a container, root
  * may have another number. */
 static bool is_safe_way(const char *real)
 {
@@ -108,7 +108,7 @@ static const char *folder_for_driver_cache(const char *local)
     return folder ? folder : local;
 }
 
-/* A value that was set on another node must go, even if this one has no folder to offer. */
+/* A value that was set on another node must go, even if this one has no directory to offer. */
 static void offer_cache(const char *variable, const char *folder, const char *name)
 {
     variables_offer(variable, folder ? format("%s/%s", folder, name) : NULL);

@@ -1,4 +1,4 @@
-/* Each user has one private folder on a node's own disk, for caches and for packed versions. */
+/* Each user has one private directory on a node's own disk, for caches and for packed versions. */
 #pragma once
 
 #include <stdbool.h>

@@ -42,7 +42,7 @@ bool overlay_check_bundle(const char *overlay, const char *bundle)
     if (!has_same_python(overlay, bundle)) {
         fprintf(stderr,
                 "%s: the bundle '%s' was rebuilt with another Python than the packages in '%s' are "
-                "for.\nMake a new overlay in another folder: tfbundle overlay BUNDLE DIR\n",
+                "for.\nMake a new overlay in another directory: tfbundle overlay BUNDLE DIR\n",
                 program_invocation_short_name, bundle, overlay);
         return false;
     }

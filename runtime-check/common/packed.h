@@ -2,7 +2,7 @@
 #pragma once
 
 #define PACKED_IMAGE "bundle.squashfs"
-/* This folder has the launcher, the tools that mount and unpack, and PACKED_FACTS. */
+/* This directory has the launcher, the tools that mount and unpack, and PACKED_FACTS. */
 #define PACKED_TOOLS "packing"
 #define PACKED_LAUNCHER PACKED_TOOLS "/bin/start"
 /* Its numbers are the image's size and CRC-32, and the bundle's count of files and their bytes. */
@@ -26,5 +26,5 @@
 #define PACKED_CLEAN "--clean-local"
 /* This variable names the bundle on this node's own disk. */
 #define PACKED_LOCAL "TFBUNDLE_LOCAL_BUNDLE"
-/* This one does too, and stays set, as a sign that a process uses that folder. */
+/* This one does too, and stays set, as a sign that a process uses that directory. */
 #define PACKED_IN_USE "TFBUNDLE_USES_LOCAL"

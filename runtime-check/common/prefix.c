@@ -25,7 +25,7 @@ static bool move_named_descriptor(void)
     return false;
 }
 
-/* Another bundle's folder is replaced, for this process and its children. */
+/* Another bundle's directory is replaced, for this process and its children. */
 static bool is_free(void)
 {
     char target[PATH_MAX] = "";

@@ -5,7 +5,7 @@
 /* It is below the usual limit of 1,024, and above what shells and MPI launchers pass down. */
 #define PREFIX_FD 987
 #define PREFIX_PATH "/proc/self/fd/987"
-/* This has conda's whole bin/, and a link to each other top folder of the bundle. */
+/* This has conda's whole bin/, and a link to each other top directory of the bundle. */
 #define PREFIX_FOLDER "prefix"
 /* This has a link to the launcher for each program in that bin/, and goes on PATH in its place. So
  * a program finds its data even if its parent closed the descriptor. */
@@ -13,15 +13,16 @@
 
 /* Each of conda's programs, and each compiler, is started through a link to this. */
 #define PROGRAM_LAUNCHER "libexec/tfbundle/program"
-/* The compilers are a conda prefix of their own. The second folder has links under plain names. */
+/* The compilers are a conda prefix of their own. The second directory has links under plain names.
+ */
 #define TOOLCHAIN_FOLDER "libexec/tfbundle/toolchain"
 #define COMPILERS_FOLDER "libexec/tfbundle/compilers"
 /* conda's compilers have this before their names. */
 #define TOOLCHAIN_TARGET "x86_64-conda-linux-gnu-"
-/* While a source archive is built, this holds the option that hides the build's folder. */
+/* While a source archive is built, this holds the option that hides the build's directory. */
 #define TOOLCHAIN_PATH_MAP "TFBUNDLE_PATH_MAP"
 
-/* A bundle from before there was such a folder is left alone. */
+/* A bundle from before there was such a directory is left alone. */
 void prefix_open(const char *bundle);
 /* Puts the bundle's compilers first on PATH, and conda's programs last, where they hide nothing. */
 void prefix_extend_path(const char *bundle);

@@ -1,5 +1,5 @@
-/* This asks /proc which processes use a folder, which finds those that hold no lock. It sees only
- * what its user may see. Watchers call it for weeks, so it keeps no memory. */
+/* This asks /proc which processes use a directory, which finds those that hold no lock. It sees
+ * only what its user may see. Watchers call it for weeks, so it keeps no memory. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,6 +14,6 @@ bool processes_has_files(pid_t pid, const char *folder);
 /* Returns true for a watcher, and for the daemons of a mount. */
 bool processes_is_helper(pid_t pid);
 /* Returns a process, other than this one and the helpers, that has files of `folder`, or else 0.
- * Unless `text` is NULL, so does one whose working folder, command line or environment has a word
- * that ends with it, or a path below it. `likely` is asked first. */
+ * Unless `text` is NULL, so does one whose working directory, command line or environment has a
+ * word that ends with it, or a path below it. `likely` is asked first. */
 pid_t processes_find_user(const char *folder, const char *text, pid_t likely);

@@ -26,7 +26,7 @@ enum {
 /* An overlay has this file, which activation points uv at. */
 #define SETTINGS_UV_LIMITS "uv-limits.txt"
 
-/* The loader would split this root at a semicolon, and search the wrong folders. */
+/* The loader would split this root at a semicolon, and search the wrong directories. */
 static inline bool setting_applies(const struct setting *setting, const char *root)
 {
     return !strchr(root, ';') || strcmp(setting->name, "LD_LIBRARY_PATH") != 0;

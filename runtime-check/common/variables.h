@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Each line is NAME=VALUE, where VARIABLES_ROOT stands for the bundle's folder. */
+/* Each line is NAME=VALUE, where VARIABLES_ROOT stands for the bundle's directory. */
 #define VARIABLES_FILE "libexec/tfbundle/variables"
 #define VARIABLES_ROOT "${TFBUNDLE_ROOT}"
 

@@ -13,7 +13,7 @@
 #include "launcher/job_settings.h"
 #include "launcher/python_path.h"
 
-/* Returns the path that was started, with the links in its folder resolved. */
+/* Returns the path that was started, with the links in its directory resolved. */
 static char *find_invocation(const char *program, const char *first_argument)
 {
     const char *path = bundle_invocation(program, first_argument),

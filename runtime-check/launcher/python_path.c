@@ -34,7 +34,7 @@ static bool is_library_folder(const char *entry)
     return found;
 }
 
-/* The folder above a site-packages is named after its Python, as the bundle's interpreter is. */
+/* The directory above a site-packages is named after its Python, as the bundle's interpreter is. */
 static bool was_filled_for(const char *bundle, const char *folder)
 {
     const char *above =

@@ -22,7 +22,8 @@
 #include "packed/entry.h"
 
 #define NO_FOLDER                                                                                  \
-    "a packed version needs a local folder that has file locks, lets programs run, and is safe "   \
+    "a packed version needs a local directory that has file locks, lets programs run, and is "     \
+    "safe "                                                                                        \
     "from other users. Set TFBUNDLE_LOCAL_DIR to one"
 
 enum {
@@ -30,7 +31,7 @@ enum {
     WAIT_MICROSECONDS = 20000
 };
 
-/* A shelf is the entries of one kind, for one image, in one local folder. They are numbered. */
+/* A shelf is the entries of one kind, for one image, in one local directory. They are numbered. */
 struct shelf {
     const char *folder, *prefix;
     bool is_mount;
@@ -39,7 +40,7 @@ struct shelf {
 
 struct search {
     const struct image *image;
-    struct shelf *shelves; /* The best comes first, and the last has no folder. */
+    struct shelf *shelves; /* The best comes first, and the last has no directory. */
     const char *stalled;   /* This entry's maker has stopped. It may be NULL. */
     const char *problem;   /* This says why the latest shelf was given up. It may be NULL. */
 };
@@ -60,7 +61,7 @@ static char *prefix_of(const struct image *image, bool is_mount)
                   replace_all(kind, "/", "-"));
 }
 
-/* A mount takes no room, so it needs only the first folder. */
+/* A mount takes no room, so it needs only the first directory. */
 static struct shelf *list_shelves(const struct image *image)
 {
     const char *const *folders = local_folders();
@@ -263,11 +264,11 @@ static const char *take_or_make(struct search *search)
         if (is_lost_race(shelf, cause))
             continue;
         if (cause)
-            search->problem =
-                format("cannot make and lock a folder in '%s': %s", shelf->folder, strerror(cause));
+            search->problem = format("cannot make and lock a directory in '%s': %s", shelf->folder,
+                                     strerror(cause));
         shelf++;
     }
-    fail(1, "%s. Set TFBUNDLE_LOCAL_DIR to a folder on a local disk with more room",
+    fail(1, "%s. Set TFBUNDLE_LOCAL_DIR to a directory on a local disk with more room",
          search->problem);
 }
 

@@ -32,7 +32,7 @@ static volatile sig_atomic_t is_told_to_end;
 /* nftw() passes no context. */
 static int sweeps_progress_fd = -1;
 
-/* The folder may be shared with other nodes after all, whose processes cannot be seen. */
+/* The directory may be shared with other nodes after all, whose processes cannot be seen. */
 char *entry_prefix(void)
 {
     struct utsname host;

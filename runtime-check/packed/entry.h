@@ -1,4 +1,5 @@
-/* An entry is one mount or copy of a packed version, in the user's local folder. It is a folder:
+/* An entry is one mount or copy of a packed version, in the user's local directory. It is a
+ * directory:
  *
  *   root/              the bundle
  *   tfbundle-version   a link to the version
@@ -30,6 +31,6 @@ int entry_lock(const char *path, int kind);
 void entry_remove(const char *entry);
 /* Starts a watcher, unless the entry has one. */
 void entry_have_watched(const char *entry);
-/* Removes the entries of a folder that are not in use. Unless `at_once`, they must have been idle
- * for a while. The time of `progress_fd` is renewed meanwhile, unless that is -1. */
+/* Removes the entries of a directory that are not in use. Unless `at_once`, they must have been
+ * idle for a while. The time of `progress_fd` is renewed meanwhile, unless that is -1. */
 void entry_sweep(const char *folder, bool at_once, int progress_fd);

@@ -28,7 +28,7 @@ enum {
 
 void image_fail_on_damage(const char *version)
 {
-    fail(1, "'%s' is damaged. Ship the bundle again, after moving that folder away", version);
+    fail(1, "'%s' is damaged. Ship the bundle again, after moving that directory away", version);
 }
 
 struct image image_describe(const char *version)

@@ -14,7 +14,7 @@ _Noreturn void image_fail_on_damage(const char *version);
 
 /* `list_fd` is an empty file. Each of these renews its time for as long as the work goes on. */
 bool image_has_its_checksum(const struct image *image, int list_fd);
-/* `root` is an empty folder. This returns false where FUSE is not allowed. */
+/* `root` is an empty directory. This returns false where FUSE is not allowed. */
 bool image_mount(const struct image *image, const char *root, int list_fd);
 /* Makes the files read-only, and lists them in `list_fd`. */
 bool image_unpack(const struct image *image, const char *root, int list_fd);

@@ -12,7 +12,7 @@
     "If you use MPS, start nvidia-cuda-mps-control with the same CUDA_MPS_PIPE_DIRECTORY. "        \
     "Otherwise unset that variable, or tell the administrators."
 #define REMOVE_OR_REBOOT                                                                           \
-    "If that library is on LD_LIBRARY_PATH, take its folder off. Otherwise the driver was "        \
+    "If that library is on LD_LIBRARY_PATH, take its directory off. Otherwise the driver was "     \
     "upgraded and the node needs a reboot."
 
 const char *driver_error_text(const struct cuda *cuda, int result)
@@ -28,7 +28,7 @@ static bool explain_absence(struct driver_findings *driver)
     struct outcome *outcome = &driver->outcome;
     if (strncmp(reason, "libcuda.so.1: cannot open", 25) != 0)
         return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
-                            "If that file is on LD_LIBRARY_PATH, take its folder off. Otherwise "
+                            "If that file is on LD_LIBRARY_PATH, take its directory off. Otherwise "
                             "tell the administrators.",
                             "the driver's library is there but does not load: %s", reason);
     if (bundle_has("", ".singularity.d"))
@@ -44,7 +44,8 @@ static bool explain_absence(struct driver_findings *driver)
     if (*driver->module_version)
         return outcome_fail(
             outcome, VERDICT_NO_DRIVER,
-            "Add the driver's library folder to LD_LIBRARY_PATH, or load the site's module for it.",
+            "Add the driver's library directory to LD_LIBRARY_PATH, or load the site's module for "
+            "it.",
             "kernel module %s is loaded, but there is no NVIDIA driver library on the search path",
             driver->module_version);
     return outcome_fail(outcome, VERDICT_NO_DRIVER,
@@ -68,16 +69,17 @@ static bool load(struct cuda *api, struct driver_findings *driver)
     const char *missing = binding_fill(library, required);
     binding_fill(library, optional);
     return !missing || outcome_fail(&driver->outcome, VERDICT_DRIVER_BROKEN,
-                                    "Take its folder off LD_LIBRARY_PATH.",
+                                    "Take its directory off LD_LIBRARY_PATH.",
                                     "%s lacks %s, which every driver since CUDA 7.0 has",
                                     driver->path, missing);
 }
 
 static bool explain_stub(struct driver_findings *driver)
 {
-    return outcome_fail(&driver->outcome, VERDICT_DRIVER_BROKEN,
-                        "Take its folder off LD_LIBRARY_PATH; a CUDA module often puts it there.",
-                        "%s is a stub for linking, not a driver", driver->path);
+    return outcome_fail(
+        &driver->outcome, VERDICT_DRIVER_BROKEN,
+        "Take its directory off LD_LIBRARY_PATH; a CUDA module often puts it there.",
+        "%s is a stub for linking, not a driver", driver->path);
 }
 
 enum driver_fit driver_fit_for(const struct driver_findings *driver, const struct gpu_stack *stack)

@@ -57,7 +57,7 @@ static void judge_support(const struct needs *needs, const struct driver_finding
                      minor, branches.first, branch);
     else if (branch > branches.last)
         outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
-                     "If the driver's library comes from LD_LIBRARY_PATH, take its folder off. "
+                     "If the driver's library comes from LD_LIBRARY_PATH, take its directory off. "
                      "Otherwise use another node.",
                      "branch %d of the driver no longer supports compute capability %d.%d; the "
                      "last that does is %d",

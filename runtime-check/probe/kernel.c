@@ -77,10 +77,11 @@ static bool compile(const struct cuda *cuda, const char *isa, void **module,
     if (result == CU_OUT_OF_MEMORY)
         return outcome_full(outcome);
     if (result == CU_JIT_COMPILER_NOT_FOUND)
-        return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
-                            "Put the folder of libnvidia-ptxjitcompiler.so.1 on LD_LIBRARY_PATH, "
-                            "or ask the administrators to install it.",
-                            "the driver's JIT compiler is missing");
+        return outcome_fail(
+            outcome, VERDICT_DRIVER_BROKEN,
+            "Put the directory of libnvidia-ptxjitcompiler.so.1 on LD_LIBRARY_PATH, "
+            "or ask the administrators to install it.",
+            "the driver's JIT compiler is missing");
     if (result == CU_JIT_COMPILATION_DISABLED)
         return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
                             "Unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT.",

@@ -1,4 +1,4 @@
-/* Shows a folder through FUSE, read-only, and takes 1 ms longer for each request, as a network
+/* Shows a directory through FUSE, read-only, and takes 1 ms longer for each request, as a network
  * file system would. Usage: slow-files FOLDER MOUNT_POINT */
 #define FUSE_USE_VERSION 31
 

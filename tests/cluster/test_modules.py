@@ -25,7 +25,7 @@ class Modules(ShippingCase):
         return [{name: part.get(name) for name in SETTINGS} for part in parts]
 
     def flavours(self):
-        """Lmod prefers the Lua file, so it also gets a copy of the folder without it."""
+        """Lmod prefers the Lua file, so it also gets a copy of the directory without it."""
         modules, tcl = self.folder / "project/modulefiles", self.folder / "tcl"
         shutil.rmtree(tcl, ignore_errors=True)
         shutil.copytree(modules, tcl, ignore=shutil.ignore_patterns("*.lua"))

@@ -115,7 +115,7 @@ static void fuzz_fatbin(struct arena *arena, struct bytes input)
         REQUIRE(text_is_word(sas, ""));
 }
 
-/* This feeds what servers and packages say: index pages, addresses, metadata and placeholders. */
+/* This feeds what servers and packages say: index pages, URLs, metadata and placeholders. */
 static void fuzz_index(struct arena *arena, struct bytes input)
 {
     static const char index[] = "https://user:secret@index.invalid/simple/a/";

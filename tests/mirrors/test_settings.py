@@ -42,7 +42,7 @@ class MirrorCase(Case):
         self.env.update(PATH=self.tools, PIP_DISABLE_PIP_VERSION_CHECK=1, PIP_RETRIES=0)
 
     def configure(self, files):
-        """Starts afresh, with these files in the home folder."""
+        """Starts afresh, with these files in the home directory."""
         for folder in (self.home, self.store, self.folder / "got"):
             shutil.rmtree(folder, ignore_errors=True)
         for name, text in files.items():
@@ -57,7 +57,7 @@ class MirrorCase(Case):
         """Locks and then fetches with an empty store, and looks for secrets in what that left."""
         said = [self.tfbundle("sources", "--json", env=env)]
         found = json.loads(said[0].stdout)
-        # A setting that was missed must fail here, before anything turns to a public address.
+        # A setting that was missed must fail here, before anything turns to a public URL.
         for registry in ("pypi", "conda"):
             self.assertIn("127.0.0.1", found[registry]["value"])
         keys = {"conda": ["python=3.11"], "pip": ["demo"]}
@@ -101,7 +101,7 @@ class Pip(MirrorCase):
                 conf("open", cert),
                 {"FORCE_COLOR": 1, "SSL_CERT_FILE": "/etc/ssl/certs/ca-certificates.crt"},
             ),
-            ("a folder of CAs", conf("open"), {"REQUESTS_CA_BUNDLE": self.site / "hashed"}),
+            ("a directory of CAs", conf("open"), {"REQUESTS_CA_BUNDLE": self.site / "hashed"}),
             ("a trusted host", conf("open", "trusted-host =\n  other.invalid\n  127.0.0.1"), {}),
             ("a gzipped page", conf("zipped", cert), {}),
             ("a login", conf("login", cert, f"{LOGIN}@"), {}),

@@ -133,7 +133,7 @@ class OneName(BuildsCase):
         self.link_all(False)
         for cuda in (None, "9.2"):
             said = self.lock(status=1, **self.keys(cuda, "torch"))
-            self.assertSays(said, "/cpu/torch-1.1.0", "/cu100/torch-1.1.0", "torch @ ADDRESS")
+            self.assertSays(said, "/cpu/torch-1.1.0", "/cu100/torch-1.1.0", "torch @ URL")
 
 
 class CudaSources(LockCase):

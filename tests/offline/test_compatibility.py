@@ -15,7 +15,7 @@ def recording(number, name):
 
 
 class RecordedCase(Case):
-    """Starts in a folder as the release of that format left it."""
+    """Starts in a directory as the release of that format left it."""
 
     FORMAT, RECORDING = 1, "stored"
 

@@ -31,7 +31,7 @@ class Sweep(ShippingCase):
         self.build()
 
     def sweep(self, words, prepare, judge, features=()):
-        """Fails each call of the command with each error. `words` holds {} for a trial's folder."""
+        """Fails each call of the command with each error. `words` holds {} for a trial's path."""
 
         def start(name):
             place = self.folder / name

@@ -1,4 +1,4 @@
-"""A recipe's own files: by address or by path, with a checksum or pinned by `lock`."""
+"""A recipe's own files: by URL or by path, with a checksum or pinned by `lock`."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""From a project's folder to a lock, with the real solvers against the loopback server."""
+"""From a project's directory to a lock, with the real solvers against the loopback server."""
 
 import json
 import os

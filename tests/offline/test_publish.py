@@ -98,7 +98,7 @@ class Publish(Case):
         for arguments, words in (
             (["-o", "a:b"], "colon"),
             (["-o", "lab.json/x"], "Not a directory"),
-            (["-o", "x", "--cache", "x/store"], "inside the bundle's folder"),
+            (["-o", "x", "--cache", "x/store"], "inside the bundle's directory"),
         ):
             self.assertIn(words, self.tfbundle("build", "lab.json", *arguments, status=1).stderr)
         self.assertEqual([], self.server.requests)

@@ -18,7 +18,7 @@ WHEEL = wheel("own", {"own.py": ""})
 
 
 class Guarded(Handler):
-    """Serves only those whose address holds the secret."""
+    """Serves only those whose URL holds the secret."""
 
     def do_GET(self):
         if SECRET not in self.path:

@@ -70,7 +70,7 @@ class Asking(Case):
         (self.folder / "home" / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / "home" / name).write_text(text)
         found = self.tfbundle("sources", "--json", env=env).stdout
-        # A setting that was missed must fail here, before anything turns to a public address.
+        # A setting that was missed must fail here, before anything turns to a public URL.
         for registry in ("pypi", "conda"):
             self.assertIn("127.0.0.1", json.loads(found)[registry]["value"])
         said = self.tfbundle("fetch", "lab.json", "-o", "got", env=env).stderr

@@ -87,7 +87,7 @@ class Children(HookCase):
             self.assertEqual("found", self.python("import os, subprocess; " + code).stdout)
 
 
-# A folder called "lockless" stands for a file system that answers with the error in $ERROR.
+# A directory called "lockless" stands for a file system that answers with the error in $ERROR.
 NO_LOCKS = r"""
 #include <errno.h>
 #include <stdio.h>

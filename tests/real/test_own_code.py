@@ -1,4 +1,4 @@
-"""A real Python, setuptools and git: a project runs from its folder, and only its wheel is kept."""
+"""With a real Python and git, a project runs from its directory, and only its wheel is kept."""
 
 import base64
 import hashlib
@@ -234,7 +234,7 @@ class Copies(OwnCodeCase):
 
 
 class Format2(OwnCodeCase):
-    """tests/released/format-2/folder.json has a folder, and its archive as 3d4cdf0 made it."""
+    """tests/released/format-2/folder.json has a directory, and its archive as 3d4cdf0 made it."""
 
     def setUp(self):
         super().setUp()

@@ -58,7 +58,7 @@ class Bundle(BundleChecks, LinksDriverChecks, RealCase):
 
 class CudaFrom(Case):
     def site(self, cudnn):
-        """A site's modules: a toolkit, a cuDNN and an NCCL, each in its own folder."""
+        """A site's modules: a toolkit, a cuDNN and an NCCL, each in its own directory."""
         parts = real.cuda_9_0()
         files = stand_ins.toolkit(real.part("cuda-9.2"), "9.0.176", real=parts)
         (self.files / "cuda").mkdir()

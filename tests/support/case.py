@@ -1,4 +1,4 @@
-"""The base of every test: a scratch folder, a loopback server and the real tfbundle."""
+"""The base of every test: a scratch directory, a loopback server and the real tfbundle."""
 
 import hashlib
 import json

@@ -91,7 +91,7 @@ def host_has_driver():
 
 
 def nvidia_smi(folder, gpu):
-    """Puts a program into the folder that answers `--query-gpu=uuid,pci.bus_id,memory.total`, in
+    """Puts a program into the directory that answers `--query-gpu=uuid,pci.bus_id,memory.total`, in
     the form that the manual page of nvidia-smi gives for `--format=csv,noheader,nounits`."""
     path = folder / "nvidia-smi"
     path.write_text(f"#!/bin/sh\necho '{gpu.uuid}, 00000000:{gpu.bus:02X}:00.0, 16384'\n")

@@ -14,7 +14,7 @@ SITE = Path(os.environ["TFBUNDLE_SITE"])
 SEARCHED = {"PATH": "/usr/bin:/bin:/usr/sbin"}
 USER, PASSWORD, TOKEN = "lab", "s3cret@word", "tk-0123abcd"
 LOGIN = f"{USER}:{PASSWORD.replace('@', '%40')}"
-# Only the proxy connects from this address.
+# Only the proxy connects from this URL.
 PROXY_ADDRESS = "127.0.0.2"
 NGINX = """daemon off; master_process off; pid {folder}/nginx.pid; error_log {folder}/nginx.log;
 events {{}}
@@ -66,7 +66,7 @@ def start(case, port, *command):
 
 
 def make_certificates(folder):
-    """Writes a site's CA, as a file and as a hashed folder, and a server's and a client's keys."""
+    """Writes a site's CA, as a file and as a hashed directory, and keys for server and client."""
     request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
     run(
         *request,
@@ -145,7 +145,7 @@ def nginx(case, folder, packages):
 
 
 def proxy(case, folder):
-    """Returns the proxy's address, with its login. It reaches nothing but loopback."""
+    """Returns the proxy's URL, with its login. It reaches nothing but loopback."""
     port = free_port()
     (folder / "allowed").write_text("^127\\.0\\.0\\.1$\n")
     (folder / "proxy.conf").write_text(
@@ -157,7 +157,7 @@ def proxy(case, folder):
 
 
 def devpi(case, folder, wheel):
-    """Returns the address of an index that holds the wheel, and mirrors nothing."""
+    """Returns the URL of an index that holds the wheel, and mirrors nothing."""
     port, programs, data = free_port(), SITE / "devpi/bin", ["--serverdir", folder / "devpi"]
     run(programs / "devpi-init", *data, "--no-root-pypi")
     start(

@@ -13,7 +13,7 @@ def wait_for(what, condition):
 
 
 def processes_from(folder, name):
-    """The IDs of the processes of that name whose program lies in the folder."""
+    """The IDs of the processes of that name whose program lies in the directory."""
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):

@@ -109,7 +109,7 @@ def opener():
 
 
 def with_stand_ins(recipe, folder, form="head-literal", without=(), with_real=True):
-    """The recipe with nothing changed but the addresses and hashes of its own files.
+    """The recipe with nothing changed but the URLs and hashes of its own files.
 
     With `with_real`, the stand-ins for CUDA 9.0 hold those of NVIDIA's libraries that PyPI has.
     A file that is shipped unpinned is pinned by `tfbundle lock`, as a user's would be.

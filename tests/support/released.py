@@ -135,7 +135,7 @@ def interface(case):
 
 
 def pack(root):
-    """A folder as JSON: each path with its mode and content, or its link."""
+    """A directory as JSON: each path with its mode and content, or its link."""
     entries = {}
     for path in sorted(root.rglob("*")):
         name = str(path.relative_to(root))
@@ -279,7 +279,7 @@ export out --base base.tar -o a.oci.tar
 
 
 def outputs(case):
-    """Writes each kind of single file. Returns the folder as pack() does, with images shrunk."""
+    """Writes each kind of single file. Returns the directory as pack() does, with images shrunk."""
     modules = {f"{name}/__init__.py": "" for name in ("ipykernel", "jupyterlab")}
     case.recipe(packages.python_double(), packages.wheel("jupyter", modules))
     case.build()

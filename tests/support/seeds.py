@@ -74,7 +74,7 @@ def seeds():
 
 
 def write(folder):
-    """Returns each target's folder of seeds."""
+    """Returns each target's directory of seeds."""
     for target, inputs in seeds().items():
         (folder / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs):

@@ -1,4 +1,4 @@
-"""A loopback server that presents a flat folder as a simple index, a channel and a file host."""
+"""A loopback server that presents a flat directory as a simple index, a channel and a file host."""
 
 import hashlib
 import json

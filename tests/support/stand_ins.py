@@ -1,4 +1,4 @@
-"""Stand-ins for the files that recipes name by address.
+"""Stand-ins for the files that recipes name by URL.
 
 A stand-in for one of NVIDIA's libraries exports, imports and links what the real one of CUDA 9.2 or
 cuDNN 7.6 does, under the older name. The lists never come from what TensorFlow imports, which would

@@ -12,7 +12,7 @@ from support.table import rows
 @needs("uv", "micromamba")
 class Stacks(Case):
     def gather(self, recipe):
-        """A folder of this stack alone, because together they would fill a disk."""
+        """A directory of this stack alone, because together they would fill a disk."""
         for file in real.shown(recipe)["files"]:
             if (real.DOWNLOADS / file["file"]).exists():
                 os.symlink(real.DOWNLOADS / file["file"], self.files / file["file"])

@@ -1,7 +1,7 @@
 """Tries the probe on this machine's first GPU, which must be idle. It needs no network.
 
-Run it from the folder that `make gpu-kit` fills. It needs Python 3.6 or later, and reads:
-  CUDA_FROM  folders with cuBLAS and cuDNN, separated by colons (default: /usr/local/cuda, or else
+Run it from the directory that `make gpu-kit` fills. It needs Python 3.6 or later, and reads:
+  CUDA_FROM  directories with cuBLAS and cuDNN, colon-separated (default: /usr/local/cuda, or else
              NVIDIA's wheels in VENV)
   VENV       an environment with TensorFlow, PyTorch or JAX (default: that of this Python)
   BUNDLE     a bundle to try as well

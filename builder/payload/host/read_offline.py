@@ -26,7 +26,7 @@ def mended(lines: "Any") -> "Any":
 
 
 def is_plain(refused: str) -> bool:
-    """Tells whether the archive in this folder has no code to compile, and is not named."""
+    """Tells whether the archive in this directory has no code to compile, and is not named."""
     for _, _, names in os.walk("."):
         if any(re.search(r"(?i)\.(c|cc|cpp|cxx|cu|pyx|f|f90|rs)$", name) for name in names):
             return False
@@ -48,7 +48,7 @@ def setup(**given: "Any") -> "Any":
 
 
 socket.getaddrinfo = socket.gethostbyname = socket.socket.connect = refuse  # type: ignore
-# The variable is removed, because a setup.py may start Python again in another folder.
+# The variable is removed, because a setup.py may start Python again in another directory.
 if "TFBUNDLE_REFUSED" in os.environ and not (
     os.path.isfile("PKG-INFO") and is_plain(os.environ.pop("TFBUNDLE_REFUSED"))
 ):

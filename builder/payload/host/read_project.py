@@ -1,7 +1,7 @@
 """Prints a project's requirements as JSON. builder/packaging/project_reader.c runs this.
 
 The request comes as JSON on standard input: "path" and its "label", the "extras", and for setup.py
-an "archive" of the folder, a "subdirectory" and the "python" that may run it.
+an "archive" of the directory, a "subdirectory" and the "python" that may run it.
 """
 
 import dataclasses
@@ -25,7 +25,7 @@ def read(request: Table, found: Findings) -> None:
             archive.extractall(copy)
             folder = next(Path(copy).iterdir(), Path(copy)) / request.get("subdirectory", "")
             if not folder.is_dir():
-                raise Unreadable(f"{label} has no folder '{request['subdirectory']}'")
+                raise Unreadable(f"{label} has no directory '{request['subdirectory']}'")
             read_metadata(folder, label, request.get("python"), found)
     elif path.is_dir():
         read_metadata(path, label, None, found)

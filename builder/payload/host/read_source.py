@@ -33,7 +33,7 @@ RUN_BY_NAME = {
 
 
 def members_of(path: str) -> Iterator[tuple[str, bytes, float]]:
-    """Gives each file's name below the top folder, its content if it is a setting, and its time."""
+    """Gives each file's name below the top level, its content if a setting, and its time."""
     if not tarfile.is_tarfile(path):
         with zipfile.ZipFile(path) as zipped:
             for info in zipped.infolist():

@@ -163,7 +163,7 @@ def _load_driver_or_stand_in(framework: str) -> None:
     if reason and os.environ.get("TFBUNDLE_ALLOW_CPU") != "1":
         raise ImportError(
             "tfbundle: {}, but the NVIDIA driver's library cannot be loaded ({}). In a container, "
-            "add --nv. Otherwise add the driver's folder to LD_LIBRARY_PATH, or ask the "
+            "add --nv. Otherwise add the driver's directory to LD_LIBRARY_PATH, or ask the "
             "administrators. Set TFBUNDLE_ALLOW_CPU=1 to run on the CPU.".format(reason, problem)
         )
     ctypes.CDLL(ROOT + "/libexec/tfbundle/no-device.so")

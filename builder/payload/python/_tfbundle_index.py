@@ -1,9 +1,9 @@
-"""Answers imports from one file, which holds the bundle's bytecode and its folders' listings.
+"""Answers imports from one file, which holds the bundle's bytecode and its directories' listings.
 
 `encodings` imports this first, so it uses built-in modules only. Python's own finders and loaders
 stay in place, and the sources stay real files. builder/assemble/bytecode_index.c has the format.
 
-The index answers only for what is as the build left it. A file or folder that the kernel has not
+The index answers only for what is as the build left it. A file or directory that the kernel has not
 marked as changed since then is, and so is any other source that has its old checksum. Shipped
 versions never change, so there the index is trusted.
 """
@@ -34,7 +34,7 @@ _windows = set()  # type: Set[int]
 _listings = {}  # type: Dict[str, Optional[str]]
 is_trusted = False
 _built_at = 0.0
-# Whatever comes into the two top folders has a new time of its own.
+# Whatever comes into the two top directories has a new time of its own.
 _untouched_folders = {LIBRARY: True, SITE: True}
 
 
@@ -116,7 +116,7 @@ def _find_build_time() -> float:
 
 
 def _is_untouched(path: str) -> bool:
-    """Nobody can set a ctime back. Moving a folder here renews its own, but not its files'."""
+    """Nobody can set a ctime back. Moving a directory here renews its own, but not its files'."""
     if is_trusted or not _built_at:
         return is_trusted
     folder = path.rpartition("/")[0]
@@ -144,7 +144,7 @@ def _listing(folder: str) -> "Optional[str]":
 
 
 def _is_complete(folder: str) -> bool:
-    """Python lists the two top folders itself, which `site` has mostly done already."""
+    """Python lists the two top directories itself, which `site` has mostly done already."""
     is_below = folder.startswith(INSIDE) and folder != SITE
     return is_below and _listing(folder) is not None and _is_untouched(folder)
 
@@ -195,7 +195,7 @@ def _answer_importlib(importlib: "Any") -> None:
         return code
 
     importlib._path_isfile, finder._fill_cache, loader.get_code = is_file, fill_cache, get_code
-    # Elsewhere, a folder's real time tells Python when to list it again.
+    # Elsewhere, a directory's real time tells Python when to list it again.
     if is_trusted:
         importlib._path_stat = stat
 

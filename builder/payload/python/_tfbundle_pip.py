@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, List
 
-# runtime-check/launcher/python_path.c keeps a folder with this file on PYTHONPATH.
+# runtime-check/launcher/python_path.c keeps a directory with this file on PYTHONPATH.
 OWN_PACKAGES = ".tfbundle-packages"
 
 _is_forced = False
@@ -21,7 +21,7 @@ def _is_in_bundle(path: str) -> bool:
 
 
 def _destination(options: "Any") -> str:
-    """Returns the folder that the command is about to change."""
+    """Returns the directory that the command is about to change."""
     target, prefix, root = (
         getattr(options, name, None) for name in ("target_dir", "prefix_path", "root_path")
     )

@@ -1,4 +1,4 @@
-"""Imports the user's own projects from their folders, in place of the bundle's copies.
+"""Imports the user's own projects from their directories, in place of the bundle's copies.
 
 A .pth file imports this. builder/assemble/edited.c writes the file that it reads, and a bundle
 without that file runs its copies.

@@ -1,4 +1,4 @@
-"""Holds an HDF5 file open in each folder, and prints whether a second process can write to it."""
+"""Holds an HDF5 file open in each directory, and prints whether another process can write it."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""Makes a cache folder in three ways, beside the bundle's package p and in another folder."""
+"""Makes a cache directory in three ways, beside the bundle's package p and in another directory."""
 
 import compileall
 import importlib

@@ -1,4 +1,4 @@
-"""Shows the ptxas and the libdevice folder that TensorFlow 2.12's XLA chooses.
+"""Shows the ptxas and the libdevice directory that TensorFlow 2.12's XLA chooses.
 
 Compiling needs a real GPU, so XLA's own searches are called directly, on the flags as XLA parses
 them. The second is inside the compiler, which logs its choice and then crashes on the blank module.
@@ -16,7 +16,7 @@ STRING = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 
 
 def call(function, *arguments):
-    """For a function that returns an object, which gets the object's address first."""
+    """For a function that returns an object, which gets the object's URL first."""
     result = ctypes.create_string_buffer(1 << 16)
     function(result, *arguments)
     return result

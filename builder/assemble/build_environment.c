@@ -84,7 +84,8 @@ static void add_compilers(const struct assembly *assembly, struct texts *environ
     struct arena *arena = assembly->arena;
     const struct locked_package *gcc =
         lock_find(&(struct lock){ .packages = assembly->lock->compilers }, "gxx-impl-*");
-    /* The bundle and the scratch folder lie side by side. GCC 7 cannot hide that from __FILE__. */
+    /* The bundle and the scratch directory lie side by side. GCC 7 cannot hide that from __FILE__.
+     */
     texts_add_all(arena, environment,
                   arena_format(arena, TOOLCHAIN_PATH_MAP "=-f%s-prefix-map=%s=" PLACEHOLDER_NOWHERE,
                                gcc && version_part(gcc->version, 0) < 8 ? "debug" : "file",

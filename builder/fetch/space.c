@@ -1,4 +1,4 @@
-#include "fetch/plan.h"
+#include "fetch/space.h"
 
 #include "base/volume.h"
 
@@ -69,8 +69,8 @@ static int check_volumes(struct arena *arena, const char *downloads, const char 
                         "the bundle", err);
 }
 
-int plan_announce(const struct fetch *fetch, const char *bundle, bool check_space,
-                  struct error *err)
+int fetch_announce(const struct fetch *fetch, const char *bundle, bool check_space,
+                   struct error *err)
 {
     struct totals totals = add_up(fetch);
     const char *downloads = fetch->output               ? fetch->output
@@ -85,7 +85,7 @@ int plan_announce(const struct fetch *fetch, const char *bundle, bool check_spac
         return error_add_line(
             err, "%s --no-space-check tries anyway.",
             bundle ? "Put the downloads elsewhere with --cache DIR, and the bundle with -o DIR."
-                   : "Choose another folder with -o DIR.");
+                   : "Choose another directory with -o DIR.");
     if (totals.nvidia)
         log_line("This recipe holds NVIDIA's software. Downloading or using it accepts NVIDIA's "
                  "licences:\n"

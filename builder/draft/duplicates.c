@@ -49,7 +49,7 @@ static bool gives_way(struct project *project, struct dependency *dependency,
     return true;
 }
 
-void project_settle_doubles(struct project *project)
+void project_settle_duplicates(struct project *project)
 {
     struct arena *arena = project->arena;
     struct dependencies kept = { 0 };

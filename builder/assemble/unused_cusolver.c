@@ -22,7 +22,7 @@ static bool is_used(const struct assembly *assembly, const struct stage_entries 
            texts_have(&assembly->recipe->opens, "libcusolver.so");
 }
 
-int unused_solver_leave_out(struct assembly *assembly, struct error *err)
+int unused_cusolver_leave_out(struct assembly *assembly, struct error *err)
 {
     auto_arena struct arena *arena = arena_new();
     struct stage_entries entries = stage_entries(assembly->stage, arena), unused = { 0 };
