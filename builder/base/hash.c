@@ -55,7 +55,7 @@ int64_t hash_add_fd(struct hash *hash, int fd, struct error *err)
     return got < 0 ? -1 : total;
 }
 
-struct digest hash_from_raw(const unsigned char *raw)
+static struct digest hash_from_raw(const unsigned char *raw)
 {
     struct digest digest = { 0 };
     for (size_t i = 0; i < DIGEST_BYTES; i++) {

@@ -19,7 +19,6 @@ int64_t hash_add_fd(struct hash *hash, int fd, struct error *err);
 /* Ends the hash; reset it before adding more. */
 struct digest hash_finish(struct hash *hash);
 
-struct digest hash_from_raw(const unsigned char *raw);
 struct digest hash_bytes(const void *data, size_t size);
 int64_t hash_file(const char *path, struct digest *digest, struct error *err);
 /* Returns true if `path` is a file with this digest. */

@@ -2,14 +2,13 @@
 
 #include <limits.h>
 
+#include "base/hash.h"
 #include "bundle/manifest.h"
-#include "parallel/hash_batch.h"
 #include "parallel/pool.h"
 
 struct expected {
     const struct bundle_file *file;
     struct texts *difference; /* The file belongs on this list of the verdict, unless it is NULL. */
-    bool is_alike;            /* Only its content is still to be compared. */
 };
 DEFINE_LIST(expected_files, struct expected *);
 
@@ -23,7 +22,6 @@ struct comparison {
 /* Of the mode only the owner's execute bit counts: copying and sharing change the others. */
 static int compare_entry(void *context, void *item, struct error *err)
 {
-    (void)err;
     const struct comparison *comparison = context;
     struct verdict *verdict = comparison->verdict;
     struct expected *expected = item;
@@ -42,39 +40,22 @@ static int compare_entry(void *context, void *item, struct error *err)
             expected->difference = NULL;
         return 0;
     }
-    expected->is_alike = S_ISREG(status.st_mode) &&
-                         (uint64_t)status.st_size == expected->file->size_bytes &&
-                         !!(status.st_mode & S_IXUSR) ==
-                             (expected->file->executable || comparison->all_are_executable);
-    return 0;
+    bool is_executable = expected->file->executable || comparison->all_are_executable;
+    if (!S_ISREG(status.st_mode) || (uint64_t)status.st_size != expected->file->size_bytes ||
+        !!(status.st_mode & S_IXUSR) != is_executable)
+        return 0;
+    struct digest digest;
+    auto_error struct error unreadable = { 0 };
+    if (hash_file(path, &digest, &unreadable) < 0)
+        expected->difference = &verdict->unreadable;
+    else if (text_equal(digest.hex, expected->file->sha256))
+        expected->difference = NULL;
+    return interrupt_check(err);
 }
 
 static uint64_t size_of_expected(const void *expected)
 {
     return ((const struct expected *)expected)->file->size_bytes;
-}
-
-static int open_expected(void *context, void *item, struct error *err)
-{
-    const struct comparison *comparison = context;
-    const struct expected *expected = item;
-    auto_free char *path = text_format("%s/%s", comparison->bundle->root, expected->file->path);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd < 0 ? error_errno(err, "cannot open '%s'", path) : fd;
-}
-
-static int compare_digest(void *context, void *item, const struct digest *digest,
-                          uint64_t size_bytes, struct error *err)
-{
-    (void)size_bytes;
-    const struct comparison *comparison = context;
-    struct expected *expected = item;
-    if (!digest)
-        expected->difference = &comparison->verdict->unreadable;
-    else if (text_equal(digest->hex, expected->file->sha256))
-        expected->difference = NULL;
-    error_clear(err);
-    return interrupt_check(err);
 }
 
 static void find_added(struct comparison *comparison, const char *prefix)
@@ -108,20 +89,15 @@ int verify_bundle(struct arena *arena, const struct bundle *bundle, size_t jobs,
                                      stat(arena_format(arena, "%s/" MANIFEST_PATH, bundle->root),
                                           &manifest) == 0 &&
                                          manifest.st_mode & S_IXUSR };
-    struct expected_files files = { 0 }, alike = { 0 };
+    struct expected_files files = { 0 }, largest_first = { 0 };
     for (size_t i = 0; i + 1 < bundle->files.count; i++) {
         struct expected *expected = arena_alloc(arena, sizeof(*expected));
         expected->file = bundle->files.items[i];
         LIST_ADD(arena, &files, expected);
     }
-    if (pool_run(jobs, &files.untyped, compare_entry, &comparison, err) < 0)
-        return -1;
-    LIST_EACH (file, &files) {
-        if (file->is_alike)
-            LIST_ADD(arena, &alike, file);
-    }
-    struct hash_batch batch = { size_of_expected, open_expected, compare_digest, &comparison };
-    if (hash_batch_run(&(struct spare_threads){ (int)jobs - 1 }, &alike.untyped, batch, err) < 0)
+    LIST_EXTEND(arena, &largest_first, &files);
+    list_sort_largest_first(&largest_first.untyped, size_of_expected);
+    if (pool_run(jobs, &largest_first.untyped, compare_entry, &comparison, err) < 0)
         return -1;
     LIST_EACH (expected, &files) {
         if (expected->difference)

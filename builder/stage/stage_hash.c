@@ -1,4 +1,4 @@
-#include "parallel/hash_batch.h"
+#include "parallel/pool.h"
 #include "stage/stage_private.h"
 
 bool stage_lacks_hash(const struct stage_entry *entry)
@@ -11,20 +11,16 @@ static uint64_t size_of_entry(const void *entry)
     return ((const struct stage_entry *)entry)->size_bytes;
 }
 
-static int open_entry(void *stage, void *entry, struct error *err)
+static int hash_entry(void *stage, void *item, struct error *err)
 {
-    return stage_open(stage, entry, err);
-}
-
-static int note_digest(void *stage, void *item, const struct digest *digest, uint64_t size_bytes,
-                       struct error *err)
-{
-    (void)stage;
     struct stage_entry *entry = item;
-    if (!digest)
+    auto_close int fd = stage_open(stage, entry, err);
+    auto_hash struct hash *hash = hash_new();
+    int64_t size_bytes = fd < 0 ? -1 : hash_add_fd(hash, fd, err);
+    if (size_bytes < 0)
         return error_wrap(err, "hashing '%s'", entry->path);
-    entry->size_bytes = size_bytes;
-    entry->digest = *digest;
+    entry->size_bytes = (uint64_t)size_bytes;
+    entry->digest = hash_finish(hash);
     return 0;
 }
 
@@ -37,16 +33,13 @@ int stage_hash_all(struct stage *stage, struct spare_threads *spare,
         if (stage_lacks_hash(entry))
             LIST_ADD(arena, &lacking, entry);
     }
-    return hash_batch_run(spare, &lacking.untyped,
-                          (struct hash_batch){ size_of_entry, open_entry, note_digest, stage },
-                          err);
+    list_sort_largest_first(&lacking.untyped, size_of_entry);
+    return pool_run_with(spare, &lacking.untyped, hash_entry, stage, err);
 }
 
 int stage_hash(struct stage *stage, struct stage_entry *entry, struct error *err)
 {
-    struct stage_entries one = { .items = (struct stage_entry *[]){ entry, NULL }, .count = 1 };
-    return stage_lacks_hash(entry) ? stage_hash_all(stage, &(struct spare_threads){ 0 }, &one, err)
-                                   : 0;
+    return stage_lacks_hash(entry) ? hash_entry(stage, entry, err) : 0;
 }
 
 int stage_seal(struct stage *stage, size_t jobs, struct error *err)

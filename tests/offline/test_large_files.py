@@ -7,53 +7,36 @@ import random
 import select
 import threading
 import time
-import unittest
 import zipfile
 from pathlib import Path
 
 from support import packages
 from support.case import Case, manifest_of
 
-needs_lanes = unittest.skipUnless(
-    "avx2" in Path("/proc/cpuinfo").read_text(), "this processor has no AVX2"
-)
-
 
 class Hashing(Case):
-    # The sizes lie around the ends of SHA-256's padding, its blocks and a lane's reads.
-    SIZES = [*range(140), *(65536 * n + d for n in (1, 2) for d in (-9, -8, -1, 0, 1, 55, 56))]
-
-    def check(self, lanes):
-        env, randbytes = {"TFBUNDLE_HASH_LANES": lanes}, random.Random(1).randbytes
-        # A file that starts like a library is hashed in a batch, and not as it is written.
+    def test_each_file_gets_its_own_hash_and_any_damage_is_seen(self):
+        randbytes = random.Random(1).randbytes
+        # A file that starts like a library is hashed at the end, and not as it is written.
         files = {
             f"share/{size}": (b"\x7fELF\0" + randbytes(size))[:size]
-            for size in [*self.SIZES, 900_000]
+            for size in [*range(20), 65536, 65537, 900_000]
         }
         self.recipe(packages.conda("sizes", files, form=".conda"))
         for jobs in ("1", "3"):
-            self.build("--force", "-j", jobs, env=env)
+            self.build("--force", "-j", jobs)
             found = {file["path"]: file.get("sha256") for file in manifest_of(self.bundle)["files"]}
             for path, content in files.items():
                 self.assertEqual(hashlib.sha256(content).hexdigest(), found[path], path)
-        self.tfbundle("ship", self.bundle, "sound", env=env)
+        self.tfbundle("ship", self.bundle, "sound")
 
         damaged = sorted(path for path in files if files[path])[::3]
         for path in damaged:
             (self.bundle / path).write_bytes(files[path][:-1] + bytes([files[path][-1] ^ 1]))
-        result = self.tfbundle("verify", self.bundle, "--json", env=env, status=1)
+        result = self.tfbundle("verify", self.bundle, "--json", status=1)
         self.assertEqual(damaged, json.loads(result.stdout)["changed"])
-        self.assertSays(
-            self.tfbundle("ship", self.bundle, "not", env=env, status=1).stderr, "share/"
-        )
+        self.assertSays(self.tfbundle("ship", self.bundle, "not", status=1).stderr, "share/")
         self.assertEqual([], list(self.folder.glob("not/lab/*")))
-
-    def test_one_file_at_a_time(self):
-        self.check("0")
-
-    @needs_lanes
-    def test_eight_files_at_a_time(self):
-        self.check("1")
 
 
 class LargeMembers(Case):
