@@ -1,10 +1,10 @@
 /* This writes EDITED_PATH, which payload/python/_tfbundle_project.py reads. Its lines are:
  *
- *   project NAME FOLDER   The next lines are about the project in this absolute directory.
- *   source MODULE PATH    This package or module, and all below it, is at that path in the
- * directory. made MODULE           The build compiled or generated this module, so the bundle
- * supplies it. beside MODULE         Its __file__ is the bundle's copy, near files that the build
- * made. */
+ *   project NAME DIR      The next lines are about the project in this absolute directory.
+ *   source MODULE PATH    This package or module, and all below it, is at that path in the project.
+ *   made MODULE           The build compiled or generated this module, so the bundle supplies it.
+ *   beside MODULE         Its __file__ is the bundle's copy, near files that the build made.
+ *   compiled SHA256 PATH  The build found this C, C++, CUDA or Cython file in the project. */
 
 #include "assemble/own_code.h"
 #include "assemble/source_map.h"
@@ -76,6 +76,18 @@ static void add_beside(const struct assembly *assembly, const struct source_map 
     }
 }
 
+static void add_compiled(const struct project_tree *tree, struct texts *lines)
+{
+    static const char *const names[] = { "*.[ch]", "*.cc",  "*.[ch]pp", "*.[ch]xx", "*.cu",
+                                         "*.cuh",  "*.pyx", "*.px[di]", NULL };
+    LIST_EACH (file, &tree->files) {
+        if (file->sha256 && !file->is_ignored && text_matches_any(file->path, names) &&
+            !strchr(file->path, '\n'))
+            LIST_ADD(tree->arena, lines,
+                     arena_format(tree->arena, "compiled %s %s\n", file->sha256, file->path));
+    }
+}
+
 static void describe(const struct assembly *assembly, const struct package *package,
                      const struct project_tree *tree, struct texts *lines)
 {
@@ -86,8 +98,10 @@ static void describe(const struct assembly *assembly, const struct package *pack
              arena_format(arena, "project %s %s\n", package->locked->name, tree->folder));
     LIST_EACH (root, &map.roots)
         add_line(arena, lines, "source", root->key, *root->value ? root->value : ".");
+    bool has_library = false;
     LIST_EACH (entry, &map.modules) {
         const char *name = entry->path + map.site_length;
+        has_library |= text_ends(name, ".so");
         if (!source_map_place(&map, name))
             continue;
         /* A compiled module in the directory may be for another Python or framework. */
@@ -99,6 +113,8 @@ static void describe(const struct assembly *assembly, const struct package *pack
             LIST_ADD(arena, &made_files, name);
     }
     add_beside(assembly, &map, &made_files, lines);
+    if (has_library)
+        add_compiled(tree, lines);
 }
 
 static const struct project_tree *tree_of(const struct assembly *assembly,

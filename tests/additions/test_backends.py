@@ -68,7 +68,11 @@ class Backends(AdditionCase):
             (self.folder / name / "src" / name / "__init__.py").write_text("V = 22")
         report = REPORT.format(list(SETTINGS))
         old, new = (f"{value} 1.2.3 {5 << 20}" for value in (1, 22))
-        self.assertEqual([new] * 4 + [old], self.python(report).stdout.splitlines())
+        said = self.python(report)
+        self.assertEqual(([new] * 4 + [old], ""), (said.stdout.splitlines(), said.stderr))
+        (self.folder / "compiled/c.c").write_text(MODULE + "/* edited */")
+        [line] = self.python(report).stderr.splitlines()
+        self.assertSays(line, "compiled/c.c has changed", "Build again")
         for name in SETTINGS:
             shutil.rmtree(self.folder / name)
         self.assertEqual([old] * 5, self.python(report).stdout.splitlines())

@@ -19,6 +19,7 @@ EDITED = LIBRARY.rsplit("/", 2)[0] + "/share/tfbundle/edited"
 _sources = {}  # type: Dict[str, str]
 _folders = {}  # type: Dict[str, str]
 _modules = {"made": set(), "beside": set()}  # type: Dict[str, Set[str]]
+_compiled = {}  # type: Dict[str, Dict[str, str]]
 _reported = set()  # type: Set[str]
 
 
@@ -43,6 +44,22 @@ def _report(name: str) -> None:
         _reported.add(folder)
         line = "tfbundle: {} cannot be read from {} here, so the bundle's copy runs.\n"
         sys.stderr.write(line.format(name, folder))
+
+
+def _report_edited_c(name: str) -> None:
+    """Checks the sources of a project's compiled code, when the project is first imported."""
+    for path, sha256 in sorted(_compiled.pop(_folders.get(name, ""), {}).items()):
+        import hashlib
+
+        try:
+            with open(path, "rb") as file:
+                is_same = hashlib.sha256(file.read()).hexdigest() == sha256
+        except OSError:
+            is_same = False
+        if not is_same and sys.stderr:
+            line = "tfbundle: {} has changed, and {} runs as it was compiled. Build again.\n"
+            sys.stderr.write(line.format(path, name))
+            return
 
 
 def _find_source(name: str, place: str, copy: str) -> "Optional[Any]":
@@ -79,7 +96,9 @@ class _Finder:
         if not spec and may_lack_source and os.access(place, os.R_OK | os.X_OK):
             folders = found.submodule_search_locations
             spec = _with_folders(found, [place if one == copy else one for one in folders])
-        if not spec:
+        if spec:
+            _report_edited_c(name)
+        else:
             _report(name)
         return spec
 
@@ -110,6 +129,8 @@ def _start() -> None:
         elif kind == "source":
             _sources[name] = os.path.normpath(os.path.join(folder, path[:-1]))
             _folders[name] = folder
+        elif kind == "compiled":
+            _compiled.setdefault(folder, {})[os.path.join(folder, path[:-1])] = name
         else:
             _modules[kind].add(name)
     sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder())
