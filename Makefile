@@ -7,12 +7,14 @@ DOWNLOADS ?= build/downloads
 SITE ?= /var/tmp/tfbundle-site
 KIT ?= build/gpu-kit
 SECONDS ?= 600
+# With "fail", a skipped test fails the run.
+SKIPS ?= count
 CFLAGS ?= -O2 -g
 JOBS := $(shell nproc)
 
 # tools/dependencies.sh installs here when it has no root.
 DEPS := $(CURDIR)/build/deps
-export PATH := $(PATH):$(DEPS)/bin
+export PATH := $(DEPS)/uv/bin:$(DEPS)/micromamba/bin:$(PATH):$(DEPS)/bin
 ifneq ($(wildcard build/deps/include),)
 DEPS_CFLAGS := -isystem '$(DEPS)/include'
 DEPS_LDFLAGS := -L'$(DEPS)/lib' -Wl,-rpath-link,'$(DEPS)/lib' \
@@ -20,7 +22,8 @@ DEPS_LDFLAGS := -L'$(DEPS)/lib' -Wl,-rpath-link,'$(DEPS)/lib' \
 endif
 
 # A pytest in build/deps wins, because it is installed only when the host's will not do.
-PYTEST = PYTHONDONTWRITEBYTECODE=1 "$$(PATH='$(DEPS)/bin':$$PATH command -v pytest)" --only='$(ONLY)'
+PYTEST = ONLY='$(ONLY)' SKIPS=$(SKIPS) PYTHONDONTWRITEBYTECODE=1 \
+    "$$(PATH='$(DEPS)/bin':$$PATH command -v pytest)"
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE $(WARNINGS)
@@ -56,7 +59,7 @@ demo: all
 	tools/demo.sh $(BUILD)/tfbundle "$(DOWNLOADS)"
 
 test: test-dependencies
-	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests $(BUILD)/seeded-tests
+	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/tfbundle $(BUILD)/unit-tests $(BUILD)/seeded-tests $(BUILD)/answers
 	TFBUNDLE_BUILD=$(BUILD) $(PYTEST) tests/offline --numprocesses=$$(($(JOBS) < 8 ? $(JOBS) + 1 : 8))
 
 # Kills is slow, and a killed process reports nothing.
@@ -87,7 +90,7 @@ test-dist: test-dependencies all dist
 
 bench: test-dependencies all
 	tools/site.sh "$(SITE)" apptainer conda-pack
-	@$(MAKE) --no-print-directory $(BUILD)/decode $(BUILD)/slow-files
+	@$(MAKE) --no-print-directory $(BUILD)/decode $(BUILD)/slow-files $(BUILD)/tfbundle-no-turns
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_SITE="$(SITE)" \
 	    TFBUNDLE_RUNS=$(RUNS) python3 -B tests/bench.py $(ONLY)
 
@@ -124,8 +127,13 @@ clean:
 
 $(BUILD)/tfbundle: $(BUILD)/builder/main.o
 $(BUILD)/decode: $(BUILD)/tests/benchmark/decode.o
-$(BUILD)/tfbundle $(BUILD)/decode: $(OBJECTS)
+$(BUILD)/answers: $(BUILD)/tests/oracle/answers.o
+$(BUILD)/tfbundle $(BUILD)/decode $(BUILD)/answers: $(OBJECTS)
 	@echo "link $@"
+	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS)
+
+$(BUILD)/tfbundle-no-turns: $(BUILD)/builder/main.o $(BUILD)/tests/benchmark/no_turns.o \
+    $(filter-out %/fetch/turns.o,$(OBJECTS))
 	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LDFLAGS) $(DEPS_LDFLAGS) $(LIBS)
 
 $(BUILD)/slow-files: tests/benchmark/slow_files.c

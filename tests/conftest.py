@@ -1,16 +1,21 @@
-"""Gives pytest the Makefile's ONLY= and the last line, "N passed, N failed"."""
+"""Gives pytest the Makefile's ONLY= and SKIPS=, and the last line, "N passed, N failed"."""
+
+import os
+
+import pytest
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--only",
-        default="",
-        help="parts of tests' dotted names; a part that starts with - leaves tests out",
-    )
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("SKIPS") == "fail":
+        report.outcome = "failed"
+        report.longrepr = f"SKIPS=fail allows no skip. {report.longrepr[-1]}"
 
 
-def pytest_collection_modifyitems(config, items):
-    words = config.getoption("only").split()
+def pytest_collection_modifyitems(items):
+    """ONLY holds parts of tests' dotted names. A part that starts with - leaves tests out."""
+    words = os.environ.get("ONLY", "").split()
     wanted = [word for word in words if not word.startswith("-")] or [""]
     unwanted = [word[1:] for word in words if word.startswith("-")]
 

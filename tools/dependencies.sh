@@ -3,8 +3,11 @@
 # and otherwise from conda-forge into build/deps. If neither works, it names the packages.
 set -eu
 
+# The tests run the newest solvers that `lock` accepts from a host.
+uv=0.13.15
+micromamba=2.9.0
 deps=$PWD/build/deps
-PATH=$PATH:$deps/bin
+PATH=$deps/uv/bin:$deps/micromamba/bin:$PATH:$deps/bin
 
 # Each row has a program or a header to look for, Debian's packages and conda-forge's package.
 for_building='
@@ -23,6 +26,9 @@ cmocka.h      libcmocka-dev        cmocka
 bzlib.h       libbz2-dev           bzip2
 python3       python3              python
 pytest        python3-pytest,python3-pytest-xdist pytest-xdist
+pip3          python3-pip          pip
+git           git                  git
+mkfs.ext4     e2fsprogs            -
 readelf       binutils             binutils
 zstd          zstd                 zstd
 openssl       openssl              openssl
@@ -62,6 +68,10 @@ install_with_apt() {
         $apt_packages >/dev/null
 }
 
+find_conda() {
+    command -v micromamba || command -v mamba || command -v conda
+}
+
 run_conda() {
     verb=create
     [ ! -d "$deps/conda-meta" ] || verb=install
@@ -70,7 +80,7 @@ run_conda() {
 }
 
 install_with_conda() {
-    tool=$(command -v micromamba || command -v mamba || command -v conda) || return 0
+    tool=$(find_conda) || return 0
     echo "Installing missing packages with ${tool##*/} into build/deps:$conda_packages"
     # shellcheck disable=SC2086 # one word for each package
     ! run_conda $conda_packages || return 0
@@ -92,19 +102,42 @@ unpack_debian_cjson() {
     cp -a build/debs/tree/usr/lib/*/libcjson.so* "$deps/lib"
 }
 
-purpose=${1:-build}
-find_missing
-[ -n "$apt_packages" ] || exit 0
-if ! install_with_apt && [ -n "$conda_packages" ]; then
-    install_with_conda
+install_packages() {
     find_missing
-    [ "$conda_packages" != " cjson" ] || unpack_debian_cjson
-fi
-find_missing
-if [ -n "$conda_packages" ]; then
-    echo "Some build dependencies are missing and cannot be installed from here." >&2
-    echo "  Debian or Ubuntu packages:$apt_packages" >&2
-    echo "  conda-forge packages:$conda_packages" >&2
-    exit 1
-fi
-[ -z "$apt_packages" ] || echo "Not installed, so their tests are skipped:$apt_packages"
+    [ -n "$apt_packages" ] || return 0
+    if ! install_with_apt && [ -n "$conda_packages" ]; then
+        install_with_conda
+        find_missing
+        [ "$conda_packages" != " cjson" ] || unpack_debian_cjson
+    fi
+    find_missing
+    if [ -n "$conda_packages" ]; then
+        echo "Some build dependencies are missing and cannot be installed from here." >&2
+        echo "  Debian or Ubuntu packages:$apt_packages" >&2
+        echo "  conda-forge packages:$conda_packages" >&2
+        exit 1
+    fi
+    [ -z "$apt_packages" ] || echo "Not installed, so their tests are skipped:$apt_packages"
+}
+
+# Debian has neither solver, and the host's own may be of any release.
+install_solvers() {
+    if [ "$(uv --version 2>/dev/null | cut -d' ' -f2)" != $uv ]; then
+        echo "Installing uv $uv with pip into build/deps/uv"
+        rm -rf "$deps/uv"
+        PIP_ROOT_USER_ACTION=ignore pip3 install --quiet --disable-pip-version-check \
+            --target "$deps/uv" uv==$uv
+    fi
+    [ "$(micromamba --version 2>/dev/null)" != $micromamba ] || return 0
+    if ! tool=$(find_conda); then
+        echo "The tests need micromamba $micromamba. Put it on PATH, or any conda that can install it." >&2
+        exit 1
+    fi
+    echo "Installing micromamba $micromamba with ${tool##*/} into build/deps/micromamba"
+    deps=$deps/micromamba
+    run_conda micromamba=$micromamba
+}
+
+purpose=${1:-build}
+install_packages
+[ "$purpose" != test ] || install_solvers

@@ -35,6 +35,7 @@ static const char *take_value(struct reading *reading, bool *is_version)
         { "platform_system", "Linux" },
         { "platform_machine", "x86_64" },
         { "platform_python_implementation", "CPython" },
+        { "python_implementation", "CPython" },
         { "implementation_name", "cpython" },
         { "extra", "" },
     };
@@ -44,7 +45,10 @@ static const char *take_value(struct reading *reading, bool *is_version)
     reading->is_unreadable |= reading->at == start;
     if (end)
         return arena_slice(reading->arena, start + 1, (size_t)(end - start) - 1);
-    const char *name = arena_slice(reading->arena, start, (size_t)(reading->at - start));
+    char *name = arena_slice(reading->arena, start, (size_t)(reading->at - start));
+    /* Old metadata writes os.name and python_implementation. */
+    if (strchr(name, '.'))
+        *strchr(name, '.') = '_';
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (text_equal(known[i].key, name))
             return known[i].value;

@@ -31,7 +31,8 @@ static int check_specifier(struct arena *arena, const char *typed, struct error 
         if (!text_matches_any(sign, operators))
             return error_set(err, "'%s' is not one of ==, !=, ~=, <, <=, > and >=", sign);
         if (!text_is_word(version, ".*+!-_") || !isdigit((unsigned char)version[*version == 'v']))
-            return error_set(err, "'%s' is not a version; put a comma between two limits", version);
+            return error_set(err, "'%s' is not a version; put a comma between two specifiers",
+                             version);
     }
     return 0;
 }
@@ -101,23 +102,41 @@ static bool starts_alike(const char *left, const char *right, int parts)
     return true;
 }
 
+/* Returns 1 for a post-release, -1 for a pre-release or a development release, and otherwise 0. */
+static int phase_of(const char *version)
+{
+    const char *suffix = version + strspn(version, "0123456789.!");
+    if (text_matches(suffix, "-[0-9]*") || text_after(suffix + strspn(suffix, "-_"), "post"))
+        return 1;
+    return *suffix && !strchr("*+", *suffix) ? -1 : 0;
+}
+
+static int compare_with_bound(const char *version, const char *bound)
+{
+    int by_epoch = (strchr(version, '!') != NULL) - (strchr(bound, '!') != NULL);
+    if (by_epoch)
+        return by_epoch;
+    int order = version_compare(version, bound);
+    return order || !phase_of(bound) ? order : phase_of(version) - phase_of(bound);
+}
+
 static bool clause_allows(const char *clause, const char *version)
 {
-    const char *limit = clause + strspn(clause, "=!~<>v");
-    int order = version_compare(version, limit);
-    bool equal =
-        text_ends(limit, "*") ? starts_alike(version, limit, count_parts(limit)) : order == 0;
+    const char *bound = clause + strspn(clause, "=!~<>v");
+    int order = compare_with_bound(version, bound);
+    bool is_prefix = text_ends(bound, "*"),
+         has_prefix = is_prefix && starts_alike(version, bound, count_parts(bound));
     switch (*clause) {
     case '!':
-        return !equal;
+        return is_prefix ? !has_prefix : order != 0;
     case '~':
-        return order >= 0 && starts_alike(version, limit, count_parts(limit) - 1);
+        return order >= 0 && starts_alike(version, bound, count_parts(bound) - 1);
     case '<':
         return order < 0 || (order == 0 && clause[1] == '=');
     case '>':
         return order > 0 || (order == 0 && clause[1] == '=');
     default:
-        return equal;
+        return is_prefix ? has_prefix : version_compare(version, bound) == 0;
     }
 }
 

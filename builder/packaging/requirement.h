@@ -18,7 +18,7 @@ int requirement_parse(struct arena *arena, const char *text, struct requirement 
                       struct error *err);
 /* The result leaves out the requirement's URL. */
 const char *requirement_print(struct arena *arena, const struct requirement *requirement);
-/* Compares release numbers alone: 2.0rc1 counts as 2.0. */
+/* A pre-release or a build stands for its release: ">=2.0" allows 2.0rc1, and "==2.0+cpu" 2.0. */
 bool requirement_allows(const struct requirement *requirement, const char *version);
 /* Returns the one version that it pins, or NULL. */
 const char *requirement_exact(const struct requirement *requirement);

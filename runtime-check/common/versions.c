@@ -11,7 +11,7 @@ int version_part(const char *version, int index)
         version++;
     }
     int number = 0;
-    for (; *version >= '0' && *version <= '9' && number < 100000; version++)
+    for (; *version >= '0' && *version <= '9' && number < 100000000; version++)
         number = 10 * number + *version - '0';
     return number;
 }
@@ -19,7 +19,7 @@ int version_part(const char *version, int index)
 int version_compare(const char *left, const char *right)
 {
     int order = 0;
-    for (int index = 0; order == 0 && index < 4; index++)
+    for (int index = 0; order == 0 && index < 6; index++)
         order = version_part(left, index) - version_part(right, index);
     return order;
 }

@@ -31,6 +31,14 @@ def limited(sides):
     report("Cold build at 50 MB/s, no bytecode", ours, "the transfer", theirs, 1.15, floor)
 
 
+def turns(sides):
+    """The other side is tfbundle with every download started as soon as a connection is free."""
+    sides.server.limit(50e6)
+    ours, without = medians(sides.ours, lambda: sides.ours(program=[BUILD / "tfbundle-no-turns"]))
+    sides.server.limit(None)
+    report("Cold build at 50 MB/s, large files in turn", ours, "all at once", without, None)
+
+
 def bytecode(sides):
     ours, theirs = medians(sides.ours, lambda: sides.theirs(True))
     smoke = shutil.copy(
@@ -282,6 +290,7 @@ def scale():
 ROWS = {
     "cold": cold,
     "limited": limited,
+    "turns": turns,
     "bytecode": bytecode,
     "warm": warm,
     "ship": ship,

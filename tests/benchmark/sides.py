@@ -83,15 +83,13 @@ class Sides:
         self.server.stop()
         remove(self.folder, self.served)
 
-    def tfbundle(self, *arguments, flushing=True):
+    def tfbundle(self, *arguments, flushing=True, program=(TFBUNDLE,)):
         env = self.env if flushing else {**self.env, **faults.lacking("flush")}
-        return measure([TFBUNDLE, *arguments], env=env)
+        return measure([*program, *arguments], env=env)
 
-    def ours(self, *options, cold=True, flushing=True):
+    def ours(self, *options, cold=True, **how):
         remove(self.bundle, *[self.store] * cold)
-        return self.tfbundle(
-            "build", self.recipe, "-o", self.bundle, "--no-smoke", *options, flushing=flushing
-        )
+        return self.tfbundle("build", self.recipe, "-o", self.bundle, "--no-smoke", *options, **how)
 
     def theirs(self, bytecode, cold=True):
         remove(self.prefix, *[self.caches] * cold)
@@ -166,10 +164,7 @@ class Sides:
         return {
             "hash downloads": least_cpu(lambda: self.hash(self.archives)),
             "decode": least_cpu(lambda: measure([BUILD / "decode", *self.archives])),
-            # With lanes, tfbundle's own hashing is the cheaper.
-            "hash files": least_cpu(
-                self.hash, lambda: self.tfbundle("verify", self.bundle, "-j", 1)
-            ),
+            "hash files": least_cpu(self.hash),
             "write downloads": least_cpu(lambda: self.copy(self.served)),
             "write files": least_cpu(self.copy),
         }
