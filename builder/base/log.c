@@ -1,6 +1,8 @@
 #include "base/url_secrets.h"
 #include "common/bundle.h"
 
+bool log_is_verbose;
+
 void log_line(const char *format, ...)
 {
     va_list values;

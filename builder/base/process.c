@@ -8,6 +8,7 @@
 
 #include "base/modes.h"
 #include "base/sandbox.h"
+#include "base/url_secrets.h"
 
 enum {
     QUOTED_LINES = 25,
@@ -192,12 +193,23 @@ static bool open_channels(int channels[3][2])
            pipe2(channels[1], O_CLOEXEC) == 0 && pipe2(channels[2], O_CLOEXEC) == 0;
 }
 
+/* The variables are not shown, because passwords are passed in them. */
+static const char *command_text(struct arena *arena, const struct process *process)
+{
+    struct texts words = { 0 };
+    LIST_EACH (word, &process->argv)
+        LIST_ADD(arena, &words,
+                 strchr(word, '\n') ? "SCRIPT" : path_for_shell(arena, url_redact(arena, word)));
+    return texts_join(arena, &words, " ");
+}
+
 int process_run(struct arena *arena, struct process *process, struct error *err)
 {
     struct launch launch = { 0 };
     process->output = process->messages = "";
     if (prepare(arena, process, &launch, err) < 0)
         return -1;
+    log_verbose("run: %s", command_text(arena, process));
     int channels[3][2] = { { -1, -1 }, { -1, -1 }, { -1, -1 } };
     struct buffer printed[3] = { { 0 } };
 
@@ -223,5 +235,7 @@ int process_run(struct arena *arena, struct process *process, struct error *err)
     for (size_t i = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0; i < lines.count;
          i++)
         error_add_line(err, "  | %s", lines.items[i]);
-    return error_wrap(err, "%s", path_base(launch.program));
+    error_wrap(err, "%s", path_base(launch.program));
+    log_verbose("failed: %s", err->message);
+    return -1;
 }

@@ -129,6 +129,7 @@ int args_parse(const struct command *command, char **words, struct args *args, s
         if (taken < 0)
             return -1;
     }
+    log_is_verbose = args_has(args, OPTION_VERBOSE);
     bool lacking =
         args->operand ? !*args->operand : command->operand && !command->operand_is_optional;
     if (lacking && !args_has(args, OPTION_HELP))

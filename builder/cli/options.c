@@ -93,6 +93,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                        .help = "prefer the releases of that day, such as 2020-06-30" },
     [OPTION_EXTRA] = { "--extra", 0, "NAME",
                        .help = "add one of the project's extras; may be repeated" },
+    [OPTION_GROUP] = { "--group", 0, "NAME",
+                       .help = "add one of the project's dependency groups; may be repeated" },
     [OPTION_NO_FRAMEWORK] = { "--no-framework", 0, NULL,
                               .help = "only Python and the packages, with no stack" },
     [OPTION_OVERRIDE] = { "--override", 0, "LIMIT",
@@ -117,6 +119,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_WAIT] = { "--wait", 0, "SECONDS",
                       .help = "the limit for the whole survey (default 600)" },
     [OPTION_DRY_RUN] = { "--dry-run", 0, NULL, .help = "show the plan, and submit nothing" },
+    [OPTION_VERBOSE] = { "--verbose", 'v', NULL,
+                         .help = "show each command that is run, and each rule that is applied" },
     [OPTION_JSON] = { "--json", 0, NULL, .help = "print the result as JSON" },
     [OPTION_HELP] = { "--help", 'h', NULL, .help = "print this help" },
 };

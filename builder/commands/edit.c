@@ -54,7 +54,7 @@ const struct command command_add = {
                 "tfbundle add lab.json --conda ffmpeg\n"
                 "tfbundle add lab.json --override numpy==1.23.5",
     .options = { OPTION_CONDA, OPTION_OVERRIDE, OPTION_OMIT, OPTION_NO_LOCK, OPTION_FROM,
-                 OPTION_CACHE },
+                 OPTION_CACHE, OPTION_VERBOSE },
     .run = run_add,
 };
 
@@ -67,6 +67,6 @@ const struct command command_remove = {
     .description =
         "Removes the recipe's own lines on each PACKAGE. Comments stay, and so do the other pins.",
     .examples = "tfbundle remove lab.json pandas",
-    .options = { OPTION_NO_LOCK, OPTION_FROM, OPTION_CACHE },
+    .options = { OPTION_NO_LOCK, OPTION_FROM, OPTION_CACHE, OPTION_VERBOSE },
     .run = run_remove,
 };

@@ -44,6 +44,6 @@ const struct command command_lock = {
                 "tfbundle lock lab.json --upgrade-package pandas\n"
                 "tfbundle lock tf-0.11-cuda8 --from ~/Downloads",
     .options = { OPTION_UPGRADE, OPTION_UPGRADE_PACKAGE, OPTION_FROM, OPTION_LEAVE_UNPINNED,
-                 OPTION_CACHE },
+                 OPTION_CACHE, OPTION_VERBOSE },
     .run = run,
 };
