@@ -71,7 +71,7 @@ int audit_judge(struct arena *arena, struct audit *audit, const char *where_else
         if (i >= LISTED_CAUSES)
             continue;
         buffer_format(&lines, "\n%s: %s", name_of_cause(gaps->items[0]),
-                      text_count(gaps->count, "gap").text);
+                      text_count(gaps->count, "unresolved reference").text);
         for (size_t j = 0; j < gaps->count && j < LISTED_GAPS_PER_CAUSE; j++, listed++) {
             const struct gap *gap = gaps->items[j];
             if (j == 0 || !text_equal(gap->file, gaps->items[j - 1]->file))
@@ -82,7 +82,8 @@ int audit_judge(struct arena *arena, struct audit *audit, const char *where_else
     }
     if (failures == 0)
         return 0;
-    error_set(err, "the audit found %s:%s", text_count(failures, "gap").text, buffer_text(&lines));
+    error_set(err, "the audit found %s:%s", text_count(failures, "unresolved reference").text,
+              buffer_text(&lines));
     return listed < failures
                ? error_add_line(err, "and %zu more; %s", failures - listed, where_else)
                : -1;

@@ -35,7 +35,7 @@ void workspace_recover(struct arena *arena, const char *destination)
     LIST_EACH (bundle, &held)
         recover_held(arena, bundle->key, destination, temporary_is_stale(bundle->key));
     LIST_EACH (folder, &found) {
-        /* The first release moved the old bundle into the workspace. */
+        /* A tfbundle of format 1 moved the old bundle into the workspace. */
         const char *previous = arena_format(arena, "%s/previous", folder);
         if (manifest_is_bundle(previous))
             recover_held(arena, previous, destination, temporary_is_stale(folder));

@@ -24,7 +24,8 @@ static void print_result(const struct args *args, const struct audit *audit)
     size_t allowed = 0;
     LIST_EACH (gap, &audit->gaps)
         allowed += gap->reason != NULL;
-    args_print(args, "Audited %zu libraries. Gaps: %zu, and %zu in optional files.\n",
+    args_print(args,
+               "Audited %zu libraries. Unresolved references: %zu, and %zu in optional files.\n",
                audit->file_count, audit->gaps.count - allowed, allowed);
 }
 

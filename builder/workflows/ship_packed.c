@@ -55,8 +55,7 @@ static int add_image(struct packing *packing, struct error *err)
         return error_errno(err, "cannot create '%s'", path);
     log_line("Packing %s in %s", text_size(bundle->size_bytes).text,
              text_count(bundle->files.count - 1, "file").text);
-    /* The version's links lead through this directory, which a bundle of the first release lacks.
-     */
+    /* The version's links lead through this directory, which a bundle of format 1 lacks. */
     struct node prefix = { PREFIX_FOLDER, NODE_FOLDER, 0755, .layers = LAYER_BUNDLE };
     if (image_add_bundle(&image, "", err) < 0 || tree_put(&image.tree, prefix, err) < 0 ||
         squashfs_write(&image.tree, COMPRESSION_ZSTD, packing->options->jobs,

@@ -95,7 +95,7 @@ class Audit(Case):
             cuda="10.2",
             opens=["libcudnn.so.7", "libcuda.so.1"],
         )
-        self.assertNotIn("libdevice", self.refuse("1 gap", "libcudnn.so.7"))
+        self.assertNotIn("libdevice", self.refuse("1 unresolved reference", "libcudnn.so.7"))
         self.recipe(conda("a", {"share/a": "x"}), cuda="10.2")
         self.refuse("nvvm/libdevice", "XLA")
 

@@ -90,7 +90,7 @@ class Report(Case):
     def test_it_is_short_grouped_and_its_lines_can_be_pasted(self):
         files = {f"torch/lib/{n}.so": lacking(f"{n}.so", "libGL.so.1") for n in range(40)}
         self.recipe(PYTHON, wheel("torch", files))
-        message = self.refuse("libGL.so.1: 40 gaps", '"libgl"', "and 37 more")
+        message = self.refuse("libGL.so.1: 40 unresolved references", '"libgl"', "and 37 more")
         message = message[message.index("tfbundle: ") :]
         self.assertLess(len(message.splitlines()), 20)
         (line,) = [line for line in message.splitlines() if '"optional":' in line]
