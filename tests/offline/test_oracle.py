@@ -169,7 +169,8 @@ class Oracle(Case):
         specifiers = [sign + bound for sign, bound in product(signs, BOUNDS + PRE_RELEASES)]
         specifiers += [f"=={release}" for release in RELEASES]
         specifiers += [f"{sign}{release}.*" for sign, release in product(("==", "!="), RELEASES)]
-        specifiers += [f"~={bound}" for bound in RELEASES + PRE_RELEASES if "." in bound]
+        # `packaging` finds the prefix of a "~=" bound only in the bound's normal form.
+        specifiers += [f"~={Version(bound)}" for bound in RELEASES + PRE_RELEASES if "." in bound]
         specifiers += [">=1.4,<2", ">1,!=1.9,<=2.3", "~=1.4,!=1.10.*"]
         self.assertAgrees(
             "allows",
