@@ -47,7 +47,7 @@ const char *assembly_build_record(const struct assembly *assembly,
                                   const struct locked_package *source)
 {
     struct arena *arena = assembly->arena;
-    struct lock lock = *assembly->lock;
+    struct lock lock = *lock_undescribed(arena, assembly->lock);
     struct texts variables = { 0 };
     lock.recipe_sha256 = "";
     LIST_EACH (variable, &assembly->recipe->variables)

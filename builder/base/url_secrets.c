@@ -163,16 +163,21 @@ static void add_rest(const struct rewriting *rewriting, const char *host, const 
     add_parameters(rewriting, fragment);
 }
 
+bool variable_holds_secret(const char *name)
+{
+    static const char *const patterns[] = { "*TOKEN",       "*PASSWORD",    "*PASSWD",  "*SECRET",
+                                            "*_ACCESS_KEY", "*_SECRET_KEY", "*API_KEY", NULL };
+    return text_matches_any(name, patterns);
+}
+
 /* A short value, or a plain word, could be anything else too. */
 static struct texts list_secret_values(struct arena *arena)
 {
-    static const char *const variables[] = { "*TOKEN",       "*PASSWORD",    "*PASSWD",  "*SECRET",
-                                             "*_ACCESS_KEY", "*_SECRET_KEY", "*API_KEY", NULL };
     struct texts values = { 0 };
     for (char **variable = environ; *variable; variable++) {
         const char *value = strchr(*variable, '=');
-        if (!value || !text_matches_any(
-                          arena_slice(arena, *variable, (size_t)(value++ - *variable)), variables))
+        if (!value ||
+            !variable_holds_secret(arena_slice(arena, *variable, (size_t)(value++ - *variable))))
             continue;
         if (strlen(value) >=
             (strpbrk(value, DIGITS) ? SHORTEST_SECRET_BYTES : SHORTEST_SECRET_OF_LETTERS_BYTES))

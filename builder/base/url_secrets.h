@@ -9,6 +9,8 @@
 /* Puts "***" for each secret in a text, even in a URL that has no scheme. The values of
  * variables such as HF_TOKEN are hidden wherever they stand. */
 char *url_redact(struct arena *arena, const char *text);
+/* Judges a variable by its name, such as HF_TOKEN. */
+bool variable_holds_secret(const char *name);
 bool url_has_login(const char *url);
 const char *url_without_login(struct arena *arena, const char *url);
 /* Returns `url` itself if it holds no secret. ssh's "git@" is a user, and stays. */

@@ -1,5 +1,6 @@
 #include "commands/table.h"
 #include "recipe/lock_changes.h"
+#include "recipe/revisions.h"
 
 enum {
     LOCK_LIMIT_BYTES = 16 << 20
@@ -26,72 +27,68 @@ static int load_side(struct arena *arena, const char *argument, struct side *sid
         return -1;
     if (!side->lock)
         log_warning("%s has no lock, so no files are compared", argument);
-    else if (!lock_find_revision(arena, side->recipe, side->lock->recipe_sha256))
+    else if (!revisions_restore(arena, side->recipe, side->lock))
         log_warning("the lock of %s is stale", argument);
     return 0;
 }
 
-/* Gives one line for each value, and for each item of a list. */
-static struct texts lines_of(struct arena *arena, const struct recipe *recipe)
+/* Where a side is only a lock, the copy of the recipe in that lock is compared. A copy has no
+ * "headers" or "gpus", so then neither side's count. */
+static const struct recipe *recipe_to_compare(struct arena *arena, const struct side *side,
+                                              const struct side *other)
 {
-    struct texts lines = { 0 };
-    JSON_EACH (member, recipe_to_whole_json(arena, recipe)) {
-        if (json_text(member))
-            LIST_ADD(arena, &lines,
-                     arena_format(arena, "%s: %s", json_key(member), json_text(member)));
-        JSON_EACH (item, member)
-            LIST_ADD(arena, &lines,
-                     arena_format(arena, "%s: %s", json_key(member),
-                                  json_key(item)    ? json_key(item)
-                                  : json_text(item) ? json_text(item)
-                                                    : json_print_compact(arena, item)));
-    }
-    return lines;
+    if (!side->recipe)
+        return side->lock->recipe;
+    struct recipe *recipe = arena_duplicate(arena, side->recipe, sizeof(*recipe));
+    if (!other->recipe)
+        recipe->headers = recipe->gpus = (struct texts){ 0 };
+    return recipe;
 }
 
-static struct texts only_in(struct arena *arena, const struct recipe *one,
-                            const struct recipe *other)
+static void print_section(const struct args *args, const char *title, const char *lines)
 {
-    struct texts own = lines_of(arena, one), others = lines_of(arena, other), found = { 0 };
-    LIST_EACH (line, &own)
-        LIST_ADD(arena, &found, texts_have(&others, line) ? NULL : line);
-    return found;
+    if (*lines)
+        args_print(args, "%s:\n%s", title, lines);
 }
 
 static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
     struct side old, new;
-    struct texts removed = { 0 }, added = { 0 };
-    struct lock_changes changes = { 0 };
+    struct line_changes lines = { 0 }, others = { 0 };
+    struct lock_changes files = { 0 };
     if (load_side(arena, args->operand, &old, err) < 0 ||
         load_side(arena, args->second_operand, &new, err) < 0)
         return -1;
-    if (!(old.recipe && new.recipe) && !(old.lock && new.lock))
+    const struct recipe *old_recipe = recipe_to_compare(arena, &old, &new),
+                        *new_recipe = recipe_to_compare(arena, &new, &old);
+    if (!(old_recipe && new_recipe) && !(old.lock && new.lock))
         return error_set(
             err,
             "one is only a lock and the other has none; run 'tfbundle lock' on the recipe first");
-    if (old.recipe && new.recipe) {
-        removed = only_in(arena, old.recipe, new.recipe);
-        added = only_in(arena, new.recipe, old.recipe);
+    if (old_recipe && new_recipe)
+        lines = recipe_changes(arena, old_recipe, new_recipe);
+    if (old.lock && new.lock) {
+        files = lock_changes(arena, old.lock, new.lock);
+        others = lock_other_changes(arena, old.lock, new.lock);
+        const char *left = old.lock->recipe_sha256, *right = new.lock->recipe_sha256;
+        if (lines.removed.count + lines.added.count == 0 && !text_equal(left, right)) {
+            LIST_ADD(arena, &others.removed, arena_format(arena, "recipe_sha256: %s", left));
+            LIST_ADD(arena, &others.added, arena_format(arena, "recipe_sha256: %s", right));
+        }
     }
-    if (old.lock && new.lock)
-        changes = lock_changes(arena, old.lock, new.lock);
-    bool is_same = removed.count + added.count + changes.count == 0;
-    args_print(args, "%s",
-               is_same                       ? "Nothing differs.\n"
-               : removed.count + added.count ? "Recipe:\n"
-                                             : "");
-    LIST_EACH (line, &removed)
-        args_print(args, "  - %s\n", line);
-    LIST_EACH (line, &added)
-        args_print(args, "  + %s\n", line);
-    if (changes.count)
-        args_print(args, "Files:\n%s", lock_changes_text(arena, &changes));
+    print_section(args, "Recipe", line_changes_text(arena, &lines));
+    print_section(args, "Lock", line_changes_text(arena, &others));
+    print_section(args, "Files", lock_changes_text(arena, &files));
+    LIST_EXTEND(arena, &lines.removed, &others.removed);
+    LIST_EXTEND(arena, &lines.added, &others.added);
+    bool is_same = lines.removed.count + lines.added.count + files.count == 0;
+    if (is_same)
+        args_print(args, "Nothing differs.\n");
     json_add_bool(args->result, "same", is_same);
-    json_add_texts(args->result, "removed", &removed);
-    json_add_texts(args->result, "added", &added);
-    lock_changes_add_json(args->result, &changes);
+    json_add_texts(args->result, "removed", &lines.removed);
+    json_add_texts(args->result, "added", &lines.added);
+    lock_changes_add_json(args->result, &files);
     return 0;
 }
 
@@ -100,7 +97,8 @@ const struct command command_diff = {
     .operand = "RECIPE",
     .second_operand = "OTHER",
     .summary = "Compare two recipes, locks or bundles",
-    .description = "Shows the lines of the merged recipes that differ, and then the locked files.",
+    .description =
+        "Shows what differs in the merged recipes, in the locks, and in the locked files.",
     .examples = "tfbundle diff tf-2.12-cuda11.8 lab.json\n"
                 "tfbundle diff /project/tf/lab/current ./lab",
     .run = run,

@@ -22,6 +22,8 @@ static int check_value(struct arena *arena, const char *label, const struct json
     const char *place = json_place(arena, value);
     if (key->type == SCHEMA_TEXT)
         return check_text(arena, label, value, key, err);
+    if (key->type == SCHEMA_OBJECT)
+        return schema_check(label, value, key->members, err);
     if (key->type == SCHEMA_COUNT && json_count(value) < 0)
         return error_set(err, "%s:%s: '%s' needs a whole number, without quotes", label, place,
                          key->name);

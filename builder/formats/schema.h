@@ -9,6 +9,7 @@ enum schema_type {
     SCHEMA_FLAG,
     SCHEMA_TEXTS,
     SCHEMA_TEXT_MAP,
+    SCHEMA_OBJECT,
     SCHEMA_OBJECTS,
 };
 
@@ -19,7 +20,7 @@ struct schema_key {
     /* If set, this judges each string, and `expected` says what it wants. */
     bool (*accepts)(const char *text);
     const char *expected;
-    const struct schema_key *members; /* These are the keys of each of the SCHEMA_OBJECTS. */
+    const struct schema_key *members; /* These are the keys of each object. */
 };
 
 /* Errors start with "LABEL:LINE:COLUMN". */

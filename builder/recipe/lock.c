@@ -1,5 +1,6 @@
 #include "recipe/lock.h"
 
+#include "base/embedded.h"
 #include "base/hash.h"
 #include "base/url.h"
 #include "packaging/pypi.h"
@@ -7,6 +8,8 @@
 #include "recipe/recipe_keys.h"
 #include "recipe/revisions.h"
 #include "recipe/secrets.h"
+
+#define UNKNOWN_LICENSE "unknown"
 
 enum {
     SIZE_LIMIT_BYTES = 16 << 20
@@ -23,8 +26,7 @@ static bool is_file_name(const char *text)
 }
 
 static const struct schema_key file_keys[] = {
-    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url, local, directory or git",
-      NULL },
+    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url, local, folder or git", NULL },
     { "name", SCHEMA_TEXT, true, recipe_is_name, "a package name", NULL },
     { "version", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { "file", SCHEMA_TEXT, true, is_file_name, "a file name", NULL },
@@ -44,12 +46,17 @@ static const struct schema_key file_keys[] = {
     { "for", SCHEMA_TEXTS, false, recipe_is_name, "project names", NULL },
     { .name = "size", .type = SCHEMA_COUNT },
     { .name = "license", .type = SCHEMA_TEXT },
+    { "depends", SCHEMA_TEXTS, false, recipe_is_name, "package names", NULL },
     { 0 },
 };
 
 static const struct schema_key lock_keys[] = {
     { .name = "format", .type = SCHEMA_COUNT, .required = true },
     { "recipe_sha256", SCHEMA_TEXT, true, hash_is_hex, "64 lower-case hex digits", NULL },
+    { "own_sha256", SCHEMA_TEXT, false, hash_is_hex, "64 lower-case hex digits", NULL },
+    { .name = "recipe", .type = SCHEMA_OBJECT, .members = recipe_keys },
+    { "platform", SCHEMA_TEXT, false, recipe_is_name, "a processor such as \"x86_64\"", NULL },
+    { "framework", SCHEMA_TEXT, false, recipe_is_framework, "a framework's name", NULL },
     { "glibc", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { .name = "files", .type = SCHEMA_OBJECTS, .required = true, .members = file_keys },
     { "replaced", SCHEMA_TEXTS, false, recipe_is_name, "project names", NULL },
@@ -58,6 +65,14 @@ static const struct schema_key lock_keys[] = {
     { .name = "build_requirements", .type = SCHEMA_OBJECTS, .members = file_keys },
     { 0 },
 };
+
+static struct texts parse_texts(struct arena *arena, const struct json *object, const char *key)
+{
+    struct texts texts = { 0 };
+    JSON_EACH (item, json_get(object, key))
+        LIST_ADD(arena, &texts, json_text(item));
+    return texts;
+}
 
 static int parse_files(struct arena *arena, const char *label, const struct json *entries,
                        struct locked_packages *files, struct error *err)
@@ -74,12 +89,16 @@ static int parse_files(struct arena *arena, const char *label, const struct json
             .index = json_get_text(entry, "index"), .links = json_get_text(entry, "links"),
             .size_bytes = json_count(json_get(entry, "size")),
             .folder = json_get_text(entry, "folder"),
-            .built_with = json_get_text(entry, "built_with"));
+            .built_with = json_get_text(entry, "built_with"),
+            .requires = parse_texts(arena, entry, "requires"),
+            .builds = parse_texts(arena, entry, "for"),
+            .depends = parse_texts(arena, entry, "depends"),
+            .has_depends = json_get(entry, "depends") != NULL);
+        if (text_equal(package->license, UNKNOWN_LICENSE))
+            package->license = NULL;
         if (!package->sha256 && !(package->folder && package->kind->origin == ORIGIN_FOLDER))
             return error_set(err, "%s:%s: the key 'sha256' is missing", label,
                              json_place(arena, entry));
-        JSON_EACH (line, json_get(entry, "requires"))
-            LIST_ADD(arena, &package->requires, json_text(line));
         for (const struct package_kind *kind = package_kinds; kind < package_kinds + KIND_COUNT;
              kind++) {
             if (kind->own_key &&
@@ -90,8 +109,6 @@ static int parse_files(struct arena *arena, const char *label, const struct json
         if (package->commit && !package->url)
             return error_set(err, "%s:%s: a commit needs the 'git' URL of its repository", label,
                              json_place(arena, entry));
-        JSON_EACH (name, json_get(entry, "for"))
-            LIST_ADD(arena, &package->builds, json_text(name));
         LIST_ADD(arena, files, package);
     }
     return 0;
@@ -103,13 +120,18 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
     if (schema_check_format(label, document, LOCK_NEWEST_FORMAT, err) < 0 ||
         schema_check(label, document, lock_keys, err) < 0)
         return -1;
-    struct lock *lock = arena_alloc(arena, sizeof(*lock));
-    lock->recipe_sha256 = json_get_text(document, "recipe_sha256");
-    lock->glibc = json_get_text(document, "glibc");
-    JSON_EACH (name, json_get(document, "replaced"))
-        LIST_ADD(arena, &lock->replaced, json_text(name));
-    JSON_EACH (name, json_get(document, "compiled"))
-        LIST_ADD(arena, &lock->compiled, json_text(name));
+    struct recipe *recipe = NULL;
+    if (json_get(document, "recipe") &&
+        recipe_from_json(arena, label, json_get(document, "recipe"), &recipe, err) < 0)
+        return -1;
+    struct lock *lock = ARENA_NEW(arena, struct lock, recipe,
+                                  .recipe_sha256 = json_get_text(document, "recipe_sha256"),
+                                  .glibc = json_get_text(document, "glibc"),
+                                  .own_sha256 = json_get_text(document, "own_sha256"),
+                                  .platform = json_get_text(document, "platform"),
+                                  .framework = json_get_text(document, "framework"),
+                                  .replaced = parse_texts(arena, document, "replaced"),
+                                  .compiled = parse_texts(arena, document, "compiled"));
     if (parse_files(arena, label, json_get(document, "files"), &lock->packages, err) < 0 ||
         parse_files(arena, label, json_get(document, "compilers"), &lock->compilers, err) < 0 ||
         parse_files(arena, label, json_get(document, "build_requirements"),
@@ -118,6 +140,51 @@ int lock_parse(struct arena *arena, const char *label, const struct json *docume
     secrets_take_from_files(arena, &lock->packages);
     *out = lock;
     return 0;
+}
+
+struct lock *lock_new(struct arena *arena, const struct recipe *recipe)
+{
+    struct lock *lock =
+        ARENA_NEW(arena, struct lock, recipe, recipe_digest(arena, recipe), recipe->glibc,
+                  .platform = recipe->platform->machine, .framework = recipe->framework);
+    LIST_EACH (ancestor, &recipe->ancestors) {
+        if (!ancestor->path)
+            lock->own_sha256 = recipe->own_sha256;
+    }
+    return lock;
+}
+
+static struct locked_packages without_depends(struct arena *arena,
+                                              const struct locked_packages *packages)
+{
+    struct locked_packages copies = { 0 };
+    LIST_EACH (package, packages) {
+        struct locked_package *copy = arena_duplicate(arena, package, sizeof(*copy));
+        copy->has_depends = false;
+        LIST_ADD(arena, &copies, copy);
+    }
+    return copies;
+}
+
+struct lock *lock_undescribed(struct arena *arena, const struct lock *lock)
+{
+    return ARENA_NEW(arena, struct lock, .recipe_sha256 = lock->recipe_sha256, .glibc = lock->glibc,
+                     .packages = without_depends(arena, &lock->packages),
+                     .replaced = lock->replaced, .compiled = lock->compiled,
+                     .compilers = without_depends(arena, &lock->compilers),
+                     .build_requirements = without_depends(arena, &lock->build_requirements));
+}
+
+int lock_check_platform(const struct lock *lock, const struct recipe *recipe, struct error *err)
+{
+    auto_arena struct arena *arena = arena_new();
+    if (!lock->platform || text_equal(lock->platform, recipe->platform->machine))
+        return 0;
+    return error_set(err,
+                     "the lock '%s' is for %s, and this tfbundle builds for %s. Build it on such a "
+                     "machine, or move that file away and run: tfbundle lock %s",
+                     lock_path(arena, recipe), lock->platform, recipe->platform->machine,
+                     recipe->argument);
 }
 
 const char *lock_path(struct arena *arena, const struct recipe *recipe)
@@ -132,7 +199,10 @@ int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock 
                   struct error *err)
 {
     const char *path = lock_path(arena, recipe);
-    struct bytes builtin = revisions_find(recipe->name, recipe->revision, ".lock.json");
+    struct bytes builtin = embedded_find(
+        arena_format(arena, "revisions/%s@%d.lock.json", recipe->name, recipe->revision));
+    if (!builtin.data)
+        builtin = embedded_find(arena_format(arena, "recipes/%s.lock.json", recipe->name));
     struct json *document = NULL;
     *out = NULL;
     if (recipe->path ? !file_exists(path) : !builtin.data)
@@ -143,26 +213,6 @@ int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock 
     return lock_parse(arena, path, document, out, err);
 }
 
-bool lock_find_revision(struct arena *arena, struct recipe *recipe, const char *recipe_sha256)
-{
-    if (recipe_has_digest(arena, recipe, recipe_sha256))
-        return true;
-    for (int revision = revisions_last_earlier(); revision > 0; revision--) {
-        auto_error struct error ignored = { 0 };
-        struct recipe *earlier = NULL;
-        if (recipe_load_revision(arena, recipe, revision, &earlier, &ignored) < 0 ||
-            !recipe_has_digest(arena, earlier, recipe_sha256))
-            continue;
-        *recipe = *earlier;
-        const char *correction = recipe_correction(arena, recipe);
-        if (correction)
-            log_line("This lock keeps its packages, though %s. To take that: tfbundle lock %s",
-                     correction, recipe->argument);
-        return true;
-    }
-    return false;
-}
-
 int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **out,
                       struct error *err)
 {
@@ -171,7 +221,9 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
     if (!*out)
         return error_set(err, "the recipe has no lock ('%s'). Run: tfbundle lock %s",
                          lock_path(arena, recipe), recipe->argument);
-    if (!lock_find_revision(arena, recipe, (*out)->recipe_sha256))
+    if (lock_check_platform(*out, recipe, err) < 0)
+        return -1;
+    if (!revisions_restore(arena, recipe, *out))
         return error_set(err,
                          "the lock '%s' is stale: the recipe, or one that it extends, has "
                          "changed. Run: tfbundle lock %s",
@@ -245,7 +297,9 @@ struct json *lock_add_package_json(struct json *array, const struct locked_packa
     json_add_text(entry, "sha256", package->sha256);
     if (package->size_bytes >= 0)
         json_add_count(entry, "size", (uint64_t)package->size_bytes);
-    json_add_text(entry, "license", package->license ? package->license : "unknown");
+    json_add_text(entry, "license", package->license ? package->license : UNKNOWN_LICENSE);
+    if (package->has_depends)
+        json_add_texts(entry, "depends", &package->depends);
     return entry;
 }
 
@@ -256,8 +310,11 @@ static void add_tools(struct json *document, const char *key, const struct locke
         lock_add_package_json(array, tool);
 }
 
+/* A bundle gets its lock in the format that the lock came in. */
 static uint64_t format_of(const struct lock *lock)
 {
+    if (lock->recipe)
+        return LOCK_NEWEST_FORMAT;
     bool is_2 = lock->replaced.count + lock->compilers.count + lock->build_requirements.count > 0;
     LIST_EACH (package, &lock->packages) {
         if (package->folder)
@@ -271,7 +328,15 @@ struct json *lock_to_json(struct arena *arena, const struct lock *lock)
 {
     struct json *document = json_new(arena);
     json_add_count(document, "format", format_of(lock));
+    json_add_text(document, "platform", lock->platform);
+    if (lock->recipe) {
+        const struct framework *framework = lock_framework(lock).framework;
+        json_add_text(document, "framework", framework ? framework->name : NULL);
+        json_add_copy(document, "recipe",
+                      recipe_to_json(arena, secrets_hide_variables(arena, lock->recipe)));
+    }
     json_add_text(document, "recipe_sha256", lock->recipe_sha256);
+    json_add_text(document, "own_sha256", lock->own_sha256);
     json_add_text(document, "glibc", lock->glibc);
     if (lock->replaced.count)
         json_add_texts(document, "replaced", &lock->replaced);
@@ -293,7 +358,8 @@ struct locked_packages lock_all_files(struct arena *arena, const struct lock *lo
     struct map seen = { 0 };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         LIST_EACH (package, lists[i]) {
-            LIST_ADD(arena, &files, i > 0 && map_get(&seen, package->file) ? NULL : package);
+            if (i == 0 || !map_get(&seen, package->file))
+                LIST_ADD(arena, &files, package);
             map_put(arena, &seen, package->file, package);
         }
     }
@@ -353,6 +419,8 @@ struct locked_framework lock_framework(const struct lock *lock)
             package = find_first(lock, row->conda);
         if (!package)
             continue;
+        if (text_equal(row->name, lock->framework))
+            return (struct locked_framework){ row, package };
         /* A later framework with a GPU plug-in of its own was put there to use the GPU. */
         if (!found.package || (row->compiled[1] && lock_find(lock, row->compiled[1]) &&
                                found.framework != frameworks))

@@ -7,7 +7,7 @@
 #include "tables/nvidia.h"
 
 enum {
-    LOCK_NEWEST_FORMAT = 3 /* A lock says the oldest format that has all that it uses. */
+    LOCK_NEWEST_FORMAT = 3
 };
 
 struct locked_package {
@@ -20,6 +20,8 @@ struct locked_package {
         *links;           /* One is set if it comes from the recipe's "indexes" or "find_links". */
     const char *location; /* A local file's place comes from the recipe, and is not stored. */
     struct texts builds;  /* A build requirement names the sources that it is for. */
+    struct texts depends; /* These packages of the lock are the ones that it requires. */
+    bool has_depends;     /* Locks of format 1 and 2 do not tell. */
     int64_t size_bytes;   /* It is -1 if unknown. */
     /* A project's directory has these in place of a hash. `built_with` is a digest of what its
      * build needs, and may be NULL. */
@@ -29,7 +31,11 @@ struct locked_package {
 DEFINE_LIST(locked_packages, struct locked_package *);
 
 struct lock {
+    const struct recipe *recipe; /* It is merged. A lock of format 1 or 2 has none. */
     const char *recipe_sha256, *glibc;
+    const char *own_sha256; /* This is the recipe's own, if that extends a built-in recipe. */
+    const char *platform;   /* This is a `machine` of struct platform. */
+    const char *framework;  /* It may be NULL; see lock_framework(). */
     struct locked_packages packages;
     struct texts replaced; /* These projects are required, and another stands in for each. */
     struct texts compiled; /* These sources need the compilers. */
@@ -40,10 +46,14 @@ DEFINE_LIST(locks, struct lock *);
 
 /* Returns NAME.lock.json beside the recipe, or in the working directory for a built-in one. */
 const char *lock_path(struct arena *arena, const struct recipe *recipe);
-/* Takes `recipe` back to the revision that has this digest. Returns false if none has. */
-bool lock_find_revision(struct arena *arena, struct recipe *recipe, const char *recipe_sha256);
-/* Refuses a missing or stale lock, and names the command that mends it. `recipe` goes back to the
- * revision that the lock was made for. */
+/* Returns a lock for this recipe that has no packages yet. */
+struct lock *lock_new(struct arena *arena, const struct recipe *recipe);
+/* Returns a copy without what only format 3 says: the recipe, platform, framework and `depends`. */
+struct lock *lock_undescribed(struct arena *arena, const struct lock *lock);
+/* Refuses a lock that was made for another platform than the recipe's. */
+int lock_check_platform(const struct lock *lock, const struct recipe *recipe, struct error *err);
+/* Refuses a missing or stale lock, and names the command that renews it. `recipe` goes back to
+ * the one that the lock was made for; see revisions.h. */
 int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out, struct error *err);
 /* Does the same, but lets the lock lack files that the recipe leaves unpinned. */
 int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **out,
@@ -68,7 +78,7 @@ struct locked_package *lock_find_direct(const struct lock *lock, const char *nam
 /* These return conda's Python and its release, such as "3.6", or NULL. */
 const struct locked_package *lock_python(const struct lock *lock);
 const char *lock_python_release(struct arena *arena, const struct lock *lock);
-/* Both members are NULL if the lock holds no framework. */
+/* This is the framework that gets the GPU. Both members are NULL if the lock holds none. */
 struct locked_framework {
     const struct framework *framework;
     const struct locked_package *package;

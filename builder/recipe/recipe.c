@@ -1,13 +1,13 @@
 #include "recipe/recipe.h"
 
 #include "base/embedded.h"
+#include "base/hash.h"
 #include "base/url.h"
 #include "common/cuda_releases.h"
 #include "common/prefix.h"
 #include "packaging/pypi.h"
 #include "recipe/carried.h"
 #include "recipe/recipe_keys.h"
-#include "recipe/revisions.h"
 #include "recipe/secrets.h"
 
 enum {
@@ -29,7 +29,8 @@ struct texts recipe_builtin_names(struct arena *arena)
         if (!name || text_ends(name, ".lock.json"))
             continue;
         name = arena_slice(arena, name, strlen(name) - strlen(".json"));
-        LIST_ADD(arena, &names, text_matches_any(name, unlisted) ? NULL : name);
+        if (!text_matches_any(name, unlisted))
+            LIST_ADD(arena, &names, name);
     }
     texts_sort(&names);
     return names;
@@ -159,12 +160,16 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
                  const struct json *document, struct error *err)
 {
     merge_text(&recipe->summary, document, "summary");
+    merge_text(&recipe->framework, document, "framework");
     merge_text(&recipe->cuda, document, "cuda");
     merge_text(&recipe->glibc, document, "glibc");
     merge_text(&recipe->smoke, document, "smoke");
     merge_text(&recipe->as_of, document, "as_of");
     merge_requirements(arena, &recipe->overrides, json_get(document, "overrides"));
     merge_texts(arena, &recipe->indexes, json_get(document, "indexes"));
+    merge_pairs(arena, &recipe->sources, json_get(document, "sources"));
+    merge_text(&recipe->index_strategy, document, "index_strategy");
+    merge_text(&recipe->pypi, document, "pypi");
     merge_texts(arena, &recipe->find_links, json_get(document, "find_links"));
     merge_requirements(arena, &recipe->conda, json_get(document, "conda"));
     merge_requirements(arena, &recipe->pip, json_get(document, "pip"));
@@ -192,10 +197,25 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     return merge_files(arena, label, &recipe->files, json_get(document, "files"), err);
 }
 
+/* revisions/format-N.json holds the built-in recipes of that format, where the next one's differ.
+ */
+static int read_builtin(struct arena *arena, const char *name, int revision,
+                        const struct json **document, struct error *err)
+{
+    const char *file = revision ? arena_format(arena, "revisions/format-%d.json", revision)
+                                : arena_format(arena, "recipes/%s.json", name);
+    struct json *parsed = NULL;
+    if (json_parse(arena, file, embedded_find(file), &parsed, err) < 0)
+        return -1;
+    *document = revision ? json_get(parsed, name) : parsed;
+    return *document ? 0 : read_builtin(arena, name, revision == 1 ? 2 : 0, document, err);
+}
+
 /* A bare name is a built-in recipe if there is one, and then `*path` is NULL. Otherwise it is
  * NAME.json. */
 static int read_document(struct arena *arena, const char *folder, const char *argument,
-                         int revision, const char **path, struct json **document, struct error *err)
+                         int revision, const char **path, const struct json **document,
+                         struct error *err)
 {
     struct texts names = recipe_builtin_names(arena);
     *path = NULL;
@@ -204,8 +224,7 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
     bool is_unlisted = text_matches_any(argument, unlisted) && file_size(own) < 0 &&
                        file_size(arena_format(arena, "%s.json", own)) < 0;
     if (is_unlisted || texts_have(&names, argument))
-        return json_parse(arena, argument, revisions_find(argument, revision, ".json"), document,
-                          err);
+        return read_builtin(arena, argument, revision, document, err);
 
     *path = own;
     const char *suffixed = arena_format(arena, "%s.json", *path);
@@ -220,7 +239,10 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
             argument, text_suggest(arena, argument, &names));
     if (text_ends(*path, ".lock.json"))
         return error_set(err, "'%s' is a lock; name the recipe beside it", *path);
-    return json_read_file(arena, *path, SIZE_LIMIT_BYTES, document, err);
+    struct json *parsed = NULL;
+    int result = json_read_file(arena, *path, SIZE_LIMIT_BYTES, &parsed, err);
+    *document = parsed;
+    return result;
 }
 
 static const char *name_of(struct arena *arena, const char *argument)
@@ -251,6 +273,25 @@ static const char *name_in_manifest(struct arena *arena, const char *path)
     return name && !strchr(name, '/') ? arena_copy(arena, name) : NULL;
 }
 
+/* As for the merged recipe, a token, "headers" and "gpus" make no difference. */
+static void add_to_own_digest(struct arena *arena, struct recipe *recipe,
+                              const struct json *document)
+{
+    static const char *const skipped[] = { "format", "headers", "gpus", NULL };
+    struct texts parts = { 0 };
+    JSON_EACH (member, document) {
+        if (!text_matches_any(json_key(member), skipped))
+            LIST_ADD(arena, &parts,
+                     arena_format(arena, "%s %s", json_key(member),
+                                  url_redact(arena, json_print_compact(arena, member))));
+    }
+    texts_sort(&parts);
+    if (recipe->own_sha256)
+        LIST_ADD(arena, &parts, recipe->own_sha256);
+    const char *text = texts_join(arena, &parts, "\n");
+    recipe->own_sha256 = arena_copy(arena, hash_bytes(text, strlen(text)).hex);
+}
+
 /* `path` is NULL for a built-in recipe, which `label` then names. */
 static int load_into(struct arena *arena, struct recipe *recipe, const char *path,
                      const char *label, const struct json *document, struct error *err)
@@ -265,7 +306,7 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
                          EXTENDS_LIMIT);
     if (extends) {
         struct recipe *parent = arena_alloc(arena, sizeof(*parent));
-        struct json *inherited = NULL;
+        const struct json *inherited = NULL;
         parent->name = name_of(arena, extends);
         LIST_ADD(arena, &recipe->ancestors, parent);
         if (read_document(arena, path ? path_parent(arena, path) : "", extends, recipe->revision,
@@ -276,6 +317,8 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
                          : error_wrap(err, "%s:%s: extends", label,
                                       json_place(arena, json_get(document, "extends")));
     }
+    if (path)
+        add_to_own_digest(arena, recipe, document);
     return merge(arena, recipe, label, document, err);
 }
 
@@ -302,7 +345,7 @@ static int read_and_load(struct arena *arena, const char *argument, int revision
                          struct recipe **out, struct error *err)
 {
     const char *path = NULL;
-    struct json *document = NULL;
+    const struct json *document = NULL;
     if (read_document(arena, "", argument, revision, &path, &document, err) < 0)
         return -1;
     return load(arena, argument, path, document, revision, out, err);
@@ -310,7 +353,7 @@ static int read_and_load(struct arena *arena, const char *argument, int revision
 
 int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err)
 {
-    return read_and_load(arena, argument, REVISION_NEWEST, out, err);
+    return read_and_load(arena, argument, 0, out, err);
 }
 
 int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int revision,
@@ -325,18 +368,7 @@ int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int r
 int recipe_from_json(struct arena *arena, const char *path, const struct json *document,
                      struct recipe **out, struct error *err)
 {
-    return load(arena, path, path, document, REVISION_NEWEST, out, err);
-}
-
-const char *recipe_correction(struct arena *arena, const struct recipe *recipe)
-{
-    LIST_EACH (ancestor, &recipe->ancestors) {
-        const char *correction =
-            ancestor->path ? NULL : revisions_describe(arena, ancestor->name, recipe->revision);
-        if (correction)
-            return arena_format(arena, "%s now %s", ancestor->name, correction);
-    }
-    return NULL;
+    return load(arena, path, path, document, 0, out, err);
 }
 
 const char *recipe_driver(const struct recipe *recipe)

@@ -31,31 +31,36 @@ struct recipe {
     const char *argument;                       /* Messages name it like this, ready for a shell. */
     const char *path;                           /* It is NULL for a built-in recipe. */
     const char *summary, *cuda, *smoke, *as_of; /* Each may be NULL. */
+    const char *framework;                      /* Unless NULL, this one gets the GPU. */
     const char *glibc;
     const struct platform *platform;
     struct texts conda, pip, sdists, opens, exclude, expose;
     struct texts constraints, global, headers;
     struct texts overrides, indexes, find_links;
+    struct pairs sources; /* Each project comes only from that index, or "pypi", or "none". */
+    const char *index_strategy, *pypi; /* Either may be NULL. */
     struct texts gpus; /* The user's GPUs have these compute capabilities, such as "8.0". */
     struct pairs omit, optional; /* Each pairs a name with a reason. */
     struct pairs variables;
     bool compilers;
     struct recipe_files files;
     struct recipes ancestors; /* The nearest comes first. Only name and path are set. */
-    int revision; /* It extends the built-in recipes of this revision; see revisions.h. */
+    /* This digest covers the user's own files, and no built-in recipe. It is NULL if there are
+     * none. */
+    const char *own_sha256;
+    int revision; /* Unless 0, it has the built-in recipes that locks of this format were made for.
+                   */
     const char *digest_as_typed; /* Unless NULL, tokens were taken out; see secrets.h. */
 };
 
 /* `argument` is a built-in name, or the path of a recipe or a bundle. */
 int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err);
-/* Reads a recipe again, with the built-in recipes of an earlier revision. */
+/* Reads a recipe again, with the built-in recipes as they were in format 1 or 2. */
 int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int revision,
                          struct recipe **out, struct error *err);
 /* Loads a recipe that is not on disk. `path` is where it would lie. */
 int recipe_from_json(struct arena *arena, const char *path, const struct json *document,
                      struct recipe **out, struct error *err);
-/* Says which built-in recipe has been corrected since the recipe's revision, or returns NULL. */
-const char *recipe_correction(struct arena *arena, const struct recipe *recipe);
 struct texts recipe_builtin_names(struct arena *arena);
 
 /* A lock holds this document's digest. Empty keys are left out, so a new key changes no digest. */

@@ -19,11 +19,14 @@ int recipe_format_of(const struct json *document)
     static const char *const keys_of_2[] = { "as_of",      "overrides", "indexes",
                                              "find_links", "folder",    "git",
                                              "variables",  "compilers", NULL };
-    if (json_get(document, "gpus"))
-        return 3;
+    static const char *const keys_of_3[] = { "gpus",           "framework", "sources",
+                                             "index_strategy", "pypi",      NULL };
     bool is_2 = false;
-    JSON_EACH (member, document)
+    JSON_EACH (member, document) {
+        if (text_matches_any(json_key(member), keys_of_3))
+            return 3;
         is_2 |= text_matches_any(json_key(member), keys_of_2);
+    }
     JSON_EACH (file, json_get(document, "files"))
         is_2 |= recipe_format_of(file) == 2;
     return is_2 ? 2 : 1;
@@ -88,6 +91,10 @@ struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe)
     add_pairs(document, "variables", &recipe->variables);
     if (recipe->compilers)
         json_add_bool(document, "compilers", true);
+    json_add_text(document, "framework", recipe->framework);
+    add_pairs(document, "sources", &recipe->sources);
+    json_add_text(document, "index_strategy", recipe->index_strategy);
+    json_add_text(document, "pypi", recipe->pypi);
     return recipe_with_format(arena, document);
 }
 

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/url.h"
 #include "common/settings.h"
+#include "tables/framework.h"
 
 bool recipe_is_name(const char *text)
 {
@@ -82,6 +83,29 @@ bool recipe_is_variable(const char *text)
     return !is_ours && text_is_word(text, "_") && !text_matches(text, "[0-9]*");
 }
 
+bool recipe_is_framework(const char *text)
+{
+    return framework_named(text) != NULL;
+}
+
+static bool is_source(const char *text)
+{
+    return recipe_is_index(text) || text_equal(text, "pypi") || text_equal(text, "none");
+}
+
+static bool is_index_strategy(const char *text)
+{
+    static const char *const words[] = { "first-index", "unsafe-first-match", "unsafe-best-match",
+                                         NULL };
+    return text_matches_any(text, words);
+}
+
+static bool is_place_of_pypi(const char *text)
+{
+    static const char *const words[] = { "first", "last", "never", NULL };
+    return text_matches_any(text, words);
+}
+
 static bool is_sdist(const char *text)
 {
     return text_equal(text, "sdist");
@@ -126,6 +150,8 @@ const struct schema_key recipe_keys[] = {
     { .name = "format", .type = SCHEMA_COUNT, .required = true },
     { .name = "extends", .type = SCHEMA_TEXT },
     { .name = "summary", .type = SCHEMA_TEXT },
+    { "framework", SCHEMA_TEXT, false, recipe_is_framework, "\"tensorflow\", \"torch\" or \"jax\"",
+      NULL },
     { "cuda", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"11.8\"", NULL },
     { "glibc", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"2.17\"", NULL },
     { "gpus", SCHEMA_TEXTS, false, recipe_is_release, "compute capabilities such as \"8.0\"",
@@ -143,6 +169,11 @@ const struct schema_key recipe_keys[] = {
       "URLs of simple indexes, without a password (use ~/.netrc)", NULL },
     { "find_links", SCHEMA_TEXTS, false, recipe_is_index,
       "URLs of pages or directories of wheels, without a password (use ~/.netrc)", NULL },
+    { "sources", SCHEMA_TEXT_MAP, false, is_source,
+      "for each project an index's URL without a password, or \"pypi\" or \"none\"", NULL },
+    { "index_strategy", SCHEMA_TEXT, false, is_index_strategy,
+      "\"first-index\", \"unsafe-first-match\" or \"unsafe-best-match\"", NULL },
+    { "pypi", SCHEMA_TEXT, false, is_place_of_pypi, "\"first\", \"last\" or \"never\"", NULL },
     { "sdists", SCHEMA_TEXTS, false, recipe_is_name, "project names without versions", NULL },
     { .name = "omit", .type = SCHEMA_TEXT_MAP },
     { .name = "files", .type = SCHEMA_OBJECTS, .members = file_keys },

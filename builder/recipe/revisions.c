@@ -1,46 +1,63 @@
 #include "recipe/revisions.h"
 
-#include "base/embedded.h"
-#include "formats/json.h"
+#include "recipe/lock_changes.h"
+#include "recipe/secrets.h"
 
-/* The file is compiled in, and the tests read it, so it cannot fail to parse. */
-static const struct json *load_corrections(struct arena *arena)
+/* The lock's copy lacks what depends on the user's machine, and what makes no lock stale. */
+static struct recipe *complete_stored(struct arena *arena, const struct recipe *stored,
+                                      const struct recipe *now)
 {
-    auto_error struct error ignored = { 0 };
-    struct json *rows = NULL;
-    json_parse(arena, "corrections.json", embedded_find("revisions/corrections.json"), &rows,
-               &ignored);
-    return rows;
+    struct recipe *recipe = arena_duplicate(arena, stored, sizeof(*recipe));
+    recipe->name = now->name;
+    recipe->argument = now->argument;
+    recipe->path = now->path;
+    recipe->ancestors = now->ancestors;
+    recipe->headers = now->headers;
+    recipe->gpus = now->gpus;
+    LIST_EACH (file, &recipe->files) {
+        const struct recipe_file *own = recipe_find_file(now, file->name);
+        file->location = own ? own->location : NULL;
+    }
+    const struct pairs *hidden = &secrets_hide_variables(arena, now)->variables;
+    LIST_EACH (variable, &recipe->variables) {
+        for (size_t i = 0; i < hidden->count; i++) {
+            if (text_equal(hidden->items[i]->value, variable->value))
+                variable->value = now->variables.items[i]->value;
+        }
+    }
+    return recipe;
 }
 
-int revisions_last_earlier(void)
+static struct recipe *find_earlier(struct arena *arena, const struct recipe *now,
+                                   const struct lock *lock)
 {
-    auto_arena struct arena *arena = arena_new();
-    int last = 0;
-    JSON_EACH (row, load_corrections(arena))
-        last = (int)json_count(json_get(row, "revision"));
-    return last;
-}
-
-struct bytes revisions_find(const char *name, int revision, const char *suffix)
-{
-    auto_arena struct arena *arena = arena_new();
-    for (; revision != REVISION_NEWEST && revision <= revisions_last_earlier(); revision++) {
-        struct bytes earlier =
-            embedded_find(arena_format(arena, "revisions/%s@%d%s", name, revision, suffix));
-        if (earlier.data)
+    struct recipe *earlier = NULL;
+    if (lock->recipe && text_equal(lock->own_sha256, now->own_sha256)) {
+        earlier = complete_stored(arena, lock->recipe, now);
+        return recipe_has_digest(arena, earlier, lock->recipe_sha256) ? earlier : NULL;
+    }
+    for (int format = 2; !lock->recipe && format > 0; format--) {
+        auto_error struct error ignored = { 0 };
+        if (recipe_load_revision(arena, now, format, &earlier, &ignored) == 0 &&
+            recipe_has_digest(arena, earlier, lock->recipe_sha256))
             return earlier;
     }
-    return embedded_find(arena_format(arena, "recipes/%s%s", name, suffix));
+    return NULL;
 }
 
-const char *revisions_describe(struct arena *arena, const char *name, int revision)
+bool revisions_restore(struct arena *arena, struct recipe *recipe, const struct lock *lock)
 {
-    struct texts corrections = { 0 };
-    JSON_EACH (row, load_corrections(arena)) {
-        if (revision != REVISION_NEWEST && json_count(json_get(row, "revision")) >= revision)
-            texts_add_all(arena, &corrections, json_get_text(json_get(row, "corrections"), name),
-                          NULL);
-    }
-    return corrections.count ? texts_join(arena, &corrections, ", and ") : NULL;
+    if (recipe_has_digest(arena, recipe, lock->recipe_sha256))
+        return true;
+    const struct recipe *earlier = find_earlier(arena, recipe, lock);
+    if (!earlier)
+        return false;
+    struct line_changes changes = recipe_changes(arena, earlier, recipe);
+    if (recipe->path)
+        log_line(
+            "This lock keeps its packages, though a built-in recipe has been corrected since:\n"
+            "%sTo take that: tfbundle lock %s",
+            line_changes_text(arena, &changes), recipe->argument);
+    *recipe = *earlier;
+    return true;
 }

@@ -1,16 +1,10 @@
-/* A user's lock holds the digest of the recipe that it extends. So when a built-in recipe is
- * corrected, its earlier text is kept as a revision, and such locks stay valid. */
+/* A built-in recipe may be corrected after a user's lock was made from it. Such a lock stays valid,
+ * and builds with the recipe that it was made for. A lock of format 3 holds that recipe. Older ones
+ * hold only its digest, so recipes/revisions has the built-in recipes of their time. */
 #pragma once
 
-#include "base/base.h"
+#include "recipe/lock.h"
 
-enum {
-    REVISION_NEWEST = 0
-};
-
-/* Returns the last revision that has been superseded. They count from 1. */
-int revisions_last_earlier(void);
-/* Returns a built-in recipe's file at a revision. `suffix` is ".json" or ".lock.json". */
-struct bytes revisions_find(const char *name, int revision, const char *suffix);
-/* Says what has been corrected in a built-in recipe since a revision, or returns NULL. */
-const char *revisions_describe(struct arena *arena, const char *name, int revision);
+/* Takes `recipe` back to the one that `lock` was made for, and says so. Returns false if the lock
+ * is stale, because the user's own files have changed. */
+bool revisions_restore(struct arena *arena, struct recipe *recipe, const struct lock *lock);

@@ -1,5 +1,6 @@
 #include "recipe/secrets.h"
 
+#include "base/hash.h"
 #include "base/url_secrets.h"
 #include "base/url_tokens.h"
 
@@ -24,6 +25,8 @@ void secrets_take_from_recipe(struct arena *arena, struct recipe *recipe)
         take(arena, &recipe->indexes.items[i], label);
     for (size_t i = 0; i < recipe->find_links.count; i++)
         take(arena, &recipe->find_links.items[i], label);
+    LIST_EACH (source, &recipe->sources)
+        take(arena, &source->value, label);
     LIST_EACH (file, &recipe->files) {
         take(arena, &file->url, label);
         take(arena, &file->git, label);
@@ -39,6 +42,20 @@ void secrets_take_from_files(struct arena *arena, const struct locked_packages *
         take(arena, &package->index, NULL);
         take(arena, &package->links, NULL);
     }
+}
+
+struct recipe *secrets_hide_variables(struct arena *arena, const struct recipe *recipe)
+{
+    struct recipe *copy = arena_duplicate(arena, recipe, sizeof(*copy));
+    copy->variables = (struct pairs){ 0 };
+    LIST_EACH (variable, &recipe->variables) {
+        const char *value = variable->value;
+        if (!text_after(value, "***") &&
+            (variable_holds_secret(variable->key) || !text_equal(url_redact(arena, value), value)))
+            value = arena_format(arena, "***%.8s", hash_bytes(value, strlen(value)).hex);
+        LIST_ADD(arena, &copy->variables, ARENA_NEW(arena, struct pair, variable->key, value));
+    }
+    return copy;
 }
 
 bool recipe_has_digest(struct arena *arena, const struct recipe *recipe, const char *digest)

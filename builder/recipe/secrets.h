@@ -6,5 +6,7 @@
 
 void secrets_take_from_recipe(struct arena *arena, struct recipe *recipe);
 void secrets_take_from_files(struct arena *arena, const struct locked_packages *files);
+/* Returns a copy in which each variable that holds a secret has stars and a short digest. */
+struct recipe *secrets_hide_variables(struct arena *arena, const struct recipe *recipe);
 /* Locks and manifests of format 1 and 2 hold the digest of the recipe with its tokens. */
 bool recipe_has_digest(struct arena *arena, const struct recipe *recipe, const char *digest);

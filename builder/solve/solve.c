@@ -206,9 +206,7 @@ static int solve_files(struct solve *solve, struct error *err)
 
 int solve_begin(struct solve *solve, struct error *err)
 {
-    solve->lock = arena_alloc(solve->arena, sizeof(struct lock));
-    solve->lock->recipe_sha256 = recipe_digest(solve->arena, solve->recipe);
-    solve->lock->glibc = solve->recipe->glibc;
+    solve->lock = lock_new(solve->arena, solve->recipe);
     solve->adjustments = arena_alloc(solve->arena, sizeof(struct adjustments));
     solve->steering = solve_date_conda(solve);
     return solve_conda_half(solve, err);

@@ -99,8 +99,7 @@ static const struct locked_package *as_installed(const struct assembly *assembly
         package->dist_info
             ? stage_find(assembly->stage, arena_format(arena, "%s/METADATA", package->dist_info))
             : NULL;
-    bool lacks_license = !copy->license && copy->kind->origin == ORIGIN_INDEX;
-    if (!entry || !(lacks_license || copy->folder) ||
+    if (!entry || (copy->license && !copy->folder) ||
         stage_read(assembly->stage, entry, &metadata, &ignored) < 0)
         return copy;
     const char *version = pypi_header(arena, buffer_text(&metadata), "Version");

@@ -1,7 +1,6 @@
 /* This tells whether a project's bundle has to be built again. */
 #include "bundle/verify.h"
 #include "packaging/project_tree.h"
-#include "recipe/lock_changes.h"
 #include "workflows/build.h"
 
 bool build_is_from(struct arena *arena, const char *path, const char *name)
@@ -98,7 +97,8 @@ bool build_is_current(const struct run_options *options, const struct build_requ
         lock_load_any(arena, own, &built, &ignored) < 0 || !built ||
         lock_load(arena, recipe, &wanted, &ignored) < 0 ||
         !text_equal(print_whole(arena, own), print_whole(arena, recipe)) ||
-        lock_changes(arena, built, wanted).count ||
+        !text_equal(json_print_compact(arena, lock_to_json(arena, built)),
+                    json_print_compact(arena, lock_to_json(arena, wanted))) ||
         !has_same_projects(arena, &bundle, wanted, request->editable))
         return false;
     if (build_check_whole(options, &bundle, &ignored) < 0) {

@@ -7,7 +7,7 @@
 #include "solve/own_projects.h"
 #include "workflows/advice.h"
 
-/* An unreadable lock is no obstacle: locking is how it is mended. */
+/* An unreadable lock is no obstacle: locking is how it is repaired. */
 static struct lock *load_or_warn(struct arena *arena, const struct recipe *recipe)
 {
     auto_error struct error problem = { 0 };
@@ -35,8 +35,11 @@ static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
         }
     }
     struct texts names = recipe_builtin_names(arena);
-    LIST_EACH (name, &names)
-        LIST_ADD(arena, &solve->built_in, load_or_warn(arena, &(struct recipe){ .name = name }));
+    LIST_EACH (name, &names) {
+        struct lock *lock = load_or_warn(arena, &(struct recipe){ .name = name });
+        if (lock)
+            LIST_ADD(arena, &solve->built_in, lock);
+    }
     LIST_EXTEND(arena, &solve->earlier, &solve->built_in);
     return basis;
 }
@@ -127,9 +130,16 @@ int lock_solve(struct solving *solving, const struct lock_request *request,
     solve->is_trial = request->is_trial;
     const struct recipe *owner = NULL;
     struct lock *basis = find_basis(solve, &owner);
-    if (choose_kept(request, basis, solve, err) < 0 ||
+    if ((owner == recipe && lock_check_platform(basis, recipe, err) < 0) ||
+        choose_kept(request, basis, solve, err) < 0 ||
         solve_in_scratch(solving, request, solve, owner == recipe ? basis : NULL, err) < 0)
         return -1;
+    const struct framework *framework = lock_framework(solve->lock).framework;
+    if (!request->is_trial && recipe->framework && framework != framework_named(recipe->framework))
+        return error_set(err,
+                         "the recipe's \"framework\" is %s, but nothing installs that; add it "
+                         "under \"pip\", or remove the key",
+                         recipe->framework);
     *out = (struct lock_result){ solve->lock, owner ? owner->name : NULL,
                                  .unchanged = solve->lock == basis };
     if (basis && !request->is_trial)
@@ -152,7 +162,7 @@ static bool is_own_lock(const char *old, const void *context)
     struct json *document = NULL;
     struct lock *lock = NULL;
     return json_parse(arena, "", bytes_of_text(old), &document, &ignored) == 0 &&
-           lock_parse(arena, "", document, &lock, &ignored) == 0 &&
+           lock_parse(arena, "lock", document, &lock, &ignored) == 0 &&
            text_equal(without_spaces(arena, old),
                       without_spaces(arena, json_print_compact(arena, document)));
 }

@@ -2,6 +2,7 @@
 
 #include "assemble/own_code.h"
 #include "common/prefix.h"
+#include "recipe/revisions.h"
 #include "recipe/secrets.h"
 #include "workflows/workshop.h"
 
@@ -28,11 +29,15 @@ static int find_recipe(struct rebuilding *rebuilding, struct error *err)
         if (!candidates[i])
             continue;
         bool loaded = recipe_load(arena, candidates[i], &recipe, err) == 0;
-        if (loaded)
-            lock_find_revision(arena, recipe, digest);
+        if (loaded && !recipe->path)
+            revisions_restore(arena, recipe, &(struct lock){ .recipe_sha256 = digest });
         loaded = loaded && lock_load(arena, recipe, &lock, err) == 0;
         if (loaded && recipe_has_digest(arena, recipe, digest)) {
             rebuilding->assembly.recipe = recipe;
+            /* An earlier release wrote the bundle, and its copy of the lock in an earlier format.
+             */
+            if (!json_get(bundle->manifest, "platform"))
+                lock = lock_undescribed(arena, lock);
             rebuilding->assembly.lock = lock;
             return 0;
         }

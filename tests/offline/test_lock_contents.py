@@ -1,0 +1,96 @@
+"""A lock says what it is, and `diff` sees all of it."""
+
+import json
+
+from support import packages
+from support.case import Case, manifest_of
+from support.packages import conda, wheel
+
+from offline.test_lock import LockCase
+
+
+class Contents(LockCase):
+    def written(self):
+        return json.loads((self.folder / "lab.lock.json").read_text())
+
+    def test_it_holds_the_merged_recipe_and_the_platform(self):
+        (self.folder / "parent.json").write_text('{"format": 1, "conda": ["python"]}')
+        self.lock(extends="parent.json", variables={"MUJOCO_GL": "egl"}, headers=["python"])
+        shown = json.loads(self.tfbundle("show", "lab.json", "--json").stdout)["recipe"]
+        self.assertEqual(["python"], shown["conda"])
+        lock = self.written()
+        self.assertEqual((3, "x86_64", shown), (lock["format"], lock["platform"], lock["recipe"]))
+        self.build()
+        self.assertEqual("x86_64", manifest_of(self.bundle)["platform"])
+
+    def test_no_secret_of_the_recipe_enters_it(self):
+        self.lock(
+            conda=["python"],
+            variables={"WANDB_API_KEY": "hunter2", "DATA": "https://me:hunter2@data.invalid/set"},
+            indexes=[f"{self.server.url}/simple?token=hunter2"],
+        )
+        self.assertNotIn("hunter2", json.dumps(self.written()))
+        self.assertIn("Nothing", self.tfbundle("diff", "lab.json", "lab.lock.json").stdout)
+
+    def test_the_recipe_chooses_the_framework_that_gets_the_gpu(self):
+        self.offer(wheel("tensorflow", {}, "9.0"), wheel("torch", {}, "9.0"))
+        keys = {"conda": ["python"], "pip": ["tensorflow", "torch"]}
+        for chosen, expected in (({}, "tensorflow"), ({"framework": "torch"}, "torch")):
+            self.lock(**keys, **chosen)
+            self.assertEqual(expected, self.written()["framework"])
+        self.assertIn("nothing installs", self.lock(**keys, framework="jax", status=1))
+
+    def test_a_lock_for_another_platform_is_neither_built_nor_replaced(self):
+        self.lock(conda=["python"])
+        path = self.folder / "lab.lock.json"
+        path.write_text(path.read_text().replace('"x86_64"', '"aarch64"'))
+        self.refuse("is for aarch64", "builds for x86_64")
+        self.assertIn("is for aarch64", self.lock(conda=["python", "pip"], status=1))
+        self.assertEqual("aarch64", self.written()["platform"])
+
+
+class Licences(Case):
+    def test_the_build_reads_one_that_the_lock_does_not_know(self):
+        path = self.recipe(packages.python_double(), wheel("demo", {})).with_suffix(".lock.json")
+        lock = json.loads(path.read_text())
+        lock["files"][1]["license"] = "unknown"
+        path.write_text(json.dumps(lock))
+        self.build()
+        self.assertEqual("MIT", manifest_of(self.bundle)["packages"][1]["license"])
+
+
+class Diff(Case):
+    def differences(self, ending, old, new):
+        for name, document in (("old", old), ("new", new)):
+            (self.folder / f"{name}{ending}").write_text(json.dumps({"format": 2, **document}))
+        return self.tfbundle("diff", f"old{ending}", f"new{ending}").stdout
+
+    def test_every_value_of_a_recipe_counts(self):
+        first, second = "https://a.invalid/simple", "https://b.invalid/simple"
+        for old, new, line in (
+            ({"variables": {"GL": "egl"}}, {"variables": {"GL": "mesa"}}, "+ variables: GL = mesa"),
+            ({"variables": {"A_TOKEN": "1"}}, {"variables": {"A_TOKEN": "2"}}, "A_TOKEN = ***"),
+            ({"omit": {"a": "big"}}, {"omit": {"a": "unused"}}, "- omit: a = big"),
+            ({}, {"compilers": True}, "+ compilers: true"),
+            ({"indexes": [first, second]}, {"indexes": [second, first]}, f'+ indexes: ["{second}"'),
+        ):
+            self.assertIn(line, self.differences(".json", old, new))
+
+    def test_every_value_of_a_lock_counts(self):
+        demo = wheel("demo", {})
+        gxx = [conda("gxx", {}, version).lock_entry() for version in ("9", "12")]
+        tools = [wheel("tool", {}, version).lock_entry(**{"for": ["a"]}) for version in "12"]
+        old = {"recipe_sha256": "0" * 64, "glibc": "2.17", "files": [demo.lock_entry()]}
+        old |= {"compilers": gxx[:1], "build_requirements": tools[:1]}
+        for change, line in (
+            ({}, "Nothing differs"),
+            ({"compilers": gxx[1:]}, "~ gxx 9 -> 12 (compiler)"),
+            ({"build_requirements": tools[1:]}, "~ tool 1 -> 2 (build requirement)"),
+            ({"glibc": "2.28"}, "+ glibc: 2.28"),
+            ({"platform": "aarch64"}, "+ platform: aarch64"),
+            ({"replaced": ["a"]}, "+ replaced: a"),
+            ({"recipe_sha256": "1" * 64}, "+ recipe_sha256: 111"),
+            ({"files": [demo.lock_entry(license="MIT")]}, "+ demo license: MIT"),
+            ({"files": [demo.lock_entry(index="https://a.invalid")]}, "+ demo index: https://a"),
+        ):
+            self.assertIn(line, self.differences(".lock.json", old, {**old, **change}))
