@@ -14,6 +14,7 @@ struct round {
     struct assembly *assembly;
     struct ready_queue *queue;
     atomic_bool failed;
+    struct error *first_failure;
     pthread_mutex_t mutex; /* It guards the fields below. */
     struct stage_entries unhashed;
     uint64_t largest_unhashed_bytes;
@@ -130,9 +131,9 @@ static int work(void *context, void *item, struct error *err)
         spare_threads_reclaim(&round->assembly->spare);
         bool failed = install_ready(round, index, err) < 0 || hash_if_due(round, err) < 0;
         spare_threads_release(&round->assembly->spare);
-        if (failed) {
-            round->failed = true;
-            return -1;
+        if (failed && !atomic_exchange(&round->failed, true)) {
+            error_copy(round->first_failure, err);
+            interrupt_cancel();
         }
     }
     return 0;
@@ -142,12 +143,17 @@ int install_packages(struct assembly *assembly, struct error *err)
 {
     log_line("Installing %s", text_count(assembly->items->count, "package").text);
     struct round round = { assembly, ready_queue_start(assembly->fetch, assembly->items),
-                           .mutex = PTHREAD_MUTEX_INITIALIZER };
+                           .first_failure = err, .mutex = PTHREAD_MUTEX_INITIALIZER };
     struct list workers = { 0 };
     while (workers.count < assembly->jobs)
         list_add(assembly->arena, &workers, &round);
     assembly->spare.idle = (int)assembly->jobs;
-    int result = pool_run(assembly->jobs, &workers, work, &round, err);
+    auto_error struct error later_failure = { 0 };
+    bool failed = pool_run(assembly->jobs, &workers, work, &round, &later_failure) < 0;
     assembly->spare.idle = 0;
-    return ready_queue_finish(round.queue, err) < 0 ? -1 : result;
+    failed |= ready_queue_finish(round.queue, &later_failure) < 0;
+    interrupt_resume();
+    if (round.failed)
+        return -1;
+    return failed ? error_copy(err, &later_failure) : 0;
 }

@@ -73,8 +73,9 @@ static long stall_seconds(void)
 const char *http_system_authorities(void)
 {
     static const char *const paths[] = { "/etc/ssl/certs/ca-certificates.crt",
+                                         "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
                                          "/etc/pki/tls/certs/ca-bundle.crt",
-                                         "/etc/ssl/ca-bundle.pem" };
+                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem" };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         if (file_size(paths[i]) > 0)
             return paths[i];

@@ -4,6 +4,10 @@
 
 #include "base/base.h"
 
+enum {
+    CANCELLED = -1
+};
+
 /* A signal handler can reach nothing but a global. */
 static atomic_int received;
 
@@ -22,6 +26,16 @@ void interrupt_install(void)
         if (sigaction(*number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(*number, &action, NULL);
     }
+}
+
+void interrupt_cancel(void)
+{
+    atomic_compare_exchange_strong(&received, &(int){ 0 }, CANCELLED);
+}
+
+void interrupt_resume(void)
+{
+    atomic_compare_exchange_strong(&received, &(int){ CANCELLED }, 0);
 }
 
 int interrupt_signal(void)

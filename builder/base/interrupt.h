@@ -4,7 +4,10 @@
 #include "base/error.h"
 
 void interrupt_install(void);
-/* Returns the signal that arrived, or 0. */
+/* After a failure, this stops the other threads as a signal would. Resume once they have ended. */
+void interrupt_cancel(void);
+void interrupt_resume(void);
+/* Returns the signal that arrived, -1 while work is cancelled, or 0. */
 int interrupt_signal(void);
 int interrupt_check(struct error *err);
 /* Sleeps, but fails as soon as a signal arrives. */

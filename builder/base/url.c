@@ -27,11 +27,17 @@ static char *escape(struct arena *arena, const char *text, const char *special)
     return arena_copy(arena, buffer_text(&out));
 }
 
+/* As for pip, a login ends at the last "@", so a user name may be an e-mail address. */
 char *url_escape_loosely(struct arena *arena, const char *url)
 {
     const char *mark = strstr(url, "://");
-    int start = mark ? (int)(mark + 3 + strcspn(mark + 3, "/") - url) : 0;
-    return arena_format(arena, "%.*s%s", start, url, escape(arena, url + start, ""));
+    if (!mark)
+        return escape(arena, url, "");
+    const char *login = mark + 3, *path = login + strcspn(login, "/"),
+               *sign = memrchr(login, '@', strcspn(login, "/?#")), *host = sign ? sign : login;
+    return arena_format(arena, "%.*s%s%.*s%s", (int)(login - url), url,
+                        escape(arena, arena_slice(arena, login, (size_t)(host - login)), "@"),
+                        (int)(path - host), host, escape(arena, path, ""));
 }
 
 char *url_of_path(struct arena *arena, const char *path)

@@ -34,7 +34,9 @@ const char *asking_proxy(struct arena *arena, const char *proxy)
 {
     if (!proxy || !*proxy)
         return NULL;
-    return strstr(proxy, "://") ? proxy : arena_format(arena, "http://%s", proxy);
+    if (!strstr(proxy, "://"))
+        proxy = arena_format(arena, "http://%s", proxy);
+    return url_escape_loosely(arena, proxy);
 }
 
 const char *asking_expand(struct arena *arena, const char *text)
