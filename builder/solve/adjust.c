@@ -289,3 +289,14 @@ void adjust_explain(struct solve *solve, const struct pylock_packages *packages)
                        package->version, own_day, day);
     }
 }
+
+const char *adjust_reader_of(const struct solve *solve, const char *project)
+{
+    const struct adjustments *adjustments = solve->adjustments;
+    if (adjustments->is_isolated && (!texts_have(&adjustments->unisolated, project) ||
+                                     texts_have(&adjustments->isolated_again, project)))
+        return NULL;
+    if (adjustments->reader)
+        return adjustments->reader;
+    return target_python_at_hand(solve, lock_python(solve->lock)->version);
+}

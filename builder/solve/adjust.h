@@ -46,3 +46,6 @@ bool dates_adjust(struct solve *solve, const struct uv_request *request,
 bool unstated_limits_add(struct solve *solve, const struct pylock_packages *packages);
 bool unstated_limits_give_way(struct solve *solve);
 void unstated_limits_explain(struct solve *solve, const struct pylock_packages *packages);
+/* Returns the Python whose own setuptools read this project's source archive, or NULL if uv gave
+ * the archive the tools that it declares. */
+const char *adjust_reader_of(const struct solve *solve, const char *project);

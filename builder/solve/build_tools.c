@@ -7,8 +7,10 @@
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
 #include "recipe/cuda_sources.h"
+#include "solve/adjust.h"
 #include "solve/solver_settings.h"
 #include "solve/source_needs.h"
+#include "solve/target_python.h"
 #include "solve/uv.h"
 #include "store/store.h"
 
@@ -78,14 +80,15 @@ static bool must_be_the_bundles(const struct solve *solve, const char *project)
                : text_equal(project, "numpy") && find_installed(solve, project);
 }
 
-static struct texts list_unmet(const struct solve *solve, const struct json *requires)
+/* Returns no lines if the bundle's own packages meet them all, unless `is_apart`. */
+static struct texts list_unmet(const struct solve *solve, const struct texts *requires,
+                               bool is_apart)
 {
     struct arena *arena = solve->arena;
     struct texts lines = { 0 };
-    bool is_met = true;
-    JSON_EACH (entry, requires) {
+    bool is_met = !is_apart;
+    LIST_EACH (line, requires) {
         auto_error struct error ignored = { 0 };
-        const char *line = json_text(entry) ? json_text(entry) : "";
         struct requirement wanted;
         if (requirement_parse(arena, text_after(line, "oldest-supported-numpy") ? "numpy" : line,
                               &wanted, &ignored) < 0 ||
@@ -122,34 +125,63 @@ static int add_requirement(struct solve *solve, const struct pylock_package *pac
     return 0;
 }
 
-static int solve_requirements(struct solve *solve, const char *source, const struct json *requires,
-                              struct error *err)
+static int solve_requirements(struct solve *solve, const char *source, struct texts lines,
+                              struct pylock_packages *packages, struct error *err)
 {
     struct arena *arena = solve->arena;
     struct recipe on_pypi = { .platform = solve->recipe->platform };
     struct solve apart = *solve;
     struct uv_request request = { lock_python(solve->lock)->version, solve->recipe->glibc,
-                                  solve->recipe->as_of, .lines = list_unmet(solve, requires) };
-    struct pylock_packages packages;
+                                  solve->recipe->as_of, .lines = lines };
     struct complaint complaint;
     if (request.lines.count == 0)
         return 0;
     apart.recipe = &on_pypi;
-    LIST_EACH (tool, &solve->kept_tools.build_requirements)
-        LIST_ADD(arena, &request.preferred, texts_have(&tool->builds, source) ? tool : NULL);
+    LIST_EACH (tool, &solve->kept_tools.build_requirements) {
+        if (texts_have(&tool->builds, source))
+            LIST_ADD(arena, &request.preferred, tool);
+    }
     texts_add_all(arena, &request.options, "--only-binary", ":all:", NULL);
-    int result = uv_compile(&apart, &request, &packages, &complaint, err);
+    int result = uv_compile(&apart, &request, packages, &complaint, err);
     /* The date is only a preference. */
     if (result < 0 && request.day && !interrupt_signal()) {
         request.day = NULL;
-        result = uv_compile(&apart, &request, &packages, &complaint, err);
+        result = uv_compile(&apart, &request, packages, &complaint, err);
     }
     if (result < 0)
         return error_wrap(err, "what it is built with (%s) needs wheels",
                           texts_join(arena, &request.lines, ", "));
+    return 0;
+}
+
+/* A source whose requirements came from running setuptools is built with that same setuptools.
+ * Only what the source declares outranks that, because the reader does not enforce it. */
+static int pin_requirements(struct solve *solve, const struct locked_package *source,
+                            const struct json *needs, struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct texts declared = { 0 }, with_reader = { 0 };
+    struct pylock_packages packages = { 0 };
+    auto_error struct error conflict = { 0 };
+    JSON_EACH (entry, json_get(needs, "requires"))
+        LIST_ADD(arena, &declared, json_text(entry));
+    bool was_run = !locked_package_is_made(source) && json_is_true(json_get(needs, "dynamic"));
+    const char *reader =
+        was_run ? adjust_reader_of(solve, pypi_project(arena, source->name)) : NULL;
+    if (reader)
+        with_reader = target_python_tools(solve, reader);
+    bool is_pinned = with_reader.count > 0;
+    LIST_EXTEND(arena, &with_reader, &declared);
+    is_pinned =
+        is_pinned && solve_requirements(solve, source->name, list_unmet(solve, &with_reader, false),
+                                        &packages, &conflict) == 0;
+    if (!is_pinned &&
+        solve_requirements(solve, source->name, list_unmet(solve, &declared, was_run && !reader),
+                           &packages, err) < 0)
+        return -1;
     LIST_EACH (package, &packages) {
         if (!must_be_the_bundles(solve, package->name) &&
-            add_requirement(solve, package, source, err) < 0)
+            add_requirement(solve, package, source->name, err) < 0)
             return -1;
     }
     return 0;
@@ -235,10 +267,10 @@ int solve_build_tools(struct solve *solve, struct error *err)
             is_built_in(solve, source))
             continue;
         if (solve_inspect_source(solve, source, &needs, err) < 0 ||
-            solve_requirements(solve, source->name, json_get(needs, "requires"), err) < 0)
+            pin_requirements(solve, source, needs, err) < 0)
             return error_wrap(err, "%s", source->file);
-        LIST_ADD(solve->arena, &lock->compiled,
-                 json_is_true(json_get(needs, "compiled")) ? source->name : NULL);
+        if (json_is_true(json_get(needs, "compiled")))
+            LIST_ADD(solve->arena, &lock->compiled, source->name);
         if (json_is_true(json_get(needs, "cuda"))) {
             wants_nvcc |= cuda_sources_want_nvcc(solve->recipe);
             warn_of_nvcc(solve, source);
@@ -248,7 +280,7 @@ int solve_build_tools(struct solve *solve, struct error *err)
     if (lock->compiled.count)
         log_line("  Compiled from source by the build: %s",
                  texts_join(solve->arena, &lock->compiled, ", "));
-    return lock->compiled.count || solve->recipe->compilers
-               ? solve_compilers(solve, wants_nvcc, err)
-               : 0;
+    if (lock->compiled.count || solve->recipe->compilers)
+        return solve_compilers(solve, wants_nvcc, err);
+    return 0;
 }

@@ -48,6 +48,11 @@ static int add_record(struct solve *solve, const struct json *record, struct loc
             package->file ? package->file : "a package");
     if (package->license && !*package->license)
         package->license = NULL;
+    JSON_EACH (need, json_get(record, "depends")) {
+        const char *spec = json_text(need);
+        if (spec)
+            LIST_ADD(arena, &package->depends, arena_slice(arena, spec, strcspn(spec, " =<>!~[")));
+    }
     if (solve_omits(solve, package->name))
         return 0;
     if (text_equal(package->name, "cudatoolkit-dev"))

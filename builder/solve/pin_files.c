@@ -1,10 +1,12 @@
 /* Most indexes give each file's hash and size. Any other file is downloaded, and then kept in the
  * store for the build. */
 
+#include "base/hash.h"
 #include "formats/reader.h"
 #include "packaging/pypi.h"
 #include "packaging/wheel_tags.h"
 #include "solve/solve.h"
+#include "store/store.h"
 
 enum {
     METADATA_LIMIT_BYTES = 16 << 20
@@ -54,14 +56,15 @@ static const struct locked_package *find_same(const struct solve *solve,
     return solve_find_earlier(solve, pin);
 }
 
-static int describe_by_content(const struct solve *solve, struct locked_package *pin,
-                               struct error *err)
+/* Only the file itself states its licence. The build reads those of files that are not here. */
+static int read_license(const struct solve *solve, struct locked_package *pin, struct error *err)
 {
     auto_buffer struct buffer metadata = { 0 };
-    const char *path = NULL;
-    if (solve_pin_download(solve, pin, &path, err) < 0 ||
-        solve_read_metadata(path, &metadata, err) < 0)
-        return error_wrap(err, "pinning %s", pin->file);
+    const char *path = store_download_path(solve->arena, solve->store, pin->sha256);
+    if (pin->license || access(path, R_OK) < 0 || !hash_file_is(path, pin->sha256))
+        return 0;
+    if (solve_read_metadata(path, &metadata, err) < 0)
+        return -1;
     pin->license = pypi_license(solve->arena, buffer_text(&metadata));
     return 0;
 }
@@ -70,19 +73,20 @@ int solve_pin_files(struct solve *solve, const struct locked_packages *pins, str
 {
     LIST_EACH (pin, pins) {
         const struct locked_package *same = find_same(solve, pin);
+        const char *path = NULL;
         if (same) {
-            *pin = (struct locked_package){
-                pin->kind,           pin->name,           pin->version,
-                same->file,          same->sha256,        same->license,
-                .index = pin->index, .links = pin->links, .size_bytes = same->size_bytes
-            };
-            continue;
-        }
-        if (pin->kind->content == CONTENT_SOURCE)
+            pin->file = same->file;
+            pin->sha256 = same->sha256;
+            pin->license = same->license;
+            pin->size_bytes = same->size_bytes;
+        } else if (pin->kind->content == CONTENT_SOURCE) {
             solve_note(solve, "%s %s has no wheel for this target. Its source archive is taken",
                        pin->name, pin->version);
-        if ((!pin->sha256 || pin->size_bytes < 0) && describe_by_content(solve, pin, err) < 0)
-            return -1;
+        }
+        bool is_pinned = same || (pin->sha256 && pin->size_bytes >= 0);
+        if ((!is_pinned && solve_pin_download(solve, pin, &path, err) < 0) ||
+            read_license(solve, pin, err) < 0)
+            return error_wrap(err, "pinning %s", pin->file);
     }
     return 0;
 }

@@ -200,6 +200,7 @@ static int solve_files(struct solve *solve, struct error *err)
         return -1;
     LIST_EACH (note, &solve->notes)
         log_line("  %s", note);
+    solve_add_depends(solve);
     solve_sort_files(files);
     return check_file_names(solve->arena, files, err) < 0 ? -1 : solve_build_tools(solve, err);
 }

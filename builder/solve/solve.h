@@ -42,6 +42,7 @@ struct solve {
     struct locked_packages shared;   /* These also include the ones that PyPI's replace. */
     struct texts sources;            /* These projects come from directories and repositories. */
     struct pairs source_lines;       /* They require these. Each key is a file and a line. */
+    struct pairs edges;              /* By uv, each key requires its value. Both are projects. */
     struct pairs libraries_wanted;   /* Each library has the release of a wheel that needs it. */
     struct texts libraries;          /* conda is also asked for these of them. */
     struct texts steering;           /* These limits on conda's half give way if they must. */
@@ -96,6 +97,8 @@ int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, stru
 int solve_read_sources(struct solve *solve, struct error *err);
 /* Pins the compilers and build requirements, once the packages are known. */
 int solve_build_tools(struct solve *solve, struct error *err);
+/* Completes each package's `depends`, once the packages are known. */
+void solve_add_depends(struct solve *solve);
 void solve_sort_files(struct locked_packages *files);
 void solve_note(struct solve *solve, const char *format, ...) PRINTF(2);
 /* Returns true if one of `lines` is about this project. */

@@ -113,8 +113,8 @@ static bool is_settled(const struct solve *solve, const struct requirement *requ
     return text_equal(requirement->project, "python") || solve_omits(solve, requirement->project);
 }
 
-static int add_line(struct solve *solve, const struct json *table, const char *place,
-                    const char *line, struct error *err)
+static int add_line(struct solve *solve, struct locked_package *package, const struct json *table,
+                    const char *place, const char *line, struct error *err)
 {
     struct arena *arena = solve->arena;
     struct requirement requirement;
@@ -129,8 +129,10 @@ static int add_line(struct solve *solve, const struct json *table, const char *p
         requirement.specifier = names_table_group(table, other) ? requirement.specifier : "";
         requirement.project = other;
     }
-    if (!marker_holds(requirement.marker, lock_python_release(arena, solve->lock)) ||
-        is_settled(solve, &requirement) || names_table_reason(table, requirement.project, false))
+    if (!marker_holds(requirement.marker, lock_python_release(arena, solve->lock)))
+        return 0;
+    LIST_ADD(arena, &package->depends, requirement.project);
+    if (is_settled(solve, &requirement) || names_table_reason(table, requirement.project, false))
         return 0;
     if (!requirement.url) {
         LIST_ADD(arena, &solve->source_lines,
@@ -220,9 +222,10 @@ static int read_source(struct solve *solve, struct locked_package *package, stru
         lines = solve_found_lines(arena, findings);
     }
     const char *name = json_get_text(findings, "name");
+    package->depends = (struct texts){ 0 };
     LIST_ADD(arena, &solve->sources, pypi_project(arena, name ? name : package->name));
     LIST_EACH (line, &lines) {
-        if (add_line(solve, table, line->key, line->value, err) < 0)
+        if (add_line(solve, package, table, line->key, line->value, err) < 0)
             return -1;
     }
     return 0;

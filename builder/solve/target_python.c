@@ -143,3 +143,22 @@ const char *target_python_provide(const struct solve *solve, const char *release
         map_put(solve->arena, solve->answers, target.prefix, find_or_install(solve, &target));
     return map_get(solve->answers, target.prefix);
 }
+
+struct texts target_python_tools(const struct solve *solve, const char *python)
+{
+    struct arena *arena = solve->arena;
+    struct target target = target_of(solve, lock_python(solve->lock)->version);
+    struct texts pins = { 0 };
+    if (!text_equal(python, target.python))
+        return pins;
+    struct texts names = folder_list_or_empty(
+        arena, arena_format(arena, "%s/lib/python3.%d/site-packages", target.prefix, target.minor));
+    LIST_EACH (name, &names) {
+        if (!text_matches(name, "setuptools-*-info") && !text_matches(name, "wheel-*-info"))
+            continue;
+        struct texts parts =
+            texts_split(arena, arena_slice(arena, name, (size_t)(strrchr(name, '.') - name)), "-");
+        LIST_ADD(arena, &pins, arena_format(arena, "%s==%s", parts.items[0], parts.items[1]));
+    }
+    return pins;
+}

@@ -96,8 +96,8 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
     /* What a source archive requires may depend on the Python that read it, so each has a cache. */
     texts_add_all(
         arena, &process->argv, solve->solvers.uv, "pip", "compile", "-", "--no-header",
-        "--no-annotate", "--emit-index-annotation", "--color", "never", "--config-file", "uv.toml",
-        "--output-file", output, "--index-strategy", "unsafe-first-match", "--python",
+        "--annotation-style=line", "--emit-index-annotation", "--color", "never", "--config-file",
+        "uv.toml", "--output-file", output, "--index-strategy", "unsafe-first-match", "--python",
         request->reader ? request->reader : solve->solvers.python, "--python-version",
         request->python, "--python-platform", platform_of(solve, request->glibc), "--cache-dir",
         arena_format(arena, "%s/uv/%d", solve->solver_folder, version_part(request->python, 1)),
@@ -149,18 +149,34 @@ static const char *find_address(const struct solve *solve, const struct texts *u
     return NULL;
 }
 
-/* Only uv's other format names the index. */
-int uv_find_origins(const struct solve *solve, const struct uv_request *request,
+/* A line is such as "idna==3.7  # via anyio, requests". */
+static void add_edges(struct solve *solve, const char *line)
+{
+    struct arena *arena = solve->arena;
+    const char *via = strstr(line, "# via ");
+    if (!via)
+        return;
+    struct texts projects = texts_split(arena, via + strlen("# via "), ", ");
+    LIST_EACH (project, &projects)
+        LIST_ADD(arena, &solve->edges,
+                 ARENA_NEW(arena, struct pair, project, pypi_project(arena, line)));
+}
+
+/* Only uv's other format names the index, and what requires each package. */
+int uv_find_origins(struct solve *solve, const struct uv_request *request,
                     const struct locked_packages *pins, struct error *err)
 {
     struct uv_request again = *request;
     struct process process = { 0 };
     again.preferred = *pins;
-    if (solve->recipe->indexes.count + solve->recipe->find_links.count == 0)
+    if (solve->is_trial && solve->recipe->indexes.count + solve->recipe->find_links.count == 0)
         return 0;
     if (run(solve, &again, "pins.txt", &process, err) < 0)
         return -1;
     struct texts lines = texts_split(solve->arena, process.output, "\n");
+    solve->edges = (struct pairs){ 0 };
+    LIST_EACH (line, &lines)
+        add_edges(solve, line);
     for (size_t i = 1; i < lines.count; i++) {
         const char *printed = text_after(lines.items[i], "    # from ");
         LIST_EACH (pin, pins) {

@@ -22,6 +22,6 @@ struct uv_request {
 /* A failure leaves its cause in `*complaint`. */
 int uv_compile(const struct solve *solve, const struct uv_request *request,
                struct pylock_packages *packages, struct complaint *complaint, struct error *err);
-/* Sets `index` or `links` of each pin that comes from one of the recipe's own. */
-int uv_find_origins(const struct solve *solve, const struct uv_request *request,
+/* Sets `edges`, and the `index` or `links` of each pin that comes from one of the recipe's own. */
+int uv_find_origins(struct solve *solve, const struct uv_request *request,
                     const struct locked_packages *pins, struct error *err);

@@ -51,7 +51,7 @@ class Lock(LockCase):
         keys = {"cuda": "9.0", "optional": {"nvvm/libdevice": "unused"}}
         files = self.lock(conda=["python=3.6", "gpu"], pip=["top"], **keys)
         self.assertEqual({"python", "pip", "gpu", "fast", "top"}, set(files))
-        self.assertEqual(fitting.lock_entry(license="MIT"), files["fast"])
+        self.assertEqual(fitting.lock_entry(license="MIT", depends=[]), files["fast"])
         self.assertEqual("1", files["gpu"]["version"])
         self.assertNotIn("127.0.0.1", json.dumps(files))
         self.build()

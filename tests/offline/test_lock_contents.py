@@ -23,6 +23,30 @@ class Contents(LockCase):
         self.build()
         self.assertEqual("x86_64", manifest_of(self.bundle)["platform"])
 
+    def test_each_package_names_those_of_the_lock_that_it_requires(self):
+        own = wheel("own", {}, requires=["top"])
+        (self.folder / own.file).write_bytes(own.data)
+        self.offer(
+            conda("six", {"site-packages/six.py": ""}, depends=["python >=3", "__glibc >=2.17"]),
+            conda("attrs", {"site-packages/attrs.py": ""}, depends=["python"]),
+            conda("uses-attrs", {"share/u": ""}, depends=["attrs"]),
+            *(wheel(name, {}) for name in ("six", "attrs", "big", "Fast_Path")),
+            wheel(
+                "top",
+                {},
+                requires=["six", "big", "fast.path; extra == 'fast'", "old; python_version < '3'"],
+            ),
+        )
+        files = self.lock(
+            conda=["python", "six", "uses-attrs"],
+            pip=["top[fast]", "attrs"],
+            omit={"big": "unused"},
+            files=[{"name": "mine", "version": "1", "path": own.file}],
+        )
+        expected = {"top": ["fast-path", "six"], "six": ["python"], "uses-attrs": ["attrs"]}
+        expected |= {"mine": ["top"], "attrs": [], "fast-path": []}
+        self.assertEqual(expected, {name: files[name]["depends"] for name in expected})
+
     def test_no_secret_of_the_recipe_enters_it(self):
         self.lock(
             conda=["python"],

@@ -73,7 +73,9 @@ class Reading(SourceCase):
         [reader] = self.store.glob(f"solver/*/python-{RELEASE}")
         self.assertEqual({("plain", "offline", str(reader))}, self.readings())
         runs = self.uv_log.read_text().splitlines()
-        self.assertEqual(1, sum("--output-file" in run and "--no-deps" not in run for run in runs))
+        self.assertEqual(
+            1, sum("--output-file pylock" in run and "--no-deps" not in run for run in runs)
+        )
         self.assertNotIn("Installing Python", self.said.stderr)
 
         # A purge, or another host, may leave the store's Python unable to start.

@@ -62,7 +62,7 @@ def digest_of(recipe):
 
 @needs("micromamba")
 class StoredRecipe(RevisionCase):
-    """The lock is changed to what a tfbundle with another text of the built-in recipe would write."""
+    """The lock is made to look as if the built-in recipe had had another text."""
 
     def setUp(self):
         super().setUp()
@@ -77,7 +77,9 @@ class StoredRecipe(RevisionCase):
         self.write()
         for spec in self.show("packing")[0]["recipe"]["conda"]:
             name, _, version = spec.partition("=")
-            self.server.offer(packages.conda(name, {f"share/{name}": ""}, version or "1.0"))
+            program = {"squashfuse": "squashfuse_ll"}.get(name, "unsquashfs")
+            files = {f"bin/{program}": "#!/bin/sh\n"}
+            self.server.offer(packages.conda(name, files, version or "1.0"))
         self.env["PATH"] = self.search_path(os.environ["PATH"])
         self.tfbundle("lock", "lab.json")
         lock = json.loads(self.lock_path.read_text())

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 import tomllib
 
-SETTINGS = ("pyproject.toml", "setup.py", "setup.cfg")
+SETTINGS = ("pyproject.toml", "setup.py", "setup.cfg", "PKG-INFO")
 COMPILES = (
     r"Extension|ext[_-]modules|cythonize|cffi_modules|build_ext|build_clib|meson|[Cc][Mm]ake|skbuild"
     r"|scikit.build|numpy.distutils"
@@ -65,10 +65,20 @@ def setup_requires(script: str, settings: str) -> list[str]:
     return [line for line in lines if re.match(r"\s*\w", line) and "pytest" not in line]
 
 
+def is_dynamic(project: str, metadata: str) -> bool:
+    """Tells whether uv has to run setup.py to learn what the archive requires."""
+    settings = tomllib.loads(project)
+    backend = settings.get("build-system", {}).get("build-backend", "setuptools")
+    is_stated = re.search(r"(?m)^Metadata-Version: 2\.[2-9]", metadata) and not re.search(
+        r"(?mi)^Dynamic: (requires-dist|requires-python|provides-extra)", metadata
+    )
+    return backend.startswith("setuptools") and "project" not in settings and not is_stated
+
+
 def describe(path: str, folder: str) -> dict[str, object]:
     members = list(members_of(path))
     files = {name: content for name, content, _ in members}
-    project, script, settings = (
+    project, script, settings, metadata = (
         files.get(f"{folder}/{name}".lstrip("/"), b"").decode("utf-8-sig", "replace")
         for name in SETTINGS
     )
@@ -99,7 +109,12 @@ def describe(path: str, folder: str) -> dict[str, object]:
         requires.append("cython<3; python_version < '3.13'")
     inside = f"{folder}/".lstrip("/")
     has_cuda = any(name.endswith(".cu") and name.startswith(inside) for name in files)
-    return {"requires": requires, "compiled": is_compiled, "cuda": is_compiled and has_cuda}
+    return {
+        "requires": requires,
+        "compiled": is_compiled,
+        "cuda": is_compiled and has_cuda,
+        "dynamic": is_dynamic(project, metadata),
+    }
 
 
 try:
