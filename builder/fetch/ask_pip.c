@@ -18,17 +18,6 @@ struct texts registries_pip_command(struct arena *arena)
     return command;
 }
 
-static const char *run_pip(struct arena *arena, const struct texts *pip, const char *verb,
-                           const char *noun)
-{
-    struct process process = { 0 };
-    LIST_EXTEND(arena, &process.argv, pip);
-    texts_add_all(arena, &process.argv, verb, noun, NULL);
-    /* These would make pip print nothing, or refuse to run. */
-    texts_add_all(arena, &process.environment, "PIP_QUIET=0", "PIP_REQUIRE_VIRTUALENV=0", NULL);
-    return asking_run(arena, &process);
-}
-
 /* pip prints each value as a Python string. */
 static const char *unquote(struct arena *arena, const char *quoted)
 {
@@ -45,7 +34,12 @@ static const char *unquote(struct arena *arena, const char *quoted)
 static struct pairs read_settings(struct arena *arena, const struct texts *pip)
 {
     static const char *const sections[] = { ":env:.", "download.", "install.", "global." };
-    struct texts lines = texts_split(arena, run_pip(arena, pip, "config", "list"), "\n");
+    struct process process = { 0 };
+    LIST_EXTEND(arena, &process.argv, pip);
+    texts_add_all(arena, &process.argv, "config", "list", NULL);
+    /* These would make pip print nothing, or refuse to run. */
+    texts_add_all(arena, &process.environment, "PIP_QUIET=0", "PIP_REQUIRE_VIRTUALENV=0", NULL);
+    struct texts lines = texts_split(arena, asking_run(arena, &process), "\n");
     struct pairs settings = { 0 };
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
         LIST_EACH (line, &lines) {
@@ -70,26 +64,49 @@ const char *registries_pip_setting(const struct registries *registries, const ch
     return NULL;
 }
 
-/* Only pip's help shows the index that it uses by default. */
-static const char *default_index(struct arena *arena, const struct texts *pip)
+/* Returns the index that is built into this Python's pip, or NULL. */
+static const char *default_index(struct arena *arena, const char *python)
 {
-    const char *at = strstr(run_pip(arena, pip, "download", "--help"), "--index-url <");
-    at = at ? strstr(at, "(default ") : NULL;
-    return at ? arena_slice(arena, at + strlen("(default "),
-                            strcspn(at + strlen("(default "), ") \n"))
-              : NULL;
+    struct process process = { .folder = "/" };
+    texts_add_all(arena, &process.argv, python, "-c",
+                  "from pip._internal.models.index import PyPI; print(PyPI.simple_url)", NULL);
+    const char *url = text_trimmed_copy(arena, asking_run(arena, &process));
+    return url_is_supported(url) ? url : NULL;
 }
 
-static const char *quoted_after(struct arena *arena, const char *text, const char *label)
+/* Returns the name that uv's settings give to the index at `url`, or NULL. */
+static const char *uv_index_name(struct arena *arena, const char *url)
 {
-    const char *at = strstr(text, label);
-    return at ? arena_slice(arena, at + strlen(label), strcspn(at + strlen(label), "\"")) : NULL;
+    static const char *const files[] = { "$UV_CONFIG_FILE", "$XDG_CONFIG_HOME/uv/uv.toml",
+                                         "~/.config/uv/uv.toml", "/etc/xdg/uv/uv.toml",
+                                         "/etc/uv/uv.toml" };
+    const char *variable = getenv("UV_DEFAULT_INDEX");
+    if (variable && text_ends(variable, arena_format(arena, "=%s", url)))
+        return arena_slice(arena, variable, strcspn(variable, "="));
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct texts tables = texts_split(
+            arena, file_read_or_empty(arena, asking_expand(arena, files[i]), 1 << 20), "[{");
+        LIST_EACH (table, &tables) {
+            struct texts lines = texts_split(arena, table, "\n,");
+            char name[128] = "", own_url[1024] = "";
+            LIST_EACH (line, &lines) {
+                sscanf(line, " name = %*[\"']%127[^\"']", name);
+                sscanf(line, " url = %*[\"']%1023[^\"']", own_url);
+            }
+            if (*name && text_equal(own_url, url))
+                return arena_copy(arena, name);
+        }
+    }
+    return NULL;
 }
 
 /* uv takes the login for an index called "my-site" from UV_INDEX_MY_SITE_USERNAME and _PASSWORD. */
-static const char *with_uv_login(struct arena *arena, const char *url, const char *name)
+static const char *with_uv_login(struct arena *arena, const char *url)
 {
-    char *stem = arena_format(arena, "UV_INDEX_%s_", name ? name : "");
+    const char *name = uv_index_name(arena, url);
+    if (!name)
+        return url;
+    char *stem = arena_format(arena, "UV_INDEX_%s_", name);
     for (char *at = stem; *at; at++)
         *at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
     const char *user = getenv(arena_format(arena, "%sUSERNAME", stem)),
@@ -97,31 +114,19 @@ static const char *with_uv_login(struct arena *arena, const char *url, const cha
     return user || password ? url_with_login(arena, url, user, password) : url;
 }
 
-/* uv shows its settings only in Rust's debugging form. It runs in / so as to read no project's. */
+/* uv compiles an empty list, and prints its index above it. In / it reads no project's settings. */
 static const char *uvs_index(struct arena *arena)
 {
     struct process process = { .folder = "/" };
-    struct texts files = { 0 };
-    texts_add_all(arena, &process.argv, "uv", "pip", "compile", "-", "--show-settings", NULL);
-    struct texts words = texts_split(arena, asking_run(arena, &process), " \n");
-    const char *settings = texts_join(arena, &words, "");
-    texts_add_all(arena, &files, asking_expand(arena, "$UV_CONFIG_FILE"),
-                  asking_expand(arena, "$XDG_CONFIG_HOME/uv/uv.toml"),
-                  asking_expand(arena, "~/.config/uv/uv.toml"), "/etc/xdg/uv/uv.toml",
-                  "/etc/uv/uv.toml", NULL);
-    for (const char *at = settings, *end;
-         (at = strstr(at, "Index{name:")) && (end = strstr(at, ",default:")); at = end) {
-        const char *index = arena_slice(arena, at, (size_t)(end - at)),
-                   *url = quoted_after(arena, index, "given:Some(\"");
-        if (url && text_after(end, ",default:true"))
-            return with_uv_login(arena, asking_unmask(arena, url, &files),
-                                 quoted_after(arena, index, "IndexName(\""));
-    }
-    return NULL;
+    texts_add_all(arena, &process.argv, "uv", "pip", "compile", "-", "--emit-index-url",
+                  "--no-header", "--offline", "--no-cache", "--no-python-downloads",
+                  "--color=never", NULL);
+    const char *url = text_after(asking_run(arena, &process), "--index-url ");
+    return url ? with_uv_login(arena, arena_slice(arena, url, strcspn(url, "\n"))) : NULL;
 }
 
 static void ask(struct arena *arena, struct registries *registries, const struct texts *pip,
-                const char *origin)
+                const char *python, const char *origin)
 {
     struct registry *pypi = &registries->pypi;
     if (pip->count)
@@ -136,13 +141,14 @@ static void ask(struct arena *arena, struct registries *registries, const struct
         .client_certificate = client ? asking_expand(arena, client) : NULL,
         .unverified_servers = texts_split(arena, hosts ? hosts : "", " "),
     };
-    LIST_ADD(arena, &pypi->route.authorities, ca ? asking_expand(arena, ca) : NULL);
+    if (ca)
+        LIST_ADD(arena, &pypi->route.authorities, asking_expand(arena, ca));
     asking_offer_url(arena, &pypi->url, registries_pip_setting(registries, "index-url"), origin);
     asking_offer_url(arena, &pypi->url, registries_pip_setting(registries, "pypi-url"), origin);
     if (!pypi->url.value)
         asking_offer_url(arena, &pypi->url, uvs_index(arena), "reported by uv");
-    if (!pypi->url.value && pip->count)
-        asking_offer_url(arena, &pypi->url, default_index(arena, pip), origin);
+    if (!pypi->url.value)
+        asking_offer_url(arena, &pypi->url, default_index(arena, python), origin);
 }
 
 void registries_ask_pip(struct arena *arena, struct registries *registries)
@@ -150,7 +156,7 @@ void registries_ask_pip(struct arena *arena, struct registries *registries)
     if (registries->pypi.was_asked)
         return;
     struct texts pip = registries_pip_command(arena);
-    ask(arena, registries, &pip, "reported by pip");
+    ask(arena, registries, &pip, "python3", "reported by pip");
     registries->pypi.was_asked = true;
     registries->has_no_pip = pip.count == 0;
 }
@@ -161,5 +167,5 @@ void registries_ask_bundled_pip(struct arena *arena, struct registries *registri
     struct texts pip = { 0 };
     texts_add_all(arena, &pip, python, "-m", "pip", NULL);
     if (registries->has_no_pip || !registries->pypi.url.value)
-        ask(arena, registries, &pip, "reported by the bundle's own pip");
+        ask(arena, registries, &pip, python, "reported by the bundle's own pip");
 }

@@ -1,18 +1,16 @@
 #include "fetch/asking.h"
 
 enum {
-    ASK_SECONDS = 60,
-    SETTINGS_LIMIT_BYTES = 1 << 20
+    ASK_SECONDS = 60
 };
 
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-#define CONDAS_MASK "<TOKEN>"
 
 const char *asking_run(struct arena *arena, struct process *process)
 {
     auto_error struct error ignored = { 0 };
     process->limit_seconds = ASK_SECONDS;
-    texts_add_all(arena, &process->environment, "COLUMNS=2000", "PYTHONDONTWRITEBYTECODE=1", NULL);
+    LIST_ADD(arena, &process->environment, "PYTHONDONTWRITEBYTECODE=1");
     return process_run(arena, process, &ignored) < 0 ? "" : process->output;
 }
 
@@ -56,47 +54,4 @@ const char *asking_expand(struct arena *arena, const char *text)
         }
     }
     return arena_copy(arena, buffer_text(&out));
-}
-
-bool asking_is_masked(const char *url)
-{
-    return url && (strstr(url, "****") || strstr(url, CONDAS_MASK));
-}
-
-/* The stars make a pattern as they are. A tool may also have dropped a final slash. */
-static const char *pattern_of(struct arena *arena, const char *url)
-{
-    char *pattern = arena_copy(arena, url), *token = strstr(pattern, CONDAS_MASK);
-    for (char *at = pattern; (at = strpbrk(at, "[]\\"));)
-        *at = '?';
-    if (token)
-        memset(token, '*', strlen(CONDAS_MASK));
-    return pattern;
-}
-
-const char *asking_unmask(struct arena *arena, const char *url, const struct texts *files)
-{
-    if (!asking_is_masked(url))
-        return url;
-    const char *pattern = pattern_of(arena, url);
-    struct texts places = { 0 };
-    for (char **variable = environ; *variable; variable++)
-        LIST_ADD(arena, &places,
-                 *variable + strcspn(*variable, "=") + (strchr(*variable, '=') != NULL));
-    LIST_EACH (file, files)
-        LIST_ADD(arena, &places, file_read_or_empty(arena, file, SETTINGS_LIMIT_BYTES));
-    LIST_EACH (place, &places) {
-        struct texts lines = texts_split(arena, place, "\r\n");
-        LIST_EACH (line, &lines) {
-            struct texts words =
-                texts_split(arena, line[strspn(line, " \t")] == '#' ? "" : line, " \t\"',[]");
-            LIST_EACH (word, &words) {
-                word = asking_expand(arena, word);
-                if (text_matches(word, pattern) ||
-                    text_matches(word, arena_format(arena, "%s/", pattern)))
-                    return word;
-            }
-        }
-    }
-    return url;
 }

@@ -13,9 +13,3 @@ void asking_offer_url(struct arena *arena, struct registry_setting *setting, con
 const char *asking_proxy(struct arena *arena, const char *proxy);
 /* Replaces a leading "~", "$NAME" and "${NAME}", as these tools do in their files. */
 const char *asking_expand(struct arena *arena, const char *text);
-
-/* The tools print stars in place of a password or token. */
-bool asking_is_masked(const char *url);
-/* Finds the URL that was masked, in the tool's `files` or in a variable. Returns `url` if it is not
- * there. */
-const char *asking_unmask(struct arena *arena, const char *url, const struct texts *files);

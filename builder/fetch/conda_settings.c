@@ -3,6 +3,8 @@
 #include "fetch/asking.h"
 #include "formats/yaml_tree.h"
 
+#define CONDAS_MASK "<TOKEN>"
+
 enum {
     FILE_LIMIT_BYTES = 1 << 20
 };
@@ -44,9 +46,55 @@ static struct texts files_of(struct arena *arena, const char *program, bool is_c
     LIST_EACH (line, &lines) {
         const char *path =
             asking_expand(arena, text_trimmed_copy(arena, line + strspn(line, "=>")));
-        LIST_ADD(arena, &files, *path == '/' ? path : NULL);
+        if (*path == '/')
+            LIST_ADD(arena, &files, path);
     }
     return files;
+}
+
+/* The tools print stars in place of a password or token. */
+static bool is_masked(const char *url)
+{
+    return url && (strstr(url, "****") || strstr(url, CONDAS_MASK));
+}
+
+/* The stars make a pattern as they are. A tool may also have dropped a final slash. */
+static const char *pattern_of(struct arena *arena, const char *url)
+{
+    char *pattern = arena_copy(arena, url), *token = strstr(pattern, CONDAS_MASK);
+    for (char *at = pattern; (at = strpbrk(at, "[]\\"));)
+        *at = '?';
+    if (token)
+        memset(token, '*', strlen(CONDAS_MASK));
+    return pattern;
+}
+
+/* Finds the URL that was masked, in the tool's `files` or in a variable, or else returns `url`. */
+static const char *unmask(struct arena *arena, const char *url, const struct texts *files)
+{
+    if (!is_masked(url))
+        return url;
+    const char *pattern = pattern_of(arena, url);
+    struct texts places = { 0 };
+    for (char **variable = environ; *variable; variable++)
+        LIST_ADD(arena, &places,
+                 *variable + strcspn(*variable, "=") + (strchr(*variable, '=') != NULL));
+    LIST_EACH (file, files)
+        LIST_ADD(arena, &places, file_read_or_empty(arena, file, FILE_LIMIT_BYTES));
+    LIST_EACH (place, &places) {
+        struct texts lines = texts_split(arena, place, "\r\n");
+        LIST_EACH (line, &lines) {
+            struct texts words =
+                texts_split(arena, line[strspn(line, " \t")] == '#' ? "" : line, " \t\"',[]");
+            LIST_EACH (word, &words) {
+                word = asking_expand(arena, word);
+                if (text_matches(word, pattern) ||
+                    text_matches(word, arena_format(arena, "%s/", pattern)))
+                    return word;
+            }
+        }
+    }
+    return url;
 }
 
 static void add_unmasked(struct arena *arena, struct json *parent, const char *key,
@@ -54,7 +102,7 @@ static void add_unmasked(struct arena *arena, struct json *parent, const char *k
 {
     enum json_type type = json_type(value);
     if (type == JSON_STRING) {
-        json_add_text(parent, key, asking_unmask(arena, json_text(value), files));
+        json_add_text(parent, key, unmask(arena, json_text(value), files));
     } else if (type == JSON_OBJECT || type == JSON_ARRAY) {
         struct json *copy = (type == JSON_OBJECT ? json_add_object : json_add_array)(parent, key);
         JSON_EACH (member, value)
@@ -75,7 +123,7 @@ const struct json *conda_settings_ask(struct arena *arena, const char *program, 
     const char *text = asking_run(arena, &process);
     if (json_parse(arena, program, bytes_of_text(text), &settings, &ignored) < 0)
         return NULL;
-    if (!asking_is_masked(text))
+    if (!is_masked(text))
         return settings;
     struct texts files = files_of(arena, program, is_conda);
     struct json *whole = json_new(arena);

@@ -5,7 +5,6 @@
 #include "formats/schema.h"
 
 enum {
-
     CONFIG_LIMIT_BYTES = 1 << 20
 };
 
@@ -93,7 +92,8 @@ struct http_route registries_route(struct arena *arena, const struct registries 
         LIST_EXTEND(arena, &all, registry ? &registry->route.authorities : &conda->authorities);
     }
     LIST_EXTEND(arena, &all, &registries->ca_files);
-    LIST_ADD(arena, &all, registries->ca_is_chosen ? NULL : http_system_authorities());
+    if (!registries->ca_is_chosen)
+        LIST_ADD(arena, &all, http_system_authorities());
     route.authorities = texts_distinct(arena, &all);
     return route;
 }

@@ -119,12 +119,32 @@ class Sources(Case):
 
     def test_the_users_tools_are_asked_next(self):
         env = self.fake_tools(
-            pip="echo '  -i, --index-url <url>  URL (default https://p.invalid/simple/). More'",
+            pip="echo \"global.index-url='https://p.invalid/simple/'\"",
             conda="""echo '{"channel_alias": {"scheme": "https", "location": "c.invalid/x"}}'""",
         )
         found = self.sources(**env)
         self.assertEqual(("https://p.invalid/simple", "reported by pip"), found["pypi"])
         self.assertEqual(("https://c.invalid/x/conda-forge", "reported by conda"), found["conda"])
+
+    @needs("uv", "pip3")
+    def test_pips_default_is_the_one_in_its_help_and_uvs_own_index_beats_it(self):
+        env = self.fake_tools(python3=f'exec {shlex.quote(sys.executable)} "$@"')
+        url, origin = self.sources(**env)["pypi"]
+        helped = run(sys.executable, "-m", "pip", "download", "--help", env={"COLUMNS": 999})
+        self.assertEqual((True, "reported by pip"), (f"{url})" in helped.stdout, origin))
+
+        (self.files / "uv").symlink_to(shutil.which("uv"))
+        settings = self.folder / "home/.config/uv/uv.toml"
+        settings.parent.mkdir(parents=True)
+        table = '[[index]]\nurl = "https://{0}.invalid/simple"\nname = "my-{0}"\n'
+        settings.write_text(table.format("extra") + table.format("site") + "default = true\n")
+        for more, login in (
+            ({}, ""),
+            ({"UV_INDEX_MY_EXTRA_PASSWORD": "secret"}, ""),
+            ({"UV_INDEX_MY_SITE_PASSWORD": "secret"}, "***@"),
+        ):
+            found = self.sources(**env, **more)["pypi"]
+            self.assertEqual((f"https://{login}site.invalid/simple", "reported by uv"), found)
 
     def test_a_mirrored_channel_beats_the_alias(self):
         config = {
