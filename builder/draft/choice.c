@@ -10,7 +10,7 @@ struct choosing {
     const struct choice_request *request;
     const struct framework *framework;
     struct stacks stacks;
-    struct dependencies limits; /* These count, of those on the framework's version. */
+    struct dependencies limits; /* These specifiers of the framework's version are in force. */
 };
 DEFINE_LIST(choices, struct choice *);
 
@@ -32,36 +32,64 @@ static bool allows_python(const struct project *project, const char *release)
 static struct texts list_pythons(const struct project *project, const char *preferred,
                                  const char *usual, struct version_range range)
 {
+    struct arena *arena = project->arena;
     struct texts all = { 0 }, allowed = { 0 };
-    LIST_ADD(project->arena, &all,
-             preferred && version_range_holds(range, preferred) ? preferred : NULL);
-    LIST_ADD(project->arena, &all, usual);
+    if (preferred && version_range_holds(range, preferred))
+        LIST_ADD(arena, &all, preferred);
+    LIST_ADD(arena, &all, usual);
     for (int minor = version_part(range.newest, 1); minor >= version_part(range.oldest, 1); minor--)
-        LIST_ADD(project->arena, &all, arena_format(project->arena, "3.%d", minor));
-    LIST_EACH (release, &all)
-        LIST_ADD(project->arena, &allowed, allows_python(project, release) ? release : NULL);
-    return texts_distinct(project->arena, &allowed);
+        LIST_ADD(arena, &all, arena_format(arena, "3.%d", minor));
+    LIST_EACH (release, &all) {
+        if (allows_python(project, release))
+            LIST_ADD(arena, &allowed, release);
+    }
+    return texts_distinct(arena, &allowed);
 }
 
-/* Returns a patch release that all limits allow: the stack's own, or one that is pinned. */
+/* Returns all the specifiers that hold for this Python, as one. */
+static struct requirement join_limits(const struct choosing *choosing, const char *python)
+{
+    struct arena *arena = choosing->project->arena;
+    struct texts specifiers = { 0 };
+    LIST_EACH (limit, &choosing->limits) {
+        if (marker_holds(limit->requirement.marker, python))
+            LIST_ADD(arena, &specifiers, limit->requirement.specifier);
+    }
+    return (struct requirement){ .specifier = texts_join(arena, &specifiers, ",") };
+}
+
+static const char *find_pin(const struct choosing *choosing, const char *python)
+{
+    LIST_EACH (limit, &choosing->limits) {
+        if (marker_holds(limit->requirement.marker, python) &&
+            requirement_exact(&limit->requirement))
+            return requirement_exact(&limit->requirement);
+    }
+    return NULL;
+}
+
+/* Returns the stack's pinned patch release, or else its newest that is allowed, or NULL. */
 static const char *choose_version(const struct choosing *choosing, const struct stack *stack,
                                   const char *python)
 {
-    const char *version = pins_framework_of(choosing->project->arena, stack->recipe).version;
-    LIST_EACH (limit, &choosing->limits) {
-        const char *exact = marker_holds(limit->requirement.marker, python)
-                                ? requirement_exact(&limit->requirement)
-                                : NULL;
-        if (exact && stacks_find(&choosing->stacks, stack->framework->name, exact) == stack &&
-            version_compare(exact, version) != 0)
-            version = exact;
+    struct arena *arena = choosing->project->arena;
+    struct requirement wanted = join_limits(choosing, python);
+    const char *pin = find_pin(choosing, python), *last = json_get_text(stack->last_for, python),
+               *newest = last ? last : pins_framework_of(arena, stack->recipe).version;
+    if (pin && version_compare(pin, newest) != 0)
+        return stacks_find(&choosing->stacks, stack->framework->name, pin) == stack &&
+                       requirement_allows(&wanted, pin)
+                   ? pin
+                   : NULL;
+    if (requirement_allows(&wanted, newest))
+        return newest;
+    for (int patch = version_part(newest, 2) - 1; patch >= 0; patch--) {
+        const char *version = arena_format(arena, "%s.%d", pins_release_of(arena, newest), patch);
+        if (requirement_allows(&wanted, version) && !stacks_why_avoided(stack, version) &&
+            stacks_find(&choosing->stacks, stack->framework->name, version) == stack)
+            return version;
     }
-    LIST_EACH (limit, &choosing->limits) {
-        if (marker_holds(limit->requirement.marker, python) &&
-            !requirement_allows(&limit->requirement, version))
-            return NULL;
-    }
-    return version;
+    return NULL;
 }
 
 static void judge(const struct choosing *choosing, const char *cuda, struct choice *choice)
@@ -81,21 +109,21 @@ static struct choice *try_stack(const struct choosing *choosing, const struct st
     const char *usual = pins_python_of(project->arena, stack->recipe), *cuda = project->cuda;
     struct choice *choice = ARENA_NEW(project->arena, struct choice, .stack = stack);
     struct texts pythons = list_pythons(project, choosing->request->python, usual, stack->python);
-    LIST_EACH (python, &pythons)
-        LIST_ADD(project->arena, &choice->pythons,
-                 choose_version(choosing, stack, python) ? python : NULL);
-    choice->python = choice->pythons.count ? choice->pythons.items[0]
-                     : pythons.count       ? pythons.items[0]
-                                           : NULL;
-    choice->version = choose_version(choosing, stack, choice->python ? choice->python : usual);
+    LIST_EACH (python, &pythons) {
+        if (choose_version(choosing, stack, python))
+            LIST_ADD(project->arena, &choice->pythons, python);
+    }
+    if (pythons.count)
+        choice->python = choice->pythons.count ? choice->pythons.items[0] : pythons.items[0];
+    const char *python = choice->python ? choice->python : usual;
+    choice->version = choose_version(choosing, stack, python);
     judge(choosing, NULL, choice);
     /* The makers' build for the project's CUDA is taken if it is asked for, or if PyPI's will not
      * run. */
     if (stack->framework->builds && cuda_release_find(cuda) &&
         !text_equal(cuda, stack->recipe->cuda) &&
         (project->cuda_is_a_build ||
-         (text_equal(choice->fit.runs, "no") && choosing->limits.count &&
-          requirement_exact(&choosing->limits.items[0]->requirement))))
+         (text_equal(choice->fit.runs, "no") && find_pin(choosing, python))))
         judge(choosing, cuda, choice);
     return choice;
 }
@@ -156,28 +184,24 @@ static void add_if_possible(struct choosing *choosing, struct dependency *limit)
 static void gather_limits(struct choosing *choosing)
 {
     struct arena *arena = choosing->project->arena;
-    struct dependencies options = { 0 }, pins = { 0 }, hints = { 0 },
-                        more = evidence_limits(choosing->project, choosing->framework);
+    struct dependencies options = { 0 }, pins = { 0 }, weaker = { 0 },
+                        hints = evidence_limits(choosing->project, choosing->framework);
     LIST_EACH (dependency, &choosing->project->dependencies) {
-        bool is_limit = dependency->kind != DEPENDENCY_CONDA &&
-                        dependency->kind != DEPENDENCY_FROM_SOURCE &&
-                        *dependency->requirement.specifier;
-        if (is_limit &&
+        if (dependency->kind != DEPENDENCY_CONDA && dependency->kind != DEPENDENCY_FROM_SOURCE &&
+            *dependency->requirement.specifier &&
             framework_of_project(dependency->requirement.project) == choosing->framework)
-            LIST_ADD(arena,
-                     dependency->is_hint                ? &hints
-                     : dependency_is_option(dependency) ? &options
-                                                        : &pins,
-                     dependency);
+            LIST_ADD(arena, dependency_is_option(dependency) ? &options : &pins, dependency);
     }
     choosing->limits = options.count ? options : pins;
-    LIST_EXTEND(arena, &hints, &more);
+    if (options.count)
+        weaker = pins;
+    LIST_EXTEND(arena, &weaker, &hints);
     if (!any_stack_is_allowed(choosing, false))
         return;
-    for (size_t i = 0; options.count && i < pins.count; i++)
-        add_if_possible(choosing, pins.items[i]);
-    LIST_EACH (hint, &hints)
-        add_if_possible(choosing, hint);
+    LIST_EACH (limit, &weaker)
+        add_if_possible(choosing, limit);
+    if (choosing->request->needed)
+        LIST_ADD(arena, &choosing->limits, choosing->request->needed);
 }
 
 /* Releases that fail for one reason share a line. They come newest first. */
@@ -238,54 +262,84 @@ static int explain_failure(const struct choosing *choosing, struct error *err)
     buffer_free(&objections.text);
     if (choosing->limits.count)
         error_add_line(err, "The others are ruled out by %s.", limits_text(choosing));
-    return other ? error_add_line(err, "The newest release that would is %s. To take it: --%s %s",
-                                  other->version, name, other->version)
-                 : -1;
+    if (other && !choosing->request->needed)
+        error_add_line(err, "The newest release that fits is %s. To take it: --%s %s",
+                       other->version, name, other->version);
+    return -1;
 }
 
-/* Keeps the stacks that have the project's CUDA, or else those that would accept it. */
-static void prefer_cuda(struct project *project, struct choices *choices)
+/* Keeps the stacks that take the preferred Python. Of those it keeps the ones that have the
+ * project's CUDA, or else the ones that would accept it. */
+static struct choices keep_preferred(const struct choosing *choosing, const struct choices *all)
 {
-    struct choices same = { 0 }, near = { 0 };
+    struct project *project = choosing->project;
+    struct choices choices = { 0 }, same = { 0 }, near = { 0 };
     const char *cuda = project->cuda;
-    LIST_EACH (choice, choices) {
-        const char *own = choice->stack->recipe->cuda;
-        bool is_same = cuda && (strchr(cuda, '.') ? text_equal(own, cuda)
-                                                  : version_part(own, 0) == version_part(cuda, 0));
-        LIST_ADD(project->arena, &same, is_same ? choice : NULL);
-        LIST_ADD(project->arena, &near,
-                 cuda && version_range_holds(choice->stack->cuda, cuda) ? choice : NULL);
+    LIST_EACH (choice, all) {
+        if (text_equal(choice->python, choosing->request->python))
+            LIST_ADD(project->arena, &choices, choice);
     }
-    struct choices kept = same.count ? same : near.count ? near : *choices;
-    if (kept.count < choices->count)
+    if (choices.count == 0)
+        choices = *all;
+    LIST_EACH (choice, &choices) {
+        const char *own = choice->stack->recipe->cuda;
+        if (cuda && (text_equal(own, cuda) ||
+                     (!strchr(cuda, '.') && version_part(own, 0) == version_part(cuda, 0))))
+            LIST_ADD(project->arena, &same, choice);
+        if (cuda && version_range_holds(choice->stack->cuda, cuda))
+            LIST_ADD(project->arena, &near, choice);
+    }
+    struct choices kept = same.count ? same : near.count ? near : choices;
+    if (kept.count < choices.count)
         project_note(project, &project->reasons, "CUDA",
                      "%s asks for %s, and only the releases that go with it are considered",
                      project->cuda_pin->place, cuda);
-    *choices = kept;
+    return kept;
 }
 
-static const struct choice *choose_by_date(const struct choosing *choosing,
-                                           const struct choices *choices)
+static const struct choice *choose_by_date(const char *day, const struct choices *choices)
 {
-    const char *day = choosing->request->day;
     const struct choice *chosen = choices->items[0];
-    LIST_EACH (choice, choices)
-        chosen = !day || !choice->stack->released || strcmp(choice->stack->released, day) <= 0
-                     ? choice
-                     : chosen;
+    LIST_EACH (choice, choices) {
+        if (!day || !choice->stack->released || strcmp(choice->stack->released, day) <= 0)
+            chosen = choice;
+    }
     return chosen;
+}
+
+/* Returns a version specifier for the releases among `choices`. Unless the request is wide, it ends
+ * with the chosen one, because a solver takes the highest that it may. */
+static const char *describe_range(const struct choosing *choosing, const struct choices *choices,
+                                  const struct choice *chosen)
+{
+    struct arena *arena = choosing->project->arena;
+    struct texts clauses = texts_split(arena, join_limits(choosing, chosen->python).specifier, ",");
+    const char *last = choices->items[choices->count - 1]->version;
+    const char *end =
+        choosing->request->is_wide
+            ? arena_format(arena, "<%d.%d", version_part(last, 0), version_part(last, 1) + 1)
+            : arena_format(arena, "<=%s", chosen->version);
+    texts_add_all(arena, &clauses,
+                  arena_format(arena, ">=%s", pins_release_of(arena, choices->items[0]->version)),
+                  end, NULL);
+    size_t next = 0;
+    LIST_EACH (stack, &choosing->stacks) {
+        if (next < choices->count && choices->items[next]->stack == stack)
+            next++;
+        else if (next > 0 && next < choices->count)
+            LIST_ADD(arena, &clauses, arena_format(arena, "!=%s.*", stack->version));
+    }
+    return texts_join(arena, &clauses, ",");
 }
 
 static void avoid_broken(struct project *project, struct choice *choice)
 {
-    JSON_EACH (patch, choice->stack->avoid) {
-        const char *pinned = choice->version;
-        if (version_compare(json_key(patch), pinned) != 0 && !text_matches(pinned, json_key(patch)))
-            continue;
-        choice->version = pins_framework_of(project->arena, choice->stack->recipe).version;
-        project_note(project, &project->changed, "the framework", "%s %s becomes %s: %s",
-                     choice->stack->framework->name, pinned, choice->version, json_text(patch));
-    }
+    const char *pinned = choice->version, *reason = stacks_why_avoided(choice->stack, pinned);
+    if (!reason)
+        return;
+    choice->version = pins_framework_of(project->arena, choice->stack->recipe).version;
+    project_note(project, &project->changed, "the framework", "%s %s becomes %s: %s",
+                 choice->stack->framework->name, pinned, choice->version, reason);
 }
 
 static void explain(const struct choosing *choosing, const struct choices *choices,
@@ -295,14 +349,18 @@ static void explain(const struct choosing *choosing, const struct choices *choic
     const struct framework *framework = choosing->framework;
     const char *day = choosing->request->day, *released = choice->stack->released,
                *cuda = choice->cuda ? choice->cuda : choice->stack->recipe->cuda;
-    const char *how =
-        choices->count == 1 ? "the only release that fits"
-        : !day              ? "the newest that fits"
-        : released && strcmp(released, day) > 0
-            ? arena_format(project->arena, "the earliest after %s that fits", day)
-            : arena_format(project->arena, "from the newest release by %s that fits", day);
+    const char *how = "the newest that fits";
+    if (choosing->request->needed)
+        how = "what uv chose for the project's packages";
+    else if (choices->count == 1)
+        how = "the only release that fits";
+    else if (day && released && strcmp(released, day) > 0)
+        how = arena_format(project->arena, "the earliest after %s that fits", day);
+    else if (day)
+        how = arena_format(project->arena, "from the newest release by %s that fits", day);
+    const char *limits = choosing->request->needed ? "" : limits_text(choosing);
     project_note(project, &project->reasons, framework->title, "%s is %s%s%s", choice->version, how,
-                 choosing->limits.count ? " " : "", limits_text(choosing));
+                 *limits ? " " : "", limits);
     if (project->cuda && strchr(project->cuda, '.') && !text_equal(project->cuda, cuda))
         project_note(
             project, &project->changed, project->cuda_pin->place,
@@ -328,23 +386,32 @@ int choice_make(struct project *project, const struct choice_request *request,
                                  .framework = request->framework ? request->framework
                                                                  : evidence_framework(project) };
     struct stacks all = { 0 };
-    struct choices choices = { 0 };
+    struct choices fitting = { 0 };
     if (stacks_load(arena, &all, err) < 0)
         return -1;
-    LIST_EACH (stack, &all)
-        LIST_ADD(arena, &choosing.stacks, stack->framework == choosing.framework ? stack : NULL);
+    LIST_EACH (stack, &all) {
+        if (stack->framework == choosing.framework)
+            LIST_ADD(arena, &choosing.stacks, stack);
+    }
     gather_limits(&choosing);
     LIST_EACH (stack, &choosing.stacks) {
         struct choice *tried = try_stack(&choosing, stack);
-        LIST_ADD(arena, &choices,
-                 tried->version && !find_objection(&choosing, tried) ? tried : NULL);
+        if (tried->version && !find_objection(&choosing, tried))
+            LIST_ADD(arena, &fitting, tried);
     }
-    if (choices.count == 0)
+    if (fitting.count == 0)
         return explain_failure(&choosing, err);
-    prefer_cuda(project, &choices);
-    *choice = *choose_by_date(&choosing, &choices);
+    struct choices preferred = keep_preferred(&choosing, &fitting);
+    *choice = *choose_by_date(request->day, &preferred);
+    struct texts pythons = { 0 };
+    LIST_EXTEND(arena, &pythons, &choice->pythons);
+    for (size_t i = fitting.count; i-- > 0;)
+        LIST_EXTEND(arena, &pythons, &fitting.items[i]->pythons);
+    choice->pythons = texts_distinct(arena, &pythons);
+    if (!find_pin(&choosing, choice->python))
+        choice->range = describe_range(&choosing, request->is_wide ? &fitting : &preferred, choice);
     avoid_broken(project, choice);
-    explain(&choosing, &choices, choice);
+    explain(&choosing, &preferred, choice);
     return 0;
 }
 

@@ -1,6 +1,6 @@
-/* This chooses the stack of the table that suits the user's project and nodes. Evidence counts in
- * this order: options, pins of the framework, pins of its companions, the code, a pin of CUDA, and
- * the date. Where none decides, the newest stack is taken. */
+/* This finds the releases of the framework that suit the options, the project's pins, its code and
+ * the nodes, and prefers one by a pin of CUDA and by the date. The solver has the last word: it may
+ * take any release in `range` that the project's packages require. */
 #pragma once
 
 #include "inputs/project.h"
@@ -10,14 +10,17 @@
 struct choice_request {
     const struct framework *framework; /* With NULL the project decides. */
     const struct gpu_node *node;
-    const char *day, *python; /* Each is a preference, or NULL. */
+    const char *day, *python;  /* Each is a preference, or NULL. */
+    struct dependency *needed; /* Unless NULL, the project's packages require this release. */
+    bool is_wide;              /* No preference narrows `range`. */
 };
 
 struct choice {
     const struct stack *stack;
     const char *python;   /* It has two numbers, such as "3.9". */
-    struct texts pythons; /* These would do too, with the chosen one among them. */
+    struct texts pythons; /* Some release that fits takes each. The chosen one is first. */
     const char *version;  /* This is the framework's version. */
+    const char *range;    /* This version specifier is NULL if a pin leaves nothing to choose. */
     const char *cuda;     /* Unless NULL, the makers' own build for this CUDA is taken. */
     const struct catalogue_entry *needs;
     struct node_fit fit;

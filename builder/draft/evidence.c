@@ -18,10 +18,14 @@ struct signs {
     const struct dependency *implier;
 };
 
+bool evidence_implies(const char *package, const struct framework *framework)
+{
+    return names_table_matches(json_get(json_get(names_table_load(), "implies"), framework->name),
+                               package);
+}
+
 static struct signs weigh(const struct project *project, const struct framework *framework)
 {
-    const struct json *impliers =
-        json_get(json_get(names_table_load(), "implies"), framework->name);
     struct signs signs = { 0 };
     int named = 0;
     LIST_EACH (dependency, &project->dependencies) {
@@ -36,7 +40,7 @@ static struct signs weigh(const struct project *project, const struct framework 
                           ? NAMED_IN_PASSING
                           : NAMED;
             named = own > named ? own : named;
-        } else if (names_table_matches(impliers, line->project)) {
+        } else if (evidence_implies(line->project, framework)) {
             signs.implier = signs.implier ? signs.implier : dependency;
             signs.weight += signs.weight < 2 * IMPLIED ? IMPLIED : 0;
         }
@@ -81,8 +85,7 @@ const struct framework *evidence_framework(struct project *project)
     return chosen;
 }
 
-/* Each key of `releases` is the companion's first version for which its value holds. A value is a
- * limit, or "=" for the same version, or "X.Y+" for a release that moves on in step. */
+/* names.json explains `releases`. */
 static const char *limit_for(struct arena *arena, const struct json *releases, const char *version)
 {
     const struct json *found = NULL;
@@ -110,7 +113,7 @@ struct dependencies evidence_limits(const struct project *project,
 {
     struct arena *arena = project->arena;
     const struct json *companions =
-        json_get(json_get(names_table_load(), "companions"), framework->name);
+        json_get(json_get(names_table_load(), "silent_companions"), framework->name);
     struct dependencies limits = { 0 };
     LIST_EACH (dependency, &project->dependencies) {
         const struct requirement *line = &dependency->requirement;

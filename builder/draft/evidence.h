@@ -6,6 +6,9 @@
 
 /* Returns the framework that gets the GPU. A guess gets a warning. */
 const struct framework *evidence_framework(struct project *project);
-/* Returns the limits that pinned companions and the code put on its version, strongest first. */
+/* Returns true if a project that uses this package probably uses the framework. */
+bool evidence_implies(const char *package, const struct framework *framework);
+/* Returns the specifiers of its version that no solver can see, strongest first. They come from the
+ * code, and from pinned packages whose metadata is silent. */
 struct dependencies evidence_limits(const struct project *project,
                                     const struct framework *framework);

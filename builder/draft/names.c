@@ -3,42 +3,17 @@
 #include "common/versions.h"
 #include "packaging/names_table.h"
 #include "packaging/pypi.h"
-#include "recipe/lock.h"
 #include "recipe/stacks.h"
+#include "tables/nvidia.h"
 
-struct translation {
-    struct project *project;
-    const struct json *table;
-    bool has_stack;
-    struct map wheels; /* Some built-in recipe takes these projects from PyPI. */
-};
-
-static int list_known_wheels(struct translation *translation, struct error *err)
+static bool is_left_out(struct project *project, bool has_stack,
+                        const struct dependency *dependency, const char *name)
 {
-    struct arena *arena = translation->project->arena;
-    struct texts names = recipe_builtin_names(arena);
-    LIST_EACH (name, &names) {
-        struct lock *lock = NULL;
-        if (lock_load_any(arena, &(struct recipe){ .name = name }, &lock, err) < 0)
-            return -1;
-        for (size_t j = 0; lock && j < lock->packages.count; j++) {
-            const struct locked_package *package = lock->packages.items[j];
-            if (package->kind->origin == ORIGIN_INDEX)
-                map_put(arena, &translation->wheels, package->name, package);
-        }
-    }
-    return 0;
-}
-
-static bool is_left_out(const struct translation *translation, const struct dependency *dependency,
-                        const char *name)
-{
-    struct project *project = translation->project;
     bool is_conda = dependency->kind == DEPENDENCY_CONDA;
-    const char *reason = names_table_reason(translation->table, name, is_conda);
+    const char *reason = names_table_reason(names_table_load(), name, is_conda);
     /* A constraint installs nothing, and without a stack the project's own CUDA is the only one. */
     if (reason && nvidia_component_of(name, !is_conda) &&
-        (!translation->has_stack || dependency->kind == DEPENDENCY_CONSTRAINT))
+        (!has_stack || dependency->kind == DEPENDENCY_CONSTRAINT))
         return false;
     if (reason && dependency->kind != DEPENDENCY_CONSTRAINT)
         project_note(project, &project->left_out, dependency->place, "%s: %s",
@@ -50,18 +25,15 @@ static bool is_left_out(const struct translation *translation, const struct depe
 static void note_cuda(struct project *project, const struct dependency *dependency,
                       const char *name)
 {
-    static const char *const toolkits[] = { "pytorch-cuda", "cuda-version", "cuda", "cuda-toolkit",
-                                            NULL };
     const struct requirement *line = &dependency->requirement;
     const struct nvidia_component *component =
         nvidia_component_of(name, dependency->kind != DEPENDENCY_CONDA);
-    const char *version = text_after(line->specifier, "=="),
-               *build = text_after(name, "torch")
-                            ? stacks_cuda_of_build(project->arena, line->specifier)
-                        : line->url && strstr(line->url, "/whl/cu")
-                            ? stacks_cuda_of_build(project->arena, line->url)
-                            : NULL;
-    bool is_toolkit = version && (text_matches_any(name, toolkits) ||
+    const char *version = text_after(line->specifier, "=="), *build = NULL;
+    if (names_table_lists("cuda_builds", name))
+        build = stacks_cuda_of_build(project->arena, line->specifier);
+    else if (line->url && strstr(line->url, "/whl/cu"))
+        build = stacks_cuda_of_build(project->arena, line->url);
+    bool is_toolkit = version && (names_table_lists("cuda_toolkits", name) ||
                                   (component && component->role == NVIDIA_RUNTIME));
     if (build ? project->cuda_is_a_build && line->url : !is_toolkit || project->cuda)
         return;
@@ -75,40 +47,36 @@ static void note_cuda(struct project *project, const struct dependency *dependen
 }
 
 /* The framework's wheel needs numpy and the like from PyPI, and no project may come from both. */
-static void move_to_pip(const struct translation *translation, struct dependency *dependency,
-                        const char *name)
+static void move_to_pip(struct project *project, struct dependency *dependency, const char *name)
 {
-    const char *renamed = names_table_pypi_name(translation->table, name);
+    const char *renamed = names_table_pypi_name(names_table_load(), name);
     if (framework_named(framework_pypi_name(name)))
         renamed = framework_pypi_name(name);
-    if (!renamed && !map_get(&translation->wheels, name))
+    if (!renamed && !names_table_lists("from_pypi", name))
         return;
     dependency->kind = DEPENDENCY_PIP;
     dependency->requirement.project = renamed ? renamed : name;
     const char *exact = requirement_exact(&dependency->requirement);
-    /* PyPI's OpenCV adds a fourth number. */
-    if (exact && text_after(dependency->requirement.project, "opencv"))
-        dependency->requirement.specifier =
-            arena_format(translation->project->arena, "==%s.*", exact);
+    if (exact && names_table_lists("longer_versions", dependency->requirement.project))
+        dependency->requirement.specifier = arena_format(project->arena, "==%s.*", exact);
 }
 
-static void rename_project(const struct translation *translation, struct dependency *dependency)
+static void rename_project(struct project *project, bool has_stack, struct dependency *dependency)
 {
-    struct project *project = translation->project;
     struct requirement *requirement = &dependency->requirement;
     const char *reason = NULL,
-               *other = names_table_replacement(translation->table, requirement->project, &reason);
+               *other = names_table_replacement(names_table_load(), requirement->project, &reason);
     const char *exact = requirement_exact(requirement);
     if (other) {
         project_note(project, &project->changed, dependency->place, "%s becomes %s: %s",
                      requirement->project, other, reason);
         /* A project under an old name has version numbers of its own. */
-        if (!names_table_group(translation->table, other) && !framework_of_project(other))
+        if (!names_table_group(names_table_load(), other) && !framework_of_project(other))
             requirement->specifier = "";
         requirement->project = other;
         dependency->is_renamed = true;
     }
-    if (!translation->has_stack || !exact || !framework_of_project(requirement->project))
+    if (!has_stack || !exact || !framework_of_project(requirement->project))
         return;
     /* The stack chooses the build, and the table knows only final releases. */
     const char *release = arena_slice(project->arena, exact, strspn(exact, "0123456789.")),
@@ -124,12 +92,9 @@ static void rename_project(const struct translation *translation, struct depende
                                   : "that is the final release");
 }
 
-static void loosen_library(const struct translation *translation, struct dependency *dependency,
-                           const char *name)
+static void loosen_library(struct project *project, struct dependency *dependency, const char *name)
 {
-    struct project *project = translation->project;
-    if (!dependency->is_exported ||
-        !names_table_matches(json_get(translation->table, "system_libraries"), name))
+    if (!dependency->is_exported || !names_table_lists("system_libraries", name))
         return;
     project_note(project, &project->changed, dependency->place,
                  "%s loses its version: a system library must suit conda-forge's other packages",
@@ -139,38 +104,33 @@ static void loosen_library(const struct translation *translation, struct depende
 }
 
 /* Returns false if the dependency is left out. */
-static bool translate(const struct translation *translation, struct dependency *dependency)
+static bool translate(struct project *project, bool has_stack, struct dependency *dependency)
 {
-    const char *name = pypi_project(translation->project->arena, dependency->requirement.project);
-    note_cuda(translation->project, dependency, name);
+    const char *name = pypi_project(project->arena, dependency->requirement.project);
+    note_cuda(project, dependency, name);
     if (dependency->kind == DEPENDENCY_CONDA) {
-        if (is_left_out(translation, dependency, name))
+        if (is_left_out(project, has_stack, dependency, name))
             return false;
-        loosen_library(translation, dependency, name);
-        move_to_pip(translation, dependency, name);
+        loosen_library(project, dependency, name);
+        move_to_pip(project, dependency, name);
     }
     if (dependency->kind != DEPENDENCY_PIP && dependency->kind != DEPENDENCY_CONSTRAINT &&
         dependency->kind != DEPENDENCY_OVERRIDE)
         return true;
-    dependency->requirement.project =
-        pypi_project(translation->project->arena, dependency->requirement.project);
-    if (is_left_out(translation, dependency, name))
+    dependency->requirement.project = pypi_project(project->arena, dependency->requirement.project);
+    if (is_left_out(project, has_stack, dependency, name))
         return false;
-    rename_project(translation, dependency);
+    rename_project(project, has_stack, dependency);
     return true;
 }
 
-int project_translate(struct project *project, bool has_stack, struct error *err)
+void project_translate(struct project *project, bool has_stack)
 {
-    struct translation translation = { project, names_table_load(), .has_stack = has_stack };
     struct dependencies kept = { 0 };
-    if (list_known_wheels(&translation, err) < 0)
-        return -1;
     LIST_EACH (dependency, &project->dependencies) {
-        if (translate(&translation, dependency))
+        if (translate(project, has_stack, dependency))
             LIST_ADD(project->arena, &kept, dependency);
     }
     project->dependencies = kept;
     project_settle_duplicates(project);
-    return 0;
 }

@@ -4,6 +4,6 @@
 
 /* Gives each dependency the name and the registry that a bundle takes it from, and moves to
  * `left_out` whatever a bundle must not hold. */
-int project_translate(struct project *project, bool has_stack, struct error *err);
+void project_translate(struct project *project, bool has_stack);
 /* project_translate() ends with this. It drops the lines that another on that project overrules. */
 void project_settle_duplicates(struct project *project);

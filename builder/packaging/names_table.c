@@ -33,6 +33,11 @@ bool names_table_matches(const struct json *patterns, const char *name)
     return false;
 }
 
+bool names_table_lists(const char *key, const char *name)
+{
+    return names_table_matches(json_get(names_table_load(), key), name);
+}
+
 const char *names_table_reason(const struct json *table, const char *name, bool is_conda)
 {
     JSON_EACH (group, json_get(table, "leave_out")) {

@@ -7,6 +7,8 @@
 const struct json *names_table_load(void);
 /* Returns true if `name` matches one of the patterns in this array. */
 bool names_table_matches(const struct json *patterns, const char *name);
+/* Does the same for the array that the table has under `key`. */
+bool names_table_lists(const char *key, const char *name);
 /* Returns why the package is left out, or NULL. */
 const char *names_table_reason(const struct json *table, const char *name, bool is_conda);
 /* Returns PyPI's name for a conda package, or NULL if the table does not know one. */

@@ -34,6 +34,7 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     stack->python = read_range(arena, json_get_text(row, "python"));
     stack->cuda = read_range(arena, json_get_text(row, "cuda"));
     stack->avoid = json_get(row, "avoid");
+    stack->last_for = json_get(row, "last_for_python");
     stack->released = json_get_text(row, "released");
     stack->holds_cuda = json_is_true(json_get(row, "holds_cuda"));
     /* The document is parsed again, because a number that was added is only text to cJSON. */
@@ -83,6 +84,16 @@ const struct stack *stacks_find(const struct stacks *stacks, const char *framewo
             (!text_matches(stack->version, "*.*.*") ||
              version_compare(version, stack->version) <= 0))
             return stack;
+    }
+    return NULL;
+}
+
+const char *stacks_why_avoided(const struct stack *stack, const char *version)
+{
+    JSON_EACH (patch, stack->avoid) {
+        if (version_compare(json_key(patch), version) == 0 ||
+            text_matches(version, json_key(patch)))
+            return json_text(patch);
     }
     return NULL;
 }

@@ -18,6 +18,7 @@ struct stack {
     const char *key;      /* Its measurements stand under this name. */
     struct version_range python, cuda, cudnn;
     const struct json *avoid;    /* These patch releases cannot be installed. Each has a reason. */
+    const struct json *last_for; /* Each of these Pythons has wheels only up to that patch. */
     const struct json *document; /* This is its recipe as written, */
     struct recipe *recipe;       /* and this is merged with what that extends. */
 };
@@ -28,6 +29,8 @@ int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err);
 /* Returns the stack for any patch release of a framework, or NULL. */
 const struct stack *stacks_find(const struct stacks *stacks, const char *framework,
                                 const char *version);
+/* Returns why this patch release cannot be installed, or NULL. */
+const char *stacks_why_avoided(const struct stack *stack, const char *version);
 /* Returns "11.8" for a text that names the build cu118, and otherwise NULL. */
 const char *stacks_cuda_of_build(struct arena *arena, const char *text);
 /* Returns text such as "7.0", "11.1 to 11.8" or "7.6 or a later 7.x". */

@@ -45,6 +45,8 @@ static struct uv_request describe(const struct solve *solve, bool beside_conda)
         texts_add_all(arena, &request.options, "--no-binary", project, NULL);
     if (beside_conda)
         add_supplied(solve, &request);
+    if (solve->plan)
+        solve->open_request(solve->plan, &request);
     adjust_request(solve, &request);
     return request;
 }
@@ -100,6 +102,8 @@ int solve_pypi(struct solve *solve, bool beside_conda, struct locked_packages *p
             return error_add_line(err, "The target is Python %s on glibc %s.", request.python,
                                   request.glibc);
         }
+        if (solve->plan && solve->follow_solution(solve->plan, &packages))
+            return error_set(err, "uv chose another release of the framework");
         if (adjust_to_solution(solve, &request, &packages))
             continue;
         if (builds_choose_files(solve, &packages, err) < 0)

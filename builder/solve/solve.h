@@ -14,6 +14,8 @@ struct solvers {
     struct texts pip;           /* These words start pip. */
 };
 
+struct uv_request;
+
 struct solve {
     /* The caller sets these. */
     struct arena *arena;
@@ -32,6 +34,10 @@ struct solve {
     struct project_reader *reader;
     struct map *answers; /* What took long to learn is kept here, from one solve to the next. */
     bool is_trial;       /* Only names and versions are wanted. */
+    /* Unless `plan` is NULL, these edit each request to uv, and may stop at its solution. */
+    void *plan;
+    void (*open_request)(void *plan, struct uv_request *request);
+    bool (*follow_solution)(void *plan, const struct pylock_packages *packages);
 
     struct complaint complaint;    /* A failure leaves its cause here. */
     struct texts notes;            /* These name each package that is not what might be expected. */

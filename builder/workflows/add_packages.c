@@ -95,9 +95,9 @@ int add_packages_plan(const struct run_options *options, const struct recipe *ba
     auto_solving struct solving solving;
     solving_start(&solving, options);
     struct project project = { arena, .reader = &solving.reader };
-    if (add_packages_read(&project, "--with", with, err) < 0 ||
-        project_translate(&project, true, err) < 0)
+    if (add_packages_read(&project, "--with", with, err) < 0)
         return -1;
+    project_translate(&project, true);
     /* In a file such a line is skipped with a note, but here it is all that the user asked for. */
     if (project.left_out.count)
         return error_set(err, "%s", texts_join(arena, &project.left_out, "\n"));

@@ -81,9 +81,9 @@ static int read_added(const struct edit_request *request, struct project *projec
             return -1;
     }
     if ((!request->is_conda && add_packages_read(project, "add", &request->added, err) < 0) ||
-        add_packages_read_options(project, &request->overrides, &request->omitted, err) < 0 ||
-        project_translate(project, true, err) < 0)
+        add_packages_read_options(project, &request->overrides, &request->omitted, err) < 0)
         return -1;
+    project_translate(project, true);
     return project->left_out.count
                ? error_set(err, "%s", texts_join(project->arena, &project->left_out, "\n"))
                : 0;

@@ -6,7 +6,7 @@
 #include "packaging/pypi.h"
 #include "solve/releases.h"
 #include "workflows/advice.h"
-#include "workflows/plan.h"
+#include "workflows/plan_choice.h"
 
 /* uv knows no target between the oldest glibc and this one. */
 #define LATER_GLIBC "2.28"
@@ -18,7 +18,6 @@ enum {
 struct mending {
     struct plan *plan;
     struct solve *solve; /* This one failed last. */
-    struct texts tried_pythons;
 };
 
 static struct release_query query_for(const struct plan *plan, const char *python,
@@ -26,54 +25,6 @@ static struct release_query query_for(const struct plan *plan, const char *pytho
 {
     return (struct release_query){ arena_format(plan->read.arena, "%s.99", python), glibc,
                                    .oldest = true };
-}
-
-/* Lists the versions that the project pins, itself or through its lock. */
-static struct texts list_pins(const struct solve *solve)
-{
-    const struct recipe *recipe = solve->recipe;
-    struct texts pins = { 0 };
-    LIST_EACH (line, &recipe->pip)
-        LIST_ADD(solve->arena, &pins,
-                 text_matches(line, "*==*") && !text_matches(line, "*;*==*") ? line : NULL);
-    LIST_EACH (line, &recipe->constraints)
-        LIST_ADD(solve->arena, &pins,
-                 strstr(line, "==") &&
-                         solve_names(solve, &recipe->pip, pypi_project(solve->arena, line))
-                     ? line
-                     : NULL);
-    return pins;
-}
-
-/* Takes the Python for which most pins have wheels, and a later glibc only if that adds some. */
-static int fit_target(struct plan *plan, struct error *err)
-{
-    struct solve solve = plan->solving->shared;
-    solve.recipe = plan->recipe;
-    struct texts pins = list_pins(&solve), pythons = plan->choice.pythons;
-    const char *present = pins_python_of(solve.arena, plan->recipe), *python = present,
-               *glibc = plan->recipe->glibc;
-    const char *glibcs[] = { glibc,
-                             !plan->request->node.glibc && version_compare(glibc, LATER_GLIBC) < 0
-                                 ? LATER_GLIBC
-                                 : NULL };
-    int most = -1;
-    for (size_t i = 0; i < COUNT_OF(glibcs) && glibcs[i]; i++) {
-        LIST_EACH (candidate, &pythons) {
-            int count =
-                most < (int)pins.count && pins.count > (plan->choice.stack != NULL)
-                    ? releases_count_wheels(&solve, query_for(plan, candidate, glibcs[i]), &pins)
-                    : -1;
-            if (count <= most)
-                continue;
-            most = count;
-            python = candidate;
-            glibc = glibcs[i];
-        }
-    }
-    plan->python = text_equal(python, present) ? plan->python : python;
-    plan->glibc = glibc == glibcs[0] ? plan->glibc : glibc;
-    return plan_draft(plan, err);
 }
 
 static bool raise_glibc(struct plan *plan, int minor)
@@ -150,28 +101,16 @@ static bool mend_withdrawn(const struct mending *mending)
     return false;
 }
 
-/* A pinned package says which release of the framework it needs. */
-static bool follow_need(const struct mending *mending, const struct complaint_need *need)
+/* A pinned package may need a build of the framework that only another index has. */
+static bool pass_over_build(const struct mending *mending, const struct complaint_need *need)
 {
-    struct plan *plan = mending->plan;
-    struct arena *arena = plan->read.arena;
-    struct dependency *by = find_limit(plan, pypi_project(arena, need->by));
-    const char *place = by ? arena_format(arena, "%s at %s", need->by, by->place) : NULL;
-    if (!by || !plan->choice.stack ||
-        framework_of_project(need->requirement.project) != plan->choice.stack->framework)
-        return false;
-    if (strchr(need->requirement.specifier, '+'))
-        return requirement_exact(&by->requirement) &&
-               move_pin(mending, by,
-                        arena_format(arena, ",>%s", requirement_exact(&by->requirement)),
-                        arena_format(arena, "it needs %s, which is on no index here",
-                                     requirement_print(arena, &need->requirement)));
-    LIST_EACH (dependency, &plan->read.dependencies) {
-        if (text_equal(dependency->place, place))
-            return false;
-    }
-    project_add(&plan->read, DEPENDENCY_PIP, place, need->requirement)->is_hint = true;
-    return true;
+    struct arena *arena = mending->plan->read.arena;
+    struct dependency *by = find_limit(mending->plan, pypi_project(arena, need->by));
+    return by && framework_of_project(need->requirement.project) &&
+           strchr(need->requirement.specifier, '+') && requirement_exact(&by->requirement) &&
+           move_pin(mending, by, arena_format(arena, ",>%s", requirement_exact(&by->requirement)),
+                    arena_format(arena, "it needs %s, which is on no index here",
+                                 requirement_print(arena, &need->requirement)));
 }
 
 static bool mend_conda(struct plan *plan, const struct complaint *complaint)
@@ -211,71 +150,50 @@ static bool mend_lines(const struct mending *mending)
         return mend_conda(mending->plan, complaint);
     if (complaint->kind != COMPLAINT_PYPI)
         return false;
-    if (raise_glibc(mending->plan, complaint->glibc_minor) || mend_withdrawn(mending))
+    if (plan_widen(mending->plan, complaint) ||
+        raise_glibc(mending->plan, complaint->glibc_minor) || mend_withdrawn(mending))
         return true;
     LIST_EACH (need, &complaint->needs) {
-        if (follow_need(mending, need))
+        if (pass_over_build(mending, need))
             return true;
     }
     return false;
 }
 
-static bool try_another_python(struct mending *mending)
+static void open_request(void *plan, struct uv_request *request)
 {
-    struct plan *plan = mending->plan;
-    const struct complaint *complaint = &mending->solve->complaint;
-    if (!complaint->is_about_python && mending->tried_pythons.count == 0)
-        return false;
-    LIST_ADD(plan->read.arena, &mending->tried_pythons, plan->choice.python);
-    LIST_EACH (python, &plan->choice.pythons) {
-        if (!texts_have(&mending->tried_pythons, python)) {
-            plan->python = python;
-            return true;
-        }
-    }
-    return false;
+    plan_open_request(plan, request);
 }
 
-/* What a setup.py requires may depend on the Python that runs it. */
-static int read_again_for_target(struct plan *plan, struct error *err)
+static bool follow_solution(void *plan, const struct pylock_packages *packages)
 {
-    struct project_reader *reader = &plan->solving->reader;
-    const char *python = pins_python_of(plan->read.arena, plan->recipe);
-    if (reader->announced.count == 0 || text_equal(reader->release, python))
-        return 0;
-    reader->release = python;
-    return plan_read(plan, err) < 0 ? -1 : plan_draft(plan, err);
+    return plan_follow_solution(plan, packages);
 }
 
 int plan_solve(struct plan *plan, const struct lock_request *request, struct lock_result *result,
                struct error *err)
 {
-    struct mending mending = { .plan = plan };
+    struct solve *shared = &plan->solving->shared;
+    shared->plan = plan;
+    shared->open_request = open_request;
+    shared->follow_solution = follow_solution;
     *result = (struct lock_result){ 0 };
-    if (!plan->solving->options->offline &&
-        (solving_provide(plan->solving, true, err) < 0 || fit_target(plan, err) < 0 ||
-         read_again_for_target(plan, err) < 0))
-        return -1;
-    for (int round = 0; lock_solve(plan->solving, request, plan->recipe, result, err) < 0;
-         round++) {
-        mending.solve = result->solve;
+    for (int round = 0; plan_choose(plan, err) == 0; round++) {
+        struct plan_search before = plan->search;
+        if (lock_solve(plan->solving, request, plan->recipe, result, err) == 0)
+            return 0;
+        struct mending mending = { plan, result->solve };
+        if (before.needed != plan->search.needed || before.stage != plan->search.stage)
+            continue;
         if (!mending.solve || mending.solve->complaint.kind == COMPLAINT_NONE || interrupt_signal())
             return -1;
-        bool is_mended = round < ROUND_LIMIT && mend_lines(&mending);
-        if (!is_mended && (round >= ROUND_LIMIT || !try_another_python(&mending))) {
-            /* The complaint that counts is the one about the Python that suited best. */
-            if (mending.tried_pythons.count > 1) {
-                plan->python = mending.tried_pythons.items[0];
-                if (plan_draft(plan, err) < 0 ||
-                    lock_solve(plan->solving, request, plan->recipe, result, err) == 0)
-                    break;
-            }
+        const struct complaint *complaint = &mending.solve->complaint;
+        if (round < ROUND_LIMIT &&
+            (mend_lines(&mending) || plan_try_another_python(plan, complaint)))
+            continue;
+        if (!plan_explain_need(plan, complaint, err))
             advice_for_project(result->solve, &plan->read.dependencies, err);
-            return -1;
-        }
-        if (plan_draft(plan, err) < 0 ||
-            (is_mended && mending.tried_pythons.count == 0 && fit_target(plan, err) < 0))
-            return -1;
+        break;
     }
-    return result->lock ? 0 : -1;
+    return -1;
 }

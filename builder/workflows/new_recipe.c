@@ -12,11 +12,15 @@ static int check(struct new_result *result, struct error *err)
     struct plan *plan = &result->plan;
     auto_error struct error problem = { 0 };
     struct lock_result solved;
-    if (!solving_is_at_hand(plan->solving)) {
+    bool is_offline = plan->solving->options->offline;
+    /* The solvers are worth a download if they may choose another release. */
+    if (is_offline || (!plan->choice.range && !solving_is_at_hand(plan->solving))) {
         project_note(&plan->project, &plan->project.warnings, "not checked",
-                     UNCHECKED ", because %s; 'tfbundle lock' will tell",
-                     plan->solving->options->offline ? "of --offline"
-                                                     : "uv and micromamba are not here yet");
+                     "%s" UNCHECKED ", because %s; 'tfbundle lock' will tell",
+                     plan->choice.range
+                         ? "whether a package needs another release of the framework, and "
+                         : "",
+                     is_offline ? "of --offline" : "uv and micromamba are not here yet");
         return 0;
     }
     result->is_checked =
@@ -55,15 +59,14 @@ int new_recipe_run(const struct run_options *options, const struct plan_request 
     LIST_EACH (input, &request->requirements)
         solving.may_fetch_solvers |=
             project_is_one(input) && !text_ends(input, ".txt") && !text_matches(input, "*.y*ml");
-    int outcome = plan_read(&result->plan, err) < 0 || plan_draft(&result->plan, err) < 0 ||
-                          (request->requirements.count + request->environments.count > 0 &&
-                           check(result, err) < 0)
-                      ? -1
-                      : 0;
-    result->plan.solving = NULL;
-    return outcome < 0 ? -1
-                       : output_write(&(struct output){ path, result->plan.text,
-                                                        .otherwise = force ? OUTPUT_REPLACE
-                                                                           : OUTPUT_REFUSE },
-                                      err);
+    struct plan *plan = &result->plan;
+    if (plan_read(plan, err) < 0 || plan_draft(plan, err) < 0)
+        return -1;
+    bool has_files = request->requirements.count + request->environments.count > 0;
+    if ((has_files || (request->with.count && plan->choice.range)) && check(result, err) < 0)
+        return -1;
+    plan->solving = NULL;
+    struct output output = { path, plan->text,
+                             .otherwise = force ? OUTPUT_REPLACE : OUTPUT_REFUSE };
+    return output_write(&output, err);
 }

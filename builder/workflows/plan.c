@@ -109,7 +109,8 @@ static int read_once(struct plan *plan, struct error *err)
         read_files(plan->request, &plan->read, err) < 0 || check_extras(&plan->read, err) < 0)
         return -1;
     choose_date(plan);
-    return project_translate(&plan->read, !plan->request->no_framework, err);
+    project_translate(&plan->read, !plan->request->no_framework);
+    return 0;
 }
 
 int plan_read(struct plan *plan, struct error *err)
@@ -129,7 +130,11 @@ static int start_from_table(struct plan *plan, struct draft *draft, struct error
 {
     struct choice *choice = &plan->choice;
     struct choice_request request = { framework_named(plan->request->framework),
-                                      &plan->request->node, plan->as_of, plan->python };
+                                      &plan->request->node,
+                                      plan->as_of,
+                                      plan->python,
+                                      plan->search.needed,
+                                      plan->search.stage == SEARCH_WIDE };
     if (choice_make(draft->project, &request, choice, err) < 0)
         return -1;
     draft->document = choice->stack->document;
@@ -147,7 +152,7 @@ static int start_from_table(struct plan *plan, struct draft *draft, struct error
 static int start_from_python(struct plan *plan, struct draft *draft, struct error *err)
 {
     struct arena *arena = draft->project->arena;
-    struct choice_request request = { NULL, &plan->request->node, plan->as_of, plan->python };
+    struct choice_request request = { .node = &plan->request->node, plan->as_of, plan->python };
     struct json *document = NULL;
     struct recipe *base = NULL;
     if (choice_without_framework(draft->project, &request, &plan->choice, err) < 0)
@@ -191,21 +196,27 @@ static int start_from_recipe(struct plan *plan, const char *like, struct draft *
     return 0;
 }
 
+static int start_draft(struct plan *plan, struct draft *draft, struct error *err)
+{
+    const char *like = plan->request->like;
+    /* The bundle's directory alone would mean a NAME.json beside it, which may have changed. */
+    if (!like && plan->read.bundle)
+        like = arena_format(plan->read.arena, "%s/share/tfbundle/recipe.json", plan->read.bundle);
+    if (like)
+        return start_from_recipe(plan, like, draft, err);
+    if (plan->request->no_framework)
+        return start_from_python(plan, draft, err);
+    return start_from_table(plan, draft, err);
+}
+
 int plan_draft(struct plan *plan, struct error *err)
 {
     const struct plan_request *request = plan->request;
-    const char *like = request->like,
-               *glibc = request->node.glibc ? request->node.glibc : plan->glibc;
-    /* The bundle's directory alone would mean a NAME.json beside it, which may have changed since.
-     */
-    if (!like && plan->read.bundle)
-        like = arena_format(plan->read.arena, "%s/share/tfbundle/recipe.json", plan->read.bundle);
+    const char *glibc = request->node.glibc ? request->node.glibc : plan->glibc;
     plan->project = project_copy(&plan->read);
     struct draft draft = { &plan->project, plan->path, .as_of = plan->as_of,
                            .gpus = request->node.gpus, .compilers = request->compilers };
-    if ((like                    ? start_from_recipe(plan, like, &draft, err)
-         : request->no_framework ? start_from_python(plan, &draft, err)
-                                 : start_from_table(plan, &draft, err)) < 0)
+    if (start_draft(plan, &draft, err) < 0)
         return -1;
     if (glibc && (glibc == plan->glibc ? version_compare(glibc, draft.base->glibc) > 0
                                        : !text_equal(glibc, draft.base->glibc)))

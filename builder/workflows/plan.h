@@ -14,6 +14,18 @@ struct plan_request {
     bool no_framework, compilers;
 };
 
+/* This is how far plan_choice.h has come with the framework's release and Python. */
+struct plan_search {
+    enum {
+        SEARCH_LIKELIEST, /* The whole draft is solved, and is final if uv takes its release. */
+        SEARCH_PREFERRED, /* uv is asked only for a release, with the project's packages alone. */
+        SEARCH_WIDE       /* It may also take one that the date or a pin of CUDA spoke against. */
+    } stage;
+    struct dependency *needed; /* Unless NULL, uv has chosen this release. */
+    struct texts tried_pythons;
+    const char *best_python; /* This one first failed for another cause than itself. */
+};
+
 struct plan {
     struct solving *solving;
     const struct plan_request *request;
@@ -22,6 +34,7 @@ struct plan {
     struct project read; /* This is the project as it was read, and then mended. */
     const char *as_of;
     const char *python, *glibc; /* The pins have wheels for these. Each may be NULL. */
+    struct plan_search search;
 
     struct project project; /* This adds the notes of the last draft. */
     struct choice choice;   /* With --like, it has only `needs` and `fit`. */

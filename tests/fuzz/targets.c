@@ -188,10 +188,10 @@ static void fuzz_project(struct arena *arena, struct bytes input)
     }
     struct project project = { .arena = arena };
     if (project_read_requirements(&project, path, &err) == 0)
-        project_translate(&project, true, &err);
+        project_translate(&project, true);
     project = (struct project){ .arena = arena };
     if (project_read_environment(&project, path, &err) == 0)
-        project_translate(&project, true, &err);
+        project_translate(&project, true);
 }
 
 static void compare_scanned(const char *ours, const cJSON *theirs)

@@ -1,11 +1,16 @@
-"""Reads recipes/table/stacks.json."""
+"""Reads the tables in recipes/table."""
 
 import json
 import re
 
 from support.case import ROOT
 
-TABLE = json.loads(re.sub(r"(?m)^//.*", "", (ROOT / "recipes/table/stacks.json").read_text()))
+
+def read_table(name):
+    return json.loads(re.sub(r"(?m)^ *//.*", "", (ROOT / "recipes/table" / name).read_text()))
+
+
+TABLE = read_table("stacks.json")
 
 
 def rows():
