@@ -12,6 +12,7 @@ int plan_options_read(const struct args *args, struct plan_request *request, str
         .requirements = args->values[OPTION_REQUIREMENTS],
         .environments = args->values[OPTION_ENVIRONMENT],
         .extras = args->values[OPTION_EXTRA],
+        .groups = args->values[OPTION_GROUP],
         .overrides = args->values[OPTION_OVERRIDE],
         .omitted = args->values[OPTION_OMIT],
         .with = args->values[OPTION_WITH],

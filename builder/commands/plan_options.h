@@ -6,7 +6,7 @@
 
 #define PLAN_OPTIONS                                                                               \
     OPTION_EACH_FRAMEWORK, OPTION_NO_FRAMEWORK, OPTION_PYTHON, OPTION_AS_OF, OPTION_EXTRA,         \
-        OPTION_OVERRIDE, OPTION_OMIT, OPTION_DRIVER, OPTION_GPU, OPTION_GLIBC
+        OPTION_GROUP, OPTION_OVERRIDE, OPTION_OMIT, OPTION_DRIVER, OPTION_GPU, OPTION_GLIBC
 
 int plan_options_read(const struct args *args, struct plan_request *request, struct error *err);
 bool plan_options_are_given(const struct args *args);

@@ -35,6 +35,22 @@ static int add_files(const struct draft *draft, const struct recipe_files *files
     return 0;
 }
 
+static void add_indexes(const struct project *project, const struct draft_lists *lists,
+                        struct json *document)
+{
+    json_add_text(document, "index_strategy", project->index_strategy);
+    json_add_text(document, "pypi", project->pypi);
+    struct json *sources = NULL;
+    LIST_EACH (source, &lists->sources) {
+        if (recipe_find_file(&(struct recipe){ .files = lists->files }, source->key) ||
+            (text_equal(source->value, "pypi") && lists->indexes.count == 0))
+            continue;
+        if (!sources)
+            sources = json_add_object(document, "sources");
+        json_add_text(sources, source->key, source->value);
+    }
+}
+
 static int write_document(const struct draft *draft, const struct draft_lists *lists,
                           struct json *document, struct error *err)
 {
@@ -66,10 +82,15 @@ static int write_document(const struct draft *draft, const struct draft_lists *l
         if (distinct.count)
             json_add_texts(document, keys[i], &distinct);
     }
+    add_indexes(draft->project, lists, document);
+    const struct pairs *variables = &draft->project->variables;
+    struct json *settings = variables->count ? json_add_object(document, "variables") : NULL;
+    LIST_EACH (variable, variables)
+        json_add_text(settings, variable->key, variable->value);
     struct texts omitted = texts_distinct(draft->project->arena, &lists->omitted);
     struct json *omit = omitted.count ? json_add_object(document, "omit") : NULL;
     LIST_EACH (name, &omitted)
-        json_add_text(omit, name, "--omit asked for this");
+        json_add_text(omit, name, "--omit or the project asked for this");
     if (add_files(draft, &lists->files, document, err) < 0)
         return -1;
     JSON_EACH (member, draft->document) {

@@ -2,28 +2,63 @@
 #include "draft/names.h"
 #include "packaging/pypi.h"
 
+enum rank {
+    RANK_RANGE,
+    RANK_PIN,
+    RANK_PROJECTS_OVERRIDE,
+    RANK_WEAK_FILE,
+    RANK_FILE,
+    RANK_OPTION
+};
+
 /* Of the lines on one project, those of the highest rank count. */
-static int rank_of(const struct dependency *dependency)
+static enum rank rank_of(const struct dependency *dependency)
 {
+    if (dependency->kind == DEPENDENCY_OVERRIDE && !dependency_is_option(dependency))
+        return RANK_PROJECTS_OVERRIDE;
     if (dependency->kind == DEPENDENCY_OMIT || dependency->kind == DEPENDENCY_OVERRIDE)
-        return 3;
+        return RANK_OPTION;
+    if (dependency->requirement.marker)
+        return RANK_RANGE;
     if (dependency->kind == DEPENDENCY_FILE)
-        return 2;
-    return dependency->kind == DEPENDENCY_PIP && !dependency->is_weak &&
-           requirement_exact(&dependency->requirement) && !dependency->requirement.marker;
+        return dependency->is_weak ? RANK_WEAK_FILE : RANK_FILE;
+    bool is_pin = dependency->kind == DEPENDENCY_PIP && !dependency->is_weak &&
+                  requirement_exact(&dependency->requirement);
+    return is_pin ? RANK_PIN : RANK_RANGE;
+}
+
+/* The directory or repository that takes the place of a line also takes its extras. */
+static void take_extras(struct arena *arena, struct recipe_file *file,
+                        const struct dependency *dependency)
+{
+    struct texts extras = texts_split(arena, dependency->requirement.extras, "[],");
+    LIST_EXTEND(arena, &extras, &dependency->file.extras);
+    LIST_EACH (extra, &extras) {
+        if ((file->folder || file->git) && !texts_have(&file->extras, extra))
+            LIST_ADD(arena, &file->extras, extra);
+    }
 }
 
 static bool gives_way(struct project *project, struct dependency *dependency,
-                      const struct dependency *top)
+                      struct dependency *top)
 {
     struct requirement *line = &dependency->requirement;
     const char *exact = requirement_exact(&top->requirement);
     if (top == dependency || !*line->project || dependency->kind == DEPENDENCY_FROM_SOURCE)
         return false;
+    /* Whether a file's marker holds is known only once Python is chosen. */
+    if (top->kind == DEPENDENCY_FILE && top->requirement.marker)
+        return false;
+    if (rank_of(top) == RANK_PROJECTS_OVERRIDE && dependency->kind != DEPENDENCY_PIP)
+        return false;
+    if (top->kind == DEPENDENCY_FILE)
+        take_extras(project->arena, &top->file, dependency);
+    if (top->kind == DEPENDENCY_FILE && dependency->is_weak && dependency->kind == DEPENDENCY_FILE)
+        return true;
     if (top->kind == DEPENDENCY_OVERRIDE) {
         if (*line->specifier)
-            project_note(project, &project->changed, dependency->place,
-                         "%s%s gives way to --override", line->project, line->specifier);
+            project_note(project, &project->changed, dependency->place, "%s%s gives way to %s",
+                         line->project, line->specifier, top->place);
         *dependency = (struct dependency){
             dependency->kind == DEPENDENCY_CONSTRAINT ? DEPENDENCY_CONSTRAINT : DEPENDENCY_PIP,
             dependency->place,
@@ -33,7 +68,8 @@ static bool gives_way(struct project *project, struct dependency *dependency,
         return dependency->kind == DEPENDENCY_CONSTRAINT;
     }
     if (top->kind == DEPENDENCY_OMIT)
-        project_note(project, &project->left_out, dependency->place, "%s: --omit", line->project);
+        project_note(project, &project->left_out, dependency->place, "%s: %s", line->project,
+                     top->place);
     else if (top->kind == DEPENDENCY_FILE && dependency->kind == DEPENDENCY_FILE)
         project_note(project, &project->left_out, dependency->place, "%s: %s names it already",
                      line->project, top->place);
@@ -41,7 +77,7 @@ static bool gives_way(struct project *project, struct dependency *dependency,
         project_note(project, &project->left_out, dependency->place,
                      "conda's %s: %s takes it from PyPI", line->project, top->place);
     else if (top->kind != DEPENDENCY_FILE &&
-             !(exact && dependency->is_weak && rank_of(top) == 1 && !*line->extras))
+             !(exact && dependency->is_weak && rank_of(top) == RANK_PIN && !*line->extras))
         return false;
     else if (exact && !requirement_allows(line, exact))
         project_note(project, &project->changed, dependency->place, "%s%s gives way to %s",
@@ -58,12 +94,12 @@ void project_settle_duplicates(struct project *project)
         const char *name = pypi_project(arena, dependency->requirement.project);
         const struct dependency *top = map_get(&tops, name);
         if (!top || rank_of(dependency) > rank_of(top) ||
-            (top->kind != DEPENDENCY_PIP && rank_of(top) == 0 &&
+            (top->kind != DEPENDENCY_PIP && rank_of(top) == RANK_RANGE &&
              dependency->kind == DEPENDENCY_PIP))
             map_put(arena, &tops, name, dependency);
     }
     LIST_EACH (dependency, &project->dependencies) {
-        const struct dependency *top =
+        struct dependency *top =
             map_get(&tops, pypi_project(arena, dependency->requirement.project));
         if (text_equal(dependency->requirement.project, "python") ||
             !gives_way(project, dependency, top))

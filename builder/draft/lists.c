@@ -4,6 +4,12 @@
 #include "packaging/marker.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"
+#include "tables/nvidia.h"
+
+static bool holds_for(const struct draft_lists *lists, const struct dependency *dependency)
+{
+    return !lists->python || marker_holds(dependency->requirement.marker, lists->python);
+}
 
 static void remove_project(struct arena *arena, struct texts *list, const char *project_name)
 {
@@ -121,7 +127,8 @@ static void drop_build(const struct draft *draft, const struct draft_lists *list
     const char *build = strchr(line->specifier, '+');
     if (!build ||
         !(text_after(build, "+cpu") || text_after(build, "+rocm") || text_after(build, "+xpu") ||
-          (text_after(build, "+cu") && lists->indexes.count + lists->links.count == 0)))
+          (text_after(build, "+cu") &&
+           lists->indexes.count + lists->links.count + lists->sources.count == 0)))
         return;
     project_note(draft->project, &draft->project->changed, dependency->place,
                  "%s loses '%s': PyPI has one build of each version", line->project, build);
@@ -151,10 +158,15 @@ static int add_package(const struct draft *draft, struct dependency dependency,
     const struct recipe *base = draft->base;
     const struct framework *first = framework_named(lists->framework.name),
                            *own = framework_of_project(dependency.requirement.project);
-    bool holds = !lists->python || marker_holds(dependency.requirement.marker, lists->python);
+    bool holds = holds_for(lists, &dependency);
     if ((!holds && (own || dependency.kind == DEPENDENCY_CONSTRAINT)) ||
         is_part_of_stack(draft, lists, &dependency))
         return 0;
+    /* An override also replaces the stack's own line, so it must name the stack's release. */
+    if (own && own == first && dependency.kind == DEPENDENCY_OVERRIDE)
+        LIST_ADD(arena, &lists->overrides,
+                 arena_format(arena, "%s==%s", dependency.requirement.project,
+                              draft->version ? draft->version : lists->framework.version));
     if (own && own == first)
         return check_framework(draft, &dependency, lists->framework, err);
     if (own && first)
@@ -186,7 +198,9 @@ static int add_dependency(const struct draft *draft, struct dependency *dependen
              dependency->kind == DEPENDENCY_CONDA ? dependency->conda_spec : NULL);
     LIST_ADD(arena, &lists->sdists, dependency->kind == DEPENDENCY_FROM_SOURCE ? name : NULL);
     LIST_ADD(arena, &lists->omitted, dependency->kind == DEPENDENCY_OMIT ? name : NULL);
-    LIST_ADD(arena, &lists->files, dependency->kind == DEPENDENCY_FILE ? &dependency->file : NULL);
+    if (dependency->kind == DEPENDENCY_FILE && holds_for(lists, dependency) &&
+        !recipe_find_file(&(struct recipe){ .files = lists->files }, name))
+        LIST_ADD(arena, &lists->files, &dependency->file);
     return 0;
 }
 
@@ -213,25 +227,56 @@ static const char *build_name(struct arena *arena, const char *cuda)
     return arena_format(arena, "cu%d%d", version_part(cuda, 0), version_part(cuda, 1));
 }
 
+/* The stack brings NVIDIA's libraries, and no build for another CUDA may stay tied to its index. */
+static void add_source(const struct draft *draft, const struct dependency *index,
+                       struct draft_lists *lists)
+{
+    struct arena *arena = draft->project->arena;
+    const char *url = index->requirement.url, *build = stacks_cuda_of_build(arena, url),
+               *cuda = draft->cuda ? draft->cuda : draft->base->cuda;
+    if (lists->framework.name && nvidia_component_of(index->serves, true))
+        return;
+    if (cuda && build && !text_equal(build, cuda) && strstr(url, "/whl/cu")) {
+        project_note(draft->project, &draft->project->changed, index->place,
+                     "%s does not come from %s, because the stack has CUDA %s", index->serves, url,
+                     cuda);
+        return;
+    }
+    LIST_EACH (source, &lists->sources) {
+        if (text_equal(source->key, index->serves))
+            return;
+    }
+    LIST_ADD(arena, &lists->sources, ARENA_NEW(arena, struct pair, index->serves, url));
+}
+
 static void start_indexes(const struct draft *draft, struct draft_lists *lists)
 {
     struct project *project = draft->project;
     bool has_builds = false;
     LIST_EACH (dependency, &project->dependencies) {
-        const char *url = dependency->requirement.url;
-        if (dependency->kind != DEPENDENCY_INDEX && dependency->kind != DEPENDENCY_LINKS)
+        const char *url = dependency->requirement.url, *name = dependency->serves;
+        if ((dependency->kind != DEPENDENCY_INDEX && dependency->kind != DEPENDENCY_LINKS) ||
+            !holds_for(lists, dependency))
             continue;
-        LIST_ADD(project->arena,
-                 dependency->kind == DEPENDENCY_INDEX ? &lists->indexes : &lists->links, url);
-        has_builds |= !stacks_cuda_of_build(project->arena, url) ||
-                      text_equal(stacks_cuda_of_build(project->arena, url), draft->cuda);
+        if (name)
+            add_source(draft, dependency, lists);
+        else if (dependency->kind == DEPENDENCY_LINKS)
+            LIST_ADD(project->arena, &lists->links, url);
+        else if (!text_equal(url, project->default_index))
+            LIST_ADD(project->arena, &lists->indexes, url);
+        if (!name || (text_equal(name, lists->framework.name) && strstr(url, "://")))
+            has_builds |= !stacks_cuda_of_build(project->arena, url) ||
+                          text_equal(stacks_cuda_of_build(project->arena, url), draft->cuda);
     }
+    LIST_ADD(project->arena, &lists->indexes, project->default_index);
     if (!draft->cuda || has_builds)
         return;
     const char *index =
         arena_format(project->arena, "%s/%s", framework_named(lists->framework.name)->builds,
                      build_name(project->arena, draft->cuda));
-    LIST_ADD(project->arena, &lists->indexes, index);
+    struct texts others = lists->indexes;
+    lists->indexes = texts_split(project->arena, index, " ");
+    LIST_EXTEND(project->arena, &lists->indexes, &others);
     project_note(project, &project->reasons, "index",
                  "the build for CUDA %s is not on PyPI, so it comes from %s", draft->cuda, index);
 }

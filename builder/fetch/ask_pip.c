@@ -1,6 +1,7 @@
 /* pip says where PyPI is and how it is reached. Where pip has no index of its own, uv may. */
 #include <ctype.h>
 
+#include "base/url.h"
 #include "fetch/asking.h"
 
 struct texts registries_pip_command(struct arena *arena)
@@ -125,6 +126,22 @@ static const char *uvs_index(struct arena *arena)
     return url ? with_uv_login(arena, arena_slice(arena, url, strcspn(url, "\n"))) : NULL;
 }
 
+/* A lock names such an index without its login, which pip's setting then supplies. */
+static void read_extra_indexes(struct arena *arena, struct registries *registries)
+{
+    const char *setting = registries_pip_setting(registries, "extra-index-url");
+    struct texts urls = texts_split(arena, setting ? setting : "", " ");
+    LIST_EACH (url, &urls) {
+        if (*url == '/')
+            url = url_of_path(arena, url);
+        const char *stored = url_without_secrets(arena, url);
+        if (url_is_supported(url))
+            LIST_ADD(arena, &registries->extra_indexes, stored);
+        if (stored != url)
+            LIST_ADD(arena, &registries->mirrors, ARENA_NEW(arena, struct pair, stored, url));
+    }
+}
+
 static void ask(struct arena *arena, struct registries *registries, const struct texts *pip,
                 const char *python, const char *origin)
 {
@@ -134,6 +151,7 @@ static void ask(struct arena *arena, struct registries *registries, const struct
     const char *ca = registries_pip_setting(registries, "cert"),
                *hosts = registries_pip_setting(registries, "trusted-host"),
                *client = registries_pip_setting(registries, "client-cert");
+    read_extra_indexes(arena, registries);
     pypi->route_origin = origin;
     pypi->route = (struct http_route){
         .proxy = asking_proxy(arena, registries_pip_setting(registries, "proxy")),
@@ -168,4 +186,25 @@ void registries_ask_bundled_pip(struct arena *arena, struct registries *registri
     texts_add_all(arena, &pip, python, "-m", "pip", NULL);
     if (registries->has_no_pip || !registries->pypi.url.value)
         ask(arena, registries, &pip, python, "reported by the bundle's own pip");
+}
+
+static bool is_same_index(struct arena *arena, const char *url, const char *other)
+{
+    const char *rest =
+        other ? text_after(url_without_secrets(arena, url), url_without_secrets(arena, other))
+              : NULL;
+    return rest && !rest[strspn(rest, "/")];
+}
+
+bool registries_is_pypi(struct arena *arena, struct registries *registries, const char *url)
+{
+    if (!registries->pypi.url.value)
+        registries_ask_pip(arena, registries);
+    if (is_same_index(arena, registries_mirror(arena, registries, url), registries->pypi.url.value))
+        return true;
+    if (!text_matches(url, "https://*/simple*"))
+        return false;
+    if (!registries->pips_default)
+        registries->pips_default = default_index(arena, "python3");
+    return is_same_index(arena, url, registries->pips_default);
 }

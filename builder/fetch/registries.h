@@ -23,10 +23,12 @@ struct registries {
     struct texts ca_files; /* These are all of them. */
     bool ca_is_chosen;     /* tfbundle's own settings name it, so no other is trusted. */
     bool has_no_pip;
-    bool conda_is_unknown;     /* Nothing names a channel, so `conda` is a public mirror. */
-    struct pairs pip_settings; /* Each key is a long option's name. */
-    struct pairs mirrors;      /* Each pairs the start of a URL with what takes its place. */
-    const char *config_path;   /* It may be NULL. */
+    const char *pips_default;   /* Once asked for, this is the index that is built into pip. */
+    bool conda_is_unknown;      /* Nothing names a channel, so `conda` is a public mirror. */
+    struct pairs pip_settings;  /* Each key is a long option's name. */
+    struct texts extra_indexes; /* These are pip's extra-index-url, without their logins. */
+    struct pairs mirrors;       /* Each pairs the start of a URL with what takes its place. */
+    const char *config_path;    /* It may be NULL. */
 };
 
 /* Reads the variables and the config file. */
@@ -36,6 +38,8 @@ void registries_ask_conda(struct arena *arena, struct registries *registries);
 void registries_ask_pip(struct arena *arena, struct registries *registries);
 void registries_ask_bundled_pip(struct arena *arena, struct registries *registries,
                                 const char *python);
+/* Returns true if `url` is PyPI's own, or leads to this site's mirror of PyPI. */
+bool registries_is_pypi(struct arena *arena, struct registries *registries, const char *url);
 /* Returns the command that starts the host's pip, or an empty list. */
 struct texts registries_pip_command(struct arena *arena);
 /* Returns the value of one of pip's settings, or NULL. */

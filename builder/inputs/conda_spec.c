@@ -1,4 +1,4 @@
-/* This reads one conda package with its limits, as environment.yml and `conda list` write it. */
+/* This reads one conda package with its versions, as environment.yml and `conda list` write it. */
 #include <ctype.h>
 
 #include "base/url.h"
@@ -39,6 +39,15 @@ static const char *cut_build(char *limits)
     return NULL;
 }
 
+bool conda_channel_is_served(const char *channel)
+{
+    static const char *const served[] = { "conda-forge", "*/conda-forge", "conda-forge/*",
+                                          "defaults",    "*pkgs/main",    "nodefaults",
+                                          "anaconda",    "pytorch",       "nvidia*",
+                                          NULL };
+    return text_matches_any(channel, served);
+}
+
 int project_read_conda_spec(struct project *project, const char *place, const char *spec,
                             struct error *err)
 {
@@ -73,6 +82,9 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
     struct dependency *dependency =
         project_add(project, text_equal(build, "pypi_0") ? DEPENDENCY_PIP : DEPENDENCY_CONDA, place,
                     requirement);
+    const char *channel = separator ? arena_slice(arena, spec, (size_t)(separator - spec)) : NULL;
+    if (channel && !conda_channel_is_served(channel))
+        dependency->channel = channel;
     dependency->is_exported = build != NULL;
     dependency->conda_spec =
         arena_format(arena, "%s%s%s", name, isalnum((unsigned char)*limits) ? "=" : "", limits);
@@ -92,7 +104,13 @@ int project_read_conda_address(struct project *project, const char *place, const
     if (!build || !version)
         return error_at(err, place, "'%s' is not the URL of a conda package", address);
     *version++ = '\0';
-    return project_read_conda_spec(
-        project, place,
-        arena_format(arena, "%s=%s=%.*s", stem, version, (int)strcspn(build, "."), build), err);
+    const char *spec =
+        arena_format(arena, "%s=%s=%.*s", stem, version, (int)strcspn(build, "."), build);
+    if (project_read_conda_spec(project, place, spec, err) < 0)
+        return -1;
+    const char *channel = path_parent(arena, path_parent(arena, address));
+    if (*channel && !conda_channel_is_served(channel) &&
+        !conda_channel_is_served(path_base(channel)))
+        project->dependencies.items[project->dependencies.count - 1]->channel = channel;
+    return 0;
 }

@@ -1,7 +1,9 @@
 /* This reads conda's environment.yml, whether typed or written by `conda env export`. */
 
+#include "base/url_secrets.h"
 #include "formats/yaml_tree.h"
 #include "inputs/project.h"
+#include "recipe/recipe_keys.h"
 
 static int check_is_list(const struct yaml_value *key, const struct yaml_value *value,
                          struct error *err)
@@ -49,16 +51,40 @@ static int read_dependencies(struct project *project, const char *folder,
     return 0;
 }
 
-static void note_channels(struct project *project, const struct yaml_value *list)
+/* Returns a channel that is not used, or NULL. */
+static const char *note_channels(struct project *project, const struct yaml_value *list)
 {
-    /* These channels need no note, because conda-forge, PyPI or the stack has their packages. */
-    static const char *const served[] = { "conda-forge", "*/conda-forge", "defaults", "nodefaults",
-                                          "anaconda",    "pytorch",       "nvidia*",  NULL };
+    const char *unused = NULL;
     LIST_EACH (channel, &list->items) {
-        if (!text_matches_any(channel->text, served))
-            project_note(project, &project->left_out, channel->place,
-                         "the channel %s: only conda-forge and PyPI are used", channel->text);
+        if (conda_channel_is_served(channel->text))
+            continue;
+        unused = channel->text;
+        project_note(project, &project->left_out, channel->place,
+                     "the channel %s: only conda-forge and PyPI are used", unused);
     }
+    return unused;
+}
+
+static int read_variables(struct project *project, const struct yaml_value *map, struct error *err)
+{
+    if (map->kind == YAML_KIND_LIST || *map->text)
+        return error_at(err, map->place, "'variables' needs lines such as 'NAME: value'");
+    for (size_t i = 0; i < map->items.count; i += 2) {
+        const struct yaml_value *name = map->items.items[i], *value = map->items.items[i + 1];
+        if (value->kind != YAML_KIND_TEXT)
+            return error_at(err, value->place, "%s needs a plain value; quote it", name->text);
+        if (variable_holds_secret(name->text) ||
+            !text_equal(url_redact(project->arena, value->text), value->text))
+            project_note(project, &project->left_out, name->place,
+                         "%s: recipes are shared, so set a secret in your job script", name->text);
+        else if (!recipe_is_variable(name->text))
+            project_note(project, &project->left_out, name->place,
+                         "%s: a recipe cannot set it, so do that in your job script", name->text);
+        else
+            LIST_ADD(project->arena, &project->variables,
+                     ARENA_NEW(project->arena, struct pair, name->text, value->text));
+    }
+    return 0;
 }
 
 int project_read_environment(struct project *project, const char *path, struct error *err)
@@ -72,6 +98,8 @@ int project_read_environment(struct project *project, const char *path, struct e
     struct texts known =
         texts_split(arena, "name channels dependencies variables prefix platforms", " ");
     bool found = false;
+    const char *channel = NULL;
+    size_t first = project->dependencies.count;
     for (size_t i = 0; root && root->kind == YAML_KIND_MAP && i < root->items.count; i += 2) {
         const struct yaml_value *key = root->items.items[i], *value = root->items.items[i + 1];
         if (text_equal(key->text, "pip"))
@@ -80,11 +108,10 @@ int project_read_environment(struct project *project, const char *path, struct e
         if (!texts_have(&known, key->text))
             return error_at(err, key->place, "unknown key '%s'%s", key->text,
                             text_suggest(arena, key->text, &known));
-        if (text_equal(key->text, "variables"))
-            project_note(project, &project->left_out, key->place,
-                         "variables: set them in your job script");
+        if (text_equal(key->text, "variables") && read_variables(project, value, err) < 0)
+            return -1;
         if (text_equal(key->text, "channels"))
-            note_channels(project, value);
+            channel = note_channels(project, value);
         if (!text_equal(key->text, "dependencies"))
             continue;
         found = true;
@@ -92,8 +119,12 @@ int project_read_environment(struct project *project, const char *path, struct e
             read_dependencies(project, path_parent(arena, path), value, err) < 0)
             return -1;
     }
-    return found
-               ? 0
-               : error_set(err, "'%s' has no 'dependencies:' list; a requirements.txt goes with -r",
-                           path);
+    if (!found)
+        return error_set(err, "'%s' has no 'dependencies:' list; a requirements.txt goes with -r",
+                         path);
+    for (size_t i = first; i < project->dependencies.count; i++) {
+        if (!project->dependencies.items[i]->channel)
+            project->dependencies.items[i]->channel = channel;
+    }
+    return 0;
 }

@@ -67,6 +67,8 @@ static const char *find_local(struct arena *arena, const char *folder, const cha
     const char *path = text_after(address, "file://"), *home = text_from_environment("HOME");
     if (!path)
         path = text_after(address, "file:");
+    else if (text_after(path, "localhost/"))
+        path += strlen("localhost");
     if (path) {
         struct texts parts = texts_split(arena, arena_slice(arena, path, strcspn(path, "#")), "/");
         for (size_t i = 0; i < parts.count; i++)
@@ -99,8 +101,8 @@ static int add_file(struct project *project, const char *place, struct recipe_fi
         file.name = named->project;
     if (!recipe_is_name(file.name) || !recipe_is_version(file.version))
         return error_at(err, place, "'%s' has an odd name or version; rename it", file_name);
-    if (named && (*named->extras || named->marker))
-        project_note(project, &project->changed, place, "%s is taken without its extras and marker",
+    if (named && *named->extras)
+        project_note(project, &project->changed, place, "%s is taken without its extras",
                      file.name);
     file.as = is_wheel ? NULL : "sdist";
     struct requirement requirement = { file.name, "",
@@ -135,15 +137,30 @@ static int read_url(struct project *project, const char *place, const char *addr
                     err);
 }
 
-int project_read_address(struct project *project, const char *folder, const char *place,
+/* `pip freeze` in a conda environment names the directories that conda's packages were built in.
+ * Any other is the author's own, and a package of that name on PyPI may be anyone's. */
+static int add_missing(struct project *project, const char *place, const char *path,
+                       struct requirement named, struct error *err)
+{
+    named.url = NULL;
+    project_add(project, DEPENDENCY_PIP, place, named);
+    if (text_matches(path, CONDA_BUILD_PATH)) {
+        project_note(project, &project->changed, place,
+                     "%s is taken from the index, in any version: conda built it in '%s'",
+                     named.project, path);
+        return 0;
+    }
+    project_note(project, &project->warnings, place,
+                 "'%s' is not on this machine, and PyPI's %s is not taken in its place", path,
+                 named.project);
+    return project_read_index(project, "", place,
+                              (struct index_line){ .url = "none", .serves = named.project }, err);
+}
+
+static int read_location(struct project *project, const char *folder, const char *place,
                          const char *address, const struct requirement *named, struct error *err)
 {
     struct arena *arena = project->arena;
-    const char *marker = strstr(address, "; ");
-    if (marker_is_foreign(marker))
-        return 0;
-    if (marker)
-        address = text_trim(arena_slice(arena, address, (size_t)(marker - address)));
     static const char *const other_systems[] = { "hg+*", "svn+*", "bzr+*", NULL };
     struct git_address repository;
     if (git_address_parse(arena, address, &repository))
@@ -163,16 +180,8 @@ int project_read_address(struct project *project, const char *folder, const char
         find_local(arena, folder,
                    arena_slice(arena, address,
                                strlen(address) - (text_ends(address, "]") ? strlen(extras) : 0)));
-    /* `pip freeze` in a conda environment names the directories that packages were built in. */
-    if (named && text_after(address, "file:") && !file_exists(path)) {
-        project_note(project, &project->changed, place,
-                     "%s is taken from the index, in any version: '%s' is not on this machine",
-                     named->project, path);
-        struct requirement plain = *named;
-        plain.url = NULL;
-        project_add(project, DEPENDENCY_PIP, place, plain);
-        return 0;
-    }
+    if (named && text_after(address, "file:") && !file_exists(path))
+        return add_missing(project, place, path, *named, err);
     if (file_is_folder(path))
         return project_read_package(
             project, place, text_ends(path, "/.") ? path_parent(arena, path) : path, extras, err);
@@ -188,4 +197,29 @@ int project_read_address(struct project *project, const char *folder, const char
         (struct recipe_file){ .path = arena_format(arena, "%s/%s", parent, path_base(path)),
                               .size_bytes = -1 },
         named, err);
+}
+
+int project_read_address(struct project *project, const char *folder, const char *place,
+                         const char *address, const struct requirement *named, struct error *err)
+{
+    struct arena *arena = project->arena;
+    const char *marker = named ? named->marker : NULL, *end = strstr(address, "; ");
+    if (end) {
+        marker = text_trimmed_copy(arena, end + 1);
+        address = text_trim(arena_slice(arena, address, (size_t)(end - address)));
+    }
+    if (marker_is_foreign(marker))
+        return 0;
+    size_t first = project->dependencies.count;
+    if (read_location(project, folder, place, address, named, err) < 0)
+        return -1;
+    /* A directory brings its requirements, and those are needed only where it is. */
+    for (size_t i = first; !marker_is_universal(marker) && i < project->dependencies.count; i++) {
+        struct requirement *line = &project->dependencies.items[i]->requirement;
+        if (text_equal(line->project, "python"))
+            line->specifier = "";
+        line->marker =
+            line->marker ? arena_format(arena, "(%s) and (%s)", line->marker, marker) : marker;
+    }
+    return 0;
 }

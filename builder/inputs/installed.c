@@ -36,10 +36,10 @@ static const char *line_of(struct arena *arena, const char *record, const char *
     if (url && commit)
         return arena_format(arena, "%s @ git+%s@%s%s%s", name, url, commit,
                             inside ? "#subdirectory=" : "", inside ? inside : "");
-    const char *local = url ? text_after(url, "file://") : NULL;
-    return url && (!local || file_exists(local) || strchr(local, '%'))
-               ? arena_format(arena, "%s @ %s", name, url)
-               : arena_format(arena, "%s==%s", name, version);
+    /* conda's own packages name the directory that they were built in. */
+    if (url && !text_matches(url, CONDA_BUILD_PATH))
+        return arena_format(arena, "%s @ %s", name, url);
+    return arena_format(arena, "%s==%s", name, version);
 }
 
 static int read_site_packages(struct project *project, const char *site, struct error *err)
@@ -91,12 +91,14 @@ static void drop_duplicates(struct project *project, size_t first_conda, size_t 
     struct dependencies kept = { 0 };
     for (size_t i = 0; i < project->dependencies.count; i++) {
         struct dependency *dependency = project->dependencies.items[i];
-        bool is_double = false;
+        bool is_duplicate = false;
         for (size_t j = first_pip;
              i >= first_conda && i < first_pip && j < project->dependencies.count; j++)
-            is_double |= text_equal(project->dependencies.items[j]->requirement.project,
-                                    pypi_project(project->arena, dependency->requirement.project));
-        LIST_ADD(project->arena, &kept, is_double ? NULL : dependency);
+            is_duplicate |=
+                text_equal(project->dependencies.items[j]->requirement.project,
+                           pypi_project(project->arena, dependency->requirement.project));
+        if (!is_duplicate)
+            LIST_ADD(project->arena, &kept, dependency);
     }
     project->dependencies = kept;
 }

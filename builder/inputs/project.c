@@ -1,6 +1,7 @@
 #include "inputs/project.h"
 
 #include <iconv.h>
+#include <sys/stat.h>
 
 #include "base/url.h"
 #include "common/bundle.h"
@@ -30,11 +31,12 @@ void project_note(struct project *project, struct texts *notes, const char *plac
     const char *note =
         arena_format(project->arena, "%s: %s", place, url_redact(project->arena, text));
     /* Only the last few are compared, so that a long file does not take long. */
-    bool is_repeat = false;
     for (size_t i = notes->count > RECENT_NOTES ? notes->count - RECENT_NOTES : 0; i < notes->count;
-         i++)
-        is_repeat |= text_equal(notes->items[i], note);
-    LIST_ADD(project->arena, notes, is_repeat ? NULL : note);
+         i++) {
+        if (text_equal(notes->items[i], note))
+            return;
+    }
+    LIST_ADD(project->arena, notes, note);
 }
 
 struct project project_copy(const struct project *project)
@@ -51,6 +53,21 @@ struct project project_copy(const struct project *project)
 bool dependency_is_option(const struct dependency *dependency)
 {
     return text_after(dependency->place, "--") && !text_equal(dependency->place, "--with");
+}
+
+int project_check_hashes(const struct project *project, const struct lock *lock, struct error *err)
+{
+    LIST_EACH (package, &lock->packages) {
+        const struct pair *listed =
+            map_get(&project->hashes,
+                    arena_format(project->arena, "%s==%s", package->name, package->version));
+        if (listed && package->kind->origin == ORIGIN_INDEX &&
+            !strcasestr(listed->value, package->sha256))
+            return error_at(err, listed->key,
+                            "no --hash matches %s. If you trust that file, add --hash=sha256:%s",
+                            package->file, package->sha256);
+    }
+    return 0;
 }
 
 /* PowerShell writes `pip freeze > requirements.txt` as UTF-16. */
@@ -70,6 +87,11 @@ static char *from_utf16(struct arena *arena, struct buffer *content, size_t *siz
 int project_read_text(struct arena *arena, const char *path, char **text, struct error *err)
 {
     auto_buffer struct buffer content = { 0 };
+    auto_free char *real = realpath(path, NULL);
+    struct stat status;
+    /* A shell's pipe has no real path, and has a writer. */
+    if (real && stat(real, &status) == 0 && S_ISFIFO(status.st_mode))
+        return error_set(err, "'%s' is a named pipe; put a regular file in its place", path);
     if (file_read(path, SIZE_LIMIT_BYTES, &content, err) < 0)
         return -1;
     const char *start = buffer_text(&content);

@@ -3,7 +3,10 @@
 
 #include "packaging/project_reader.h"
 #include "packaging/requirement.h"
-#include "recipe/recipe.h"
+#include "recipe/lock.h"
+
+/* conda-build works in a directory such as /croot/six_1644875935023/work. */
+#define CONDA_BUILD_PATH "*_[0-9]*/work*"
 
 enum dependency_kind {
     DEPENDENCY_PIP,
@@ -20,10 +23,13 @@ enum dependency_kind {
 struct dependency {
     enum dependency_kind kind;
     const char *place; /* Messages start with this, such as "requirements.txt:3" or "--python". */
-    /* A conda package's limits are in pip's syntax too, but it keeps its conda name. */
+    /* A conda package's specifier is in pip's syntax too, but it keeps its conda name. */
     struct requirement requirement;
-    const char *conda_spec;  /* A conda package also has its limits in conda's syntax. */
+    const char *conda_spec;  /* A conda package also has its specifier in conda's syntax. */
     struct recipe_file file; /* A DEPENDENCY_FILE has this, with an absolute path. */
+    const char *serves;      /* Unless NULL, a DEPENDENCY_INDEX is for this one package. */
+    const char *channel;     /* Unless NULL, a conda package may be of this other channel. */
+    bool is_locked;          /* The project's lock gave this version. */
     bool is_exported;        /* conda wrote it, with its build. */
     bool is_renamed;         /* Another project takes its place, which may lack that version. */
     bool is_weak;            /* A package in a directory requires it, and a pin elsewhere wins. */
@@ -41,17 +47,25 @@ struct project_code {
 struct project {
     struct arena *arena;
     struct project_reader *reader;
-    struct texts extras; /* These are wanted. */
+    struct texts extras, groups; /* These are wanted. */
 
     struct dependencies dependencies;
-    struct texts offered_extras, folders; /* The second lists the packages that were read. */
-    const char *bundle;                   /* An overlay that was read lies over this. */
-    const char *day;                      /* The last commit is from then, if git knows one. */
+    const char *index_strategy, *pypi; /* These are the recipe's keys of those names, or NULL. */
+    const char *default_index;         /* Unless NULL, this takes PyPI's place. */
+    struct pairs variables;
+    struct map
+        hashes; /* Each NAME==VERSION that has --hash options maps to its place and their text. */
+    struct texts offered_extras, offered_groups;
+    struct texts taken_groups; /* These are the wanted groups, and the project's default ones. */
+    struct texts folders;      /* The packages in these directories were read. */
+    const char *bundle;        /* An overlay that was read lies over this. */
+    const char *day;           /* The last commit is from then, if git knows one. */
     struct project_code code;
     const struct dependency *cuda_pin; /* project_translate() sets these three. */
     const char *cuda;
     bool cuda_is_a_build; /* The pin names a build of the framework, such as +cu118. */
     bool is_weak;         /* New dependencies get this. */
+    bool is_nested;       /* What a package requires is being read. */
 
     struct texts left_out; /* These notes say what will not be in the recipe, and why. */
     struct texts changed;  /* These say what will be there in another form. */
@@ -67,6 +81,13 @@ void project_note(struct project *project, struct texts *notes, const char *plac
 /* Returns a copy whose notes can grow without changing the original's. */
 struct project project_copy(const struct project *project);
 bool dependency_is_option(const struct dependency *dependency);
+/* Takes the values of --extra and --group, before any file is read. */
+void project_select(struct project *project, const struct texts *extras,
+                    const struct texts *groups);
+/* Refuses an extra or a group that no file offered, and names those that were not selected. */
+int project_check_selection(struct project *project, struct error *err);
+/* Refuses a locked file that a requirement's --hash options do not list. */
+int project_check_hashes(const struct project *project, const struct lock *lock, struct error *err);
 /* Reads a typed file as UTF-8, whatever byte order mark it has. */
 int project_read_text(struct arena *arena, const char *path, char **text, struct error *err);
 
@@ -83,22 +104,28 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
 
 /* Only this directory calls the rest. */
 int project_read_requirements(struct project *project, const char *path, struct error *err);
-int project_read_constraint_line(struct project *project, const char *place, const char *line,
-                                 struct error *err);
+int project_read_line(struct project *project, enum dependency_kind kind, const char *folder,
+                      const char *place, const char *line, struct error *err);
 int project_read_environment(struct project *project, const char *path, struct error *err);
+/* Returns true if conda-forge, PyPI or the stack has the packages of this channel. */
+bool conda_channel_is_served(const char *channel);
 /* Reads a line of an @EXPLICIT list, which is a conda package's URL. */
 int project_read_conda_address(struct project *project, const char *place, const char *address,
                                struct error *err);
 /* Reads a path or a URL. `named` is what stood before "@", or NULL. */
 int project_read_address(struct project *project, const char *folder, const char *place,
                          const char *address, const struct requirement *named, struct error *err);
-/* `value` followed --index-url, or with DEPENDENCY_LINKS --find-links. */
-int project_read_index(struct project *project, enum dependency_kind kind, const char *folder,
-                       const char *place, const char *value, struct error *err);
-/* Reads pyproject.toml, setup.py or setup.cfg, and adds the project itself. */
-int project_read_metadata(struct project *project, const char *path, struct error *err);
-/* Reads a Pipfile, or a lock of Pipenv, Poetry, uv or pip. */
-int project_read_lock(struct project *project, const char *path, struct error *err);
+
+struct index_line {
+    const char *role; /* "extra" is beside PyPI, "default" replaces it, and "links" is a page. */
+    const char *url;  /* It may be a path, or one of the words of the recipe's "sources". */
+    const char *strategy;
+    const char *serves; /* Unless NULL, it is only for this package. A marker may follow. */
+};
+int project_read_index(struct project *project, const char *folder, const char *place,
+                       struct index_line line, struct error *err);
+/* Reads a file that Python has to read, or a directory, and adds the project itself. */
+int project_read_with_python(struct project *project, const char *path, struct error *err);
 /* Adds the package in a directory that a requirement names. `extras` is "" or has its brackets. */
 int project_read_package(struct project *project, const char *place, const char *folder,
                          const char *extras, struct error *err);

@@ -6,18 +6,33 @@
 static int add_findings(struct project *project, const char *folder, const struct json *findings,
                         struct error *err)
 {
-    JSON_EACH (entry, json_get(findings, "requirements")) {
-        if (project_read_pip_line(project, folder, json_text(json_first(entry)),
-                                  json_text(json_next(json_first(entry))), err) < 0)
+    static const char *const lists[] = { [DEPENDENCY_PIP] = "requirements",
+                                         [DEPENDENCY_CONSTRAINT] = "constraints",
+                                         [DEPENDENCY_OVERRIDE] = "overrides",
+                                         [DEPENDENCY_OMIT] = "omitted" };
+    static const char *const locks[] = { "*.lock:*", "*pylock*.toml:*", NULL };
+    JSON_EACH (entry, json_get(findings, "indexes")) {
+        struct index_line line = { json_get_text(entry, "role"), json_get_text(entry, "url"),
+                                   json_get_text(findings, "index_strategy"),
+                                   json_get_text(entry, "serves") };
+        if (project_read_index(project, folder, json_get_text(entry, "place"), line, err) < 0)
             return -1;
     }
-    JSON_EACH (entry, json_get(findings, "constraints")) {
-        if (project_read_constraint_line(project, json_text(json_first(entry)),
-                                         json_text(json_next(json_first(entry))), err) < 0)
-            return -1;
+    for (enum dependency_kind kind = 0; kind < COUNT_OF(lists); kind++) {
+        JSON_EACH (entry, lists[kind] ? json_get(findings, lists[kind]) : NULL) {
+            const struct json *place = json_first(entry);
+            size_t first = project->dependencies.count;
+            if (project_read_line(project, kind, folder, json_text(place),
+                                  json_text(json_next(place)), err) < 0)
+                return -1;
+            if (project->dependencies.count > first)
+                project->dependencies.items[first]->is_locked =
+                    text_matches_any(json_text(place), locks);
+        }
     }
-    JSON_EACH (extra, json_get(findings, "extras"))
-        LIST_ADD(project->arena, &project->offered_extras, json_text(extra));
+    JSON_EACH (entry, json_get(findings, "warnings"))
+        project_note(project, &project->warnings, json_text(json_first(entry)), "%s",
+                     json_text(json_next(json_first(entry))));
     return 0;
 }
 
@@ -33,64 +48,66 @@ static void add_itself(struct project *project, const char *place, const char *r
         version && recipe_is_version(version) && text_matches(version, "[0-9]*") ? version : "0",
         .folder = real, .size_bytes = -1
     };
-    JSON_EACH (extra, json_get(findings, "extras"))
-        LIST_ADD(arena, &file.extras,
-                 texts_have(&extras, json_text(extra)) &&
-                         !texts_have(&file.extras, json_text(extra))
-                     ? json_text(extra)
-                     : NULL);
+    JSON_EACH (extra, json_get(findings, "extras")) {
+        if (texts_have(&extras, json_text(extra)) && !texts_have(&file.extras, json_text(extra)))
+            LIST_ADD(arena, &file.extras, json_text(extra));
+    }
     project_add(project, DEPENDENCY_FILE, place,
                 (struct requirement){ file.name, "", .specifier = "" })
         ->file = file;
 }
 
-/* Returns 1 if the directory holds no package. `has_lock` is true if a lock gave its requirements.
- */
+static void add_names(struct arena *arena, struct texts *names, const struct json *list)
+{
+    JSON_EACH (name, list)
+        LIST_ADD(arena, names, json_text(name));
+}
+
+/* Returns 1 if the directory holds no package. `source.path` may be a file in it. */
 static int read_package(struct project *project, const char *place, const char *folder,
-                        struct texts extras, bool has_lock, struct error *err)
+                        struct project_source source, struct error *err)
 {
     struct arena *arena = project->arena;
     const struct json *findings = NULL;
     const char *real = NULL;
+    bool was_nested = project->is_nested;
+    if (!was_nested) {
+        LIST_EXTEND(arena, &source.extras, &project->extras);
+        source.groups = project->groups;
+    }
     if (file_absolute(arena, folder, &real, err) < 0)
         return -1;
-    if (texts_have(&project->folders, real))
+    const char *key = arena_format(arena, "%s[%s]", real, texts_join(arena, &source.extras, ","));
+    if (file_is_folder(source.path) && texts_have(&project->folders, key))
         return 0;
-    LIST_ADD(arena, &project->folders, real);
-    if (project_reader_run(project->reader,
-                           (struct project_source){ folder, folder, .extras = extras }, &findings,
-                           err) < 0)
+    if (project_reader_run(project->reader, source, &findings, err) < 0)
         return -1;
+    if (file_is_folder(source.path) || json_get_text(findings, "name"))
+        LIST_ADD(arena, &project->folders, key);
     bool is_package = json_is_true(json_get(findings, "is_package"));
     if (is_package)
-        add_itself(project, place, real, findings, extras);
-    return !has_lock && add_findings(project, folder, findings, err) < 0 ? -1 : !is_package;
+        add_itself(project, place, real, findings, source.extras);
+    else if (was_nested && json_get_text(findings, "name"))
+        project_add(project, DEPENDENCY_OMIT, place,
+                    (struct requirement){ pypi_project(arena, json_get_text(findings, "name")), "",
+                                          .specifier = "" });
+    if (!was_nested) {
+        add_names(arena, &project->offered_extras, json_get(findings, "extras"));
+        add_names(arena, &project->offered_groups, json_get(findings, "groups"));
+        add_names(arena, &project->taken_groups, json_get(findings, "wanted_groups"));
+    }
+    project->is_nested = true;
+    int result = add_findings(project, folder, findings, err);
+    project->is_nested = was_nested;
+    return result < 0 ? -1 : !is_package;
 }
 
-static const char *folder_of(struct arena *arena, const char *path)
+int project_read_with_python(struct project *project, const char *path, struct error *err)
 {
-    return *path_parent(arena, path) ? path_parent(arena, path) : ".";
-}
-
-int project_read_metadata(struct project *project, const char *path, struct error *err)
-{
-    const char *folder = folder_of(project->arena, path);
-    return read_package(project, folder, folder, project->extras, false, err) < 0 ? -1 : 0;
-}
-
-int project_read_lock(struct project *project, const char *path, struct error *err)
-{
-    const char *folder = folder_of(project->arena, path);
-    const struct json *findings = NULL;
-    if (project_reader_run(project->reader,
-                           (struct project_source){ path, path, .extras = project->extras },
-                           &findings, err) < 0)
-        return -1;
-    /* The locks of uv and Poetry are read together with the pyproject.toml beside them. */
-    if (json_get_text(findings, "name") &&
-        read_package(project, folder, folder, project->extras, true, err) < 0)
-        return -1;
-    return add_findings(project, folder, findings, err);
+    const char *folder = file_is_folder(path) ? path : path_parent(project->arena, path);
+    struct project_source source = { path, path, .is_main = !project->is_weak };
+    folder = *folder ? folder : ".";
+    return read_package(project, folder, folder, source, err) < 0 ? -1 : 0;
 }
 
 int project_read_package(struct project *project, const char *place, const char *folder,
@@ -102,12 +119,10 @@ int project_read_package(struct project *project, const char *place, const char 
     const char *real = NULL;
     for (size_t i = 0; i < wanted.count; i++)
         wanted.items[i] = pypi_project(arena, wanted.items[i]);
-    LIST_EXTEND(arena, &wanted, &project->extras);
     bool was_weak = project->is_weak,
          has_metadata = file_exists(arena_format(arena, "%s/setup.py", folder)) ||
                         file_exists(arena_format(arena, "%s/pyproject.toml", folder));
-    if (has_metadata &&
-        (!project->reader || !project->reader->find_python(project->reader->context, &lacking))) {
+    if (has_metadata && !project->reader->find_python(project->reader->context, &lacking)) {
         if (file_absolute(arena, folder, &real, err) < 0)
             return -1;
         add_itself(project, place, real, NULL, wanted);
@@ -118,7 +133,8 @@ int project_read_package(struct project *project, const char *place, const char 
         return 0;
     }
     project->is_weak = true;
-    int result = has_metadata ? read_package(project, place, folder, wanted, false, err) : 1;
+    struct project_source source = { folder, folder, .extras = wanted };
+    int result = has_metadata ? read_package(project, place, folder, source, err) : 1;
     project->is_weak = was_weak;
     if (result == 1)
         project_note(project, &project->left_out, place,

@@ -3,14 +3,14 @@
 #include "packaging/git.h"
 
 static const struct reader {
-    const char *names[7]; /* A file with such a name is of this kind. */
+    const char *names[10]; /* A file with such a name is of this kind. */
     int (*read)(struct project *project, const char *path, struct error *err);
 } readers[] = {
     { { "*.txt", "*.in" }, project_read_requirements },
     { { "*.yml", "*.yaml" }, project_read_environment },
-    { { "pyproject.toml", "setup.py", "setup.cfg" }, project_read_metadata },
-    { { "uv.lock", "poetry.lock", "pylock.toml", "pylock.*.toml", "Pipfile", "Pipfile.lock" },
-      project_read_lock },
+    { { "pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "poetry.lock", "pylock.toml",
+        "pylock.*.toml", "Pipfile", "Pipfile.lock" },
+      project_read_with_python },
 };
 
 /* A directory may describe itself several times over. The first of these that it has counts. */
@@ -77,9 +77,10 @@ static int read_folder(struct project *project, const char *folder, struct error
     if (folder_list(arena, folder, &names, err) < 0)
         return -1;
     const char *list = find_list(&names);
-    LIST_EACH (name, &names)
-        LIST_ADD(arena, &unread,
-                 text_matches_any(name, others) && !text_equal(name, list) ? name : NULL);
+    LIST_EACH (name, &names) {
+        if (text_matches_any(name, others) && !text_equal(name, list))
+            LIST_ADD(arena, &unread, name);
+    }
     if (list && find_reader(list)->read(project, inside(arena, folder, list), err) < 0)
         return -1;
     if (list)
@@ -90,8 +91,7 @@ static int read_folder(struct project *project, const char *folder, struct error
     bool has_metadata = texts_have(&names, "pyproject.toml") || texts_have(&names, "setup.py") ||
                         texts_have(&names, "setup.cfg");
     project->is_weak = list != NULL;
-    if (has_metadata &&
-        project_read_metadata(project, inside(arena, folder, "pyproject.toml"), err) < 0)
+    if (has_metadata && project_read_with_python(project, folder, err) < 0)
         return -1;
     project->is_weak = false;
     if (project->dependencies.count == before && !list)
@@ -123,7 +123,7 @@ int project_read(struct project *project, const char *option, const char *path, 
     bool is_conda =
         text_equal(option, "-f") && (!reader || reader == readers) &&
         !strstr(file_read_or_empty(arena, file_size(path) > 0 ? path : "", 1 << 22), "@EXPLICIT");
-    return (is_conda ? project_read_environment
-            : reader ? reader->read
-                     : project_read_requirements)(project, path, err);
+    if (is_conda)
+        return project_read_environment(project, path, err);
+    return (reader ? reader->read : project_read_requirements)(project, path, err);
 }

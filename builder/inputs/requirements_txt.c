@@ -1,6 +1,7 @@
 /* This reads requirements.txt as pip does, and the lists that `conda list --export` writes. */
 #include <ctype.h>
 
+#include "base/hash.h"
 #include "inputs/address.h"
 #include "inputs/project.h"
 #include "packaging/marker.h"
@@ -28,6 +29,8 @@ static int include_file(struct reading reading, const char *place, const char *n
     struct arena *arena = reading.project->arena;
     if (strstr(name, "://"))
         return error_at(err, place, "only local files can be included; download %s first", name);
+    if (text_after(name, "file:"))
+        name += strlen("file:");
     name += text_after(name, "./") ? 1 + strspn(name + 1, "/") : 0;
     const char *path = *name == '/' || !*reading.folder
                            ? name
@@ -63,16 +66,31 @@ static int take_from_source(struct reading reading, const char *place, const cha
     return 0;
 }
 
+/* pip takes the newest release that any of its indexes has. */
+static int add_source(struct reading reading, const char *place, const char *role, const char *url,
+                      struct error *err)
+{
+    return project_read_index(reading.project, reading.folder, place,
+                              (struct index_line){ role, url, .strategy = "unsafe-best-match" },
+                              err);
+}
+
+static int replace_pypi(struct reading reading, const char *place, const char *value,
+                        struct error *err)
+{
+    return add_source(reading, place, "default", value, err);
+}
+
 static int add_index(struct reading reading, const char *place, const char *value,
                      struct error *err)
 {
-    return project_read_index(reading.project, DEPENDENCY_INDEX, reading.folder, place, value, err);
+    return add_source(reading, place, "extra", value, err);
 }
 
 static int add_links(struct reading reading, const char *place, const char *value,
                      struct error *err)
 {
-    return project_read_index(reading.project, DEPENDENCY_LINKS, reading.folder, place, value, err);
+    return add_source(reading, place, "links", value, err);
 }
 
 static int read_address(struct reading reading, const char *place, const char *typed,
@@ -101,15 +119,18 @@ static const struct option {
     { "--constraint", "-c", include_constraints, NULL },
     { "--no-binary", NULL, take_from_source, NULL },
     { "--editable", "-e", add_editable, NULL },
-    { "--index-url", "-i", add_index, NULL },
+    { "--index-url", "-i", replace_pypi, NULL },
     { "--extra-index-url", NULL, add_index, NULL },
+    { "--extra-index", NULL, add_index, NULL },
     { "--find-links", "-f", add_links, NULL },
-    { "--no-index", NULL, NULL, "PyPI is always searched, after the project's own indexes" },
+    { "--no-index", NULL, NULL, "PyPI is searched as well as --find-links" },
     { "--trusted-host", NULL, NULL, "that belongs in this host's pip settings" },
     { "--pre", NULL, NULL, "name each pre-release by its version" },
+    { "--all-releases", NULL, NULL, "name each pre-release by its version" },
     { "--no-deps", NULL, NULL,
       "dependencies are always solved for; the recipe's \"omit\" drops one" },
     { .name = "--only-binary" },
+    { .name = "--only-final" },
     { .name = "--prefer-binary" },
     { .name = "--require-hashes" },
     { .name = "--use-feature" },
@@ -153,8 +174,7 @@ static int read_option(struct reading reading, const char *place, const char *li
                     text_suggest(project->arena, name, &names));
 }
 
-/* Cuts the options off a requirement. The lock pins every file by itself, so --hash adds nothing.
- */
+/* Cuts the options off a requirement. */
 static int cut_options(struct reading reading, const char *place, char *line, struct error *err)
 {
     static const char *const sources[] = {
@@ -196,6 +216,56 @@ static bool is_address(const char *line)
            (!strchr(line, '@') && requirement_is_archive(line));
 }
 
+static int read_requirement(struct reading reading, const char *place, const char *typed,
+                            const char *line, struct error *err)
+{
+    struct project *project = reading.project;
+    struct requirement requirement;
+    if (is_address(line))
+        return read_address(reading, place, line, NULL, err);
+    if (requirement_parse(project->arena, line, &requirement, err) < 0) {
+        error_wrap(err, "cannot read '%s'", line);
+        err->column = strspn(typed, " \t") + requirement_name_length(line) + 1;
+        return error_locate(err, place);
+    }
+    /* An override that never holds is uv's way to drop a package. */
+    if (marker_is_foreign(requirement.marker) && reading.kind != DEPENDENCY_OVERRIDE)
+        return 0;
+    if (requirement.url)
+        return read_address(reading, place, requirement.url, &requirement, err);
+    if (!recipe_is_requirement(requirement_print(project->arena, &requirement)))
+        return error_at(err, place,
+                        "cannot read the marker in '%s'; a comment needs a space before its '#'",
+                        line);
+    project_add(project, reading.kind, place, requirement);
+    return 0;
+}
+
+/* A file keeps its one hash in the recipe. project_check_hashes() sees to a pinned version's. */
+static void keep_hashes(struct project *project, struct dependency *dependency, const char *hashes)
+{
+    struct arena *arena = project->arena;
+    const char *version = requirement_exact(&dependency->requirement),
+               *digits = strstr(hashes, "sha256:"), *place = dependency->place;
+    if (digits)
+        digits = arena_slice(arena, digits + 7, strcspn(digits + 7, " "));
+    if (digits && hash_is_hex(digits) && (dependency->file.url || dependency->file.path) &&
+        !strstr(hashes + 1, " --hash")) {
+        dependency->file.sha256 = digits;
+    } else if (digits && version && dependency->kind != DEPENDENCY_FILE) {
+        if (project->hashes.count == 0)
+            project_note(project, &project->changed, place,
+                         "--hash: the recipe does not keep these, so only a lock that this command "
+                         "makes is checked against them");
+        map_put(arena, &project->hashes,
+                arena_format(arena, "%s==%s", dependency->requirement.project, version),
+                ARENA_NEW(arena, struct pair, place, hashes));
+    } else {
+        project_note(project, &project->warnings, place,
+                     "--hash is not checked; that needs sha256, and a pinned version or one file");
+    }
+}
+
 static int read_line(struct reading reading, const char *place, const char *typed,
                      struct error *err)
 {
@@ -224,27 +294,17 @@ static int read_line(struct reading reading, const char *place, const char *type
         return 0;
     if (is_conda_address(line))
         return project_read_conda_address(project, place, line, err);
+    const char *hashes = strstr(line, " --hash");
+    if (hashes)
+        hashes = arena_copy(project->arena, hashes);
     if (cut_options(reading, place, line, err) < 0)
         return -1;
     line = without_quotes(text_trim(line));
-    if (is_address(line))
-        return read_address(reading, place, line, NULL, err);
-
-    struct requirement requirement;
-    if (requirement_parse(project->arena, line, &requirement, err) < 0) {
-        error_wrap(err, "cannot read '%s'", line);
-        err->column = strspn(typed, " \t") + requirement_name_length(line) + 1;
-        return error_locate(err, place);
-    }
-    if (marker_is_foreign(requirement.marker))
-        return 0;
-    if (requirement.url)
-        return read_address(reading, place, requirement.url, &requirement, err);
-    if (!recipe_is_requirement(requirement_print(project->arena, &requirement)))
-        return error_at(err, place,
-                        "cannot read the marker in '%s'; a comment needs a space before its '#'",
-                        line);
-    project_add(project, reading.kind, place, requirement);
+    size_t first = project->dependencies.count;
+    if (read_requirement(reading, place, typed, line, err) < 0)
+        return -1;
+    if (hashes && project->dependencies.count > first)
+        keep_hashes(project, project->dependencies.items[first], hashes);
     return 0;
 }
 
@@ -315,17 +375,15 @@ int project_read_requirements(struct project *project, const char *path, struct 
     return 0;
 }
 
+int project_read_line(struct project *project, enum dependency_kind kind, const char *folder,
+                      const char *place, const char *line, struct error *err)
+{
+    struct texts files = { 0 };
+    return read_line((struct reading){ project, &files, folder, kind }, place, line, err);
+}
+
 int project_read_pip_line(struct project *project, const char *folder, const char *place,
                           const char *line, struct error *err)
 {
-    struct texts files = { 0 };
-    return read_line((struct reading){ project, &files, folder, DEPENDENCY_PIP }, place, line, err);
-}
-
-int project_read_constraint_line(struct project *project, const char *place, const char *line,
-                                 struct error *err)
-{
-    struct texts files = { 0 };
-    return read_line((struct reading){ project, &files, "", DEPENDENCY_CONSTRAINT }, place, line,
-                     err);
+    return project_read_line(project, DEPENDENCY_PIP, folder, place, line, err);
 }

@@ -119,12 +119,22 @@ bool marker_holds(const char *marker, const char *python)
     return holds || reading.is_unreadable || reading.at[strspn(reading.at, " \t")];
 }
 
-bool marker_is_foreign(const char *marker)
+static bool is_always(const char *marker, bool value)
 {
     for (int minor = OLDEST_MINOR; minor <= NEWEST_MINOR; minor++) {
         auto_free char *python = text_format("3.%d", minor);
-        if (marker_holds(marker, python))
+        if (marker_holds(marker, python) != value)
             return false;
     }
     return true;
+}
+
+bool marker_is_foreign(const char *marker)
+{
+    return is_always(marker, false);
+}
+
+bool marker_is_universal(const char *marker)
+{
+    return is_always(marker, true);
 }

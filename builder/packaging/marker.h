@@ -8,3 +8,5 @@
 bool marker_holds(const char *marker, const char *python);
 /* Returns true if it holds for no Python at all. */
 bool marker_is_foreign(const char *marker);
+/* Returns true if it holds for every Python. */
+bool marker_is_universal(const char *marker);

@@ -27,6 +27,9 @@ static int ask(const struct project_reader *reader, const char *python,
     json_add_text(request, "subdirectory", source->subdirectory);
     json_add_text(request, "python", setup_python);
     json_add_texts(request, "extras", &source->extras);
+    json_add_texts(request, "groups", &source->groups);
+    json_add_bool(request, "is_main", source->is_main);
+    json_add_text(request, "uv", source->uv);
     struct process process = { .input = bytes_of_text(json_print_compact(arena, request)) };
     process.sandbox_in = setup_python ? reader->scratch : NULL;
     texts_add_all(arena, &process.argv, python, "-B",
@@ -38,8 +41,9 @@ static int ask(const struct project_reader *reader, const char *python,
                    &answer, err) < 0)
         return error_wrap(err, "reading '%s'", source->label);
     *findings = answer;
-    return json_get_text(answer, "error") ? error_set(err, "%s", json_get_text(answer, "error"))
-                                          : 0;
+    if (json_get_text(answer, "error"))
+        return error_set(err, "%s", json_get_text(answer, "error"));
+    return 0;
 }
 
 int project_reader_run(struct project_reader *reader, struct project_source source,
@@ -49,6 +53,11 @@ int project_reader_run(struct project_reader *reader, struct project_source sour
     if (!python || write_scripts(reader, err) < 0 ||
         ask(reader, python, &source, NULL, findings, err) < 0)
         return -1;
+    if (json_is_true(json_get(*findings, "needs_uv"))) {
+        const char *uv = reader->find_uv(reader->context);
+        source.uv = uv ? uv : "";
+        return ask(reader, python, &source, NULL, findings, err);
+    }
     if (!json_is_true(json_get(*findings, "needs_setup")))
         return 0;
     /* A wrapper such as pyenv's would not find its Python from the sandbox. */
@@ -65,5 +74,7 @@ int project_reader_run(struct project_reader *reader, struct project_source sour
         if (source_archive_of_code(source.path, source.archive, err) < 0)
             return -1;
     }
-    return ask(reader, python, &source, target ? target : python, findings, err);
+    reader->setup_failed =
+        ask(reader, python, &source, target ? target : python, findings, err) < 0;
+    return reader->setup_failed ? -1 : 0;
 }

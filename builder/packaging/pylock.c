@@ -3,6 +3,8 @@
 #include "base/url.h"
 #include "packaging/wheel_tags.h"
 
+#define OTHER_FORM " that tfbundle can read; take this uv off PATH, and a pinned one is used"
+
 /* Returns what follows `start`, as far as any byte of `ends`, or NULL. */
 static const char *value_after(struct arena *arena, const char *line, const char *start,
                                const char *ends)
@@ -41,6 +43,8 @@ static void read_line(struct arena *arena, const char *line, struct pylock_packa
     bool is_source = text_after(line, "sdist = "),
          is_wheel = text_after(line, "wheels = ") || text_after(line, "    {");
     const struct pylock_file *file = is_source || is_wheel ? read_file(arena, line) : NULL;
+    if (text_after(line, "archive = ") || text_after(line, "directory = "))
+        package->is_direct = true;
     if (text_after(line, "name = "))
         package->name = value_after(arena, line, "\"", "\"");
     if (text_after(line, "version = "))
@@ -55,18 +59,26 @@ static void read_line(struct arena *arena, const char *line, struct pylock_packa
         LIST_ADD(arena, &package->namesakes, file);
 }
 
-struct pylock_packages pylock_read(struct arena *arena, const char *text)
+int pylock_read(struct arena *arena, const char *text, struct pylock_packages *packages,
+                struct error *err)
 {
     struct texts lines = texts_split(arena, text, "\r\n");
-    struct pylock_packages all = { 0 }, from_indexes = { 0 };
+    struct pylock_packages all = { 0 };
     LIST_EACH (line, &lines) {
         if (text_equal(line, "[[packages]]"))
             LIST_ADD(arena, &all, arena_alloc(arena, sizeof(struct pylock_package)));
         else if (all.count)
             read_line(arena, line, all.items[all.count - 1]);
     }
-    LIST_EACH (package, &all)
-        LIST_ADD(arena, &from_indexes,
-                 package->name && package->version && package->file ? package : NULL);
-    return from_indexes;
+    if (all.count == 0 && !texts_have(&lines, "packages = []"))
+        return error_set(err, "uv's answer has no list of packages" OTHER_FORM);
+    LIST_EACH (package, &all) {
+        if (package->is_direct)
+            continue;
+        if (!package->name || !package->version || !package->file)
+            return error_set(err, "uv's answer names no version or no file for %s" OTHER_FORM,
+                             package->name ? package->name : "a package");
+        LIST_ADD(arena, packages, package);
+    }
+    return 0;
 }

@@ -80,7 +80,6 @@ int solver_settings_for_uv(const struct solve *solve, struct process *process, s
     unset_all(solve, process, "UV_", kept);
     set(solve, process, "UV_NO_CONFIG", "1");
     set(solve, process, "UV_PYTHON_DOWNLOADS", "never");
-    set(solve, process, "UV_DEFAULT_INDEX", registries->pypi.url.value);
     set(solve, process, "SSL_CLIENT_CERT", route.client_certificate);
     if (route.unverified_servers.count)
         set(solve, process, "UV_INSECURE_HOST",
@@ -140,7 +139,7 @@ int solver_settings_for_micromamba(const struct solve *solve, struct process *pr
 
 void solver_settings_mention_unused(const struct solve *solve)
 {
-    static const char *const names[] = { "extra-index-url", "find-links", "constraint" };
+    static const char *const names[] = { "find-links", "constraint" };
     struct texts found = { 0 };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         LIST_ADD(solve->arena, &found,

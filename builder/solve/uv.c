@@ -1,9 +1,9 @@
 #include "solve/uv.h"
 
 #include "base/embedded.h"
-#include "base/url.h"
 #include "common/versions.h"
 #include "packaging/pypi.h"
+#include "solve/indexes.h"
 #include "solve/solver_settings.h"
 
 enum {
@@ -30,19 +30,11 @@ static int write_text(const struct solve *solve, const char *name, const char *t
                       bytes_of_text(text), err);
 }
 
-/* Few indexes besides PyPI give dates, so the date does not apply to the recipe's own. */
 static const char *settings_text(const struct solve *solve, const struct uv_request *request)
 {
     struct arena *arena = solve->arena;
     auto_buffer struct buffer text = { 0 };
-    buffer_format(&text, "find-links = [");
-    LIST_EACH (url, &solve->recipe->find_links)
-        buffer_format(&text, "\"%s\", ", registries_mirror(arena, &solve->registries, url));
-    buffer_format(&text, "]\n");
-    LIST_EACH (url, &solve->recipe->indexes)
-        buffer_format(&text, "[[index]]\nurl = \"%s\"\n%s",
-                      registries_mirror(arena, &solve->registries, url),
-                      request->day ? "exclude-newer = false\n" : "");
+    buffer_format(&text, "%s", indexes_settings(solve, request));
     LIST_EACH (project, &request->unread)
         buffer_format(&text, "[[dependency-metadata]]\nname = \"%s\"\n", project);
     return arena_copy(arena, buffer_text(&text));
@@ -70,9 +62,13 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
                struct process *process, struct error *err)
 {
     struct arena *arena = solve->arena;
+    const char *tied = indexes_project(solve, request);
+    struct texts constraints = indexes_constraints(solve, request);
+    LIST_EXTEND(arena, &constraints, &request->constraints);
     const struct pair files[] = {
+        { "start/pyproject.toml", tied ? tied : "" },
         { "uv.toml", settings_text(solve, request) },
-        { "constraints.txt", texts_join(arena, &request->constraints, "\n") },
+        { "constraints.txt", texts_join(arena, &constraints, "\n") },
         { "overrides.txt", texts_join(arena, &request->overrides, "\n") },
         { "sitecustomize.py", request->reader
                                   ? embedded_find("host/read_offline.py").data
@@ -97,13 +93,15 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
     texts_add_all(
         arena, &process->argv, solve->solvers.uv, "pip", "compile", "-", "--no-header",
         "--annotation-style=line", "--emit-index-annotation", "--color", "never", "--config-file",
-        "uv.toml", "--output-file", output, "--index-strategy", "unsafe-first-match", "--python",
+        "uv.toml", "--output-file", output, "--python",
         request->reader ? request->reader : solve->solvers.python, "--python-version",
         request->python, "--python-platform", platform_of(solve, request->glibc), "--cache-dir",
         arena_format(arena, "%s/uv/%d", solve->solver_folder, version_part(request->python, 1)),
         request->is_isolated ? NULL : "--no-build-isolation", NULL);
-    LIST_ADD(arena, &process->argv,
-             request->constraints.count ? "--constraint=constraints.txt" : NULL);
+    if (tied)
+        LIST_ADD(arena, &process->argv, "start/pyproject.toml");
+    if (constraints.count)
+        LIST_ADD(arena, &process->argv, "--constraint=constraints.txt");
     LIST_ADD(arena, &process->argv, request->overrides.count ? "--override=overrides.txt" : NULL);
     if (request->day)
         texts_add_all(arena, &process->argv, "--exclude-newer",
@@ -129,24 +127,11 @@ int uv_compile(const struct solve *solve, const struct uv_request *request,
     *complaint = complaint_of_uv(solve->arena, result < 0 && process.messages && !interrupt_signal()
                                                    ? process.messages
                                                    : "");
-    *packages = pylock_read(solve->arena, result == 0 ? process.output : "");
-    return result;
-}
-
-/* Returns the URL among `urls` that uv printed, as the recipe writes it. */
-static const char *find_address(const struct solve *solve, const struct texts *urls,
-                                const char *printed)
-{
-    struct arena *arena = solve->arena;
-    LIST_EACH (url, urls) {
-        const char *used =
-            url_without_secrets(arena, registries_mirror(arena, &solve->registries, url));
-        const char *rest =
-            text_after(used, printed) ? text_after(used, printed) : text_after(printed, used);
-        if (rest && !rest[strspn(rest, "/")])
-            return url;
-    }
-    return NULL;
+    *packages = (struct pylock_packages){ 0 };
+    if (result == 0)
+        return pylock_read(solve->arena, process.output, packages, err);
+    indexes_explain(solve, request, complaint, err);
+    return -1;
 }
 
 /* A line is such as "idna==3.7  # via anyio, requests". */
@@ -169,7 +154,7 @@ int uv_find_origins(struct solve *solve, const struct uv_request *request,
     struct uv_request again = *request;
     struct process process = { 0 };
     again.preferred = *pins;
-    if (solve->is_trial && solve->recipe->indexes.count + solve->recipe->find_links.count == 0)
+    if (solve->is_trial && !indexes_are_several(solve))
         return 0;
     if (run(solve, &again, "pins.txt", &process, err) < 0)
         return -1;
@@ -180,12 +165,9 @@ int uv_find_origins(struct solve *solve, const struct uv_request *request,
     for (size_t i = 1; i < lines.count; i++) {
         const char *printed = text_after(lines.items[i], "    # from ");
         LIST_EACH (pin, pins) {
-            if (!printed || !text_equal(pin->name, pypi_project(solve->arena, lines.items[i - 1])))
-                continue;
-            printed = url_without_secrets(solve->arena, printed);
-            pin->index = find_address(solve, &solve->recipe->indexes, printed);
-            pin->links =
-                pin->index ? NULL : find_address(solve, &solve->recipe->find_links, printed);
+            if (printed && text_equal(pin->name, pypi_project(solve->arena, lines.items[i - 1])) &&
+                indexes_set_origin(solve, pin, printed, err) < 0)
+                return -1;
         }
     }
     return 0;

@@ -52,7 +52,7 @@ static bool remove_named(struct editing *editing, const char *key, const char *n
 static int remove_package(struct editing *editing, const char *typed, struct error *err)
 {
     static const char *const keys[] = { "pip",    "conda", "files",   "constraints", "overrides",
-                                        "sdists", "omit",  "indexes", "find_links" };
+                                        "sdists", "omit",  "indexes", "find_links",  "sources" };
     struct arena *arena = editing->arena;
     const char *name = strstr(typed, "://") ? typed : pypi_project(arena, typed);
     struct texts own = { 0 }, all = { 0 };
@@ -98,11 +98,15 @@ static int add_packages(struct editing *editing, struct project *project, struct
     const char *text = NULL;
     LIST_EACH (dependency, &project->dependencies) {
         const char *name = pypi_project(arena, dependency->requirement.project);
+        if (dependency->serves)
+            remove_named(editing, "sources", dependency->serves);
         if (dependency->is_weak && dependency->kind != DEPENDENCY_FILE)
             continue;
         remove_named(editing, dependency->kind == DEPENDENCY_OVERRIDE ? "overrides" : "omit", name);
         if (dependency->kind == DEPENDENCY_OVERRIDE || framework_of_project(name))
             continue;
+        if (dependency->kind == DEPENDENCY_FILE)
+            remove_named(editing, "sources", name);
         remove_named(editing, "pip", name);
         remove_named(editing, "conda", name);
         remove_named(editing, "files", name);

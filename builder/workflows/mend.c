@@ -129,7 +129,8 @@ static bool mend_conda(struct plan *plan, const struct complaint *complaint)
                          has_missing ? "lacks that one"
                                      : "cannot install that one beside the rest");
             dependency->conda_spec = dependency->requirement.project;
-        } else if (complaint->kind == COMPLAINT_SECOND_FRAMEWORK || has_missing) {
+        } else if (complaint->kind == COMPLAINT_SECOND_FRAMEWORK ||
+                   (has_missing && !dependency->channel)) {
             project_note(project, &project->changed, dependency->place,
                          "%s comes from PyPI: conda-forge %s", name,
                          has_missing ? "lacks it" : "would bring a second framework with it");

@@ -6,7 +6,6 @@
 #include "common/versions.h"
 #include "draft/draft.h"
 #include "draft/names.h"
-#include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 #include "workflows/add_packages.h"
 
@@ -47,11 +46,7 @@ static int read_options(const struct plan_request *request, struct project *proj
         return -1;
     if (request->as_of && !recipe_is_day(request->as_of))
         return error_usage(err, "--as-of needs a day such as 2020-06-30, not '%s'", request->as_of);
-    LIST_EACH (value, &request->extras) {
-        struct texts names = texts_split(project->arena, value, ", ");
-        LIST_EACH (name, &names)
-            LIST_ADD(project->arena, &project->extras, pypi_project(project->arena, name));
-    }
+    project_select(project, &request->extras, &request->groups);
     return 0;
 }
 
@@ -67,22 +62,6 @@ static int read_files(const struct plan_request *request, struct project *projec
             return -1;
     }
     return add_packages_read(project, "--with", &request->with, err);
-}
-
-static int check_extras(struct project *project, struct error *err)
-{
-    struct texts offered = texts_distinct(project->arena, &project->offered_extras), others = { 0 };
-    LIST_EACH (extra, &project->extras) {
-        if (!texts_have(&offered, extra))
-            return error_usage(err, "the project has no extra '%s'; it has %s", extra,
-                               offered.count ? texts_join(project->arena, &offered, ", ") : "none");
-    }
-    LIST_EACH (extra, &offered)
-        LIST_ADD(project->arena, &others, texts_have(&project->extras, extra) ? NULL : extra);
-    if (others.count)
-        project_note(project, &project->reasons, "extras", "--extra would add %s",
-                     texts_join_choices(project->arena, &others));
-    return 0;
 }
 
 static void choose_date(struct plan *plan)
@@ -106,7 +85,8 @@ static int read_once(struct plan *plan, struct error *err)
     plan->read =
         (struct project){ plan->solving->options->arena, .reader = &plan->solving->reader };
     if (read_options(plan->request, &plan->read, err) < 0 ||
-        read_files(plan->request, &plan->read, err) < 0 || check_extras(&plan->read, err) < 0)
+        read_files(plan->request, &plan->read, err) < 0 ||
+        project_check_selection(&plan->read, err) < 0)
         return -1;
     choose_date(plan);
     project_translate(&plan->read, !plan->request->no_framework);
@@ -120,7 +100,7 @@ int plan_read(struct plan *plan, struct error *err)
     auto_error struct error again = { 0 };
     if (read_once(plan, err) == 0)
         return 0;
-    if (reader->release || !strstr(err->message, "setup.py:") || interrupt_signal())
+    if (reader->release || !reader->setup_failed || interrupt_signal())
         return -1;
     reader->release = python && text_matches(python, "3.[0-9]*") ? python : OLD_PYTHON;
     return read_once(plan, &again);

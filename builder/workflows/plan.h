@@ -9,7 +9,7 @@ struct plan_request {
     const char *like, *python, *as_of;
     const char *framework, *framework_version;
     struct texts requirements, environments; /* These paths came with -r and -f. */
-    struct texts extras, overrides, omitted, with;
+    struct texts extras, groups, overrides, omitted, with;
     struct gpu_node node;
     bool no_framework, compilers;
 };

@@ -157,6 +157,7 @@ static struct json *recall_options(struct arena *arena, const struct json *earli
         LIST_ADD(arena, &request->node.gpus, arena_format(arena, "%d.%d", gpu / 10, gpu % 10));
     recall_texts(arena, earlier, now, "gpus", &request->node.gpus);
     recall_texts(arena, earlier, now, "extra", &request->extras);
+    recall_texts(arena, earlier, now, "group", &request->groups);
     recall_texts(arena, earlier, now, "override", &request->overrides);
     recall_texts(arena, earlier, now, "omit", &request->omitted);
     recall_texts(arena, earlier, now, "with", &request->with);

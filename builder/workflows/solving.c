@@ -116,12 +116,30 @@ static const char *find_release(void *context, const char *release)
                : NULL;
 }
 
+static const char *find_uv(void *context)
+{
+    struct solving *solving = context;
+    auto_error struct error ignored = { 0 };
+    const char *uv = tool_prefix_find_uv(&solving->shared);
+    if (uv || solving->options->offline || solving_provide(solving, true, &ignored) < 0)
+        return uv;
+    return solving->shared.solvers.uv;
+}
+
+static bool is_pypi(void *context, const char *url)
+{
+    struct solving *solving = context;
+    auto_error struct error ignored = { 0 };
+    return solving_open(solving, &ignored) == 0 &&
+           registries_is_pypi(solving->shared.arena, &solving->shared.registries, url);
+}
+
 void solving_start(struct solving *solving, const struct run_options *options)
 {
     *solving = (struct solving){
         options,
         { options->arena, .find_python = find_python, .find_release = find_release,
-          .context = solving },
+          .find_uv = find_uv, .is_pypi = is_pypi, .context = solving },
         .may_fetch_solvers = true,
         .shared = { .arena = options->arena,
                     .from = options->from,

@@ -163,6 +163,14 @@ bool tool_prefix_has_solvers(const struct solve *solve)
             take_hosts_uv(solve->arena, &(struct solvers){ 0 }));
 }
 
+const char *tool_prefix_find_uv(const struct solve *solve)
+{
+    const char *pinned = arena_format(solve->arena, "%s/bin/uv", pinned_root(solve, "uv"));
+    if (is_usable(solve->arena, "uv", "0.12"))
+        return "uv";
+    return file_exists(pinned) ? pinned : NULL;
+}
+
 const char *tool_prefix_provide_python(const struct run_options *options, const struct solve *solve,
                                        bool may_fetch, struct error *err)
 {

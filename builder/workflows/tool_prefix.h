@@ -15,6 +15,8 @@ int tool_prefix_provide_uv(const struct run_options *options, struct solve *solv
                            struct error *err);
 /* Returns true if neither would have to be installed. */
 bool tool_prefix_has_solvers(const struct solve *solve);
+/* Returns a uv that need not be installed, or NULL. */
+const char *tool_prefix_find_uv(const struct solve *solve);
 /* Returns a Python that can read TOML: the host's, or else the pinned uv's. */
 const char *tool_prefix_provide_python(const struct run_options *options, const struct solve *solve,
                                        bool may_fetch, struct error *err);

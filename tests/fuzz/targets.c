@@ -167,6 +167,13 @@ static void fuzz_recipe(struct arena *arena, struct bytes input)
     REQUIRE(text_equal(recipe_digest(arena, recipe), recipe_digest(arena, again)));
 }
 
+static bool is_never_pypi(void *context, const char *url)
+{
+    (void)context;
+    (void)url;
+    return false;
+}
+
 static void fuzz_project(struct arena *arena, struct bytes input)
 {
     auto_error struct error err = { 0 };
@@ -186,10 +193,11 @@ static void fuzz_project(struct arena *arena, struct bytes input)
         if (strchr("rc", dash[1]))
             return;
     }
-    struct project project = { .arena = arena };
+    struct project_reader reader = { .is_pypi = is_never_pypi };
+    struct project project = { arena, .reader = &reader };
     if (project_read_requirements(&project, path, &err) == 0)
         project_translate(&project, true);
-    project = (struct project){ .arena = arena };
+    project = (struct project){ arena, .reader = &reader };
     if (project_read_environment(&project, path, &err) == 0)
         project_translate(&project, true);
 }

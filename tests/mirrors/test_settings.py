@@ -150,16 +150,16 @@ class Pip(MirrorCase):
             self.peer("pip", "download", "--no-deps", "-d", self.home, "demo")
             self.check()
 
-    def test_no_wheelhouse_extra_index_or_constraint_enters_a_lock(self):
+    def test_no_wheelhouse_or_constraint_enters_a_lock(self):
         self.server.offer(packages.wheel("demo", {"demo.py": "site"}, "1.0+site"))
         self.server.offer(packages.wheel("demo", {"demo.py": "newer"}, "2.0"))
         extra, limits = f"{self.server.url}/simple", self.folder / "limits.txt"
         limits.write_text("demo>1\n")
         pip = f"[global]\nindex-url = {self.index('open')}\ncert = {self.ca}\n"
-        pip += f"extra-index-url = {extra}\nfind-links = {self.files}\nconstraint = {limits}\n"
+        pip += f"find-links = {self.files}\nconstraint = {limits}\n"
         self.configure({PIP_CONF: pip, ".config/uv/uv.toml": f'[[index]]\nurl = "{extra}"\n'})
         text = self.check({"UV_INDEX": extra, "UV_CONSTRAINT": limits, "PIP_NO_BINARY": ":all:"})
-        self.assertSays(text, WHEEL.sha256, "extra-index-url, find-links, constraint")
+        self.assertSays(text, WHEEL.sha256, "find-links, constraint")
 
     def test_failures_name_the_cause_and_no_password(self):
         proxy = mirrors.proxy(self, self.site)

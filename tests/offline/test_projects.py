@@ -57,6 +57,14 @@ class ProjectCase(LockCase):
         self.locked = json.loads((self.folder / "paper-bundle.lock.json").read_text())
         return {file["name"]: file for file in self.locked["files"]}
 
+    def draft(self, *arguments, status=0, **options):
+        """The recipe that `new --offline` writes, or what a failure said."""
+        if not any(option in arguments for option in ("--torch", "--like")):
+            arguments += ("--no-framework",)
+        command = ("new", "lab", "--force", "--offline", "-r", "paper", *arguments)
+        self.said = self.tfbundle(*command, status=status, **options)
+        return self.said.stderr if status else json.loads((self.folder / "lab.json").read_text())
+
     def pins(self, *arguments, **options):
         files = self.plan(*arguments, **options)
         plumbing = ("python", "pip", "libstdcxx", "tzdata", "setuptools", "wheel")
@@ -66,30 +74,33 @@ class ProjectCase(LockCase):
 class Formats(ProjectCase):
     def test_each_kind_of_file_gives_its_requirements(self):
         poetry = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\nalpha = "^1.0"\n'
-        uv_lock = '[[package]]\nname = "alpha"\nversion = "1.0"\nsource = {registry = "r"}\n'
         pipenv = json.dumps({"default": {"alpha": {"version": "==1.0"}}})
-        for name, text in {
-            "requirements.txt": "alpha<2",
-            "environment.yml": "dependencies:\n- pip:\n  - alpha<2\n",
-            "pyproject.toml": poetry,
-            "setup.cfg": "[options]\ninstall_requires =\n  alpha<2\n",
-            "Pipfile": '[packages]\nalpha = "<2"\n',
-            "Pipfile.lock": pipenv,
-            "uv.lock": uv_lock,
-            "poetry.lock": '[[package]]\nname = "alpha"\nversion = "1.0"\n',
-            "pylock.toml": '[[packages]]\nname = "alpha"\nversion = "1.0"\n',
-        }.items():
+        for name, text, line in (
+            ("requirements.txt", "alpha<2", "alpha<2"),
+            ("environment.yml", "dependencies:\n- pip:\n  - alpha<2\n", "alpha<2"),
+            ("pyproject.toml", poetry, "alpha>=1.0,<2"),
+            ("setup.cfg", "[options]\ninstall_requires =\n  alpha<2\n", "alpha<2"),
+            ("Pipfile", '[packages]\nalpha = "<2"\n', "alpha<2"),
+            ("Pipfile.lock", pipenv, "alpha==1.0"),
+            ("uv.lock", self.uv_entry("alpha"), "alpha==1.0"),
+            ("poetry.lock", '[[package]]\nname = "alpha"\nversion = "1.0"\n', "alpha==1.0"),
+            ("pylock.toml", '[[packages]]\nname = "alpha"\nversion = "1.0"\n', "alpha==1.0"),
+        ):
             with self.subTest(name):
                 self.write({name: "\ufeff" + text.replace("\n", "\r\n")})
-                self.tfbundle("new", "lab", "--force", "--offline", "--no-framework", "-r", "paper")
+                found = self.draft()
                 (self.project / name).unlink()
-                [line] = json.loads((self.folder / "lab.json").read_text())["pip"]
-                self.assertIn(line, ("alpha<2", "alpha>=1.0,<2", "alpha==1.0"))
+                self.assertEqual([line], found["pip"])
+                self.assertEqual({"format", "summary", "glibc", "conda", "pip"}, set(found))
 
-    def test_a_projects_own_lock_keeps_its_versions(self):
-        lock = '[[package]]\nname = "beta"\nversion = "1.0"\nsource = {registry = "r"}\n'
-        self.write({"pyproject.toml": PYPROJECT, "uv.lock": lock})
+    def uv_entry(self, name):
+        source = f'{{registry = "{self.server.url}/simple"}}'
+        return f'[[package]]\nname = "{name}"\nversion = "1.0"\nsource = {source}\n'
+
+    def test_a_lock_that_uv_refuses_still_keeps_its_versions(self):
+        self.write({"pyproject.toml": PYPROJECT, "uv.lock": self.uv_entry("beta")})
         self.assertEqual({"alpha": "1.0"}, self.pins())
+        self.assertIn("run 'uv lock'", self.said.stderr)
         self.assertEqual({"alpha": "1.0", "beta": "1.0"}, self.pins("--extra", "plots"))
         self.assertIn("it has plots", self.plan("--extra", "plot", status=2))
 
@@ -105,6 +116,8 @@ class Formats(ProjectCase):
             ("pyproject.toml", "[project]\nname = paper\n", "paper/pyproject.toml:2"),
             ("setup.cfg", "[options]\n\nalpha\n", "paper/setup.cfg:3"),
             ("Pipfile.lock", '{\n"default": }', "paper/Pipfile.lock:2"),
+            ("pyproject.toml", "x = " + "[" * 5000 + "]" * 5000, "limit of 100 levels"),
+            ("pyproject.toml", "a." * 5000 + "b = 1", "limit of 100 levels"),
             ("README.md", "", "has no requirements.txt"),
         ):
             self.write({name: text})
@@ -263,7 +276,7 @@ class Sources(ProjectCase):
         found = self.plan()
         self.assertEqual("https://far.invalid/cu", found["alpha"]["index"])
         self.assertEqual((self.folder / "wheels").as_uri(), found["gamma"]["links"])
-        self.assertEqual((2, None), (self.locked["format"], found["beta"].get("index")))
+        self.assertEqual(None, found["beta"].get("index"))
         self.tfbundle("fetch", "paper-bundle.json", "-o", "got", "--cache", "another")
         self.assertEqual(special.data, (self.folder / "got" / special.file).read_bytes())
 

@@ -1,174 +1,99 @@
-"""Reads Pipfiles, and the locks of Pipenv, Poetry, uv and pip.
-
-Beside the project's own requirements, a lock gives constraints. Alone, it gives requirements.
-"""
+"""Reads Pipfiles, and the locks of Pipenv and pip."""
 
 import json
-import re
-from collections import Counter
-from urllib.parse import parse_qs, urlsplit
 
 from project_files import (
     File,
     Findings,
+    Lines,
     Table,
     Unreadable,
     git_line,
     normal,
-    project_of,
+    table_line,
     with_marker,
+    without_extras,
 )
-from project_metadata import add_index, python_marker, table_line
+
+PIPFILE_SETTINGS = ("source", "requires", "pipenv", "scripts", "_meta")
+PIPFILE_ALIASES = {"packages": "default", "dev-packages": "dev", "develop": "dev"}
 
 
-def add_pin(file: File, found: Findings, name: str, line: str, is_alone: bool) -> None:
-    place = file.place(f'name = "{name}"', f'"{name}":', name)
-    if is_alone:
-        found.requirements.append((place, line))
-    elif " @ " not in line:
-        found.constraints.append((place, line))
-    elif any(project_of(old) == normal(name) for _, old in found.requirements):
-        found.replace(name, place, line)
-    else:
-        found.requirements.append((place, line))
-
-
-def pipenv_line(name: str, value: str | Table) -> str:
-    entry = value if isinstance(value, dict) else {"version": value}
-    limits = entry.get("version", "*").replace("*", "", entry.get("version", "*") == "*")
+def read_pipenv(file: File, document: Table, found: Findings) -> Lines:
+    """Returns the packages of the selected categories. Pipenv takes a package from the source that
+    it names, and otherwise from the first."""
+    head = document.get("_meta", document)
+    sources = head.get("source") or head.get("sources", [])
+    urls = {"pypi": "pypi"} | {source.get("name"): source["url"] for source in sources}
     keys = ("os_name", "sys_platform", "platform_machine", "platform_system", "python_version")
-    markers = [f"{key} {entry[key]}" for key in keys if key in entry]
-    return with_marker(table_line(name, entry, limits), entry.get("markers"), *markers)
-
-
-def read_pipenv_head(file: File, sources: list[Table], needs: Table, found: Findings) -> None:
+    lines, named = [], set()
+    for section in (key for key in document if key not in PIPFILE_SETTINGS):
+        category = normal(PIPFILE_ALIASES.get(section, section.removesuffix("-packages")))
+        is_wanted = category in ("default", *found.wanted_extras, *found.wanted_groups)
+        if category != "default" and document[section]:
+            found.extras.append(category)
+            found.groups.append(category)
+        for name, value in document[section].items():
+            entry = value if isinstance(value, dict) else {"version": value}
+            specifier = "" if entry.get("version", "*") == "*" else entry["version"]
+            markers = [
+                entry.get("markers"),
+                *(f"{key} {entry[key]}" for key in keys if key in entry),
+            ]
+            place = file.place(f"{name} =", f'"{name}":', name)
+            named.add(entry.get("index"))
+            if "index" in entry and (not sources or entry["index"] != sources[0].get("name")):
+                found.bind(place, with_marker(name, *markers), urls.get(entry["index"], "none"))
+            if is_wanted:
+                lines.append((place, with_marker(table_line(name, entry, specifier), *markers)))
+    # Before 2022 all sources were searched, so one that no package names is meant that way.
+    searches_all = document.get("pipenv", {}).get("install_search_all_sources")
+    for source in sources:
+        if source is sources[0]:
+            found.add_index(file, source["url"], "default")
+        elif searches_all or source.get("name") not in named:
+            found.add_index(file, source["url"])
+    needs = head.get("requires", {})
     release = needs.get("python_full_version") or needs.get("python_version")
     if release:
-        found.requirements.append(
-            (
-                file.place("python_version", release),
-                f"python =={'.'.join(str(release).split('.')[:2])}.*",
-            )
-        )
-    for source in sources:
-        if source.get("name") != "pypi":
-            add_index(file, found, source["url"])
+        line = f"python =={'.'.join(str(release).split('.')[:2])}.*"
+        found.requirements.append((file.place("python_version", "python_full_version"), line))
+    return lines
 
 
-def read_pipfile(file: File, found: Findings) -> None:
-    document = file.toml()
-    read_pipenv_head(file, document.get("source", []), document.get("requires", {}), found)
-    found.extras += [key.removesuffix("-packages") for key in document if key.endswith("-packages")]
-    for section in ("packages", *(f"{extra}-packages" for extra in found.wanted_extras)):
-        for name, value in document.get(section, {}).items():
-            found.requirements.append((file.place(f"{name} =", name), pipenv_line(name, value)))
-
-
-def read_pipfile_lock(file: File, found: Findings, is_alone: bool) -> None:
+def read_pipfile(pipfile: File | None, lock: File | None, found: Findings) -> None:
+    if pipfile:
+        lines = read_pipenv(pipfile, pipfile.toml, found)
+        found.requirements += lines
+    if not lock:
+        return
     try:
-        document = json.loads(file.text)
+        document = json.loads(lock.text)
+    except RecursionError:
+        raise Unreadable(f"{lock.label} is nested too deeply; run 'pipenv lock'") from None
     except json.JSONDecodeError as error:
         raise Unreadable(
-            f"{file.label}:{error.lineno}:{error.colno}: {error.msg}; run 'pipenv lock'"
+            f"{lock.label}:{error.lineno}:{error.colno}: {error.msg}; run 'pipenv lock'"
         ) from None
-    if is_alone:
-        head = document.get("_meta", {})
-        read_pipenv_head(file, head.get("sources", []), head.get("requires", {}), found)
-    for section in ("default", "develop")[: 1 + ("dev" in found.wanted_extras)]:
-        for name, entry in document.get(section, {}).items():
-            line = pipenv_line(name, entry if is_alone else {**entry, "extras": None})
-            add_pin(file, found, name, line, is_alone)
-
-
-def read_poetry_lock(file: File, found: Findings, is_alone: bool) -> None:
-    packages = file.toml().get("package", [])
-    counts = Counter(package["name"] for package in packages)
-    for package in packages:
-        name, source, marker = package["name"], package.get("source", {}), package.get("markers")
-        is_main = "main" in package.get("groups", [package.get("category", "main")])
-        if (is_alone or source) and (not is_main or package.get("optional")):
-            continue
-        marker = marker.get("main") if isinstance(marker, dict) else marker
-        if not marker and counts[name] > 1:
-            marker = python_marker(package.get("python-versions"))
-        line = f"{name}=={package['version']}"
-        if source.get("type") == "git":
-            line = git_line(
-                name, source["url"], source.get("resolved_reference"), source.get("subdirectory")
-            )
-        elif source.get("type") == "legacy":
-            add_index(file, found, source["url"])
-        elif source:
-            line = f"{name} @ {source['url']}"
-        add_pin(file, found, name, with_marker(line, without_extras(marker)), is_alone)
-
-
-def without_extras(marker: str | None) -> str | None:
-    """The extras are settled by now, so a test of one counts as true."""
-    return marker and re.sub(r"""extra\s*[=!]=\s*['"][^'"]*['"]""", "os_name == 'posix'", marker)
-
-
-def uv_line(package: Table) -> str | None:
-    name, source = package["name"], package.get("source", {})
-    if "git" in source:
-        parts = urlsplit(source["git"])
-        url = parts._replace(query="", fragment="").geturl()
-        return git_line(
-            name, url, parts.fragment, parse_qs(parts.query).get("subdirectory", [""])[0]
-        )
-    address = next(
-        (
-            source[key]
-            for key in ("url", "path", "directory", "editable", "virtual")
-            if key in source
-        ),
-        None,
-    )
-    if address:
-        return None if address == "." or "virtual" in source else f"{name} @ {address}"
-    markers = dict.fromkeys(map(without_extras, package.get("resolution-markers", [])))
-    return with_marker(
-        f"{name}=={package['version']}", " or ".join(f"({marker})" for marker in markers)
-    )
-
-
-def read_uv_lock(file: File, found: Findings, is_alone: bool) -> None:
-    document = file.toml()
-    packages = document.get("package", [])
-    roots = [
-        p
-        for p in packages
-        if "." in (p.get("source", {}).get(key) for key in ("editable", "virtual"))
-    ]
-    if is_alone:
-        found.require_python(file, document.get("requires-python"))
-        for entry in (entry for root in roots for entry in root.get("dependencies", [])):
-            extras = f"[{','.join(entry['extra'])}]" if "extra" in entry else ""
-            found.require(file, [entry["name"] + extras], without_extras(entry.get("marker")))
-    registries = Counter(package.get("source", {}).get("registry") for package in packages)
-    usual = registries.most_common(1)[0][0] if packages else None
-    indexes = {
-        line.split()[-1].rstrip("/") for _, line in found.requirements if line.startswith("--")
-    }
-    # A package may be locked once for each index. The one from an index that is in use counts.
-    special = [
-        p for p in packages if p.get("source", {}).get("registry", "").rstrip("/") in indexes
-    ]
-    for package in packages:
-        is_usual = package.get("source", {}).get("registry") in (usual, None)
-        is_outranked = any(other["name"] == package["name"] for other in special)
-        line = uv_line(package)
-        if line and (package in special or (is_usual and not is_outranked)):
-            add_pin(file, found, package["name"], line, is_alone and not roots)
+    found.pin(read_pipenv(lock, document, found), not pipfile)
 
 
 def read_pylock(file: File, found: Findings) -> None:
-    document = file.toml()
-    found.require_python(file, document.get("requires-python"))
-    wanted = [*found.wanted_extras, *document.get("default-groups", [])]
-    for package in document.get("packages", []):
+    found.require_python(file, file.toml.get("requires-python"))
+    found.groups += map(normal, file.toml.get("dependency-groups", []))
+    found.extras += [*map(normal, file.toml.get("extras", [])), *found.groups]
+    wanted = [
+        *found.wanted_extras,
+        *found.wanted_groups,
+        *map(normal, file.toml.get("default-groups", [])),
+    ]
+    for package in file.toml.get("packages", []):
         name, vcs = package["name"], package.get("vcs")
         own = package.get("directory") or package.get("archive")
+        place, marker = (
+            file.place(f'name = "{name}"'),
+            without_extras(package.get("marker"), wanted),
+        )
         if vcs:
             line = git_line(
                 name, vcs.get("url") or vcs["path"], vcs["commit-id"], vcs.get("subdirectory")
@@ -177,13 +102,6 @@ def read_pylock(file: File, found: Findings) -> None:
             line = f"{name} @ {own.get('url') or own['path']}"
         else:
             line = f"{name}=={package['version']}"
-        if "index" in package and not vcs and not own:
-            add_index(file, found, package["index"])
-        # A marker such as "'dev' in extras" selects by what the installer was asked for.
-        marker = re.sub(
-            r"""['"]([\w.-]+)['"] in (extras|dependency_groups)""",
-            lambda test: f"os_name {'==' if test[1] in wanted else '!='} 'posix'",
-            package.get("marker", ""),
-        )
-        add_pin(file, found, name, with_marker(line, marker), True)
-    found.extras += [*document.get("extras", []), *document.get("dependency-groups", [])]
+            if "index" in package:
+                found.bind(place, name, package["index"], marker)
+        found.requirements.append((place, with_marker(line, marker)))

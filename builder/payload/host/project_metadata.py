@@ -8,150 +8,75 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from project_files import (
-    File,
-    Findings,
-    Table,
-    Unreadable,
-    git_line,
-    normal,
-    project_of,
-    with_marker,
-)
+from project_files import File, Findings, Unreadable, normal
+from project_poetry import read_poetry
+from project_uv import default_groups, read_uv
 
 SETUP_SECONDS = 120
 
 
-def poetry_limits(text: str) -> str:
-    """Turns Poetry's ^1.2, ~1.2, 1.2 and * into pip's syntax, which has no "or"."""
-    choices = re.split(r"\s*\|\|?\s*", text.strip())
-    limits = []
-    for sign, version in re.findall(r"([<>=!~^]*)\s*([\w.*+!]+)", choices[-1]):
-        numbers = [int(part) for part in re.findall(r"\d+", re.split(r"[^\d.]", version)[0])]
-        if sign in ("^", "~") and numbers:
-            first = next((i for i, number in enumerate(numbers) if number), len(numbers) - 1)
-            last = first if sign == "^" else min(1, len(numbers) - 1)
-            limits += [
-                f">={version}",
-                "<" + ".".join(map(str, [*numbers[:last], numbers[last] + 1])),
-            ]
-        elif version != "*":
-            limits.append(("==" if sign in ("", "=") else sign) + version)
-    return ",".join(limits)
-
-
-def python_marker(limits: str | None) -> str | None:
-    if not limits:
-        return None
-    choices = []
-    for choice in re.split(r"\|\|?", limits):
-        clauses = re.findall(r"([<>=!~]+)([^,]+)", poetry_limits(choice))
-        choices.append(
-            " and ".join(
-                f"python_{'full_' * (v.count('.') > 1)}version {s} '{v}'" for s, v in clauses
-            )
-        )
-    return " or ".join(choices) if all(choices) else None
-
-
-def table_line(name: str, entry: Any, limits: str) -> str:
-    """Poetry, Pipenv and uv describe a source with much the same keys."""
-    name += f"[{','.join(entry['extras'])}]" if entry.get("extras") else ""
-    if "git" in entry:
-        revision = next(
-            (entry[key] for key in ("rev", "ref", "tag", "branch") if key in entry), None
-        )
-        return git_line(name, entry["git"], revision, entry.get("subdirectory"))
-    if "path" in entry:
-        return f"{name} @ {entry['path']}"
-    address = entry.get("url") or entry.get("file")
-    return f"{name} @ {address}" if address else name + limits
-
-
-def add_index(file: File, found: Findings, url: str, is_flat: bool = False) -> None:
-    found.requirements.append(
-        (file.place(url), f"--{'find-links' if is_flat else 'extra-index-url'} {url}")
-    )
-
-
-def read_poetry(file: File, poetry: Table, found: Findings) -> None:
-    extras = poetry.get("extras", {})
-    found.extras += map(normal, extras)
-    wanted = list(map(normal, found.wanted_extras))
-    chosen = {
-        project_of(name) for extra in extras if normal(extra) in wanted for name in extras[extra]
-    }
-    for name, value in poetry.get("dependencies", {}).items():
-        for entry in value if isinstance(value, list) else [value]:
-            entry = entry if isinstance(entry, dict) else {"version": str(entry)}
-            if entry.get("optional") and normal(name) not in chosen:
-                continue
-            limits = poetry_limits(entry.get("version", "*"))
-            if name == "python" and re.fullmatch(r"==\d+\.\d+", limits):
-                limits += ".*"
-            platform = entry.get("platform") and f"sys_platform == '{entry['platform']}'"
-            line = with_marker(
-                table_line(name, entry, limits),
-                python_marker(entry.get("python")),
-                entry.get("markers"),
-                platform,
-            )
-            found.requirements.append((file.place(f"{name} =", name), line))
-    for source in poetry.get("source", []):
-        if "url" in source:
-            add_index(file, found, source["url"])
-
-
-def read_uv_sources(file: File, uv: Table, found: Findings) -> None:
-    used = set()
-    for name, value in uv.get("sources", {}).items():
-        for entry in value if isinstance(value, list) else [value]:
-            is_foreign = re.search(r"==\s*.(darwin|win32)|!=\s*.linux", entry.get("marker", ""))
-            if is_foreign or entry.get("extra", "") not in ("", *found.wanted_extras):
-                continue
-            used.add(entry.get("index"))
-            if "index" not in entry and "workspace" not in entry:
-                found.replace(name, file.place(f"{name} ="), table_line(name, entry, ""))
-    for index in uv.get("index", []):
-        if not index.get("explicit") or index.get("name") in used:
-            add_index(file, found, index["url"], index.get("format") == "flat")
-    for key in ("extra-index-url", "find-links"):
-        for url in uv.get(key, []):
-            add_index(file, found, url, key == "find-links")
-    found.constraints += [
-        (file.place(line), line) for line in uv.get("constraint-dependencies", [])
-    ]
+def files_named(file: File, names: Any) -> list[File]:
+    files = []
+    for name in map(str.strip, [names] if isinstance(names, str) else names):
+        included = file.beside(name)
+        if not included:
+            raise Unreadable(f"{file.place(name)}: '{name}' does not exist")
+        files.append(included)
+    return files
 
 
 def require_files(file: File, names: Any, found: Findings) -> None:
-    for name in [names] if isinstance(names, str) else names:
-        included = file.beside(name.strip())
-        if not included:
-            raise Unreadable(f"{file.place(name.strip())}: '{name.strip()}' does not exist")
+    for included in files_named(file, names):
         found.require(included, included.text.splitlines())
+
+
+def read_groups(file: File, found: Findings) -> None:
+    """Reads the groups of PEP 735, and selects those that uv or Poetry installs by default."""
+    groups = {normal(name): lines for name, lines in file.toml.get("dependency-groups", {}).items()}
+    tools = file.toml.get("tool", {})
+    if "dev-dependencies" in tools.get("uv", {}):
+        groups["dev"] = groups.get("dev", []) + tools["uv"]["dev-dependencies"]
+    poetry = {normal(name): one for name, one in tools.get("poetry", {}).get("group", {}).items()}
+    found.groups += groups
+    found.want_default_groups(default_groups(tools.get("uv", {}), list(groups), found))
+    if "poetry" in tools or file.beside("poetry.lock"):
+        found.want_default_groups(
+            name for name in groups | poetry if not poetry.get(name, {}).get("optional")
+        )
+    wanted = found.wanted_groups
+    for name in wanted:
+        entries = groups.get(name, [])
+        found.require_parts(file, [entry for entry in entries if not isinstance(entry, dict)])
+        included = [entry["include-group"] for entry in entries if isinstance(entry, dict)]
+        included += poetry.get(name, {}).get("include-groups", [])
+        wanted += [other for other in map(normal, included) if other not in wanted]
 
 
 def read_pyproject(file: File, found: Findings) -> bool:
     """Returns true if the file settles the requirements."""
-    document = file.toml()
-    project, tools = document.get("project", {}), document.get("tool", {})
-    poetry, system = tools.get("poetry", {}), document.get("build-system", {})
+    project, tools = file.toml.get("project", {}), file.toml.get("tool", {})
+    poetry, system = tools.get("poetry", {}), file.toml.get("build-system", {})
     found.name, found.version = (project.get(key) or poetry.get(key) for key in ("name", "version"))
     if project or poetry:
         wish = tools.get("uv", {}).get("package", poetry.get("package-mode"))
-        # uv installs a project only if it names a build system.
-        is_uvs = "uv" in tools or (file.path.parent / "uv.lock").exists()
+        # uv installs the project itself only if it names a build system.
+        is_uvs = found.is_main and ("uv" in tools or file.beside("uv.lock"))
         found.is_package = bool(system or not is_uvs) if wish is None else wish
     is_dynamic = "dependencies" in project.get("dynamic", [])
-    dynamic = tools.get("setuptools", {}).get("dynamic", {}).get("dependencies", {})
+    dynamic = tools.get("setuptools", {}).get("dynamic", {})
+    extras = dict(project.get("optional-dependencies", {}))
+    for name, entry in dynamic.get("optional-dependencies", {}).items():
+        extras[name] = [
+            line for one in files_named(file, entry["file"]) for line in one.text.splitlines()
+        ]
     found.require_python(file, project.get("requires-python"))
     found.require(file, project.get("dependencies", []))
-    found.offer_extras(file, project.get("optional-dependencies", {}))
-    require_files(file, dynamic.get("file", []), found)
-    if "dependencies" not in project:
-        read_poetry(file, poetry, found)
-    read_uv_sources(file, tools.get("uv", {}), found)
-    return bool(poetry or dynamic or (project and not is_dynamic))
+    require_files(file, dynamic.get("dependencies", {}).get("file", []), found)
+    read_groups(file, found)
+    found.offer_extras(file, extras)
+    read_poetry(file, poetry, "dependencies" in project, found)
+    read_uv(file, found)
+    return bool(poetry or "dependencies" in dynamic or (project and not is_dynamic))
 
 
 def read_setup_cfg(file: File, found: Findings) -> None:
@@ -166,12 +91,20 @@ def read_setup_cfg(file: File, found: Findings) -> None:
     found.name = found.name or parser.get("metadata", "name", fallback=None)
     found.version = found.version or parser.get("metadata", "version", fallback=None)
     found.is_package |= parser.has_option("metadata", "name")
-    found.require_python(file, parser.get("options", "python_requires", fallback=None))
-    required = parser.get("options", "install_requires", fallback="").strip()
+    section = parser["options"] if parser.has_section("options") else {}
+    options = {key.replace("-", "_"): value for key, value in section.items()}
+    found.require_python(file, options.get("python_requires"))
+    required = options.get("install_requires", "")
     if required.startswith("file:"):
         require_files(file, required.removeprefix("file:").split(","), found)
     else:
-        found.require(file, required.splitlines())
+        # In a list of one line, a semicolon before a name parts two requirements.
+        found.require(
+            file,
+            re.split(
+                r"\n|;(?=\s*(?!(?:python|platform|sys|os|implementation)[_.]|extra\b)\w)", required
+            ),
+        )
     if parser.has_section("options.extras_require"):
         found.offer_extras(
             file,

@@ -1,7 +1,8 @@
 """Prints a project's requirements as JSON. builder/packaging/project_reader.c runs this.
 
-The request comes as JSON on standard input: "path" and its "label", the "extras", and for setup.py
-an "archive" of the directory, a "subdirectory" and the "python" that may run it.
+The request comes as JSON on standard input: "path" and its "label", the "extras" and "groups",
+"is_main", and the "uv" that may read a lock. For setup.py it has an "archive" of the directory, a
+"subdirectory" and the "python" that may run it.
 """
 
 import dataclasses
@@ -11,45 +12,60 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-import project_locks
 from project_files import File, Findings, Table, Unreadable
+from project_locks import read_pipfile, read_pylock
 from project_metadata import read_metadata
+from project_poetry import read_poetry_lock
+from project_uv import find_root, read_uv_lock
 
-LOCKS = {"uv.lock": project_locks.read_uv_lock, "poetry.lock": project_locks.read_poetry_lock}
+
+def read_archive(request: Table, found: Findings) -> None:
+    with tempfile.TemporaryDirectory() as copy, tarfile.open(request["archive"]) as archive:
+        archive.extractall(copy)
+        folder = next(Path(copy).iterdir(), Path(copy)) / request.get("subdirectory", "")
+        if not folder.is_dir():
+            raise Unreadable(f"{request['label']} has no directory '{request['subdirectory']}'")
+        read_metadata(folder, request["label"], request.get("python"), found)
 
 
-def read(request: Table, found: Findings) -> None:
-    path, label = Path(request["path"]), request["label"]
-    if "archive" in request:
-        with tempfile.TemporaryDirectory() as copy, tarfile.open(request["archive"]) as archive:
-            archive.extractall(copy)
-            folder = next(Path(copy).iterdir(), Path(copy)) / request.get("subdirectory", "")
-            if not folder.is_dir():
-                raise Unreadable(f"{label} has no directory '{request['subdirectory']}'")
-            read_metadata(folder, label, request.get("python"), found)
-    elif path.is_dir():
-        read_metadata(path, label, None, found)
-    elif path.name.startswith("Pipfile"):
-        pipfile, lock = (File(path, label).beside(name) for name in ("Pipfile", "Pipfile.lock"))
-        if pipfile:
-            project_locks.read_pipfile(pipfile, found)
-        if lock:
-            project_locks.read_pipfile_lock(lock, found, not pipfile)
-    elif path.name in LOCKS:
-        read_metadata(path.parent, str(Path(label).parent), None, found)
-        found.needs_setup = False
-        LOCKS[path.name](File(path, label), found, not (path.parent / "pyproject.toml").exists())
-    else:
-        project_locks.read_pylock(File(path, label), found)
+def read(path: Path, label: Path, uv: str | None, found: Findings) -> None:
+    name = "" if path.is_dir() else path.name
+    folder, label = (path.parent, label.parent) if name else (path, label)
+
+    def find(name: str) -> File | None:
+        return File(folder / name, str(label / name)) if (folder / name).exists() else None
+
+    if name.startswith("Pipfile"):
+        return read_pipfile(find("Pipfile"), find("Pipfile.lock"), found)
+    if name.startswith("pylock"):
+        return read_pylock(File(path, str(label / name)), found)
+    pyproject, lock = find("pyproject.toml"), find(name) if name.endswith(".lock") else None
+    # The members of a workspace share the lock at its root.
+    if pyproject and not name and found.is_main:
+        lock = find_root(pyproject).beside("uv.lock")
+    found.needs_uv = bool(lock and lock.path.name == "uv.lock" and uv is None)
+    if found.needs_uv:
+        return None
+    read_metadata(folder, str(label), None, found)
+    if lock and lock.path.name == "uv.lock":
+        read_uv_lock(lock, pyproject, uv, found)
+    elif lock:
+        read_poetry_lock(lock, found, not pyproject)
+    found.needs_setup &= not lock
 
 
 def main() -> Table:
     request = json.load(sys.stdin)
-    found = Findings(request["extras"])
+    found = Findings(request["extras"], request["groups"], request["is_main"])
     try:
-        read(request, found)
+        if "archive" in request:
+            read_archive(request, found)
+        else:
+            read(Path(request["path"]), Path(request["label"]), request.get("uv"), found)
     except Unreadable as error:
         return {"error": str(error)}
+    except OSError as error:
+        return {"error": f"cannot read '{error.filename}': {error.strerror}"}
     except (AttributeError, KeyError, TypeError) as error:
         return {
             "error": f"{request['label']}: an entry lacks a key or has a value of the wrong kind "
