@@ -1,4 +1,4 @@
-# `make demo` and `make test` install what they need first. docs/development.md lists the targets.
+# `make demo` and `make test` install what they need first. CONTRIBUTING.md lists the targets.
 
 PREFIX ?= /usr/local
 BUILD ?= build
@@ -34,7 +34,7 @@ LIBS := -lisal -ldeflate -lzstd -larchive -lcurl -lcrypto -lcjson -lelf -lyaml -
 RUNTIME_FLAGS := $(LANGUAGE) -Iruntime-check -include common/old_glibc.h -O2 -fPIC -U_FORTIFY_SOURCE
 RUNTIME_LINK := -s -pie -nostartfiles -Wl,--no-as-needed -l:libdl.so.2
 
-SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c versions.c)
+SHARED := $(addprefix runtime-check/common/,catalogue.c cuda_releases.c gpu_support.c gpu_table.c versions.c)
 SOURCES := $(wildcard builder/*/*.c) $(SHARED) runtime-check/common/processes.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 RUNTIME := $(addprefix $(BUILD)/runtime/,launcher program packed tfbundle-run tfbundle-check host-check no-device.so driver-alias.so hdf5-locks.so checked-reads.so)
@@ -165,9 +165,11 @@ $(BUILD)/runtime/packed: $(wildcard runtime-check/packed/*.c)
 $(addprefix $(BUILD)/runtime/,launcher program packed tfbundle-run): \
     $(addprefix runtime-check/common/,start_up.c prefix.c variables.c local_folder.c home.c overlay.c \
         hold.c job_note.c processes.c watcher.c)
-# The probe in a bundle finds libraries as its Python does. `tfbundle check` carries one that does not.
+# A probe finds libraries as its bundle's Python does. The one that `tfbundle check` carries is given
+# a bundle's lib/ as the descriptor that workflows/check.c names.
 $(BUILD)/runtime/tfbundle-check $(BUILD)/runtime/host-check: $(wildcard runtime-check/probe/*.c) $(SHARED)
 $(BUILD)/runtime/tfbundle-check: RUNTIME_LINK += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
+$(BUILD)/runtime/host-check: RUNTIME_LINK += -Wl,--disable-new-dtags,-rpath,/proc/self/fd/61
 $(filter-out %.so,$(RUNTIME)): $(RUNTIME_COMMON)
 	@mkdir -p $(@D)
 	@$(CC) $(RUNTIME_FLAGS) -o $@ $(filter %.c,$^) $(RUNTIME_LINK)

@@ -58,6 +58,7 @@ struct assembly {
     struct bytecode_index *index; /* With the plain layout, bytecode goes to __pycache__ instead. */
     bool has_bytecode;            /* Some has been compiled already. */
     struct texts links_driver;    /* These top-level Python packages link libcuda.so.1. */
+    const struct pair *hook_facts; /* These fill in the files of payload/python. */
 };
 
 /* Installs everything but the source archives that are still to be built. */

@@ -48,13 +48,16 @@ static const char *bytecode_path(struct arena *arena, const struct assembly *ass
 static int find_kept_path(struct arena *arena, const struct assembly *assembly,
                           const struct stage_entries *sources, const char **path, struct error *err)
 {
-    auto_buffer struct buffer key = { 0 };
     /* The start-up hook counts, because marshal marks the strings that are already interned. */
-    buffer_format(&key, "%u %s\n%s%s%s%s", geteuid(), lock_python(assembly->lock)->sha256,
-                  assembly->index ? embedded_find("python/_tfbundle_index.py").data : "",
-                  embedded_find(COMPILER).data,
-                  framework_fill_modules(arena, "python/_tfbundle.py"),
-                  embedded_find("python/_tfbundle_imports.py").data);
+    static const char *const loaded[] = { COMPILER, "python/_tfbundle.py",
+                                          "python/_tfbundle_finder.py",
+                                          "python/_tfbundle_imports.py",
+                                          "python/_tfbundle_index.py" };
+    auto_buffer struct buffer key = { 0 };
+    buffer_format(&key, "%u %s %d\n", geteuid(), lock_python(assembly->lock)->sha256,
+                  assembly->index != NULL);
+    for (size_t i = 0; i < COUNT_OF(loaded); i++)
+        buffer_format(&key, "%s", embedded_fill(arena, loaded[i], assembly->hook_facts));
     LIST_EACH (source, sources) {
         struct stage_entry file = *stage_follow(assembly->stage, source->path);
         if (stage_hash(assembly->stage, &file, err) < 0)
@@ -76,7 +79,8 @@ static int run_compiler(struct arena *arena, const struct assembly *assembly,
     struct process process = assembly_python(assembly);
     process.folder = assembly->root;
     process.input = (struct bytes){ request.data, request.size };
-    texts_add_all(arena, &process.argv, "-S", "-c", embedded_find(COMPILER).data, NULL);
+    texts_add_all(arena, &process.argv, "-S", "-c",
+                  embedded_fill(arena, COMPILER, assembly->hook_facts), NULL);
     if (process_run(arena, &process, err) < 0)
         return error_wrap(err, "compiling bytecode (--no-bytecode skips it)");
     *result = (struct bytes){ process.output, process.output_size };

@@ -9,12 +9,11 @@
 
 #include <inttypes.h>
 
-#define MAGIC "tfbidx2\n"
+#define MAGIC INDEX_MAGIC "\n"
 #define ENTRY "%c%010" PRIx64 "%08" PRIx64 "%016" PRIx64
 
 enum {
-    HEADER_BYTES = 8 + 35,
-    SEAL_SECONDS = 1000
+    HEADER_BYTES = sizeof(MAGIC) - 1 + INDEX_ENTRY_BYTES
 };
 
 struct piece {
@@ -195,6 +194,6 @@ void bytecode_index_seal(const struct assembly *assembly)
     if (stat(index, &status) < 0)
         return;
     struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
-                                { .tv_sec = status.st_mtime - SEAL_SECONDS } };
+                                { .tv_sec = status.st_mtime - INDEX_SEAL_SECONDS } };
     utimensat(AT_FDCWD, reader, times, AT_SYMLINK_NOFOLLOW);
 }

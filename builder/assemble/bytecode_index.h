@@ -4,6 +4,15 @@
 
 #include "assemble/assembly.h"
 
+#define INDEX_MAGIC "tfbidx2"
+/* A source's checksum is its remainder by this, 2^64 - 59. Only Python computes it. */
+#define SOURCE_PRIME "18446744073709551557"
+
+enum {
+    INDEX_ENTRY_BYTES = 35,
+    INDEX_SEAL_SECONDS = 1000
+};
+
 struct bytecode_index *bytecode_index_create(const struct assembly *assembly);
 /* Bytecode waits in a scratch file. Returns where these bytes start in it, or -1. */
 int64_t bytecode_index_keep(struct bytecode_index *index, struct bytes data, struct error *err);

@@ -1,37 +1,12 @@
 #include "assemble/gpu_targets.h"
 
-#include "common/versions.h"
-
-static const char *usual_gpus(const char *cuda)
-{
-    static const struct pair rows[] = { { "13.0", "7.5 8.0 9.0 10.0 12.0" },
-                                        { "12.8", "7.0 8.0 9.0 10.0 12.0" },
-                                        { "11.8", "6.0 7.0 8.0 9.0" },
-                                        { "11.0", "6.0 7.0 8.0" },
-                                        { "0", "3.5 6.0 7.0" } };
-    const struct pair *row = rows;
-    while (version_compare(cuda, row->key) < 0)
-        row++;
-    return row->value;
-}
+#include "common/cuda_releases.h"
 
 /* A GPU that nvcc does not know runs the machine code or the PTX of the last one that it does. */
-static const char *known_to_nvcc(const char *cuda, const char *gpu)
+static const char *known_to_nvcc(struct arena *arena, const char *cuda, const char *gpu)
 {
-    static const struct pair first_cudas[] = {
-        { "12.1", "12.9" }, { "12.0", "12.8" }, { "10.3", "12.9" }, { "10.0", "12.8" },
-        { "9.0", "11.8" },  { "8.9", "11.8" },  { "8.6", "11.1" },  { "8.0", "11.0" },
-        { "7.5", "10.0" },  { "7.0", "9.0" },   { "6.1", "8.0" },
-    };
-    bool is_unknown = version_compare(gpu, first_cudas[0].key) > 0;
-    for (const struct pair *row = first_cudas; row < first_cudas + COUNT_OF(first_cudas); row++) {
-        if (version_compare(row->key, gpu) > 0)
-            continue;
-        if (version_compare(row->value, cuda) <= 0)
-            return is_unknown ? row->key : gpu;
-        is_unknown = true;
-    }
-    return gpu;
+    int known = gpu_table_newest_for(cuda, 10 * version_part(gpu, 0) + version_part(gpu, 1));
+    return known ? arena_format(arena, "%d.%d", known / 10, known % 10) : gpu;
 }
 
 static int compare_gpus(const void *left, const void *right)
@@ -51,11 +26,12 @@ static void set(struct arena *arena, const struct recipe *recipe, const char *na
 
 void gpu_targets_set(struct arena *arena, const struct recipe *recipe, struct texts *environment)
 {
-    struct texts wanted =
-        recipe->gpus.count ? recipe->gpus : texts_split(arena, usual_gpus(recipe->cuda), " ");
+    struct texts wanted = recipe->gpus;
+    if (wanted.count == 0)
+        wanted = texts_split(arena, cuda_release_for(recipe->cuda)->default_gpus, " ");
     struct texts gpus = { 0 }, for_cmake = { 0 };
     LIST_EACH (gpu, &wanted)
-        LIST_ADD(arena, &gpus, known_to_nvcc(recipe->cuda, gpu));
+        LIST_ADD(arena, &gpus, known_to_nvcc(arena, recipe->cuda, gpu));
     gpus = texts_distinct(arena, &gpus);
     list_sort(&gpus.untyped, compare_gpus);
     /* The newest also gets PTX, for later GPUs. */

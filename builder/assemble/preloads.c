@@ -1,6 +1,6 @@
 /* This lists what payload/python/_tfbundle_embedded.py loads from lib/ before each Python package.
  * A line has the package's top-level module, and then libraries, each after those that it needs. */
-#include "assemble/preloads.h"
+#include "assemble/steps.h"
 
 #include "packaging/pypi.h"
 
@@ -51,11 +51,9 @@ static struct modules list_modules(struct arena *arena, const struct assembly *a
         }
     }
     /* A framework may link no GPU library, and open them all by name. */
-    for (const struct framework *row = frameworks; row->name; row++) {
-        struct texts names = texts_split(arena, row->modules, " ");
-        LIST_EACH (name, &names)
-            find_module(arena, &modules, name)->uses_gpu = true;
-    }
+    struct texts frameworks_own = framework_modules(arena);
+    LIST_EACH (name, &frameworks_own)
+        find_module(arena, &modules, name)->uses_gpu = true;
     return modules;
 }
 
@@ -103,6 +101,5 @@ int preloads_write(struct assembly *assembly, struct error *err)
             buffer_format(&table, "%s %s\n", module->name,
                           texts_join(arena, &ordering.libraries, " "));
     }
-    return stage_add_bytes(assembly->stage, &assembly->own, "libexec/tfbundle/preloads", false,
-                           bytes_of_text(buffer_text(&table)), NULL, err);
+    return assembly_add_text(assembly, PRELOADS_FILE, buffer_text(&table), err);
 }

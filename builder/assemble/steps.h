@@ -19,6 +19,12 @@ bool package_is_license(const char *path);
 const char *package_license_path(struct arena *arena, const struct package *package,
                                  const char *name);
 
+/* These add tfbundle's own files. What is embedded under runtime/ is executable. */
+int assembly_add_text(struct assembly *assembly, const char *path, const char *text,
+                      struct error *err);
+int assembly_add_embedded(struct assembly *assembly, const char *path, const char *name,
+                          struct error *err);
+
 /* These write commands that find the bundle's Python wherever the bundle is. */
 int scripts_add_entry_point(struct assembly *assembly, struct package *package, const char *line,
                             struct error *err);
@@ -54,6 +60,9 @@ int unused_cusolver_leave_out(struct assembly *assembly, struct error *err);
 int cuda_root_lay_out(struct assembly *assembly, struct error *err);
 /* Adds the launcher, the start-up hook, the activate scripts and the probe. */
 int runtime_install(struct assembly *assembly, struct error *err);
+int hook_install(struct assembly *assembly, struct error *err);
+#define PRELOADS_FILE "libexec/tfbundle/preloads"
+int preloads_write(struct assembly *assembly, struct error *err);
 /* Completes the directory that conda's packages see as their prefix. */
 int prefix_lay_out(struct assembly *assembly, struct error *err);
 /* Puts the programs that the recipe asks for in bin/. */

@@ -135,7 +135,7 @@ static void add_environment(struct json *document, const struct chosen *chosen, 
     json_add_text(object, "root", chosen->environment->root);
     json_add_text(object, "python", python);
     if (needs->framework)
-        json_add_text(object, "script",
+        json_add_text(document, "script",
                       embedded_find(arena_format(arena, "checks/%s.py", needs->framework)).data);
     add_problem(object, chosen);
 }

@@ -8,3 +8,11 @@ struct bytes embedded_find(const char *name)
     }
     return (struct bytes){ 0 };
 }
+
+const char *embedded_fill(struct arena *arena, const char *name, const struct pair *facts)
+{
+    const char *text = embedded_find(name).data;
+    for (; facts->key; facts++)
+        text = text_replace(arena, text, arena_format(arena, "@%s@", facts->key), facts->value);
+    return text;
+}

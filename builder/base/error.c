@@ -1,9 +1,14 @@
 #include "base/base.h"
-#include "common/bundle.h"
 
 void error_record(enum error_step step, struct error *err, const char *format, ...)
 {
     int code = errno;
+    if (step != ERROR_WRAP && step != ERROR_ADD_LINE)
+        *err = (struct error){ err->message, err->usage || step == ERROR_USAGE,
+                               .errnum = step == ERROR_ERRNO ? code : 0,
+                               .is_ignored = err->is_ignored };
+    if (err->is_ignored)
+        return;
     va_list values;
     va_start(values, format);
     auto_free char *text = text_vformat(format, values);
@@ -18,9 +23,6 @@ void error_record(enum error_step step, struct error *err, const char *format, .
         err->message = text_format("%s\n%s", old, text);
     else
         err->message = text_format("%s", text);
-    if (step != ERROR_WRAP && step != ERROR_ADD_LINE)
-        *err = (struct error){ err->message, err->usage || step == ERROR_USAGE,
-                               .errnum = step == ERROR_ERRNO ? code : 0 };
     errno = code;
 }
 
@@ -32,6 +34,8 @@ int error_locate(struct error *err, const char *place)
 
 int error_copy(struct error *err, const struct error *original)
 {
+    if (err->is_ignored)
+        return -1;
     free(err->message);
     *err = *original;
     err->message = text_format("%s", original->message);
@@ -40,6 +44,8 @@ int error_copy(struct error *err, const struct error *original)
 
 void error_clear(struct error *err)
 {
+    if (err->is_ignored)
+        return;
     free(err->message);
     *err = (struct error){ 0 };
 }

@@ -18,6 +18,14 @@ void fd_release(int *fd)
     errno = code;
 }
 
+int file_open(const char *path, int flags, struct error *err)
+{
+    int fd = open(path, flags, 0644);
+    if (fd < 0)
+        return error_errno(err, "cannot %s '%s'", flags & O_CREAT ? "create" : "open", path);
+    return fd;
+}
+
 int fd_write_all(int fd, const void *data, size_t size, struct error *err)
 {
     for (size_t done = 0; done < size;) {

@@ -6,6 +6,8 @@
 void fd_release(int *fd);
 #define auto_close __attribute__((cleanup(fd_release)))
 
+/* Returns a descriptor, or -1. */
+int file_open(const char *path, int flags, struct error *err);
 int fd_write_all(int fd, const void *data, size_t size, struct error *err);
 int fd_copy(int from_fd, int to_fd, struct error *err);
 /* Starts to write the file to the disk, so that a later flush has less to wait for. */

@@ -1,7 +1,6 @@
 #include <stdatomic.h>
 
 #include "base/base.h"
-#include "common/bundle.h"
 
 enum {
     CLEAN_UP_LIMIT = 8

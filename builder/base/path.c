@@ -61,8 +61,5 @@ const char *path_for_shell(struct arena *arena, const char *path)
 {
     if (text_is_word(path, "/._-+@,"))
         return path;
-    auto_buffer struct buffer quoted = { 0 };
-    for (; *path; path++)
-        buffer_add(&quoted, *path == '\'' ? "'\\''" : path, *path == '\'' ? 4 : 1);
-    return arena_format(arena, "'%s'", buffer_text(&quoted));
+    return arena_format(arena, "'%s'", text_replace(arena, path, "'", "'\\''"));
 }

@@ -2,7 +2,6 @@
 #include <fnmatch.h>
 
 #include "base/base.h"
-#include "common/bundle.h"
 
 char *text_vformat(const char *format, va_list values)
 {
@@ -82,6 +81,14 @@ bool text_is_printable(const char *text)
         }
     }
     return true;
+}
+
+char *text_replace(struct arena *arena, const char *text, const char *old, const char *new)
+{
+    auto_buffer struct buffer done = { 0 };
+    for (const char *hit; (hit = strstr(text, old)); text = hit + strlen(old))
+        buffer_format(&done, "%.*s%s", (int)(hit - text), text, new);
+    return arena_format(arena, "%s%s", buffer_text(&done), text);
 }
 
 char *text_trim(char *text)

@@ -22,6 +22,7 @@ bool text_matches_any(const char *text, const char *const *patterns);
 bool text_is_word(const char *text, const char *others);
 /* Printable text is valid UTF-8 without control characters. */
 bool text_is_printable(const char *text);
+char *text_replace(struct arena *arena, const char *text, const char *old, const char *new);
 char *text_trim(char *text);
 char *text_trimmed_copy(struct arena *arena, const char *text);
 uint64_t text_hash(const char *text, uint64_t seed);

@@ -178,13 +178,21 @@ static int lay_out(struct writing *writing, const char *root, struct error *err)
         if (path && text_after(path, "bin/") && add_command(writing, path, err) < 0)
             return -1;
     }
+    struct texts modules = framework_modules(arena);
+    const struct pair facts[] = { { "FRAMEWORK_MODULES", texts_join(arena, &modules, " ") },
+                                  EMBEDDED_TEXT(OVERLAY_LOCK),
+                                  EMBEDDED_TEXT(OVERLAY_BUNDLES_LOCK),
+                                  EMBEDDED_TEXT(STUB_MARK),
+                                  { 0 } };
     const struct pair texts[] = {
         { "pyvenv.cfg", settings_text(arena, writing->bundle_as_seen, writing->manifest) },
         { "protected.txt", protected_text(overlay) },
         { arena_format(arena, "%s/_tfbundle_overlay.pth", writing->site_packages),
           "import _tfbundle_overlay\n" },
         { arena_format(arena, "%s/_tfbundle_overlay.py", writing->site_packages),
-          framework_fill_modules(arena, "python/_tfbundle_overlay.py") },
+          embedded_fill(arena, "python/_tfbundle_overlay.py", facts) },
+        { arena_format(arena, "%s/_tfbundle_finder.py", writing->site_packages),
+          embedded_find("python/_tfbundle_finder.py").data },
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (add_text(writing, texts[i].key, texts[i].value, err) < 0)

@@ -8,9 +8,6 @@
 #include "parallel/flush.h"
 #include "tables/framework.h"
 
-/* Only a stub has this file. */
-#define STUB_MARK "tfbundle-stub"
-
 enum {
     METADATA_LIMIT_BYTES = 16 << 20
 };

@@ -4,6 +4,9 @@
 
 #include "bundle/overlay.h"
 
+/* Only a stub has this file. */
+#define STUB_MARK "tfbundle-stub"
+
 /* Replaces the stubs, and writes the limits that uv is to keep. `site` is relative to both roots.
  */
 int overlay_write_stubs(const struct overlay *overlay, const char *site, struct error *err);

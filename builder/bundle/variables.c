@@ -1,7 +1,6 @@
 #include "bundle/variables.h"
 
 #include "common/variables.h"
-#include "packaging/placeholder.h"
 #include "recipe/recipe_keys.h"
 
 enum {
@@ -15,14 +14,11 @@ struct pairs bundle_variables(struct arena *arena, const struct bundle *bundle, 
     struct texts lines = texts_split(arena, text, "\n");
     struct pairs variables = { 0 };
     LIST_EACH (line, &lines) {
-        auto_buffer struct buffer value = { 0 };
         const char *name = arena_slice(arena, line, strcspn(line, "="));
         if (!strchr(line, '=') || !recipe_is_variable(name))
             continue;
-        placeholder_replace_text(bytes_of_text(strchr(line, '=') + 1), VARIABLES_ROOT, root,
-                                 &value);
-        LIST_ADD(arena, &variables,
-                 ARENA_NEW(arena, struct pair, name, arena_copy(arena, buffer_text(&value))));
+        const char *value = text_replace(arena, strchr(line, '=') + 1, VARIABLES_ROOT, root);
+        LIST_ADD(arena, &variables, ARENA_NEW(arena, struct pair, name, value));
     }
     return variables;
 }

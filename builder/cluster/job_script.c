@@ -1,6 +1,7 @@
 #include "cluster/job_script.h"
 
 #include "base/embedded.h"
+#include "bundle/output.h"
 #include "cluster/slurm_nodes.h"
 
 #define RUN_ONCE "\n\"$finish\" \"$bundle/bin/tfbundle-run\" -- \"$@\"\n"
@@ -167,6 +168,6 @@ int job_script_write(struct arena *arena, const struct job_script *job, const ch
                       part(arena_format(arena, "shell/job-%s.sh", job->launcher)));
     else
         buffer_format(&text, "%s", job->jupyter ? part("shell/job-jupyter.sh") : RUN_ONCE);
-    *out = arena_copy(arena, buffer_text(&text));
+    *out = output_seal(arena, buffer_text(&text), SEAL_SHELL);
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "cluster/jupyter_kernel.h"
 
+#include "bundle/output.h"
+
 int jupyter_kernel_install_path(const struct target *target, const char **path, struct error *err)
 {
     struct arena *arena = target->arena;
@@ -28,7 +30,7 @@ static const char *print_spec(struct arena *arena, const char *root, const char 
     json_add_texts(spec, "argv", &argv);
     json_add_text(spec, "display_name", name);
     json_add_text(spec, "language", "python");
-    return json_print(arena, spec);
+    return output_seal(arena, json_print(arena, spec), SEAL_JSON);
 }
 
 int jupyter_kernel_spec(const struct target *target, const char **text, struct error *err)
@@ -43,20 +45,4 @@ int jupyter_kernel_spec(const struct target *target, const char **text, struct e
                          target->following);
     *text = print_spec(arena, target->following, target->name);
     return 0;
-}
-
-bool jupyter_kernel_is_ours(const char *text, const struct target *target)
-{
-    struct arena *arena = target->arena;
-    auto_error struct error ignored = { 0 };
-    struct json *spec = NULL;
-    struct target earlier;
-    if (json_parse(arena, "", bytes_of_text(text), &spec, &ignored) < 0)
-        return false;
-    const char *program = json_text(json_first(json_get(spec, "argv")));
-    const char *root = path_parent(arena, path_parent(arena, program ? program : ""));
-    /* Any other name than these two may be the user's edit. */
-    return text_equal(text, print_spec(arena, root, target->name)) ||
-           (target_open(arena, root, NULL, &earlier, &ignored) == 0 &&
-            text_equal(text, print_spec(arena, root, earlier.name)));
 }

@@ -6,6 +6,3 @@
 int jupyter_kernel_spec(const struct target *target, const char **text, struct error *err);
 /* Finds the place where this user's Jupyter looks for the kernel. */
 int jupyter_kernel_install_path(const struct target *target, const char **path, struct error *err);
-/* Returns true if `text` is an unedited kernel of ours, for any bundle, that `target` may replace.
- */
-bool jupyter_kernel_is_ours(const char *text, const struct target *target);

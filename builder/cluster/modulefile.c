@@ -1,5 +1,6 @@
 #include "cluster/modulefile.h"
 
+#include "bundle/output.h"
 #include "bundle/variables.h"
 #include "common/settings.h"
 
@@ -99,7 +100,7 @@ const char *modulefile_tcl(struct arena *arena, const struct module *module)
     struct pairs variables = bundle_variables(arena, module->bundle, module->root);
     LIST_EACH (variable, &variables)
         buffer_format(&text, "$assign %s %s\n", variable->key, for_tcl(arena, variable->value));
-    return arena_copy(arena, buffer_text(&text));
+    return output_seal(arena, buffer_text(&text), SEAL_SHELL);
 }
 
 const char *modulefile_lua(struct arena *arena, const struct module *module)
@@ -120,31 +121,25 @@ const char *modulefile_lua(struct arena *arena, const struct module *module)
     LIST_EACH (variable, &variables)
         buffer_format(&text, "pushenv(\"%s\", %s)\n", variable->key,
                       for_lua(arena, variable->value));
-    return arena_copy(arena, buffer_text(&text));
+    return output_seal(arena, buffer_text(&text), SEAL_LUA);
 }
 
-const char *modulefile_root(struct arena *arena, const char *text)
+bool modulefile_names_root(struct arena *arena, const char *text, const char *root)
 {
-    const char *at = strstr(text, "TFBUNDLE_ROOT");
-    auto_buffer struct buffer root = { 0 };
-    at = at ? strstr(at, " \"") : NULL;
-    for (at = at ? at + 2 : ""; *at && *at != '"'; at++) {
-        at += *at == '\\' && at[1];
-        buffer_add(&root, at, 1);
-    }
-    return root.size ? arena_copy(arena, root.data) : NULL;
+    return strstr(text, for_tcl(arena, root)) || strstr(text, for_lua(arena, root));
 }
 
 /* `file tail` takes the ID from a link that was made by hand, with a whole path or a final slash.
  */
 const char *modulefile_default(struct arena *arena, const char *current)
 {
-    return arena_format(arena,
-                        "#%%Module1.0\ncatch {set ModulesVersion [file tail [file readlink %s]]}\n",
-                        for_tcl(arena, current));
+    const char *text = arena_format(
+        arena, "#%%Module1.0\ncatch {set ModulesVersion [file tail [file readlink %s]]}\n",
+        for_tcl(arena, current));
+    return output_seal(arena, text, SEAL_SHELL);
 }
 
-bool modulefile_is_default(const char *text)
+bool modulefile_is_unsealed_default(const char *text)
 {
     static const char *const forms[] = {
         "#%Module1.0\ncatch {set ModulesVersion \\[file tail \\[file readlink \"*/current\"]]}\n",

@@ -14,7 +14,6 @@ const char *modulefile_tcl(struct arena *arena, const struct module *module);
 const char *modulefile_lua(struct arena *arena, const struct module *module);
 /* Returns a .version file, which makes the target of the link `current` the default. */
 const char *modulefile_default(struct arena *arena, const char *current);
-/* Returns true for such a file of any release, whichever link it reads. */
-bool modulefile_is_default(const char *text);
-/* Returns the root that one of our modulefiles names, or NULL. */
-const char *modulefile_root(struct arena *arena, const char *text);
+/* Returns true for such a file of release 0.1, which has no seal. */
+bool modulefile_is_unsealed_default(const char *text);
+bool modulefile_names_root(struct arena *arena, const char *text, const char *root);

@@ -2,6 +2,7 @@
 
 #include "base/publish.h"
 #include "base/temporary.h"
+#include "bundle/output.h"
 #include "cluster/modulefile.h"
 
 enum {
@@ -40,14 +41,18 @@ static int set_aside(const struct shipped_versions *versions, const char *path, 
     return publish_set_aside(path, path_of(versions, ".", path_base(path)), err);
 }
 
-/* DEST may have moved since the file was written, so the root that it names counts. */
-static bool is_unchanged(const struct shipped_versions *versions, const struct bundle *bundle,
-                         const struct form *form, const char *path)
+/* Returns the text that the version's modulefile should have. */
+static const char *text_of(const struct shipped_versions *versions, const struct bundle *bundle,
+                           const struct form *form)
 {
-    const char *old = read_text(versions, path);
-    struct module module = { versions->name, bundle, modulefile_root(versions->arena, old) };
-    return file_size(path) == 0 ||
-           (module.root && text_equal(old, form->write(versions->arena, &module)));
+    return form->write(
+        versions->arena,
+        &(struct module){ versions->name, bundle, shipped_versions_path(versions, bundle->id) });
+}
+
+static bool is_edited(const char *path, const char *fresh)
+{
+    return file_exists(path) && file_size(path) != 0 && !output_is_ours(path, fresh);
 }
 
 /* Lmod hands the path of .version to a shell, unquoted, and loads no module at all if that fails.
@@ -60,8 +65,7 @@ static bool suits_version_file(const struct shipped_versions *versions)
 static int write_default(const struct shipped_versions *versions, struct error *err)
 {
     const char *path = path_of(versions, ".version", "");
-    if (file_exists(path) && file_size(path) != 0 &&
-        !modulefile_is_default(read_text(versions, path))) {
+    if (is_edited(path, NULL) && !modulefile_is_unsealed_default(read_text(versions, path))) {
         log_warning("'%s' is not tfbundle's, and stays. It chooses what 'module load %s' gives; "
                     "remove it and ship again to have that follow 'current'",
                     path, versions->name);
@@ -79,19 +83,15 @@ static int write_default(const struct shipped_versions *versions, struct error *
 int shipped_modules_add(const struct shipped_versions *versions, const struct bundle *bundle,
                         struct error *err)
 {
-    struct arena *arena = versions->arena;
-    struct module module = { versions->name, bundle, shipped_versions_path(versions, bundle->id) };
+    const char *root = shipped_versions_path(versions, bundle->id);
     for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
-        const char *path = path_of(versions, bundle->id, form->ending);
-        if (file_exists(path) && !is_unchanged(versions, bundle, form, path)) {
-            if (text_equal(modulefile_root(arena, read_text(versions, path)), module.root)) {
-                log_line("Keeping '%s', which was edited", path);
-                continue;
-            }
-            if (set_aside(versions, path, err) < 0)
-                return -1;
-        }
-        if (write_text(versions, path, form->write(arena, &module), err) < 0)
+        const char *path = path_of(versions, bundle->id, form->ending),
+                   *text = text_of(versions, bundle, form);
+        bool edited = is_edited(path, text);
+        if (edited && modulefile_names_root(versions->arena, read_text(versions, path), root))
+            log_line("Keeping '%s', which was edited", path);
+        else if ((edited && set_aside(versions, path, err) < 0) ||
+                 write_text(versions, path, text, err) < 0)
             return -1;
     }
     return write_default(versions, err);
@@ -102,9 +102,9 @@ void shipped_modules_remove(const struct shipped_versions *versions, const struc
     for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
         const char *path = path_of(versions, bundle->id, form->ending);
         auto_error struct error err = { 0 };
-        if (is_unchanged(versions, bundle, form, path))
+        if (!is_edited(path, text_of(versions, bundle, form)))
             unlink(path);
-        else if (file_exists(path) && set_aside(versions, path, &err) < 0)
+        else if (set_aside(versions, path, &err) < 0)
             log_warning("%s", err.message);
     }
 }

@@ -68,23 +68,16 @@ static int make_kernel(struct emission *emission, struct error *err)
     return jupyter_kernel_install_path(&emission->target, &emission->output, err);
 }
 
-static bool is_own_kernel(const char *old, const void *emission)
-{
-    return jupyter_kernel_is_ours(old, &((const struct emission *)emission)->target);
-}
-
 static const struct kind {
     const char *name;
     int (*make)(struct emission *emission, struct error *err);
     enum option_id own_options[5];
-    bool (*is_ours)(const char *old, const void *emission); /* output.h explains this. */
 } kinds[] = {
-    { "modulefile", make_modulefile, { OPTION_LUA }, NULL },
+    { "modulefile", make_modulefile, { OPTION_LUA } },
     { "sbatch",
       make_sbatch,
-      { OPTION_JUPYTER, OPTION_SBATCH, OPTION_TIMEOUT, OPTION_NODES, OPTION_LAUNCHER },
-      NULL },
-    { "kernel", make_kernel, { OPTION_INSTALL }, is_own_kernel },
+      { OPTION_JUPYTER, OPTION_SBATCH, OPTION_TIMEOUT, OPTION_NODES, OPTION_LAUNCHER } },
+    { "kernel", make_kernel, { OPTION_INSTALL } },
 };
 
 static int choose_kind(const struct args *args, const struct kind **chosen, struct error *err)
@@ -119,8 +112,7 @@ static int run(const struct args *args, struct error *err)
                     &emission.target, err) < 0 ||
         kind->make(&emission, err) < 0)
         return -1;
-    struct output output = { emission.output, emission.text, OUTPUT_REFUSE, kind->is_ours,
-                             &emission };
+    struct output output = { emission.output, emission.text, .otherwise = OUTPUT_REFUSE };
     if (args_has(args, OPTION_FORCE))
         output.otherwise = text_equal(emission.output, args_value(args, OPTION_OUTPUT_FILE))
                                ? OUTPUT_REPLACE

@@ -1,4 +1,4 @@
-#include "base/hash.h"
+#include "base/embedded.h"
 #include "bundle/output.h"
 #include "commands/table.h"
 #include "version.h"
@@ -6,15 +6,14 @@
 /* Escapes lines so that roff prints them as they are. */
 static void add_lines(struct buffer *page, const char *text)
 {
+    static const char special[] = "\\-'~", *const names[] = { "\\e", "\\-", "\\(aq", "\\(ti" };
     for (const char *at = text; *at; at++) {
         if ((at == text || at[-1] == '\n') && strchr(".'", *at))
             buffer_format(page, "\\&");
-        const char *name = *at == '\\'   ? "\\e"
-                           : *at == '-'  ? "\\-"
-                           : *at == '\'' ? "\\(aq"
-                           : *at == '~'  ? "\\(ti"
-                                         : NULL;
-        buffer_add(page, name ? name : at, name ? strlen(name) : 1);
+        if (strchr(special, *at))
+            buffer_format(page, "%s", names[strchr(special, *at) - special]);
+        else
+            buffer_add(page, at, 1);
     }
     buffer_format(page, "\n");
 }
@@ -29,7 +28,7 @@ static void start_page(struct buffer *page, const char *title, const char *summa
     add_lines(page, usage);
 }
 
-static void write_overview(struct buffer *page)
+static int write_overview(struct arena *arena, struct buffer *page, struct error *err)
 {
     start_page(page, "tfbundle",
                "one relocatable directory with matching Python, framework, CUDA and cuDNN",
@@ -39,8 +38,18 @@ static void write_overview(struct buffer *page)
         buffer_format(page, ".TP\n.BR tfbundle\\-%s (1)\n", (*command)->name);
         add_lines(page, (*command)->summary);
     }
+    buffer_format(page, ".SH ENVIRONMENT\n");
+    struct json *table = NULL;
+    if (json_parse(arena, "variables.json", embedded_find("recipes/table/variables.json"), &table,
+                   err) < 0)
+        return -1;
+    JSON_EACH (variable, json_get(table, "users")) {
+        buffer_format(page, ".TP\n.B %s\n", json_key(variable));
+        add_lines(page, text_replace(arena, json_text(variable), "`", ""));
+    }
     buffer_format(page, ".SH EXIT STATUS\n0 for success, 1 for a failure, 2 for wrong usage. check "
                         "adds its own.\n");
+    return 0;
 }
 
 static void write_command(struct arena *arena, const struct command *command, struct buffer *page)
@@ -63,18 +72,6 @@ static void write_command(struct arena *arena, const struct command *command, st
     buffer_format(page, ".fi\n.SH SEE ALSO\n.BR tfbundle (1)\n");
 }
 
-/* A page ends with a comment that holds the hash of the rest, so any release can tell its own. */
-#define SEAL ".\\\" sha256 "
-
-static bool is_sealed(const char *page, const void *context)
-{
-    (void)context;
-    const char *seal = strstr(page, SEAL);
-    auto_free char *wanted =
-        seal ? text_format(SEAL "%s\n", hash_bytes(page, (size_t)(seal - page)).hex) : NULL;
-    return text_equal(seal, wanted);
-}
-
 /* `command` is NULL for the overview. */
 static int write_page(const struct args *args, const struct command *command, struct texts *paths,
                       struct error *err)
@@ -82,14 +79,13 @@ static int write_page(const struct args *args, const struct command *command, st
     auto_buffer struct buffer page = { 0 };
     if (command)
         write_command(args->arena, command, &page);
-    else
-        write_overview(&page);
+    else if (write_overview(args->arena, &page, err) < 0)
+        return -1;
     const char *path = arena_format(args->arena, "%s/tfbundle%s%s.1", args->operand,
                                     command ? "-" : "", command ? command->name : "");
     LIST_ADD(args->arena, paths, path);
-    buffer_format(&page, SEAL "%s\n", hash_bytes(page.data, page.size).hex);
-    return output_write(
-        &(struct output){ path, buffer_text(&page), OUTPUT_SET_ASIDE, .is_ours = is_sealed }, err);
+    const char *text = output_seal(args->arena, buffer_text(&page), SEAL_ROFF);
+    return output_write(&(struct output){ path, text, .otherwise = OUTPUT_SET_ASIDE }, err);
 }
 
 static int run(const struct args *args, struct error *err)

@@ -1,8 +1,8 @@
 /* This writes a definition file, and beside it the base and the bundle that it names. It holds no
  * path of this host and needs no registry, so the three can be taken to any build host. */
 
+#include "bundle/output.h"
 #include "image/image.h"
-#include "image/recognise.h"
 #include "image/tar.h"
 
 static int write_bundle(struct image *image, struct sink *out, struct error *err)
@@ -71,24 +71,6 @@ int definition_write(struct image *image, struct sink *out, struct error *err)
     JSON_EACH (label, labels)
         buffer_format(&text, "%s %s\n", json_key(label),
                       safe_label(image->arena, json_text(label)));
-    return sink_write(out, text.data, text.size, err);
-}
-
-static const char *without_hashes(struct arena *arena, const char *path)
-{
-    static const char *const stems[] = { "From: base-", " -f tfbundle-" };
-    char *text = arena_copy(arena, file_read_or_empty(arena, path, 1 << 20));
-    for (size_t i = 0; i < COUNT_OF(stems); i++) {
-        char *digits = strstr(text, stems[i]);
-        digits = digits ? digits + strlen(stems[i]) : NULL;
-        if (digits)
-            memset(digits, '0', strspn(digits, "0123456789abcdef"));
-    }
-    return text;
-}
-
-bool definition_is_ours(const char *path, const char *fresh)
-{
-    auto_arena struct arena *arena = arena_new();
-    return text_equal(without_hashes(arena, path), without_hashes(arena, fresh));
+    const char *sealed = output_seal(image->arena, text.data, SEAL_SHELL);
+    return sink_write(out, sealed, strlen(sealed), err);
 }

@@ -1,5 +1,6 @@
 #include "image/exporters.h"
 
+#include "bundle/output.h"
 #include "image/recognise.h"
 #include "image/squashfs.h"
 #include "image/tar.h"
@@ -23,6 +24,11 @@ static int write_squashfs(struct image *image, struct sink *out, struct error *e
 static int write_sif(struct image *image, struct sink *out, struct error *err)
 {
     return image_add_apptainer_files(image, true, err) < 0 ? -1 : sif_write(image, out, err);
+}
+
+static bool is_sealed(const char *path)
+{
+    return output_is_ours(path, NULL);
 }
 
 const struct exporter exporters[] = {
@@ -59,6 +65,7 @@ const struct exporter exporters[] = {
       definition_write,
       "apptainer build IMAGE.sif ",
       "    # in its directory",
+      .is_ours = is_sealed,
       .has_base = true },
     { 0 },
 };

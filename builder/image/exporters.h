@@ -8,8 +8,7 @@ struct exporter {
     const char *endings[6]; /* These select the format. The first is the default. */
     int (*write)(struct image *image, struct sink *out, struct error *err);
     const char *use, *after_path; /* These surround the path in the command that uses the file. */
-    bool (*is_ours)(const char *path); /* It is NULL for a definition, which is judged once the new
-                                          one is written. */
+    bool (*is_ours)(const char *path);
     bool has_base, is_executable, is_compressed_by_name;
 };
 

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "bundle/bundle.h"
+#include "common/settings.h"
 #include "formats/compress.h"
 #include "image/tree.h"
-
-#define IMAGE_BUNDLE "tfbundle"
-#define IMAGE_OVERLAY "tfbundle-overlay"
 
 struct image {
     struct arena *arena;

@@ -8,6 +8,3 @@ bool tar_is_ours(const char *path);
 bool oci_is_ours(const char *path);
 bool sif_is_ours(const char *path);
 bool squashfs_is_ours(const char *path);
-/* A definition is ours if it equals the `fresh` one, apart from the hashes in its two file names.
- */
-bool definition_is_ours(const char *path, const char *fresh);

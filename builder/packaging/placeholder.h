@@ -4,7 +4,7 @@
 #include "base/base.h"
 
 /* A placeholder becomes this where common/prefix.h does not apply. No user can create it, so
- * nothing is ever loaded from there. payload/python/_tfbundle_imports.py knows it too. */
+ * nothing is ever loaded from there. */
 #define PLACEHOLDER_NOWHERE "/nonexistent/tfbundle"
 
 struct placeholder {

@@ -111,12 +111,12 @@ static const char *find_mismatch(struct arena *arena, const struct gpu_node *nod
 {
     if (!node->driver || !capability)
         return NULL;
-    struct driver_branches branches = cuda_branches_for(capability);
+    const struct gpu_row *row = gpu_table_find(capability);
     int branch = version_part(node->driver, 0);
-    if (branch < branches.first)
-        return arena_format(arena, "this GPU needs driver %d or later", branches.first);
-    if (branch > branches.last)
-        return arena_format(arena, "no driver after branch %d supports this GPU", branches.last);
+    if (branch < row->first_branch)
+        return arena_format(arena, "this GPU needs driver %d or later", row->first_branch);
+    if (branch > row->last_branch)
+        return arena_format(arena, "no driver after branch %d supports this GPU", row->last_branch);
     return NULL;
 }
 
@@ -197,21 +197,21 @@ struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
 
 const char *node_fit_describe_gpus(struct arena *arena, const struct catalogue_entry *needs)
 {
-    /* Embedded GPUs are left out. */
-    static const int capabilities[] = { 20, 30, 35, 37, 50, 52,  60,  61, 70,
-                                        75, 80, 86, 89, 90, 100, 103, 120 };
-    int first = 0, last = 0, last_native = 0;
-    for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
+    int first = 0, last = 0, last_native = 0, newest = 0;
+    for (const struct gpu_row *row = gpu_table; row->capability; row++) {
         const struct gpu_code *worst = NULL;
-        enum gpu_support support = gpu_support_of(&needs->stack, capabilities[i], 0, &worst);
+        if (row->is_embedded)
+            continue;
+        newest = row->capability;
+        enum gpu_support support = gpu_support_of(&needs->stack, newest, 0, &worst);
         if (support > SUPPORT_JIT)
             continue;
-        first = first ? first : capabilities[i];
-        last = capabilities[i];
-        last_native = support < SUPPORT_JIT ? last : last_native;
+        first = first ? first : newest;
+        last = newest;
+        if (support < SUPPORT_JIT)
+            last_native = last;
     }
-    bool later =
-        last_native && last_native < last && last == capabilities[COUNT_OF(capabilities) - 1];
+    bool later = last_native && last_native < last && last == newest;
     if (later)
         last = last_native;
     return arena_format(arena, "%d.%d-%d.%d%s", first / 10, first % 10, last / 10, last % 10,

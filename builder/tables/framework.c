@@ -1,7 +1,5 @@
 #include "tables/framework.h"
 
-#include "base/embedded.h"
-
 const struct framework frameworks[] = {
     { "tensorflow", "TensorFlow", .pypi = { "tensorflow-gpu", "tensorflow" },
       .aliases = { "tensorflow-cpu", "tensorflow-intel", "tensorflow-macos" },
@@ -53,15 +51,10 @@ const char *framework_pypi_name(const char *conda_name)
     return framework && text_equal(framework->conda[0], conda_name) ? framework->name : conda_name;
 }
 
-const char *framework_fill_modules(struct arena *arena, const char *payload_name)
+struct texts framework_modules(struct arena *arena)
 {
-    static const char mark[] = "@MODULES@";
-    const char *text = embedded_find(payload_name).data, *at = strstr(text, mark);
     struct texts modules = { 0 };
     for (const struct framework *framework = frameworks; framework->name; framework++)
         LIST_ADD(arena, &modules, framework->modules);
-    modules = texts_split(arena, texts_join(arena, &modules, " "), " ");
-    return at ? arena_format(arena, "%.*s%s%s", (int)(at - text), text,
-                             texts_join(arena, &modules, "\", \""), at + strlen(mark))
-              : text;
+    return texts_split(arena, texts_join(arena, &modules, " "), " ");
 }

@@ -1,4 +1,4 @@
-/* tfbundle knows the frameworks in this table. docs/architecture.md shows how to add one. */
+/* tfbundle knows the frameworks in this table. CONTRIBUTING.md shows how to add one. */
 #pragma once
 
 #include "base/base.h"
@@ -34,5 +34,5 @@ const struct framework *framework_of_package(const char *package);
 const struct framework *framework_of_project(const char *project);
 /* Returns PyPI's name for a conda package, which differs only for a framework. */
 const char *framework_pypi_name(const char *conda_name);
-/* Returns an embedded Python file, with every framework's modules in place of @MODULES@. */
-const char *framework_fill_modules(struct arena *arena, const char *payload_name);
+/* Returns the modules of all frameworks. */
+struct texts framework_modules(struct arena *arena);

@@ -4,7 +4,6 @@
 #include "base/publish.h"
 #include "bundle/destination.h"
 #include "bundle/packed.h"
-#include "image/recognise.h"
 #include "workflows/snapshot.h"
 #include "workflows/tool_prefix.h"
 
@@ -55,13 +54,11 @@ static int choose_compression(struct job *job, struct error *err)
 }
 
 /* An earlier export is replaced without --force, since it can be made again. */
-static bool is_own_output(struct job *job, const char *fresh)
+static bool is_own_output(struct job *job)
 {
     struct stat now;
     if (stat(job->output, &now) < 0 || now.st_size == 0)
         return true;
-    if (!job->exporter->is_ours)
-        return !fresh || definition_is_ours(job->output, fresh);
     /* The proof reads the whole file, so it is repeated only if that has changed. */
     bool is_same = now.st_ino == job->proven.st_ino &&
                    memcmp(&now.st_ctim, &job->proven.st_ctim, sizeof(now.st_ctim)) == 0;
@@ -71,8 +68,7 @@ static bool is_own_output(struct job *job, const char *fresh)
     return true;
 }
 
-/* `fresh` is the new file, or NULL before it is written. */
-static int check_output(struct job *job, const char *fresh, struct error *err)
+static int check_output(struct job *job, struct error *err)
 {
     const char *path = job->output;
     if (text_after(path, arena_format(job->options->arena, "%s/", job->image.bundle->root)))
@@ -81,7 +77,7 @@ static int check_output(struct job *job, const char *fresh, struct error *err)
         return error_set(err, "'%s' is not a file; name one with -o", path);
     if (destination_check_unshipped(path, err) < 0)
         return -1;
-    if (job->request->force || is_own_output(job, fresh) || interrupt_check(err) < 0)
+    if (job->request->force || is_own_output(job) || interrupt_check(err) < 0)
         return interrupt_check(err);
     return error_set(
         err, "'%s' exists, with other content than an unchanged export; --force replaces it", path);
@@ -142,11 +138,10 @@ static int write_and_place(struct job *job, const struct workspace *workspace, s
         return error_errno(err, "cannot create '%s'", job->output);
     if (job->exporter->write(image, &(struct sink){ .fd = fd }, err) < 0 || fd_close(&fd, err) < 0)
         return error_wrap(err, "writing '%s'", job->output);
-    if (interrupt_check(err) < 0 || check_output(job, fresh, err) < 0 ||
-        place_companions(job, err) < 0)
+    if (interrupt_check(err) < 0 || check_output(job, err) < 0 || place_companions(job, err) < 0)
         return -1;
     bool is_named = job->request->force && job->request->output;
-    return place(job, fresh, job->output, is_named || is_own_output(job, fresh), err);
+    return place(job, fresh, job->output, is_named || is_own_output(job), err);
 }
 
 int export_run(const struct run_options *options, const struct export_request *request,
@@ -167,7 +162,7 @@ int export_run(const struct run_options *options, const struct export_request *r
     if (!job.output)
         job.output = arena_format(arena, "%s%s", bundle.name, job.exporter->endings[0]);
     if (choose_compression(&job, err) < 0 ||
-        file_absolute(arena, job.output, &job.output, err) < 0 || check_output(&job, NULL, err) < 0)
+        file_absolute(arena, job.output, &job.output, err) < 0 || check_output(&job, err) < 0)
         return -1;
     workspace_recover(arena, job.output);
     if (workspace_create(arena, job.output, &workspace, err) < 0)

@@ -39,8 +39,8 @@ static ssize_t read_all(int fd, char *out, size_t size, off_t offset)
 __attribute__((constructor)) static void load_checksums(void)
 {
     const char *path = getenv(PACKED_CHECKSUMS_VARIABLE);
-    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+    int fd = open(path ? path : "", O_RDONLY | O_CLOEXEC);
+    off_t size = lseek(fd, 0, SEEK_END);
     unsetenv("LD_PRELOAD");
     crc32 = dlsym(RTLD_DEFAULT, "crc32");
     checksums = size > 0 ? malloc((size_t)size) : NULL;

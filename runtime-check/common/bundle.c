@@ -1,14 +1,17 @@
 #include "common/bundle.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
+
+void *allocate(size_t count, size_t size_bytes)
+{
+    void *memory = calloc(count, size_bytes);
+    if (!memory)
+        fail(1, "out of memory");
+    return memory;
+}
 
 char *format(const char *pattern, ...)
 {
@@ -33,12 +36,37 @@ void fail(int status, const char *pattern, ...)
     exit(status);
 }
 
+const char *value_of(const char *name)
+{
+    const char *value = name ? getenv(name) : NULL;
+    return value && *value ? value : NULL;
+}
+
+bool is_switched_on(const char *name)
+{
+    return value_of(name) && strcmp(value_of(name), "1") == 0;
+}
+
 void assign(const char *name, const char *value)
 {
     if (value)
         setenv(name, value, 1);
     else
         unsetenv(name);
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* This is FNV-1a. */
+uint64_t hash_of(const char *text)
+{
+    uint64_t hash = 14695981039346656037U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 1099511628211U;
+    return hash;
 }
 
 char *replace_all(const char *text, const char *old, const char *new)
@@ -49,27 +77,60 @@ char *replace_all(const char *text, const char *old, const char *new)
     return format("%s%s", done, text);
 }
 
+static char *read_and_close(FILE *file)
+{
+    char *text = NULL;
+    size_t size = 0;
+    if (!file)
+        return NULL;
+    bool is_read = getdelim(&text, &size, '\0', file) > 0;
+    fclose(file);
+    return is_read ? text : NULL;
+}
+
+char *read_text(const char *path)
+{
+    return read_and_close(fopen(path, "re"));
+}
+
+char *find_line(const char *path, const char *prefix)
+{
+    char *rest = read_text(path);
+    for (char *line; (line = strsep(&rest, "\r\n"));) {
+        if (starts_with(line, prefix))
+            return line + strlen(prefix);
+    }
+    return NULL;
+}
+
+char *link_target(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof(target));
+    return format("%.*s", length < 0 ? 0 : (int)length, target);
+}
+
 char *output_of(const char *program, char *const *arguments, int *status)
 {
     int ends[2], outcome = 0;
-    pid_t child = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
-    if (child < 0)
+    /* Whatever this process becomes must inherit the caller's own choice for this signal. */
+    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+    pid_t parent = getpid(), child = -1;
+    if (pipe2(ends, O_CLOEXEC) < 0 || (child = fork()) < 0)
         fail(126, "cannot start %s: %s", program, strerror(errno));
     if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(ends[1], STDOUT_FILENO);
-        execv(program, arguments);
+        if (getppid() == parent)
+            execv(program, arguments);
         fail(127, "cannot start %s: %s", program, strerror(errno));
     }
     close(ends[1]);
-    FILE *stream = fdopen(ends[0], "r");
-    char *text = NULL;
-    size_t size = 0;
-    bool is_empty = !stream || getdelim(&text, &size, '\0', stream) < 0;
-    if (stream)
-        fclose(stream);
+    char *text = read_and_close(fdopen(ends[0], "r"));
     waitpid(child, &outcome, 0);
+    signal(SIGCHLD, inherited);
     *status = WIFSIGNALED(outcome) ? 128 + WTERMSIG(outcome) : WEXITSTATUS(outcome);
-    return is_empty ? format("%s", "") : text;
+    return text ? text : format("%s", "");
 }
 
 char *bundle_program(void)

@@ -1,5 +1,6 @@
 #include "common/gpu_support.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "common/cuda_releases.h"
@@ -39,6 +40,11 @@ static enum gpu_support support_of_code(const struct gpu_code *code, int capabil
                                                                         : SUPPORT_JIT;
 }
 
+static bool is_of_later_generation(const struct cuda_release *release, int capability)
+{
+    return capability / 10 > gpu_table_newest_for(release->name, INT_MAX) / 10;
+}
+
 /* With no libraries to read, the toolkit's own range is all that is known. */
 static enum gpu_support support_of_toolkit(const struct gpu_stack *stack, int capability)
 {
@@ -46,7 +52,7 @@ static enum gpu_support support_of_toolkit(const struct gpu_stack *stack, int ca
     /* Neither cuDNN nor any framework runs on Fermi, though CUDA 8 does. */
     if (capability < 30 || (release && capability < release->oldest_capability))
         return SUPPORT_NO_CODE;
-    if (!release || capability / 10 <= release->newest_capability / 10)
+    if (!release || !is_of_later_generation(release, capability))
         return SUPPORT_UNMEASURED;
     return stack->lacks_ptx ? SUPPORT_NO_CODE : SUPPORT_JIT;
 }
@@ -58,7 +64,7 @@ static bool is_after_cudnn(const struct gpu_stack *stack, int capability)
     const struct cuda_release *release = cuda_release_find(stack->cuda);
     if (!release || stack->cudnn == 0 || (stack->cudnn >= 9 && cuda_level(stack->cuda) >= 12000))
         return false;
-    return capability >= 100 || capability / 10 > release->newest_capability / 10;
+    return capability >= 100 || is_of_later_generation(release, capability);
 }
 
 enum gpu_support gpu_support_of(const struct gpu_stack *stack, int capability, int driver_level,

@@ -1,11 +1,6 @@
 #include "common/hold.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/job_note.h"
@@ -22,9 +17,7 @@ enum {
 static bool is_held(const char *bundle)
 {
     for (int fd = FIRST_FD; fd < FIRST_FD + FD_COUNT && fcntl(fd, F_GETFD) >= 0; fd++) {
-        char target[4096] = "";
-        if (readlink(format("/proc/self/fd/%d", fd), target, sizeof(target) - 1) > 0 &&
-            strcmp(target, bundle) == 0)
+        if (strcmp(link_target(format("/proc/self/fd/%d", fd)), bundle) == 0)
             return true;
     }
     return false;

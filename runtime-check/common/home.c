@@ -1,8 +1,6 @@
 #include "common/home.h"
 
 #include <pwd.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/local_folder.h"
@@ -31,7 +29,7 @@ void home_replace_caches(void)
     const char *folder = local_folder();
     if (!folder)
         return;
-    for (size_t i = 0; i < sizeof(caches) / sizeof(caches[0]); i++)
+    for (size_t i = 0; i < COUNT_OF(caches); i++)
         variables_offer(caches[i][0], format("%s/%s", folder, caches[i][1]));
     /* A read-only ~/.cache stays in use, because it may hold models that were downloaded. */
     if (!bundle_has(home, ".cache"))

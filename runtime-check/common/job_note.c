@@ -1,17 +1,11 @@
 #include "common/job_note.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/local_folder.h"
@@ -37,11 +31,9 @@ static volatile sig_atomic_t is_suspended;
  * needs no file, and which the kernel frees. Returns -1 if another has that name. */
 static int take_turn(const struct note *note)
 {
-    uint64_t hash = 14695981039346656037U;
-    for (const char *at = note->path; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * 1099511628211U;
     struct sockaddr_un address = { .sun_family = AF_UNIX };
-    snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "tfbundle-%jx", (uintmax_t)hash);
+    snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "tfbundle-%jx",
+             (uintmax_t)hash_of(note->path));
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0) {
         close(fd);
@@ -156,7 +148,7 @@ _Noreturn static void watch_with_lock(const struct note *note, pid_t user)
 
 static const char *name_part(const char *variable)
 {
-    const char *value = variable ? getenv(variable) : NULL;
+    const char *value = value_of(variable);
     return value ? replace_all(format("%.30s", value), "/", "-") : "";
 }
 

@@ -1,18 +1,10 @@
 #include "common/local_folder.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/paths.h"
 #include "common/variables.h"
-
-enum {
-    PLACE_LIMIT = 5
-};
 
 bool local_folder_status(const char *path, struct stat *status)
 {
@@ -55,52 +47,40 @@ static const char *try_place(const char *place)
     return access(trial, F_OK) < 0 || access(trial, X_OK) == 0 ? folder : NULL;
 }
 
-/* Fills in the places to try, the best first, and returns their number. An entry may be NULL. */
-static size_t list_places(const char *places[PLACE_LIMIT])
+/* Trying a place creates a directory there, so this stops once it has `limit` of them. */
+static const char *const *find_folders(size_t limit)
 {
-    static const char *const names[PLACE_LIMIT - 1] = { "SLURM_TMPDIR", "LOCAL_SCRATCH",
-                                                        "PBS_JOBFS", "TMPDIR" };
-    places[0] = getenv("TFBUNDLE_LOCAL_DIR");
-    if (places[0] && *places[0])
-        return 1;
-    for (size_t i = 0; i < PLACE_LIMIT - 1; i++)
-        places[i] = getenv(names[i]);
-    places[PLACE_LIMIT - 1] = "/tmp";
-    return PLACE_LIMIT;
-}
-
-const char *local_folder(void)
-{
-    const char *places[PLACE_LIMIT], *folder = NULL;
-    for (size_t i = 0, count = list_places(places); !folder && i < count; i++)
-        folder = try_place(places[i]);
-    return folder;
-}
-
-const char *const *local_folders(void)
-{
-    static const char *folders[PLACE_LIMIT + 1];
-    const char *places[PLACE_LIMIT];
-    size_t found = 0;
-    for (size_t i = 0, count = list_places(places); i < count; i++) {
-        const char *folder = try_place(places[i]);
+    static const char *const names[] = { "SLURM_TMPDIR", "LOCAL_SCRATCH", "PBS_JOBFS", "TMPDIR" };
+    const char **folders = allocate(COUNT_OF(names) + 2, sizeof(char *));
+    const char *chosen = value_of("TFBUNDLE_LOCAL_DIR");
+    folders[0] = try_place(chosen);
+    for (size_t i = 0, found = 0; !chosen && i <= COUNT_OF(names) && found < limit; i++) {
+        const char *folder = try_place(i < COUNT_OF(names) ? getenv(names[i]) : "/tmp");
         bool is_new = folder != NULL;
         for (size_t earlier = 0; is_new && earlier < found; earlier++)
             is_new = strcmp(folders[earlier], folder) != 0;
         if (is_new)
             folders[found++] = folder;
     }
-    folders[found] = NULL;
     return folders;
+}
+
+const char *local_folder(void)
+{
+    return find_folders(1)[0];
+}
+
+const char *const *local_folders(void)
+{
+    return find_folders(SIZE_MAX);
 }
 
 /* The driver may need half an hour to compile a bundle's PTX, so its cache must outlast the job.
  * Returns NULL where the driver's own choice, ~/.nv, will do. */
 static const char *folder_for_driver_cache(const char *local)
 {
-    const char *home = getenv("HOME");
-    if (home && *home &&
-        (access(home, W_OK) == 0 || access(format("%s/.nv/ComputeCache", home), W_OK) == 0))
+    const char *home = value_of("HOME");
+    if (home && (access(home, W_OK) == 0 || access(format("%s/.nv/ComputeCache", home), W_OK) == 0))
         return NULL;
     const char *folder = try_place(getenv("SCRATCH"));
     if (!folder)
@@ -116,8 +96,7 @@ static void offer_cache(const char *variable, const char *folder, const char *na
 
 void local_folder_take_caches(void)
 {
-    const char *wish = getenv("TFBUNDLE_LOCAL_CACHES");
-    if (!wish || strcmp(wish, "1") != 0)
+    if (!is_switched_on("TFBUNDLE_LOCAL_CACHES"))
         return;
     const char *folder = local_folder();
     offer_cache("TRITON_CACHE_DIR", folder, "triton");

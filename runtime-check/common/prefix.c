@@ -1,37 +1,34 @@
 #include "common/prefix.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 
-/* srun and mpiexec name a rank's socket in a variable such as PMI_FD, so that one can move. */
-static bool move_named_descriptor(void)
-{
-    const char *pattern = format("*_FD=%d", PREFIX_FD);
-    for (char **entry = environ; *entry; entry++) {
-        int moved = fnmatch(pattern, *entry, 0) == 0 ? fcntl(PREFIX_FD, F_DUPFD, 3) : -1;
-        if (moved >= 0)
-            return setenv(format("%.*s", (int)strcspn(*entry, "="), *entry), format("%d", moved),
-                          1) == 0;
-    }
-    return false;
-}
+#define NEEDS_DESCRIPTOR "%s: conda's packages find their data through file descriptor %d, "
 
-/* Another bundle's directory is replaced, for this process and its children. */
-static bool is_free(void)
+/* Another bundle's directory is simply replaced. Anything else moves, so that a lock stays held and
+ * a pipe open. srun and mpiexec name a rank's socket in a variable such as PMI_FD, which follows.
+ */
+static void make_room(void)
 {
-    char target[PATH_MAX] = "";
-    return readlink(PREFIX_PATH, target, sizeof(target) - 1) < 0 ||
-           fnmatch("*/" PREFIX_FOLDER, target, 0) == 0 ||
-           fnmatch("*/" PREFIX_FOLDER " (deleted)", target, 0) == 0 || move_named_descriptor();
+    const char *target = link_target(PREFIX_PATH), *pattern = format("*_FD=%d", PREFIX_FD);
+    if (!*target || fnmatch("*/" PREFIX_FOLDER, target, 0) == 0 ||
+        fnmatch("*/" PREFIX_FOLDER " (deleted)", target, 0) == 0)
+        return;
+    int moved = fcntl(PREFIX_FD, F_DUPFD, 3);
+    if (moved < 0)
+        fail(126, "cannot move file descriptor %d: %s", PREFIX_FD, strerror(errno));
+    bool is_named = false;
+    for (char **entry = environ; *entry; entry++) {
+        if (fnmatch(pattern, *entry, 0) != 0)
+            continue;
+        *entry = format("%.*s=%d", (int)strcspn(*entry, "="), *entry, moved);
+        is_named = true;
+    }
+    if (!is_named)
+        fprintf(stderr, NEEDS_DESCRIPTOR "so %s is now open as %d instead\n",
+                program_invocation_short_name, PREFIX_FD, target, moved);
 }
 
 /* A descriptor stays open when the limit goes back below it. */
@@ -53,16 +50,14 @@ void prefix_open(const char *bundle)
     int fd = open(format("%s/" PREFIX_FOLDER, bundle), O_RDONLY | O_DIRECTORY);
     if (fd < 0 || fd == PREFIX_FD)
         return;
-    const char *problem = !is_free()   ? "something else has that open; give it another number"
-                          : !place(fd) ? "'ulimit -Hn' is too low for that; raise it to 1024"
-                                       : NULL;
+    make_room();
+    if (!place(fd))
+        fprintf(stderr, NEEDS_DESCRIPTOR "but 'ulimit -Hn' is too low for that; raise it to 1024\n",
+                program_invocation_short_name, PREFIX_FD);
     close(fd);
-    if (problem)
-        fprintf(stderr, "%s: conda's packages find their data through file descriptor %d, but %s\n",
-                program_invocation_short_name, PREFIX_FD, problem);
 }
 
-static bool is_a_bundles(const char *entry)
+static bool is_inside_bundle(const char *entry)
 {
     if (fnmatch("*/" COMPILERS_FOLDER, entry, 0) == 0)
         return true;
@@ -83,6 +78,6 @@ void prefix_extend_path(const char *bundle)
     const char *path =
         bundle_has(bundle, COMPILERS_FOLDER) ? format("%s/" COMPILERS_FOLDER ":", bundle) : "";
     for (char *entry; (entry = strsep(&rest, ":"));)
-        path = is_a_bundles(entry) ? path : format("%s%s:", path, entry);
+        path = is_inside_bundle(entry) ? path : format("%s%s:", path, entry);
     setenv("PATH", format("%s%s/%s", path, bundle, programs), 1);
 }

@@ -4,7 +4,9 @@
 
 /* It is below the usual limit of 1,024, and above what shells and MPI launchers pass down. */
 #define PREFIX_FD 987
-#define PREFIX_PATH "/proc/self/fd/987"
+#define PREFIX_PATH PREFIX_PATH_OF(PREFIX_FD)
+#define PREFIX_PATH_OF(fd) "/proc/self/fd/" PREFIX_DIGITS_OF(fd)
+#define PREFIX_DIGITS_OF(fd) #fd
 /* This has conda's whole bin/, and a link to each other top directory of the bundle. */
 #define PREFIX_FOLDER "prefix"
 /* This has a link to the launcher for each program in that bin/, and goes on PATH in its place. So

@@ -23,6 +23,14 @@ enum {
  * site's toolkit to be its CUDA_HOME. */
 #define SETTINGS_SITE_NVCC "libexec/tfbundle/site-nvcc"
 
+/* A bundle's pip leaves this file in the site-packages that it fills with --prefix or --root. */
+#define OWN_PACKAGES ".tfbundle-packages"
+/* This is the largest CUDA_CACHE_MAXSIZE that the driver allows. */
+#define JIT_CACHE_BYTES "4294967296"
+/* An image has the bundle, and an overlay for packages of its own, in these top directories. */
+#define IMAGE_BUNDLE "tfbundle"
+#define IMAGE_OVERLAY "tfbundle-overlay"
+
 /* An overlay has this file, which activation points uv at. */
 #define SETTINGS_UV_LIMITS "uv-limits.txt"
 

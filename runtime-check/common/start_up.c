@@ -1,11 +1,5 @@
 #include "common/start_up.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/bundle.h"
 #include "common/hold.h"
 #include "common/home.h"
@@ -22,16 +16,8 @@ enum {
 /* A virtual environment's pyvenv.cfg names the bin/ that it was made from. */
 static char *read_home(const char *environment)
 {
-    FILE *file = fopen(format("%s/pyvenv.cfg", environment), "re");
-    char *line = NULL, *root = NULL;
-    for (size_t size = 0; file && !root && getline(&line, &size, file) > 0;) {
-        line[strcspn(line, "\r\n")] = '\0';
-        if (strncmp(line, "home = ", 7) == 0)
-            root = bundle_root_of(format("%s/python", line + 7));
-    }
-    if (file)
-        fclose(file);
-    return root;
+    const char *home = find_line(format("%s/pyvenv.cfg", environment), "home = ");
+    return home ? bundle_root_of(format("%s/python", home)) : NULL;
 }
 
 const char *start_up_bundle_under(const char *root)
@@ -73,9 +59,7 @@ void start_up_through_packed(const char *version, const char *option, char *cons
     size_t count = 0;
     while (words[count])
         count++;
-    const char **arguments = calloc(count + 3, sizeof(char *));
-    if (!arguments)
-        fail(1, "out of memory");
+    const char **arguments = allocate(count + 3, sizeof(char *));
     arguments[0] = format("%s/" PACKED_LAUNCHER, version);
     arguments[1] = option;
     memcpy((void *)(arguments + 2), (const void *)words, count * sizeof(char *));

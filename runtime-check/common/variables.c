@@ -1,10 +1,5 @@
 #include "common/variables.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/bundle.h"
 
 #define SET "TFBUNDLE_SET_"
@@ -32,18 +27,14 @@ void variables_offer(const char *name, const char *value)
 
 void variables_apply(const char *bundle, bool overrule)
 {
-    FILE *file = fopen(format("%s/" VARIABLES_FILE, bundle), "re");
-    char *line = NULL;
-    for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
-        char *value = line;
-        line[strcspn(line, "\n")] = '\0';
+    char *rest = read_text(format("%s/" VARIABLES_FILE, bundle));
+    for (char *value; (value = strsep(&rest, "\n"));) {
         const char *name = strsep(&value, "=");
-        if (value)
-            (overrule ? variables_set
-                      : variables_offer)(name, replace_all(value, VARIABLES_ROOT, bundle));
+        if (value && overrule)
+            variables_set(name, replace_all(value, VARIABLES_ROOT, bundle));
+        else if (value)
+            variables_offer(name, replace_all(value, VARIABLES_ROOT, bundle));
     }
-    if (file)
-        fclose(file);
 }
 
 void variables_restore(void)
@@ -51,7 +42,7 @@ void variables_restore(void)
     /* A change may move the entries, so the search then starts again. */
     for (char **entry = environ; *entry; entry++) {
         const char *start = *entry + strlen(SET), *end = strchr(*entry, '=');
-        if (strncmp(*entry, SET, strlen(SET)) != 0 || !end)
+        if (!starts_with(*entry, SET) || !end)
             continue;
         const char *name = format("%.*s", (int)(end - start), start);
         if (has_our_value(name))

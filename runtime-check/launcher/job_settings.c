@@ -3,8 +3,6 @@
 #include <langinfo.h>
 #include <locale.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #include "common/bundle.h"

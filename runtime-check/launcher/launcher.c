@@ -1,10 +1,5 @@
 /* bin/python shuts out other Pythons' settings, and then becomes the interpreter. A hook inside
  * Python would be too late, because a foreign PYTHONHOME kills it first. */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/packed.h"
@@ -69,9 +64,7 @@ int main(int argc, char **argv)
 
     /* Python finds its prefix from argv[0]. The real path keeps a running job on its bundle even if
      * a link to it is switched. Options, unlike variables, do not reach the host's Pythons. */
-    char **arguments = calloc((size_t)argc + 3, sizeof(char *));
-    if (!arguments)
-        fail(1, "out of memory");
+    char **arguments = allocate((size_t)argc + 3, sizeof(char *));
     arguments[0] = environment ? invocation : program;
     arguments[1] = bundle_has(root, "libexec/tfbundle/no-bytecode") ? "-sB" : "-s";
     for (int i = 1; i < argc; i++)

@@ -1,14 +1,9 @@
 #include "launcher/python_path.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/bundle.h"
-
-/* A bundle's pip leaves this file in the site-packages that it fills with --prefix or --root. */
-#define OWN_PACKAGES ".tfbundle-packages"
+#include "common/settings.h"
 
 static bool is_inside(const char *path, const char *folder)
 {
@@ -58,8 +53,8 @@ static const char *append(const char *list, const char *entry)
 
 void python_path_filter(const char *bundle, const char *environment)
 {
-    const char *value = getenv("PYTHONPATH"), *wish = getenv("TFBUNDLE_KEEP_PYTHONPATH");
-    if (!value || (wish && strcmp(wish, "1") == 0))
+    const char *value = getenv("PYTHONPATH");
+    if (!value || is_switched_on("TFBUNDLE_KEEP_PYTHONPATH"))
         return;
     const char *kept = NULL, *dropped = NULL;
     char *rest = format("%s", value);

@@ -1,17 +1,10 @@
 #include "packed/copies.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/statvfs.h>
 #include <sys/time.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/hold.h"
@@ -49,15 +42,13 @@ struct search {
  * job step that started it, so each step has its own. */
 static char *prefix_of(const struct image *image, bool is_mount)
 {
-    char boot[9] = "";
-    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, boot, sizeof(boot) - 1) < 0)
+    const char *boot = read_text("/proc/sys/kernel/random/boot_id");
+    if (!boot)
         fail(1, "cannot read /proc/sys/kernel/random/boot_id: %s; mount /proc", strerror(errno));
-    close(fd);
     const char *job = sharing_job_variable(), *step = getenv("SLURM_STEP_ID"), *kind = "-copy";
     if (is_mount)
         kind = format(ENTRY_MOUNT "%.40s.%.10s", job ? getenv(job) : "", step ? step : "");
-    return format("%s%s-%.0f-%.0f%s+", entry_prefix(), boot, image->size_bytes, image->crc,
+    return format("%s%.8s-%.0f-%.0f%s+", entry_prefix(), boot, image->size_bytes, image->crc,
                   replace_all(kind, "/", "-"));
 }
 
@@ -70,21 +61,11 @@ static struct shelf *list_shelves(const struct image *image)
         count++;
     if (count == 0)
         fail(1, NO_FOLDER);
-    struct shelf *shelves = calloc(count + 2, sizeof(*shelves));
-    if (!shelves)
-        fail(1, "out of memory");
+    struct shelf *shelves = allocate(count + 2, sizeof(*shelves));
     shelves[0] = (struct shelf){ folders[0], prefix_of(image, true), .is_mount = true };
     for (size_t i = 0; i < count; i++)
         shelves[i + 1] = (struct shelf){ folders[i], prefix_of(image, false), .is_mount = false };
     return shelves;
-}
-
-/* The same image may have been shipped to two places. */
-static bool is_of_version(const char *entry, const struct image *image)
-{
-    char target[PATH_MAX] = "";
-    return readlink(format("%s/" PACKED_ORIGIN, entry), target, sizeof(target) - 1) > 0 &&
-           strcmp(target, image->version) == 0;
 }
 
 /* Returns false while someone is still at work on the entry. */
@@ -118,7 +99,8 @@ static bool take(struct search *search, const char *entry)
 {
     const char *root = format("%s/root", entry), *whole = format("%s/" ENTRY_WHOLE, entry),
                *unfinished = format("%s/" ENTRY_UNFINISHED, entry);
-    if (!is_of_version(entry, search->image))
+    /* The same image may have been shipped to two places. */
+    if (strcmp(link_target(format("%s/" PACKED_ORIGIN, entry)), search->image->version) != 0)
         return false;
     while (!has_settled(search, entry, unfinished))
         usleep(WAIT_MICROSECONDS);
@@ -144,10 +126,9 @@ static bool take(struct search *search, const char *entry)
 static const char *take_parents(struct search *search)
 {
     static const char ending[] = "/root/" PREFIX_FOLDER;
-    char path[PATH_MAX] = "";
+    const char *path = link_target(format("/proc/%d/fd/%d", getppid(), PREFIX_FD));
     struct stat status;
-    if (readlink(format("/proc/%d/fd/%d", getppid(), PREFIX_FD), path, sizeof(path) - 1) < 0 ||
-        fnmatch(format("*%s", ending), path, 0) != 0)
+    if (fnmatch(format("*%s", ending), path, 0) != 0)
         return NULL;
     const char *entry = format("%.*s", (int)(strlen(path) - strlen(ending)), path);
     bool is_own = local_folder_status(entry, &status) && status.st_uid == geteuid();
@@ -248,10 +229,9 @@ static bool is_lost_race(const struct shelf *shelf, int cause)
 
 static const char *take_or_make(struct search *search)
 {
-    const char *unpack = getenv("TFBUNDLE_UNPACK");
     search->shelves = list_shelves(search->image);
     const struct shelf *shelf = search->shelves;
-    if (unpack && strcmp(unpack, "1") == 0)
+    if (is_switched_on("TFBUNDLE_UNPACK"))
         shelf++;
     while (shelf->folder) {
         const char *entry = take_any(search);

@@ -1,18 +1,12 @@
 #include "packed/entry.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/local_folder.h"
@@ -43,7 +37,7 @@ char *entry_prefix(void)
 char *entry_next(DIR *list, const char *folder, const char *prefix)
 {
     for (struct dirent *entry; list && (entry = readdir(list));) {
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
+        if (starts_with(entry->d_name, prefix))
             return format("%s/%s", folder, entry->d_name);
     }
     return NULL;
@@ -124,8 +118,8 @@ static bool remove_if_idle(const char *entry, double idle_seconds, pid_t *user)
 
 static double linger_seconds(void)
 {
-    const char *typed = getenv("TFBUNDLE_LOCAL_SECONDS");
-    double seconds = typed && *typed ? strtod(typed, NULL) : LINGER_SECONDS;
+    const char *typed = value_of("TFBUNDLE_LOCAL_SECONDS");
+    double seconds = typed ? strtod(typed, NULL) : LINGER_SECONDS;
     return seconds > LEAST_LINGER_SECONDS ? seconds : LEAST_LINGER_SECONDS;
 }
 

@@ -1,19 +1,12 @@
 #include "packed/image.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <ftw.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/local_folder.h"
@@ -35,13 +28,11 @@ struct image image_describe(const char *version)
 {
     struct image image = { .version = version };
     struct stat status;
-    char text[128] = "", *at = text;
-    int fd = open(format("%s/" PACKED_FACTS, version), O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, text, sizeof(text) - 1) <= 0)
+    char *at = read_text(format("%s/" PACKED_FACTS, version));
+    if (!at)
         image_fail_on_damage(version);
-    close(fd);
     double *numbers[] = { &image.size_bytes, &image.crc, &image.file_count, &image.unpacked_bytes };
-    for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
         *numbers[i] = strtod(at, &at);
     if (!local_folder_status(format("%s/" PACKED_IMAGE, version), &status) ||
         (double)status.st_size != image.size_bytes)

@@ -1,12 +1,7 @@
 /* Each command in a packed version's bin/ is this program. It brings the bundle to this node, and
  * becomes the command of its own name there. */
-#include <errno.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/hold.h"

@@ -20,8 +20,8 @@ enum gpu_support advice_for(const struct catalogue_entry *entry, const struct fi
         return best;
     for (int i = 0; i < findings->gpu_count; i++) {
         const struct gpu_code *code = NULL;
-        struct driver_branches branches = cuda_branches_for(findings->gpus[i].capability);
-        if (driver_branch(driver) < branches.first || driver_branch(driver) > branches.last)
+        const struct gpu_row *row = gpu_table_find(findings->gpus[i].capability);
+        if (driver_branch(driver) < row->first_branch || driver_branch(driver) > row->last_branch)
             continue;
         enum gpu_support support =
             gpu_support_of(&entry->stack, findings->gpus[i].capability, driver->level, &code);

@@ -1,18 +1,12 @@
 #include "probe/child.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 
@@ -46,8 +40,10 @@ double child_clock(void)
 static int open_nameless_file(void)
 {
     int fd = (int)syscall(SYS_memfd_create, "output", 0);
-    FILE *file = fd < 0 ? tmpfile() : NULL;
-    return file ? fileno(file) : fd;
+    if (fd >= 0)
+        return fd;
+    FILE *file = tmpfile();
+    return file ? fileno(file) : -1;
 }
 
 bool child_start(struct child *child)

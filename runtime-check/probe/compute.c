@@ -1,8 +1,6 @@
 #include "probe/compute.h"
 
-#include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "probe/gpu.h"

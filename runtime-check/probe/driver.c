@@ -1,9 +1,6 @@
 #include "probe/driver.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/bundle.h"
 #include "probe/host.h"
@@ -26,7 +23,7 @@ static bool explain_absence(struct driver_findings *driver)
 {
     const char *reason = format("%s", dlerror());
     struct outcome *outcome = &driver->outcome;
-    if (strncmp(reason, "libcuda.so.1: cannot open", 25) != 0)
+    if (!starts_with(reason, "libcuda.so.1: cannot open"))
         return outcome_fail(outcome, VERDICT_DRIVER_BROKEN,
                             "If that file is on LD_LIBRARY_PATH, take its directory off. Otherwise "
                             "tell the administrators.",
@@ -117,15 +114,28 @@ static bool check_age(const struct needs *needs, struct driver_findings *driver)
                         floor ? format("; that needs driver %s or later", floor) : "");
 }
 
+/* Returns "up to Kepler, branch 470 or earlier; " and so on. */
+static const char *describe_last_branches(void)
+{
+    const char *text = "";
+    for (const struct gpu_row *row = gpu_table; row[1].capability; row++) {
+        if (row->last_branch != row[1].last_branch)
+            text = format("%sup to %s, branch %d or earlier; ", text, row->generation,
+                          row->last_branch);
+    }
+    return text;
+}
+
 bool driver_explain_no_gpu(struct outcome *outcome)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     if (host_module_gpu_count() == 0 && host_pci_gpu_count() > 0)
-        return outcome_fail(outcome, VERDICT_NO_GPU,
-                            "The kernel module is not loaded, or does not support this GPU: Kepler "
-                            "needs branch 470 or earlier, Maxwell to Volta 580 or earlier, and no "
-                            "driver knows GPUs that came after it. " ASK_ADMINISTRATORS,
-                            "this node has an NVIDIA GPU, but the driver has not taken it");
+        return outcome_fail(
+            outcome, VERDICT_NO_GPU,
+            format("The kernel module is not loaded, or does not support this GPU: %sand no driver "
+                   "knows GPUs that came after it. " ASK_ADMINISTRATORS,
+                   describe_last_branches()),
+            "this node has an NVIDIA GPU, but the driver has not taken it");
     return outcome_fail(
         outcome, VERDICT_NO_GPU,
         visible
@@ -155,7 +165,7 @@ bool driver_explain_refusal(const struct cuda *cuda, int result, struct outcome 
         { CU_DEVICE_NOT_LICENSED, VERDICT_DRIVER_BROKEN, "this virtual GPU has no licence",
           "Ask the administrators to check nvidia-gridd and its licence server." },
     };
-    for (size_t i = 0; i < sizeof(refusals) / sizeof(refusals[0]); i++) {
+    for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         if (refusals[i].result == result)
             return !outcome_fail(outcome, refusals[i].verdict, refusals[i].remedy, "%s: %s",
                                  refusals[i].problem, driver_error_text(cuda, result));

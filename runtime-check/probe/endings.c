@@ -1,13 +1,11 @@
 #include "probe/endings.h"
 
-#include <string.h>
-
 #include "common/bundle.h"
 #include "probe/gpu.h"
 
 static bool is_hang(const char *ending)
 {
-    return strncmp(ending, "hung", 4) == 0;
+    return starts_with(ending, "hung");
 }
 
 /* An MPS daemon serves one user at a time, and queues the others' clients until that one is done

@@ -1,9 +1,5 @@
 #include "probe/gpu.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/bundle.h"
 
 static void read_uuid(const struct cuda *cuda, int device, struct gpu_findings *gpu)
@@ -49,19 +45,19 @@ static void judge_support(const struct needs *needs, const struct driver_finding
     int major = gpu->capability / 10, minor = gpu->capability % 10;
     gpu->support = gpu_support_of(&needs->stack, gpu->capability, driver->level, &code);
     const char *package = code ? needs->compiled_for[code - needs->stack.code] : NULL;
-    struct driver_branches branches = cuda_branches_for(gpu->capability);
+    const struct gpu_row *row = gpu_table_find(gpu->capability);
     int branch = driver_branch(driver);
-    if (branch < branches.first)
+    if (branch < row->first_branch)
         outcome_fail(&gpu->outcome, VERDICT_DRIVER_TOO_OLD, ASK_ADMINISTRATORS,
                      "compute capability %d.%d needs a driver of branch %d or later, not %d", major,
-                     minor, branches.first, branch);
-    else if (branch > branches.last)
+                     minor, row->first_branch, branch);
+    else if (branch > row->last_branch)
         outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
                      "If the driver's library comes from LD_LIBRARY_PATH, take its directory off. "
                      "Otherwise use another node.",
                      "branch %d of the driver no longer supports compute capability %d.%d; the "
                      "last that does is %d",
-                     branch, major, minor, branches.last);
+                     branch, major, minor, row->last_branch);
     else if (gpu->support == SUPPORT_NEEDS_PATCH)
         outcome_fail(&gpu->outcome, VERDICT_UNSUPPORTED,
                      "Use a CUDA 9.0 with NVIDIA's fourth patch, whose cuBLAS is "
@@ -117,9 +113,8 @@ void gpu_list(const struct cuda *cuda, const struct needs *needs, struct finding
                      "the driver cannot count its GPUs: %s", driver_error_text(cuda, result));
     else if (count <= 0 && outcome->verdict == VERDICT_PASS)
         driver_explain_no_gpu(outcome);
-    findings->gpu_count = result != CU_SUCCESS || count < 0 ? 0
-                          : count < GPU_LIMIT               ? count
-                                                            : GPU_LIMIT;
+    if (result == CU_SUCCESS && count > 0)
+        findings->gpu_count = count < GPU_LIMIT ? count : GPU_LIMIT;
     for (int i = 0; i < findings->gpu_count; i++) {
         if (describe(cuda, i, &findings->gpus[i]))
             judge_support(needs, &findings->driver, &findings->gpus[i]);

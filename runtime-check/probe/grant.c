@@ -1,22 +1,10 @@
 #include "probe/grant.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/bundle.h"
 #include "common/versions.h"
 #include "probe/host.h"
 
 #define SEPARATORS ", \t\r\n"
-
-static const char *value_of(const char *name)
-{
-    const char *value = name ? getenv(name) : NULL;
-    return value && *value ? value : NULL;
-}
 
 static const char *listed_grant(const struct scheduler *scheduler)
 {
@@ -76,7 +64,7 @@ static const char *read_grant_file(const char *variable, const char *path)
 /* A word is a UUID, or ends in nvidia-smi's number: "1", "gpu1" or "node7-gpu1". */
 static bool names_gpu(const char *word, const struct gpu_findings *gpu)
 {
-    if (strncmp(word, "GPU-", 4) == 0 || strncmp(word, "MIG-", 4) == 0)
+    if (starts_with(word, "GPU-") || starts_with(word, "MIG-"))
         return strncmp(gpu->uuid, word, strlen(word)) == 0;
     const char *digits = word + strlen(word);
     while (digits > word && digits[-1] >= '0' && digits[-1] <= '9')
@@ -116,17 +104,18 @@ static bool may_use_all(const struct scheduler *scheduler, const struct findings
 /* Returns true if every visible GPU is the job's. Otherwise it marks those that are. */
 static bool read_grant(const struct scheduler *scheduler, struct findings *findings)
 {
-    const char *override = value_of("TFBUNDLE_ALL_GPUS"), *path = value_of(scheduler->grant_file);
+    const char *path = value_of(scheduler->grant_file);
     /* With CUDA_VISIBLE_DEVICES, the driver shows only what was granted. */
     if (getenv("CUDA_VISIBLE_DEVICES"))
         return true;
-    const char *list =
-        path ? read_grant_file(scheduler->grant_file, path) : listed_grant(scheduler);
+    const char *list = listed_grant(scheduler);
+    if (path)
+        list = read_grant_file(scheduler->grant_file, path);
     int count = list ? mark_listed(list, findings) : 0;
     /* A job that is confined to its GPUs sees them under other numbers. */
     if (count > 0)
         return count >= findings->gpu_count;
-    return (override && strcmp(override, "1") == 0) || (!list && may_use_all(scheduler, findings));
+    return is_switched_on("TFBUNDLE_ALL_GPUS") || (!list && may_use_all(scheduler, findings));
 }
 
 void grant_apply(struct findings *findings)
@@ -150,7 +139,9 @@ void grant_apply(struct findings *findings)
 bool grant_is_own_process(unsigned pid)
 {
     const struct scheduler *scheduler = grant_scheduler();
-    FILE *file = scheduler ? fopen(format("/proc/%u/environ", pid), "re") : NULL;
+    if (!scheduler)
+        return false;
+    FILE *file = fopen(format("/proc/%u/environ", pid), "re");
     if (!file)
         return false;
     const char *wanted = format("%s=%s", scheduler->job, value_of(scheduler->job));

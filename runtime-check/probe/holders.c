@@ -1,10 +1,7 @@
 #include "probe/holders.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <pwd.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "common/bundle.h"
 #include "probe/grant.h"
@@ -16,20 +13,12 @@ enum {
 
 static void find_user(struct holder *holder)
 {
-    FILE *status = fopen(format("/proc/%u/status", holder->pid), "re");
-    char line[256];
-    while (status && fgets(line, sizeof(line), status)) {
-        if (strncmp(line, "Uid:\t", 5) != 0)
-            continue;
-        uid_t uid = 0;
-        for (const char *digit = line + 5; *digit >= '0' && *digit <= '9'; digit++)
-            uid = 10 * uid + (uid_t)(*digit - '0');
-        const struct passwd *user = getpwuid(uid);
-        snprintf(holder->user, sizeof(holder->user), "%s",
-                 user ? user->pw_name : format("%u", uid));
-    }
-    if (status)
-        fclose(status);
+    const char *digits = find_line(format("/proc/%u/status", holder->pid), "Uid:\t");
+    if (!digits)
+        return;
+    uid_t uid = (uid_t)strtod(digits, NULL);
+    const struct passwd *user = getpwuid(uid);
+    snprintf(holder->user, sizeof(holder->user), "%s", user ? user->pw_name : format("%u", uid));
 }
 
 static void read_holders(const struct nvml *nvml, void *device, struct gpu_findings *gpu)

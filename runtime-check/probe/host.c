@@ -2,23 +2,8 @@
 
 #include <dirent.h>
 #include <gnu/libc-version.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "common/bundle.h"
-
-/* Returns the first line of a file that starts with `prefix`, or NULL. */
-static char *find_line(const char *path, const char *prefix)
-{
-    FILE *file = fopen(path, "re");
-    char *line = NULL;
-    bool found = false;
-    for (size_t size = 0; file && !found && getline(&line, &size, file) > 0;)
-        found = strncmp(line, prefix, strlen(prefix)) == 0;
-    if (file)
-        fclose(file);
-    return found ? format("%.*s ", (int)strcspn(line, "\n"), line) : NULL;
-}
 
 /* The kernel's list, unlike CPUID, leaves out what the kernel has not enabled. */
 const char *host_missing_cpu_flags(const char *flags)
@@ -26,7 +11,7 @@ const char *host_missing_cpu_flags(const char *flags)
     const char *present = *flags ? find_line("/proc/cpuinfo", "flags") : NULL, *missing = "";
     char *rest = format("%s", flags);
     for (const char *flag; present && (flag = strsep(&rest, " "));) {
-        if (!strstr(present, format(" %s ", flag)))
+        if (!strstr(format("%s ", present), format(" %s ", flag)))
             missing = format("%s%s%s", missing, *missing ? " " : "", flag);
     }
     return missing;
@@ -44,13 +29,10 @@ const char *host_module_version(void)
 
 int host_core_count(void)
 {
-    FILE *file = fopen("/proc/cpuinfo", "re");
-    char *line = NULL;
+    char *rest = read_text("/proc/cpuinfo");
     int count = 0;
-    for (size_t size = 0; file && getline(&line, &size, file) > 0;)
-        count += strncmp(line, "processor\t", 10) == 0;
-    if (file)
-        fclose(file);
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        count += starts_with(line, "processor\t");
     return count;
 }
 

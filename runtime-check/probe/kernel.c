@@ -1,9 +1,6 @@
 #include "probe/kernel.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 
@@ -40,11 +37,6 @@ static const char body[] =
     "  ret;\n"
     "}\n";
 
-static char *kernel_source(const char *isa)
-{
-    return format(".version %s\n%s", isa, body);
-}
-
 struct trial {
     uint32_t seed, input[WORDS], expected[WORDS], output[WORDS];
 };
@@ -71,9 +63,8 @@ static bool compile(const struct cuda *cuda, const char *isa, void **module,
     int options[] = { CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_SIZE };
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the API passes this size as a pointer
     void *values[] = { log, (void *)(sizeof(log) - 1) };
-    char *source = kernel_source(isa);
-    int result = cuda->load_module(module, source, 2, options, values);
-    free(source);
+    int result =
+        cuda->load_module(module, format(".version %s\n%s", isa, body), 2, options, values);
     if (result == CU_OUT_OF_MEMORY)
         return outcome_full(outcome);
     if (result == CU_JIT_COMPILER_NOT_FOUND)

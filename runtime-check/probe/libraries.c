@@ -1,16 +1,9 @@
 #include "probe/libraries.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "common/bundle.h"
 #include "probe/compute.h"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* Only the first failure is kept. */
 static void *refuse(const struct needs *needs, struct outcome *outcome, const char *advice,
@@ -26,8 +19,9 @@ static void *open_library(const struct needs *needs, const char *name, int scope
                           struct outcome *outcome)
 {
     void *library = dlopen(name, RTLD_NOW | scope);
-    return library ? library
-                   : refuse(needs, outcome, "", format("%s does not load: %s", name, dlerror()));
+    if (!library)
+        refuse(needs, outcome, "", format("%s does not load: %s", name, dlerror()));
+    return library;
 }
 
 /* A bundle's probe has the interpreter's DT_RPATH, so a name resolves here as it does there. */
@@ -78,8 +72,9 @@ void libraries_check(const struct cuda *cuda, const struct needs *needs, struct 
     for (size_t i = 0; i < needs->preload.count; i++)
         open_library(needs, needs->preload.items[i], RTLD_GLOBAL, outcome);
     for (size_t i = 0; i < names->count; i++) {
-        void *library =
-            is_opened_by_cudnn(names->items[i]) ? NULL : load(needs, i, findings, outcome);
+        if (is_opened_by_cudnn(names->items[i]))
+            continue;
+        void *library = load(needs, i, findings, outcome);
         blas = starts_with(names->items[i], "libcublas.so") ? library : blas;
         dnn = starts_with(names->items[i], "libcudnn.so") ? library : dnn;
     }

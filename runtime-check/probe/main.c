@@ -1,6 +1,4 @@
 /* bin/tfbundle-check says whether this node can run this bundle. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/bundle.h"
 #include "probe/pick.h"
@@ -39,7 +37,7 @@ static const char help[] =
 struct options {
     bool framework, pick, job, host, json, quiet, help;
     const char *cuda, *timeout;
-    const char *environment; /* `tfbundle check` describes an environment in this file. */
+    const char *description; /* `tfbundle check` describes what to check in this file. */
 };
 
 /* Returns how many words the option took. */
@@ -60,9 +58,9 @@ static int parse_option(char **words, struct options *options)
         { "-h", &options->help, NULL },
         { "--cuda", NULL, &options->cuda },
         { "--timeout", NULL, &options->timeout },
-        { "--environment", NULL, &options->environment },
+        { "--description", NULL, &options->description },
     };
-    for (size_t i = 0; i < sizeof(table) / sizeof(table[0]); i++) {
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
         size_t length = strlen(table[i].name);
         const char *rest = strncmp(words[0], table[i].name, length) == 0 ? words[0] + length : "?";
         if (table[i].flag && !*rest)
@@ -91,8 +89,8 @@ static const char *release_named(const char *text)
 /* Returns 0 if no limit is set. */
 static int read_limit(const char *option)
 {
-    const char *text = option ? option : getenv("TFBUNDLE_CHECK_TIMEOUT");
-    if (!option && (!text || !*text))
+    const char *text = option ? option : value_of("TFBUNDLE_CHECK_TIMEOUT");
+    if (!text)
         return 0;
     int seconds = version_part(text, 0);
     if (seconds < 1 || text[strspn(text, "0123456789")])
@@ -103,13 +101,12 @@ static int read_limit(const char *option)
 
 static struct probe prepare(const struct options *options)
 {
-    const char *job = getenv("TFBUNDLE_CHECK_JOB");
     struct probe probe = { .framework = options->framework,
                            .pick = options->pick,
-                           .for_job = options->job || (job && strcmp(job, "1") == 0),
+                           .for_job = options->job || is_switched_on("TFBUNDLE_CHECK_JOB"),
                            .limit_seconds = read_limit(options->timeout) };
-    if (options->environment)
-        probe.needs = needs_of_environment(options->environment);
+    if (options->description)
+        probe.needs = needs_of_description(options->description);
     else if (options->cuda || options->host)
         probe.needs = needs_without_bundle(options->cuda ? release_named(options->cuda) : NULL);
     else

@@ -1,10 +1,5 @@
 #include "probe/needs.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/bundle.h"
 #include "probe/json_scan.h"
 
@@ -99,10 +94,8 @@ static void read_code(struct reader *needs, struct needs *out)
     const char *rows = take(needs, "gpu_code", "[", true);
     for (const char *row = scan_first(rows); row; row = scan_next(row))
         stack->code_count++;
-    struct gpu_code *code = calloc(stack->code_count + 1, sizeof(*code));
-    out->compiled_for = (const char **)calloc(stack->code_count + 1, sizeof(*out->compiled_for));
-    if (!code || !out->compiled_for)
-        fail(1, "out of memory");
+    struct gpu_code *code = allocate(stack->code_count + 1, sizeof(*code));
+    out->compiled_for = allocate(stack->code_count + 1, sizeof(char *));
     stack->code = code;
     for (const char *row = scan_first(rows); row; row = scan_next(row), code++) {
         struct reader reader = start_object(needs->path, "gpu_code", row);
@@ -151,8 +144,8 @@ static const char *read_document(const char *path)
     FILE *file = fopen(path, "re");
     char *text = NULL;
     size_t size = 0;
-    ssize_t length = file ? getdelim(&text, &size, '\0', file) : -1;
-    if (!file || ferror(file))
+    ssize_t length = -1;
+    if (!file || ((length = getdelim(&text, &size, '\0', file)) < 0 && ferror(file)))
         fail(1,
              "cannot read %s: %s. Copy or build the bundle again; outside a bundle, use --cuda or "
              "--host",
@@ -165,27 +158,33 @@ static const char *read_document(const char *path)
     return document;
 }
 
-struct needs needs_of_bundle(const char *root)
+static struct needs in_bundle(struct needs needs, const char *root)
 {
-    const char *path = format("%s/share/tfbundle/manifest.json", root);
-    struct needs needs = read_needs(path, read_document(path));
     needs.root = root;
     needs.python = format("%s/bin/python", root);
     needs.remedy = "Check the bundle with 'tfbundle verify'.";
     return needs;
 }
 
-struct needs needs_of_environment(const char *description_path)
+struct needs needs_of_bundle(const char *root)
+{
+    const char *path = format("%s/share/tfbundle/manifest.json", root);
+    return in_bundle(read_needs(path, read_document(path)), root);
+}
+
+struct needs needs_of_description(const char *description_path)
 {
     const char *document = read_document(description_path);
     struct needs needs = read_needs(description_path, document);
+    needs.script = scan_string(scan_member(document, "script"));
+    if (scan_member(document, "bundle"))
+        return in_bundle(needs, scan_string(scan_member(document, "bundle")));
     struct reader reader =
         start_object(description_path, "environment", scan_member(document, "environment"));
     needs.is_environment = true;
     needs.root = take_text(&reader, "root", NULL);
     needs.paths = take_texts(&reader, "paths", NULL, true);
     needs.python = take_text(&reader, "python", NULL);
-    needs.script = take_text(&reader, "script", NULL);
     needs.problem = take_text(&reader, "problem", NULL);
     needs.remedy = take_text(&reader, "remedy", NULL);
     end_object(&reader, "environment");
@@ -197,7 +196,7 @@ struct needs needs_of_environment(const char *description_path)
 bool needs_has_cublas(const struct needs *needs)
 {
     for (size_t i = 0; i < needs->libraries.count; i++) {
-        if (strncmp(needs->libraries.items[i], "libcublas.so", 12) == 0)
+        if (starts_with(needs->libraries.items[i], "libcublas.so"))
             return true;
     }
     return false;

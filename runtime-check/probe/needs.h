@@ -1,5 +1,5 @@
-/* This reads what a bundle needs of a host from its manifest. `tfbundle check` describes a conda or
- * virtual environment in the same form. */
+/* This reads what a bundle needs of a host from its manifest. `tfbundle check` describes an
+ * environment, or an earlier release's bundle, in the same form. */
 #pragma once
 
 #include "common/cuda_releases.h"
@@ -35,7 +35,7 @@ struct needs {
 
 /* These two exit if the file cannot be read, or is damaged. */
 struct needs needs_of_bundle(const char *root);
-struct needs needs_of_environment(const char *description_path);
+struct needs needs_of_description(const char *description_path);
 /* `cuda` may be NULL. */
 struct needs needs_without_bundle(const char *cuda);
 bool needs_has_cublas(const struct needs *needs);

@@ -1,8 +1,5 @@
 #include "probe/pick.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/bundle.h"
 
 void pick_rule_out(struct findings *findings)

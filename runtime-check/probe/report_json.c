@@ -7,7 +7,9 @@
 /* Returns the length of the UTF-8 sequence at `at`, or 0 if it is not one. */
 static int sequence_length(const unsigned char *at)
 {
-    int length = *at < 0x80 ? 1 : *at < 0xc2 || *at > 0xf4 ? 0 : 2 + (*at >= 0xe0) + (*at >= 0xf0);
+    if (*at < 0xc2 || *at > 0xf4)
+        return *at < 0x80;
+    int length = 2 + (*at >= 0xe0) + (*at >= 0xf0);
     for (int i = 1; i < length; i++) {
         if ((at[i] & 0xc0) != 0x80)
             return 0;

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "common/bundle.h"
 #include "probe/advice.h"
 #include "probe/cuda_api.h"
@@ -8,9 +6,9 @@
 
 const char *report_compute_mode(int mode)
 {
-    return mode == CU_MODE_DEFAULT      ? "default"
-           : mode == CU_MODE_PROHIBITED ? "prohibited"
-                                        : "exclusive";
+    if (mode == CU_MODE_DEFAULT)
+        return "default";
+    return mode == CU_MODE_PROHIBITED ? "prohibited" : "exclusive";
 }
 
 const char *report_library_path(const struct probe *probe, size_t index)
@@ -134,15 +132,17 @@ static void print_libraries(FILE *out, const struct probe *probe)
 
 static void print_advice(FILE *out, const struct probe *probe)
 {
+    static const char *const remarks[SUPPORT_NOT_PROMISED + 1] = {
+        [SUPPORT_UNMEASURED] = " (not measured)",
+        [SUPPORT_JIT] = " (slow first start)",
+        [SUPPORT_NOT_PROMISED] = " (not promised)"
+    };
     const char *names = "";
     for (const struct catalogue_entry *entry = catalogue; entry->recipe; entry++) {
         enum gpu_support support = advice_for(entry, probe->findings);
         if (support <= SUPPORT_NOT_PROMISED)
             names = format("%s%s%s%s", names, *names ? ", " : "", entry->recipe,
-                           support == SUPPORT_JIT            ? " (slow first start)"
-                           : support == SUPPORT_NOT_PROMISED ? " (not promised)"
-                           : support == SUPPORT_UNMEASURED   ? " (not measured)"
-                                                             : "");
+                           remarks[support] ? remarks[support] : "");
     }
     fprintf(out, "Built-in recipes that fit this node: %s\n", *names ? names : "none");
 }

@@ -1,12 +1,7 @@
 #include "probe/stages.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/bundle.h"
+#include "common/settings.h"
 #include "probe/child.h"
 #include "probe/endings.h"
 #include "probe/gpu.h"
@@ -130,8 +125,9 @@ static void run_stage(const struct probe *probe, int first, int end, enum gpu_st
         }
     }
     for (int i = first; i < end; i++) {
-        const char *ending =
-            children[i].pid ? child_wait(&children[i], limit_for(probe, stage, &gpus[i])) : NULL;
+        if (!children[i].pid)
+            continue;
+        const char *ending = child_wait(&children[i], limit_for(probe, stage, &gpus[i]));
         if (ending)
             endings_explain_stage(&probe->needs, &children[i], ending, stage, &gpus[i]);
     }
@@ -148,7 +144,7 @@ _Noreturn static void become_framework(const struct needs *needs)
         "linecache.cache[name] = (len(source), None, source.splitlines(True), name)\n"
         "exec(compile(source, name, 'exec'))\n";
     const char *python = needs->python;
-    if (needs->is_environment)
+    if (needs->script)
         execl(python, python, "-c", runner, needs->script, (char *)NULL);
     else
         execl(python, python, format("%s/share/tfbundle/check_framework.py", needs->root),
@@ -220,7 +216,7 @@ static bool take_turns(struct probe *probe)
                needs->stack.cuda ? needs->stack.cuda : "", probe->findings->driver.path,
                probe->framework, probe->pick, probe->findings->needs_every_gpu,
                probe->limit_seconds, scheduler ? getenv(scheduler->job) : "");
-    for (size_t i = 0; i < sizeof(variables) / sizeof(variables[0]); i++) {
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         subject = format("%s %s", subject, value ? value : "");
     }
@@ -260,7 +256,7 @@ void stages_run(struct probe *probe)
                      probe->needs.problem);
     /* The bundle's Python sets the same size, so what the driver compiles now is kept for the
      * job. */
-    setenv("CUDA_CACHE_MAXSIZE", "4294967296", 0);
+    setenv("CUDA_CACHE_MAXSIZE", JIT_CACHE_BYTES, 0);
     host_check(&probe->needs, &findings->host);
     survey(probe);
     if (findings->host.outcome.verdict != VERDICT_PASS ||

@@ -1,14 +1,8 @@
 #include "probe/turns.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "probe/child.h"
@@ -23,15 +17,6 @@ struct message {
     uint64_t subject;
     struct findings findings;
 };
-
-/* This is the FNV-1a hash. */
-static uint64_t hash_of(const char *text)
-{
-    uint64_t hash = 14695981039346656037U;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 1099511628211U;
-    return hash;
-}
 
 /* Anyone on the node can take or call such a name, so only the user's own probes are believed. */
 static bool is_own_user(int fd)

@@ -1,10 +1,6 @@
 #include "program/compiler.h"
 
-#include <errno.h>
 #include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/prefix.h"
@@ -21,7 +17,7 @@ static bool matches(const char *text, const char *pattern)
 static char *find_tool(const char *root, const char *tool)
 {
     static const char *const starts[] = { "bin/" TOOLCHAIN_TARGET, "bin/", "cuda/bin/" };
-    for (size_t i = 0; i < sizeof(starts) / sizeof(starts[0]); i++) {
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
         char *path = format("%s/" TOOLCHAIN_FOLDER "/%s%s", root, starts[i], tool);
         if (access(path, X_OK) == 0)
             return path;
@@ -31,8 +27,8 @@ static char *find_tool(const char *root, const char *tool)
 
 static void put_first(const char *variable, const char *folder)
 {
-    const char *old = getenv(variable);
-    assign(variable, old && *old ? format("%s:%s", folder, old) : folder);
+    const char *old = value_of(variable);
+    assign(variable, old ? format("%s:%s", folder, old) : folder);
 }
 
 /* Returns how many of these arguments are left out. conda's Python asks for a linker that goes with
@@ -53,9 +49,7 @@ void compiler_run(const char *root, const char *name, int argc, char **argv)
     bool has_target = matches(name, TOOLCHAIN_TARGET "*");
     const char *tool = has_target ? name + strlen(TOOLCHAIN_TARGET) : name;
     char *own = find_tool(root, tool), *path_map = getenv(TOOLCHAIN_PATH_MAP);
-    char **arguments = calloc((size_t)argc + ADDED_ARGUMENTS + 1, sizeof(char *));
-    if (!arguments)
-        fail(1, "out of memory");
+    char **arguments = allocate((size_t)argc + ADDED_ARGUMENTS + 1, sizeof(char *));
     if (!own && !has_target)
         fail(127, "the bundle has no %s; check it with 'tfbundle verify'", name);
     bool is_gcc = own && (matches(tool, "[cg]++") || matches(tool, "gcc") || matches(tool, "cc"));

@@ -1,11 +1,5 @@
 /* Every link to this starts the program of the link's name, with conda's prefix open. */
-#include <errno.h>
 #include <fnmatch.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/prefix.h"
@@ -16,10 +10,9 @@
 static const char *find_name(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
-    char target[PATH_MAX];
-    for (ssize_t size; (size = readlink(path, target, sizeof(target))) > 0;) {
+    for (const char *target; *(target = link_target(path));) {
         name = strrchr(path, '/') + 1;
-        path = format("%.*s%.*s", *target == '/' ? 0 : (int)(name - path), path, (int)size, target);
+        path = format("%.*s%s", *target == '/' ? 0 : (int)(name - path), path, target);
     }
     return name;
 }
@@ -40,7 +33,7 @@ static void name_mpi_daemons(const char *root)
 {
     static const char *const rows[][2] = { { "prted", "PRTE_MCA_prte_launch_agent" },
                                            { "orted", "OMPI_MCA_orte_launch_agent" } };
-    for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]) && !strchr(root, ' '); i++) {
+    for (size_t i = 0; i < COUNT_OF(rows) && !strchr(root, ' '); i++) {
         const char *daemon = format("libexec/%s", rows[i][0]);
         if (bundle_has(root, daemon))
             setenv(rows[i][1], format("%s/%s", root, daemon), 0);
@@ -52,12 +45,10 @@ static char *choose_path(char *program, const char *real, const char *name)
 {
     char *other = format(PREFIX_PATH "/bin/%s", name);
     const char *others_real = strchr(program, ' ') ? realpath(other, NULL) : NULL;
-    char start[3] = "";
-    FILE *file = others_real && strcmp(others_real, real) == 0 ? fopen(real, "re") : NULL;
-    bool is_script = file && fgets(start, sizeof(start), file) && strcmp(start, "#!") == 0;
-    if (file)
-        fclose(file);
-    return is_script ? other : program;
+    if (!others_real || strcmp(others_real, real) != 0)
+        return program;
+    const char *start = read_text(real);
+    return start && starts_with(start, "#!") ? other : program;
 }
 
 int main(int argc, char **argv)

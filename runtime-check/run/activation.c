@@ -1,9 +1,5 @@
 #include "run/activation.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/bundle.h"
 #include "common/settings.h"
 #include "common/start_up.h"
@@ -23,7 +19,7 @@ static const struct overlay_setting {
     { "UV_NO_PROJECT", "TFBUNDLE_SAVED_UV_NO_PROJECT", "1" },
 };
 enum {
-    OVERLAY_SETTING_COUNT = sizeof(overlay_settings) / sizeof(overlay_settings[0])
+    OVERLAY_SETTING_COUNT = COUNT_OF(overlay_settings)
 };
 
 const char *const *activation_variables(void)

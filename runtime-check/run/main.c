@@ -1,9 +1,4 @@
 /* bin/tfbundle-run activates the bundle for one command, or prints the activation for a shell. */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "common/bundle.h"
 #include "common/hold.h"
@@ -65,10 +60,7 @@ static char **copy_environment(void)
     size_t count = 0;
     while (environ[count])
         count++;
-    char **copy = calloc(count + 1, sizeof(char *));
-    if (!copy)
-        fail(1, "out of memory");
-    return memcpy(copy, environ, count * sizeof(char *));
+    return memcpy(allocate(count + 1, sizeof(char *)), environ, count * sizeof(char *));
 }
 
 static char *name_of(const char *entry)
@@ -141,7 +133,7 @@ int main(int argc, char **argv)
             require = true;
         else if (strcmp(option, "--pick-gpu") == 0)
             pick = true;
-        else if (strncmp(option, "--timeout=", 10) == 0)
+        else if (starts_with(option, "--timeout="))
             timeout = option + 10;
         else if (strcmp(option, "--timeout") == 0)
             timeout = start < argc ? argv[start++] : "";

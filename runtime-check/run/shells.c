@@ -1,8 +1,5 @@
 #include "run/shells.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "common/bundle.h"
 
 /* Prints `value` in single quotes, and replaces each byte of `special` from `escapes`. */
@@ -82,7 +79,7 @@ static const struct shell shells[] = {
 const struct shell *shell_find(const char *name)
 {
     const char *wanted = format(" %s ", basename(name));
-    for (size_t i = 0; i < sizeof(shells) / sizeof(shells[0]); i++) {
+    for (size_t i = 0; i < COUNT_OF(shells); i++) {
         if (strstr(shells[i].names, wanted))
             return &shells[i];
     }

@@ -1,25 +1,14 @@
 #include "run/site_cuda.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/bundle.h"
 #include "common/settings.h"
 
 /* Returns the release in nvcc's words, or NULL. Starting nvcc would slow every activation. */
 static const char *release_in_header(const char *folder)
 {
-    static const char mark[] = "#define CUDART_VERSION ";
-    FILE *file = fopen(format("%s/include/cuda_runtime_api.h", folder), "re");
-    int version = 0;
-    for (char line[256]; file && !version && fgets(line, sizeof(line), file);) {
-        if (strncmp(line, mark, strlen(mark)) == 0)
-            version = (int)strtod(line + strlen(mark), NULL);
-    }
-    if (file)
-        fclose(file);
+    const char *level =
+        find_line(format("%s/include/cuda_runtime_api.h", folder), "#define CUDART_VERSION ");
+    int version = level ? (int)strtod(level, NULL) : 0;
     return version ? format("release %d.%d", version / 1000, version % 1000 / 10) : NULL;
 }
 
@@ -37,16 +26,12 @@ static bool matches(const char *folder, const char *wanted)
 
 const char *site_cuda_find(const char *bundle, const char *cuda_home)
 {
-    FILE *file = fopen(format("%s/" SETTINGS_SITE_NVCC, bundle), "re");
-    char wanted[64] = "";
-    bool is_read = file && fgets(wanted, sizeof(wanted), file);
-    if (file)
-        fclose(file);
-    if (!is_read)
+    const char *wanted = read_text(format("%s/" SETTINGS_SITE_NVCC, bundle));
+    if (!wanted)
         return NULL;
     const char *named[] = { cuda_home, getenv("TFBUNDLE_SAVED_CUDA_HOME"),
                             getenv("TFBUNDLE_SAVED_CUDA_PATH") };
-    for (size_t i = 0; i < sizeof(named) / sizeof(named[0]); i++) {
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
         if (matches(named[i], wanted))
             return named[i];
     }

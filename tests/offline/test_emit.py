@@ -151,6 +151,30 @@ class Emit(ShippingCase):
         self.assertEqual("mine", path.read_text())
         self.emit("modulefile", bundle, "-o", path, "--force")
 
+    def test_an_unedited_file_is_replaced_whatever_was_asked_for_and_no_edit_goes_unseen(self):
+        first, second = (self.version(word, modules=["ipykernel"]) for word in "12")
+        for kind, name in (
+            ("modulefile", "module"),
+            ("modulefile", "module.lua"),
+            ("sbatch", "job.sh"),
+            ("kernel", "kernel.json"),
+        ):
+            path = self.folder / name
+            path.write_text(self.emit(kind, first).stdout)
+            self.emit(kind, second, "-o", path, "--name", "other")
+            text = path.read_text()
+            self.assertIn(str(second), text)
+            for edited in (
+                text + "\n",
+                text[:-1],
+                text[:-2] + " " + text[-2:],
+                text.replace(str(second), str(first)),
+                text + "\0",
+            ):
+                path.write_text(edited)
+                self.emit(kind, first, "-o", path, status=1)
+                self.assertEqual(edited, path.read_text())
+
     def test_bad_requests(self):
         bundle = self.version()
         self.assertIn("did you mean 'sbatch'", self.emit("sbtach", bundle, status=2).stderr)

@@ -130,7 +130,7 @@ class Bundles(ShippingCase):
 
 
 class Exports(ExportCase):
-    NAMES = ("a.tar", "a.tar.gz", "a.tar.zst", "a.sqfs", "a.sif", "a.oci.tar")
+    NAMES = ("a.tar", "a.tar.gz", "a.tar.zst", "a.sqfs", "a.sif", "a.oci.tar", "a.def")
 
     def assertRefused(self, bundle, name):
         before = (self.folder / name).read_bytes()

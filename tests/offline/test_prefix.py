@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from support import packages
 from support.case import Case, run, variables_of
@@ -69,9 +70,10 @@ class Descriptor(MovedCase):
     def test_a_taken_descriptor_is_never_lost(self):
         (self.folder / "theirs").write_text("theirs")
         start = f"exec 987<{self.folder}/theirs; "
-        said = self.shell(start + '"$0/bin/show" cat /proc/self/fd/987')
-        self.assertEqual("theirs", said.stdout)
-        self.assertIn("something else has that open", said.stderr)
+        said = self.shell(start + '"$0/bin/show" ls -l /proc/self/fd')
+        self.assertRegex(said.stdout, "^one ")
+        moved = re.search(r"/theirs is now open as (\d+) instead", said.stderr)[1]
+        self.assertIn(f" {moved} -> {self.folder}/theirs", said.stdout)
         said = self.shell(start + "PMI_FD=987 \"$0/bin/show\" sh -c 'cat /proc/self/fd/$PMI_FD'")
         self.assertEqual(("one theirs", ""), (said.stdout, said.stderr))
 

@@ -187,9 +187,67 @@ class OldCuda(HookCase):
             )
             self.assertSays(said.stderr, "ImportError", "wrong numbers", "CUDA_VISIBLE_DEVICES=-1")
         self.python("import torch")
+        # Scripts often choose their GPU after the import. A child shows what CUDA would read.
+        for change, mask, left in (
+            ("os.environ[name] = '0,1'", None, "1"),
+            ("os.putenv(name, '1,0')", "-1", "1"),
+            ("del os.environ[name]", "1", "1"),
+            ("os.environ[name] = '-1'", None, "-1"),
+            ("os.environ['CUDA_DEVICE_ORDER'] = 'PCI_BUS_ID'", None, "1"),
+            ("os.environb[name.encode()] = b'0'", None, None),
+        ):
+            code = f"import os, torch; name = 'CUDA_VISIBLE_DEVICES'; {change}\n"
+            code += "os.system('printenv ' + name)"
+            env = {**node(gpus=[new, old]), "CUDA_VISIBLE_DEVICES": mask}
+            said = self.python(code, env=env, status=0 if left else 1)
+            self.assertEqual(left or "", said.stdout.strip())
+        self.assertSays(said.stderr, "RuntimeError", "wrong numbers")
+        code = "import os, torch; os.environ.clear(); os.system('echo $CUDA_VISIBLE_DEVICES')"
+        said = self.python(code, env={**node(gpus=[new]), "CUDA_VISIBLE_DEVICES": "-1"})
+        self.assertEqual("-1\n", said.stdout)
         self.recipe(cuda, wheel("torch", {"torch/__init__.py": ""}), cuda="11.2")
         self.build("--force")
         self.python("import torch", env=node(gpus=[new]))
+
+
+class Finder(HookCase):
+    OURS = (
+        "import sys; print([type(one).__module__ for one in sys.meta_path if 'tfb' in repr(one)])"
+    )
+
+    def test_a_bundle_and_its_overlay_share_one_and_every_fact_is_filled_in(self):
+        self.recipe()
+        self.build()
+        self.tfbundle("overlay", self.bundle, "own")
+        for root in (self.bundle, self.folder / "own"):
+            said = run(root / "bin/python", "-c", self.OURS).stdout
+            self.assertEqual("['_tfbundle_finder']\n", said)
+            modules = list(root.rglob("_tfbundle*.py"))
+            self.assertGreater(len(modules), 1)
+            for path in modules:
+                self.assertNotRegex(path.read_text(), "@[A-Z_]+@")
+
+    def test_a_step_stands_down_if_what_it_patches_is_gone(self):
+        names = ("ssl", "lib2to3/pgen2/grammar", "pip/_internal/commands/install")
+        for name in (*names, "pip/_internal/req/req_uninstall"):
+            path = self.files / f"{name}.py"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text("print(__name__)")
+            for parent in path.relative_to(self.files).parents:
+                (self.files / parent / "__init__.py").touch()
+        self.recipe()
+        self.tfbundle("build", "lab.json", "-o", self.bundle)
+        modules = [name.replace("/", ".") for name in names] + ["pip._internal.req.req_uninstall"]
+        said = self.python(f"import {', '.join(modules)}", env={"PYTHONPATH": self.files})
+        self.assertEqual(modules, said.stdout.split())
+        # The index is started again, on a Python that has lost one of its private functions.
+        code = "import _imp, _frozen_importlib_external as m, os, sys\n"
+        code += "os.environ.pop('TFBUNDLE_NO_INDEX'); before = m.SourceFileLoader.get_code\n"
+        code += "{}; import _tfbundle_index as index; index._start()\n"
+        code += "print(m.SourceFileLoader.get_code is before)"
+        for change, stands_down in (("pass", False), ("del m._path_isfile", True)):
+            said = self.python(code.format(change), env={"TFBUNDLE_NO_INDEX": 1})
+            self.assertEqual(f"{stands_down}\n", said.stdout)
 
 
 class RebuiltUnderAnOverlay(HookCase):

@@ -1,4 +1,7 @@
-"""The bundle's start-up hook. `encodings` imports it first, so it uses built-in modules only."""
+"""The bundle's start-up hook. `encodings` imports it first, so it uses built-in modules only.
+
+In every _tfbundle module, builder/assemble/hook.c replaces each name between at signs by its value.
+"""
 
 import _frozen_importlib_external as machinery
 import errno
@@ -7,25 +10,24 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import ModuleType
-    from typing import Any, Optional
+    from typing import Any
 
 ROOT = __file__.rsplit("/", 3)[0]
 INSIDE = ROOT + "/"
-FRAMEWORKS = ("@MODULES@",)  # The build fills this in from its table of frameworks.
-# Each of these functions runs when its module has been imported.
-AFTER = {
-    "os": "_tfbundle_imports.after_os",
-    "ssl": "_tfbundle_imports.after_ssl",
-    "_posixsubprocess": "_tfbundle_imports.after_posixsubprocess",
-    "h5py": "_tfbundle_imports.after_hdf5",
-    "tables": "_tfbundle_imports.after_hdf5",
-    "netCDF4": "_tfbundle_imports.after_hdf5",
-    "lib2to3.pgen2.grammar": "_tfbundle_imports.after_grammar",
-    "pip._internal.commands.install": "_tfbundle_pip.after_command",
-    "pip._internal.commands.uninstall": "_tfbundle_pip.after_command",
-    "pip._internal.req.req_uninstall": "_tfbundle_pip.after_uninstaller",
-}
+# A row has the moment, the modules and the step; _tfbundle_finder.add() explains them. Overlays,
+# edited projects and programs that embed Python add rows from their own modules.
+STEPS = (
+    ("BEFORE", "@GPU_MODULES@", "_tfbundle_gpu.before_framework"),
+    ("AFTER", "os", "_tfbundle_imports.after_os"),
+    ("AFTER", "ssl", "_tfbundle_imports.after_ssl"),
+    ("AFTER", "_sysconfigdata", "_tfbundle_imports.after_sysconfigdata"),
+    ("AFTER", "_posixsubprocess", "_tfbundle_imports.after_posixsubprocess"),
+    ("AFTER", "h5py tables netCDF4", "_tfbundle_imports.after_hdf5"),
+    ("AFTER", "lib2to3.pgen2.grammar", "_tfbundle_imports.after_grammar"),
+    ("AFTER", "pip._internal.commands.install", "_tfbundle_pip.after_command"),
+    ("AFTER", "pip._internal.commands.uninstall", "_tfbundle_pip.after_command"),
+    ("AFTER", "pip._internal.req.req_uninstall", "_tfbundle_pip.after_uninstaller"),
+)
 
 
 class _Mkdir:
@@ -62,59 +64,13 @@ def _keep_caches_out() -> None:
     posix.mkdir = _Mkdir()
 
 
-class _Interposer:
-    """Stands in for one module's loader, to act just before or after the module runs."""
-
-    def __init__(self, spec: "Any", step: str, early: bool) -> None:
-        self._spec, self._loader, self._step, self._early = spec, spec.loader, step, early
-
-    def __getattr__(self, name: str) -> "Any":
-        return getattr(self._loader, name)
-
-    def exec_module(self, module: "ModuleType") -> None:
-        self._spec.loader = module.__loader__ = self._loader
-        if not self._early:
-            self._loader.exec_module(module)
-        holder, function = self._step.split(".")
-        getattr(__import__(holder), function)(module)
-        if self._early:
-            self._loader.exec_module(module)
-
-
-class _Watcher:
-    """Finds no module itself, but runs our steps around the import of a few."""
-
-    def __init__(self, links_driver: str) -> None:
-        self._before = FRAMEWORKS + tuple(links_driver.split())
-
-    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Optional[Any]":
-        if name in self._before:
-            step = "_tfbundle_imports.before_framework"
-        elif name in AFTER:
-            step = AFTER[name]
-        elif name.startswith("_sysconfigdata"):
-            step = "_tfbundle_imports.after_sysconfigdata"
-        else:
-            return None
-        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is not None:
-                if hasattr(spec.loader, "exec_module"):
-                    spec.loader = _Interposer(spec, step, name in self._before)  # type: ignore
-                return spec
-        return None
-
-    def find_module(self, name: str, path: "Any" = None) -> None:
-        """Old tools still call this on every finder."""
-
-
 def _name_the_shared_python() -> None:
     """A packed version runs from a copy on one node, which other nodes and later jobs lack."""
     above, _, name = ROOT.rpartition("/")
     if name != "root":
         return
     try:
-        version = posix.readlink(above + "/tfbundle-version")
+        version = posix.readlink(above + "/@PACKED_ORIGIN@")
     except OSError:
         return
     for attribute in ("executable", "_base_executable"):
@@ -129,9 +85,10 @@ def _name_the_shared_python() -> None:
 def _start() -> None:
     _name_the_shared_python()
     _keep_caches_out()
-    import _tfbundle_facts
+    import _tfbundle_finder as finder
 
-    sys.meta_path.insert(0, _Watcher(_tfbundle_facts.LINKS_DRIVER))
+    for moment, modules, step in STEPS:
+        finder.add(getattr(finder, moment), modules, step)
 
 
 _start()

@@ -6,9 +6,8 @@ So each package's libraries are loaded before it, and the loader then finds them
 
 import contextlib
 import os
-import sys
 
-import _tfbundle_facts as facts
+import _tfbundle_finder as finder
 from _tfbundle import ROOT
 
 TYPE_CHECKING = False
@@ -16,47 +15,42 @@ if TYPE_CHECKING:
     from typing import Any, List
 
 
-def _lines(name: str) -> "List[str]":
+def _lines(path: str) -> "List[str]":
     try:
-        with open(ROOT + "/libexec/tfbundle/" + name, "rb") as file:
+        with open(ROOT + "/" + path, "rb") as file:
             return [os.fsdecode(line) for line in file.read().splitlines()]
     except FileNotFoundError:
         return []
 
 
-class _Preloader:
-    """Finds no module itself. builder/assemble/preloads.c writes the table."""
+# builder/assemble/preloads.c writes this table.
+_waiting = {words[0]: words[1:] for words in map(str.split, _lines("@PRELOADS_FILE@"))}
 
-    def __init__(self) -> None:
-        self._waiting = {words[0]: words[1:] for words in map(str.split, _lines("preloads"))}
 
-    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> None:
-        for library in self._waiting.pop(name.partition(".")[0], []):
-            import ctypes
+def preload(name: str, path: "Any") -> None:
+    for library in _waiting.pop(name, []):
+        import ctypes
 
-            # The run path of ctypes itself leads to lib/. A library that does not load may be an
-            # optional one, and otherwise the package reports it.
-            with contextlib.suppress(OSError):
-                ctypes.CDLL(library)
-
-    def find_module(self, name: str, path: "Any" = None) -> None:
-        """Old tools still call this on every finder."""
+        # The run path of ctypes itself leads to lib/. A library that does not load may be an
+        # optional one, and otherwise the package reports it.
+        with contextlib.suppress(OSError):
+            ctypes.CDLL(library)
 
 
 def _open_prefix() -> None:
-    if os.path.lexists(facts.PREFIX_PATH):
+    if os.path.lexists("@PREFIX_PATH@"):
         return
     with contextlib.suppress(OSError):
-        folder = os.open(ROOT + "/prefix", os.O_RDONLY)
+        folder = os.open(ROOT + "/@PREFIX_FOLDER@", os.O_RDONLY)
         try:
-            os.dup2(folder, int(os.path.basename(facts.PREFIX_PATH)))
+            os.dup2(folder, int("@PREFIX_FD@"))
         finally:
             os.close(folder)
 
 
 def start() -> None:
     _open_prefix()
-    for line in _lines("variables"):
+    for line in _lines("@VARIABLES_FILE@"):
         name, _, value = line.partition("=")
-        os.environ.setdefault(name, value.replace("${TFBUNDLE_ROOT}", ROOT))
-    sys.meta_path.insert(0, _Preloader())
+        os.environ.setdefault(name, value.replace("@VARIABLES_ROOT@", ROOT))
+    finder.add(finder.FIND, " ".join(_waiting), "_tfbundle_embedded.preload")

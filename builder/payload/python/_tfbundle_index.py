@@ -21,12 +21,11 @@ if TYPE_CHECKING:
 LIBRARY = __file__.rpartition("/")[0]
 ROOT = LIBRARY.rsplit("/", 2)[0]
 INSIDE, SITE, PATH = LIBRARY + "/", LIBRARY + "/site-packages", LIBRARY + "/_tfbundle.index"
-MAGIC, ENTRY_BYTES = b"tfbidx2\n", 35
+MAGIC, ENTRY_BYTES = b"@INDEX_MAGIC@\n", int("@INDEX_ENTRY_BYTES@")
 WINDOW_BYTES = 1 << 18
-CHECKSUM_BYTES, SOURCE_PRIME = 8, 2**64 - 59  # compile_bytecode.py has the same.
+CHECKSUM_BYTES, SOURCE_PRIME = 8, int("@SOURCE_PRIME@")
 CODE_START = CHECKSUM_BYTES + (16 if sys.hexversion >= 0x03070000 else 12)
-# These two are in builder/assemble/bytecode_index.c and builder/formats/tar_header.h.
-SEAL_SECONDS, IMAGE_TIME = 1000, 315532800
+SEAL_SECONDS, IMAGE_TIME = int("@INDEX_SEAL_SECONDS@"), int("@IMAGE_TIME@")
 ANY_FOLDER = posix.stat_result((0o40755, 0, 0, 1, 0, 0, 0, 0, 0, 0))
 
 _descriptor = -1
@@ -84,7 +83,9 @@ def _read(entry: str) -> bytes:
         # The hash of a number is its remainder by 2 ** 61 - 1, on every Python.
         if len(data) == size and hash(int.from_bytes(data, "little")) == checksum:
             break
-        _fail("is damaged") if is_last else _open()
+        if is_last:
+            _fail("is damaged")
+        _open()
     return data
 
 
@@ -97,7 +98,7 @@ def _is_shipped() -> bool:
     above, _, name = ROOT.rpartition("/")
     try:
         if name == "root":
-            return bool(posix.readlink(above + "/tfbundle-version"))
+            return bool(posix.readlink(above + "/@PACKED_ORIGIN@"))
         if len(name) == 12 and not name.strip("0123456789abcdef"):
             posix.lstat(above + "/current")
             return not posix.fstat(_descriptor).st_mode & 0o222
@@ -160,6 +161,14 @@ def _entry(path: str) -> str:
     return listing[at : at + ENTRY_BYTES]
 
 
+def _can_answer(importlib: "Any") -> bool:
+    """These are private. On a Python that lacks one, modules are compiled from their sources."""
+    finder = importlib.FileFinder(LIBRARY)
+    owners = (importlib, importlib, finder, finder, _imp)
+    names = ("_path_stat", "_path_isfile", "_fill_cache", "_path_cache", "_fix_co_filename")
+    return all(map(hasattr, owners, names))
+
+
 def _answer_importlib(importlib: "Any") -> None:
     loader, finder = importlib.SourceFileLoader, importlib.FileFinder
     real_stat, real_is_file = importlib._path_stat, importlib._path_isfile
@@ -218,7 +227,8 @@ def _start() -> None:
     _listings[LIBRARY] = str(listing, "utf-8", "surrogateescape")
     is_trusted = _is_shipped()
     _built_at = _find_build_time()
-    _answer_importlib(machinery)
+    if _can_answer(machinery):
+        _answer_importlib(machinery)
 
 
 _start()

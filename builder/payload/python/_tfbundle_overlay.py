@@ -1,17 +1,20 @@
-"""An overlay's start-up hook, which a .pth file imports. It works over a bundle of any age."""
+"""An overlay's start-up hook, which a .pth file imports. It works over a bundle of any age.
+
+builder/bundle/overlay.c replaces each name between at signs by its value.
+"""
 
 import os
 import sys
-from importlib.machinery import PathFinder
+
+import _tfbundle_finder as finder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import ModuleType
     from typing import Any, List, Optional
 
 SITE = os.path.dirname(__file__)
 PROTECTED = os.path.join(sys.prefix, "protected.txt")
-MODULES = ("numpy", "@MODULES@")  # `tfbundle overlay` fills this in from its table of frameworks.
+MODULES = str.split("numpy @FRAMEWORK_MODULES@")
 
 
 def _complaint(module: str) -> "Optional[str]":
@@ -36,17 +39,17 @@ def _is_outdated() -> bool:
     from pathlib import Path
 
     try:
-        then = Path(sys.prefix, ".tfbundle-lock.json").read_bytes()
-        return then != Path(sys.base_prefix, "share/tfbundle/recipe.lock.json").read_bytes()
+        then = Path(sys.prefix, "@OVERLAY_LOCK@").read_bytes()
+        return then != Path(sys.base_prefix, "@OVERLAY_BUNDLES_LOCK@").read_bytes()
     except FileNotFoundError:
         return False
 
 
 def _constrain_pip(module: "Any") -> None:
     """pip.conf would do, but it would reach isolated builds too, and yield to PIP_CONSTRAINT."""
-    real_run = module.InstallCommand.run
 
-    def run(self: "Any", options: "Any", arguments: "List[str]") -> "Any":
+    @finder.wraps(module, "InstallCommand.run")
+    def run(real_run: "Any", self: "Any", options: "Any", arguments: "List[str]") -> "Any":
         if options.target_dir or options.prefix_path or not os.path.exists(PROTECTED):
             return real_run(self, options, arguments)
         if _is_outdated():
@@ -71,10 +74,8 @@ def _constrain_pip(module: "Any") -> None:
             print(text, file=sys.stderr)
         return 1 if complaints else status
 
-    module.InstallCommand.run = run
 
-
-def _show_jupyter_the_bundle() -> None:
+def _show_jupyter_the_bundle(module: str) -> None:
     """Jupyter looks for its pages, kernels and extensions under sys.prefix alone."""
     for name, folder in (("JUPYTER_PATH", "share/jupyter"), ("JUPYTER_CONFIG_PATH", "etc/jupyter")):
         paths = [path for path in os.environ.get(name, "").split(":") if path]
@@ -85,27 +86,10 @@ def _show_jupyter_the_bundle() -> None:
         os.environ.setdefault("JUPYTERLAB_DIR", os.path.join(sys.base_prefix, "share/jupyter/lab"))
 
 
-class _Guard:
-    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Optional[Any]":
-        complaint = _complaint(name) if name in MODULES else None
-        if complaint:
-            raise ImportError(complaint)
-        if name == "jupyter_core":
-            _show_jupyter_the_bundle()
-        if name != "pip._internal.commands.install":
-            return None
-        spec = PathFinder.find_spec(name, path)  # type: Any
-        real_exec = spec.loader.exec_module
-
-        def exec_module(module: "ModuleType") -> None:
-            real_exec(module)
-            _constrain_pip(module)
-
-        spec.loader.exec_module = exec_module
-        return spec
-
-    def find_module(self, name: str, path: "Any" = None) -> None:
-        """Old tools still call this on every finder."""
+def _refuse_own_copy(name: str, path: "Any") -> None:
+    complaint = name in MODULES and _complaint(name)
+    if complaint:
+        raise ImportError(complaint)
 
 
 class _ListWithoutStubs:
@@ -118,7 +102,7 @@ class _ListWithoutStubs:
         names = self.real(path)
         if str(path) != SITE:
             return names
-        mark = "{}/{}/tfbundle-stub".format
+        mark = "{}/{}/@STUB_MARK@".format
         return [n for n in names if not (n.endswith("-info") and os.path.exists(mark(SITE, n)))]
 
 
@@ -126,4 +110,7 @@ class _ListWithoutStubs:
 os.environ.pop("PYTHONHOME", None)
 os.listdir = _ListWithoutStubs()
 os.supports_fd.add(os.listdir)
-sys.meta_path.insert(0, _Guard())
+# The refusal comes before the bundle's own steps for a framework.
+finder.add(finder.FIND, " ".join(MODULES), "_tfbundle_overlay._refuse_own_copy")
+finder.add(finder.BEFORE, "jupyter_core", "_tfbundle_overlay._show_jupyter_the_bundle")
+finder.add(finder.AFTER, "pip._internal.commands.install", "_tfbundle_overlay._constrain_pip")

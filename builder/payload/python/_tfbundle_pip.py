@@ -5,13 +5,11 @@ import shlex
 import sys
 
 from _tfbundle import INSIDE, ROOT
+from _tfbundle_finder import wraps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, List
-
-# runtime-check/launcher/python_path.c keeps a directory with this file on PYTHONPATH.
-OWN_PACKAGES = ".tfbundle-packages"
 
 _is_forced = False
 
@@ -30,10 +28,10 @@ def _destination(options: "Any") -> str:
 
 
 def _refuse() -> int:
-    if ROOT == "/tfbundle" and os.path.isdir("/tfbundle-overlay"):
+    if ROOT == "/@IMAGE_BUNDLE@" and os.path.isdir("/@IMAGE_OVERLAY@"):
         sys.stderr.write(
             "tfbundle: pip does not change the bundle. In an image that is built on this "
-            "one, use:\n  /tfbundle-overlay/bin/pip install PACKAGE\n"
+            "one, use:\n  /@IMAGE_OVERLAY@/bin/pip install PACKAGE\n"
         )
         return 1
     sys.stderr.write(
@@ -47,17 +45,18 @@ def _refuse() -> int:
 
 
 def _mark_as_ours(prefix: str) -> None:
+    """The launcher keeps a directory with this file on PYTHONPATH."""
     folder = "{}/lib/python{}.{}/site-packages".format(prefix, *sys.version_info[:2])
     if os.path.isdir(folder) and os.access(folder, os.W_OK):
-        open(os.path.join(folder, OWN_PACKAGES), "a").close()
+        open(os.path.join(folder, "@OWN_PACKAGES@"), "a").close()
 
 
 def after_command(module: "Any") -> None:
     """EXTERNALLY-MANAGED says the same to other installers, but pip before 23 does not read it."""
-    command = getattr(module, "InstallCommand", None) or module.UninstallCommand
-    real_run = command.run
+    command = "InstallCommand" if hasattr(module, "InstallCommand") else "UninstallCommand"
 
-    def run(self: "Any", options: "Any", arguments: "List[str]") -> "Any":
+    @wraps(module, command + ".run")
+    def run(real_run: "Any", self: "Any", options: "Any", arguments: "List[str]") -> "Any":
         global _is_forced
         destination = _destination(options)
         if getattr(options, "dry_run", False):
@@ -75,17 +74,13 @@ def after_command(module: "Any") -> None:
             _mark_as_ours(destination)
         return status
 
-    command.run = run
-
 
 def after_uninstaller(module: "Any") -> None:
     """pip removes the release that it finds installed, wherever the new one is to go."""
-    real_permitted = module.UninstallPathSet._permitted
 
-    def permitted(self: "Any", path: str) -> "Any":
+    @wraps(module, "UninstallPathSet._permitted")
+    def permitted(real_permitted: "Any", self: "Any", path: str) -> "Any":
         # A link to the bundle, as an overlay has them, is not the bundle's.
         if _is_in_bundle(os.path.dirname(path)) and not _is_forced:
             return False
         return real_permitted(self, path)
-
-    module.UninstallPathSet._permitted = permitted

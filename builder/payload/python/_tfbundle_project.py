@@ -9,12 +9,14 @@ import sys
 from _frozen_importlib import ModuleSpec
 from _frozen_importlib_external import PathFinder, spec_from_file_location
 
+import _tfbundle_finder as finder
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Dict, List, Optional, Set  # noqa: F401
 
 LIBRARY = os.path.dirname(__file__)
-EDITED = LIBRARY.rsplit("/", 2)[0] + "/share/tfbundle/edited"
+EDITED = LIBRARY.rsplit("/", 2)[0] + "/@EDITED_PATH@"
 
 _sources = {}  # type: Dict[str, str]
 _folders = {}  # type: Dict[str, str]
@@ -80,39 +82,36 @@ def _with_folders(spec: "Any", folders: "List[str]") -> "Any":
     return spec
 
 
-class _Finder:
-    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Optional[Any]":
-        place = _place(name)
-        if place is None:
-            return None
-        copy = LIBRARY + "/site-packages/" + name.replace(".", "/")
-        if _place(name.rpartition(".")[0]) in (path or ()):
-            return _find_source(name, place, copy) or self._find_made(name, place, copy)
-        found = PathFinder.find_spec(name, path)  # type: Any
-        if not _is_copy(found, copy):
-            return None
-        spec = _find_source(name, place, copy)
-        may_lack_source = not found.has_location or name in _modules["made"]
-        if not spec and may_lack_source and os.access(place, os.R_OK | os.X_OK):
-            folders = found.submodule_search_locations
-            spec = _with_folders(found, [place if one == copy else one for one in folders])
-        if spec:
-            _report_edited_c(name)
-        else:
-            _report(name)
-        return spec
+def find_spec(name: str, path: "Any") -> "Optional[Any]":
+    place = _place(name)
+    if place is None:
+        return None
+    copy = LIBRARY + "/site-packages/" + name.replace(".", "/")
+    if _place(name.rpartition(".")[0]) in (path or ()):
+        return _find_source(name, place, copy) or _find_made(name, place, copy)
+    found = PathFinder.find_spec(name, path)  # type: Any
+    if not _is_copy(found, copy):
+        return None
+    spec = _find_source(name, place, copy)
+    may_lack_source = not found.has_location or name in _modules["made"]
+    if not spec and may_lack_source and os.access(place, os.R_OK | os.X_OK):
+        folders = found.submodule_search_locations
+        spec = _with_folders(found, [place if one == copy else one for one in folders])
+    if spec:
+        _report_edited_c(name)
+    else:
+        _report(name)
+    return spec
 
-    def _find_made(self, name: str, place: str, copy: str) -> "Optional[Any]":
-        """Only what the build compiled or generated: a module that the user deleted is gone."""
-        if name not in _modules["made"]:
-            return None
-        spec = PathFinder.find_spec(name, [os.path.dirname(copy)])
-        if spec and spec.submodule_search_locations:
-            return _with_folders(spec, [place if os.path.isdir(place) else copy])
-        return spec
 
-    def find_module(self, name: str, path: "Any" = None) -> None:
-        """Old tools still call this on every finder."""
+def _find_made(name: str, place: str, copy: str) -> "Optional[Any]":
+    """Only what the build compiled or generated: a module that the user deleted is gone."""
+    if name not in _modules["made"]:
+        return None
+    spec = PathFinder.find_spec(name, [os.path.dirname(copy)])
+    if spec and spec.submodule_search_locations:
+        return _with_folders(spec, [place if os.path.isdir(place) else copy])
+    return spec
 
 
 def _start() -> None:
@@ -133,7 +132,8 @@ def _start() -> None:
             _compiled.setdefault(folder, {})[os.path.join(folder, path[:-1])] = name
         else:
             _modules[kind].add(name)
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder())
+    tops = {name.partition(".")[0] for name in _sources}.difference(sys.builtin_module_names)
+    finder.add(finder.FIND, " ".join(tops), "_tfbundle_project.find_spec")
 
 
 _start()

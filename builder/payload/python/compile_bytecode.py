@@ -14,8 +14,8 @@ import warnings
 from types import CodeType
 
 # The hook of a bundle without an index reports this time for the bundle's sources.
-SOURCE_TIME = 315532800
-SOURCE_PRIME = 2**64 - 59  # _tfbundle_index.py has the same.
+SOURCE_TIME = int("@IMAGE_TIME@")
+SOURCE_PRIME = int("@SOURCE_PRIME@")
 UNCHECKED_HASH = 1
 # This is marshalled as sixteen times "S", which no source file can produce as a constant.
 SET_MARK = (StopIteration,) * 16
@@ -70,7 +70,7 @@ def compile_file(path: bytes) -> bytes:
         source = file.read()
     try:
         # Python corrects this name whenever it loads the bytecode beside its source.
-        name = "/nonexistent/tfbundle/" + path.decode("ascii", "replace").replace("\ufffd", "_")
+        name = "@PLACEHOLDER_NOWHERE@/" + path.decode("ascii", "replace").replace("\ufffd", "_")
         code = compile(source, name, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return b""
