@@ -29,9 +29,8 @@ static const char *module_of(struct arena *arena, const char *name)
 static bool holds(const struct assembly *assembly, const struct stage_entry *entry,
                   const char *text)
 {
-    auto_error struct error ignored = { 0 };
     auto_buffer struct buffer content = { 0 };
-    return stage_read(assembly->stage, entry, &content, &ignored) == 0 &&
+    return stage_read(assembly->stage, entry, &content, IGNORE_ERROR) == 0 &&
            memmem(buffer_text(&content), content.size, text, strlen(text));
 }
 

@@ -58,9 +58,8 @@ static bool was_overruled(const struct assembly *assembly, const struct locked_p
                           const char *name)
 {
     LIST_EACH (line, &project->requires) {
-        auto_error struct error ignored = { 0 };
         struct requirement locked;
-        if (requirement_parse(assembly->arena, line, &locked, &ignored) == 0 &&
+        if (requirement_parse(assembly->arena, line, &locked, IGNORE_ERROR) == 0 &&
             text_equal(locked.project, name) && !is_met(assembly->lock, &locked))
             return true;
     }
@@ -93,9 +92,8 @@ static int check_package(struct assembly *assembly, const struct package *packag
     struct texts lines = requires_dist_list(
         arena, buffer_text(&metadata), &recipe_find_file(assembly->recipe, project->name)->extras);
     LIST_EACH (line, &lines) {
-        auto_error struct error ignored = { 0 };
         struct requirement wanted;
-        if (requirement_parse(arena, line, &wanted, &ignored) == 0 &&
+        if (requirement_parse(arena, line, &wanted, IGNORE_ERROR) == 0 &&
             marker_holds(wanted.marker, assembly->python) && !is_met(assembly->lock, &wanted) &&
             !was_overruled(assembly, project, wanted.project))
             return refuse(assembly, project->name,
@@ -142,9 +140,8 @@ static void describe_folder(const struct assembly *assembly, const char *name,
 static void describe_carried(const struct locked_package *project, struct json *rows)
 {
     auto_arena struct arena *arena = arena_new();
-    auto_error struct error ignored = { 0 };
     struct bundle bundle;
-    if (open_carrier(arena, project->location, &bundle, &ignored) < 0)
+    if (open_carrier(arena, project->location, &bundle, IGNORE_ERROR) < 0)
         return;
     JSON_EACH (row, json_get(bundle.manifest, "projects")) {
         if (text_equal(json_get_text(row, "name"), project->name))

@@ -74,11 +74,10 @@ struct unpacked_cache *unpacked_cache_open(const struct assembly *assembly, cons
 
 static bool is_intact(int folder_fd, size_t number, const struct unpacked_file *file)
 {
-    auto_error struct error ignored = { 0 };
     auto_free char *name = text_format("%zu", number);
     auto_close int fd = openat(folder_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     uint64_t checksum = 0;
-    return fd >= 0 && checksum_fd(fd, &checksum, &ignored) == (int64_t)file->entry.size_bytes &&
+    return fd >= 0 && checksum_fd(fd, &checksum, IGNORE_ERROR) == (int64_t)file->entry.size_bytes &&
            checksum == file->checksum;
 }
 
@@ -87,7 +86,6 @@ bool unpacked_cache_check(struct unpacked_cache *unpacked, const struct locked_p
     struct unpacked_package *slot = map_get(&unpacked->slots, package->file);
     if (!slot)
         return false;
-    auto_error struct error ignored = { 0 };
     auto_buffer struct buffer text = { 0 };
     auto_close int fd = open(slot->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct stat status;
@@ -108,7 +106,7 @@ bool unpacked_cache_check(struct unpacked_cache *unpacked, const struct locked_p
         log_warning("the unpacked copy of %s was edited or purged, and is made again",
                     package->file);
         if (rename(slot->folder, aside) == 0)
-            folder_remove(aside, &ignored);
+            folder_remove(aside, IGNORE_ERROR);
     }
     return slot->is_sound;
 }

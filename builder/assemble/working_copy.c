@@ -105,7 +105,6 @@ int working_copy_make(const struct assembly *assembly, const struct package *pac
 
 void working_copy_remove(struct working_copy *copy)
 {
-    auto_error struct error ignored = { 0 };
     if (copy->root)
-        folder_remove(copy->root, &ignored);
+        folder_remove(copy->root, IGNORE_ERROR);
 }

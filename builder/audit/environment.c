@@ -65,9 +65,8 @@ static int collect_python_folders(struct survey *survey, const char *prefix, str
 static const char *find_base(struct arena *arena, const char *root)
 {
     auto_buffer struct buffer text = { 0 };
-    auto_error struct error ignored = { 0 };
     buffer_format(&text, "\n");
-    file_read(arena_format(arena, "%s/pyvenv.cfg", root), CONFIG_LIMIT_BYTES, &text, &ignored);
+    file_read(arena_format(arena, "%s/pyvenv.cfg", root), CONFIG_LIMIT_BYTES, &text, IGNORE_ERROR);
     const char *home = strstr(buffer_text(&text), "\nhome = ");
     if (!home || !strstr(buffer_text(&text), "include-system-site-packages = true"))
         return NULL;
@@ -78,11 +77,10 @@ static const char *find_base(struct arena *arena, const char *root)
 /* In a bundle, bin/python is only the launcher. */
 static const char *find_interpreter(struct arena *arena, const char *root, const char *base)
 {
-    auto_error struct error ignored = { 0 };
     const char *program = arena_format(arena, "%s/bin/python", root);
     if (file_size(program) < 0)
         program = arena_format(arena, "%s3", program);
-    if (file_size(program) < 0 || file_absolute(arena, program, &program, &ignored) < 0)
+    if (file_size(program) < 0 || file_absolute(arena, program, &program, IGNORE_ERROR) < 0)
         return NULL;
     const char *prefixes[] = { path_parent(arena, path_parent(arena, program)), base };
     for (size_t i = 0; i < COUNT_OF(prefixes) && prefixes[i]; i++) {

@@ -91,10 +91,9 @@ static bool import_libraries(const struct import *import)
 {
     static const char *const wanted[] = { "libcudart.so.*", "libcublas.so.*", "libcudnn.so.*",
                                           NULL };
-    auto_error struct error ignored = { 0 };
     struct texts names = { 0 };
     folder_list(import->arena, arena_format(import->arena, "%s/lib", import->environment->root),
-                &names, &ignored);
+                &names, IGNORE_ERROR);
     LIST_EACH (name, &names) {
         if (text_matches_any(name, wanted))
             loader_open_path(&import->process->loader, arena_format(import->arena, "lib/%s", name));

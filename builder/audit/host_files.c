@@ -59,10 +59,9 @@ static const struct audit_file *find(void *context, const char *path)
 /* Lines read "libz.so.1 (libc6,x86-64) => /lib/libz.so.1". Without ldconfig there is no cache. */
 static void read_cache(struct arena *arena, struct search_scope *scope)
 {
-    auto_error struct error ignored = { 0 };
     struct process process = { .isolated = true };
     texts_add_all(arena, &process.argv, "/sbin/ldconfig", "-p", NULL);
-    process_run(arena, &process, &ignored);
+    process_run(arena, &process, IGNORE_ERROR);
     struct texts lines = texts_split(arena, process.output, "\n");
     LIST_EACH (piece, &lines) {
         char *line = text_trimmed_copy(arena, piece), *arrow = strstr(line, " => ");

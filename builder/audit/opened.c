@@ -53,10 +53,9 @@ const char *opened_wheel_version(struct arena *arena, const char *site_packages,
 
 static const struct stack *find_tensorflows_stack(struct arena *arena, const char *site_packages)
 {
-    auto_error struct error ignored = { 0 };
     struct stacks stacks = { 0 };
     const char *version = opened_wheel_version(arena, site_packages, framework_named("tensorflow"));
-    stacks_load(arena, &stacks, &ignored);
+    stacks_load(arena, &stacks, IGNORE_ERROR);
     return version ? stacks_find(&stacks, "tensorflow", version) : NULL;
 }
 

@@ -54,10 +54,9 @@ static void read_source(struct walk *walk, const char *name)
 {
     const struct search_scope *scope = &walk->subject->scope;
     const struct audit_file *file = map_get(&walk->files, name);
-    auto_error struct error ignored = { 0 };
     auto_buffer struct buffer text = { 0 };
-    auto_close int fd = file ? scope->open(scope->context, file, &ignored) : -1;
-    if (fd < 0 || stream_collect(stream_of_fd(&fd), SOURCE_LIMIT_BYTES, &text, &ignored) < 0)
+    auto_close int fd = file ? scope->open(scope->context, file, IGNORE_ERROR) : -1;
+    if (fd < 0 || stream_collect(stream_of_fd(&fd), SOURCE_LIMIT_BYTES, &text, IGNORE_ERROR) < 0)
         return;
     bool in_string = false;
     for (const char *at = buffer_text(&text); *at; at++) {

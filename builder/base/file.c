@@ -91,8 +91,7 @@ int file_read(const char *path, size_t limit_bytes, struct buffer *out, struct e
 const char *file_read_or_empty(struct arena *arena, const char *path, size_t limit_bytes)
 {
     auto_buffer struct buffer text = { 0 };
-    auto_error struct error ignored = { 0 };
-    return file_read(path, limit_bytes, &text, &ignored) < 0
+    return file_read(path, limit_bytes, &text, IGNORE_ERROR) < 0
                ? ""
                : arena_copy(arena, buffer_text(&text));
 }
@@ -186,9 +185,8 @@ int folder_list(struct arena *arena, const char *path, struct texts *names, stru
 
 struct texts folder_list_or_empty(struct arena *arena, const char *path)
 {
-    auto_error struct error ignored = { 0 };
     struct texts names = { 0 };
-    folder_list(arena, path, &names, &ignored);
+    folder_list(arena, path, &names, IGNORE_ERROR);
     return names;
 }
 

@@ -94,9 +94,8 @@ int64_t hash_file(const char *path, struct digest *digest, struct error *err)
 
 bool hash_file_is(const char *path, const char *sha256)
 {
-    auto_error struct error ignored = { 0 };
     struct digest digest;
-    return file_size(path) >= 0 && hash_file(path, &digest, &ignored) >= 0 &&
+    return file_size(path) >= 0 && hash_file(path, &digest, IGNORE_ERROR) >= 0 &&
            text_equal(digest.hex, sha256);
 }
 

@@ -44,11 +44,10 @@ static const char *tag_of(const char *name)
 
 struct texts temporary_list(struct arena *arena, const char *folder, const char *name)
 {
-    auto_error struct error ignored = { 0 };
     struct texts names = { 0 }, paths = { 0 };
     const char *prefix = name ? arena_format(arena, ".%.200s" MARK, name) : NULL;
     folder = *folder ? folder : ".";
-    folder_list(arena, folder, &names, &ignored);
+    folder_list(arena, folder, &names, IGNORE_ERROR);
     LIST_EACH (entry, &names) {
         const char *tag = tag_of(entry);
         if (tag && (!prefix || text_after(entry, prefix) == tag))
@@ -95,11 +94,10 @@ bool temporary_is_stale(const char *path)
 void temporary_sweep(const char *folder, const char *name)
 {
     auto_arena struct arena *arena = arena_new();
-    auto_error struct error ignored = { 0 };
     struct texts paths = temporary_list(arena, folder, name);
     LIST_EACH (path, &paths) {
         if (temporary_is_stale(path) && !strstr(path_base(path), TEMPORARY_REPLACED MARK))
-            folder_remove(path, &ignored);
+            folder_remove(path, IGNORE_ERROR);
     }
 }
 

@@ -27,10 +27,10 @@ static bool has_lock_holder(int fd)
 /* Returns the NUL-separated words of a process's `cmdline` or `environ`. */
 static struct texts read_words(struct arena *arena, const char *process, const char *name)
 {
-    auto_error struct error ignored = { 0 };
     auto_buffer struct buffer text = { 0 };
     struct texts words = { 0 };
-    file_read(arena_format(arena, "%s/%s", process, name), PROC_FILE_LIMIT_BYTES, &text, &ignored);
+    file_read(arena_format(arena, "%s/%s", process, name), PROC_FILE_LIMIT_BYTES, &text,
+              IGNORE_ERROR);
     for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1)
         LIST_ADD(arena, &words, arena_copy(arena, text.data + at));
     return words;
@@ -73,8 +73,7 @@ static bool leads_into(struct arena *arena, const char *word, const char *bundle
     for (const char *folder = bundle; strchr(word, '/') && *path_base(folder);) {
         folder = *word == '/' ? "/" : path_parent(arena, folder);
         const char *path = arena_format(arena, "%s/%s", folder, word), *real = NULL;
-        auto_error struct error ignored = { 0 };
-        if (file_absolute(arena, path, &real, &ignored) == 0 && path_is_within(real, bundle) &&
+        if (file_absolute(arena, path, &real, IGNORE_ERROR) == 0 && path_is_within(real, bundle) &&
             !text_equal(real, bundle))
             return true;
     }

@@ -126,9 +126,8 @@ static int list_protected(struct writing *writing, struct error *err)
     /* Upper limits are what keeps an old framework working, and gast's is written as a version.
      * Other exact versions are left free: a recipe made from `pip freeze` has nothing else. */
     LIST_EACH (line, &recipe->pip) {
-        auto_error struct error ignored = { 0 };
         struct requirement limit;
-        if (requirement_parse(arena, line, &limit, &ignored) == 0 && !limit.marker &&
+        if (requirement_parse(arena, line, &limit, IGNORE_ERROR) == 0 && !limit.marker &&
             !texts_have(&projects, limit.project) &&
             (strchr(limit.specifier, '<') || text_equal(limit.project, "gast")))
             LIST_ADD(arena, lines, arena_format(arena, "%s%s", limit.project, limit.specifier));
@@ -308,10 +307,9 @@ int overlay_write_for_image(struct overlay *overlay, const char *bundle_in_image
 
 const char *overlay_bundle(struct arena *arena, const char *folder)
 {
-    auto_error struct error ignored = { 0 };
     auto_buffer struct buffer settings = { 0 };
     if (!overlay_is_one(folder) || file_read(arena_format(arena, "%s/pyvenv.cfg", folder),
-                                             SETTINGS_LIMIT_BYTES, &settings, &ignored) < 0)
+                                             SETTINGS_LIMIT_BYTES, &settings, IGNORE_ERROR) < 0)
         return NULL;
     const char *home = text_after(buffer_text(&settings), "home = ");
     return home ? path_parent(arena, arena_slice(arena, home, strcspn(home, "\n"))) : NULL;

@@ -12,9 +12,8 @@ enum {
 bool overlay_is_python_command(const char *path)
 {
     char head[sizeof(SCRIPT_START)] = "";
-    auto_error struct error ignored = { 0 };
     auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && stream_fill(stream_of_fd(&fd), head, sizeof(head) - 1, &ignored) > 0 &&
+    return fd >= 0 && stream_fill(stream_of_fd(&fd), head, sizeof(head) - 1, IGNORE_ERROR) > 0 &&
            text_equal(head, SCRIPT_START);
 }
 
@@ -32,13 +31,12 @@ static bool is_ours(const struct judging *judging, const struct stage_entry *ent
                     const char *path)
 {
     struct arena *arena = judging->arena;
-    auto_error struct error ignored = { 0 };
     const char *link = file_link_target(arena, path),
                *in_bundle = arena_format(arena, "%s/%s", judging->old_bundle, entry->path);
     struct digest digest;
     if (link)
         return text_equal(link, entry->link) || text_equal(link, in_bundle);
-    if (file_size(path) < 0 || hash_file(path, &digest, &ignored) < 0)
+    if (file_size(path) < 0 || hash_file(path, &digest, IGNORE_ERROR) < 0)
         return false;
     return text_equal(digest.hex, entry->digest.hex) ||
            is_recorded(judging, digest.hex, entry->path) || hash_file_is(in_bundle, digest.hex);

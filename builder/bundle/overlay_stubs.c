@@ -63,11 +63,10 @@ static void add_limits(struct arena *arena, const char *headers, struct buffer *
 {
     struct texts lines = texts_split(arena, headers, "\r\n");
     LIST_EACH (line, &lines) {
-        auto_error struct error ignored = { 0 };
         const char *text = text_after(line, "Requires-Dist:");
         struct requirement limit;
-        if (!text || requirement_parse(arena, text, &limit, &ignored) < 0 || !*limit.specifier ||
-            (limit.marker && strstr(limit.marker, "extra")))
+        if (!text || requirement_parse(arena, text, &limit, IGNORE_ERROR) < 0 ||
+            !*limit.specifier || (limit.marker && strstr(limit.marker, "extra")))
             continue;
         limit.extras = "";
         buffer_format(limits, "%s\n", requirement_print(arena, &limit));

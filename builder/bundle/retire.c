@@ -37,9 +37,8 @@ struct pairs retire_list_held(struct arena *arena, const char *folder, const cha
 bool retire_is_untouched(const char *held)
 {
     auto_arena struct arena *arena = arena_new();
-    auto_error struct error ignored = { 0 };
     struct bundle bundle;
-    if (bundle_open(arena, held, &bundle, &ignored) < 0)
+    if (bundle_open(arena, held, &bundle, IGNORE_ERROR) < 0)
         return false;
     LIST_EACH (file, &bundle.files) {
         if (!file_exists(arena_format(arena, "%s/%s", held, file->path)))
@@ -112,9 +111,8 @@ static int find_ours(struct arena *arena, struct clearing *clearing, struct erro
  */
 static bool remove_shell(struct arena *arena, const char *root)
 {
-    auto_error struct error ignored = { 0 };
     const char *manifest = arena_format(arena, "%s/" MANIFEST_PATH, root), *real = NULL;
-    if (file_absolute(arena, manifest, &real, &ignored) < 0 || !text_equal(real, manifest))
+    if (file_absolute(arena, manifest, &real, IGNORE_ERROR) < 0 || !text_equal(real, manifest))
         return false;
     unlink(manifest);
     for (const char *folder = MANIFEST_PATH; *(folder = path_parent(arena, folder));)

@@ -52,14 +52,13 @@ static struct bundles open_earlier(const struct shipment *shipment, const char *
     struct version_list all = shipped_versions_list(&shipment->versions);
     struct bundles earlier = { 0 };
     for (size_t i = all.count; i > 0 && earlier.count < EARLIER_VERSIONS_LIMIT; i--) {
-        auto_error struct error ignored = { 0 };
         const char *path = shipped_versions_path(&shipment->versions, all.items[i - 1]->id);
         struct stat status;
         bool can_link = link(arena_format(arena, "%s/" MANIFEST_PATH, path), trial) == 0 &&
                         lstat(trial, &status) == 0 && S_ISREG(status.st_mode);
         unlink(trial);
         struct bundle *bundle = arena_alloc(arena, sizeof(*bundle));
-        if (can_link && bundle_open(arena, path, bundle, &ignored) == 0)
+        if (can_link && bundle_open(arena, path, bundle, IGNORE_ERROR) == 0)
             LIST_ADD(arena, &earlier, bundle);
     }
     return earlier;
@@ -249,9 +248,8 @@ static int deliver(struct shipment *shipment, struct error *err)
     if (!shipment->was_there) {
         struct copying copying = { shipment, temporary_path(shipment->arena, shipment->path),
                                    .owner.name = "tfbundle" };
-        auto_error struct error ignored = { 0 };
         int result = copy_and_place(&copying, err);
-        temporary_discard(copying.root, &ignored);
+        temporary_discard(copying.root, IGNORE_ERROR);
         if (result < 0)
             return -1;
     }

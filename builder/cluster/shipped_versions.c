@@ -133,13 +133,12 @@ struct version_list shipped_versions_list(const struct shipped_versions *version
 static const char *id_behind(const struct shipped_versions *versions, const char *link)
 {
     struct arena *arena = versions->arena;
-    auto_error struct error ignored = { 0 };
     const char *target = file_link_target(arena, link), *real = NULL, *folder = NULL;
     if (!target || manifest_is_id(target))
         return target;
     if (file_absolute(arena, *target == '/' ? target : shipped_versions_path(versions, target),
-                      &real, &ignored) < 0 ||
-        file_absolute(arena, versions->folder, &folder, &ignored) < 0)
+                      &real, IGNORE_ERROR) < 0 ||
+        file_absolute(arena, versions->folder, &folder, IGNORE_ERROR) < 0)
         return NULL;
     return manifest_is_id(path_base(real)) && text_equal(path_parent(arena, real), folder)
                ? path_base(real)

@@ -72,9 +72,8 @@ int slurm_nodes_list(struct arena *arena, const struct texts *only, struct slurm
 
 bool slurm_nodes_lack_gpu_resource(struct arena *arena)
 {
-    auto_error struct error ignored = { 0 };
     struct slurm_nodes nodes = { 0 };
-    if (slurm_nodes_list(arena, &(struct texts){ 0 }, &nodes, &ignored) < 0)
+    if (slurm_nodes_list(arena, &(struct texts){ 0 }, &nodes, IGNORE_ERROR) < 0)
         return false;
     LIST_EACH (node, &nodes) {
         if (*node->gres)
@@ -106,14 +105,13 @@ int slurm_node_load(const struct slurm_node *node)
 
 const char *slurm_nodes_names(struct arena *arena, const struct slurm_nodes *nodes)
 {
-    auto_error struct error ignored = { 0 };
     struct texts names = { 0 };
     struct process process = { .limit_seconds = ASK_SECONDS };
     LIST_EACH (node, nodes)
         LIST_ADD(arena, &names, node->name);
     const char *all = texts_join(arena, &names, ",");
     texts_add_all(arena, &process.argv, "scontrol", "show", "hostlistsorted", all, NULL);
-    return names.count > 1 && process_run(arena, &process, &ignored) == 0
+    return names.count > 1 && process_run(arena, &process, IGNORE_ERROR) == 0
                ? text_trimmed_copy(arena, process.output)
                : all;
 }

@@ -136,11 +136,10 @@ int survey_plan(struct survey *survey, struct error *err)
 /* A site's prologue may print before the probe does, and its epilogue afterwards. */
 static bool read_answer(struct arena *arena, const char *output, struct survey_row *row)
 {
-    auto_error struct error ignored = { 0 };
     struct json *answer = NULL;
     const char *start = strstr(output, "{\n  \"ok\""), *end = start ? strstr(start, "\n}") : NULL;
     if (!end || json_parse(arena, "", (struct bytes){ start, (size_t)(end - start) + 2 }, &answer,
-                           &ignored) < 0)
+                           IGNORE_ERROR) < 0)
         return false;
     row->exit_code = json_count(json_get(answer, "exit_code"));
     row->problem = json_get_text(answer, "problem");

@@ -15,11 +15,10 @@ struct side {
 static int load_side(struct arena *arena, const char *argument, struct side *side,
                      struct error *err)
 {
-    auto_error struct error ignored = { 0 };
     struct json *document = NULL;
     *side = (struct side){ 0 };
     if (file_size(argument) >= 0 &&
-        json_read_file(arena, argument, LOCK_LIMIT_BYTES, &document, &ignored) == 0 &&
+        json_read_file(arena, argument, LOCK_LIMIT_BYTES, &document, IGNORE_ERROR) == 0 &&
         json_get(document, "recipe_sha256"))
         return lock_parse(arena, argument, document, &side->lock, err);
     if (recipe_load(arena, argument, &side->recipe, err) < 0 ||

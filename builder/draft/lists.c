@@ -33,10 +33,9 @@ static void add_requirement(const struct draft *draft, const struct dependency *
     bool limited = false;
     LIST_EACH (line, inherited) {
         auto_arena struct arena *scratch = arena_new();
-        auto_error struct error ignored = { 0 };
         struct requirement limit;
         if (!text_equal(pypi_project(scratch, line), dependency->requirement.project) ||
-            requirement_parse(arena, line, &limit, &ignored) < 0)
+            requirement_parse(arena, line, &limit, IGNORE_ERROR) < 0)
             continue;
         if (!exact || requirement_allows(&limit, exact)) {
             LIST_ADD(arena, list, line);
@@ -142,9 +141,8 @@ static bool contradicts(struct arena *arena, const struct texts *lines,
 {
     const char *exact = requirement_exact(constraint);
     LIST_EACH (line, lines) {
-        auto_error struct error ignored = { 0 };
         struct requirement limit;
-        if (exact && requirement_parse(arena, line, &limit, &ignored) == 0 &&
+        if (exact && requirement_parse(arena, line, &limit, IGNORE_ERROR) == 0 &&
             text_equal(limit.project, constraint->project) && !requirement_allows(&limit, exact))
             return true;
     }

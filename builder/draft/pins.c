@@ -11,9 +11,8 @@ static struct recipe_framework find_pin(struct arena *arena, const struct recipe
     if (file)
         return (struct recipe_framework){ framework->name, file->version, NULL };
     LIST_EACH (text, &recipe->pip) {
-        auto_error struct error ignored = { 0 };
         struct requirement line;
-        if (requirement_parse(arena, text, &line, &ignored) == 0 &&
+        if (requirement_parse(arena, text, &line, IGNORE_ERROR) == 0 &&
             text_equal(line.project, package) && requirement_exact(&line))
             return (struct recipe_framework){ framework->name, requirement_exact(&line), text };
     }

@@ -101,12 +101,11 @@ static void take_route(struct arena *arena, struct registry *conda, const struct
 /* `micromamba auth login` keeps a login for each server, or for a path on one. It prints none. */
 static void take_stored_login(struct arena *arena, struct registry *conda)
 {
-    auto_error struct error ignored = { 0 };
     struct json *logins = NULL;
     const char *url = conda->url.value, *address = strstr(url, "://") + 3;
     if (url_has_login(url) ||
         json_read_file(arena, asking_expand(arena, "~/.mamba/auth/authentication.json"), 1 << 20,
-                       &logins, &ignored) < 0)
+                       &logins, IGNORE_ERROR) < 0)
         return;
     const struct json *best = NULL;
     JSON_EACH (login, logins) {

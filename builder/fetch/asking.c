@@ -8,10 +8,9 @@ enum {
 
 const char *asking_run(struct arena *arena, struct process *process)
 {
-    auto_error struct error ignored = { 0 };
     process->limit_seconds = ASK_SECONDS;
     LIST_ADD(arena, &process->environment, "PYTHONDONTWRITEBYTECODE=1");
-    return process_run(arena, process, &ignored) < 0 ? "" : process->output;
+    return process_run(arena, process, IGNORE_ERROR) < 0 ? "" : process->output;
 }
 
 void asking_offer_url(struct arena *arena, struct registry_setting *setting, const char *url,

@@ -115,13 +115,12 @@ static void add_unmasked(struct arena *arena, struct json *parent, const char *k
 const struct json *conda_settings_ask(struct arena *arena, const char *program, bool is_conda,
                                       bool with_defaults)
 {
-    auto_error struct error ignored = { 0 };
     struct process process = { 0 };
     struct json *settings = NULL;
     texts_add_all(arena, &process.argv, program, "config", is_conda ? "--show" : "list", "--json",
                   with_defaults && !is_conda ? "channel_alias" : NULL, NULL);
     const char *text = asking_run(arena, &process);
-    if (json_parse(arena, program, bytes_of_text(text), &settings, &ignored) < 0)
+    if (json_parse(arena, program, bytes_of_text(text), &settings, IGNORE_ERROR) < 0)
         return NULL;
     if (!is_masked(text))
         return settings;

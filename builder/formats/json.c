@@ -107,9 +107,8 @@ static int tidy(const char *label, char *text, size_t value_limit, struct error 
 
 char *json_without_comments(struct arena *arena, const char *text)
 {
-    auto_error struct error ignored = { 0 };
     char *plain = arena_copy(arena, text);
-    tidy("", plain, SIZE_MAX, &ignored);
+    tidy("", plain, SIZE_MAX, IGNORE_ERROR);
     return plain;
 }
 

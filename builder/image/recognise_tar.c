@@ -59,19 +59,17 @@ static int note_member(void *context, const struct member *member, struct error 
 
 static bool take_survey(const char *path, struct survey *survey)
 {
-    auto_error struct error ignored = { 0 };
     return reader_walk_file(path, (struct visitor){ note_member, survey, .is_root = true },
-                            &ignored) == 0;
+                            IGNORE_ERROR) == 0;
 }
 
 bool tar_is_ours(const char *path)
 {
     auto_arena struct arena *arena = arena_new();
-    auto_error struct error ignored = { 0 };
     struct survey survey = { .arena = arena };
     struct json *manifest = NULL;
     if (!take_survey(path, &survey) || !survey.manifest ||
-        json_parse_large(arena, path, bytes_of_text(survey.manifest), &manifest, &ignored) < 0)
+        json_parse_large(arena, path, bytes_of_text(survey.manifest), &manifest, IGNORE_ERROR) < 0)
         return false;
     size_t count = 1;
     JSON_EACH (file, json_get(manifest, "files")) {

@@ -26,10 +26,9 @@ static const char *read_in(struct arena *arena, const char *folder, const char *
 static const char *line_of(struct arena *arena, const char *record, const char *name,
                            const char *version)
 {
-    auto_error struct error ignored = { 0 };
     struct json *origin = NULL;
     json_parse(arena, "", bytes_of_text(read_in(arena, record, "direct_url.json")), &origin,
-               &ignored);
+               IGNORE_ERROR);
     const char *url = json_get_text(origin, "url"),
                *commit = json_get_text(json_get(origin, "vcs_info"), "commit_id"),
                *inside = json_get_text(origin, "subdirectory");

@@ -33,7 +33,6 @@ struct dependency {
     bool is_exported;        /* conda wrote it, with its build. */
     bool is_renamed;         /* Another project takes its place, which may lack that version. */
     bool is_weak;            /* A package in a directory requires it, and a pin elsewhere wins. */
-    bool is_locked;          /* The pin comes from a project's lock. */
     bool is_hint;            /* It limits the framework only if the pins allow that. */
 };
 DEFINE_LIST(dependencies, struct dependency *);

@@ -56,9 +56,8 @@ static const char *find_list(const struct texts *names)
 
 static void read_python_version(struct project *project, const char *path)
 {
-    auto_error struct error ignored = { 0 };
     char *text = NULL;
-    if (project_read_text(project->arena, path, &text, &ignored) < 0 ||
+    if (project_read_text(project->arena, path, &text, IGNORE_ERROR) < 0 ||
         !text_matches(text = text_trim(text), "3.[0-9]*"))
         return;
     project_add(project, DEPENDENCY_PIP, arena_format(project->arena, "%s:1", path),

@@ -342,9 +342,8 @@ static int read_file(struct reading reading, const char *path, struct error *err
     char *rest = NULL;
     if (project_read_text(arena, path, &rest, err) < 0)
         return -1;
-    auto_error struct error ignored = { 0 };
     /* A pipe has no real path. */
-    if (file_absolute(arena, path, &real, &ignored) < 0)
+    if (file_absolute(arena, path, &real, IGNORE_ERROR) < 0)
         real = path;
     real = arena_format(arena, "%d %s", reading.kind, real);
     if (texts_have(reading.files, real))

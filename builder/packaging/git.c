@@ -45,8 +45,7 @@ int git_check_out(struct arena *arena, const char *url, const char *revision, co
 
 const char *git_last_day(struct arena *arena, const char *path)
 {
-    auto_error struct error ignored = { 0 };
-    struct error *err = &ignored;
+    struct error *err = IGNORE_ERROR;
     struct process process;
     const char *folder = file_is_folder(path) ? path : path_parent(arena, path);
     folder = *folder ? folder : ".";
@@ -65,8 +64,7 @@ void git_add_names(struct arena *arena, const struct process *process, struct te
 
 bool git_list_files(struct arena *arena, const char *folder, struct texts *paths)
 {
-    auto_error struct error ignored = { 0 };
-    struct error *err = &ignored;
+    struct error *err = IGNORE_ERROR;
     struct process process;
     if (GIT(folder, "ls-files", "-z", "--recurse-submodules") < 0 || process.output_size == 0)
         return false;

@@ -43,9 +43,8 @@ static int read_state(struct arena *arena, const char *folder, struct git_state 
 
 bool git_read_state(struct arena *arena, const char *folder, struct git_state *out)
 {
-    auto_error struct error ignored = { 0 };
     struct git_state state = { 0 };
-    bool is_tracked = read_state(arena, folder, &state, &ignored) == 0;
+    bool is_tracked = read_state(arena, folder, &state, IGNORE_ERROR) == 0;
     *out = is_tracked ? state : (struct git_state){ 0 };
     return is_tracked;
 }

@@ -63,13 +63,12 @@ static bool is_bulk(const char *folder)
 /* A link is followed only to a package, and never to a directory that it lies in. */
 static bool is_walked(struct arena *arena, const char *whole)
 {
-    auto_error struct error ignored = { 0 };
     const char *target = NULL, *parent = NULL;
     if (!file_link_target(arena, whole))
         return !is_bulk(whole);
     return file_exists(arena_format(arena, "%s/__init__.py", whole)) &&
-           file_absolute(arena, whole, &target, &ignored) == 0 &&
-           file_absolute(arena, path_parent(arena, whole), &parent, &ignored) == 0 &&
+           file_absolute(arena, whole, &target, IGNORE_ERROR) == 0 &&
+           file_absolute(arena, path_parent(arena, whole), &parent, IGNORE_ERROR) == 0 &&
            !path_is_within(parent, target);
 }
 

@@ -194,10 +194,9 @@ int source_archive_of_code(const char *folder, const char *archive, struct error
 bool source_archive_has_hash(const char *folder, const char *sha256)
 {
     auto_arena struct arena *arena = arena_new();
-    auto_error struct error ignored = { 0 };
     auto_hash struct hash *hash = hash_new();
     struct texts paths = list_code(arena, folder);
-    return write_archive(folder, &paths, "/dev/null", hash, &ignored) == 0 &&
+    return write_archive(folder, &paths, "/dev/null", hash, IGNORE_ERROR) == 0 &&
            text_equal(hash_finish(hash).hex, sha256);
 }
 
@@ -221,11 +220,10 @@ int source_archive_of_commit(struct arena *arena, const char *url, const char *r
                              const char *sha256, const char *archive, const char **commit,
                              struct error *err)
 {
-    auto_error struct error ignored = { 0 };
     const char *clone = temporary_path(arena, arena_format(arena, "%s.clone", archive));
     int result = git_check_out(arena, url, revision, clone, commit, err) < 0
                      ? -1
                      : archive_clone(arena, clone, sha256, archive, err);
-    folder_remove(clone, &ignored);
+    folder_remove(clone, IGNORE_ERROR);
     return result < 0 ? error_wrap(err, "getting %s", url) : 0;
 }

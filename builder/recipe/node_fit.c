@@ -68,9 +68,8 @@ bool gpu_node_is_described(const struct gpu_node *node)
 static bool lacks_ptx(struct arena *arena, const struct recipe *recipe)
 {
     LIST_EACH (text, &recipe->pip) {
-        auto_error struct error ignored = { 0 };
         struct requirement line;
-        if (requirement_parse(arena, text, &line, &ignored) < 0 || !requirement_exact(&line))
+        if (requirement_parse(arena, text, &line, IGNORE_ERROR) < 0 || !requirement_exact(&line))
             continue;
         const struct framework *framework = framework_of_package(line.project);
         if (framework && framework->no_ptx_since &&

@@ -258,7 +258,6 @@ static const char *name_of(struct arena *arena, const char *argument)
 static const char *name_in_manifest(struct arena *arena, const char *path)
 {
     auto_arena struct arena *scratch = arena_new();
-    auto_error struct error ignored = { 0 };
     const char *folder = bundle_folder_of(scratch, path);
     const char *text =
         folder ? file_read_or_empty(scratch, seen_from(scratch, folder, "manifest.json"),
@@ -266,7 +265,7 @@ static const char *name_in_manifest(struct arena *arena, const char *path)
                : "";
     struct json *manifest = NULL;
     const char *name =
-        json_parse_large(scratch, "", bytes_of_text(text), &manifest, &ignored) == 0 &&
+        json_parse_large(scratch, "", bytes_of_text(text), &manifest, IGNORE_ERROR) == 0 &&
                 json_get(manifest, "recipe_sha256")
             ? json_get_text(manifest, "name")
             : NULL;

@@ -37,8 +37,7 @@ static struct recipe *find_earlier(struct arena *arena, const struct recipe *now
         return recipe_has_digest(arena, earlier, lock->recipe_sha256) ? earlier : NULL;
     }
     for (int format = 2; !lock->recipe && format > 0; format--) {
-        auto_error struct error ignored = { 0 };
-        if (recipe_load_revision(arena, now, format, &earlier, &ignored) == 0 &&
+        if (recipe_load_revision(arena, now, format, &earlier, IGNORE_ERROR) == 0 &&
             recipe_has_digest(arena, earlier, lock->recipe_sha256))
             return earlier;
     }

@@ -1,51 +1,51 @@
-/* uv is run again and again. Between two runs, these adjust what it is asked. */
+/* The rules that change what a solver is asked. Each returns true if it changed something, and the
+ * solver must then run again. workflows/solve_loop.c says when each applies. */
 #pragma once
 
 #include "solve/uv.h"
 
-struct adjustments {
-    struct pairs later; /* Each project may come from as late as that day, or with "false" any. */
-    struct texts held,
-        not_held;           /* Projects are held to releases with wheels, unless that failed. */
-    struct texts removed;   /* These are neither installed nor solved for. */
-    struct pairs stand_ins; /* Each replaced project has the line that takes its place. */
-    struct texts unread, excluded;
-    struct texts other_builds; /* Each of these limits rules out a build for another target. */
-    struct texts limits, limits_tried; /* These are unstated ones. The first are in force. */
-    /* These say how source archives are read. */
-    bool is_isolated, has_stand_ins;
-    struct texts unisolated, isolated_again;
-    struct map newest, steps; /* These hold what a held project missed, and its tries of days. */
-    const char *reader;
-    bool ignores_date;
-};
+/* These answer micromamba, or settle where it and uv disagree. */
+bool adjust_give_up_conda_pins(struct solve *solve);
+bool adjust_give_up_libraries(struct solve *solve);
+bool adjust_avoid_unsplit(struct solve *solve);
+bool adjust_add_libraries(struct solve *solve);
+bool adjust_take_pips_helpers(struct solve *solve);
+bool adjust_solve_without_conda(struct solve *solve);
+bool adjust_steer_conda(struct solve *solve);
 
-/* Each returns true if uv is to be run again. */
-bool adjust_to_complaint(struct solve *solve, const struct uv_request *request,
-                         const struct complaint *complaint);
-bool adjust_to_solution(struct solve *solve, const struct uv_request *request,
-                        const struct pylock_packages *packages);
-void adjust_request(const struct solve *solve, struct uv_request *request);
-/* Names every package that the adjustments changed. */
-void adjust_explain(struct solve *solve, const struct pylock_packages *packages);
+/* These answer a complaint of uv's. */
+bool adjust_give_up_soft_limit(struct solve *solve);
+bool adjust_remove_missing(struct solve *solve);
+bool adjust_pass_date(struct solve *solve);
+bool adjust_release_holds(struct solve *solve);
+bool adjust_try_later(struct solve *solve);
+bool adjust_leave_source_unread(struct solve *solve);
+bool adjust_avoid_source(struct solve *solve);
+bool adjust_read_another_way(struct solve *solve);
 
-/* Returns true if the request pins the project to one version. */
-bool adjust_is_pinned(const struct solve *solve, const struct uv_request *request,
-                      const char *project);
+/* These correct a solution of uv's. */
+bool adjust_pass_over_builds(struct solve *solve);
+bool adjust_replace_twins(struct solve *solve);
+bool adjust_add_unstated_limits(struct solve *solve);
+bool adjust_undate_nvidia(struct solve *solve);
+bool adjust_prefer_wheels(struct solve *solve);
+bool adjust_keep_requires_python(struct solve *solve);
 
-/* These keep to the recipe's date, in dates.c. */
-const char *dates_limit(const struct solve *solve, const char *project);
-void dates_set_limit(struct solve *solve, const char *project, const char *day);
-/* uv does not always see that the date is to blame. This moves on the packages that it names. */
-bool dates_try_later(struct solve *solve, const struct uv_request *request,
-                     const struct complaint *complaint);
-bool dates_adjust(struct solve *solve, const struct uv_request *request,
-                  const struct complaint *complaint);
-
-/* These keep to limits that releases do not state, in unstated_limits.c. */
-bool unstated_limits_add(struct solve *solve, const struct pylock_packages *packages);
-bool unstated_limits_give_way(struct solve *solve);
-void unstated_limits_explain(struct solve *solve, const struct pylock_packages *packages);
+/* Only this directory calls the rest. */
+void adjust_request(struct solve *solve, struct uv_request *request);
+/* Returns the project's record, which starts empty. */
+struct adjusted_project *adjust_project(struct solve *solve, const char *name);
+/* Returns true if the last request pins the project to one version. */
+bool adjust_is_pinned(const struct solve *solve, const char *project);
+/* Returns false if the constraint was tried before. */
+bool adjust_add_soft_limit(struct solve *solve, const char *line);
+/* Returns the last day that the project may come from, or NULL. */
+const char *adjust_day_of(struct solve *solve, const char *project);
 /* Returns the Python whose own setuptools read this project's source archive, or NULL if uv gave
  * the archive the tools that it declares. */
-const char *adjust_reader_of(const struct solve *solve, const char *project);
+const char *adjust_reader_of(struct solve *solve, const char *project);
+
+/* These name every package that the rules changed. */
+void adjust_explain(struct solve *solve);
+void adjust_explain_conda(struct solve *solve);
+void adjust_explain_unstated_limits(struct solve *solve);

@@ -88,10 +88,9 @@ static struct texts list_unmet(const struct solve *solve, const struct texts *re
     struct texts lines = { 0 };
     bool is_met = !is_apart;
     LIST_EACH (line, requires) {
-        auto_error struct error ignored = { 0 };
         struct requirement wanted;
         if (requirement_parse(arena, text_after(line, "oldest-supported-numpy") ? "numpy" : line,
-                              &wanted, &ignored) < 0 ||
+                              &wanted, IGNORE_ERROR) < 0 ||
             wanted.url || !marker_holds(wanted.marker, lock_python_release(arena, solve->lock)) ||
             must_be_the_bundles(solve, wanted.project))
             continue;
@@ -238,9 +237,18 @@ static int solve_compilers(struct solve *solve, bool wants_nvcc, struct error *e
     struct solve apart = *solve;
     apart.recipe = &recipe;
     apart.kept = solve->kept_tools.compilers;
-    apart.libraries = (struct texts){ 0 };
-    if (solve_conda(&apart, &(struct texts){ 0 }, &solve->lock->compilers, err) < 0)
+    apart.lock = lock_new(arena, solve->recipe);
+    apart.conda_records = NULL;
+    apart.adjustments = (struct adjustments){ 0 };
+    int result = solve_conda(&apart, err);
+    /* The last lock's compilers are only a preference. */
+    if (result < 0 && apart.kept.count && apart.complaint.kind == COMPLAINT_CONDA) {
+        apart.kept = (struct locked_packages){ 0 };
+        result = solve_conda(&apart, err);
+    }
+    if (result < 0)
         return error_wrap(err, "choosing the compilers");
+    solve->lock->compilers = apart.lock->packages;
     solve_sort_files(&solve->lock->compilers);
     return 0;
 }

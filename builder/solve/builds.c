@@ -42,9 +42,8 @@ static const char *target_of_folder(struct arena *arena, const struct pylock_fil
 static bool is_tied_to_cuda(struct arena *arena, const char *name, const char *version)
 {
     JSON_EACH (line, json_get(names_table_load(), "same_cuda")) {
-        auto_error struct error ignored = { 0 };
         struct requirement releases;
-        if (requirement_parse(arena, json_text(line), &releases, &ignored) == 0 &&
+        if (requirement_parse(arena, json_text(line), &releases, IGNORE_ERROR) == 0 &&
             text_equal(releases.project, name) && requirement_allows(&releases, version))
             return true;
     }
@@ -86,9 +85,8 @@ static bool is_asked_for(const struct solve *solve, const struct uv_request *req
     const struct texts *lists[] = { &request->lines, &request->constraints, &request->overrides };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         LIST_EACH (text, lists[i]) {
-            auto_error struct error ignored = { 0 };
             struct requirement line;
-            if (requirement_parse(solve->arena, text, &line, &ignored) == 0 &&
+            if (requirement_parse(solve->arena, text, &line, IGNORE_ERROR) == 0 &&
                 text_equal(line.project, package->name) && requirement_exact(&line) &&
                 strchr(requirement_exact(&line), '+'))
                 return true;
@@ -97,36 +95,25 @@ static bool is_asked_for(const struct solve *solve, const struct uv_request *req
     return false;
 }
 
-/* uv would sooner take a far older release from the same index than this one from PyPI. The limit
- * against that gives way if it must. */
-static void pass_over(struct solve *solve, const struct pylock_package *package, const char *limit)
-{
-    struct adjustments *adjustments = solve->adjustments;
-    const char *floor = arena_format(solve->arena, "%s>=%.*s", package->name,
-                                     (int)strcspn(package->version, "+"), package->version);
-    LIST_ADD(solve->arena, &adjustments->other_builds, limit);
-    if (texts_have(&adjustments->limits_tried, floor))
-        return;
-    LIST_ADD(solve->arena, &adjustments->limits, floor);
-    LIST_ADD(solve->arena, &adjustments->limits_tried, floor);
-}
-
-bool builds_pass_over(struct solve *solve, const struct uv_request *request,
-                      const struct pylock_packages *packages)
+bool adjust_pass_over_builds(struct solve *solve)
 {
     struct arena *arena = solve->arena;
-    const struct texts *passed = &solve->adjustments->other_builds;
-    struct lock lock = lock_of(solve, packages);
+    struct texts *passed = &solve->adjustments.other_builds;
+    struct lock lock = lock_of(solve, &solve->solution);
     size_t before = passed->count;
     if (!builds_matter(solve->recipe, &lock))
         return false;
-    LIST_EACH (package, packages) {
-        const char *target = target_of_version(arena, package->version),
-                   *limit = arena_format(arena, "%s!=%s", package->name, package->version);
-        if (target && !is_asked_for(solve, request, package) && !texts_have(passed, limit) &&
-            !suits(target, solve->recipe->cuda,
-                   is_tied_to_cuda(arena, package->name, package->version)))
-            pass_over(solve, package, limit);
+    LIST_EACH (package, &solve->solution) {
+        const char *name = package->name, *version = package->version,
+                   *target = target_of_version(arena, version),
+                   *limit = arena_format(arena, "%s!=%s", name, version);
+        if (!target || is_asked_for(solve, solve->request, package) || texts_have(passed, limit) ||
+            suits(target, solve->recipe->cuda, is_tied_to_cuda(arena, name, version)))
+            continue;
+        LIST_ADD(arena, passed, limit);
+        /* uv would sooner take a far older release from the same index than this one from PyPI. */
+        adjust_add_soft_limit(
+            solve, arena_format(arena, "%s>=%.*s", name, (int)strcspn(version, "+"), version));
     }
     return passed->count > before;
 }

@@ -6,10 +6,6 @@
 #include "recipe/stacks.h"
 #include "solve/uv.h"
 
-/* Rules out each build in `packages` that does not suit the recipe's CUDA, unless `request` names
- * it. Returns true if uv is to be run again. */
-bool builds_pass_over(struct solve *solve, const struct uv_request *request,
-                      const struct pylock_packages *packages);
 /* Where a page lists several files under one name, this takes the one for the recipe's CUDA. */
 int builds_choose_files(struct solve *solve, const struct pylock_packages *packages,
                         struct error *err);

@@ -44,26 +44,27 @@ static void add_project(struct arena *arena, struct texts *list, const char *wor
 
 static void read_word(struct arena *arena, const char *const *at, struct complaint *complaint)
 {
-    auto_error struct error ignored = { 0 };
     struct requirement need;
     if (strpbrk(*at, "<=>") || says(at + 1, "depends on") || says(at + 1, "depend on"))
         add_project(arena, &complaint->projects, *at);
     if (says(at, "you require") || says(at, "depends on") || says(at, "depend on"))
         add_project(arena, &complaint->projects, at[2]);
     if ((says(at + 1, "depends on") || says(at + 1, "depend on")) && at[3] &&
-        requirement_parse(arena, at[3], &need, &ignored) == 0 &&
+        requirement_parse(arena, at[3], &need, IGNORE_ERROR) == 0 &&
         !text_equal(need.project, "python"))
         LIST_ADD(arena, &complaint->needs, ARENA_NEW(arena, struct complaint_need, *at, need));
     if (says(at + 1, "was not found in the"))
         add_project(arena, &complaint->missing, *at);
     if (says(at, "no version of") || says(at, "no versions of"))
         add_project(arena, &complaint->missing, at[3]);
-    if (says(at + 1, "was filtered by exclude-newer"))
+    if (says(at + 1, "was filtered by exclude-newer") ||
+        says(at + 1, "was published after the exclude newer"))
         add_project(arena, &complaint->dated, *at);
-    if (says(at, "Failed to build") || says(at, "Failed to download and build"))
-        complaint->release =
-            complaint->release ? complaint->release : at[says(at, "Failed to build") ? 3 : 5];
-    int minor = text_matches(*at, "manylinux_2_*_x86_64") ? wheel_tags_glibc_minor(*at) : 0;
+    if (!complaint->release && says(at, "Failed to build"))
+        complaint->release = at[3];
+    if (!complaint->release && says(at, "Failed to download and build"))
+        complaint->release = at[5];
+    int minor = text_matches(*at, "manylinux_2_*_*") ? wheel_tags_glibc_minor(*at) : 0;
     if (minor && (!complaint->glibc_minor || minor < complaint->glibc_minor))
         complaint->glibc_minor = minor;
 }
@@ -79,7 +80,8 @@ struct complaint complaint_of_uv(struct arena *arena, const char *messages)
     }
     const char *text = texts_join(arena, &words, " ");
     complaint.is_about_python = strstr(text, "Python version") || strstr(text, "Python ABI") ||
-                                strstr(text, "Python implementation");
+                                strstr(text, "Python implementation") ||
+                                strstr(text, "requires Python") || strstr(text, "require Python");
     complaint.lacks_dates = strstr(text, "missing an upload date");
     if (strstr(text, "No solution found") && !complaint.release)
         complaint.kind = COMPLAINT_PYPI;
@@ -96,13 +98,17 @@ struct complaint complaint_of_micromamba(struct arena *arena, const char *messag
     struct complaint complaint = { .kind = COMPLAINT_CONDA };
     struct texts lines = texts_split(arena, messages, "\n");
     LIST_EACH (line, &lines) {
-        /* Each line of its tree starts with a package. */
-        const char *name = pypi_project(arena, line + strcspn(line, "_abcdefghijklmnopqrstuvwxyz"));
+        const char *branch = strstr(line, "─ ");
+        if (!branch)
+            continue;
+        const char *entry = branch + strlen("─ "), *name = pypi_project(arena, entry);
+        add_project(arena, &complaint.pins, text_after(entry, "pin on "));
         LIST_EACH (spec, specs) {
             if (!text_equal(pypi_project(arena, spec), name))
                 continue;
             add_project(arena, &complaint.projects, name);
-            add_project(arena, &complaint.missing, strstr(line, "does not exist") ? name : NULL);
+            if (strstr(line, "does not exist"))
+                add_project(arena, &complaint.missing, name);
         }
     }
     complaint.is_about_python = texts_have(&complaint.projects, "python");

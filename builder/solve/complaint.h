@@ -1,4 +1,5 @@
-/* A complaint is a solver's reason for finding no solution, in a form that can be acted on. */
+/* A complaint is a solver's reason for finding no solution, in a form that can be acted on. No
+ * other file reads a solver's messages. tests/recorded holds those of each accepted release. */
 #pragma once
 
 #include "packaging/requirement.h"
@@ -19,9 +20,10 @@ DEFINE_LIST(complaint_needs, struct complaint_need *);
 
 struct complaint {
     enum complaint_kind kind;
-    struct texts projects; /* These take part. */
+    struct texts projects; /* These take part in the conflict. */
     struct texts missing;  /* No registry has these, or not in the version that is asked for. */
     struct texts dated;    /* The date hides releases of these. */
+    struct texts pins;     /* micromamba blames its pins on these. */
     struct complaint_needs needs;
     const char *release; /* With COMPLAINT_SOURCE it reads "NAME==VERSION". */
     int glibc_minor;     /* Unless it is 0, a wheel exists for this later glibc. */

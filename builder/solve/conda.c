@@ -6,10 +6,6 @@
 #include "packaging/pypi.h"
 #include "solve/solver_settings.h"
 
-enum {
-    PIN_ROUNDS = 8
-};
-
 const char *solve_project_of(struct arena *arena, const struct locked_package *package)
 {
     char *project = pypi_project(arena, package->name);
@@ -30,8 +26,7 @@ static bool is_python_project(struct arena *arena, const struct json *record)
     return false;
 }
 
-static int add_record(struct solve *solve, const struct json *record, struct locked_packages *files,
-                      struct error *err)
+static int add_record(struct solve *solve, const struct json *record, struct error *err)
 {
     struct arena *arena = solve->arena;
     struct locked_package *package = ARENA_NEW(
@@ -59,17 +54,24 @@ static int add_record(struct solve *solve, const struct json *record, struct loc
         return error_set(
             err, "cudatoolkit-dev is only a script that downloads an installer, and "
                  "tfbundle runs no package's scripts; use cudatoolkit or the cuda-* packages");
+    if (text_equal(package->name, "python") && text_matches(package->file, "*_cp3[0-9][0-9]t.*"))
+        return error_set(err,
+                         "%s is a free-threaded Python, which bundles do not support; ask for an "
+                         "ordinary one, such as \"python=3.13\"",
+                         package->file);
     if (is_python_project(arena, record)) {
         /* Stacks limit conda's setuptools, and a project may still pin its own. */
-        if (solve_is_named(solve, solve_project_of(arena, package)) &&
+        const char *project = solve_project_of(arena, package);
+        if (solve_is_named(solve, project) &&
             solve_names(solve, &solve->recipe->conda, package->name) &&
+            !texts_have(&solve->adjustments.taken_from_pypi, project) &&
             !text_equal(package->name, "setuptools"))
             return error_set(err,
                              "the recipe names '%s' under both \"conda\" and \"pip\"; keep one",
                              package->name);
         LIST_ADD(arena, &solve->shared, package);
     }
-    LIST_ADD(arena, files, package);
+    LIST_ADD(arena, &solve->lock->packages, package);
     return 0;
 }
 
@@ -132,22 +134,24 @@ static int check_one_framework(struct solve *solve, const struct json *records, 
                      texts_join(solve->arena, &culprits, ", "));
 }
 
-static struct process describe_run(struct solve *solve, const struct texts *pins)
+/* Without --no-py-pin, a sharded channel hides each build that needs a patch release of Python. */
+static struct process describe_run(struct solve *solve, const struct texts *specs)
 {
+    struct texts pins = solve_conda_pins(solve, false), kept = solve_conda_pins(solve, true);
     struct arena *arena = solve->arena;
     const struct recipe *recipe = solve->recipe;
     struct process process = { 0 };
     texts_add_all(arena, &process.argv, solve->solvers.micromamba, "create", "--dry-run", "--json",
-                  "--yes", "--platform", recipe->platform->conda_subdir, "--root-prefix",
-                  solve->solver_folder, "--prefix",
+                  "--yes", "--no-py-pin", "--platform", recipe->platform->conda_subdir,
+                  "--root-prefix", solve->solver_folder, "--prefix",
                   arena_format(arena, "%s/never-created", solve->scratch), NULL);
-    if (pins->count)
+    LIST_EXTEND(arena, &pins, &kept);
+    if (pins.count)
         LIST_ADD(arena, &process.environment,
-                 arena_format(arena, "MAMBA_PINNED_PACKAGES=%s", texts_join(arena, pins, ",")));
+                 arena_format(arena, "MAMBA_PINNED_PACKAGES=%s", texts_join(arena, &pins, ",")));
     else
         LIST_ADD(arena, &process.argv, "--no-pin");
-    LIST_EXTEND(arena, &process.argv, &recipe->conda);
-    LIST_EXTEND(arena, &process.argv, &solve->libraries);
+    LIST_EXTEND(arena, &process.argv, specs);
     texts_add_all(arena, &process.environment,
                   arena_format(arena, "CONDA_OVERRIDE_GLIBC=%s", recipe->glibc),
                   arena_format(arena, "CONDA_OVERRIDE_CUDA=%s", recipe->cuda ? recipe->cuda : ""),
@@ -158,112 +162,92 @@ static struct process describe_run(struct solve *solve, const struct texts *pins
 }
 
 /* A pin limits a package without asking for it. */
-static struct texts list_pins(const struct solve *solve, const struct texts *steering)
+struct texts solve_conda_pins(const struct solve *solve, bool kept)
 {
     struct arena *arena = solve->arena;
-    struct texts pins = { 0 };
+    const struct texts *limits = &solve->adjustments.conda_limits;
+    struct texts exact = { 0 }, pins = { 0 };
     LIST_EACH (package, &solve->kept) {
         const char *build = strrchr(package->file, '-');
         if (package->kind->origin != ORIGIN_CONDA || !build ||
-            solve_names(solve, steering, package->name))
+            solve_names(solve, limits, package->name))
             continue;
-        build++;
-        size_t length = strlen(build) - strlen(text_ends(build, ".conda")     ? ".conda"
-                                               : text_ends(build, ".tar.bz2") ? ".tar.bz2"
-                                                                              : "");
-        LIST_ADD(arena, &pins,
-                 arena_format(arena, "%s ==%s %.*s", package->name, package->version, (int)length,
-                              build));
+        size_t ending = strlen(text_ends(build, ".conda") ? ".conda" : ".tar.bz2");
+        LIST_ADD(arena, &exact,
+                 arena_format(arena, "%s ==%s %.*s", package->name, package->version,
+                              (int)(strlen(build + 1) - ending), build + 1));
+    }
+    LIST_EACH (pin, kept ? &exact : limits) {
+        if (!texts_have(&solve->adjustments.conda_given_up, pin))
+            LIST_ADD(arena, &pins, pin);
     }
     return pins;
 }
 
-/* micromamba has no soft preferences, so the pins that it blames are dropped. If it names none, all
- * are. */
-static struct texts pins_not_blamed(struct arena *arena, const struct texts *pins,
-                                    const char *complaint)
+/* Older releases explain a conflict only when they are not asked for JSON. */
+static const char *explain_failure(struct arena *arena, const struct process *failed,
+                                   const struct json *answer)
 {
-    struct texts rest = { 0 };
-    LIST_EACH (pin, pins) {
-        if (!strstr(complaint, arena_format(arena, "pin on %.*s ", (int)strcspn(pin, " "), pin)))
-            LIST_ADD(arena, &rest, pin);
+    struct texts messages = { 0 };
+    struct process again = { .environment = failed->environment };
+    JSON_EACH (entry, json_get(answer, "log_history"))
+        LIST_ADD(arena, &messages, json_get_text(entry, "message"));
+    if (messages.count || !json_get(answer, "solver_problems"))
+        return texts_join(arena, &messages, "\n");
+    LIST_EACH (word, &failed->argv) {
+        if (!text_equal(word, "--json"))
+            LIST_ADD(arena, &again.argv, word);
     }
-    return rest.count < pins->count ? rest : (struct texts){ 0 };
+    process_run(arena, &again, IGNORE_ERROR);
+    return again.messages ? again.messages : "";
 }
 
-static int run_micromamba(struct solve *solve, const struct texts *pins, bool is_first,
-                          struct json **answer, struct error *err)
-{
-    struct process process = describe_run(solve, pins);
-    const char *key =
-        arena_format(solve->arena, "%s %s", texts_join(solve->arena, &process.argv, " "),
-                     texts_join(solve->arena, &process.environment, " "));
-    *answer = map_get(solve->answers, key);
-    if (*answer)
-        return 0;
-    if (is_first)
-        log_line("Solving %s with micromamba",
-                 texts_join(solve->arena, &solve->recipe->conda, ", "));
-    if (solver_settings_for_micromamba(solve, &process, err) < 0)
-        return -1;
-    int result = process_run(solve->arena, &process, err);
-    auto_error struct error not_json = { 0 };
-    json_parse(solve->arena, "micromamba's answer",
-               (struct bytes){ process.output, process.output_size }, answer, &not_json);
-    JSON_EACH (entry, json_get(*answer, "log_history")) {
-        if (result < 0 && json_get_text(entry, "message"))
-            error_add_line(err, "%s", json_get_text(entry, "message"));
-    }
-    map_put(solve->arena, solve->answers, key, result == 0 ? *answer : NULL);
-    return result;
-}
-
-static const struct json *records_of(const struct json *answer)
-{
-    return json_get(json_get(answer, "actions"), "LINK");
-}
-
-int solve_conda(struct solve *solve, const struct texts *steering, struct locked_packages *files,
-                struct error *err)
+static int run_micromamba(struct solve *solve, struct json **answer, struct error *err)
 {
     struct arena *arena = solve->arena;
+    struct texts specs = { 0 };
+    LIST_EXTEND(arena, &specs, &solve->recipe->conda);
+    LIST_EXTEND(arena, &specs, &solve->adjustments.libraries);
+    struct process process = describe_run(solve, &specs);
+    const char *key = arena_format(arena, "%s %s", texts_join(arena, &process.argv, " "),
+                                   texts_join(arena, &process.environment, " "));
+    *answer = map_get(&solve->cache->micromamba_answers, key);
+    if (*answer)
+        return 0;
+    if (!solve->conda_records && solve->adjustments.conda_given_up.count == 0)
+        log_line("Solving %s with micromamba", texts_join(arena, &solve->recipe->conda, ", "));
+    if (solver_settings_for_micromamba(solve, &process, err) < 0)
+        return -1;
+    int result = process_run(arena, &process, err);
+    json_parse(arena, "", (struct bytes){ process.output, process.output_size }, answer,
+               IGNORE_ERROR);
+    if (result == 0) {
+        map_put(arena, &solve->cache->micromamba_answers, key, *answer);
+        return 0;
+    }
+    const char *messages = explain_failure(arena, &process, *answer);
+    if (*messages)
+        error_add_line(err, "%s", messages);
+    if (!json_get(*answer, "solver_problems"))
+        return error_add_line(err, "Check the recipe's \"conda\" list, and 'tfbundle sources'.");
+    solve->complaint = complaint_of_micromamba(arena, messages, &specs);
+    return -1;
+}
 
-    struct texts kept = list_pins(solve, steering), limits = *steering;
+int solve_conda(struct solve *solve, struct error *err)
+{
     struct json *answer = NULL;
-    bool has_seen_splits = false;
-    for (int round = 1;; round++) {
-        struct texts pins = { 0 };
-        LIST_EXTEND(arena, &pins, &limits);
-        LIST_EXTEND(arena, &pins, &kept);
-        if (run_micromamba(solve, &pins, round == 1, &answer, err) == 0) {
-            if (has_seen_splits || !solve_avoid_unsplit(solve, records_of(answer), &limits))
-                break;
-            has_seen_splits = true;
-            continue;
-        }
-        /* A channel that cannot be reached is no reason to give up a pin. */
-        if (interrupt_signal() || !json_get(answer, "solver_problems"))
-            return error_add_line(err,
-                                  "Check the recipe's \"conda\" list, and 'tfbundle sources'.");
-        if (pins.count == 0) {
-            solve->complaint = complaint_of_micromamba(arena, err->message, &solve->recipe->conda);
-            return -1;
-        }
-        struct texts *yielding = kept.count ? &kept : &limits;
-        *yielding = pins_not_blamed(arena, yielding, round < PIN_ROUNDS ? err->message : "");
-    }
-    const struct json *records = records_of(answer);
-    if (!records)
+    solve->lock->packages = solve->supplied = solve->shared = (struct locked_packages){ 0 };
+    if (solve->recipe->conda.count == 0)
+        return 0;
+    if (run_micromamba(solve, &answer, err) < 0)
+        return -1;
+    solve->conda_records = json_get(json_get(answer, "actions"), "LINK");
+    if (!solve->conda_records)
         return error_set(err, "micromamba listed no packages");
-    LIST_EACH (limit, steering) {
-        if (strstr(limit, " <=") && !texts_have(&limits, limit))
-            solve_note(solve, "conda's %s is newer than the date, because %s cannot be installed",
-                       pypi_project(arena, limit), limit);
-    }
-    solve->supplied = solve->shared = (struct locked_packages){ 0 };
-    JSON_EACH (record, records) {
-        if (add_record(solve, record, files, err) < 0)
+    JSON_EACH (record, solve->conda_records) {
+        if (add_record(solve, record, err) < 0)
             return -1;
     }
-    return check_one_framework(solve, records, err);
+    return check_one_framework(solve, solve->conda_records, err);
 }

@@ -9,18 +9,17 @@
 const struct json *solve_list_builds(struct solve *solve, const char *name)
 {
     struct arena *arena = solve->arena;
-    auto_error struct error ignored = { 0 };
     const char *key = arena_format(arena, "builds of %s", name);
-    struct json *answer = map_get(solve->answers, key);
+    struct json *answer = map_get(&solve->cache->micromamba_answers, key);
     struct process process = { 0 };
     texts_add_all(arena, &process.argv, solve->solvers.micromamba, "search", "--json", "--platform",
                   solve->recipe->platform->conda_subdir, "--root-prefix", solve->solver_folder,
                   name, NULL);
-    if (!answer && solver_settings_for_micromamba(solve, &process, &ignored) == 0 &&
-        process_run(arena, &process, &ignored) == 0)
+    if (!answer && solver_settings_for_micromamba(solve, &process, IGNORE_ERROR) == 0 &&
+        process_run(arena, &process, IGNORE_ERROR) == 0)
         json_parse_large(arena, "", (struct bytes){ process.output, process.output_size }, &answer,
-                         &ignored);
-    map_put(arena, solve->answers, key, answer);
+                         IGNORE_ERROR);
+    map_put(arena, &solve->cache->micromamba_answers, key, answer);
     return json_get(json_get(answer, "result"), "pkgs");
 }
 

@@ -2,7 +2,7 @@
  * solver that a release from before then has the same files. */
 #include "common/versions.h"
 #include "packaging/pypi.h"
-#include "solve/solve.h"
+#include "solve/adjust.h"
 
 static bool depends_on(struct arena *arena, const struct json *record, const char *name)
 {
@@ -28,8 +28,10 @@ static const char *find_split(struct solve *solve, const char *name, const char 
     return first;
 }
 
-bool solve_avoid_unsplit(struct solve *solve, const struct json *records, struct texts *limits)
+bool adjust_avoid_unsplit(struct solve *solve)
 {
+    const struct json *records = solve->conda_records;
+    struct texts *limits = &solve->adjustments.conda_limits;
     struct arena *arena = solve->arena;
     struct map versions = { 0 };
     size_t before = limits->count;
@@ -47,8 +49,11 @@ bool solve_avoid_unsplit(struct solve *solve, const struct json *records, struct
             depends_on(arena, record, library))
             continue;
         const char *first = find_split(solve, name, library);
-        if (first && version_compare(version, first) < 0)
-            LIST_ADD(arena, limits, arena_format(arena, "%s >=%s", name, first));
+        if (!first || version_compare(version, first) >= 0)
+            continue;
+        const char *limit = arena_format(arena, "%s >=%s", name, first);
+        if (!texts_have(limits, limit))
+            LIST_ADD(arena, limits, limit);
     }
     return limits->count > before;
 }

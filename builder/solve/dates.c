@@ -5,106 +5,94 @@
 #include "solve/releases.h"
 
 enum {
-    STEP_LIMIT = 6 /* After this many later releases of one project, any will do. */
+    LATER_TRIES = 6 /* After this many later releases of one project, any will do. */
 };
 
-const char *dates_limit(const struct solve *solve, const char *project)
+const char *adjust_day_of(struct solve *solve, const char *project)
 {
-    LIST_EACH (pair, &solve->adjustments->later) {
-        if (text_equal(pair->key, project))
-            return text_equal(pair->value, "false") ? NULL : pair->value;
-    }
-    return solve->adjustments->ignores_date ? NULL : solve->recipe->as_of;
+    const char *day = adjust_project(solve, project)->day;
+    if (solve->adjustments.ignores_date || !solve->recipe->as_of || text_equal(day, "false"))
+        return NULL;
+    return day ? day : solve->recipe->as_of;
 }
 
-void dates_set_limit(struct solve *solve, const char *project, const char *day)
-{
-    struct pairs *later = &solve->adjustments->later, others = { 0 };
-    LIST_EACH (pair, later)
-        LIST_ADD(solve->arena, &others, text_equal(pair->key, project) ? NULL : pair);
-    LIST_ADD(solve->arena, &others,
-             ARENA_NEW(solve->arena, struct pair, project, day ? day : "false"));
-    *later = others;
-}
-
-/* Returns the day of the first release that the present limit hides and `limits` allow. */
-static const char *find_next_day(const struct solve *solve, const struct uv_request *request,
-                                 const char *project, const struct texts *limits)
+/* Returns the day of the first release that the project's present day hides, and that the request
+ * and the complaint allow. */
+static const char *find_next_day(struct solve *solve, const struct adjusted_project *project)
 {
     struct arena *arena = solve->arena;
-    struct release_query query = { request->python, request->glibc, dates_limit(solve, project),
-                                   .needs_wheel = texts_have(&solve->adjustments->held, project) };
-    const struct pylock_package *visible = releases_find(solve, query, project);
     struct texts clauses = { 0 };
-    LIST_EXTEND(arena, &clauses, limits);
+    LIST_EACH (line, &solve->request->lines) {
+        struct requirement own;
+        if (requirement_parse(arena, line, &own, IGNORE_ERROR) == 0 &&
+            text_equal(own.project, project->name) && *own.specifier && !own.marker)
+            LIST_ADD(arena, &clauses, own.specifier);
+    }
+    /* Several releases may each need another version, and the first that is named comes nearest. */
+    LIST_EACH (need, &solve->complaint.needs) {
+        if (text_equal(need->requirement.project, project->name) && *need->requirement.specifier) {
+            LIST_ADD(arena, &clauses, need->requirement.specifier);
+            break;
+        }
+    }
+    struct release_query query = { solve->request->python, solve->request->glibc,
+                                   adjust_day_of(solve, project->name),
+                                   .needs_wheel = project->hold == HOLD_TO_WHEELS };
+    const struct pylock_package *visible = releases_find(solve, query, project->name);
     LIST_ADD(arena, &clauses, visible ? arena_format(arena, ">%s", visible->version) : ">=0");
     query.day = NULL;
     query.oldest = true;
     const struct pylock_package *next = releases_find(
-        solve, query, arena_format(arena, "%s%s", project, texts_join(arena, &clauses, ",")));
+        solve, query, arena_format(arena, "%s%s", project->name, texts_join(arena, &clauses, ",")));
     return next ? next->file->day : NULL;
 }
 
-static void take_later(struct solve *solve, const struct uv_request *request,
-                       const struct complaint *complaint, const char *project)
-{
-    struct arena *arena = solve->arena;
-    struct texts limits = { 0 }, *steps = map_get(&solve->adjustments->steps, project);
-    LIST_EACH (line, &request->lines) {
-        auto_error struct error ignored = { 0 };
-        struct requirement own;
-        if (requirement_parse(arena, line, &own, &ignored) == 0 &&
-            text_equal(own.project, project) && *own.specifier && !own.marker)
-            LIST_ADD(arena, &limits, own.specifier);
-    }
-    /* Several releases may each need another version, and the first that is named comes nearest. */
-    LIST_EACH (need, &complaint->needs) {
-        if (text_equal(need->requirement.project, project) && *need->requirement.specifier) {
-            LIST_ADD(arena, &limits, need->requirement.specifier);
-            break;
-        }
-    }
-    steps = steps ? steps : arena_alloc(arena, sizeof(*steps));
-    map_put(arena, &solve->adjustments->steps, project, steps);
-    const char *day =
-        steps->count < STEP_LIMIT ? find_next_day(solve, request, project, &limits) : NULL;
-    LIST_ADD(arena, steps, day);
-    dates_set_limit(solve, project,
-                    day && strcmp(day, dates_limit(solve, project)) > 0 ? day : NULL);
-}
-
-bool dates_adjust(struct solve *solve, const struct uv_request *request,
-                  const struct complaint *complaint)
+static bool take_later(struct solve *solve, const struct texts *names)
 {
     bool is_changed = false;
-    if (complaint->lacks_dates && request->day) {
-        log_warning("the index gives no dates, so the Python packages are not held to %s",
-                    request->day);
-        solve->adjustments->ignores_date = true;
-        return true;
-    }
-    LIST_EACH (project, &complaint->dated) {
-        if (!dates_limit(solve, project))
+    struct texts distinct = texts_distinct(solve->arena, names);
+    LIST_EACH (name, &distinct) {
+        struct adjusted_project *project = adjust_project(solve, name);
+        const char *present = adjust_day_of(solve, name), *next = NULL;
+        if (!present || adjust_is_pinned(solve, name))
             continue;
-        take_later(solve, request, complaint, project);
+        if (project->later_tries++ < LATER_TRIES)
+            next = find_next_day(solve, project);
+        project->day = next && strcmp(next, present) > 0 ? next : "false";
         is_changed = true;
     }
     return is_changed;
 }
 
-bool dates_try_later(struct solve *solve, const struct uv_request *request,
-                     const struct complaint *complaint)
+bool adjust_pass_date(struct solve *solve)
 {
-    struct texts projects = { 0 };
+    if (solve->complaint.lacks_dates && solve->request->day) {
+        log_warning("the index gives no dates, so the Python packages are not held to %s",
+                    solve->request->day);
+        solve->adjustments.ignores_date = true;
+        return true;
+    }
+    return take_later(solve, &solve->complaint.dated);
+}
+
+/* uv does not always see that the date is to blame, as when it hides the only wheel that fits. */
+bool adjust_try_later(struct solve *solve)
+{
+    struct texts names = { 0 };
+    LIST_EACH (need, &solve->complaint.needs)
+        LIST_ADD(solve->arena, &names, pypi_project(solve->arena, need->by));
+    return take_later(solve, &solve->complaint.missing) || take_later(solve, &names);
+}
+
+/* The stack was measured with the newest of NVIDIA's libraries that it allows. */
+bool adjust_undate_nvidia(struct solve *solve)
+{
     bool is_changed = false;
-    LIST_EACH (need, &complaint->needs)
-        LIST_ADD(solve->arena, &projects, pypi_project(solve->arena, need->by));
-    projects = texts_distinct(solve->arena, &projects);
-    LIST_EACH (project, &projects) {
-        if (!dates_limit(solve, project) || adjust_is_pinned(solve, request, project))
-            continue;
-        take_later(solve, request, complaint, project);
-        is_changed = true;
+    LIST_EACH (package, &solve->solution) {
+        if (nvidia_component_of(package->name, true) && adjust_day_of(solve, package->name)) {
+            adjust_project(solve, package->name)->day = "false";
+            is_changed |= !adjust_is_pinned(solve, package->name);
+        }
     }
     return is_changed;
 }

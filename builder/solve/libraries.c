@@ -3,29 +3,29 @@
 #include "common/versions.h"
 #include "packaging/names_table.h"
 #include "packaging/pypi.h"
-#include "solve/solve.h"
+#include "solve/adjust.h"
 
 static void need(struct solve *solve, const struct locked_package *pin, const char *library)
 {
     struct arena *arena = solve->arena;
     const char *name = pypi_project(arena, library);
-    LIST_EACH (wish, &solve->libraries_wanted) {
+    LIST_EACH (wish, &solve->adjustments.libraries_wanted) {
         if (text_equal(wish->key, library))
             return;
     }
     if (solve_omits(solve, name) || lock_find(solve->lock, name))
         return;
-    LIST_ADD(arena, &solve->libraries, library);
-    LIST_ADD(arena, &solve->libraries_wanted,
+    LIST_ADD(arena, &solve->adjustments.libraries, library);
+    LIST_ADD(arena, &solve->adjustments.libraries_wanted,
              ARENA_NEW(arena, struct pair, library,
                        arena_format(arena, "%s %s", pin->name, pin->version)));
 }
 
-bool solve_add_libraries(struct solve *solve, const struct locked_packages *pins)
+bool adjust_add_libraries(struct solve *solve)
 {
     const struct json *table = names_table_load();
-    const struct lock wheels = { .packages = *pins };
-    size_t before = solve->libraries.count;
+    const struct lock wheels = { .packages = solve->pins };
+    size_t before = solve->adjustments.libraries.count;
     JSON_EACH (row, json_get(table, "links")) {
         const struct locked_package *pin = lock_find(&wheels, json_key(row));
         const struct json *until = json_first(row), *library = json_next(until);
@@ -39,29 +39,20 @@ bool solve_add_libraries(struct solve *solve, const struct locked_packages *pins
         if (pin && !strstr(pin->file, "-manylinux"))
             need(solve, pin, json_text(row));
     }
-    return solve->libraries.count > before;
+    return solve->adjustments.libraries.count > before;
 }
 
-bool solve_drop_libraries(struct solve *solve, const char *complaint)
+/* A library that nobody asked for stands in the way neither of a lock, nor of its pins. */
+bool adjust_give_up_libraries(struct solve *solve)
 {
     struct texts rest = { 0 };
-    LIST_EACH (library, &solve->libraries) {
-        if (!strstr(complaint, pypi_project(solve->arena, library)))
+    LIST_EACH (library, &solve->adjustments.libraries) {
+        if (!solve_names(solve, &solve->complaint.projects, library))
             LIST_ADD(solve->arena, &rest, library);
     }
-    bool is_changed = rest.count < solve->libraries.count;
-    solve->libraries = rest;
-    return is_changed;
-}
-
-void solve_explain_libraries(struct solve *solve)
-{
-    LIST_EACH (wish, &solve->libraries_wanted) {
-        if (texts_have(&solve->libraries, wish->key))
-            solve_note(solve, "conda's %s is added, because %s needs it", wish->key, wish->value);
-        else
-            log_warning("%s needs conda's %s, which cannot be installed with the rest, so the host "
-                        "must have it; name it under \"conda\" to see why",
-                        wish->value, wish->key);
-    }
+    if (rest.count == solve->adjustments.libraries.count)
+        return false;
+    solve->adjustments.libraries = rest;
+    solve->adjustments.conda_given_up = (struct texts){ 0 };
+    return true;
 }

@@ -5,10 +5,6 @@
 #include "solve/adjust.h"
 #include "solve/builds.h"
 
-enum {
-    ROUND_LIMIT = 200
-};
-
 /* uv must accept conda's versions of whatever conda supplies. */
 static void add_supplied(const struct solve *solve, struct uv_request *request)
 {
@@ -23,13 +19,14 @@ static void add_supplied(const struct solve *solve, struct uv_request *request)
     }
 }
 
-static struct uv_request describe(const struct solve *solve, bool beside_conda)
+static struct uv_request describe(struct solve *solve)
 {
     struct arena *arena = solve->arena;
     const struct recipe *recipe = solve->recipe;
     struct uv_request request = { lock_python(solve->lock)->version, recipe->glibc,
                                   .preferred = solve->kept };
     LIST_EXTEND(arena, &request.lines, &recipe->pip);
+    LIST_EXTEND(arena, &request.lines, &solve->adjustments.taken_from_pypi);
     LIST_EACH (line, &solve->source_lines)
         LIST_ADD(arena, &request.lines, line->value);
     LIST_EXTEND(arena, &request.constraints, &recipe->constraints);
@@ -43,7 +40,7 @@ static struct uv_request describe(const struct solve *solve, bool beside_conda)
                  arena_format(arena, "%s; sys_platform == 'never'", project));
     LIST_EACH (project, &recipe->sdists)
         texts_add_all(arena, &request.options, "--no-binary", project, NULL);
-    if (beside_conda)
+    if (solve->adjustments.disputed.count == 0)
         add_supplied(solve, &request);
     if (solve->plan)
         solve->open_request(solve->plan, &request);
@@ -51,20 +48,19 @@ static struct uv_request describe(const struct solve *solve, bool beside_conda)
     return request;
 }
 
-static struct locked_packages pins_of(const struct solve *solve, bool beside_conda,
-                                      const struct pylock_packages *packages)
+static void list_pins(struct solve *solve)
 {
-    struct locked_packages pins = { 0 };
-    LIST_EACH (package, packages) {
-        if (!solve_omits(solve, package->name) &&
-            !(beside_conda && solve_supplies(solve, package->name)))
-            LIST_ADD(solve->arena, &pins,
-                     ARENA_NEW(solve->arena, struct locked_package,
-                               &package_kinds[package->is_source ? KIND_SDIST : KIND_WHEEL],
-                               package->name, package->version, package->file->name,
-                               package->file->sha256, .size_bytes = package->file->size_bytes));
+    solve->pins = (struct locked_packages){ 0 };
+    LIST_EACH (package, &solve->solution) {
+        if (solve_omits(solve, package->name) ||
+            (solve_supplies(solve, package->name) && solve->adjustments.disputed.count == 0))
+            continue;
+        LIST_ADD(solve->arena, &solve->pins,
+                 ARENA_NEW(solve->arena, struct locked_package,
+                           &package_kinds[package->is_source ? KIND_SDIST : KIND_WHEEL],
+                           package->name, package->version, package->file->name,
+                           package->file->sha256, .size_bytes = package->file->size_bytes));
     }
-    return pins;
 }
 
 /* uv takes any wheel that is named by its path. */
@@ -82,42 +78,56 @@ static int check_own_wheels(const struct solve *solve, struct error *err)
     return 0;
 }
 
-int solve_pypi(struct solve *solve, bool beside_conda, struct locked_packages *pins,
-               struct error *err)
+bool solve_needs_uv(const struct solve *solve)
 {
-    if (check_own_wheels(solve, err) < 0)
-        return -1;
-    for (int round = 0; round < ROUND_LIMIT; round++) {
-        struct uv_request request = describe(solve, beside_conda);
-        struct pylock_packages packages;
-        struct complaint complaint;
-        if (uv_compile(solve, &request, &packages, &complaint, err) < 0) {
-            if (adjust_to_complaint(solve, &request, &complaint))
-                continue;
-            solve->complaint = complaint;
-            if (solve->adjustments->other_builds.count)
-                error_add_line(err, "Builds that are not for CUDA %s were ruled out: %s.",
-                               solve->recipe->cuda,
-                               texts_join(solve->arena, &solve->adjustments->other_builds, ", "));
-            return error_add_line(err, "The target is Python %s on glibc %s.", request.python,
-                                  request.glibc);
-        }
-        if (solve->plan && solve->follow_solution(solve->plan, &packages))
-            return error_set(err, "uv chose another release of the framework");
-        if (adjust_to_solution(solve, &request, &packages))
-            continue;
-        if (builds_choose_files(solve, &packages, err) < 0)
-            return -1;
-        *pins = pins_of(solve, beside_conda, &packages);
-        if (uv_find_origins(solve, &request, pins, err) < 0)
-            return -1;
-        const char *refused = solve_find_refused(solve, pins);
-        if (!refused) {
-            solve->solution = packages;
-            return 0;
-        }
-        LIST_ADD(solve->arena, &solve->adjustments->excluded, refused);
+    LIST_EACH (package, &solve->direct) {
+        if (locked_package_is_made(package))
+            return true;
     }
-    return error_set(err, "uv found no lasting solution in %d tries; pin more of the packages",
-                     ROUND_LIMIT);
+    return solve->recipe->pip.count + solve->projects.count > 0;
+}
+
+static int explain_failure(struct solve *solve, struct error *err)
+{
+    const struct adjustments *adjustments = &solve->adjustments;
+    if (adjustments->other_builds.count)
+        error_add_line(err, "Builds that are not for CUDA %s were ruled out: %s.",
+                       solve->recipe->cuda,
+                       texts_join(solve->arena, &adjustments->other_builds, ", "));
+    LIST_EACH (project, &solve->complaint.projects) {
+        if (!solve_names(solve, &adjustments->other_pythons, project))
+            continue;
+        solve->complaint.is_about_python = true;
+        error_add_line(err, "The releases of %s that were ruled out exclude this Python.", project);
+    }
+    return error_add_line(err, "The target is Python %s on glibc %s.", solve->request->python,
+                          solve->request->glibc);
+}
+
+int solve_pypi(struct solve *solve, struct error *err)
+{
+    if (!lock_python(solve->lock))
+        return error_set(err, "the recipe has Python packages but no Python; add one to "
+                              "\"conda\", such as \"python=3.9\"");
+    if (!solve->request) {
+        if (solve_read_sources(solve, err) < 0 || check_own_wheels(solve, err) < 0)
+            return -1;
+        if (!solve->is_trial)
+            log_line("Solving the Python packages with uv");
+    }
+    solve_drop_shared(solve);
+    struct uv_request request = describe(solve);
+    solve->request = arena_duplicate(solve->arena, &request, sizeof(request));
+    if (uv_compile(solve, &request, &solve->solution, &solve->complaint, err) < 0)
+        return explain_failure(solve, err);
+    list_pins(solve);
+    return 0;
+}
+
+int solve_choose_files(struct solve *solve, struct error *err)
+{
+    if (builds_choose_files(solve, &solve->solution, err) < 0)
+        return -1;
+    list_pins(solve);
+    return uv_find_origins(solve, solve->request, &solve->pins, err);
 }

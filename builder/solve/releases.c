@@ -6,7 +6,6 @@
 static bool ask(const struct solve *solve, struct release_query query, const struct texts *lines,
                 struct pylock_packages *found)
 {
-    auto_error struct error ignored = { 0 };
     struct complaint complaint;
     struct uv_request request = { query.python, query.glibc, query.day, .lines = *lines };
     LIST_EACH (line, lines)
@@ -14,7 +13,7 @@ static bool ask(const struct solve *solve, struct release_query query, const str
     texts_add_all(solve->arena, &request.options, "--no-deps", "--resolution",
                   query.oldest ? "lowest" : "highest",
                   query.needs_wheel ? "--only-binary=:all:" : NULL, NULL);
-    return uv_compile(solve, &request, found, &complaint, &ignored) == 0;
+    return uv_compile(solve, &request, found, &complaint, IGNORE_ERROR) == 0;
 }
 
 const struct pylock_package *releases_find(const struct solve *solve, struct release_query query,
@@ -36,4 +35,12 @@ int releases_count_wheels(const struct solve *solve, struct release_query query,
     LIST_EACH (package, &found)
         count += !package->is_source;
     return count;
+}
+
+const char *releases_target_glibc(struct arena *arena, int minor)
+{
+    /* uv knows no target from 2.18 to 2.27, nor 2.29 or 2.30. */
+    if (minor > 17 && minor < 31)
+        minor = minor <= 28 ? 28 : 31;
+    return arena_format(arena, "2.%d", minor);
 }

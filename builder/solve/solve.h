@@ -1,5 +1,5 @@
 /* Makes a lock by calling micromamba, uv and pip for the recipe's target, never for this machine.
- */
+ * workflows/solve_loop.c runs the steps, and applies the rules of solve/adjust.h between them. */
 #pragma once
 
 #include "fetch/registries.h"
@@ -14,6 +14,60 @@ struct solvers {
     struct texts pip;           /* These words start pip. */
 };
 
+/* What took long to learn lasts from one draft of a recipe to the next. */
+struct solve_cache {
+    struct map micromamba_answers; /* Each command has its JSON. */
+    struct map sources;            /* Each directory or repository has its locked_package. */
+    struct map readers;            /* Each prefix has the Python that reads source archives. */
+    struct map readers_at_hand;    /* The same without installing one, or "" if there is none. */
+    struct map checked_files;      /* Requires-Python was read for each "PYTHON FILE". */
+};
+
+/* This is what the rules have decided about one project on PyPI. */
+struct adjusted_project {
+    const char *name;
+    const char *day; /* Unless NULL, it may come from as late as this, or with "false" any day. */
+    int later_tries; /* Its day has moved so many times. */
+    enum {
+        HOLD_UNDECIDED,
+        HOLD_TO_WHEELS,
+        HOLD_REFUSED
+    } hold;
+    const char *newest;      /* It was held back from this version. */
+    bool is_removed;         /* It is neither installed nor solved for. */
+    const char *replacement; /* Unless NULL, this requirement takes its place. */
+    bool is_unread;          /* uv takes it to require nothing. */
+    enum {
+        READ_AS_OTHERS,
+        READ_UNISOLATED,
+        READ_ISOLATED_AGAIN
+    } reading;
+};
+DEFINE_LIST(adjusted_projects, struct adjusted_project *);
+
+/* The rules change these between two runs of a solver. */
+struct adjustments {
+    struct adjusted_projects projects;
+    struct texts other_builds;  /* Each of these constraints rules out a build for another CUDA. */
+    struct texts other_pythons; /* Each rules out releases by their Requires-Python. */
+    struct texts soft_limits;   /* These constraints give way if they must. */
+    struct texts soft_limits_tried;
+    const char *reader;          /* This Python reads source archives. */
+    bool is_isolated, has_mocks; /* struct uv_request explains these two. */
+    bool ignores_date;
+
+    struct texts conda_limits;   /* micromamba gets these as pins, such as "numpy <2". */
+    struct texts conda_given_up; /* It could not meet these limits, or these kept pins. */
+    int conda_pin_failures;
+    struct pairs libraries_wanted; /* Each library has the release of a wheel that needs it. */
+    struct texts libraries;        /* conda is also asked for these of them. */
+    struct texts taken_from_pypi;  /* PyPI's copies of these replace conda's. */
+    struct texts disputed; /* Unless it is empty, uv solves without conda's versions, to see which
+                              releases of these projects the wheels need. */
+    bool conda_is_settled; /* That gave micromamba nothing new to try. */
+};
+
+struct plan;
 struct uv_request;
 
 struct solve {
@@ -26,70 +80,62 @@ struct solve {
     const char *from;    /* Unless NULL, this flat directory may hold the recipe's own files. */
     bool offline;
     bool leave_unpinned;         /* A file without a checksum is then not downloaded. */
+    bool is_trial;               /* Only names and versions are wanted. */
     struct locked_packages kept; /* These pins move only if they must. */
     struct locks earlier;        /* Their wheels need not be downloaded again. */
     struct locks built_in;       /* These are among them. */
     struct lock kept_tools;      /* Its compilers and build requirements move only if they must. */
     struct solvers solvers;
     struct project_reader *reader;
-    struct map *answers; /* What took long to learn is kept here, from one solve to the next. */
-    bool is_trial;       /* Only names and versions are wanted. */
-    /* Unless `plan` is NULL, these edit each request to uv, and may stop at its solution. */
-    void *plan;
-    void (*open_request)(void *plan, struct uv_request *request);
-    bool (*follow_solution)(void *plan, const struct pylock_packages *packages);
+    struct solve_cache *cache;
+    /* Unless NULL, the recipe is this plan's draft, and uv may choose another framework release. */
+    struct plan *plan;
+    void (*open_request)(const struct plan *plan, struct uv_request *request);
 
     struct complaint complaint;    /* A failure leaves its cause here. */
     struct texts notes;            /* These name each package that is not what might be expected. */
     struct lock *lock;             /* This receives the result. */
     struct locked_packages direct; /* These are the recipe's "files". */
-    struct pairs projects;         /* uv must read these of them. Each has its path. */
-    struct locked_packages supplied; /* conda supplies these Python projects. */
-    struct locked_packages shared;   /* These also include the ones that PyPI's replace. */
-    struct texts sources;            /* These projects come from directories and repositories. */
-    struct pairs source_lines;       /* They require these. Each key is a file and a line. */
-    struct pairs edges;              /* By uv, each key requires its value. Both are projects. */
-    struct pairs libraries_wanted;   /* Each library has the release of a wheel that needs it. */
-    struct texts libraries;          /* conda is also asked for these of them. */
-    struct texts steering;           /* These limits on conda's half give way if they must. */
-    struct adjustments *adjustments;
-    struct pylock_packages solution;
+    struct pairs projects; /* The recipe's own wheels and source archives, as name and file name. */
+    const struct json *conda_records; /* This is micromamba's last solution. */
+    struct locked_packages shared;    /* These are the Python projects in it. */
+    struct locked_packages supplied;  /* PyPI's copies do not replace these of them. */
+    struct texts sources;             /* These projects come from directories and repositories. */
+    struct pairs source_lines;        /* They require these. Each key is a file and a line. */
+    struct uv_request *request;       /* This is the last request to uv, */
+    struct pylock_packages solution;  /* this is its answer, */
+    struct locked_packages pins;      /* and these are the files of it that will be installed. */
+    struct pairs edges;               /* By uv, each key requires its value. Both are projects. */
+    struct adjustments adjustments;
 };
 
-/* Call this first. It pins the recipe's "files", which needs no solver. */
+/* These are the steps, in their order. The first pins the recipe's "files", with no solver. */
 int solve_direct_packages(struct solve *solve, struct error *err);
 /* Gets the content of those that are Python projects. */
 int solve_direct_projects(struct solve *solve, struct error *err);
-/* Solves conda's half for the first time, which needs neither uv nor pip's settings. */
-int solve_begin(struct solve *solve, struct error *err);
-/* Completes the lock. */
+void solve_begin(struct solve *solve);
+/* This needs neither uv nor pip's settings. */
+int solve_conda(struct solve *solve, struct error *err);
+bool solve_needs_uv(const struct solve *solve);
+int solve_pypi(struct solve *solve, struct error *err);
+/* Settles the file and the index of each pin. */
+int solve_choose_files(struct solve *solve, struct error *err);
 int solve_finish(struct solve *solve, struct error *err);
+
 /* Refuses a CUDA or cuDNN that the framework cannot use. It needs only names and versions. */
 int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err);
+/* Returns true if one of `lines` is about this project. */
+bool solve_names(const struct solve *solve, const struct texts *lines, const char *project);
 
 /* Only this directory calls the rest. */
-/* `steering` holds limits such as "numpy <2". Like `kept`, they give way if they must. */
-int solve_conda(struct solve *solve, const struct texts *steering, struct locked_packages *files,
-                struct error *err);
 /* Takes out of conda's half the projects that come from PyPI or the recipe's own files. */
 void solve_drop_shared(struct solve *solve);
 /* Returns the channel's records for one package, or NULL. */
 const struct json *solve_list_builds(struct solve *solve, const char *name);
-/* Adds a limit for each old package among `records` that holds the files of a newer one. Returns
- * true if any limit is new. */
-bool solve_avoid_unsplit(struct solve *solve, const struct json *records, struct texts *limits);
-/* Adds the libraries that these wheels expect of the host. Returns true if any is new. */
-bool solve_add_libraries(struct solve *solve, const struct locked_packages *pins);
-/* Gives up those that micromamba's complaint names. Returns true if it names any. */
-bool solve_drop_libraries(struct solve *solve, const char *complaint);
-void solve_explain_libraries(struct solve *solve);
 /* Returns the limits that keep conda's packages to the recipe's date. */
 struct texts solve_date_conda(struct solve *solve);
-/* `beside_conda` makes uv accept what conda supplies. */
-int solve_pypi(struct solve *solve, bool beside_conda, struct locked_packages *pins,
-               struct error *err);
-/* Returns "NAME!=VERSION" for a pin that does not run on the lock's Python, or NULL. */
-const char *solve_find_refused(struct solve *solve, const struct locked_packages *pins);
+/* Returns the limits, or else the kept pins, that micromamba still gets. */
+struct texts solve_conda_pins(const struct solve *solve, bool kept);
 /* Fills in each pin's hash and size, where the index gave none. */
 int solve_pin_files(struct solve *solve, const struct locked_packages *pins, struct error *err);
 /* Returns the same file in an earlier lock, or NULL. */
@@ -107,8 +153,6 @@ int solve_build_tools(struct solve *solve, struct error *err);
 void solve_add_depends(struct solve *solve);
 void solve_sort_files(struct locked_packages *files);
 void solve_note(struct solve *solve, const char *format, ...) PRINTF(2);
-/* Returns true if one of `lines` is about this project. */
-bool solve_names(const struct solve *solve, const struct texts *lines, const char *project);
 /* Returns true if the recipe takes the project from PyPI, or as a file of its own. */
 bool solve_is_named(const struct solve *solve, const char *project);
 /* Returns true if conda supplies the project. */

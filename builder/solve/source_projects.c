@@ -76,7 +76,7 @@ int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, stru
     const char *key =
         arena_format(arena, "%s %s %s", wanted->name, wanted->git ? wanted->git : wanted->location,
                      wanted->revision ? wanted->revision : "");
-    struct locked_package *package = map_get(solve->answers, key);
+    struct locked_package *package = map_get(&solve->cache->sources, key);
     if (!package) {
         package = ARENA_NEW(
             arena, struct locked_package, &package_kinds[wanted->git ? KIND_GIT : KIND_FOLDER],
@@ -86,7 +86,7 @@ int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, stru
             .folder = wanted->folder);
         if (pin(solve, package, err) < 0)
             return error_wrap(err, "pinning %s", wanted->name);
-        map_put(arena, solve->answers, key, package);
+        map_put(arena, &solve->cache->sources, key, package);
     }
     LIST_ADD(arena, &solve->direct, package);
     return 0;
@@ -98,9 +98,8 @@ static bool is_settled(const struct solve *solve, const struct requirement *requ
 {
     const struct framework *framework = framework_of_project(requirement->project);
     LIST_EACH (line, &solve->recipe->pip) {
-        auto_error struct error ignored = { 0 };
         struct requirement own;
-        if (requirement_parse(solve->arena, line, &own, &ignored) == 0 &&
+        if (requirement_parse(solve->arena, line, &own, IGNORE_ERROR) == 0 &&
             ((framework && framework == framework_of_project(own.project)) ||
              (text_equal(own.project, requirement->project) &&
               (requirement_exact(&own) || requirement->url))))
@@ -194,7 +193,6 @@ static bool is_a_version(const char *text)
 static int set_version(const struct solve *solve, struct locked_package *package,
                        const char *stated, struct error *err)
 {
-    auto_error struct error ignored = { 0 };
     if (is_a_version(stated))
         package->version = stated;
     if (is_a_version(package->version))
@@ -202,7 +200,7 @@ static int set_version(const struct solve *solve, struct locked_package *package
     const char *clone = arena_format(solve->arena, "%s/history", solve->scratch);
     int result = git_version_of_commit(solve->arena, package->url, package->commit, clone,
                                        &package->version, err);
-    folder_remove(clone, &ignored);
+    folder_remove(clone, IGNORE_ERROR);
     return result < 0 ? error_wrap(err, "reading the tags of %s", package->name) : 0;
 }
 

@@ -34,11 +34,10 @@ static struct target target_of(const struct solve *solve, const char *release)
 /* Other commands may be using this Python, so only its own failure counts against it. */
 static bool fails(struct arena *arena, const struct target *target, const char *code)
 {
-    auto_error struct error ignored = { 0 };
     struct process process = { .limit_seconds = ASK_SECONDS };
     texts_add_all(arena, &process.argv, target->python, "-I", "-c", code, NULL);
     return !file_exists(target->python) ||
-           (process_run(arena, &process, &ignored) < 0 && !process.is_undecided);
+           (process_run(arena, &process, IGNORE_ERROR) < 0 && !process.is_undecided);
 }
 
 static bool works(struct arena *arena, const struct target *target)
@@ -91,26 +90,24 @@ static bool install(const struct solve *solve, const struct target *target,
                     int (*make)(const struct solve *, const struct target *, const char *,
                                 struct error *))
 {
-    auto_error struct error ignored = { 0 };
     const char *fresh = temporary_path(solve->arena, target->prefix);
     temporary_sweep(solve->solver_folder, path_base(target->prefix));
-    bool is_installed = make(solve, target, fresh, &ignored) == 0 &&
-                        flush_tree(fresh, FLUSH_ALL, &ignored) == 0 &&
-                        publish_name(fresh, target->prefix, &ignored) == 0;
-    folder_remove(fresh, &ignored);
+    bool is_installed = make(solve, target, fresh, IGNORE_ERROR) == 0 &&
+                        flush_tree(fresh, FLUSH_ALL, IGNORE_ERROR) == 0 &&
+                        publish_name(fresh, target->prefix, IGNORE_ERROR) == 0;
+    folder_remove(fresh, IGNORE_ERROR);
     return is_installed;
 }
 
 const char *target_python_at_hand(const struct solve *solve, const char *release)
 {
     struct target target = target_of(solve, release);
-    const char *key = arena_format(solve->arena, "%s at hand", target.prefix);
-    const char *known = map_get(solve->answers, key);
+    const char *known = map_get(&solve->cache->readers_at_hand, target.prefix);
     if (!known) {
         if (!file_exists(target.prefix))
             install(solve, &target, make_with_uv);
         known = fails(solve->arena, &target, "import wheel") ? "" : target.python;
-        map_put(solve->arena, solve->answers, key, known);
+        map_put(solve->arena, &solve->cache->readers_at_hand, target.prefix, known);
     }
     return *known && file_exists(known) ? known : NULL;
 }
@@ -118,15 +115,14 @@ const char *target_python_at_hand(const struct solve *solve, const char *release
 static const char *find_or_install(const struct solve *solve, const struct target *target)
 {
     struct arena *arena = solve->arena;
-    auto_error struct error ignored = { 0 };
     if (works(arena, target))
         return target->python;
     /* Another command may be first, so only the result counts. */
-    folder_remove(target->prefix, &ignored);
+    folder_remove(target->prefix, IGNORE_ERROR);
     install(solve, target, make_with_uv);
     if (works(arena, target) || interrupt_signal())
         return target->python;
-    folder_remove(target->prefix, &ignored);
+    folder_remove(target->prefix, IGNORE_ERROR);
     log_line("Installing Python 3.%d in the store, to read source archives with", target->minor);
     bool is_installed = install(solve, target, make_with_micromamba);
     if (works(arena, target))
@@ -139,9 +135,10 @@ static const char *find_or_install(const struct solve *solve, const struct targe
 const char *target_python_provide(const struct solve *solve, const char *release)
 {
     struct target target = target_of(solve, release);
-    if (!map_get(solve->answers, target.prefix))
-        map_put(solve->arena, solve->answers, target.prefix, find_or_install(solve, &target));
-    return map_get(solve->answers, target.prefix);
+    if (!map_get(&solve->cache->readers, target.prefix))
+        map_put(solve->arena, &solve->cache->readers, target.prefix,
+                find_or_install(solve, &target));
+    return map_get(&solve->cache->readers, target.prefix);
 }
 
 struct texts target_python_tools(const struct solve *solve, const char *python)

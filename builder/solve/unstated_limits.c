@@ -24,9 +24,8 @@ static const struct pylock_package *find(const struct pylock_packages *packages,
 static bool read_row(struct arena *arena, const struct json *row,
                      const struct pylock_packages *packages, struct limit *limit)
 {
-    auto_error struct error ignored = { 0 };
     struct requirement releases, need;
-    if (requirement_parse(arena, json_key(row), &releases, &ignored) < 0)
+    if (requirement_parse(arena, json_key(row), &releases, IGNORE_ERROR) < 0)
         return false;
     limit->by = find(packages, releases.project);
     if (!limit->by || !requirement_allows(&releases, limit->by->version))
@@ -36,49 +35,36 @@ static bool read_row(struct arena *arena, const struct json *row,
         limit->line =
             arena_format(arena, "%s%d.%d.*", limit->line, version_part(limit->by->version, 0),
                          version_part(limit->by->version, 1));
-    if (requirement_parse(arena, limit->line, &need, &ignored) < 0)
+    if (requirement_parse(arena, limit->line, &need, IGNORE_ERROR) < 0)
         return false;
     limit->on = find(packages, need.project);
     limit->is_met = limit->on && requirement_allows(&need, limit->on->version);
     return limit->on;
 }
 
-bool unstated_limits_add(struct solve *solve, const struct pylock_packages *packages)
+bool adjust_add_unstated_limits(struct solve *solve)
 {
-    struct adjustments *adjustments = solve->adjustments;
-    size_t before = adjustments->limits.count;
+    bool is_changed = false;
     JSON_EACH (row, json_get(names_table_load(), "unstated_limits")) {
         struct limit limit;
-        if (read_row(solve->arena, row, packages, &limit) && !limit.is_met &&
-            !texts_have(&adjustments->limits_tried, limit.line)) {
-            LIST_ADD(solve->arena, &adjustments->limits, limit.line);
-            LIST_ADD(solve->arena, &adjustments->limits_tried, limit.line);
-        }
+        if (read_row(solve->arena, row, &solve->solution, &limit) && !limit.is_met)
+            is_changed |= adjust_add_soft_limit(solve, limit.line);
     }
-    return adjustments->limits.count > before;
+    return is_changed;
 }
 
-bool unstated_limits_give_way(struct solve *solve)
-{
-    struct texts *limits = &solve->adjustments->limits;
-    if (limits->count == 0)
-        return false;
-    limits->items[--limits->count] = NULL;
-    return true;
-}
-
-void unstated_limits_explain(struct solve *solve, const struct pylock_packages *packages)
+void adjust_explain_unstated_limits(struct solve *solve)
 {
     JSON_EACH (row, json_get(names_table_load(), "unstated_limits")) {
         struct limit limit;
-        if (!read_row(solve->arena, row, packages, &limit))
+        if (!read_row(solve->arena, row, &solve->solution, &limit))
             continue;
         if (!limit.is_met)
             log_warning("%s %s needs %s without saying so, but only %s fits the rest; take "
                         "another %s, or another Python",
                         limit.by->name, limit.by->version, limit.line, limit.on->version,
                         limit.by->name);
-        else if (texts_have(&solve->adjustments->limits, limit.line))
+        else if (texts_have(&solve->adjustments.soft_limits, limit.line))
             solve_note(solve, "%s is %s, because %s %s needs %s without saying so", limit.on->name,
                        limit.on->version, limit.by->name, limit.by->version, limit.line);
     }

@@ -75,7 +75,7 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
                                   : "raise SystemExit('no source archive is run yet')\n" },
         { "start/encodings.py", embedded_find("host/enter_sandbox.py").data },
         { "start/sitecustomize.py", embedded_find("host/enter_sandbox.py").data },
-        { "tfbundle_stand_ins.py", embedded_find("host/tfbundle_stand_ins.py").data },
+        { "tfbundle_mocks.py", embedded_find("host/tfbundle_mocks.py").data },
         { output, preferences_text(arena, &request->preferred, text_ends(output, ".toml")) },
     };
     const char *start = arena_format(arena, "%s/start", solve->scratch);
@@ -115,7 +115,7 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
                   request->refused ? arena_format(arena, "TFBUNDLE_REFUSED=%s",
                                                   texts_join(arena, request->refused, " "))
                                    : "TFBUNDLE_REFUSED",
-                  request->has_stand_ins ? "TFBUNDLE_STAND_INS=1" : "TFBUNDLE_STAND_INS", NULL);
+                  request->has_mocks ? "TFBUNDLE_MOCKS=1" : "TFBUNDLE_MOCKS", NULL);
     return solver_settings_for_uv(solve, process, err) < 0 ? -1 : process_run(arena, process, err);
 }
 

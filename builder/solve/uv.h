@@ -15,8 +15,8 @@ struct uv_request {
     const char *reader;
     /* Unless NULL, the reader refuses archives with compiled code, and those of these projects. */
     const struct texts *refused;
-    bool is_isolated;   /* uv installs each source archive's own build requirements for that. */
-    bool has_stand_ins; /* A setup.py gets stand-ins for the modules that it lacks. */
+    bool is_isolated; /* uv installs each source archive's own build requirements for that. */
+    bool has_mocks;   /* A setup.py gets mocks for the modules that it lacks. */
 };
 
 /* A failure leaves its cause in `*complaint`. */

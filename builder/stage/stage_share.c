@@ -12,8 +12,7 @@ static bool is_shareable(int folder, const char *name, const struct stage_entry 
 
 static bool try_link(struct stage *stage, const struct stage_entry *entry, const char *source)
 {
-    auto_error struct error ignored = { 0 };
-    auto_close int parent = stage_open_parent(stage, entry, &ignored);
+    auto_close int parent = stage_open_parent(stage, entry, IGNORE_ERROR);
     const char *name = path_base(entry->disk_path);
     if (parent < 0 || linkat(AT_FDCWD, source, parent, name, 0) < 0)
         return false;

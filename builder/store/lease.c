@@ -34,20 +34,19 @@ static bool is_being_pruned(const char *store)
 
 int lease_take(struct arena *arena, const char *store, const struct texts *names, struct error *err)
 {
-    auto_error struct error ignored = { 0 };
     const char *path = temporary_path(arena, arena_format(arena, "%s/lease", store));
     const char *text = arena_format(arena, "%s\n", texts_join(arena, names, "\n"));
     if (!file_exists(path))
         temporary_sweep(store, "lease");
     auto_close int fd =
-        store_create(store, &ignored) < 0
+        store_create(store, IGNORE_ERROR) < 0
             ? -1
             : open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644);
     if (fd >= 0) {
         memory_note_work_folder(store);
         arena_adopt(arena, strdup(path), end_lease);
-        if (fd_write_all(fd, text, strlen(text), &ignored) == 0)
-            fd_close(&fd, &ignored);
+        if (fd_write_all(fd, text, strlen(text), IGNORE_ERROR) == 0)
+            fd_close(&fd, IGNORE_ERROR);
     }
     if (is_being_pruned(store))
         log_line("Waiting for a 'tfbundle cache prune' of %s", store);

@@ -107,7 +107,6 @@ int store_write_derived(const char *path, struct bytes content, struct error *er
 
 static bool read_sealed(const char *path, bool only_own, struct buffer *content)
 {
-    auto_error struct error ignored = { 0 };
     auto_close int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     uint64_t seal = 0;
@@ -115,7 +114,7 @@ static bool read_sealed(const char *path, bool only_own, struct buffer *content)
         status.st_size < (off_t)sizeof(seal) || status.st_size > DERIVED_LIMIT_BYTES)
         return false;
     size_t size = (size_t)status.st_size;
-    if (stream_fill(stream_of_fd(&fd), buffer_reserve(content, size), size, &ignored) !=
+    if (stream_fill(stream_of_fd(&fd), buffer_reserve(content, size), size, IGNORE_ERROR) !=
         status.st_size)
         return false;
     content->size = size - sizeof(seal);

@@ -7,7 +7,6 @@
 #include "draft/draft.h"
 #include "draft/names.h"
 #include "recipe/recipe_keys.h"
-#include "workflows/advice.h"
 #include "workflows/lock.h"
 
 enum {
@@ -132,12 +131,8 @@ int add_packages_write(const struct run_options *options, const struct extended_
     struct lock_result result;
     auto_solving struct solving solving;
     solving_start(&solving, options);
-    if (lock_solve(&solving, &(struct lock_request){ 0 }, recipe, &result, err) < 0) {
-        if (result.solve)
-            advice_for_recipe(result.solve, err);
-        return -1;
-    }
-    if (output_write(
+    if (lock_solve(&solving, &(struct lock_request){ 0 }, recipe, &result, err) < 0 ||
+        output_write(
             &(struct output){ recipe->path, extended->text, .otherwise = OUTPUT_SET_ASIDE }, err) <
             0 ||
         (!result.unchanged && lock_write(arena, recipe, result.lock, err) < 0))

@@ -3,6 +3,7 @@
 #include "common/versions.h"
 #include "packaging/pypi.h"
 #include "solve/releases.h"
+#include "workflows/plan_choice.h"
 
 enum {
     RECIPE_LIMIT_BYTES = 1 << 20
@@ -75,11 +76,10 @@ static bool offer_nearest(const struct advice *advice, const struct side *side, 
 {
     const struct solve *solve = advice->solve;
     struct arena *arena = solve->arena;
-    auto_error struct error ignored = { 0 };
     struct release_query query = { lock_python(solve->lock)->version, solve->recipe->glibc,
                                    .oldest = true };
     struct requirement line;
-    if (requirement_parse(arena, side->line, &line, &ignored) < 0 ||
+    if (requirement_parse(arena, side->line, &line, IGNORE_ERROR) < 0 ||
         releases_find(solve, query, side->line))
         return false;
     const char *version = line.specifier + strspn(line.specifier, "=<>~!");
@@ -150,59 +150,54 @@ static void advise(struct advice *advice, struct error *err)
     bool is_recipe = *advice->command;
     add_recipe_sides(advice);
     if (advice->sides.count)
-        error_add_line(err, "These lines take part:");
+        error_add_line(err, "These requirements conflict:");
     LIST_EACH (side, &advice->sides)
         error_add_line(err, "  %s: %s", side->place, side->line);
     if (complaint->glibc_minor > version_part(solve->recipe->glibc, 1))
         error_add_line(err,
-                       is_recipe ? "If your nodes have it, set \"glibc\" to \"2.%d\", as --glibc "
+                       is_recipe ? "If your nodes have it, set \"glibc\" to \"%s\", as --glibc "
                                    "does for 'tfbundle new'."
-                                 : "If your nodes have it, a later glibc would do: --glibc 2.%d",
-                       complaint->glibc_minor < 28 ? 28 : complaint->glibc_minor);
+                                 : "If your nodes have it, a later glibc would do: --glibc %s",
+                       releases_target_glibc(solve->arena, complaint->glibc_minor));
     if (complaint->kind == COMPLAINT_PYPI)
         offer_overrides(advice, err);
     if (complaint->kind == COMPLAINT_SOURCE) {
         error_add_line(err,
                        "%s has no wheel for the target, and its source archive cannot be read.",
                        complaint->release);
-        offer(advice, "To take another release", "--override",
-              arena_format(solve->arena, "%s==VERSION",
-                           pypi_project(solve->arena, complaint->release)),
-              err);
-        offer(advice, "To do without it", "--omit", pypi_project(solve->arena, complaint->release),
-              err);
+        const char *project = pypi_project(solve->arena, complaint->release);
+        struct release_query query = { lock_python(solve->lock)->version, solve->recipe->glibc,
+                                       .needs_wheel = true };
+        const struct pylock_package *wheel = releases_find(solve, query, project);
+        if (wheel)
+            offer(advice, "To take the newest release that has one", "--override",
+                  arena_format(solve->arena, "%s==%s", project, wheel->version), err);
+        offer(advice, "To do without it", "--omit", project, err);
     }
     if (complaint->kind == COMPLAINT_CONDA)
         error_add_line(err, is_recipe
                                 ? "Loosen or remove one of them in the recipe's \"conda\" list."
                                 : "Loosen one of them, or leave it out with --omit NAME.");
-    else if (complaint->kind != COMPLAINT_SECOND_FRAMEWORK)
-        error_add_line(
-            err, is_recipe
-                     ? "Another Python may do too: change it under \"conda\", or give 'tfbundle "
-                       "new' --python."
-                     : "Another Python or another time may do too: --python VERSION, --as-of DATE");
+    else if (complaint->is_about_python || complaint->kind == COMPLAINT_SOURCE)
+        error_add_line(err, is_recipe ? "Or try another Python, under \"conda\" in the recipe."
+                                      : "Or try another Python, with --python VERSION.");
 }
 
-void advice_for_project(const struct solve *solve, const struct dependencies *dependencies,
-                        struct error *err)
+void advice_add(const struct solve *solve, struct error *err)
 {
     struct advice advice = { solve, .command = "" };
-    LIST_EACH (dependency, dependencies) {
+    if (!solve->plan) {
+        advice.command = arena_format(solve->arena, "tfbundle add %s ", solve->recipe->argument);
+        advise(&advice, err);
+        return;
+    }
+    LIST_EACH (dependency, &solve->plan->read.dependencies) {
         if (!dependency->is_hint && *dependency->requirement.project)
             add_side(&advice, dependency->place,
                      dependency->kind == DEPENDENCY_CONDA
                          ? dependency->conda_spec
                          : requirement_print(solve->arena, &dependency->requirement));
     }
-    if (solve->complaint.kind != COMPLAINT_NONE)
-        advise(&advice, err);
-}
-
-void advice_for_recipe(const struct solve *solve, struct error *err)
-{
-    struct advice advice = { solve, .command = arena_format(solve->arena, "tfbundle add %s ",
-                                                            solve->recipe->argument) };
-    if (solve->complaint.kind != COMPLAINT_NONE)
+    if (!plan_explain_need(solve->plan, &solve->complaint, err))
         advise(&advice, err);
 }

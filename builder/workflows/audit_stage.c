@@ -23,10 +23,9 @@ static int open_file(void *context, const struct audit_file *file, struct error 
 static const char *other_processor_of(const struct assembly *assembly,
                                       const struct stage_entry *entry)
 {
-    auto_error struct error ignored = { 0 };
     auto_close int fd = entry->link || entry->is_not_elf || entry->elf
                             ? -1
-                            : stage_open(assembly->stage, entry, &ignored);
+                            : stage_open(assembly->stage, entry, IGNORE_ERROR);
     return fd < 0 ? NULL : elf_file_other_processor(assembly->recipe->platform, fd);
 }
 

@@ -94,13 +94,12 @@ static const struct locked_package *as_installed(const struct assembly *assembly
     struct arena *arena = assembly->arena;
     struct locked_package *copy = arena_duplicate(arena, package->locked, sizeof(*copy));
     auto_buffer struct buffer metadata = { 0 };
-    auto_error struct error ignored = { 0 };
     const struct stage_entry *entry =
         package->dist_info
             ? stage_find(assembly->stage, arena_format(arena, "%s/METADATA", package->dist_info))
             : NULL;
     if (!entry || (copy->license && !copy->folder) ||
-        stage_read(assembly->stage, entry, &metadata, &ignored) < 0)
+        stage_read(assembly->stage, entry, &metadata, IGNORE_ERROR) < 0)
         return copy;
     const char *version = pypi_header(arena, buffer_text(&metadata), "Version");
     if (!copy->license)

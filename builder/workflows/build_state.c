@@ -5,9 +5,8 @@
 
 bool build_is_from(struct arena *arena, const char *path, const char *name)
 {
-    auto_error struct error ignored = { 0 };
     struct manifest_file manifest;
-    return manifest_read(arena, path, &manifest, &ignored) == 0 &&
+    return manifest_read(arena, path, &manifest, IGNORE_ERROR) == 0 &&
            text_equal(json_get_text(manifest.document, "name"), name);
 }
 
@@ -18,9 +17,8 @@ static bool has_same_options(struct arena *arena, const struct json *options,
     JSON_EACH (folder, json_get(options, "cuda_from"))
         LIST_ADD(arena, &built, json_text(folder));
     LIST_EACH (folder, &request->cuda_from) {
-        auto_error struct error ignored = { 0 };
         const char *real = folder;
-        file_absolute(arena, folder, &real, &ignored);
+        file_absolute(arena, folder, &real, IGNORE_ERROR);
         LIST_ADD(arena, &wanted, real);
     }
     return json_is_true(json_get(options, "dev")) == request->dev &&
@@ -31,7 +29,6 @@ static bool has_same_options(struct arena *arena, const struct json *options,
 bool build_has_newest_copy(struct arena *arena, const struct bundle *bundle, const char *project,
                            const char *folder)
 {
-    auto_error struct error ignored = { 0 };
     struct project_tree *tree = NULL;
     struct texts installed = { 0 };
     LIST_EACH (file, &bundle->files) {
@@ -40,7 +37,7 @@ bool build_has_newest_copy(struct arena *arena, const struct bundle *bundle, con
     }
     JSON_EACH (row, json_get(bundle->manifest, "projects")) {
         if (text_equal(json_get_text(row, "name"), project))
-            return project_tree_scan(arena, folder, &tree, &ignored) == 0 &&
+            return project_tree_scan(arena, folder, &tree, IGNORE_ERROR) == 0 &&
                    text_equal(json_get_text(row, "source_sha256"),
                               project_tree_digest(tree, &installed));
     }
@@ -64,12 +61,11 @@ static bool has_same_projects(struct arena *arena, const struct bundle *bundle,
                               const struct lock *wanted, bool is_editable)
 {
     LIST_EACH (package, &wanted->packages) {
-        auto_error struct error ignored = { 0 };
         const char *folder = NULL;
         if (package->kind->origin != ORIGIN_FOLDER)
             continue;
         const char *linked = carried_edited_folder(arena, bundle->root, package->name);
-        if (file_absolute(arena, package->location, &folder, &ignored) < 0 ||
+        if (file_absolute(arena, package->location, &folder, IGNORE_ERROR) < 0 ||
             (is_editable ? !text_equal(linked, folder) : linked != NULL) ||
             !build_has_newest_copy(arena, bundle, package->name, folder))
             return false;
@@ -86,22 +82,21 @@ bool build_is_current(const struct run_options *options, const struct build_requ
                       struct recipe *recipe, struct build_result *result)
 {
     struct arena *arena = options->arena;
-    auto_error struct error ignored = { 0 };
     struct bundle bundle;
     struct recipe *own = NULL;
     struct lock *built = NULL, *wanted = NULL;
-    if (bundle_open(arena, request->output, &bundle, &ignored) < 0 ||
+    if (bundle_open(arena, request->output, &bundle, IGNORE_ERROR) < 0 ||
         !has_same_options(arena, bundle.manifest, request) ||
         recipe_load(arena, arena_format(arena, "%s/share/tfbundle/recipe.json", request->output),
-                    &own, &ignored) < 0 ||
-        lock_load_any(arena, own, &built, &ignored) < 0 || !built ||
-        lock_load(arena, recipe, &wanted, &ignored) < 0 ||
+                    &own, IGNORE_ERROR) < 0 ||
+        lock_load_any(arena, own, &built, IGNORE_ERROR) < 0 || !built ||
+        lock_load(arena, recipe, &wanted, IGNORE_ERROR) < 0 ||
         !text_equal(print_whole(arena, own), print_whole(arena, recipe)) ||
         !text_equal(json_print_compact(arena, lock_to_json(arena, built)),
                     json_print_compact(arena, lock_to_json(arena, wanted))) ||
         !has_same_projects(arena, &bundle, wanted, request->editable))
         return false;
-    if (build_check_whole(options, &bundle, &ignored) < 0) {
+    if (build_check_whole(options, &bundle, IGNORE_ERROR) < 0) {
         log_line("%s has lost or changed files, so it is built again", bundle.root);
         return false;
     }

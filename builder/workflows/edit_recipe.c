@@ -7,7 +7,6 @@
 #include "formats/json_edit.h"
 #include "packaging/pypi.h"
 #include "workflows/add_packages.h"
-#include "workflows/advice.h"
 
 enum {
     RECIPE_LIMIT_BYTES = 1 << 20,
@@ -22,9 +21,8 @@ struct editing {
 
 static const struct json *parse(const struct editing *editing)
 {
-    auto_error struct error ignored = { 0 };
     struct json *document = NULL;
-    json_parse(editing->arena, "", bytes_of_text(editing->text), &document, &ignored);
+    json_parse(editing->arena, "", bytes_of_text(editing->text), &document, IGNORE_ERROR);
     return document;
 }
 
@@ -174,12 +172,9 @@ static int attempt(const struct run_options *options, const struct edit_request 
          (read_added(request, &project, err) < 0 || add_packages(&editing, &project, err) < 0)) ||
         recipe_from_json(arena, path, parse(&editing), &result->recipe, err) < 0)
         return -1;
-    if (!request->skips_lock && lock_solve(&solving, &(struct lock_request){ 0 }, result->recipe,
-                                           &result->locked, err) < 0) {
-        if (result->locked.solve)
-            advice_for_recipe(result->locked.solve, err);
+    if (!request->skips_lock &&
+        lock_solve(&solving, &(struct lock_request){ 0 }, result->recipe, &result->locked, err) < 0)
         return error_add_line(err, "%s is unchanged. --no-lock changes it without solving.", path);
-    }
     auto_rewrite struct rewrite rewrite = { path, editing.old_text, editing.text, .turn = NULL };
     int written = rewrite_unless_changed(arena, &rewrite, err);
     if (written <= 0 || request->skips_lock || result->locked.unchanged)

@@ -13,6 +13,7 @@ struct lock_request {
 struct lock_result {
     struct lock *lock;
     const char *basis; /* This recipe's lock gave the pins. It is NULL if no lock did. */
+    struct lock *basis_lock;
     struct lock_changes changes;
     bool unchanged;      /* The recipe's own lock was right already. */
     struct solve *solve; /* After a failure it holds the complaint, unless it is NULL. */
@@ -24,6 +25,10 @@ int lock_run(const struct run_options *options, const struct lock_request *reque
 /* Writes only to the store, and runs no solver if the lock is still right. */
 int lock_solve(struct solving *solving, const struct lock_request *request,
                const struct recipe *recipe, struct lock_result *result, struct error *err);
+/* These come before and after the solvers, which are not needed if `unchanged` gets set. */
+int lock_begin(struct solving *solving, const struct lock_request *request,
+               const struct recipe *recipe, struct lock_result *result, struct error *err);
+int lock_end(struct lock_result *result, struct error *err);
 int lock_write(struct arena *arena, const struct recipe *recipe, const struct lock *lock,
                struct error *err);
 /* Returns the changes under a heading, or "" if there was no earlier lock. */

@@ -138,14 +138,15 @@ static struct dependency *need_for(const struct plan *plan, const char *place,
         .requirement = { plan->choice.stack->framework->name, "", .specifier = specifier });
 }
 
-bool plan_follow_solution(struct plan *plan, const struct pylock_packages *packages)
+bool plan_follow_solution(struct solve *solve)
 {
+    struct plan *plan = solve->plan;
     struct arena *arena = plan->read.arena;
     struct recipe_framework pin = pins_framework_of(arena, plan->recipe);
     if (!plan->choice.range || !pin.requirement)
         return false;
     const struct framework *framework = plan->choice.stack->framework;
-    LIST_EACH (package, packages) {
+    LIST_EACH (package, &solve->solution) {
         if (plan->search.stage == SEARCH_LIKELIEST) {
             if (!text_matches_any(package->name, framework->pypi) ||
                 text_equal(package->version, pin.version))
@@ -188,10 +189,12 @@ static bool free_locked_pins(struct plan *plan, const struct complaint *complain
     return is_changed;
 }
 
-bool plan_widen(struct plan *plan, const struct complaint *complaint)
+bool plan_widen(struct solve *solve)
 {
+    struct plan *plan = solve->plan;
+    const struct complaint *complaint = &solve->complaint;
     bool is_named = false;
-    if (!plan->choice.stack || complaint->kind != COMPLAINT_PYPI)
+    if (!plan->choice.stack)
         return false;
     LIST_EACH (project, &complaint->projects)
         is_named |= framework_of_project(project) == plan->choice.stack->framework;
@@ -203,8 +206,10 @@ bool plan_widen(struct plan *plan, const struct complaint *complaint)
     return true;
 }
 
-bool plan_try_another_python(struct plan *plan, const struct complaint *complaint)
+bool plan_try_another_python(struct solve *solve)
 {
+    struct plan *plan = solve->plan;
+    const struct complaint *complaint = &solve->complaint;
     struct plan_search *search = &plan->search;
     const char *present = plan->choice.python;
     if (!present || texts_have(&search->tried_pythons, present) ||

@@ -11,13 +11,13 @@ int plan_choose(struct plan *plan, struct error *err);
 /* Puts the range of releases in place of the draft's pin. */
 void plan_open_request(const struct plan *plan, struct uv_request *request);
 
-/* Each of these returns true if it changed the plan. plan_choose() must then follow. */
+/* These are rules. Each returns true if it changed the solve's plan. */
 /* Adopts the release in uv's solution. */
-bool plan_follow_solution(struct plan *plan, const struct pylock_packages *packages);
+bool plan_follow_solution(struct solve *solve);
 /* Gives up what only made one release likelier than another: a pin of CUDA, the date, and the pins
  * of a project's lock that an option has overruled. */
-bool plan_widen(struct plan *plan, const struct complaint *complaint);
-bool plan_try_another_python(struct plan *plan, const struct complaint *complaint);
+bool plan_widen(struct solve *solve);
+bool plan_try_another_python(struct solve *solve);
 
 /* If a package needs a release that the nodes or the table rule out, this adds why to `err` and
  * returns true. */

@@ -5,7 +5,6 @@
 #include "bundle/output.h"
 #include "draft/draft.h"
 #include "inputs/address.h"
-#include "workflows/advice.h"
 
 #define HEADING                                                                                    \
     "// 'tfbundle build' made this from a project, and makes it again when that changes.\n// "
@@ -19,10 +18,9 @@ bool project_recipe_is_wanted(struct arena *arena, const char *argument)
     if (recipe_exists(arena, argument) || !project_is_one(argument))
         return false;
     /* A recipe's file may have any name. */
-    auto_error struct error ignored = { 0 };
     struct json *document = NULL;
     return file_is_folder(argument) ||
-           json_read_file(arena, argument, RECIPE_LIMIT_BYTES, &document, &ignored) < 0 ||
+           json_read_file(arena, argument, RECIPE_LIMIT_BYTES, &document, IGNORE_ERROR) < 0 ||
            !json_get(document, "format");
 }
 
@@ -34,12 +32,11 @@ static const char *recipe_path_of(struct arena *arena, const struct project_reci
 /* Returns the record in a recipe's first lines, or NULL. `*body` is the text after it. */
 static const struct json *read_record(struct arena *arena, const char *text, const char **body)
 {
-    auto_error struct error ignored = { 0 };
     struct json *record = NULL;
     const char *line = text_after(text, HEADING);
     *body = line && strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
     return *body && json_parse(arena, "", (struct bytes){ line, (size_t)(*body - line) }, &record,
-                               &ignored) == 0
+                               IGNORE_ERROR) == 0
                ? record
                : NULL;
 }
@@ -49,10 +46,9 @@ static const struct json *read_record(struct arena *arena, const char *text, con
 static const char *find_owner(struct arena *arena, const struct project_recipe *out,
                               const struct json *record, const char *body)
 {
-    auto_error struct error ignored = { 0 };
     struct json *document = NULL;
     const char *owner = json_get_text(record, "project"), *first = NULL;
-    if (owner || json_parse(arena, "", bytes_of_text(body), &document, &ignored) < 0)
+    if (owner || json_parse(arena, "", bytes_of_text(body), &document, IGNORE_ERROR) < 0)
         return owner;
     JSON_EACH (file, json_get(document, "files")) {
         const char *folder = json_get_text(file, "folder");
@@ -187,11 +183,8 @@ static int keep_recipe(struct solving *solving, struct project_recipe *out, stru
     if (recipe_load(arena, out->plan.path, &out->recipe, err) < 0)
         return -1;
     log_line("The project's requirements have not changed, so %s is kept", out->plan.path);
-    if (lock_solve(solving, &(struct lock_request){ 0 }, out->recipe, &result, err) < 0) {
-        if (result.solve)
-            advice_for_recipe(result.solve, err);
+    if (lock_solve(solving, &(struct lock_request){ 0 }, out->recipe, &result, err) < 0)
         return -1;
-    }
     if (result.unchanged)
         return 0;
     log_line("%sWrote %s", lock_describe_result(arena, out->recipe, &result),

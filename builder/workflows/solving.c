@@ -53,45 +53,41 @@ int solving_provide(struct solving *solving, bool needs_uv, struct error *err)
                                            : 0;
 }
 
-static void share_solvers(const struct solving *solving, struct solve *solve)
+int solving_equip(struct solving *solving, struct solve *solve, bool needs_uv, struct error *err)
 {
+    if ((solve->recipe->conda.count || solve->recipe->compilers) &&
+        solving_provide(solving, needs_uv, err) < 0)
+        return -1;
     solve->registries = solving->shared.registries;
     solve->solver_folder = solving->shared.solver_folder;
     solve->solvers = solving->shared.solvers;
+    return 0;
 }
 
 /* `item` is the solve itself, or else the shared one that pip's answers go to. */
-static int begin_or_ask_pip(void *solve, void *item, struct error *err)
+static int solve_or_ask_pip(void *solve, void *item, struct error *err)
 {
     struct solve *shared = item;
     if (item == solve)
-        return solve_begin(solve, err);
+        return solve_conda(solve, err);
     registries_ask_pip(shared->arena, &shared->registries);
     return 0;
 }
 
-int solving_run(struct solving *solving, struct solve *solve, bool needs_uv, struct error *err)
+int solving_run_conda(struct solving *solving, struct solve *solve, struct error *err)
 {
     DEFINE_LIST(solves, struct solve *);
     struct solves tasks = { 0 };
-    bool needs_conda = solve->recipe->conda.count || solve->recipe->compilers;
-    if (needs_conda && solving_provide(solving, false, err) < 0)
-        return -1;
-    share_solvers(solving, solve);
     /* pip takes about as long to report its settings as micromamba does to solve. */
     LIST_ADD(solve->arena, &tasks, solve);
-    LIST_ADD(solve->arena, &tasks, needs_conda && needs_uv ? &solving->shared : NULL);
-    if (pool_run(tasks.count, &tasks.untyped, begin_or_ask_pip, solve, err) < 0 ||
-        (needs_conda && solving_provide(solving, needs_uv, err) < 0))
-        return -1;
-    share_solvers(solving, solve);
-    return solve_finish(solve, err);
+    if (solve->recipe->conda.count && solve_needs_uv(solve))
+        LIST_ADD(solve->arena, &tasks, &solving->shared);
+    return pool_run(tasks.count, &tasks.untyped, solve_or_ask_pip, solve, err);
 }
 
 bool solving_is_at_hand(struct solving *solving)
 {
-    auto_error struct error ignored = { 0 };
-    return !solving->options->offline && open_solver_folder(solving, &ignored) == 0 &&
+    return !solving->options->offline && open_solver_folder(solving, IGNORE_ERROR) == 0 &&
            tool_prefix_has_solvers(&solving->shared);
 }
 
@@ -107,11 +103,10 @@ static const char *find_python(void *context, struct error *err)
 static const char *find_release(void *context, const char *release)
 {
     struct solving *solving = context;
-    auto_error struct error ignored = { 0 };
     bool can_ask =
         !solving->options->offline &&
         (solving->shared.solvers.uv || solving->may_fetch_solvers || solving_is_at_hand(solving));
-    return can_ask && solving_provide(solving, true, &ignored) == 0
+    return can_ask && solving_provide(solving, true, IGNORE_ERROR) == 0
                ? target_python_provide(&solving->shared, release)
                : NULL;
 }
@@ -119,9 +114,8 @@ static const char *find_release(void *context, const char *release)
 static const char *find_uv(void *context)
 {
     struct solving *solving = context;
-    auto_error struct error ignored = { 0 };
     const char *uv = tool_prefix_find_uv(&solving->shared);
-    if (uv || solving->options->offline || solving_provide(solving, true, &ignored) < 0)
+    if (uv || solving->options->offline || solving_provide(solving, true, IGNORE_ERROR) < 0)
         return uv;
     return solving->shared.solvers.uv;
 }
@@ -129,8 +123,7 @@ static const char *find_uv(void *context)
 static bool is_pypi(void *context, const char *url)
 {
     struct solving *solving = context;
-    auto_error struct error ignored = { 0 };
-    return solving_open(solving, &ignored) == 0 &&
+    return solving_open(solving, IGNORE_ERROR) == 0 &&
            registries_is_pypi(solving->shared.arena, &solving->shared.registries, url);
 }
 
@@ -145,7 +138,7 @@ void solving_start(struct solving *solving, const struct run_options *options)
                     .from = options->from,
                     .offline = options->offline,
                     .reader = &solving->reader,
-                    .answers = &solving->answers },
+                    .cache = &solving->cache },
     };
 }
 

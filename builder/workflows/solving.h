@@ -15,7 +15,7 @@ struct solving {
 
     struct workspace workspace;
     struct solve shared; /* Each solve starts as a copy of this. */
-    struct map answers;
+    struct solve_cache cache;
     const char *python;
 };
 
@@ -27,7 +27,8 @@ void solving_end(struct solving *solving);
 int solving_open(struct solving *solving, struct error *err);
 /* Finds micromamba, and with `needs_uv` uv too, or else installs pinned ones in the store. */
 int solving_provide(struct solving *solving, bool needs_uv, struct error *err);
-/* Provides the solvers that the recipe needs, and solves it. */
-int solving_run(struct solving *solving, struct solve *solve, bool needs_uv, struct error *err);
+/* Gives a solve the solvers that its recipe needs. */
+int solving_equip(struct solving *solving, struct solve *solve, bool needs_uv, struct error *err);
+int solving_run_conda(struct solving *solving, struct solve *solve, struct error *err);
 /* Returns true if both can be run with no download. */
 bool solving_is_at_hand(struct solving *solving);

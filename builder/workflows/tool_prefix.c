@@ -4,6 +4,7 @@
 #include "base/publish.h"
 #include "common/versions.h"
 #include "parallel/flush.h"
+#include "recipe/stacks.h"
 #include "workflows/downloads.h"
 
 enum {
@@ -31,24 +32,31 @@ int tool_prefix_install(const struct run_options *options, const char *name,
                : assembly_lay_out(&assembly, err);
 }
 
-/* Returns true if the program starts, and reports version `oldest` or later. */
-static bool is_usable(struct arena *arena, const char *program, const char *oldest)
+/* tests/recorded holds the messages of the oldest and the newest release that are accepted. */
+static const struct version_range uv_range = { "0.12.21", "0.13.15" },
+                                  micromamba_range = { "2.0.5", "2.9.0" },
+                                  toml_python_range = { "3.11", "4" };
+
+/* Returns true if the program starts, and reports a version within the range. */
+static bool is_usable(struct arena *arena, const char *program, struct version_range range)
 {
-    auto_error struct error ignored = { 0 };
     struct process process = { .limit_seconds = ASK_SECONDS };
     texts_add_all(arena, &process.argv, program, "--version", NULL);
-    return process_run(arena, &process, &ignored) == 0 &&
-           version_compare(process.output + strcspn(process.output, "0123456789"), oldest) >= 0;
+    if (process_run(arena, &process, IGNORE_ERROR) < 0)
+        return false;
+    const char *version = process.output + strcspn(process.output, "0123456789");
+    version = arena_slice(arena, version, strspn(version, "0123456789."));
+    return version_compare(version, range.oldest) >= 0 &&
+           version_compare(version, range.newest) <= 0;
 }
 
 /* Other commands may be using the program, so only its own failure counts against it. */
 static bool is_broken(struct arena *arena, const char *program)
 {
-    auto_error struct error ignored = { 0 };
     struct process process = { .limit_seconds = ASK_SECONDS };
     texts_add_all(arena, &process.argv, program, "--version", NULL);
     return !file_exists(program) ||
-           (process_run(arena, &process, &ignored) < 0 && !process.is_undecided);
+           (process_run(arena, &process, IGNORE_ERROR) < 0 && !process.is_undecided);
 }
 
 static int unpack(const struct run_options *options, const char *name, const char *root,
@@ -89,10 +97,11 @@ static int provide_pinned(const struct run_options *options, const struct solve 
         works = !is_broken(arena, arena_format(arena, "%s/bin/%s", *root, *programs));
     if (works || interrupt_check(err) < 0)
         return works ? 0 : -1;
-    log_line("Fetching a pinned %s, because this host lacks it or what it needs", name);
+    log_line("Fetching a pinned %s, because this host has no release of it that was tested", name);
     if (unpack(options, name, *root, err) == 0)
         return 0;
-    return error_wrap(err, "locking needs %s on PATH, or else a pinned copy", name);
+    return error_wrap(err, "locking needs a tested release of %s on PATH, or else a pinned copy",
+                      name);
 }
 
 int tool_prefix_provide_micromamba(const struct run_options *options, struct solve *solve,
@@ -102,7 +111,7 @@ int tool_prefix_provide_micromamba(const struct run_options *options, struct sol
     const char *root = NULL;
     solve->solvers.micromamba = "micromamba";
     registries_ask_conda(options->arena, &solve->registries);
-    if (is_usable(options->arena, "micromamba", "2"))
+    if (is_usable(options->arena, "micromamba", micromamba_range))
         return 0;
     if (provide_pinned(options, solve, "micromamba", programs, &root, err) < 0)
         return -1;
@@ -115,12 +124,11 @@ static const char *const uv_programs[] = { "uv", "pip", NULL };
 /* Finds the program behind a wrapper such as pyenv's, which would slow every run of uv. */
 static bool take_python(struct arena *arena, const char *program, struct solvers *solvers)
 {
-    auto_error struct error ignored = { 0 };
     struct process process = { .limit_seconds = ASK_SECONDS };
     texts_add_all(arena, &process.argv, program, "-IB", "-c",
                   "import sys; print('%d.%d' % sys.version_info[:2]); print(sys.executable)", NULL);
     struct texts lines = { 0 };
-    if (process_run(arena, &process, &ignored) == 0)
+    if (process_run(arena, &process, IGNORE_ERROR) == 0)
         lines = texts_split(arena, process.output, "\n");
     solvers->python_release = lines.count == 2 ? lines.items[0] : "0";
     solvers->python = lines.count == 2 ? lines.items[1] : program;
@@ -132,7 +140,7 @@ static bool take_hosts_uv(struct arena *arena, struct solvers *solvers)
 {
     solvers->uv = "uv";
     solvers->pip = registries_pip_command(arena);
-    return is_usable(arena, "uv", "0.12") && take_python(arena, "python3", solvers) &&
+    return is_usable(arena, "uv", uv_range) && take_python(arena, "python3", solvers) &&
            solvers->pip.count;
 }
 
@@ -158,7 +166,7 @@ int tool_prefix_provide_uv(const struct run_options *options, struct solve *solv
 bool tool_prefix_has_solvers(const struct solve *solve)
 {
     return (file_exists(pinned_root(solve, "micromamba")) ||
-            is_usable(solve->arena, "micromamba", "2")) &&
+            is_usable(solve->arena, "micromamba", micromamba_range)) &&
            (file_exists(pinned_root(solve, "uv")) ||
             take_hosts_uv(solve->arena, &(struct solvers){ 0 }));
 }
@@ -166,7 +174,7 @@ bool tool_prefix_has_solvers(const struct solve *solve)
 const char *tool_prefix_find_uv(const struct solve *solve)
 {
     const char *pinned = arena_format(solve->arena, "%s/bin/uv", pinned_root(solve, "uv"));
-    if (is_usable(solve->arena, "uv", "0.12"))
+    if (is_usable(solve->arena, "uv", uv_range))
         return "uv";
     return file_exists(pinned) ? pinned : NULL;
 }
@@ -180,7 +188,7 @@ const char *tool_prefix_provide_python(const struct run_options *options, const 
     if (solve->solvers.python && version_compare(solve->solvers.python_release, "3.11") >= 0)
         return solve->solvers.python;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (is_usable(options->arena, names[i], "3.11"))
+        if (is_usable(options->arena, names[i], toml_python_range))
             return names[i];
     }
     if (!may_fetch && !file_exists(root))

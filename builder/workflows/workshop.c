@@ -9,13 +9,12 @@ static const char *find_kept(const struct assembly *assembly, const struct locke
 {
     struct arena *arena = assembly->arena;
     auto_buffer struct buffer hash = { 0 };
-    auto_error struct error ignored = { 0 };
     if (!store_read_derived(assembly_build_record(assembly, source), &hash) ||
         !hash_is_hex(buffer_text(&hash)))
         return NULL;
     struct texts used = texts_split(arena, buffer_text(&hash), " ");
     const char *path = store_download_path(arena, assembly->fetch->store, buffer_text(&hash));
-    if (lease_take(arena, assembly->fetch->store, &used, &ignored) < 0 ||
+    if (lease_take(arena, assembly->fetch->store, &used, IGNORE_ERROR) < 0 ||
         !hash_file_is(path, buffer_text(&hash)))
         return NULL;
     store_note_use(path);

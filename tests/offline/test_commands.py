@@ -4,7 +4,7 @@ import json
 import shutil
 
 from support import packages
-from support.case import ROOT, TFBUNDLE, Case, run
+from support.case import ROOT, TFBUNDLE, Case, needs, run
 
 COMMANDS = (
     "build",

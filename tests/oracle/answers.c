@@ -1,9 +1,11 @@
-/* Answers questions about requirements, markers, versions and wheels, one for each line of input.
- * A line holds the name of a question and its arguments, separated by tabs. */
+/* Answers questions about requirements, markers, versions, wheels and the solvers' messages, one
+ * for each line of input. A line holds the name of a question and its arguments, separated by tabs.
+ */
 #include "common/versions.h"
 #include "packaging/marker.h"
 #include "packaging/requirement.h"
 #include "packaging/wheel_tags.h"
+#include "solve/complaint.h"
 
 static const char *yes_or_no(bool is_true)
 {
@@ -28,10 +30,34 @@ static const char *parts_of_file_name(struct arena *arena, const char *file_name
     return arena_format(arena, "%s\t%s", project, version);
 }
 
+static const char *complaint_in(struct arena *arena, const char *path, const char *specs)
+{
+    static const char *const kinds[] = { "none", "pypi", "source", "conda" };
+    const char *messages = file_read_or_empty(arena, path, 1 << 20);
+    struct texts asked = texts_split(arena, specs ? specs : "", " "), needs = { 0 };
+    struct complaint complaint =
+        specs ? complaint_of_micromamba(arena, messages, &asked) : complaint_of_uv(arena, messages);
+    LIST_EACH (need, &complaint.needs)
+        LIST_ADD(
+            arena, &needs,
+            arena_format(arena, "%s:%s", need->by, requirement_print(arena, &need->requirement)));
+    return arena_format(
+        arena,
+        "kind=%s projects=%s missing=%s dated=%s pins=%s needs=%s release=%s glibc=%.0d python=%s "
+        "undated=%s",
+        kinds[complaint.kind], texts_join(arena, &complaint.projects, ","),
+        texts_join(arena, &complaint.missing, ","), texts_join(arena, &complaint.dated, ","),
+        texts_join(arena, &complaint.pins, ","), texts_join(arena, &needs, ","),
+        complaint.release ? complaint.release : "", complaint.glibc_minor,
+        complaint.is_about_python ? "yes" : "", complaint.lacks_dates ? "yes" : "");
+}
+
 static const char *answer(struct arena *arena, const char *question, const char *const *words)
 {
     if (text_equal(question, "requirement"))
         return parts_of_requirement(arena, words[0]);
+    if (text_equal(question, "complaint"))
+        return complaint_in(arena, words[0], words[1]);
     if (text_equal(question, "file"))
         return parts_of_file_name(arena, words[0]);
     if (text_equal(question, "allows"))

@@ -1,6 +1,7 @@
 """A loopback server that presents a flat directory as a simple index, a channel and a file host."""
 
 import hashlib
+import html
 import json
 import re
 import ssl
@@ -9,6 +10,8 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote, urlsplit
+
+from support.shards import shard_files
 
 
 def project_of(name):
@@ -58,7 +61,11 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(
                 200, page.encode(), Content_Type="application/vnd.pypi.simple.v1+json"
             )
-        page = "".join(f'<a href="{url}?a=1&amp;b=2">{name}</a>' for name, url in links.items())
+        page = ""
+        for name, url in links.items():
+            python = html.escape(self.server.pythons.get(name, ""))
+            stated = f' data-requires-python="{python}"' if python else ""
+            page += f'<a href="{url}?a=1&amp;b=2"{stated}>{name}</a>'
         return self.answer(200 if files else 404, page.encode(), Content_Type="text/html")
 
     def send_file(self, path):
@@ -90,6 +97,10 @@ class Handler(BaseHTTPRequestHandler):
             for file, record in records.items():
                 groups["packages.conda" if file.endswith(".conda") else "packages"][file] = record
             return self.answer(200, json.dumps(groups).encode())
+        if name.endswith(".msgpack.zst") and self.server.is_sharded:
+            subdir = path.split("/")[-2]
+            records = self.server.records if subdir == "linux-64" else {}
+            return self.answer(200, shard_files(subdir, records)[name])
         if (self.server.folder / name).is_file():
             return self.send_file(self.server.folder / name)
         return self.answer(404)
@@ -105,7 +116,8 @@ class Server(ThreadingHTTPServer):
     def __init__(self, folder, certificate=None, address="127.0.0.1"):
         super().__init__((address, 0), Handler)
         self.folder, self.requests, self.faults, self.records = folder, [], {}, {}
-        self.json_index = False
+        self.json_index = self.is_sharded = False
+        self.pythons = {}  # The HTML index gives each of these files its Requires-Python.
         self.days = {}  # With any, the JSON index dates each file by the start of its name.
         self.link = threading.Lock()
         self.limit(None)

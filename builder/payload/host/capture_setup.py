@@ -10,7 +10,7 @@ import runpy
 import sys
 from unittest import mock
 
-from tfbundle_stand_ins import KNOWN, Finder
+from tfbundle_mocks import KNOWN, Finder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -36,7 +36,7 @@ def is_plain(refused: str) -> bool:
 
 
 # As a last resort, a setup.py gets stand-ins for its tools, and loses what would use them.
-HAS_STAND_INS = bool(os.environ.get("TFBUNDLE_STAND_INS"))
+HAS_STAND_INS = bool(os.environ.get("TFBUNDLE_MOCKS"))
 FOR_BUILDING = ("ext_modules", "cmdclass", "setup_requires", "cffi_modules", "include_dirs")
 
 
@@ -58,6 +58,6 @@ try:
     real_setup, setuptools.setup = setuptools.setup, setup
     if HAS_STAND_INS:
         setuptools.Distribution.fetch_build_eggs = lambda *_: []
-        sys.meta_path.append(__import__("tfbundle_stand_ins").Finder())
+        sys.meta_path.append(__import__("tfbundle_mocks").Finder())
 except ImportError:
     pass  # The archive has another build system.

@@ -1,0 +1,141 @@
+#include "workflows/plan_repairs.h"
+
+#include "common/versions.h"
+#include "draft/pins.h"
+#include "packaging/pypi.h"
+#include "solve/releases.h"
+
+enum {
+    EXPORT_CONFLICT_LIMIT = 2
+};
+
+bool plan_raise_glibc(struct solve *solve)
+{
+    struct plan *plan = solve->plan;
+    int minor = solve->complaint.glibc_minor;
+    if (plan->request->node.glibc || minor <= version_part(plan->recipe->glibc, 1))
+        return false;
+    plan->glibc = releases_target_glibc(solve->arena, minor);
+    return true;
+}
+
+static struct release_query query_for(const struct solve *solve, const char *python)
+{
+    return (struct release_query){ arena_format(solve->arena, "%s.99", python),
+                                   solve->recipe->glibc, .oldest = true };
+}
+
+static struct dependency *find_pin(const struct plan *plan, const char *project)
+{
+    LIST_EACH (dependency, &plan->read.dependencies) {
+        if ((dependency->kind == DEPENDENCY_PIP || dependency->kind == DEPENDENCY_CONSTRAINT) &&
+            text_equal(dependency->requirement.project, project) &&
+            text_matches(dependency->requirement.specifier, "[=~]=*"))
+            return dependency;
+    }
+    return NULL;
+}
+
+/* Moves a pin to the nearest patch of its release that the `extra` specifier allows. */
+static bool move_pin(struct solve *solve, struct dependency *pin, const char *extra,
+                     const char *reason)
+{
+    struct arena *arena = solve->arena;
+    struct project *project = &solve->plan->read;
+    struct requirement *line = &pin->requirement;
+    const char *typed = line->specifier + strspn(line->specifier, "=~"),
+               *release = pins_release_of(arena, typed);
+    struct release_query query = query_for(solve, pins_python_of(arena, solve->recipe));
+    const char *within =
+        arena_format(arena, "%s==%.*s.*%s", line->project,
+                     (int)strcspn(release, pin->is_renamed ? "." : ""), release, extra);
+    const struct pylock_package *found =
+        releases_find(solve, query,
+                      arena_format(arena, "%s,>=%s.%d.%d", within, release, version_part(typed, 2),
+                                   version_part(typed, 3)));
+    query.oldest = false;
+    if (!found)
+        found = releases_find(solve, query, within);
+    if (!found || text_equal(found->version, typed))
+        return false;
+    project_note(project, &project->changed, pin->place, "%s%s becomes %s: %s", line->project,
+                 line->specifier, found->version, reason);
+    line->specifier = arena_format(arena, "==%s", found->version);
+    return true;
+}
+
+static bool is_usable(const struct solve *solve, const struct requirement *line)
+{
+    struct texts pythons = { 0 };
+    LIST_ADD(solve->arena, &pythons, pins_python_of(solve->arena, solve->recipe));
+    LIST_EXTEND(solve->arena, &pythons, &solve->plan->choice.pythons);
+    LIST_EACH (python, &pythons) {
+        if (releases_find(solve, query_for(solve, python),
+                          arena_format(solve->arena, "%s%s", line->project, line->specifier)))
+            return true;
+    }
+    return false;
+}
+
+bool plan_move_unusable_pin(struct solve *solve)
+{
+    LIST_EACH (project, &solve->complaint.projects) {
+        struct dependency *pin = find_pin(solve->plan, project);
+        if (pin && !dependency_is_option(pin) && !is_usable(solve, &pin->requirement) &&
+            move_pin(solve, pin, "", "the index has no file of that version that can be used"))
+            return true;
+    }
+    return false;
+}
+
+bool plan_pass_over_build(struct solve *solve)
+{
+    struct arena *arena = solve->arena;
+    LIST_EACH (need, &solve->complaint.needs) {
+        struct dependency *by = find_pin(solve->plan, pypi_project(arena, need->by));
+        if (by && framework_of_project(need->requirement.project) &&
+            strchr(need->requirement.specifier, '+') && requirement_exact(&by->requirement) &&
+            move_pin(solve, by, arena_format(arena, ",>%s", requirement_exact(&by->requirement)),
+                     arena_format(arena, "it needs %s, which is on no index here",
+                                  requirement_print(arena, &need->requirement))))
+            return true;
+    }
+    return false;
+}
+
+/* A list that conda exported from other channels conflicts again and again, and micromamba names
+ * few pins each time. So after some tries, all of its pins lose their versions at once. */
+bool plan_loosen_conda(struct solve *solve)
+{
+    const struct complaint *complaint = &solve->complaint;
+    struct project *project = &solve->plan->read;
+    bool is_changed = false, has_missing = complaint->missing.count > 0,
+         is_conflict = complaint->kind == COMPLAINT_CONDA && !has_missing,
+         frees_exported = is_conflict && ++solve->plan->conda_conflicts > EXPORT_CONFLICT_LIMIT;
+    LIST_EACH (dependency, &project->dependencies) {
+        const char *name = pypi_project(project->arena, dependency->requirement.project);
+        bool is_blamed = texts_have(has_missing ? &complaint->missing : &complaint->projects, name);
+        if (dependency->kind != DEPENDENCY_CONDA || pins_is_python(dependency) ||
+            !(is_blamed || (frees_exported && dependency->is_exported)))
+            continue;
+        if (complaint->kind == COMPLAINT_CONDA &&
+            !text_equal(dependency->conda_spec, dependency->requirement.project)) {
+            project_note(project, &project->changed, dependency->place,
+                         "%s loses its version: conda-forge %s", dependency->conda_spec,
+                         has_missing ? "lacks that one"
+                         : is_blamed ? "cannot install that one beside the rest"
+                                     : "cannot install the exported versions together");
+            dependency->conda_spec = dependency->requirement.project;
+        } else if (!is_conflict && !(has_missing && dependency->channel)) {
+            project_note(project, &project->changed, dependency->place,
+                         "%s comes from PyPI: conda-forge %s", name,
+                         has_missing ? "lacks it" : "would bring a second framework with it");
+            dependency->kind = DEPENDENCY_PIP;
+            dependency->requirement.project = name;
+        } else {
+            continue;
+        }
+        is_changed = true;
+    }
+    return is_changed;
+}
