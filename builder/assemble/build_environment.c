@@ -37,8 +37,10 @@ static int unpack_requirements(struct assembly *assembly, const char *source, co
                               .python = assembly->python, .site_packages = "packages" };
     struct locked_packages files = { 0 };
     struct packages wheels = { 0 };
-    LIST_EACH (tool, &assembly->lock->build_requirements)
-        LIST_ADD(apart.arena, &files, texts_have(&tool->builds, source) ? tool : NULL);
+    LIST_EACH (tool, &assembly->lock->build_requirements) {
+        if (texts_have(&tool->builds, source))
+            LIST_ADD(apart.arena, &files, tool);
+    }
     if (stage_create(apart.arena, folder, NULL, &apart.stage, err) < 0 ||
         build_tools_fetch(assembly, &files, &wheels, err) < 0)
         return -1;

@@ -224,7 +224,8 @@ static int compile_missing(struct assembly *assembly, struct error *err)
         const struct stage_owner *owner = batch->sources.items[0]->owner;
         bool is_first =
             !assembly->index || owner == &assembly->own || text_equal(owner->name, "python");
-        LIST_ADD(arena, is_first ? &first : &rest, batch->is_done ? NULL : batch);
+        if (!batch->is_done)
+            LIST_ADD(arena, is_first ? &first : &rest, batch);
     }
     if (compile_batches(assembly, &first, err) < 0 ||
         (rest.count && bytecode_index_write(assembly, err) < 0))

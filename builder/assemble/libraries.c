@@ -25,7 +25,9 @@ static int confine_run_path(struct assembly *assembly, struct stage_entry *entry
     if (!wanted || (*wanted && !elf->is_runpath && text_equal(wanted, elf->run_path)))
         return 0;
     auto_close int fd = stage_open_to_edit(assembly->stage, entry, err);
-    return fd < 0 || elf_file_set_rpath(elf, fd, wanted, err) < 0 ? -1 : fd_close(&fd, err);
+    if (fd < 0 || elf_file_set_rpath(elf, fd, wanted, err) < 0)
+        return -1;
+    return fd_close(&fd, err);
 }
 
 static int scan_entry(void *context, void *item, struct error *err)
@@ -42,9 +44,9 @@ static int scan_entry(void *context, void *item, struct error *err)
         confine_run_path(assembly, entry, err) == 0)
         return 0;
     error_wrap(err, "'%s' of %s", entry->path, entry->owner->name);
-    return errno == ENOSPC || errno == EDQUOT || errno == EIO
-               ? -1
-               : error_add_line(err, "If nothing needs it, add it to the recipe's \"exclude\".");
+    if (errno == ENOSPC || errno == EDQUOT || errno == EIO)
+        return -1;
+    return error_add_line(err, "If nothing needs it, add it to the recipe's \"exclude\".");
 }
 
 int libraries_scan_added(struct assembly *assembly, const struct package *package,

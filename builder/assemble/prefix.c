@@ -99,5 +99,7 @@ int prefix_lay_out(struct assembly *assembly, struct error *err)
                                arena_format(arena, PREFIX_FOLDER "/%s", top), top, err) < 0)
             return -1;
     }
-    return offer_compiler_names(assembly, err) < 0 ? -1 : add_launchers(assembly, err);
+    if (offer_compiler_names(assembly, err) < 0)
+        return -1;
+    return add_launchers(assembly, err);
 }

@@ -83,8 +83,10 @@ int programs_expose(struct assembly *assembly, struct error *err)
 {
     struct arena *arena = assembly->arena;
     struct stage_entries entries = stage_entries(assembly->stage, arena), programs = { 0 };
-    LIST_EACH (entry, &entries)
-        LIST_ADD(arena, &programs, is_program(assembly, entry) ? entry : NULL);
+    LIST_EACH (entry, &entries) {
+        if (is_program(assembly, entry))
+            LIST_ADD(arena, &programs, entry);
+    }
     LIST_EACH (name, &assembly->recipe->expose) {
         const struct stage_entry *program = find_program(assembly, &entries, name);
         if (!program && !stage_find(assembly->stage, arena_format(arena, "bin/%s", name)))

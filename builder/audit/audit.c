@@ -54,7 +54,8 @@ static void note_other_processors(const struct audit_subject *subject, struct au
                                                    subject->recipe->platform->title) });
         struct audit_root *root = ARENA_NEW(arena, struct audit_root, .file = file);
         struct gap *gap = audit->gaps.items[audit->gaps.count - 1];
-        LIST_ADD(arena, &root->gaps, gap->reason ? NULL : gap);
+        if (!gap->reason)
+            LIST_ADD(arena, &root->gaps, gap);
         LIST_ADD(arena, &audit->roots, root);
     }
 }

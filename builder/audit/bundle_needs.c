@@ -116,5 +116,7 @@ int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, 
         const struct audit_file *library = find_library(subject, computing[i]);
         texts_add_all(subject->arena, &wanted.opened, library ? library->elf->soname : NULL, NULL);
     }
-    return needs_find(&wanted, needs, err) < 0 ? -1 : check_named_gpus(subject, needs, err);
+    if (needs_find(&wanted, needs, err) < 0)
+        return -1;
+    return check_named_gpus(subject, needs, err);
 }

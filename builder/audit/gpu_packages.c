@@ -99,7 +99,8 @@ void gpu_packages_find_stranded(const struct audit_subject *subject, struct audi
         if (!map_get(&lacking, gap->file))
             map_put(arena, &lacking, gap->file, arena_alloc(arena, sizeof(struct gaps)));
         struct gaps *gaps = map_get(&lacking, gap->file);
-        LIST_ADD(arena, gaps, is_of_toolkit(gap->library) ? gap : NULL);
+        if (is_of_toolkit(gap->library))
+            LIST_ADD(arena, gaps, gap);
     }
     LIST_EACH (file, &subject->files) {
         const struct gaps *gaps = map_get(&lacking, file->path);

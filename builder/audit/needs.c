@@ -157,8 +157,9 @@ static int read_versions(const struct needs_subject *subject, struct needs *need
         const char *major = text_after(library, "libcudnn.so.");
         needs->cudnn = major ? major : needs->cudnn;
     }
-    return find_cufft_release(subject, needs, err) < 0 ? -1
-                                                       : find_cudnn_release(subject, needs, err);
+    if (find_cufft_release(subject, needs, err) < 0)
+        return -1;
+    return find_cudnn_release(subject, needs, err);
 }
 
 int needs_find(const struct needs_subject *subject, struct needs *needs, struct error *err)

@@ -27,7 +27,8 @@ static const char *resolve(struct walk *walk, const char *folder, const char *na
     struct texts parts = { 0 }, names = texts_split(walk->arena, name, ".");
     for (size_t dots = strspn(name, "."); dots > 1; dots--)
         folder = path_parent(walk->arena, folder);
-    LIST_ADD(walk->arena, &parts, *name == '.' ? folder : NULL);
+    if (*name == '.')
+        LIST_ADD(walk->arena, &parts, folder);
     LIST_EXTEND(walk->arena, &parts, &names);
     return texts_join(walk->arena, &parts, "/");
 }

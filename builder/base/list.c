@@ -74,7 +74,8 @@ struct texts texts_distinct(struct arena *arena, const struct texts *list)
     struct map seen = { 0 };
     struct texts distinct = { 0 };
     LIST_EACH (text, list) {
-        LIST_ADD(arena, &distinct, map_get(&seen, text) ? NULL : text);
+        if (!map_get(&seen, text))
+            LIST_ADD(arena, &distinct, text);
         map_put(arena, &seen, text, text);
     }
     return distinct;

@@ -14,7 +14,9 @@ int publish_name(const char *from, const char *to, struct error *err)
 
 int publish_file(const char *from, const char *to, struct error *err)
 {
-    return file_flush(from, err) < 0 ? -1 : publish_name(from, to, err);
+    if (file_flush(from, err) < 0)
+        return -1;
+    return publish_name(from, to, err);
 }
 
 static int replace(const char *path, struct stream content, mode_t mode, bool is_exact,

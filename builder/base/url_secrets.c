@@ -167,7 +167,10 @@ bool variable_holds_secret(const char *name)
 {
     static const char *const patterns[] = { "*TOKEN",       "*PASSWORD",    "*PASSWD",  "*SECRET",
                                             "*_ACCESS_KEY", "*_SECRET_KEY", "*API_KEY", NULL };
-    return text_matches_any(name, patterns);
+    auto_free char *upper = text_format("%s", name);
+    for (char *at = upper; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    return text_matches_any(upper, patterns);
 }
 
 /* A short value, or a plain word, could be anything else too. */

@@ -160,9 +160,9 @@ static int add_record(struct writing *writing, struct error *err)
         if (!entry->link)
             buffer_format(&record, "%s  %s\n", entry->digest.hex, entry->path);
     }
-    return add_text(writing, OVERLAY_RECORD, buffer_text(&record), err) < 0
-               ? -1
-               : stage_settle(writing->stage, err);
+    if (add_text(writing, OVERLAY_RECORD, buffer_text(&record), err) < 0)
+        return -1;
+    return stage_settle(writing->stage, err);
 }
 
 static int lay_out(struct writing *writing, const char *root, struct error *err)

@@ -30,9 +30,9 @@ static int write_text(const struct shipped_versions *versions, const char *path,
 {
     if (text_equal(read_text(versions, path), text))
         return 0;
-    return publish_with_mode(path, bytes_of_text(text), 0644, err) < 0
-               ? -1
-               : file_give_group(path, versions->group, err);
+    if (publish_with_mode(path, bytes_of_text(text), 0644, err) < 0)
+        return -1;
+    return file_give_group(path, versions->group, err);
 }
 
 /* A name that starts with a dot is no module. */

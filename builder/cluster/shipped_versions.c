@@ -305,7 +305,9 @@ int shipped_versions_note_previous(const struct shipped_versions *versions, cons
                                    const char *before, struct error *err)
 {
     const char *path = before_path(versions, id);
-    return prepare_link(versions, path, before, err) < 0 ? -1 : place_link(versions, path, err);
+    if (prepare_link(versions, path, before, err) < 0)
+        return -1;
+    return place_link(versions, path, err);
 }
 
 /* The announcements are read first, because one may become `current` at any moment. */

@@ -53,7 +53,8 @@ int slurm_nodes_list(struct arena *arena, const struct texts *only, struct slurm
         if (!node) {
             node = read_node(arena, fields.items);
             map_put(arena, &by_name, node->name, node);
-            LIST_ADD(arena, nodes, *node->gres || texts_have(&node->features, "gpu") ? node : NULL);
+            if (*node->gres || texts_have(&node->features, "gpu"))
+                LIST_ADD(arena, nodes, node);
         }
         LIST_ADD(arena, &node->partitions, fields.items[1]);
         bool is_closed = fields.count > 5 && !text_equal(fields.items[5], "up");
@@ -174,8 +175,10 @@ struct texts slurm_nodes_select(struct arena *arena, const struct slurm_nodes *n
         partitions = find_marks(arena, &chosen, &(struct slurm_nodes){ 0 }, false);
     LIST_ADD(arena, &options,
              arena_format(arena, "--partition=%s", texts_join(arena, &partitions, ",")));
-    LIST_EACH (node, &others)
-        LIST_ADD(arena, &neighbours, shares_any(&node->partitions, &partitions) ? node : NULL);
+    LIST_EACH (node, &others) {
+        if (shares_any(&node->partitions, &partitions))
+            LIST_ADD(arena, &neighbours, node);
+    }
     struct texts features = { 0 };
     if (neighbours.count)
         features = find_marks(arena, &chosen, &neighbours, true);

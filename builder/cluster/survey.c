@@ -178,7 +178,8 @@ static int probe(void *context, void *item, struct error *err)
     struct process process = { survey_command(survey, row), variables_to_drop(arena), .output = "",
                                .messages = "",
                                .limit_seconds = survey->deadline - interrupt_clock_seconds() };
-    LIST_ADD(arena, &process.environment, *row->probed->gres ? NULL : "TFBUNDLE_ALL_GPUS=1");
+    if (!*row->probed->gres)
+        LIST_ADD(arena, &process.environment, "TFBUNDLE_ALL_GPUS=1");
     if (process.limit_seconds > 0)
         process_run(arena, &process, &failure);
     if (!read_answer(arena, process.output, row))

@@ -40,8 +40,7 @@ static int write_overview(struct arena *arena, struct buffer *page, struct error
     }
     buffer_format(page, ".SH ENVIRONMENT\n");
     struct json *table = NULL;
-    if (json_parse(arena, "variables.json", embedded_find("recipes/table/variables.json"), &table,
-                   err) < 0)
+    if (json_parse(arena, "variables.json", embedded_find("table/variables.json"), &table, err) < 0)
         return -1;
     JSON_EACH (variable, json_get(table, "users")) {
         buffer_format(page, ".TP\n.B %s\n", json_key(variable));

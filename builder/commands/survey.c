@@ -37,8 +37,8 @@ static int read_options(const struct args *args, struct survey *survey, struct e
     if (args_number(args, OPTION_WAIT, 1, 1000000, &survey->limit_seconds, err) < 0 ||
         args_number(args, OPTION_TIMEOUT, 1, 100000, &step_seconds, err) < 0)
         return -1;
-    LIST_ADD(arena, &survey->probe_options,
-             step_seconds ? arena_format(arena, "--timeout=%ld", step_seconds) : NULL);
+    if (step_seconds)
+        LIST_ADD(arena, &survey->probe_options, arena_format(arena, "--timeout=%ld", step_seconds));
     LIST_ADD(arena, &survey->probe_options,
              args_has(args, OPTION_FRAMEWORK) ? "--framework" : NULL);
     return 0;

@@ -174,6 +174,9 @@ static void add_if_possible(struct choosing *choosing, struct dependency *limit)
     if (any_stack_is_allowed(choosing, limit->is_hint))
         return;
     choosing->limits = before;
+    /* The build that went with an overruled pin may not exist for another release. */
+    if (!limit->is_hint)
+        project->cuda_is_a_build = false;
     project_note(project, limit->is_hint ? &project->warnings : &project->changed, limit->place,
                  "%s %s%s, but %s", limit->is_hint ? "this goes with" : "the file asks for",
                  limit->requirement.project, limit->requirement.specifier,

@@ -68,6 +68,8 @@ static int write_document(const struct draft *draft, const struct draft_lists *l
                   draft->cuda ? draft->cuda : json_get_text(draft->document, "cuda"));
     json_add_text(document, "glibc",
                   draft->glibc ? draft->glibc : json_get_text(draft->document, "glibc"));
+    if (lists->has_two_frameworks)
+        json_add_text(document, "framework", lists->framework.name);
     if (draft->gpus.count)
         json_add_texts(document, "gpus", &draft->gpus);
     if (draft->compilers)

@@ -167,8 +167,10 @@ static int add_package(const struct draft *draft, struct dependency dependency,
                               draft->version ? draft->version : lists->framework.version));
     if (own && own == first)
         return check_framework(draft, &dependency, lists->framework, err);
-    if (own && first)
+    if (own && first) {
         take_second_framework(draft->project, first, own, &dependency);
+        lists->has_two_frameworks = true;
+    }
     drop_build(draft, lists, &dependency);
     if (dependency.kind == DEPENDENCY_OVERRIDE)
         LIST_ADD(arena, &lists->overrides, requirement_print(arena, &dependency.requirement));
@@ -192,10 +194,12 @@ static int add_dependency(const struct draft *draft, struct dependency *dependen
     if (dependency->kind == DEPENDENCY_PIP || dependency->kind == DEPENDENCY_CONSTRAINT ||
         dependency->kind == DEPENDENCY_OVERRIDE)
         return add_package(draft, *dependency, lists, err);
-    LIST_ADD(arena, &lists->conda,
-             dependency->kind == DEPENDENCY_CONDA ? dependency->conda_spec : NULL);
-    LIST_ADD(arena, &lists->sdists, dependency->kind == DEPENDENCY_FROM_SOURCE ? name : NULL);
-    LIST_ADD(arena, &lists->omitted, dependency->kind == DEPENDENCY_OMIT ? name : NULL);
+    if (dependency->kind == DEPENDENCY_CONDA)
+        LIST_ADD(arena, &lists->conda, dependency->conda_spec);
+    if (dependency->kind == DEPENDENCY_FROM_SOURCE)
+        LIST_ADD(arena, &lists->sdists, name);
+    if (dependency->kind == DEPENDENCY_OMIT)
+        LIST_ADD(arena, &lists->omitted, name);
     if (dependency->kind == DEPENDENCY_FILE && holds_for(lists, dependency) &&
         !recipe_find_file(&(struct recipe){ .files = lists->files }, name))
         LIST_ADD(arena, &lists->files, &dependency->file);
@@ -216,8 +220,10 @@ static void add_setuptools(const struct draft *draft, struct draft_lists *lists)
     }
     LIST_EACH (line, &draft->base->pip)
         is_free &= !text_equal(pypi_project(arena, line), "setuptools");
-    LIST_ADD(arena, &lists->pip, is_needed && is_free ? "setuptools<81" : NULL);
-    LIST_ADD(arena, &lists->pip, draft->as_of ? "wheel" : NULL);
+    if (is_needed && is_free)
+        LIST_ADD(arena, &lists->pip, "setuptools<81");
+    if (draft->as_of)
+        LIST_ADD(arena, &lists->pip, "wheel");
 }
 
 static const char *build_name(struct arena *arena, const char *cuda)

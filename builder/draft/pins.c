@@ -25,7 +25,9 @@ struct recipe_framework pins_framework_of(struct arena *arena, const struct reci
     for (const struct framework *framework = frameworks; framework->name; framework++) {
         for (const char *const *package = framework->pypi; *package; package++) {
             struct recipe_framework pin = find_pin(arena, recipe, framework, *package);
-            /* A later framework with an extra for the GPU was put there to use it. */
+            if (pin.name && text_equal(pin.name, recipe->framework))
+                return pin;
+            /* Without that key, a later one with an extra for the GPU was put there to use it. */
             if (pin.name && (!found.name || (pin.requirement && strstr(pin.requirement, "[cuda"))))
                 found = pin;
         }

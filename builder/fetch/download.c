@@ -117,9 +117,11 @@ static int find_on_index(struct downloader *downloader, const struct locked_pack
         return error_set(err, "the index does not list this file");
     const char *base = pypi_find_base(downloader->arena, buffer_text(&page));
     base = base ? url_resolve(downloader->arena, response.url, base, request.url) : response.url;
-    LIST_EACH (link, &links)
-        LIST_ADD(downloader->arena, addresses,
-                 base ? url_resolve(downloader->arena, base, link, request.url) : NULL);
+    LIST_EACH (link, &links) {
+        if (base)
+            LIST_ADD(downloader->arena, addresses,
+                     url_resolve(downloader->arena, base, link, request.url));
+    }
     if (addresses->count == 0)
         return error_set(err, "the index links this file to a URL that cannot be used");
     return 0;

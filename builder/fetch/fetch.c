@@ -268,5 +268,7 @@ int fetch_download(struct fetch *fetch, const struct fetch_items *items, struct 
     };
     int result = pool_run(PARALLEL_DOWNLOADS, &jobs.untyped, download_item, &downloader, err);
     progress_end(progress);
-    return result < 0 ? -1 : report_problems(fetch, items, err);
+    if (result < 0)
+        return -1;
+    return report_problems(fetch, items, err);
 }

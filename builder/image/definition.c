@@ -16,7 +16,9 @@ static int write_base(struct image *image, struct sink *out, struct error *err)
 {
     tree_remove(&image->tree, IMAGE_BUNDLE);
     tree_remove(&image->tree, IMAGE_OVERLAY);
-    return image_add_apptainer_files(image, false, err) < 0 ? -1 : sif_write(image, out, err);
+    if (image_add_apptainer_files(image, false, err) < 0)
+        return -1;
+    return sif_write(image, out, err);
 }
 
 /* The name holds a hash, so that a new export never changes what an older definition builds. */

@@ -16,14 +16,16 @@ static int write_tar(struct image *image, struct sink *out, struct error *err)
 
 static int write_squashfs(struct image *image, struct sink *out, struct error *err)
 {
-    return image_add_bundle(image, "", err) < 0
-               ? -1
-               : squashfs_write(&image->tree, image->compression, image->jobs, out, err);
+    if (image_add_bundle(image, "", err) < 0)
+        return -1;
+    return squashfs_write(&image->tree, image->compression, image->jobs, out, err);
 }
 
 static int write_sif(struct image *image, struct sink *out, struct error *err)
 {
-    return image_add_apptainer_files(image, true, err) < 0 ? -1 : sif_write(image, out, err);
+    if (image_add_apptainer_files(image, true, err) < 0)
+        return -1;
+    return sif_write(image, out, err);
 }
 
 static bool is_sealed(const char *path)

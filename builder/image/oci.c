@@ -35,8 +35,9 @@ static int write_text(struct arena *arena, struct sink *out, const char *path, c
     *blob = (struct blob){ hash_bytes(text, strlen(text)), strlen(text) };
     tar_add_ownerless_header(&member, path ? path : path_of(arena, blob), blob->size_bytes);
     buffer_add(&member, text, blob->size_bytes);
-    return sink_write(out, member.data, member.size, err) < 0 ? -1
-                                                              : sink_pad(out, TAR_BLOCK_BYTES, err);
+    if (sink_write(out, member.data, member.size, err) < 0)
+        return -1;
+    return sink_pad(out, TAR_BLOCK_BYTES, err);
 }
 
 /* The layer's name and size are known only afterwards, so its header is written last. */
@@ -56,9 +57,9 @@ static int write_layer(const struct image *image, struct nodes nodes, struct sin
     *blob = (struct blob){ hash_finish(packed), out->position - start - sizeof(room) };
     *plain_digest = hash_finish(plain);
     tar_add_ownerless_header(&header, path_of(image->arena, blob), blob->size_bytes);
-    return result < 0 || sink_pad(out, TAR_BLOCK_BYTES, err) < 0
-               ? -1
-               : sink_patch(out, start, &header, err);
+    if (result < 0 || sink_pad(out, TAR_BLOCK_BYTES, err) < 0)
+        return -1;
+    return sink_patch(out, start, &header, err);
 }
 
 static struct json *start_config(const struct image *image)

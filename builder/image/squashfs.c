@@ -206,8 +206,9 @@ static int write_tables(struct writer *writer, struct error *err)
                { data->out->position - data->origin, 8 }, { owners_at, 8 },
                { UINT64_MAX, 8 } /* xattrs */, { inodes_at, 8 }, { folders_at, 8 },
                { fragments_at, 8 }, { UINT64_MAX, 8 } /* NFS's table */);
-    return sink_pad(data->out, 4096, err) < 0 ? -1
-                                              : sink_patch(data->out, data->origin, &super, err);
+    if (sink_pad(data->out, 4096, err) < 0)
+        return -1;
+    return sink_patch(data->out, data->origin, &super, err);
 }
 
 int squashfs_write(const struct tree *tree, enum compression compression, size_t jobs,

@@ -84,6 +84,8 @@ bool git_address_parse(struct arena *arena, const char *text, struct git_address
     char *url = arena_slice(arena, start, strcspn(start, "#"));
     if (text_after(url, "git://"))
         url = arena_format(arena, "https%s", url + strlen("git"));
+    else if (text_after(url, "file://localhost/"))
+        url = arena_format(arena, "file://%s", url + strlen("file://localhost"));
     else if (!strstr(url, "://") && strchr(url, ':'))
         url =
             arena_format(arena, "ssh://%.*s/%s", (int)strcspn(url, ":"), url, strchr(url, ':') + 1);

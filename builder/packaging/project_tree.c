@@ -153,7 +153,9 @@ static int copy_file(const char *from, const char *to, struct error *err)
     /* A wheel records modes, and must not depend on the user's umask. */
     if (copy < 0 || fchmod(copy, status.st_mode & S_IXUSR ? 0755 : 0644) < 0)
         return error_errno(err, "cannot create '%s'", to);
-    return fd_copy(source, copy, err) < 0 ? -1 : fd_close(&copy, err);
+    if (fd_copy(source, copy, err) < 0)
+        return -1;
+    return fd_close(&copy, err);
 }
 
 int project_tree_copy(const struct project_tree *tree, const char *root, const char **copy,

@@ -191,8 +191,10 @@ struct texts pypi_find_links(struct arena *arena, struct bytes page, const char 
                              const char *sha256)
 {
     struct texts all = find_links(arena, page, file_name), same = { 0 };
-    LIST_EACH (link, &all)
-        LIST_ADD(arena, &same, sha256 && text_ends(link, sha256) ? link : NULL);
+    LIST_EACH (link, &all) {
+        if (sha256 && text_ends(link, sha256))
+            LIST_ADD(arena, &same, link);
+    }
     return texts_distinct(arena, same.count ? &same : &all);
 }
 

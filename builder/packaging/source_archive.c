@@ -86,9 +86,10 @@ struct texts source_archive_list(struct arena *arena, const char *folder)
     struct map verdicts = { 0 };
     if (!git_list_files(arena, folder, &all))
         walk(arena, folder, "", &all);
-    LIST_EACH (path, &all)
-        LIST_ADD(arena, &own,
-                 path_is_plain(path) && is_own(arena, folder, path, &verdicts) ? path : NULL);
+    LIST_EACH (path, &all) {
+        if (path_is_plain(path) && is_own(arena, folder, path, &verdicts))
+            LIST_ADD(arena, &own, path);
+    }
     texts_sort(&own);
     return texts_distinct(arena, &own);
 }
@@ -166,7 +167,9 @@ static int write_archive(const char *folder, const struct texts *paths, const ch
         if (interrupt_check(err) < 0 || add_member(&out, folder, path, err) < 0)
             return error_wrap(err, "'%s'", folder);
     }
-    return sink_write(&out, end, sizeof(end), err) < 0 ? -1 : fd_close(&fd, err);
+    if (sink_write(&out, end, sizeof(end), err) < 0)
+        return -1;
+    return fd_close(&fd, err);
 }
 
 static struct texts list_code(struct arena *arena, const char *folder)

@@ -86,8 +86,10 @@ void solve_drop_shared(struct solve *solve)
         else
             LIST_ADD(solve->arena, &solve->supplied, package);
     }
-    LIST_EACH (package, &solve->lock->packages)
-        LIST_ADD(solve->arena, &rest, map_get(&dropped, package->file) ? NULL : package);
+    LIST_EACH (package, &solve->lock->packages) {
+        if (!map_get(&dropped, package->file))
+            LIST_ADD(solve->arena, &rest, package);
+    }
     solve->lock->packages = rest;
 }
 

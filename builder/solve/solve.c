@@ -104,5 +104,7 @@ int solve_finish(struct solve *solve, struct error *err)
         log_line("  %s", note);
     solve_add_depends(solve);
     solve_sort_files(files);
-    return check_file_names(solve->arena, files, err) < 0 ? -1 : solve_build_tools(solve, err);
+    if (check_file_names(solve->arena, files, err) < 0)
+        return -1;
+    return solve_build_tools(solve, err);
 }

@@ -141,9 +141,10 @@ void solver_settings_mention_unused(const struct solve *solve)
 {
     static const char *const names[] = { "find-links", "constraint" };
     struct texts found = { 0 };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        LIST_ADD(solve->arena, &found,
-                 registries_pip_setting(&solve->registries, names[i]) ? names[i] : NULL);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (registries_pip_setting(&solve->registries, names[i]))
+            LIST_ADD(solve->arena, &found, names[i]);
+    }
     if (found.count)
         log_line("  A lock must work on any host, so it ignores these settings of pip: %s",
                  texts_join(solve->arena, &found, ", "));

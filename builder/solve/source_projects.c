@@ -48,7 +48,9 @@ static int pin_commit(const struct solve *solve, struct locked_package *package,
     const char *stored = store_download_path(arena, solve->store, package->sha256);
     if (hash_file_is(stored, package->sha256))
         return 0;
-    return modes_take_over(path, stored, 0666, err) < 0 ? -1 : publish_file(path, stored, err);
+    if (modes_take_over(path, stored, 0666, err) < 0)
+        return -1;
+    return publish_file(path, stored, err);
 }
 
 static int pin(const struct solve *solve, struct locked_package *package, struct error *err)

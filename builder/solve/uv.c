@@ -102,7 +102,8 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
         LIST_ADD(arena, &process->argv, "start/pyproject.toml");
     if (constraints.count)
         LIST_ADD(arena, &process->argv, "--constraint=constraints.txt");
-    LIST_ADD(arena, &process->argv, request->overrides.count ? "--override=overrides.txt" : NULL);
+    if (request->overrides.count)
+        LIST_ADD(arena, &process->argv, "--override=overrides.txt");
     if (request->day)
         texts_add_all(arena, &process->argv, "--exclude-newer",
                       arena_format(arena, "%sT23:59:59Z", request->day), NULL);
@@ -116,7 +117,9 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
                                                   texts_join(arena, request->refused, " "))
                                    : "TFBUNDLE_REFUSED",
                   request->has_mocks ? "TFBUNDLE_MOCKS=1" : "TFBUNDLE_MOCKS", NULL);
-    return solver_settings_for_uv(solve, process, err) < 0 ? -1 : process_run(arena, process, err);
+    if (solver_settings_for_uv(solve, process, err) < 0)
+        return -1;
+    return process_run(arena, process, err);
 }
 
 int uv_compile(const struct solve *solve, const struct uv_request *request,

@@ -196,7 +196,9 @@ int stage_open(struct stage *stage, const struct stage_entry *entry, struct erro
 int stage_open_to_edit(struct stage *stage, struct stage_entry *entry, struct error *err)
 {
     entry->digest = (struct digest){ 0 };
-    return stage_unshare(stage, entry, err) < 0 ? -1 : stage_open_entry(stage, entry, O_RDWR, err);
+    if (stage_unshare(stage, entry, err) < 0)
+        return -1;
+    return stage_open_entry(stage, entry, O_RDWR, err);
 }
 
 int stage_read(struct stage *stage, const struct stage_entry *entry, struct buffer *out,

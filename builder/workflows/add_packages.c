@@ -71,7 +71,8 @@ static const char *name_of(const struct recipe *base, const struct project *proj
 {
     struct arena *arena = project->arena;
     struct texts projects = { 0 };
-    LIST_ADD(arena, &projects, compilers ? "compilers" : NULL);
+    if (compilers)
+        LIST_ADD(arena, &projects, "compilers");
     LIST_EACH (dependency, &project->dependencies) {
         const char *project_name = dependency->requirement.project;
         if (*project_name && (!dependency->is_weak || dependency->kind == DEPENDENCY_FILE) &&

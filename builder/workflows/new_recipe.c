@@ -63,7 +63,7 @@ int new_recipe_run(const struct run_options *options, const struct plan_request 
     if (plan_read(plan, err) < 0 || plan_draft(plan, err) < 0)
         return -1;
     bool has_files = request->requirements.count + request->environments.count > 0;
-    if ((has_files || (request->with.count && plan->choice.range)) && check(result, err) < 0)
+    if (has_files && check(result, err) < 0)
         return -1;
     plan->solving = NULL;
     struct output output = { path, plan->text,

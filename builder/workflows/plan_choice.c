@@ -72,7 +72,9 @@ int plan_choose(struct plan *plan, struct error *err)
     if (reader->announced.count == 0 || text_equal(reader->release, python))
         return 0;
     reader->release = python;
-    return plan_read(plan, err) < 0 ? -1 : plan_draft(plan, err);
+    if (plan_read(plan, err) < 0)
+        return -1;
+    return plan_draft(plan, err);
 }
 
 static struct texts without(struct arena *arena, const struct texts *lines,

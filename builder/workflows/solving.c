@@ -26,9 +26,9 @@ int solving_open(struct solving *solving, struct error *err)
     shared->scratch = solving->workspace.scratch;
     solving->reader.scratch = arena_format(arena, "%s/reader", shared->scratch);
     struct texts used = texts_split(arena, "solver", " ");
-    return folder_create(solving->reader.scratch, err) < 0
-               ? -1
-               : lease_take(arena, shared->store, &used, err);
+    if (folder_create(solving->reader.scratch, err) < 0)
+        return -1;
+    return lease_take(arena, shared->store, &used, err);
 }
 
 static int open_solver_folder(struct solving *solving, struct error *err)

@@ -27,9 +27,9 @@ int tool_prefix_install(const struct run_options *options, const char *name,
         lock_parse(arena, lock_name, locked, &lock, err) < 0)
         return -1;
     struct assembly assembly = { .recipe = recipe, .lock = lock, .is_plain = true };
-    return downloads_prepare(options, workspace, &assembly, err) < 0
-               ? -1
-               : assembly_lay_out(&assembly, err);
+    if (downloads_prepare(options, workspace, &assembly, err) < 0)
+        return -1;
+    return assembly_lay_out(&assembly, err);
 }
 
 /* tests/recorded holds the messages of the oldest and the newest release that are accepted. */

@@ -80,7 +80,8 @@ int workshop_provide_wheels(const struct run_options *options, struct assembly *
             continue;
         const char *kept = find_kept(assembly, package);
         map_put(arena, &assembly->built, package->name, kept);
-        LIST_ADD(arena, &missing, kept ? NULL : package->name);
+        if (!kept)
+            LIST_ADD(arena, &missing, package->name);
     }
     if (missing.count == 0)
         return 0;

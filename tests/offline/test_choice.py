@@ -98,7 +98,8 @@ class Release(ChoiceCase):
 
     def test_new_asks_the_solver_too(self):
         self.offer(wheel("serve", {}, requires=["torch==2.5.1"]))
-        said = self.tfbundle("new", "lab", "--torch", "--with", "serve", "--json")
+        self.write({"requirements.txt": "serve"})
+        said = self.tfbundle("new", "lab", "--torch", "-r", "paper/requirements.txt", "--json")
         self.assertEqual("2.5.1", json.loads(said.stdout)["framework_version"])
 
 

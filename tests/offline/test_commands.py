@@ -1,7 +1,9 @@
 """The command line itself, and the built-in recipes."""
 
 import json
+import shlex
 import shutil
+import sys
 
 from support import packages
 from support.case import ROOT, TFBUNDLE, Case, needs, run

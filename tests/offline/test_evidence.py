@@ -14,8 +14,8 @@ class Evidence(NewCase):
 
     def test_a_companion_a_marker_or_a_release_candidate_chooses_the_release(self):
         for text, wanted in {
-            "peft\ntorchvision==0.15.2": "torch 2.0.1",
-            "torchvision==0.5.0": "torch 1.4.0",
+            "peft\ntorchtext==0.18.0": "torch 2.3.1",
+            "torchvision==0.3.0": "torch 1.1.0",
             "jax\njaxlib==0.4.23": "jax 0.4.23",
             "tensorflow>=1.12\nkeras==2.2.4": "tensorflow 1.15.5",
             "tensorflow\ntensorflow-addons==0.15.0": "tensorflow 2.7.4",

@@ -32,7 +32,9 @@ class Requirements(NewCase):
             CLEAN.replace("\n", "\t# a comment\n\n"),
             "# caf\xe9 \\\n".encode("latin-1") + CLEAN.strip().encode(),
             CLEAN.replace("pandas[excel]>=1.3,<2", "  Pandas [ excel ] ( >= 1.3 , < 2 )"),
-            CLEAN.replace("tqdm", "tqdm \\\n  --hash=sha256:00 \\\n  --hash=sha256:11\n  # via x"),
+            CLEAN.replace(
+                "2.10.1", "2.10.1 \\\n  --hash=sha256:00 \\\n --hash=sha256:11\n # via x"
+            ),
             CLEAN.replace("tensorflow==", "Tensorflow_GPU == "),
             CLEAN + 'tensorflow-macos==2.9; sys_platform == "darwin"\n--prefer-binary\ntqdm\n',
         ):

@@ -254,5 +254,5 @@ class WithoutSolvers(Case):
         (self.folder / "lab.json").write_text('{"format": 1, "conda": ["python"]}')
         result = self.tfbundle("lock", "lab.json", env={"PATH": self.files}, status=1)
         self.assertSays(
-            result.stderr, "needs micromamba", f"{self.server.url}/conda-forge/linux-64/"
+            result.stderr, "release of micromamba", f"{self.server.url}/conda-forge/linux-64/"
         )

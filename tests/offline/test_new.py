@@ -10,7 +10,8 @@ from support.table import TABLE, rows
 class NewCase(Case):
     def new(self, *arguments, status=0):
         """What was printed, and the recipe as it is merged."""
-        result = self.tfbundle("new", "lab", "--force", "--json", *arguments, status=status)
+        command = ("new", "lab", "--force", "--json", "--offline")
+        result = self.tfbundle(*command, *arguments, status=status)
         printed = json.loads(result.stdout)
         if status:
             return printed["error"]
@@ -87,7 +88,7 @@ class Choosing(NewCase):
     def test_where_none_fits_it_says_why_and_writes_nothing(self):
         for arguments, words in {
             "--driver 340.96": ("no TensorFlow fits", "0.11 to 1.2: needs driver 367.48"),
-            "--tensorflow 1.15 --gpu 8.0": ("1.15: silently wrong numbers", "would is 2.22"),
+            "--tensorflow 1.15 --gpu 8.0": ("1.15: silently wrong numbers", "fits is 2.22"),
             "--tensorflow 2.15 --driver 470.82": ("needs driver 525.60.13", "would is 2.14"),
             "--tensorflow 2.22 --glibc 2.17": ("needs glibc 2.2", "would is 2.20"),
             "--tensorflow 2.10 --python 3.12": ("needs Python 3.7 to 3.10",),

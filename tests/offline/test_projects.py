@@ -91,7 +91,7 @@ class Formats(ProjectCase):
                 found = self.draft()
                 (self.project / name).unlink()
                 self.assertEqual([line], found["pip"])
-                self.assertEqual({"format", "summary", "glibc", "conda", "pip"}, set(found))
+                self.assertEqual({"format", "summary", "conda", "pip"}, set(found))
 
     def uv_entry(self, name):
         source = f'{{registry = "{self.server.url}/simple"}}'
@@ -263,7 +263,7 @@ class Sources(ProjectCase):
         self.assertIn(second[:12], moved)
 
     def test_each_package_comes_from_the_index_that_the_lock_names(self):
-        special, linked = wheel("alpha", {}, "1.0+x1"), wheel("gamma", {})
+        special, linked = wheel("alpha", {}, "2.0+x1"), wheel("gamma", {})
         page = f'<a href="{special.file}">{special.file}</a>'
         self.write(
             {"alpha/index.html": page, f"alpha/{special.file}": special.data}, self.store / "i"

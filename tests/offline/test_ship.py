@@ -203,17 +203,19 @@ class Groups(ShipCase):
         return tfbundle_as(self, user, "ship", *arguments, **options)
 
     def test_the_group_and_setgid_are_kept_and_two_people_can_ship(self):
+        # Of another user's job only a relative path may be known, so no other test has this name.
+        self.versions_folder = self.dest / "team"
         bundles = [self.version(word) for word in "12"]
         for mode, umask in itertools.product((0o2770, 0o770), (0o077, 0o000)):
             self.dest.mkdir()
             os.chown(self.dest, 0, GROUP)
             self.dest.chmod(mode)
             for user, bundle in zip((5001, 5002), bundles):
-                self.ship_as(user, bundle, self.dest, umask=umask)
+                self.ship_as(user, bundle, self.dest, "--name", "team", umask=umask)
             shared = {
                 self.versions_folder,
                 self.dest / "modulefiles",
-                self.dest / "modulefiles/lab",
+                self.dest / "modulefiles/team",
             }
             for path in self.dest.rglob("*"):
                 status = path.lstat()

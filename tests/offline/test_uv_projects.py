@@ -46,7 +46,7 @@ class Locks(UvCase):
             self.assertEqual(["alpha==2.0", "gamma==1.0"], found["constraints"])
             self.assertEqual(set(), {"files", "indexes", "sources"} & set(found))
             self.assertSays(self.said.stderr, "train is installed too", "would add dev or docs")
-            self.assertNotIn("warning", self.said.stderr)
+            self.assertNotRegex(self.said.stderr, "warning: (?!not checked)")
         wanted = {"alpha": "2.0", "beta": "2.0", "gamma": "1.0", "loose": "1.0"}
         self.assertEqual(wanted, self.pins("--group", "dev", "--extra", "web"))
         self.assertEqual(wanted, self.pins())

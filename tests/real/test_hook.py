@@ -111,9 +111,8 @@ class Hdf5(HookCase):
         wanted = ("h5py", "numpy", "six", "cached-property")
         files = real.shown(self.python_of)["files"]
         wheels = [file for file in files if file["kind"] == "wheel" and file["name"] in wanted]
-        real.download(write_locked(self.folder / "wheels.json", {}, wheels))
         python = real.shown(self.recipe())["files"]
-        write_locked(self.folder / "lab.json", {}, python + wheels)
+        real.download(write_locked(self.folder / "lab.json", {}, python + wheels))
         self.build("--offline", "--from", real.DOWNLOADS)
         lockless = self.folder / "lockless"
         lockless.mkdir()

@@ -114,7 +114,9 @@ def conda(name, files, version="1.0", form=".tar.bz2", prefixed=None, depends=()
     return Package("conda", name, version, stem + form, data, depends)
 
 
-def wheel(name, files, version="1.0", requires=(), entry_points=None, tag="py3-none-any", python=""):
+def wheel(
+    name, files, version="1.0", requires=(), entry_points=None, tag="py3-none-any", python=""
+):
     stem = f"{name.replace('-', '_')}-{version}"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nLicense: MIT\n"
     if python:

@@ -6,10 +6,10 @@ import os
 import re
 import subprocess
 import sys
-import tomllib
 
+import tomllib
 from support.case import Case
-from support.table import read_table, rows
+from support.table import rows
 
 # The table of companions says nothing more than the release's own extra of this name.
 EXTRAS = {"tensorflow-addons": "[tensorflow]", "tensorflow-probability": "[tf]"}
