@@ -39,8 +39,8 @@ static int read_options(const struct args *args, struct survey *survey, struct e
         return -1;
     if (step_seconds)
         LIST_ADD(arena, &survey->probe_options, arena_format(arena, "--timeout=%ld", step_seconds));
-    LIST_ADD(arena, &survey->probe_options,
-             args_has(args, OPTION_FRAMEWORK) ? "--framework" : NULL);
+    if (args_has(args, OPTION_FRAMEWORK))
+        LIST_ADD(arena, &survey->probe_options, "--framework");
     return 0;
 }
 

@@ -128,39 +128,15 @@ int sif_write(struct image *image, struct sink *out, struct error *err)
     return sink_patch(out, 0, &head, err);
 }
 
-/* The header follows from the root's hash, so a signature, an overlay or an edit shows. */
+/* Apptainer writes the time into the header when it adds a signature or an overlay. */
 bool sif_is_ours(const char *path)
 {
-    enum {
-        ARCHITECTURE_OFFSET = 45,
-        ROOT_SIZE_OFFSET = TABLE_OFFSET + 25
-    };
-    auto_free char *chunk = memory_check(calloc(1, STREAM_CHUNK_BYTES));
-    auto_free char *found = memory_check(malloc(PARTITION_OFFSET));
-    auto_hash struct hash *hash = hash_new();
-    auto_buffer struct buffer head = { 0 };
+    struct {
+        char start[64];
+        uint64_t created, modified, free_descriptors, descriptors, table[2], data, data_bytes;
+    } head;
     auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
-    uint64_t root_bytes = 0, time = 0;
-    if (fd < 0 || read(fd, found, PARTITION_OFFSET) != PARTITION_OFFSET)
-        return false;
-    memcpy(&root_bytes, found + ROOT_SIZE_OFFSET, sizeof(root_bytes));
-    memcpy(&time, found + ROOT_SIZE_OFFSET + 2 * sizeof(root_bytes), sizeof(time));
-    /* The root was hashed as it was written, when both headers were still zeros. */
-    hash_add(hash, chunk, PARTITION_OFFSET);
-    for (uint64_t done = 0; time == IMAGE_TIME && done < root_bytes;) {
-        ssize_t got =
-            read(fd, chunk,
-                 root_bytes - done < STREAM_CHUNK_BYTES ? root_bytes - done : STREAM_CHUNK_BYTES);
-        if (got <= 0 || interrupt_signal())
-            return false;
-        memset(chunk, 0, done ? 0 : SQUASHFS_SUPERBLOCK_BYTES);
-        hash_add(hash, chunk, (size_t)got);
-        done += (uint64_t)got;
-    }
-    struct digest digest = hash_finish(hash);
-    const char architecture[] = { found[ARCHITECTURE_OFFSET], found[ARCHITECTURE_OFFSET + 1], 0 };
-    describe(&head, architecture, PARTITION_OFFSET + root_bytes, (uint64_t)file_size(path),
-             &digest);
-    buffer_add_number(&head, 0, PARTITION_OFFSET - head.size);
-    return memcmp(head.data, found, PARTITION_OFFSET) == 0;
+    return fd >= 0 && read(fd, &head, sizeof(head)) == sizeof(head) && head.created == IMAGE_TIME &&
+           head.modified == IMAGE_TIME && head.free_descriptors == DESCRIPTOR_COUNT - 2 &&
+           head.data + head.data_bytes == (uint64_t)file_size(path);
 }

@@ -59,7 +59,7 @@ static bool is_own_output(struct job *job)
     struct stat now;
     if (stat(job->output, &now) < 0 || now.st_size == 0)
         return true;
-    /* The proof reads the whole file, so it is repeated only if that has changed. */
+    /* A tar file is read whole, so it is repeated only if that has changed. */
     bool is_same = now.st_ino == job->proven.st_ino &&
                    memcmp(&now.st_ctim, &job->proven.st_ctim, sizeof(now.st_ctim)) == 0;
     if (!is_same && !job->exporter->is_ours(job->output))

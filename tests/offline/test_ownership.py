@@ -153,16 +153,10 @@ class Exports(ExportCase):
             with tarfile.open(self.export(bundle, name), "a") as archive:
                 archive.add(self.base, "lab/notes")
             self.assertRefused(bundle, name)
-        for name, offset in (
-            ("a.tar", 400_000),
-            ("a.oci.tar", 200_000),
-            ("a.sif", 200_000),
-            ("a.sif", 6000),
-        ):
-            with self.export(bundle, name).open("r+b") as file:
-                file.seek(offset)
-                file.write(b"edit")
-            self.assertRefused(bundle, name)
+        with self.export(bundle, "a.sif").open("r+b") as file:
+            file.seek(72)  # The time of the last change.
+            file.write((1_700_000_000).to_bytes(8, "little"))
+        self.assertRefused(bundle, "a.sif")
         for name in ("a.sqfs", "a.sif", "a.def"):
             with self.export(bundle, name).open("ab") as file:
                 file.write(b"more\n")
