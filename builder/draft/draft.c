@@ -116,6 +116,9 @@ int draft_compose(const struct draft *draft, const char **text, struct recipe **
         write_document(draft, &lists, document, err) < 0)
         return -1;
     *text = json_print(arena, recipe_with_format(arena, document));
+    if (strlen(*text) > RECIPE_LIMIT_BYTES)
+        return error_set(err, "the recipe would be larger than the limit of 1 MiB; list only the "
+                              "packages that the project imports");
     if (json_parse(arena, draft->path, (struct bytes){ *text, strlen(*text) }, &document, err) <
             0 ||
         recipe_from_json(arena, draft->path, document, recipe, err) < 0)

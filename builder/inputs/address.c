@@ -9,6 +9,9 @@ const char *address_to_store(struct project *project, const char *place, const c
     const char *stored = url_without_typed_secrets(arena, typed);
     if (stored == typed)
         return typed;
+    /* No server gets a fragment, so one that is dropped cannot have been a login. */
+    if (text_after(typed, stored) && typed[strlen(stored)] == '#')
+        return stored;
     if (text_after(typed, "git")) {
         project_note(project, &project->changed, place,
                      "%s loses its password or token, because recipes are shared; git uses your "

@@ -11,7 +11,6 @@
 #include "recipe/secrets.h"
 
 enum {
-    SIZE_LIMIT_BYTES = 1 << 20,
     MANIFEST_LIMIT_BYTES = 256 << 20,
     EXTENDS_LIMIT = 16
 };
@@ -240,7 +239,7 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
     if (text_ends(*path, ".lock.json"))
         return error_set(err, "'%s' is a lock; name the recipe beside it", *path);
     struct json *parsed = NULL;
-    int result = json_read_file(arena, *path, SIZE_LIMIT_BYTES, &parsed, err);
+    int result = json_read_file(arena, *path, RECIPE_LIMIT_BYTES, &parsed, err);
     *document = parsed;
     return result;
 }

@@ -5,6 +5,10 @@
 #include "tables/platform.h"
 
 enum {
+    RECIPE_LIMIT_BYTES = 1 << 20
+};
+
+enum {
     RECIPE_FORMAT = 1,
     RECIPE_NEWEST_FORMAT = 3 /* tfbundle writes the oldest format that has a recipe's keys. */
 };

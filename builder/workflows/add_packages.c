@@ -10,8 +10,7 @@
 #include "workflows/lock.h"
 
 enum {
-    NAMED_PROJECTS = 3,
-    RECIPE_LIMIT_BYTES = 1 << 20
+    NAMED_PROJECTS = 3
 };
 
 /* "pandas,scipy>=1,<2" is two requirements. */

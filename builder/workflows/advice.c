@@ -5,10 +5,6 @@
 #include "solve/releases.h"
 #include "workflows/plan_choice.h"
 
-enum {
-    RECIPE_LIMIT_BYTES = 1 << 20
-};
-
 struct side {
     const char *place, *line;
 };

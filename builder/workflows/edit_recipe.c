@@ -9,7 +9,6 @@
 #include "workflows/add_packages.h"
 
 enum {
-    RECIPE_LIMIT_BYTES = 1 << 20,
     ATTEMPT_LIMIT = 10
 };
 

@@ -9,10 +9,6 @@
 #define HEADING                                                                                    \
     "// 'tfbundle build' made this from a project, and makes it again when that changes.\n// "
 
-enum {
-    RECIPE_LIMIT_BYTES = 1 << 20
-};
-
 bool project_recipe_is_wanted(struct arena *arena, const char *argument)
 {
     if (recipe_exists(arena, argument) || !project_is_one(argument))

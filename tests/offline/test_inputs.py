@@ -123,6 +123,15 @@ class Requirements(NewCase):
         self.assertEqual(["certifi", "opencv-python-headless==4.8.0.76"], self.written()["pip"][:2])
         self.assertNotIn("secret", str(found))
 
+    def test_a_fragment_is_not_called_a_password(self):
+        self.assertEqual(
+            [], self.read("git+https://h.invalid/lab/long-name#long-name-2")["changed"]
+        )
+
+    def test_a_list_too_long_for_a_recipe_is_refused(self):
+        lines = "".join(f"a-package-with-a-long-name-{n}==1\n" for n in range(30000))
+        self.assertIn("limit of 1 MiB", self.read(lines, status=1))
+
     def test_a_file_without_packages_is_refused(self):
         self.assertIn("names no package", self.read("# nothing\n", status=1))
 

@@ -91,8 +91,8 @@ class RequiresPython(ProjectCase):
     def setUp(self):
         super().setUp()
         for version in ("2.0", "2.1"):
-            bounded = wheel("bounded", {}, version, python=">=3.7,<3.10")
-            self.server.pythons[bounded.file] = ">=3.7,<3.10"
+            bounded = wheel("bounded", {}, version, python=">=3.7,<=3.9")
+            self.server.pythons[bounded.file] = ">=3.7,<=3.9"
             self.offer(bounded)
         self.offer(wheel("bounded", {}, "1.0"))
 

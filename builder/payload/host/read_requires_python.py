@@ -18,9 +18,11 @@ from pip._vendor.packaging.specifiers import InvalidSpecifier, SpecifierSet
 def excludes_target(anchor: str) -> bool:
     stated = re.search(r'data-requires-python="([^"]*)"', anchor)
     try:
-        return bool(stated and sys.argv[1] not in SpecifierSet(html.unescape(stated[1])))
+        allowed = SpecifierSet(html.unescape(stated[1]) if stated else "")
     except InvalidSpecifier:
         return False
+    # Whoever writes "<=3.10" means every 3.10.x.
+    return sys.argv[1] not in allowed and sys.argv[1].rpartition(".")[0] not in allowed
 
 
 def find_constraint(session: Any, line: str) -> str:
