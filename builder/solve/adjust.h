@@ -37,6 +37,8 @@ void adjust_request(struct solve *solve, struct uv_request *request);
 struct adjusted_project *adjust_project(struct solve *solve, const char *name);
 /* Returns true if the last request pins the project to one version. */
 bool adjust_is_pinned(const struct solve *solve, const char *project);
+/* Sets the solve's `excluded`. */
+void adjust_read_requires_python(struct solve *solve);
 /* Returns false if the constraint was tried before. */
 bool adjust_add_soft_limit(struct solve *solve, const char *line);
 /* Returns the last day that the project may come from, or NULL. */

@@ -2,8 +2,10 @@
 
 #include "packaging/pypi.h"
 #include "packaging/wheel_tags.h"
+#include "parallel/pool.h"
 #include "solve/adjust.h"
 #include "solve/builds.h"
+#include "solve/indexes.h"
 
 /* uv must accept conda's versions of whatever conda supplies. */
 static void add_supplied(const struct solve *solve, struct uv_request *request)
@@ -124,10 +126,21 @@ int solve_pypi(struct solve *solve, struct error *err)
     return 0;
 }
 
+static int ask_about_pins(void *solve, void *question, struct error *err)
+{
+    if (text_equal(question, "origins"))
+        return uv_find_origins(solve, err);
+    adjust_read_requires_python(solve);
+    return 0;
+}
+
 int solve_choose_files(struct solve *solve, struct error *err)
 {
     if (builds_choose_files(solve, &solve->solution, err) < 0)
         return -1;
     list_pins(solve);
-    return uv_find_origins(solve, solve->request, &solve->pins, err);
+    /* The second question needs the first one's answer only if there are several indexes. */
+    struct texts questions = texts_split(solve->arena, "origins pythons", " ");
+    return pool_run(indexes_are_several(solve) ? 1 : 2, &questions.untyped, ask_about_pins, solve,
+                    err);
 }

@@ -20,7 +20,6 @@ struct solve_cache {
     struct map sources;            /* Each directory or repository has its locked_package. */
     struct map readers;            /* Each prefix has the Python that reads source archives. */
     struct map readers_at_hand;    /* The same without installing one, or "" if there is none. */
-    struct map checked_files;      /* Requires-Python was read for each "PYTHON FILE". */
 };
 
 /* This is what the rules have decided about one project on PyPI. */
@@ -106,6 +105,7 @@ struct solve {
     struct pylock_packages solution;  /* this is its answer, */
     struct locked_packages pins;      /* and these are the files of it that will be installed. */
     struct pairs edges;               /* By uv, each key requires its value. Both are projects. */
+    struct texts excluded; /* These constraints rule out pins by their Requires-Python. */
     struct adjustments adjustments;
 };
 

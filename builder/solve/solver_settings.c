@@ -1,5 +1,7 @@
 #include "solve/solver_settings.h"
 
+#include "base/hash.h"
+
 enum {
     CERTIFICATES_LIMIT_BYTES = 16 << 20
 };
@@ -43,10 +45,12 @@ static int join_authorities(const struct solve *solve, const struct http_route *
                                                  CERTIFICATES_LIMIT_BYTES));
         }
     }
-    *path = strstr(buffer_text(&all), "-----BEGIN")
-                ? arena_format(arena, "%s/authorities.pem", solve->scratch)
-                : NULL;
-    return *path ? file_write(*path, (struct bytes){ all.data, all.size }, err) : 0;
+    *path = NULL;
+    if (!strstr(buffer_text(&all), "-----BEGIN"))
+        return 0;
+    /* Another program may be reading the file already. */
+    *path = arena_format(arena, "%s/%.12s.pem", solve->scratch, hash_bytes(all.data, all.size).hex);
+    return file_exists(*path) ? 0 : file_write(*path, (struct bytes){ all.data, all.size }, err);
 }
 
 /* Sets the variables that all three read. Where tfbundle's own settings chose the registry, the

@@ -98,6 +98,8 @@ static int run(const struct solve *solve, const struct uv_request *request, cons
         request->python, "--python-platform", platform_of(solve, request->glibc), "--cache-dir",
         arena_format(arena, "%s/uv/%d", solve->solver_folder, version_part(request->python, 1)),
         request->is_isolated ? NULL : "--no-build-isolation", NULL);
+    if (request->is_offline)
+        LIST_ADD(arena, &process->argv, "--offline");
     if (tied)
         LIST_ADD(arena, &process->argv, "start/pyproject.toml");
     if (constraints.count)
@@ -151,16 +153,21 @@ static void add_edges(struct solve *solve, const char *line)
 }
 
 /* Only uv's other format names the index, and what requires each package. */
-int uv_find_origins(struct solve *solve, const struct uv_request *request,
-                    const struct locked_packages *pins, struct error *err)
+int uv_find_origins(struct solve *solve, struct error *err)
 {
-    struct uv_request again = *request;
+    const struct locked_packages *pins = &solve->pins;
+    struct uv_request again = *solve->request, cached = again;
     struct process process = { 0 };
-    again.preferred = *pins;
     if (solve->is_trial && !indexes_are_several(solve))
         return 0;
-    if (run(solve, &again, "pins.txt", &process, err) < 0)
-        return -1;
+    /* The last run left all that this one needs in uv's cache, unless a server forbids that. */
+    again.preferred = cached.preferred = *pins;
+    cached.is_offline = true;
+    if (run(solve, &cached, "pins.txt", &process, IGNORE_ERROR) < 0) {
+        process = (struct process){ 0 };
+        if (run(solve, &again, "pins.txt", &process, err) < 0)
+            return -1;
+    }
     struct texts lines = texts_split(solve->arena, process.output, "\n");
     solve->edges = (struct pairs){ 0 };
     LIST_EACH (line, &lines)

@@ -15,6 +15,7 @@ struct uv_request {
     const char *reader;
     /* Unless NULL, the reader refuses archives with compiled code, and those of these projects. */
     const struct texts *refused;
+    bool is_offline;
     bool is_isolated; /* uv installs each source archive's own build requirements for that. */
     bool has_mocks;   /* A setup.py gets mocks for the modules that it lacks. */
 };
@@ -23,5 +24,4 @@ struct uv_request {
 int uv_compile(const struct solve *solve, const struct uv_request *request,
                struct pylock_packages *packages, struct complaint *complaint, struct error *err);
 /* Sets `edges`, and the `index` or `links` of each pin that comes from one of the recipe's own. */
-int uv_find_origins(struct solve *solve, const struct uv_request *request,
-                    const struct locked_packages *pins, struct error *err);
+int uv_find_origins(struct solve *solve, struct error *err);

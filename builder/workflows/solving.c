@@ -64,25 +64,20 @@ int solving_equip(struct solving *solving, struct solve *solve, bool needs_uv, s
     return 0;
 }
 
-/* `item` is the solve itself, or else the shared one that pip's answers go to. */
-static int solve_or_ask_pip(void *solve, void *item, struct error *err)
+/* `item` is the solve itself, or else the solving that is to get uv. */
+static int solve_or_find_uv(void *solve, void *item, struct error *err)
 {
-    struct solve *shared = item;
-    if (item == solve)
-        return solve_conda(solve, err);
-    registries_ask_pip(shared->arena, &shared->registries);
-    return 0;
+    return item == solve ? solve_conda(solve, err) : solving_provide(item, true, err);
 }
 
 int solving_run_conda(struct solving *solving, struct solve *solve, struct error *err)
 {
-    DEFINE_LIST(solves, struct solve *);
-    struct solves tasks = { 0 };
-    /* pip takes about as long to report its settings as micromamba does to solve. */
-    LIST_ADD(solve->arena, &tasks, solve);
+    struct list tasks = { 0 };
+    /* uv and pip take about as long to report their settings as micromamba does to solve. */
+    list_add(solve->arena, &tasks, solve);
     if (solve->recipe->conda.count && solve_needs_uv(solve))
-        LIST_ADD(solve->arena, &tasks, &solving->shared);
-    return pool_run(tasks.count, &tasks.untyped, solve_or_ask_pip, solve, err);
+        list_add(solve->arena, &tasks, solving);
+    return pool_run(tasks.count, &tasks, solve_or_find_uv, solve, err);
 }
 
 bool solving_is_at_hand(struct solving *solving)

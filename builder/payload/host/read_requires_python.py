@@ -9,7 +9,6 @@ import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
-from urllib.parse import unquote
 
 from pip._internal.commands import create_command
 from pip._vendor.packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -28,23 +27,22 @@ def excludes_target(anchor: str) -> bool:
 def find_constraint(session: Any, line: str) -> str:
     project, file, index = line.split()
     page = f"{index.rstrip('/')}/{project}/" + "index.html" * index.startswith("file:")
-    text = session.get(page, headers={"Accept": "text/html"}).text
-    anchors = {
-        unquote(name): anchor
-        for anchor, name in re.findall(r'<a((?:[^>"]|"[^"]*")*)>\s*([^<\s]+)', text)
-    }
-    if not excludes_target(anchors.get(file, "")):
+    answer = session.get(page, headers={"Accept": "text/html"})
+    answer.raise_for_status()
+    text = answer.content.decode(errors="replace")
+    end = text.find(f">{file}<")
+    anchor = text[text.rfind("<a ", 0, end) : end] if end > 0 else ""
+    if not excludes_target(anchor):
         return ""
-    stated = re.findall(r'data-requires-python="[^"]*"', anchors[file])[0]
+    stated = re.findall(r'data-requires-python="[^"]*"', anchor)[0]
     versions = {
         re.split(r"-|\.(?:tar|tgz|zip)", name[len(project) + 1 :])[0]
-        for name, anchor in anchors.items()
-        if stated in anchor
+        for name in re.findall(re.escape(stated) + "[^>]*>([^<]+)", text)
     }
     return project + ",".join(f"!={version}" for version in sorted(versions)) + "\n"
 
 
 command: Any = create_command("download")
 with command.main_context(), ThreadPoolExecutor(10) as pool:
-    shared = command.get_default_session(command.parse_args([])[0])
+    shared = command.get_default_session(command.parse_args(["--no-cache-dir"])[0])
     print(*pool.map(lambda line: find_constraint(shared, line), sys.stdin), sep="", end="")
