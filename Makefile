@@ -105,12 +105,12 @@ gpu-kit: all dist
 
 # This builds nothing, because a machine with a GPU often has no network.
 gpu-check:
-	@test -f "$(KIT)/run.py" || { echo "$(KIT) is missing: run 'make gpu-kit' on a machine with a network, and bring that folder along" >&2; exit 1; }
+	@test -f "$(KIT)/run.py" || { echo "$(KIT) is missing: run 'make gpu-kit' on a machine with a network, and bring that directory along" >&2; exit 1; }
 	@mkdir -p $(BUILD)
 	REPORT="$${REPORT:-$(BUILD)/gpu-check.txt}" python3 -B "$(KIT)/run.py"
 
 downloads: all
-	$(if $(and $(RECIPE),$(DIR)),,$(error usage: make downloads RECIPE=NAME DIR=FOLDER))
+	$(if $(and $(RECIPE),$(DIR)),,$(error usage: make downloads RECIPE=NAME DIR=DIRECTORY))
 	python3 -B tools/downloads.py $(BUILD)/tfbundle "$$RECIPE" "$$DIR"
 
 lint:

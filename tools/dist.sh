@@ -40,7 +40,7 @@ add_licences() {
 }
 
 create "$work/compiler" gcc_linux-64=12 sysroot_linux-64=2.17
-# This compiler would write its own folder into the run path.
+# This compiler would write its own directory into the run path.
 find "$work/compiler/lib/gcc" -name specs -exec sed -i 's/%{!static:-rpath [^}]*}//' {} +
 # No library may look for its settings under the path that it was installed at.
 create "$libraries" --relocate-prefix /nonexistent/tfbundle \
@@ -63,7 +63,7 @@ cp -r ./*.md LICENSE docs "$root/share/doc/tfbundle"
 add_licences
 
 if readelf -d "$root/bin/tfbundle" | grep -F "$work" >&2; then
-    echo "dist: the program names the folder that it was built in" >&2
+    echo "dist: the program names the directory that it was built in" >&2
     exit 1
 fi
 newest=$(readelf -V "$root/bin/tfbundle" "$root"/lib/tfbundle/* | grep -o 'Name: GLIBC_[0-9.]*' | sort -V | tail -1)

@@ -90,7 +90,7 @@ int overlay_write_stubs(const struct overlay *overlay, const char *site, struct 
         else if (file_exists(arena_format(arena, "%s/%s", own, name)))
             LIST_ADD(arena, &installed, project_of(arena, name));
     }
-    buffer_format(&limits, "# 'tfbundle overlay' writes this for uv. Your own limits go in "
+    buffer_format(&limits, "# 'tfbundle overlay' writes this for uv. Your own constraints go in "
                            "protected.txt.\n-c protected.txt\n");
     names = folder_list_or_empty(arena, theirs);
     LIST_EACH (name, &names) {

@@ -44,7 +44,8 @@ const struct command command_new = {
         "project's directory, one of its files, or an environment to freeze. Whatever it leaves "
         "out "
         "or\n"
-        "changes, it says. Where uv and micromamba are at hand, it also checks and mends the pins.",
+        "changes, it says. Unless --offline, uv and micromamba check the pins and may choose the "
+        "release.",
     .examples = "tfbundle new lab --tensorflow 2.10\n"
                 "tfbundle new lab --torch --driver 470.82 --gpu 7.0 --glibc 2.17\n"
                 "tfbundle new paper -r some-paper --as-of 2021-06-30\n"

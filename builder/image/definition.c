@@ -61,7 +61,8 @@ int definition_write(struct image *image, struct sink *out, struct error *err)
     buffer_format(
         &text,
         "Bootstrap: localimage\nFrom: %s\n\n"
-        "# Written by tfbundle. Run `apptainer build` in the folder of the two files named here.\n"
+        "# Written by tfbundle. Run `apptainer build` in the directory of the two files named "
+        "here.\n"
         "# Any base with glibc will do in place of the one above.\n\n"
         "%%setup\ntar -x --no-same-owner -f %s -C \"${APPTAINER_ROOTFS:-$SINGULARITY_ROOTFS}\"\n\n"
         "%%post\n# To add packages: /" IMAGE_OVERLAY "/bin/pip install PACKAGE\n\n"

@@ -63,7 +63,9 @@ void project_read_code(struct project *project, const char *folder, bool is_deep
     size_t count = 0;
     LIST_EACH (path, &paths) {
         if (text_ends(path, ".py") && count++ < FILE_LIMIT)
-            read_file(project,
-                      text_equal(folder, ".") ? path : arena_format(arena, "%s/%s", folder, path));
+            read_file(project, text_equal(folder, ".")
+                                   ? path
+                                   : arena_format(arena, "%s%s%s", folder,
+                                                  text_ends(folder, "/") ? "" : "/", path));
     }
 }

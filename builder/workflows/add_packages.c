@@ -50,10 +50,11 @@ int add_packages_read_options(struct project *project, const struct texts *overr
             struct requirement line;
             if (requirement_parse(project->arena, value, &line, err) < 0 ||
                 !recipe_is_requirement(value) || (i == 1 && *line.specifier))
-                return error_usage(err,
-                                   i ? "--omit needs a package's name, not '%s'"
-                                     : "--override needs a limit such as numpy==1.23.5, not '%s'",
-                                   value);
+                return error_usage(
+                    err,
+                    i ? "--omit needs a package's name, not '%s'"
+                      : "--override needs a version specifier such as numpy==1.23.5, not '%s'",
+                    value);
             if (framework_of_project(line.project))
                 return error_usage(err,
                                    "the framework is chosen with its own option, such as --%s "

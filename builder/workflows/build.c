@@ -145,9 +145,8 @@ static int make_bundle(struct build *build, struct error *err)
         own_code_check_requirements(assembly, err) < 0 ||
         audit_stage(assembly, &build->audit, err) < 0)
         return -1;
-    log_line("Audited %zu %s; %s, all in optional files", audit->file_count,
-             audit->file_count == 1 ? "program or library" : "programs and libraries",
-             text_count(audit->gaps.count, "gap").text);
+    log_line("Audited %zu %s; all required libraries were found", audit->file_count,
+             audit->file_count == 1 ? "program or library" : "programs and libraries");
     if (assembly_finish(assembly, err) < 0 ||
         (build->request->smoke && smoke_run(assembly, err) < 0) || write_manifest(build, err) < 0 ||
         (build->request->editable && edited_write(assembly, err) < 0) || interrupt_check(err) < 0)

@@ -35,13 +35,13 @@ def is_plain(refused: str) -> bool:
     return re.sub(r"[-_.]+", "-", name).lower() not in refused.split()
 
 
-# As a last resort, a setup.py gets stand-ins for its tools, and loses what would use them.
-HAS_STAND_INS = bool(os.environ.get("TFBUNDLE_MOCKS"))
+# As a last resort, a setup.py gets mocks for its tools, and loses what would use them.
+HAS_MOCKS = bool(os.environ.get("TFBUNDLE_MOCKS"))
 FOR_BUILDING = ("ext_modules", "cmdclass", "setup_requires", "cffi_modules", "include_dirs")
 
 
 def setup(**given: "Any") -> "Any":
-    for key in FOR_BUILDING if HAS_STAND_INS else ():
+    for key in FOR_BUILDING if HAS_MOCKS else ():
         given.pop(key, None)
     keys = {"install_requires", "extras_require"}.intersection(given)
     return real_setup(**{**given, **{key: mended(given[key]) for key in keys}})
@@ -56,7 +56,7 @@ if "TFBUNDLE_REFUSED" in os.environ and not (
 try:
     setuptools = __import__("setuptools")  # type: Any
     real_setup, setuptools.setup = setuptools.setup, setup
-    if HAS_STAND_INS:
+    if HAS_MOCKS:
         setuptools.Distribution.fetch_build_eggs = lambda *_: []
         sys.meta_path.append(__import__("tfbundle_mocks").Finder())
 except ImportError:

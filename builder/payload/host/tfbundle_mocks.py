@@ -51,4 +51,4 @@ class Finder:
         return StandIn(spec.name)
 
     def exec_module(self, module: StandIn) -> None:
-        """A stand-in has no code."""
+        """A mock has no code."""

@@ -39,7 +39,7 @@ _untouched_folders = {LIBRARY: True, SITE: True}
 
 def _fail(cause: str) -> None:
     message = (
-        "tfbundle: '{}' {}. To mend it, run: tfbundle verify --repair '{}'\n"
+        "tfbundle: '{}' {}. To repair it, run: tfbundle verify --repair '{}'\n"
         "Until then, TFBUNDLE_NO_INDEX=1 imports slowly from the sources."
     ).format(PATH, cause, ROOT)
     # `site` defines quit(). Before that, an exception would end in a dump of Python's state.
