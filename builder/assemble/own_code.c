@@ -71,7 +71,7 @@ static int refuse(const struct assembly *assembly, const char *project, const ch
 {
     const char *recipe = assembly->recipe->argument;
     error_set(err, "%s requires %s, which the lock does not provide.", project, line);
-    if (recipe_is_a_bundles(assembly->recipe))
+    if (recipe_is_inside_bundle(assembly->recipe))
         return error_add_line(err, "Build the bundle again from its project, or from its recipe.");
     return error_add_line(err,
                           "If that is new, run: tfbundle lock %s\n"

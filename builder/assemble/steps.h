@@ -28,7 +28,7 @@ int assembly_add_embedded(struct assembly *assembly, const char *path, const cha
 /* These write commands that find the bundle's Python wherever the bundle is. */
 int scripts_add_entry_point(struct assembly *assembly, struct package *package, const char *line,
                             struct error *err);
-/* Mends the first line of a command. `*is_python` may be NULL. */
+/* Rewrites the first line of a command. `*is_python` may be NULL. */
 int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool *is_python,
                      struct error *err);
 

@@ -35,7 +35,7 @@ int audit_bundle(const struct audit_subject *subject, struct audit *audit, struc
 int audit_judge(struct arena *arena, struct audit *audit, const char *where_else,
                 struct error *err);
 
-/* Adds the lines that would mend a bundle's recipe. */
+/* Adds the lines that would repair a bundle's recipe. */
 void audit_advise(struct arena *arena, const struct audit *audit, struct error *err);
 /* Lists every gap, one to a line. */
 const char *audit_report(struct arena *arena, const struct audit *audit);

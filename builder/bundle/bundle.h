@@ -27,5 +27,5 @@ struct bundle {
 DEFINE_LIST(bundles, struct bundle *);
 
 int bundle_open(struct arena *arena, const char *path, struct bundle *bundle, struct error *err);
-/* Says that this file is not what the manifest says, and what mends it. Returns -1. */
+/* Says that this file is not what the manifest says, and what repairs it. Returns -1. */
 int bundle_fail_on_damage(const char *root, const char *path, struct error *err);

@@ -14,8 +14,7 @@ enum {
 
 #define NO_FOLDER                                                                                  \
     "there is no such directory; a bundle that was built from it carries a copy, so build "        \
-    "BUNDLE/, "                                                                                    \
-    "with the slash"
+    "BUNDLE/, with the slash"
 
 /* Sets `*wrong` to the hash of a file that is there with other content. */
 static int examine(struct fetch *fetch, struct fetch_item *item, const char *path,

@@ -233,7 +233,7 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
         const struct recipe_file *own = recipe_find_file(recipe, package->name);
         package->location = own && locked_package_is_direct(package) ? own->location : NULL;
         /* A repository that another one requires is in no recipe, but its bundle carries it too. */
-        if (!own && package->commit && recipe_is_a_bundles(recipe))
+        if (!own && package->commit && recipe_is_inside_bundle(recipe))
             package->location =
                 carried_file(arena, recipe_bundle_root(arena, recipe), package->file);
         if (package->kind->origin == ORIGIN_FOLDER && !package->location)

@@ -416,7 +416,7 @@ const char *recipe_optional_reason(const struct recipe *recipe, const char *path
     return NULL;
 }
 
-bool recipe_is_a_bundles(const struct recipe *recipe)
+bool recipe_is_inside_bundle(const struct recipe *recipe)
 {
     auto_arena struct arena *arena = arena_new();
     return bundle_folder_of(arena, recipe->path) != NULL;

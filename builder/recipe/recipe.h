@@ -82,7 +82,7 @@ const char *recipe_file_name(struct arena *arena, const struct recipe_file *file
 /* Returns the recipe's reason for letting `path` have gaps, or NULL. */
 const char *recipe_optional_reason(const struct recipe *recipe, const char *path);
 /* Returns true for the recipe inside a bundle, which is never edited. */
-bool recipe_is_a_bundles(const struct recipe *recipe);
+bool recipe_is_inside_bundle(const struct recipe *recipe);
 /* Returns that bundle's directory, or NULL for any other recipe. */
 const char *recipe_bundle_root(struct arena *arena, const struct recipe *recipe);
 /* Returns the oldest format that has every key of this recipe's document. */

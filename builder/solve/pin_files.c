@@ -12,8 +12,8 @@ enum {
     METADATA_LIMIT_BYTES = 16 << 20
 };
 
-const struct locked_package *solve_find_earlier(const struct solve *solve,
-                                                const struct locked_package *pin)
+static const struct locked_package *find_earlier(const struct solve *solve,
+                                                 const struct locked_package *pin)
 {
     LIST_EACH (lock, &solve->earlier) {
         LIST_EACH (package, &lock->packages) {
@@ -53,7 +53,7 @@ static const struct locked_package *find_same(const struct solve *solve,
         wheel_tags_fit(old->file, solve->recipe->platform, lock_python(solve->lock)->version,
                        solve->recipe->glibc))
         return old;
-    return solve_find_earlier(solve, pin);
+    return find_earlier(solve, pin);
 }
 
 /* Only the file itself states its licence. The build reads those of files that are not here. */

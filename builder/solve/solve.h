@@ -138,9 +138,6 @@ struct texts solve_date_conda(struct solve *solve);
 struct texts solve_conda_pins(const struct solve *solve, bool kept);
 /* Fills in each pin's hash and size, where the index gave none. */
 int solve_pin_files(struct solve *solve, const struct locked_packages *pins, struct error *err);
-/* Returns the same file in an earlier lock, or NULL. */
-const struct locked_package *solve_find_earlier(const struct solve *solve,
-                                                const struct locked_package *pin);
 /* Gets a file, and sets its hash and size. `*path` is where it lies. */
 int solve_pin_download(const struct solve *solve, struct locked_package *package, const char **path,
                        struct error *err);

@@ -138,7 +138,7 @@ static int load(struct editing *editing, const char *argument, struct error *err
     struct recipe *recipe = NULL;
     if (recipe_load(arena, argument, &recipe, err) < 0)
         return -1;
-    if (!recipe->path || recipe_is_a_bundles(recipe))
+    if (!recipe->path || recipe_is_inside_bundle(recipe))
         return error_set(err,
                          "%s is never edited. To start a recipe of your own from it: tfbundle new "
                          "NAME --like %s",

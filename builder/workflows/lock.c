@@ -61,7 +61,7 @@ int lock_run(const struct run_options *options, const struct lock_request *reque
                          copy);
     if (destination_check_unshipped(lock_path(arena, recipe), err) < 0)
         return -1;
-    if (recipe_is_a_bundles(recipe))
+    if (recipe_is_inside_bundle(recipe))
         return error_set(err,
                          "a bundle is never edited. To lock a recipe of your own from it:\n  "
                          "tfbundle new NAME --like %s\n  tfbundle lock NAME.json",

@@ -31,7 +31,7 @@ struct plan {
     const struct plan_request *request;
     const char *path; /* The recipe will lie here. */
 
-    struct project read; /* This is the project as it was read, and then mended. */
+    struct project read; /* This is the project as it was read, and then repaired. */
     const char *as_of;
     const char *python, *glibc; /* The pins have wheels for these. Each may be NULL. */
     struct plan_search search;
@@ -46,7 +46,7 @@ struct plan {
 int plan_read(struct plan *plan, struct error *err);
 /* This needs no network. */
 int plan_draft(struct plan *plan, struct error *err);
-/* Solves the draft, and mends the project and drafts again until that succeeds. After a failure,
+/* Solves the draft, and repairs the project and drafts again until that succeeds. After a failure,
  * `result->solve` holds the complaint, unless it is NULL. */
 int plan_solve(struct plan *plan, const struct lock_request *request, struct lock_result *result,
                struct error *err);

@@ -231,6 +231,23 @@ bool plan_try_another_python(struct solve *solve)
     return !text_equal(plan->python, present);
 }
 
+/* The same packages on the Python before are likelier to work than far older ones on this. */
+bool plan_try_older_python(struct solve *solve)
+{
+    struct plan *plan = solve->plan;
+    const char *present = plan->choice.python;
+    if (!present || solve->excluded.count == 0 || plan->search.tried_pythons.count)
+        return false;
+    const char *older = arena_format(solve->arena, "3.%d", version_part(present, 1) - 1);
+    if (!texts_have(&plan->choice.pythons, older) ||
+        (plan->choice.stack && !version_range_holds(plan->choice.stack->python, older)))
+        return false;
+    LIST_ADD(solve->arena, &plan->search.tried_pythons, present);
+    plan->search.best_python = present;
+    plan->python = older;
+    return true;
+}
+
 bool plan_explain_need(const struct plan *plan, const struct complaint *complaint,
                        struct error *err)
 {

@@ -18,6 +18,7 @@ bool plan_follow_solution(struct solve *solve);
  * of a project's lock that an option has overruled. */
 bool plan_widen(struct solve *solve);
 bool plan_try_another_python(struct solve *solve);
+bool plan_try_older_python(struct solve *solve);
 
 /* If a package needs a release that the nodes or the table rule out, this adds why to `err` and
  * returns true. */

@@ -61,6 +61,7 @@ static const struct rule {
     { PYPI, SOLVED, adjust_steer_conda, CONDA, "fit conda's packages to the wheels" },
     { PYPI, SOLVED, adjust_add_libraries, CONDA, "add a library that a wheel needs" },
 
+    { FILES, SOLVED, plan_try_older_python, DRAFT, "try a Python that the packages allow" },
     { FILES, SOLVED, adjust_keep_requires_python, PYPI, "keep to Requires-Python" },
 };
 

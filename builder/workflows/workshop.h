@@ -1,5 +1,5 @@
-/* A source that needs a compiler is built in a workshop: a passing copy of the bundle that has the
- * headers and the compilers. So the wheel is the same whatever the bundle's own options. */
+/* A source that needs a compiler is built in a workshop: a temporary copy of the bundle that has
+ * the headers and the compilers. So the wheel is the same whatever the bundle's own options. */
 #pragma once
 
 #include "workflows/downloads.h"

@@ -108,6 +108,14 @@ class RequiresPython(ProjectCase):
         self.write({"requirements.txt": "bounded==2.1"})
         self.assertEqual("3.9.1", self.plan()["python"]["version"])
 
+    def test_a_project_takes_the_python_before_rather_than_an_old_release(self):
+        self.offer(packages.python_double("3.9.1"), packages.python_double("3.10.1"))
+        self.write({"requirements.txt": "bounded"})
+        files = self.plan("--as-of", "2022-06-30")
+        self.assertEqual(
+            ("3.9.1", "2.1"), (files["python"]["version"], files["bounded"]["version"])
+        )
+
 
 class Solvers(ProjectCase):
     def test_a_release_that_was_not_tested_gives_way_to_the_pinned_one(self):

@@ -1,7 +1,7 @@
 """Runs ./setup.py as far as its call of setup(), and writes the arguments to a JSON file.
 
 Nothing is built, so a module that is not installed, such as torch or Cython, is replaced by a
-stand-in. This runs under the target's Python, which may be 3.5.
+mock. This runs under the target's Python, which may be 3.5.
 """
 
 import json
