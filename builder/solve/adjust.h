@@ -25,6 +25,7 @@ bool adjust_read_another_way(struct solve *solve);
 
 /* These correct a solution of uv's. */
 bool adjust_pass_over_builds(struct solve *solve);
+bool adjust_avoid_other_cuda(struct solve *solve);
 bool adjust_replace_twins(struct solve *solve);
 bool adjust_add_unstated_limits(struct solve *solve);
 bool adjust_undate_nvidia(struct solve *solve);

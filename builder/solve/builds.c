@@ -118,6 +118,20 @@ bool adjust_pass_over_builds(struct solve *solve)
     return passed->count > before;
 }
 
+/* A second framework would bring these, under the same file names as the stack's. */
+bool adjust_avoid_other_cuda(struct solve *solve)
+{
+    const char *cuda = solve->recipe->cuda;
+    LIST_EACH (package, &solve->solution) {
+        const struct nvidia_component *component = nvidia_component_of(package->name, true);
+        if (cuda && component && component->role == NVIDIA_RUNTIME &&
+            version_part(package->version, 0) != version_part(cuda, 0) &&
+            adjust_add_soft_limit(solve, arena_format(solve->arena, "%s<0", package->name)))
+            return true;
+    }
+    return false;
+}
+
 static int refuse_files(struct arena *arena, const struct pylock_package *package, const char *cuda,
                         struct error *err)
 {

@@ -107,7 +107,8 @@ struct complaint complaint_of_micromamba(struct arena *arena, const char *messag
             if (!text_equal(pypi_project(arena, spec), name))
                 continue;
             add_project(arena, &complaint.projects, name);
-            if (strstr(line, "does not exist"))
+            /* Below a package, "which does not exist" is about the version that it requires. */
+            if (strstr(line, "does not exist") && !strstr(line, "which does not exist"))
                 add_project(arena, &complaint.missing, name);
         }
     }

@@ -6,16 +6,18 @@
 #include "packaging/pypi.h"
 #include "solve/solver_settings.h"
 
-const struct json *solve_list_builds(struct solve *solve, const char *name)
+const struct json *solve_list_builds(struct solve *solve, const struct texts *names)
 {
     struct arena *arena = solve->arena;
-    const char *key = arena_format(arena, "builds of %s", name);
+    const char *key = texts_join(arena, names, " ");
     struct json *answer = map_get(&solve->cache->micromamba_answers, key);
     struct process process = { 0 };
     texts_add_all(arena, &process.argv, solve->solvers.micromamba, "search", "--json", "--platform",
                   solve->recipe->platform->conda_subdir, "--root-prefix", solve->solver_folder,
-                  name, NULL);
-    if (!answer && solver_settings_for_micromamba(solve, &process, IGNORE_ERROR) == 0 &&
+                  NULL);
+    LIST_EXTEND(arena, &process.argv, names);
+    if (!answer && names->count &&
+        solver_settings_for_micromamba(solve, &process, IGNORE_ERROR) == 0 &&
         process_run(arena, &process, IGNORE_ERROR) == 0)
         json_parse_large(arena, "", (struct bytes){ process.output, process.output_size }, &answer,
                          IGNORE_ERROR);
@@ -24,7 +26,7 @@ const struct json *solve_list_builds(struct solve *solve, const char *name)
 }
 
 /* Returns the newest version by then, or else the earliest. */
-static const char *version_by(const struct json *builds, const char *day)
+static const char *version_by(const struct json *builds, const char *name, const char *day)
 {
     struct tm parts = { 0 };
     const char *newest = NULL, *earliest = NULL;
@@ -33,9 +35,11 @@ static const char *version_by(const struct json *builds, const char *day)
     time_t end = timegm(&parts);
     JSON_EACH (build, builds) {
         const char *version = json_get_text(build, "version");
-        if (version && (!earliest || version_compare(version, earliest) < 0))
+        if (!version || !text_equal(json_get_text(build, "name"), name))
+            continue;
+        if (!earliest || version_compare(version, earliest) < 0)
             earliest = version;
-        if (version && json_count(json_get(build, "timestamp")) < end &&
+        if (json_count(json_get(build, "timestamp")) < end &&
             (!newest || version_compare(version, newest) > 0))
             newest = version;
     }
@@ -48,14 +52,18 @@ struct texts solve_date_conda(struct solve *solve)
     static const char *const timeless[] = { "python",     "pip",     "setuptools", "wheel",
                                             "libstdcxx*", "libgcc*", "tzdata",     NULL };
     struct arena *arena = solve->arena;
-    struct texts limits = { 0 };
+    struct texts names = { 0 }, limits = { 0 };
     LIST_EACH (spec, &solve->recipe->conda) {
         const char *name = arena_slice(arena, spec, strcspn(spec, " =<>!~"));
         if (!solve->recipe->as_of || text_matches(spec, "*[!<>!]=*") ||
             text_matches_any(name, timeless) || nvidia_component_of(name, false) ||
             lock_find(&(struct lock){ .packages = solve->kept }, pypi_project(arena, name)))
             continue;
-        const char *version = version_by(solve_list_builds(solve, name), solve->recipe->as_of);
+        LIST_ADD(arena, &names, name);
+    }
+    const struct json *builds = solve_list_builds(solve, &names);
+    LIST_EACH (name, &names) {
+        const char *version = version_by(builds, name, solve->recipe->as_of);
         if (version)
             LIST_ADD(arena, &limits, arena_format(arena, "%s <=%s", name, version));
     }

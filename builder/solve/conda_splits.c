@@ -18,7 +18,8 @@ static bool depends_on(struct arena *arena, const struct json *record, const cha
 static const char *find_split(struct solve *solve, const char *name, const char *library)
 {
     const char *first = NULL;
-    const struct json *builds = solve_list_builds(solve, name);
+    struct texts names = texts_split(solve->arena, name, " ");
+    const struct json *builds = solve_list_builds(solve, &names);
     JSON_EACH (build, builds) {
         const char *version = json_get_text(build, "version");
         if (version && depends_on(solve->arena, build, library) &&

@@ -130,8 +130,8 @@ bool solve_names(const struct solve *solve, const struct texts *lines, const cha
 /* Only this directory calls the rest. */
 /* Takes out of conda's half the projects that come from PyPI or the recipe's own files. */
 void solve_drop_shared(struct solve *solve);
-/* Returns the channel's records for one package, or NULL. */
-const struct json *solve_list_builds(struct solve *solve, const char *name);
+/* Returns the channel's records for these packages, or NULL. */
+const struct json *solve_list_builds(struct solve *solve, const struct texts *names);
 /* Returns the limits that keep conda's packages to the recipe's date. */
 struct texts solve_date_conda(struct solve *solve);
 /* Returns the limits, or else the kept pins, that micromamba still gets. */

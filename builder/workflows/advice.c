@@ -98,6 +98,23 @@ static bool offer_nearest(const struct advice *advice, const struct side *side, 
     return true;
 }
 
+static void offer_for_framework(const struct advice *advice, const struct complaint_need *need,
+                                const struct framework *framework, struct error *err)
+{
+    struct arena *arena = advice->solve->arena;
+    const char *exact = requirement_exact(&need->requirement), *by = pypi_project(arena, need->by);
+    error_add_line(err, "To take the release that %s requires: %s--%s %s", need->by,
+                   *advice->command ? "tfbundle new NAME " : "", framework->name,
+                   path_for_shell(arena, exact ? exact : need->requirement.specifier));
+    LIST_EACH (side, &advice->sides) {
+        if (text_equal(pypi_project(arena, side->line), by) && strpbrk(side->line, "<=>")) {
+            offer(advice, "To take a release of that package which fits", "--override",
+                  arena_format(arena, "%s>=0", by), err);
+            return;
+        }
+    }
+}
+
 static void offer_overrides(const struct advice *advice, struct error *err)
 {
     const struct complaint *complaint = &advice->solve->complaint;
@@ -121,12 +138,8 @@ static void offer_overrides(const struct advice *advice, struct error *err)
         }
     }
     const struct framework *framework = framework_of_project(need->requirement.project);
-    if (framework) {
-        error_add_line(err, "%s requires %s. To take such a release, give --%s VERSION%s.",
-                       need->by, requirement_print(arena, &need->requirement), framework->name,
-                       *advice->command ? " to 'tfbundle new'" : "");
-        offer(advice, "Or to take another of that package", "--override",
-              arena_format(arena, "%s==VERSION", pypi_project(arena, need->by)), err);
+    if (framework && *need->requirement.specifier) {
+        offer_for_framework(advice, need, framework, err);
         return;
     }
     if (own)

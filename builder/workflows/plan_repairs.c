@@ -5,10 +5,6 @@
 #include "packaging/pypi.h"
 #include "solve/releases.h"
 
-enum {
-    EXPORT_CONFLICT_LIMIT = 2
-};
-
 bool plan_raise_glibc(struct solve *solve)
 {
     struct plan *plan = solve->plan;
@@ -104,27 +100,44 @@ bool plan_pass_over_build(struct solve *solve)
 }
 
 /* A list that conda exported from other channels conflicts again and again, and micromamba names
- * few pins each time. So after some tries, all of its pins lose their versions at once. */
+ * few pins each time. So at its second failure, all of them lose their versions at once. */
+bool plan_free_exported(struct solve *solve)
+{
+    struct project *project = &solve->plan->read;
+    struct dependencies pins = { 0 };
+    LIST_EACH (pin, &project->dependencies) {
+        if (pin->kind == DEPENDENCY_CONDA && pin->is_exported && !pins_is_python(pin) &&
+            !text_equal(pin->conda_spec, pin->requirement.project))
+            LIST_ADD(project->arena, &pins, pin);
+    }
+    if (pins.count == 0 || (solve->plan->conda_failures++ == 0 && plan_loosen_conda(solve)))
+        return pins.count > 0;
+    LIST_EACH (pin, &pins) {
+        project_note(project, &project->changed, pin->place,
+                     "%s loses its version: conda-forge cannot install the exported ones together",
+                     pin->conda_spec);
+        pin->conda_spec = pin->requirement.project;
+    }
+    return true;
+}
+
 bool plan_loosen_conda(struct solve *solve)
 {
     const struct complaint *complaint = &solve->complaint;
     struct project *project = &solve->plan->read;
     bool is_changed = false, has_missing = complaint->missing.count > 0,
-         is_conflict = complaint->kind == COMPLAINT_CONDA && !has_missing,
-         frees_exported = is_conflict && ++solve->plan->conda_conflicts > EXPORT_CONFLICT_LIMIT;
+         is_conflict = complaint->kind == COMPLAINT_CONDA && !has_missing;
     LIST_EACH (dependency, &project->dependencies) {
         const char *name = pypi_project(project->arena, dependency->requirement.project);
         bool is_blamed = texts_have(has_missing ? &complaint->missing : &complaint->projects, name);
-        if (dependency->kind != DEPENDENCY_CONDA || pins_is_python(dependency) ||
-            !(is_blamed || (frees_exported && dependency->is_exported)))
+        if (dependency->kind != DEPENDENCY_CONDA || pins_is_python(dependency) || !is_blamed)
             continue;
         if (complaint->kind == COMPLAINT_CONDA &&
             !text_equal(dependency->conda_spec, dependency->requirement.project)) {
             project_note(project, &project->changed, dependency->place,
                          "%s loses its version: conda-forge %s", dependency->conda_spec,
                          has_missing ? "lacks that one"
-                         : is_blamed ? "cannot install that one beside the rest"
-                                     : "cannot install the exported versions together");
+                                     : "cannot install that one beside the rest");
             dependency->conda_spec = dependency->requirement.project;
         } else if (!is_conflict && !(has_missing && dependency->channel)) {
             project_note(project, &project->changed, dependency->place,

@@ -4,6 +4,7 @@
 
 #include "workflows/plan.h"
 
+bool plan_free_exported(struct solve *solve);
 bool plan_loosen_conda(struct solve *solve);
 bool plan_raise_glibc(struct solve *solve);
 bool plan_move_unusable_pin(struct solve *solve);

@@ -26,6 +26,7 @@ static const struct rule {
     enum step next;
     const char *name;
 } rules[] = {
+    { CONDA, COMPLAINT_CONDA, plan_free_exported, DRAFT, "loosen an exported list" },
     { CONDA, COMPLAINT_CONDA, adjust_give_up_conda_pins, CONDA, "give up conda's pins" },
     { CONDA, COMPLAINT_CONDA, adjust_give_up_libraries, CONDA, "give up an added library" },
     { CONDA, COMPLAINT_CONDA, plan_loosen_conda, DRAFT, "loosen the project's conda packages" },
@@ -54,6 +55,7 @@ static const struct rule {
     { PYPI, SOLVED, plan_follow_solution, DRAFT, "follow uv's release of the framework" },
     { PYPI, SOLVED, adjust_take_pips_helpers, PYPI, "take pip's helpers from PyPI" },
     { PYPI, SOLVED, adjust_pass_over_builds, PYPI, "rule out a build for another CUDA" },
+    { PYPI, SOLVED, adjust_avoid_other_cuda, PYPI, "rule out the libraries of another CUDA" },
     { PYPI, SOLVED, adjust_replace_twins, PYPI, "keep one package for each module" },
     { PYPI, SOLVED, adjust_add_unstated_limits, PYPI, "add a constraint that metadata lacks" },
     { PYPI, SOLVED, adjust_undate_nvidia, PYPI, "free NVIDIA's libraries from the date" },

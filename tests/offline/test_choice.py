@@ -133,7 +133,25 @@ class Overruling(ChoiceCase):
         )
 
 
+class Remedies(ChoiceCase):
+    def test_both_options_settle_a_pin_that_needs_another_release(self):
+        self.offer(wheel("serve", {}, "1.0", requires=["torch==2.4.1"]))
+        self.offer(wheel("serve", {}, "2.0", requires=["torch==2.5.1"]))
+        said = self.choose("torch==2.4.1\nserve==2.0", status=1)
+        self.assertSays(said, ": --torch 2.5.1", ": --override 'serve>=0'")
+        self.assertEqual("1.0", self.choose(None, "--override", "serve>=0")["serve"])
+        self.assertEqual("2.0", self.choose(None, "--torch", "2.5.1")["serve"])
+
+
 class TwoFrameworks(ChoiceCase):
+    def test_a_second_one_takes_a_release_for_the_stacks_cuda(self):
+        self.offer(wheel("jax", {}, "0.4.28", requires=["jaxlib"]), wheel("jaxlib", {}, "0.4.28"))
+        self.offer(wheel("scipy", {}), wheel("nvidia-cudnn-cu12", {}, "8.9"))
+        for release, runtime, cuda in (("2.17", "-cu12", "12.9"), ("2.18", "", "13.0")):
+            self.offer(wheel(f"nvidia-cuda-runtime{runtime}", {}, cuda))
+            self.offer(wheel("torch", {}, release, requires=[f"nvidia-cuda-runtime{runtime}"]))
+        self.assertEqual("2.17", self.choose("jax[cuda12]==0.4.28\ntorch")["torch"])
+
     def test_the_recipe_and_the_lock_say_which_gets_the_gpu(self):
         self.offer(wheel("tensorflow", {}, "1.14.0"))
         self.choose("torch==2.0.1\ntensorflow==1.14.0", "--torch")

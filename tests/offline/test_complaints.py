@@ -12,7 +12,9 @@ UV = {
     "conflict under a marker": "kind=pypi projects=marked,base needs=marked:base>=2",
     "no such project": "kind=pypi projects=nonesuch missing=nonesuch",
     "no such version": "kind=pypi projects=base missing=base",
-    "missing dependency": "kind=pypi projects=orphan,nonesuch missing=nonesuch needs=orphan:nonesuch",
+    "missing dependency": (
+        "kind=pypi projects=orphan,nonesuch missing=nonesuch needs=orphan:nonesuch"
+    ),
     "later glibc": "kind=pypi projects=modern glibc=31",
     "other python": "kind=pypi projects=ancient python=yes",
     "later python": "kind=pypi projects=future python=yes",

@@ -41,8 +41,10 @@ class Evidence(NewCase):
         self.assertIn("PyTorch is a guess", self.read("peft")["warnings"][0])
         self.assertIn("--no-framework", self.read("tqdm")["warnings"][0])
         self.assertSays(self.read("tensorflow>=1.11")["warnings"][0], "--as-of", "--tensorflow 1")
-        [only] = self.read("tensorflow==2.10.1")["warnings"]
-        self.assertIn("not checked", only)
+        self.assertEqual([], self.read("tensorflow==2.10.1")["warnings"])
+        self.assertIn(
+            "not checked", self.tfbundle("new", "x", "--offline", "-r", "files/r.txt").stderr
+        )
         self.assertNotIn("cuda", self.read("tqdm", "--no-framework"))
 
     def test_of_two_frameworks_it_says_which_gets_the_gpu(self):

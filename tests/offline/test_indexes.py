@@ -40,7 +40,8 @@ class IndexCase(UvCase):
     def uv_project(self, needs, explicit=True):
         return (
             f"{HEAD}dependencies = {needs}\n"
-            f'[[tool.uv.index]]\nname = "own"\nurl = "{self.url}"\nexplicit = {json.dumps(explicit)}\n'
+            f'[[tool.uv.index]]\nname = "own"\nurl = "{self.url}"\n'
+            f"explicit = {json.dumps(explicit)}\n"
             '[tool.uv.sources]\nfast = {index = "own"}\n'
         )
 

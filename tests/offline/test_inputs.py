@@ -32,14 +32,19 @@ class Requirements(NewCase):
             CLEAN.replace("\n", "\t# a comment\n\n"),
             "# caf\xe9 \\\n".encode("latin-1") + CLEAN.strip().encode(),
             CLEAN.replace("pandas[excel]>=1.3,<2", "  Pandas [ excel ] ( >= 1.3 , < 2 )"),
-            CLEAN.replace(
-                "2.10.1", "2.10.1 \\\n  --hash=sha256:00 \\\n --hash=sha256:11\n # via x"
-            ),
             CLEAN.replace("tensorflow==", "Tensorflow_GPU == "),
             CLEAN + 'tensorflow-macos==2.9; sys_platform == "darwin"\n--prefer-binary\ntqdm\n',
         ):
             with self.subTest(text):
                 self.assertEqual(clean, self.read(text))
+
+    def test_hashes_change_nothing_but_a_note(self):
+        hashed = CLEAN.replace(
+            "2.10.1", "2.10.1 \\\n --hash=sha256:00 \\\n --hash=sha256:11\n # via"
+        )
+        found = self.read(hashed)
+        self.assertIn("--hash", found["changed"].pop())
+        self.assertEqual(self.read(CLEAN), found)
 
     def test_the_frameworks_line_chooses_the_stack(self):
         for line, wanted in {

@@ -18,6 +18,7 @@ class NewCase(Case):
         shown = json.loads(self.tfbundle("show", "lab.json", "--json").stdout)
         self.assertEqual([], self.server.requests)
         printed.pop("reasons")  # They hold line numbers.
+        printed["warnings"] = [line for line in printed["warnings"] if "not checked:" not in line]
         return {**shown["recipe"], **printed}
 
     def written(self):
@@ -89,8 +90,8 @@ class Choosing(NewCase):
         for arguments, words in {
             "--driver 340.96": ("no TensorFlow fits", "0.11 to 1.2: needs driver 367.48"),
             "--tensorflow 1.15 --gpu 8.0": ("1.15: silently wrong numbers", "fits is 2.22"),
-            "--tensorflow 2.15 --driver 470.82": ("needs driver 525.60.13", "would is 2.14"),
-            "--tensorflow 2.22 --glibc 2.17": ("needs glibc 2.2", "would is 2.20"),
+            "--tensorflow 2.15 --driver 470.82": ("needs driver 525.60.13", "fits is 2.14"),
+            "--tensorflow 2.22 --glibc 2.17": ("needs glibc 2.2", "fits is 2.20"),
             "--tensorflow 2.10 --python 3.12": ("needs Python 3.7 to 3.10",),
             "--driver 418.87 --gpu 8.0": ("this GPU needs driver 450",),
             "--tensorflow 1 --driver 450.80 --gpu 8.0": ("silently wrong numbers",),

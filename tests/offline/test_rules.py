@@ -26,6 +26,12 @@ class Conda(ProjectCase):
         self.server.records["python-3.14.1-0_cp314t.tar.bz2"] = record
         self.assertSays(self.lock(conda=["python=3.14"], status=1), "free-threaded", "python=3.13")
 
+    def test_a_package_whose_old_version_is_missing_still_comes_from_conda(self):
+        self.offer(conda("font", {}, "2.0"), conda("plot", {}, "2.0"))
+        self.offer(conda("plot", {}, "1.0", depends=["font 1.*"]))
+        self.write({"environment.yml": "dependencies: [python=3.8, font, plot=1.0]"})
+        self.assertEqual("conda", self.plan()["font"]["kind"])
+
     def test_an_exported_list_that_keeps_conflicting_loses_its_versions_at_once(self):
         names = [f"tool{letter}" for letter in "abcdefghijkl"]
         for name in names:

@@ -84,6 +84,16 @@ class Locks(UvCase):
         self.assertNotIn("Left out", self.said.stderr)
 
 
+class Pasted(UvCase):
+    def test_what_a_web_page_leaves_in_toml_is_named(self):
+        for text, cause in (
+            (f"```toml\n{HEAD}```", "1:1: Invalid statement, at a Markdown fence"),
+            (HEAD + "dependencies =\xa0[]", "at a no-break space"),
+        ):
+            self.write({"pyproject.toml": text})
+            self.assertIn(cause, self.draft(status=1))
+
+
 class Workspaces(UvCase):
     ROOT = '[tool.uv.workspace]\nmembers = ["libs/*"]\n[tool.uv.sources]\n' + "".join(
         f"{name} = {{workspace = true}}\n" for name in ("core", "base")

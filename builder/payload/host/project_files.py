@@ -17,6 +17,7 @@ SIZE_LIMIT_BYTES = 16 << 20
 Table = dict[str, Any]
 Lines = list[tuple[str, str]]  # Each is a place, and a line in the syntax of requirements.txt.
 WORD = re.compile(r"[\w.-]+")
+PASTED = {"\xa0": "a no-break space", "\u201c": "a curly quote", "```": "a Markdown fence"}
 # tomllib needs quadratic time and memory for such a key.
 DEEP_KEY = re.compile(r"""(?m)^[ \t\[]*(?:(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.[ \t]*){100}""")
 
@@ -110,6 +111,8 @@ class File:
         except tomllib.TOMLDecodeError as error:
             cause, _, where = str(error).partition(" (at ")
             numbers = re.findall(r"\d+", where) or [str(self.text.count("\n") + 1)]
+            line = self.text.split("\n")[int(numbers[0]) - 1]
+            cause += "".join(f", at {name}" for sign, name in PASTED.items() if sign in line)
             raise Unreadable(
                 f"{self.label}:{':'.join(numbers)}: {cause}; correct that TOML"
             ) from None

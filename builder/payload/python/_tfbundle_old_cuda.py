@@ -18,6 +18,8 @@ MASK, ORDER = "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"
 WRONG_FROM, WRONG_GENERATION = int("@WRONG_FROM@"), "@WRONG_GENERATION@"
 CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
 LIMIT_SECONDS = 60
+# This process finds the driver by these, whatever the script changes later.
+FIRST_VARIABLES = dict(os.environ)
 
 
 def _print_capabilities() -> None:
@@ -36,7 +38,7 @@ def _print_capabilities() -> None:
 def _visible_capabilities(mask: "Optional[str]", order: "Optional[str]") -> "List[int]":
     """A child asks, because a process that has started CUDA cannot fork or choose other GPUs."""
     command = [ROOT + "/libexec/python", "-I", "-S", "-m", __name__]
-    variables = {**os.environ, MASK: mask, ORDER: order}
+    variables = {**FIRST_VARIABLES, MASK: mask, ORDER: order}
     env = {name: value for name, value in variables.items() if value is not None}
     try:
         said = subprocess.check_output(
