@@ -152,6 +152,16 @@ static void add_edges(struct solve *solve, const char *line)
                  ARENA_NEW(arena, struct pair, project, pypi_project(arena, line)));
 }
 
+static bool has_every_pin(const struct solve *solve, const char *output)
+{
+    struct texts words = texts_split(solve->arena, output, " \n");
+    LIST_EACH (pin, &solve->pins) {
+        if (!texts_have(&words, arena_format(solve->arena, "%s==%s", pin->name, pin->version)))
+            return false;
+    }
+    return true;
+}
+
 /* Only uv's other format names the index, and what requires each package. */
 int uv_find_origins(struct solve *solve, struct error *err)
 {
@@ -160,10 +170,11 @@ int uv_find_origins(struct solve *solve, struct error *err)
     struct process process = { 0 };
     if (solve->is_trial && !indexes_are_several(solve))
         return 0;
-    /* The last run left all that this one needs in uv's cache, unless a server forbids that. */
     again.preferred = cached.preferred = *pins;
     cached.is_offline = true;
-    if (run(solve, &cached, "pins.txt", &process, IGNORE_ERROR) < 0) {
+    /* The last run left all that this one needs in uv's cache, unless a server forbids that. */
+    if (indexes_are_several(solve) || run(solve, &cached, "pins.txt", &process, IGNORE_ERROR) < 0 ||
+        !has_every_pin(solve, process.output)) {
         process = (struct process){ 0 };
         if (run(solve, &again, "pins.txt", &process, err) < 0)
             return -1;
