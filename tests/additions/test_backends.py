@@ -1,4 +1,4 @@
-"""A project's own code, with each of the common build backends."""
+"""Sources are built by each of the common build backends, and by an old setuptools."""
 
 import shutil
 
@@ -76,3 +76,12 @@ class Backends(AdditionCase):
         for name in SETTINGS:
             shutil.rmtree(self.folder / name)
         self.assertEqual([old] * 5, self.python(report).stdout.splitlines())
+
+
+class OldSources(AdditionCase):
+    def test_an_archive_is_built_with_the_setuptools_that_read_it(self):
+        # demjson needs use_2to3, which the bundle's own setuptools no longer has.
+        self.make("--no-smoke", conda=["python=3.9", "pip"], pip=["demjson==2.2.4"])
+        self.assertEqual(
+            "[1]\n", self.python("import demjson; print(demjson.decode('[1]'))").stdout
+        )
