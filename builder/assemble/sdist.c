@@ -114,8 +114,7 @@ static int explain_failure(const struct assembly *assembly, const struct locked_
         return error_add_line(
             err,
             "By the lock, it builds offline and without a compiler. If it needs one, or other "
-            "tools, "
-            "the lock may be older than those: tfbundle lock %s --upgrade-package %s\n"
+            "tools, the lock may be older than those: tfbundle lock %s --upgrade-package %s\n"
             "To do without it: tfbundle add %s --omit %s",
             assembly->recipe->argument, source->name, assembly->recipe->argument, source->name);
     if (strstr(log, "nvcc") && !stage_has(assembly->stage, "bin/nvcc"))

@@ -23,7 +23,15 @@ SITE = Path(os.environ["TFBUNDLE_SITE"])
 LMOD = SITE / "lmod/lmod/lmod/init"
 MODULES = Path("/usr/share/modules/init")
 SLURM = Path(os.environ.get("TFBUNDLE_SLURM", "/usr"))
-PATH = f"{SLURM}/bin:{SLURM}/sbin:/usr/bin:/bin:/usr/sbin:{SITE}/apptainer/bin"
+SEARCHED = [
+    f"{SLURM}/bin",
+    f"{SLURM}/sbin",
+    "/usr/bin",
+    "/bin",
+    "/usr/sbin",
+    f"{SITE}/apptainer/bin",
+]
+PATH = ":".join(dict.fromkeys(SEARCHED))  # Lmod would drop a repeated entry.
 USER = pwd.getpwnam("nobody")
 AS_USER = ["setpriv", f"--reuid={USER.pw_uid}", f"--regid={USER.pw_gid}", "--clear-groups"]
 DRIVER = "535.104.05"

@@ -73,6 +73,9 @@ core = importlib.import_module("distutils.core")  # type: Any
 real_setup, core.setup = core.setup, setup
 tools = sys.modules["setuptools"]  # type: Any
 tools.setup = setup
+# From release 60 on, the setup() that was just replaced also turns on the build's log.
+if "setuptools.logging" in sys.modules:
+    sys.modules["setuptools.logging"].configure()
 sys.argv[0] = os.path.abspath("setup.py")
 with tokenize.open(sys.argv[0]) as file:
     source = file.read()
