@@ -232,7 +232,7 @@ class Findings:
     def reach(self, edges: Iterable[tuple[str, Iterable[str]]]) -> set[str]:
         """Returns the packages that the requirements lead to. Each edge is a package of a lock,
         with the names that it requires."""
-        required = defaultdict(list)
+        required: dict[str, list[str]] = defaultdict(list)
         for name, others in edges:
             required[normal(name)] += map(normal, others)
         names = [normal(self.name or ""), *(project_of(line) for _, line in self.requirements)]

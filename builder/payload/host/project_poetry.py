@@ -82,8 +82,7 @@ def read_poetry(file: File, poetry: Table, is_addition: bool, found: Findings) -
                 specifier += ".*"
             platform = entry.get("platform") and f"sys_platform == '{entry['platform']}'"
             markers = python_marker(entry.get("python")), entry.get("markers"), platform
-            marker = with_marker("", *markers).lstrip(" ;")
-            marker = without_extras(marker, found.wanted_extras)
+            marker = without_extras(with_marker("", *markers).lstrip(" ;"), found.wanted_extras)
             place, line = file.place(f"{name} =", name), table_line(name, entry, specifier)
             is_wanted = group in ("main", *found.wanted_groups) and (
                 not entry.get("optional") or normal(name) in chosen
@@ -110,7 +109,7 @@ def read_poetry_lock(file: File, found: Findings, is_alone: bool) -> None:
         if not (groups and not package.get("optional") if is_alone else normal(name) in needed):
             continue
         if isinstance(marker, dict):
-            markers = [marker.get(group) for group in groups]
+            markers = [marker.get(group, "") for group in groups]
             marker = " or ".join(markers) if all(markers) else None
         if not marker and counts[name] > 1:
             marker = python_marker(package.get("python-versions"))

@@ -21,7 +21,8 @@ from project_files import (
 
 def settings_of(file: File) -> Table:
     own = file.beside("uv.toml")
-    return file.toml.get("tool", {}).get("uv", {}) | (own.toml if own else {})
+    settings: Table = file.toml.get("tool", {}).get("uv", {})
+    return settings | (own.toml if own else {})
 
 
 def default_groups(settings: Table, offered: list[str], found: Findings) -> list[str]:
