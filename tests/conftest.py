@@ -1,8 +1,12 @@
 """Gives pytest the Makefile's ONLY= and SKIPS=, and the last line, "N passed, N failed"."""
 
 import os
+import signal
 
 import pytest
+
+# A shell starts a background job with SIGINT ignored, and tfbundle would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(hookwrapper=True)
