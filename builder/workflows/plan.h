@@ -35,7 +35,7 @@ struct plan {
     const char *as_of;
     const char *python, *glibc; /* The pins have wheels for these. Each may be NULL. */
     struct plan_search search;
-    int conda_failures;
+    int conda_conflicts;
 
     struct project project; /* This adds the notes of the last draft. */
     struct choice choice;   /* With --like, it has only `needs` and `fit`. */

@@ -100,7 +100,7 @@ bool plan_pass_over_build(struct solve *solve)
 }
 
 /* A list that conda exported from other channels conflicts again and again, and micromamba names
- * few pins each time. So at its second failure, all of them lose their versions at once. */
+ * few pins each time. So at its second conflict, all of them lose their versions at once. */
 bool plan_free_exported(struct solve *solve)
 {
     struct project *project = &solve->plan->read;
@@ -110,8 +110,13 @@ bool plan_free_exported(struct solve *solve)
             !text_equal(pin->conda_spec, pin->requirement.project))
             LIST_ADD(project->arena, &pins, pin);
     }
-    if (pins.count == 0 || (solve->plan->conda_failures++ == 0 && plan_loosen_conda(solve)))
-        return pins.count > 0;
+    if (pins.count == 0)
+        return false;
+    /* A package that the channel lacks says nothing against the other pins. */
+    if (solve->complaint.missing.count)
+        return plan_loosen_conda(solve);
+    if (solve->plan->conda_conflicts++ == 0 && plan_loosen_conda(solve))
+        return true;
     LIST_EACH (pin, &pins) {
         project_note(project, &project->changed, pin->place,
                      "%s loses its version: conda-forge cannot install the exported ones together",

@@ -32,6 +32,12 @@ class Conda(ProjectCase):
         self.write({"environment.yml": "dependencies: [python=3.8, font, plot=1.0]"})
         self.assertEqual("conda", self.plan()["font"]["kind"])
 
+    def test_a_missing_package_costs_an_exported_list_no_other_pin(self):
+        self.offer(conda("tool", {}, "1.0"), conda("tool", {}, "2.0"))
+        self.write({"environment.yml": "dependencies: [python=3.8, tool=1.0=h1_0, beta=1.0=h1_0]"})
+        files = self.plan()
+        self.assertEqual(("1.0", "wheel"), (files["tool"]["version"], files["beta"]["kind"]))
+
     def test_an_exported_list_that_keeps_conflicting_loses_its_versions_at_once(self):
         names = [f"tool{letter}" for letter in "abcdefghijkl"]
         for name in names:
