@@ -20,8 +20,7 @@ KILLS = 200
 class InterruptionCase(ShippingCase):
     def start(self, *arguments):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        # A suite that was started in the background has SIGINT ignored.
-        command = [str(word) for word in ("env", "--default-signal=INT", TFBUNDLE, *arguments)]
+        command = [str(word) for word in (TFBUNDLE, *arguments)]
         return subprocess.Popen(command, env={**self.env, **SANITIZERS}, cwd=self.folder, **quiet)
 
     def hold(self, package, sent_bytes):
