@@ -31,17 +31,18 @@ int build_tools_fetch(struct assembly *assembly, const struct locked_packages *f
 }
 
 static int unpack_requirements(struct assembly *assembly, const char *source, const char *folder,
-                               struct error *err)
+                               struct process *process, struct error *err)
 {
     struct assembly apart = { assembly->arena, assembly->recipe, assembly->lock,
                               .python = assembly->python, .site_packages = "packages" };
-    struct locked_packages files = { 0 };
+    struct locked_packages files = { 0 }, crates = { 0 };
     struct packages wheels = { 0 };
     LIST_EACH (tool, &assembly->lock->build_requirements) {
         if (texts_have(&tool->builds, source))
-            LIST_ADD(apart.arena, &files, tool);
+            LIST_ADD(apart.arena, tool->url ? &crates : &files, tool);
     }
     if (stage_create(apart.arena, folder, NULL, &apart.stage, err) < 0 ||
+        crates_provide(assembly, &crates, folder, process, err) < 0 ||
         build_tools_fetch(assembly, &files, &wheels, err) < 0)
         return -1;
     LIST_EACH (wheel, &wheels) {
@@ -140,7 +141,7 @@ int build_tools_provide(struct assembly *assembly, const struct package *source,
     const char *utilities = arena_format(arena, "%s/utilities", folder);
     bool is_compiled = texts_have(&assembly->lock->compiled, source->locked->name);
     if ((is_compiled && check_nvcc(assembly, process->folder, err) < 0) ||
-        unpack_requirements(assembly, source->locked->name, folder, err) < 0 ||
+        unpack_requirements(assembly, source->locked->name, folder, process, err) < 0 ||
         link_utilities(arena, utilities, err) < 0)
         return -1;
     /* No library knows this proxy scheme, so a setup.py that downloads fails at once. */

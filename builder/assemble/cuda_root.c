@@ -79,6 +79,10 @@ static int link_part(struct assembly *assembly, const struct stage_entry *entry,
                      offer_link(assembly, "bin/ptxas", file, err) < 0 ||
                      offer_link(assembly, "libexec/cuda/ptxas", file, err) < 0))
         return -1;
+    /* numba looks for it here. */
+    if (text_after(name, "libnvvm.so") &&
+        offer_link(assembly, arena_format(assembly->arena, "nvvm/lib64/%s", name), file, err) < 0)
+        return -1;
     return !is_ptxas && file->elf && is_shared_place(entry->path)
                ? link_library(assembly, name, file, err)
                : 0;

@@ -1,5 +1,6 @@
 /* This adds tfbundle's own files to a bundle. */
 
+#include "assemble/smoke.h"
 #include "assemble/steps.h"
 #include "base/embedded.h"
 
@@ -54,6 +55,25 @@ static int add_driver_alias(struct assembly *assembly, struct error *err)
     return assembly_add_embedded(assembly, "lib/libcuda.so", "runtime/driver-alias.so", err);
 }
 
+/* The probe runs the framework's check, so that one starts with the project's imports. */
+static int add_checks(struct assembly *assembly, struct error *err)
+{
+    static const char imports_first[] = "__import__('runpy').run_path(__file__.rpartition('/')[0] "
+                                        "+ '/check_imports.py')\n";
+    struct arena *arena = assembly->arena;
+    const struct framework *framework = lock_framework(assembly->lock).framework;
+    bool has_imports = assembly->recipe->imports.count > 0;
+    if (has_imports &&
+        assembly_add_embedded(assembly, IMPORT_CHECK, "python/check_imports.py", err) < 0)
+        return -1;
+    if (!framework)
+        return 0;
+    const char *check = embedded_find(arena_format(arena, "checks/%s.py", framework->name)).data;
+    return assembly_add_text(assembly, "share/tfbundle/check_framework.py",
+                             arena_format(arena, "%s%s", has_imports ? imports_first : "", check),
+                             err);
+}
+
 int runtime_install(struct assembly *assembly, struct error *err)
 {
     static const struct pair every_bundle[] = {
@@ -72,12 +92,8 @@ int runtime_install(struct assembly *assembly, struct error *err)
         return -1;
     if (assembly->python && (add_launcher(assembly, err) < 0 || hook_install(assembly, err) < 0))
         return -1;
-    const struct framework *framework = lock_framework(assembly->lock).framework;
-    if (framework &&
-        assembly_add_embedded(assembly, "share/tfbundle/check_framework.py",
-                              arena_format(arena, "checks/%s.py", framework->name), err) < 0)
-        return -1;
-    if (assembly_add_text(assembly, "share/tfbundle/recipe.json",
+    if (add_checks(assembly, err) < 0 ||
+        assembly_add_text(assembly, "share/tfbundle/recipe.json",
                           json_print(arena, recipe_to_whole_json(arena, assembly->recipe)),
                           err) < 0 ||
         assembly_add_text(assembly, "share/tfbundle/recipe.lock.json",

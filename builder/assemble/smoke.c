@@ -6,6 +6,20 @@ enum {
     SMOKE_SECONDS = 900
 };
 
+struct process smoke_describe_run(const struct assembly *assembly)
+{
+    struct arena *arena = assembly->arena;
+    struct process process = assembly_python(assembly);
+    process.limit_seconds = SMOKE_SECONDS;
+    /* The build host's GPU may be someone else's, and login nodes limit threads. */
+    texts_add_all(arena, &process.environment,
+                  arena_format(arena, "PATH=%s/bin:/usr/bin:/bin", assembly->root),
+                  "CUDA_VISIBLE_DEVICES=", "TFBUNDLE_ALLOW_CPU=1", "OMP_NUM_THREADS=1",
+                  "OPENBLAS_NUM_THREADS=1", "TF_NUM_INTRAOP_THREADS=1", "TF_NUM_INTEROP_THREADS=2",
+                  "PYTHONWARNINGS=ignore", NULL);
+    return process;
+}
+
 int smoke_run(const struct assembly *assembly, struct error *err)
 {
     struct arena *arena = assembly->arena;
@@ -26,14 +40,8 @@ int smoke_run(const struct assembly *assembly, struct error *err)
     if (file_write(script, code, err) < 0)
         return -1;
 
-    struct process process = assembly_python(assembly);
-    process.limit_seconds = SMOKE_SECONDS;
+    struct process process = smoke_describe_run(assembly);
     LIST_ADD(arena, &process.argv, script);
-    /* The build host's GPU may be someone else's, and login nodes limit threads. */
-    texts_add_all(arena, &process.environment, "PATH=/usr/bin:/bin",
-                  "CUDA_VISIBLE_DEVICES=", "TFBUNDLE_ALLOW_CPU=1", "OMP_NUM_THREADS=1",
-                  "OPENBLAS_NUM_THREADS=1", "TF_NUM_INTRAOP_THREADS=1", "TF_NUM_INTEROP_THREADS=2",
-                  "PYTHONWARNINGS=ignore", NULL);
     if (process_run(arena, &process, err) == 0)
         return 0;
     error_wrap(err, "the smoke test failed");

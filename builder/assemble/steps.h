@@ -83,3 +83,6 @@ int build_tools_provide(struct assembly *assembly, const struct package *source,
 int bytecode_compile(struct assembly *assembly, bool is_last, struct error *err);
 /* Adds each wheel's bytecode to its entries: pip removes what RECORD lists. Call it once. */
 void bytecode_credit_wheels(struct assembly *assembly);
+/* Gives cargo these crates in `folder`, if the toolchain has it. */
+int crates_provide(struct assembly *assembly, const struct locked_packages *files,
+                   const char *folder, struct process *process, struct error *err);

@@ -17,11 +17,10 @@ static int install_compiler(void *context, void *item, struct error *err)
  */
 static int link_programs(struct assembly *assembly, struct error *err)
 {
-    static const struct pair rows[] = {
-        { "gcc cc g++ c++ nvcc ninja", "bin" },
-        { "gcc cc g++ c++ nvcc ninja cpp make ar as ld nm objcopy objdump ranlib readelf strip",
-          COMPILERS_FOLDER }
-    };
+    static const struct pair rows[] = { { "gcc cc g++ c++ gfortran cargo rustc nvcc ninja", "bin" },
+                                        { "gcc cc g++ c++ gfortran cargo rustc nvcc ninja cpp make "
+                                          "ar as ld nm objcopy objdump ranlib readelf strip",
+                                          COMPILERS_FOLDER } };
     static const char *const starts[] = { "bin/" TOOLCHAIN_TARGET, "bin/", "cuda/bin/" };
     struct arena *arena = assembly->arena;
     for (const struct pair *row = rows; row < rows + COUNT_OF(rows); row++) {

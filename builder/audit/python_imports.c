@@ -1,5 +1,7 @@
 #include "audit/python_imports.h"
 
+#include "formats/python_source.h"
+
 enum {
     SOURCE_LIMIT_BYTES = 8 << 20
 };
@@ -33,38 +35,32 @@ static const char *resolve(struct walk *walk, const char *folder, const char *na
     return texts_join(walk->arena, &parts, "/");
 }
 
-/* A word that names no module, such as "as" or a function, leads to no file. */
-static void read_statement(struct walk *walk, const char *folder, const char *start)
+/* An imported name that is no module leads to no file. */
+static void follow(struct walk *walk, const char *folder, const char *statement)
 {
-    size_t length = strcspn(start, "\n#");
-    if (memchr(start, '(', length))
-        length = strcspn(start, ")");
-    struct texts words =
-        texts_split(walk->arena, arena_slice(walk->arena, start, length), " \t\r\n,(");
-    const char *from = text_after(start, "from ") && words.count > 1
-                           ? resolve(walk, folder, words.items[1])
-                           : NULL;
-    add_module(walk, from);
-    for (size_t i = from ? 3 : 1; i < words.count; i++)
-        add_module(walk, from ? arena_format(walk->arena, "%s/%s", from, words.items[i])
-                              : resolve(walk, folder, words.items[i]));
+    struct python_imports imports = python_source_imports(walk->arena, statement);
+    LIST_EACH (import, &imports) {
+        const char *module = resolve(walk, folder, import->module);
+        add_module(walk, module);
+        LIST_EACH (name, &import->names)
+            add_module(walk, arena_format(walk->arena, "%s/%s", module, name));
+    }
 }
 
-/* An import that is not indented stands in no function, condition or "try". */
 static void read_source(struct walk *walk, const char *name)
 {
     const struct search_scope *scope = &walk->subject->scope;
     const struct audit_file *file = map_get(&walk->files, name);
+    auto_arena struct arena *arena = arena_new();
     auto_buffer struct buffer text = { 0 };
     auto_close int fd = file ? scope->open(scope->context, file, IGNORE_ERROR) : -1;
+    struct python_statements statements = { 0 };
     if (fd < 0 || stream_collect(stream_of_fd(&fd), SOURCE_LIMIT_BYTES, &text, IGNORE_ERROR) < 0)
         return;
-    bool in_string = false;
-    for (const char *at = buffer_text(&text); *at; at++) {
-        bool starts_line = at == buffer_text(&text) || at[-1] == '\n';
-        if (starts_line && !in_string && (text_after(at, "import ") || text_after(at, "from ")))
-            read_statement(walk, path_parent(walk->arena, name), at);
-        in_string ^= text_after(at, "\"\"\"") != NULL;
+    python_source_split(arena, buffer_text(&text), &statements);
+    LIST_EACH (statement, &statements) {
+        if (statement->context == PYTHON_ON_IMPORT)
+            follow(walk, path_parent(walk->arena, name), statement->text);
     }
 }
 

@@ -61,6 +61,7 @@ static int prepare_project(const struct args *args, const struct run_options *op
     request->output = project.bundle;
     request->with = (struct texts){ 0 };
     request->compilers = false;
+    request->is_project = true;
     json_add_text(args->result, "recipe", request->recipe);
     if (project.plan.recipe) {
         args_print(args, "%s\n",

@@ -32,7 +32,7 @@ static int load_side(struct arena *arena, const char *argument, struct side *sid
 }
 
 /* Where a side is only a lock, the copy of the recipe in that lock is compared. A copy has no
- * "headers" or "gpus", so then neither side's count. */
+ * "headers", "gpus" or "imports", so then neither side's count. */
 static const struct recipe *recipe_to_compare(struct arena *arena, const struct side *side,
                                               const struct side *other)
 {
@@ -40,7 +40,7 @@ static const struct recipe *recipe_to_compare(struct arena *arena, const struct 
         return side->lock->recipe;
     struct recipe *recipe = arena_duplicate(arena, side->recipe, sizeof(*recipe));
     if (!other->recipe)
-        recipe->headers = recipe->gpus = (struct texts){ 0 };
+        recipe->headers = recipe->gpus = recipe->imports = (struct texts){ 0 };
     return recipe;
 }
 

@@ -164,6 +164,16 @@ static bool any_stack_is_allowed(const struct choosing *choosing, bool with_pyth
     return false;
 }
 
+static bool any_stack_fits(const struct choosing *choosing)
+{
+    LIST_EACH (stack, &choosing->stacks) {
+        const struct choice *choice = try_stack(choosing, stack);
+        if (choice->version && !find_objection(choosing, choice))
+            return true;
+    }
+    return false;
+}
+
 /* A weaker limit counts only if the stronger ones leave room for it. */
 static void add_if_possible(struct choosing *choosing, struct dependency *limit)
 {
@@ -171,9 +181,16 @@ static void add_if_possible(struct choosing *choosing, struct dependency *limit)
     struct dependencies before = { 0 };
     LIST_EXTEND(project->arena, &before, &choosing->limits);
     LIST_ADD(project->arena, &choosing->limits, limit);
-    if (any_stack_is_allowed(choosing, limit->is_hint))
+    if (limit->is_inferred ? any_stack_fits(choosing)
+                           : any_stack_is_allowed(choosing, limit->is_hint))
         return;
     choosing->limits = before;
+    if (limit->is_inferred) {
+        project_note(project, &project->warnings, limit->place,
+                     "this names %s%s, but no such release fits the nodes and the requirements",
+                     limit->requirement.project, limit->requirement.specifier);
+        return;
+    }
     /* The build that went with an overruled pin may not exist for another release. */
     if (!limit->is_hint)
         project->cuda_is_a_build = false;
@@ -411,6 +428,7 @@ int choice_make(struct project *project, const struct choice_request *request,
     for (size_t i = fitting.count; i-- > 0;)
         LIST_EXTEND(arena, &pythons, &fitting.items[i]->pythons);
     choice->pythons = texts_distinct(arena, &pythons);
+    choice->is_newest = choice->stack == choosing.stacks.items[choosing.stacks.count - 1];
     if (!find_pin(&choosing, choice->python))
         choice->range = describe_range(&choosing, request->is_wide ? &fitting : &preferred, choice);
     avoid_broken(project, choice);

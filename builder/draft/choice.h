@@ -24,6 +24,7 @@ struct choice {
     const char *cuda;     /* Unless NULL, the makers' own build for this CUDA is taken. */
     const struct catalogue_entry *needs;
     struct node_fit fit;
+    bool is_newest; /* The table has no later release. */
 };
 
 /* The error says why each release was passed over. */

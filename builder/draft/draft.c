@@ -72,7 +72,7 @@ static int write_document(const struct draft *draft, const struct draft_lists *l
         json_add_text(document, "framework", lists->framework.name);
     if (draft->gpus.count)
         json_add_texts(document, "gpus", &draft->gpus);
-    if (draft->compilers)
+    if (draft->compilers || lists->wants_compilers)
         json_add_bool(document, "compilers", true);
     const char *const keys[] = { "conda",     "pip",     "constraints", "sdists",
                                  "overrides", "indexes", "find_links" };
@@ -99,6 +99,8 @@ static int write_document(const struct draft *draft, const struct draft_lists *l
         if (!json_get(document, json_key(member)))
             json_add_copy(document, json_key(member), member);
     }
+    if (draft->imports.count)
+        json_add_texts(document, "imports", &draft->imports);
     return 0;
 }
 

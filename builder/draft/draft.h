@@ -13,6 +13,8 @@ struct draft {
     const char *cuda;    /* This takes the makers' own build of the framework for that CUDA. */
     const char *version; /* This is the framework's version, which the project is known to allow. */
     struct texts gpus;   /* The user named these compute capabilities. */
+    struct texts imports;
+    const char *compiling; /* Unless NULL, this package of the solution runs nvcc. */
     bool compilers;
 };
 

@@ -23,7 +23,7 @@ static enum rank rank_of(const struct dependency *dependency)
     if (dependency->kind == DEPENDENCY_FILE)
         return dependency->is_weak ? RANK_WEAK_FILE : RANK_FILE;
     bool is_pin = dependency->kind == DEPENDENCY_PIP && !dependency->is_weak &&
-                  requirement_exact(&dependency->requirement);
+                  !dependency->is_inferred && requirement_exact(&dependency->requirement);
     return is_pin ? RANK_PIN : RANK_RANGE;
 }
 
@@ -67,6 +67,8 @@ static bool gives_way(struct project *project, struct dependency *dependency,
         };
         return dependency->kind == DEPENDENCY_CONSTRAINT;
     }
+    if (top->kind == DEPENDENCY_OMIT && dependency->kind == DEPENDENCY_OMIT)
+        return true;
     if (top->kind == DEPENDENCY_OMIT)
         project_note(project, &project->left_out, dependency->place, "%s: %s", line->project,
                      top->place);

@@ -1,7 +1,9 @@
 #include "draft/evidence.h"
 
 #include "common/versions.h"
+#include "packaging/modules_table.h"
 #include "packaging/names_table.h"
+#include "packaging/pypi.h"
 
 /* These weigh the signs of which framework does a project's real work. */
 enum {
@@ -24,6 +26,45 @@ bool evidence_implies(const char *package, const struct framework *framework)
                                package);
 }
 
+static int weigh_line(const struct dependency *dependency, const struct framework *framework)
+{
+    const struct requirement *line = &dependency->requirement;
+    if (text_ends(line->project, "-gpu") || strstr(line->extras, "cuda"))
+        return FOR_THE_GPU;
+    if (text_ends(line->project, "-cpu") || strstr(line->extras, "cpu") ||
+        framework->is_often_a_dependency || dependency->is_inferred)
+        return NAMED_IN_PASSING;
+    return NAMED;
+}
+
+static bool is_sign(struct arena *arena, const char *package)
+{
+    const char *name = pypi_project(arena, package);
+    bool is_found = framework_of_project(name) || framework_of_package(name);
+    for (const struct framework *framework = frameworks; framework->name; framework++)
+        is_found |= evidence_implies(name, framework);
+    return is_found;
+}
+
+bool evidence_has_framework(const struct project *project)
+{
+    struct arena *arena = project->arena;
+    bool is_found = project->code.frameworks.count > 0;
+    LIST_EACH (dependency, &project->dependencies) {
+        if (dependency->kind != DEPENDENCY_CONSTRAINT && dependency->kind != DEPENDENCY_OMIT)
+            is_found |= is_sign(arena, dependency->requirement.project);
+    }
+    LIST_EACH (mention, &project->mentions) {
+        if (project->has_no_list && mention->instructed_by && !mention->is_optional)
+            is_found |= is_sign(arena, mention->dependency->requirement.project);
+    }
+    LIST_EACH (use, &project->code.used) {
+        const char *name = modules_table_find(arena, use->module).project;
+        is_found |= name && is_sign(arena, name);
+    }
+    return is_found;
+}
+
 static struct signs weigh(const struct project *project, const struct framework *framework)
 {
     struct signs signs = { 0 };
@@ -34,11 +75,7 @@ static struct signs weigh(const struct project *project, const struct framework 
             dependency->kind != DEPENDENCY_FILE)
             continue;
         if (framework_of_project(line->project) == framework) {
-            int own = text_ends(line->project, "-gpu") || strstr(line->extras, "cuda") ? FOR_THE_GPU
-                      : text_ends(line->project, "-cpu") || strstr(line->extras, "cpu") ||
-                              framework->is_often_a_dependency
-                          ? NAMED_IN_PASSING
-                          : NAMED;
+            int own = weigh_line(dependency, framework);
             named = own > named ? own : named;
         } else if (evidence_implies(line->project, framework)) {
             signs.implier = signs.implier ? signs.implier : dependency;
@@ -50,9 +87,9 @@ static struct signs weigh(const struct project *project, const struct framework 
                         ? NAMED + IMPLIED
                         : named;
     size_t files = 0;
-    LIST_EACH (name, &project->code.imports)
+    LIST_EACH (name, &project->code.frameworks)
         files += text_equal(name, framework->name);
-    signs.weight += files ? (int)(IMPORTED * files / project->code.imports.count) + 1 : 0;
+    signs.weight += files ? (int)(IMPORTED * files / project->code.frameworks.count) + 1 : 0;
     return signs;
 }
 
@@ -73,8 +110,12 @@ const struct framework *evidence_framework(struct project *project)
         packages += !dependency_is_option(dependency);
     if (best.is_named || packages == 0)
         return chosen;
-    const char *cause = texts_have(&project->code.imports, chosen->name) ? "the code imports it"
-                        : best.implier
+    if (texts_have(&project->code.frameworks, chosen->name)) {
+        project_note(project, &project->reasons, "framework", "%s, because the code imports it",
+                     chosen->title);
+        return chosen;
+    }
+    const char *cause = best.implier
                             ? arena_format(project->arena, "%s (%s) works with it",
                                            best.implier->requirement.project, best.implier->place)
                             : "it is the default";
@@ -108,6 +149,23 @@ static struct dependency *hint(struct arena *arena, const struct framework *fram
                      { framework->name, "", .specifier = limit }, .is_hint = true);
 }
 
+struct dependency *evidence_mention(const struct project *project,
+                                    const struct framework *framework)
+{
+    LIST_EACH (dependency, &project->dependencies) {
+        if (framework_of_project(dependency->requirement.project) == framework &&
+            *dependency->requirement.specifier)
+            return NULL;
+    }
+    LIST_EACH (mention, &project->mentions) {
+        struct dependency *line = mention->dependency;
+        if (framework_of_project(line->requirement.project) == framework &&
+            *line->requirement.specifier)
+            return line->is_given_up ? NULL : line;
+    }
+    return NULL;
+}
+
 struct dependencies evidence_limits(const struct project *project,
                                     const struct framework *framework)
 {
@@ -137,5 +195,12 @@ struct dependencies evidence_limits(const struct project *project,
     }
     if (project->code.tensorflow_1 && text_equal(framework->name, "tensorflow"))
         LIST_ADD(arena, &limits, hint(arena, framework, project->code.tensorflow_1, "<2"));
+    const struct dependency *mentioned = evidence_mention(project, framework);
+    if (mentioned) {
+        struct dependency *limit =
+            hint(arena, framework, mentioned->place, mentioned->requirement.specifier);
+        limit->is_inferred = true;
+        LIST_ADD(arena, &limits, limit);
+    }
     return limits;
 }

@@ -4,11 +4,17 @@
 #include "inputs/project.h"
 #include "tables/framework.h"
 
+/* Returns true if anything in a project, as it was read, points to a framework. */
+bool evidence_has_framework(const struct project *project);
 /* Returns the framework that gets the GPU. A guess gets a warning. */
 const struct framework *evidence_framework(struct project *project);
 /* Returns true if a project that uses this package probably uses the framework. */
 bool evidence_implies(const char *package, const struct framework *framework);
+/* Returns the version that a README or an extra names, unless a requirement gives one; otherwise
+ * NULL. */
+struct dependency *evidence_mention(const struct project *project,
+                                    const struct framework *framework);
 /* Returns the specifiers of its version that no solver can see, strongest first. They come from the
- * code, and from pinned packages whose metadata is silent. */
+ * code, from pinned packages whose metadata is silent, and from that mention. */
 struct dependencies evidence_limits(const struct project *project,
                                     const struct framework *framework);

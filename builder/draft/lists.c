@@ -1,6 +1,8 @@
 #include "draft/lists.h"
 
 #include "common/versions.h"
+#include "draft/inferred.h"
+#include "draft/neighbours.h"
 #include "packaging/marker.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"
@@ -189,6 +191,8 @@ static int add_dependency(const struct draft *draft, struct dependency *dependen
 {
     struct arena *arena = draft->project->arena;
     const char *name = dependency->requirement.project;
+    if (dependency->is_held || dependency->is_given_up)
+        return 0;
     if (pins_is_python(dependency))
         return add_python(draft, dependency, lists->python, err);
     if (dependency->kind == DEPENDENCY_PIP || dependency->kind == DEPENDENCY_CONSTRAINT ||
@@ -210,20 +214,19 @@ static int add_dependency(const struct draft *draft, struct dependency *dependen
 static void add_setuptools(const struct draft *draft, struct draft_lists *lists)
 {
     struct arena *arena = draft->project->arena;
-    bool is_needed = draft->as_of != NULL, is_free = true;
+    bool is_needed = draft->as_of || inferred_is_imported(draft->project, "pkg_resources"),
+         is_free = true;
     LIST_EACH (dependency, &draft->project->dependencies) {
         const struct requirement *line = &dependency->requirement;
         bool is_setuptools = text_equal(line->project, "setuptools");
         is_needed |= dependency->file.folder || dependency->file.git ||
-                     (is_setuptools && dependency->kind == DEPENDENCY_PIP);
+                     (is_setuptools && dependency->kind == DEPENDENCY_PIP && !dependency->is_held);
         is_free &= !is_setuptools || (!requirement_exact(line) && requirement_allows(line, "80.9"));
     }
     LIST_EACH (line, &draft->base->pip)
         is_free &= !text_equal(pypi_project(arena, line), "setuptools");
     if (is_needed && is_free)
         LIST_ADD(arena, &lists->pip, "setuptools<81");
-    if (draft->as_of)
-        LIST_ADD(arena, &lists->pip, "wheel");
 }
 
 static const char *build_name(struct arena *arena, const char *cuda)
@@ -317,5 +320,6 @@ int draft_fill_lists(const struct draft *draft, struct draft_lists *lists, struc
             return -1;
     }
     add_setuptools(draft, lists);
+    neighbours_serve(draft, lists);
     return 0;
 }

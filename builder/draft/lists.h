@@ -5,7 +5,7 @@
 #include "draft/pins.h"
 
 struct draft_lists {
-    bool has_two_frameworks;
+    bool has_two_frameworks, wants_compilers;
     struct pairs sources;
     struct texts conda, pip, constraints, sdists, overrides, indexes, links, omitted;
     struct recipe_files files;

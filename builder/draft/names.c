@@ -1,6 +1,7 @@
 #include "draft/names.h"
 
 #include "common/versions.h"
+#include "packaging/modules_table.h"
 #include "packaging/names_table.h"
 #include "packaging/pypi.h"
 #include "recipe/stacks.h"
@@ -103,8 +104,7 @@ static void loosen_library(struct project *project, struct dependency *dependenc
     dependency->requirement.specifier = "";
 }
 
-/* Returns false if the dependency is left out. */
-static bool translate(struct project *project, bool has_stack, struct dependency *dependency)
+bool project_translate_one(struct project *project, bool has_stack, struct dependency *dependency)
 {
     const char *name = pypi_project(project->arena, dependency->requirement.project);
     note_cuda(project, dependency, name);
@@ -124,12 +124,37 @@ static bool translate(struct project *project, bool has_stack, struct dependency
     return true;
 }
 
+/* Only a line of the user's, or a source of the project's own, can bring the right one. */
+static void omit_namesake(struct project *project, struct dependency *dependency)
+{
+    struct arena *arena = project->arena;
+    const char *name = dependency->requirement.project;
+    struct module_source source = modules_table_find(arena, name);
+    if (dependency->kind != DEPENDENCY_PIP || *dependency->place == '-' || !source.elsewhere ||
+        !text_equal(name, pypi_project(arena, source.elsewhere)))
+        return;
+    LIST_EACH (other, &project->dependencies) {
+        const struct requirement *line = &other->requirement;
+        if ((line->url && !strstr(line->url, "/whl/")) ||
+            (text_equal(line->project, name) &&
+             (other->kind == DEPENDENCY_FILE || *other->place == '-')))
+            return;
+    }
+    dependency->kind = DEPENDENCY_OMIT;
+    project_note(project, &project->left_out, dependency->place,
+                 "%s: %s is not on PyPI; to take it from its source: --with %s", name, source.maker,
+                 path_for_shell(arena, source.elsewhere));
+}
+
 void project_translate(struct project *project, bool has_stack)
 {
     struct dependencies kept = { 0 };
     LIST_EACH (dependency, &project->dependencies) {
-        if (translate(project, has_stack, dependency))
-            LIST_ADD(project->arena, &kept, dependency);
+        if (!project_translate_one(project, has_stack, dependency))
+            continue;
+        if (has_stack)
+            omit_namesake(project, dependency);
+        LIST_ADD(project->arena, &kept, dependency);
     }
     project->dependencies = kept;
     project_settle_duplicates(project);

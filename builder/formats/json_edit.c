@@ -94,6 +94,16 @@ const char *json_edit_append(struct arena *arena, const char *text, const char *
                      arena_format(arena, "\"%s\": %c%s%c", key, brackets[0], item, brackets[1]));
 }
 
+const char *json_edit_set(struct arena *arena, const char *text, const char *key, const char *value)
+{
+    const char *plain = json_without_comments(arena, text);
+    struct span old = find_value(arena, plain, key);
+    if (old.end)
+        return replace(arena, text, old, value);
+    return append_at(arena, text, plain, strcspn(plain, "{"),
+                     arena_format(arena, "\"%s\": %s", key, value));
+}
+
 const char *json_edit_remove(struct arena *arena, const char *text, const char *key, size_t index)
 {
     const char *plain = json_without_comments(arena, text);

@@ -7,5 +7,8 @@
 /* Adds to the array or object under `key`. A missing one is made with `brackets`, "[]" or "{}". */
 const char *json_edit_append(struct arena *arena, const char *text, const char *key,
                              const char *brackets, const char *item);
+/* Gives `key` this value, in place of any other. */
+const char *json_edit_set(struct arena *arena, const char *text, const char *key,
+                          const char *value);
 /* Removes an item of the array or object under `key`. */
 const char *json_edit_remove(struct arena *arena, const char *text, const char *key, size_t index);

@@ -39,6 +39,19 @@ static const char *cut_build(char *limits)
     return NULL;
 }
 
+/* Turns "numpy[version='>=1.19', build=py*]" into "numpy >=1.19". */
+static const char *without_brackets(struct arena *arena, const char *spec)
+{
+    const char *open = strchr(spec, '['), *version = open ? strstr(open, "version=") : NULL;
+    if (!open || !text_ends(spec, "]") || !strchr(open, '='))
+        return spec;
+    version = version ? version + strlen("version=") : "";
+    bool is_quoted = *version == '"' || *version == '\'';
+    return arena_format(arena, "%.*s %.*s", (int)(open - spec), spec,
+                        (int)strcspn(version + is_quoted, is_quoted ? "\"'" : ",]"),
+                        version + is_quoted);
+}
+
 bool conda_channel_is_served(const char *channel)
 {
     static const char *const served[] = { "conda-forge", "*/conda-forge", "conda-forge/*",
@@ -53,7 +66,8 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
 {
     struct arena *arena = project->arena;
     const char *separator = strstr(spec, "::");
-    char *name = text_trimmed_copy(arena, separator ? separator + 2 : spec);
+    char *name =
+        text_trimmed_copy(arena, without_brackets(arena, separator ? separator + 2 : spec));
     char *limits = text_trimmed_copy(arena, name + strcspn(name, " =<>!~"));
     name[strcspn(name, " =<>!~")] = '\0';
     for (char *at = name; *at; at++)
@@ -86,6 +100,10 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
     if (channel && !conda_channel_is_served(channel))
         dependency->channel = channel;
     dependency->is_exported = build != NULL;
+    dependency->is_pure =
+        build &&
+        (text_matches(build, "py[_h]*") ||
+         (text_matches(build, "py[0-9]*") && text_is_word(build, "_") && !strchr(build, 'h')));
     dependency->conda_spec =
         arena_format(arena, "%s%s%s", name, isalnum((unsigned char)*limits) ? "=" : "", limits);
     return 0;

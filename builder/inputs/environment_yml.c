@@ -32,12 +32,25 @@ static int read_pip_section(struct project *project, const char *folder,
     return 0;
 }
 
+/* micromamba's "sel(linux): NAME" is for some systems only. Returns NULL for any other entry. */
+static const char *selector_of(const struct yaml_value *entry)
+{
+    bool is_pair = entry->kind == YAML_KIND_MAP && entry->items.count == 2;
+    return is_pair ? text_after(entry->items.items[0]->text, "sel(") : NULL;
+}
+
 static int read_dependencies(struct project *project, const char *folder,
                              const struct yaml_value *list, struct error *err)
 {
     LIST_EACH (entry, &list->items) {
         int result = 0;
-        if (entry->kind != YAML_KIND_TEXT)
+        const char *selector = selector_of(entry);
+        if (selector && !text_equal(selector, "linux)") && !text_equal(selector, "unix)"))
+            continue;
+        if (selector)
+            result =
+                project_read_conda_spec(project, entry->place, entry->items.items[1]->text, err);
+        else if (entry->kind != YAML_KIND_TEXT)
             result = read_pip_section(project, folder, entry, err);
         else if (strstr(entry->text, " - "))
             result = error_at(err, entry->place,
@@ -65,6 +78,20 @@ static const char *note_channels(struct project *project, const struct yaml_valu
     return unused;
 }
 
+void project_read_variable(struct project *project, const char *place, const char *name,
+                           const char *value)
+{
+    if (variable_holds_secret(name) || !text_equal(url_redact(project->arena, value), value))
+        project_note(project, &project->left_out, place,
+                     "%s: recipes are shared, so set a secret in your job script", name);
+    else if (!recipe_is_variable(name))
+        project_note(project, &project->left_out, place,
+                     "%s: a recipe cannot set it, so do that in your job script", name);
+    else
+        LIST_ADD(project->arena, &project->variables,
+                 ARENA_NEW(project->arena, struct pair, name, value));
+}
+
 static int read_variables(struct project *project, const struct yaml_value *map, struct error *err)
 {
     if (map->kind == YAML_KIND_LIST || *map->text)
@@ -73,16 +100,7 @@ static int read_variables(struct project *project, const struct yaml_value *map,
         const struct yaml_value *name = map->items.items[i], *value = map->items.items[i + 1];
         if (value->kind != YAML_KIND_TEXT)
             return error_at(err, value->place, "%s needs a plain value; quote it", name->text);
-        if (variable_holds_secret(name->text) ||
-            !text_equal(url_redact(project->arena, value->text), value->text))
-            project_note(project, &project->left_out, name->place,
-                         "%s: recipes are shared, so set a secret in your job script", name->text);
-        else if (!recipe_is_variable(name->text))
-            project_note(project, &project->left_out, name->place,
-                         "%s: a recipe cannot set it, so do that in your job script", name->text);
-        else
-            LIST_ADD(project->arena, &project->variables,
-                     ARENA_NEW(project->arena, struct pair, name->text, value->text));
+        project_read_variable(project, name->place, name->text, value->text);
     }
     return 0;
 }
@@ -105,9 +123,14 @@ int project_read_environment(struct project *project, const char *path, struct e
         if (text_equal(key->text, "pip"))
             return error_at(err, key->place,
                             "'pip:' belongs in the list of dependencies, as '- pip:'");
+        /* conda passes over other keys, so only one that looks mistyped is refused. */
+        const char *meant =
+            texts_have(&known, key->text) ? "" : text_suggest(arena, key->text, &known);
+        if (*meant)
+            return error_at(err, key->place, "unknown key '%s'%s", key->text, meant);
         if (!texts_have(&known, key->text))
-            return error_at(err, key->place, "unknown key '%s'%s", key->text,
-                            text_suggest(arena, key->text, &known));
+            project_note(project, &project->left_out, key->place, "%s: a recipe has no such key",
+                         key->text);
         if (text_equal(key->text, "variables") && read_variables(project, value, err) < 0)
             return -1;
         if (text_equal(key->text, "channels"))

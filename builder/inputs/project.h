@@ -31,15 +31,40 @@ struct dependency {
     const char *channel;     /* Unless NULL, a conda package may be of this other channel. */
     bool is_locked;          /* The project's lock gave this version. */
     bool is_exported;        /* conda wrote it, with its build. */
+    bool is_pure;            /* That build is plain Python, so PyPI has the same release. */
     bool is_renamed;         /* Another project takes its place, which may lack that version. */
     bool is_weak;            /* A package in a directory requires it, and a pin elsewhere wins. */
     bool is_hint;            /* It limits the framework only if the pins allow that. */
+    bool is_inferred;        /* No list names it, so it gives way if it cannot be installed. */
+    bool is_held;            /* It stays out of the recipe while another package may provide it. */
+    bool is_given_up;        /* It was inferred, and stays out because it cannot be installed. */
 };
 DEFINE_LIST(dependencies, struct dependency *);
 
+/* A mention is a package that the project names outside the lists that are installed: in a README,
+ * a Dockerfile or an extra, say. It tells which release is meant, should the package be needed. */
+struct mention {
+    struct dependency *dependency;
+    const char *instructed_by; /* Unless NULL, this file says to install it. */
+    bool is_optional;          /* That file says so. */
+    const char *url;           /* Unless NULL, its line has this index or URL, which is not used. */
+    const char *remedy;        /* Unless NULL, only the user may add it, with this option. */
+};
+DEFINE_LIST(mentions, struct mention *);
+
+/* The entry points import this module, which is not the project's own. */
+struct used_module {
+    const char *module;
+    struct texts names; /* These follow `from MODULE import`. */
+    const char *place;
+    const char *package; /* Unless NULL, the package in this directory of the project has it. */
+};
+DEFINE_LIST(used_modules, struct used_module *);
+
 /* This is what the project's Python files show. */
 struct project_code {
-    struct texts imports;     /* Each file adds the name of each framework that it imports. */
+    struct used_modules used;
+    struct texts frameworks;  /* Each file adds the name of each framework that it imports. */
     const char *tensorflow_1; /* This names a use of something that TensorFlow 2 lacks. */
 };
 
@@ -60,6 +85,10 @@ struct project {
     const char *bundle;        /* An overlay that was read lies over this. */
     const char *day;           /* The last commit is from then, if git knows one. */
     struct project_code code;
+    struct mentions mentions;
+    struct texts own_names;            /* No mention may bring a package of one of these names. */
+    const char *python;                /* Unless NULL, an instruction names this release. */
+    bool has_no_list;                  /* Its directory declares no packages. */
     const struct dependency *cuda_pin; /* project_translate() sets these three. */
     const char *cuda;
     bool cuda_is_a_build; /* The pin names a build of the framework, such as +cu118. */
@@ -102,10 +131,17 @@ int project_read_conda_spec(struct project *project, const char *place, const ch
                             struct error *err);
 
 /* Only this directory calls the rest. */
+int project_read_directory(struct project *project, const char *folder, struct error *err);
+int project_read_file(struct project *project, const char *path, struct error *err);
+/* These two return NULL for a line that is no plain requirement. */
+struct mention *project_mention(struct project *project, const char *place, const char *line);
+struct mention *project_mention_conda(struct project *project, const char *place, const char *spec);
 int project_read_requirements(struct project *project, const char *path, struct error *err);
 int project_read_line(struct project *project, enum dependency_kind kind, const char *folder,
                       const char *place, const char *line, struct error *err);
 int project_read_environment(struct project *project, const char *path, struct error *err);
+void project_read_variable(struct project *project, const char *place, const char *name,
+                           const char *value);
 /* Returns true if conda-forge, PyPI or the stack has the packages of this channel. */
 bool conda_channel_is_served(const char *channel);
 /* Reads a line of an @EXPLICIT list, which is a conda package's URL. */
@@ -131,5 +167,3 @@ int project_read_package(struct project *project, const char *place, const char 
 /* Returns true for a venv, an overlay or a conda environment. */
 bool project_is_installed(const char *folder);
 int project_read_installed(struct project *project, const char *folder, struct error *err);
-/* Without `is_deep`, only the files in the directory itself are read. */
-void project_read_code(struct project *project, const char *folder, bool is_deep);

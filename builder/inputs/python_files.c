@@ -1,5 +1,6 @@
 /* Python reads TOML and setup.py for us, and gives back lines in the syntax of requirements.txt. */
 #include "inputs/project.h"
+#include "packaging/modules_table.h"
 #include "packaging/pypi.h"
 #include "recipe/recipe_keys.h"
 
@@ -29,6 +30,17 @@ static int add_findings(struct project *project, const char *folder, const struc
                 project->dependencies.items[first]->is_locked =
                     text_matches_any(json_text(place), locks);
         }
+    }
+    JSON_EACH (entry, json_get(findings, "conda")) {
+        const struct json *place = json_first(entry);
+        if (project_read_conda_spec(project, json_text(place), json_text(json_next(place)), err) <
+            0)
+            return -1;
+    }
+    JSON_EACH (entry, json_get(findings, "variables")) {
+        const struct json *place = json_first(entry), *name = json_next(place);
+        project_read_variable(project, json_text(place), json_text(name),
+                              json_text(json_next(name)));
     }
     JSON_EACH (entry, json_get(findings, "warnings"))
         project_note(project, &project->warnings, json_text(json_first(entry)), "%s",
@@ -63,6 +75,19 @@ static void add_names(struct arena *arena, struct texts *names, const struct jso
         LIST_ADD(arena, names, json_text(name));
 }
 
+/* An extra may take a package from an index of its own, so only well-known ones are safe alone. */
+static void mention_extras(struct project *project, const struct json *findings)
+{
+    JSON_EACH (entry, json_get(findings, "offered")) {
+        const struct json *place = json_first(entry), *line = json_next(place);
+        struct mention *mention = project_mention(project, json_text(place), json_text(line));
+        if (mention && !modules_table_has_project(mention->dependency->requirement.project))
+            mention->remedy =
+                arena_format(project->arena, "--extra %s",
+                             path_for_shell(project->arena, json_text(json_next(line))));
+    }
+}
+
 /* Returns 1 if the directory holds no package. `source.path` may be a file in it. */
 static int read_package(struct project *project, const char *place, const char *folder,
                         struct project_source source, struct error *err)
@@ -92,6 +117,10 @@ static int read_package(struct project *project, const char *place, const char *
                     (struct requirement){ pypi_project(arena, json_get_text(findings, "name")), "",
                                           .specifier = "" });
     if (!was_nested) {
+        mention_extras(project, findings);
+        if (json_get_text(findings, "name"))
+            LIST_ADD(arena, &project->own_names,
+                     pypi_project(arena, json_get_text(findings, "name")));
         add_names(arena, &project->offered_extras, json_get(findings, "extras"));
         add_names(arena, &project->offered_groups, json_get(findings, "groups"));
         add_names(arena, &project->taken_groups, json_get(findings, "wanted_groups"));

@@ -175,6 +175,7 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     merge_requirements(arena, &recipe->constraints, json_get(document, "constraints"));
     merge_texts(arena, &recipe->headers, json_get(document, "headers"));
     merge_texts(arena, &recipe->gpus, json_get(document, "gpus"));
+    merge_texts(arena, &recipe->imports, json_get(document, "imports"));
     merge_texts(arena, &recipe->sdists, json_get(document, "sdists"));
     merge_texts(arena, &recipe->opens, json_get(document, "opens"));
     merge_texts(arena, &recipe->global, json_get(document, "global"));
@@ -271,11 +272,11 @@ static const char *name_in_manifest(struct arena *arena, const char *path)
     return name && !strchr(name, '/') ? arena_copy(arena, name) : NULL;
 }
 
-/* As for the merged recipe, a token, "headers" and "gpus" make no difference. */
+/* As for the merged recipe, a token, "headers", "gpus" and "imports" make no difference. */
 static void add_to_own_digest(struct arena *arena, struct recipe *recipe,
                               const struct json *document)
 {
-    static const char *const skipped[] = { "format", "headers", "gpus", NULL };
+    static const char *const skipped[] = { "format", "headers", "gpus", "imports", NULL };
     struct texts parts = { 0 };
     JSON_EACH (member, document) {
         if (!text_matches_any(json_key(member), skipped))

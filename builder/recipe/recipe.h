@@ -46,6 +46,7 @@ struct recipe {
     struct texts gpus; /* The user's GPUs have these compute capabilities, such as "8.0". */
     struct pairs omit, optional; /* Each pairs a name with a reason. */
     struct pairs variables;
+    struct texts imports; /* The build tries each of these statements. */
     bool compilers;
     struct recipe_files files;
     struct recipes ancestors; /* The nearest comes first. Only name and path are set. */
@@ -69,7 +70,7 @@ struct texts recipe_builtin_names(struct arena *arena);
 
 /* A lock holds this document's digest. Empty keys are left out, so a new key changes no digest. */
 struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe);
-/* Adds "headers" and "gpus", which are choices of the build and make no lock stale. */
+/* Adds "headers", "gpus" and "imports", which are choices of the build and make no lock stale. */
 struct json *recipe_to_whole_json(struct arena *arena, const struct recipe *recipe);
 const char *recipe_digest(struct arena *arena, const struct recipe *recipe);
 /* Returns the entry of "files" with this name, or NULL. */

@@ -19,8 +19,8 @@ int recipe_format_of(const struct json *document)
     static const char *const keys_of_2[] = { "as_of",      "overrides", "indexes",
                                              "find_links", "folder",    "git",
                                              "variables",  "compilers", NULL };
-    static const char *const keys_of_3[] = { "gpus",           "framework", "sources",
-                                             "index_strategy", "pypi",      NULL };
+    static const char *const keys_of_3[] = { "gpus", "framework", "sources", "index_strategy",
+                                             "pypi", "imports",   NULL };
     bool is_2 = false;
     JSON_EACH (member, document) {
         if (text_matches_any(json_key(member), keys_of_3))
@@ -103,6 +103,7 @@ struct json *recipe_to_whole_json(struct arena *arena, const struct recipe *reci
     struct json *document = recipe_to_json(arena, recipe);
     add_texts(document, "headers", &recipe->headers);
     add_texts(document, "gpus", &recipe->gpus);
+    add_texts(document, "imports", &recipe->imports);
     return recipe_with_format(arena, document);
 }
 

@@ -88,6 +88,17 @@ bool recipe_is_framework(const char *text)
     return framework_named(text) != NULL;
 }
 
+bool recipe_is_import(const char *text)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct texts words = texts_split(arena, text, " ");
+    bool has_names = text_matches(text, "from [A-Za-z_]* import [A-Za-z_]*") &&
+                     text_equal(words.items[2], "import");
+    return text_is_word(text, " ._,") &&
+           (has_names || (text_matches(text, "import [A-Za-z_]*") && words.count == 2)) &&
+           !strchr(words.items[1], ',');
+}
+
 static bool is_source(const char *text)
 {
     return recipe_is_index(text) || text_equal(text, "pypi") || text_equal(text, "none");
@@ -186,6 +197,8 @@ const struct schema_key recipe_keys[] = {
     { .name = "variables", .type = SCHEMA_TEXT_MAP },
     { .name = "compilers", .type = SCHEMA_FLAG },
     { "expose", SCHEMA_TEXTS, false, recipe_is_name, "program names such as \"ffmpeg\"", NULL },
+    { "imports", SCHEMA_TEXTS, false, recipe_is_import,
+      "statements such as \"import yaml\" or \"from torch import nn, optim\"", NULL },
     { "smoke", SCHEMA_TEXT, false, is_smoke_test,
       "\"tensorflow-0\", \"tensorflow-1\", \"tensorflow-2\", \"torch\", \"jax\", or Python code "
       "that starts with \"import \"",

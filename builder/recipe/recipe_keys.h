@@ -10,6 +10,7 @@ bool recipe_is_version(const char *text);
 bool recipe_is_release(const char *text);
 bool recipe_is_requirement(const char *text);
 bool recipe_is_public_url(const char *text);
+bool recipe_is_import(const char *text);
 bool recipe_is_framework(const char *text);
 bool recipe_is_day(const char *text);
 bool recipe_is_index(const char *text);

@@ -14,6 +14,7 @@ static struct recipe *complete_stored(struct arena *arena, const struct recipe *
     recipe->ancestors = now->ancestors;
     recipe->headers = now->headers;
     recipe->gpus = now->gpus;
+    recipe->imports = now->imports;
     LIST_EACH (file, &recipe->files) {
         const struct recipe_file *own = recipe_find_file(now, file->name);
         file->location = own ? own->location : NULL;

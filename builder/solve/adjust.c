@@ -156,20 +156,33 @@ static const char *find_replacement(const struct solve *solve, const struct pylo
 
 bool adjust_replace_twins(struct solve *solve)
 {
-    struct texts present = { 0 };
+    struct texts present = { 0 }, named = { 0 };
     bool is_changed = false;
-    LIST_EACH (package, &solve->solution)
+    LIST_EACH (package, &solve->solution) {
         LIST_ADD(solve->arena, &present, package->name);
+        if (solve_is_named(solve, package->name))
+            LIST_ADD(solve->arena, &named, package->name);
+    }
     LIST_EACH (package, &solve->solution) {
         struct adjusted_project *project = adjust_project(solve, package->name);
-        if (project->is_removed || solve_is_named(solve, package->name) ||
-            solve_supplies(solve, package->name) || solve_omits(solve, package->name))
+        if (project->is_removed || solve_supplies(solve, package->name) ||
+            solve_omits(solve, package->name))
             continue;
-        project->replacement = find_replacement(solve, package, &present);
+        if (!solve_is_named(solve, package->name))
+            project->replacement = find_replacement(solve, package, &present);
+        else if (!framework_of_project(package->name))
+            project->replacement = names_table_rival(names_table_load(), package->name, &named);
         if (project->replacement)
             is_changed = project->is_removed = true;
     }
     return is_changed;
+}
+
+static bool is_pre_release(struct arena *arena, const char *version)
+{
+    const char *public = arena_slice(arena, version, strcspn(version, "+"));
+    return text_matches(public, "*[0-9][ab][0-9]*") || strstr(public, "rc") ||
+           strstr(public, "dev");
 }
 
 void adjust_explain(struct solve *solve)
@@ -187,6 +200,9 @@ void adjust_explain(struct solve *solve)
     LIST_EACH (package, &solve->solution) {
         const char *name = package->name, *own_day = package->file->day;
         const struct adjusted_project *project = adjust_project(solve, name);
+        if (is_pre_release(solve->arena, package->version) && !adjust_is_pinned(solve, name))
+            solve_note(solve, "%s %s is a pre-release; pin another version to avoid it", name,
+                       package->version);
         if (solve_names(solve, &solve->adjustments.other_builds, name))
             solve_note(solve, "%s is %s, because other builds that are offered are not for CUDA %s",
                        name, package->version, solve->recipe->cuda);

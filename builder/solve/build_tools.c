@@ -7,12 +7,15 @@
 #include "packaging/pypi.h"
 #include "packaging/requirement.h"
 #include "recipe/cuda_sources.h"
+#include "recipe/recipe_keys.h"
 #include "solve/adjust.h"
 #include "solve/solver_settings.h"
 #include "solve/source_needs.h"
 #include "solve/target_python.h"
 #include "solve/uv.h"
 #include "store/store.h"
+
+#define CRATES "https://static.crates.io/crates"
 
 /* Locking reaches the index through its own programs. pip is stopped before it runs anything. */
 static int download_with_pip(struct solve *solve, struct locked_package *source, struct error *err)
@@ -102,16 +105,24 @@ static struct texts list_unmet(const struct solve *solve, const struct texts *re
     return is_met ? (struct texts){ 0 } : lines;
 }
 
+static struct locked_package *find_tool(const struct solve *solve, const char *file)
+{
+    LIST_EACH (tool, &solve->lock->build_requirements) {
+        if (text_equal(tool->file, file))
+            return tool;
+    }
+    return NULL;
+}
+
 static int add_requirement(struct solve *solve, const struct pylock_package *package,
                            const char *source, struct error *err)
 {
     struct arena *arena = solve->arena;
     struct locked_packages *tools = &solve->lock->build_requirements, fresh = { 0 };
-    LIST_EACH (tool, tools) {
-        if (text_equal(tool->file, package->file->name)) {
-            LIST_ADD(arena, &tool->builds, source);
-            return 0;
-        }
+    struct locked_package *known = find_tool(solve, package->file->name);
+    if (known) {
+        LIST_ADD(arena, &known->builds, source);
+        return 0;
     }
     LIST_ADD(arena, &fresh,
              ARENA_NEW(arena, struct locked_package, &package_kinds[KIND_WHEEL], package->name,
@@ -214,9 +225,55 @@ static void warn_of_nvcc(const struct solve *solve, const struct locked_package 
     else if (cuda_sources_want_nvcc(recipe) && !registry_has_nvcc(recipe->cuda))
         log_warning("%s has CUDA code, and no registry has an nvcc for CUDA %s.\n%s", source->name,
                     recipe->cuda, cuda_sources_remedy(solve->arena, recipe));
+    else if (cuda_sources_want_nvcc(recipe))
+        log_line("  %s", cuda_sources_announce(solve->arena, recipe, source->name));
 }
 
-static int solve_compilers(struct solve *solve, bool wants_nvcc, struct error *err)
+/* These are needed besides C and C++. */
+struct languages {
+    bool cuda, fortran, rust;
+};
+
+/* Cargo.lock gives each crate's hash, so nothing is downloaded yet. */
+static int pin_crates(struct solve *solve, const char *source, const struct json *crates,
+                      struct error *err)
+{
+    struct arena *arena = solve->arena;
+    JSON_EACH (crate, crates) {
+        const struct json *field = json_first(crate);
+        const char *name = json_text(field), *version = json_text(json_next(field)),
+                   *sha256 = json_text(json_next(json_next(field)));
+        if (!name || !version || !sha256 || !recipe_is_name(name) || !recipe_is_version(version))
+            return error_set(err, "its Cargo.lock is damaged; take another release");
+        const char *file = arena_format(arena, "%s-%s.crate", name, version);
+        struct locked_package *tool = find_tool(solve, file);
+        if (!tool) {
+            tool = ARENA_NEW(arena, struct locked_package, &package_kinds[KIND_URL], name, version,
+                             file, sha256, .url = arena_format(arena, CRATES "/%s/%s", name, file),
+                             .size_bytes = -1);
+            LIST_ADD(arena, &solve->lock->build_requirements, tool);
+        }
+        LIST_ADD(arena, &tool->builds, source);
+    }
+    return 0;
+}
+
+/* What gfortran compiles needs its library at run time. */
+static void keep_fortran_library(struct solve *solve)
+{
+    LIST_EACH (package, &solve->lock->compilers) {
+        if (text_matches(package->name, "libgfortran[0-9]") &&
+            !lock_find(solve->lock, package->name))
+            LIST_ADD(solve->arena, &solve->lock->packages,
+                     ARENA_NEW(solve->arena, struct locked_package, package->kind, package->name,
+                               package->version, package->file, package->sha256, package->license,
+                               package->subdir, .has_depends = true,
+                               .size_bytes = package->size_bytes));
+    }
+    solve_sort_files(&solve->lock->packages);
+}
+
+static int solve_compilers(struct solve *solve, struct languages wanted, struct error *err)
 {
     struct arena *arena = solve->arena;
     const char *cuda = solve->recipe->cuda;
@@ -230,7 +287,12 @@ static int solve_compilers(struct solve *solve, bool wants_nvcc, struct error *e
     /* Python.h includes crypt.h up to 3.8, and the sysroot has none. */
     if (lock_python(solve->lock) && version_compare(lock_python(solve->lock)->version, "3.9") < 0)
         LIST_ADD(arena, &recipe.conda, "libxcrypt");
-    if (wants_nvcc && registry_has_nvcc(cuda))
+    if (wanted.fortran)
+        LIST_ADD(arena, &recipe.conda,
+                 arena_format(arena, "gfortran_impl_%s=%d", subdir, choose_gcc(cuda)));
+    if (wanted.rust)
+        LIST_ADD(arena, &recipe.conda, "rust");
+    if (wanted.cuda && registry_has_nvcc(cuda))
         texts_add_all(arena, &recipe.conda, arena_format(arena, "cuda-version=%s", cuda),
                       "cuda-nvcc-tools", "cuda-nvcc-impl", "cuda-cudart-dev", "cuda-driver-dev",
                       "cuda-cccl", NULL);
@@ -250,6 +312,8 @@ static int solve_compilers(struct solve *solve, bool wants_nvcc, struct error *e
         return error_wrap(err, "choosing the compilers");
     solve->lock->compilers = apart.lock->packages;
     solve_sort_files(&solve->lock->compilers);
+    if (wanted.fortran)
+        keep_fortran_library(solve);
     return 0;
 }
 
@@ -268,19 +332,22 @@ static bool is_built_in(const struct solve *solve, const struct locked_package *
 int solve_build_tools(struct solve *solve, struct error *err)
 {
     struct lock *lock = solve->lock;
-    bool wants_nvcc = solve->recipe->compilers;
+    struct languages wanted = { .cuda = solve->recipe->compilers };
     LIST_EACH (source, &lock->packages) {
         struct json *needs = NULL;
         if (locked_package_content(source, solve->recipe) != CONTENT_SOURCE || !lock_python(lock) ||
             is_built_in(solve, source))
             continue;
         if (solve_inspect_source(solve, source, &needs, err) < 0 ||
-            pin_requirements(solve, source, needs, err) < 0)
+            pin_requirements(solve, source, needs, err) < 0 ||
+            pin_crates(solve, source->name, json_get(needs, "crates"), err) < 0)
             return error_wrap(err, "%s", source->file);
+        wanted.fortran |= json_is_true(json_get(needs, "fortran"));
+        wanted.rust |= json_get(needs, "crates") != NULL;
         if (json_is_true(json_get(needs, "compiled")))
             LIST_ADD(solve->arena, &lock->compiled, source->name);
         if (json_is_true(json_get(needs, "cuda"))) {
-            wants_nvcc |= cuda_sources_want_nvcc(solve->recipe);
+            wanted.cuda |= cuda_sources_want_nvcc(solve->recipe);
             warn_of_nvcc(solve, source);
         }
     }
@@ -289,6 +356,6 @@ int solve_build_tools(struct solve *solve, struct error *err)
         log_line("  Compiled from source by the build: %s",
                  texts_join(solve->arena, &lock->compiled, ", "));
     if (lock->compiled.count || solve->recipe->compilers)
-        return solve_compilers(solve, wants_nvcc, err);
+        return solve_compilers(solve, wanted, err);
     return 0;
 }

@@ -26,21 +26,14 @@ static bool is_python_project(struct arena *arena, const struct json *record)
     return false;
 }
 
-static int add_record(struct solve *solve, const struct json *record, struct error *err)
+struct locked_package *solve_package_of(struct arena *arena, const struct json *record)
 {
-    struct arena *arena = solve->arena;
     struct locked_package *package = ARENA_NEW(
         arena, struct locked_package, .kind = &package_kinds[KIND_CONDA],
         .name = json_get_text(record, "name"), .version = json_get_text(record, "version"),
         .file = json_get_text(record, "fn"), .sha256 = json_get_text(record, "sha256"),
         .license = json_get_text(record, "license"), .subdir = json_get_text(record, "subdir"),
         .size_bytes = json_count(json_get(record, "size")));
-    if (!package->name || !package->version || !package->file || !package->subdir ||
-        !package->sha256 || !*package->sha256)
-        return error_set(
-            err,
-            "the channel gives no SHA-256 for '%s', so it cannot be locked; ask for a newer build",
-            package->file ? package->file : "a package");
     if (package->license && !*package->license)
         package->license = NULL;
     JSON_EACH (need, json_get(record, "depends")) {
@@ -48,6 +41,19 @@ static int add_record(struct solve *solve, const struct json *record, struct err
         if (spec)
             LIST_ADD(arena, &package->depends, arena_slice(arena, spec, strcspn(spec, " =<>!~[")));
     }
+    return package;
+}
+
+static int add_record(struct solve *solve, const struct json *record, struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct locked_package *package = solve_package_of(arena, record);
+    if (!package->name || !package->version || !package->file || !package->subdir ||
+        !package->sha256 || !*package->sha256)
+        return error_set(
+            err,
+            "the channel gives no SHA-256 for '%s', so it cannot be locked; ask for a newer build",
+            package->file ? package->file : "a package");
     if (solve_omits(solve, package->name))
         return 0;
     if (text_equal(package->name, "cudatoolkit-dev"))

@@ -114,6 +114,10 @@ int solve_pypi(struct solve *solve, struct error *err)
     if (!solve->request) {
         if (solve_read_sources(solve, err) < 0 || check_own_wheels(solve, err) < 0)
             return -1;
+        /* Today's wheel does not work with an old setuptools. */
+        if (solve->recipe->as_of && solve_is_named(solve, "setuptools") &&
+            lock_find(solve->lock, "wheel") && !solve_is_named(solve, "wheel"))
+            LIST_ADD(solve->arena, &solve->adjustments.taken_from_pypi, "wheel");
         if (!solve->is_trial)
             log_line("Solving the Python packages with uv");
     }

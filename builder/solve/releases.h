@@ -1,4 +1,4 @@
-/* These ask the indexes which releases exist. Nothing is solved, downloaded or run. */
+/* These ask the indexes about single releases. Nothing is solved or run. */
 #pragma once
 
 #include "packaging/pylock.h"
@@ -13,8 +13,12 @@ struct release_query {
 /* Returns the newest release that `line` allows and the target can use, or NULL. */
 const struct pylock_package *releases_find(const struct solve *solve, struct release_query query,
                                            const char *line);
-/* Returns the oldest glibc that uv can solve for, and that runs wheels for glibc 2.`minor`. */
-const char *releases_target_glibc(struct arena *arena, int minor);
+/* Does that for each line that has such a release. */
+struct pylock_packages releases_list(const struct solve *solve, struct release_query query,
+                                     const struct texts *lines);
+/* Puts that release's wheel alone into `folder`. Returns false if it cannot. */
+bool releases_install(const struct solve *solve, struct release_query query, const char *line,
+                      const char *folder);
 /* Counts the `lines` that have a wheel for the target. Returns -1 if one has no usable file. */
 int releases_count_wheels(const struct solve *solve, struct release_query query,
                           const struct texts *lines);

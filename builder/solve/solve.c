@@ -90,6 +90,8 @@ void solve_begin(struct solve *solve)
 int solve_finish(struct solve *solve, struct error *err)
 {
     struct locked_packages *files = &solve->lock->packages;
+    if (!solve->is_trial)
+        solve_take_prebuilt(solve);
     LIST_EXTEND(solve->arena, files, &solve->pins);
     LIST_EXTEND(solve->arena, files, &solve->direct);
     if (solve->is_trial)

@@ -126,12 +126,18 @@ int solve_finish(struct solve *solve, struct error *err);
 int solve_check_stack(const struct recipe *recipe, const struct lock *lock, struct error *err);
 /* Returns true if one of `lines` is about this project. */
 bool solve_names(const struct solve *solve, const struct texts *lines, const char *project);
+bool solve_omits(const struct solve *solve, const char *name);
+/* Returns the name on PyPI of what a conda package installs. */
+const char *solve_project_of(struct arena *arena, const struct locked_package *package);
+/* Returns the channel's records for these packages, or NULL. */
+const struct json *solve_list_builds(struct solve *solve, const struct texts *names);
 
 /* Only this directory calls the rest. */
 /* Takes out of conda's half the projects that come from PyPI or the recipe's own files. */
 void solve_drop_shared(struct solve *solve);
-/* Returns the channel's records for these packages, or NULL. */
-const struct json *solve_list_builds(struct solve *solve, const struct texts *names);
+struct locked_package *solve_package_of(struct arena *arena, const struct json *record);
+/* Puts conda-forge's build of an extension in place of a source archive, where one fits. */
+void solve_take_prebuilt(struct solve *solve);
 /* Returns the limits that keep conda's packages to the recipe's date. */
 struct texts solve_date_conda(struct solve *solve);
 /* Returns the limits, or else the kept pins, that micromamba still gets. */
@@ -154,8 +160,5 @@ void solve_note(struct solve *solve, const char *format, ...) PRINTF(2);
 bool solve_is_named(const struct solve *solve, const char *project);
 /* Returns true if conda supplies the project. */
 bool solve_supplies(const struct solve *solve, const char *project);
-bool solve_omits(const struct solve *solve, const char *name);
-/* Returns the name on PyPI of what a conda package installs. */
-const char *solve_project_of(struct arena *arena, const struct locked_package *package);
 /* Reads the METADATA or PKG-INFO of a wheel or source archive, if it has one. */
 int solve_read_metadata(const char *path, struct buffer *metadata, struct error *err);

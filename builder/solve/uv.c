@@ -6,21 +6,24 @@
 #include "solve/indexes.h"
 #include "solve/solver_settings.h"
 
-enum {
-    NEWEST_GLIBC_MINOR = 40
-};
+/* uv knows only these releases of glibc 2 as targets. */
+static const int glibc_minors[] = { 17, 28, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40 };
 
-/* uv knows only some glibc releases as targets. */
+const char *uv_glibc_for(struct arena *arena, int minor)
+{
+    size_t i = 0;
+    while (i < COUNT_OF(glibc_minors) && glibc_minors[i] < minor)
+        i++;
+    return arena_format(arena, "2.%d", i < COUNT_OF(glibc_minors) ? glibc_minors[i] : minor);
+}
+
 static const char *platform_of(const struct solve *solve, const char *glibc)
 {
-    const char *machine = solve->recipe->platform->machine;
-    int minor = version_part(glibc, 1);
-    if (minor < 28)
-        return arena_format(solve->arena, "%s-manylinux2014", machine);
-    return arena_format(solve->arena, "%s-manylinux_2_%d", machine,
-                        minor < 31                   ? 28
-                        : minor < NEWEST_GLIBC_MINOR ? minor
-                                                     : NEWEST_GLIBC_MINOR);
+    size_t i = COUNT_OF(glibc_minors) - 1;
+    while (i > 0 && glibc_minors[i] > version_part(glibc, 1))
+        i--;
+    return arena_format(solve->arena, "%s-manylinux_2_%d", solve->recipe->platform->machine,
+                        glibc_minors[i]);
 }
 
 static int write_text(const struct solve *solve, const char *name, const char *text,
@@ -137,6 +140,23 @@ int uv_compile(const struct solve *solve, const struct uv_request *request,
         return pylock_read(solve->arena, process.output, packages, err);
     indexes_explain(solve, request, complaint, err);
     return -1;
+}
+
+int uv_install(const struct solve *solve, const struct uv_request *request, const char *folder,
+               struct error *err)
+{
+    struct arena *arena = solve->arena;
+    struct process process = { .folder = solve->scratch };
+    texts_add_all(arena, &process.argv, solve->solvers.uv, "pip", "install", "--no-deps",
+                  "--only-binary=:all:", "--no-cache", "--config-file", "uv.toml", "--target",
+                  folder, "--python", solve->solvers.python, "--python-version", request->python,
+                  "--python-platform", platform_of(solve, request->glibc), NULL);
+    LIST_EXTEND(arena, &process.argv, &request->lines);
+    LIST_ADD(arena, &process.environment, arena_format(arena, "TMPDIR=%s", solve->scratch));
+    if (write_text(solve, "uv.toml", settings_text(solve, request), err) < 0 ||
+        solver_settings_for_uv(solve, &process, err) < 0)
+        return -1;
+    return process_run(arena, &process, err);
 }
 
 /* A line is such as "idna==3.7  # via anyio, requests". */

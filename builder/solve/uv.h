@@ -1,4 +1,4 @@
-/* One run of `uv pip compile`. */
+/* One run of `uv pip compile`, or of `uv pip install`. */
 #pragma once
 
 #include "packaging/pylock.h"
@@ -20,8 +20,13 @@ struct uv_request {
     bool has_mocks;   /* A setup.py gets mocks for the modules that it lacks. */
 };
 
+/* Returns the oldest glibc that uv can solve for, and that runs wheels for glibc 2.`minor`. */
+const char *uv_glibc_for(struct arena *arena, int minor);
 /* A failure leaves its cause in `*complaint`. */
 int uv_compile(const struct solve *solve, const struct uv_request *request,
                struct pylock_packages *packages, struct complaint *complaint, struct error *err);
+/* Installs the wheels of the request's lines into `folder`, without what they require. */
+int uv_install(const struct solve *solve, const struct uv_request *request, const char *folder,
+               struct error *err);
 /* Sets `edges`, and the `index` or `links` of each pin that comes from one of the recipe's own. */
 int uv_find_origins(struct solve *solve, struct error *err);

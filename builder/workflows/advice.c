@@ -3,6 +3,7 @@
 #include "common/versions.h"
 #include "packaging/pypi.h"
 #include "solve/releases.h"
+#include "solve/uv.h"
 #include "workflows/plan_choice.h"
 
 struct side {
@@ -167,7 +168,7 @@ static void advise(struct advice *advice, struct error *err)
                        is_recipe ? "If your nodes have it, set \"glibc\" to \"%s\", as --glibc "
                                    "does for 'tfbundle new'."
                                  : "If your nodes have it, a later glibc would do: --glibc %s",
-                       releases_target_glibc(solve->arena, complaint->glibc_minor));
+                       uv_glibc_for(solve->arena, complaint->glibc_minor));
     if (complaint->kind == COMPLAINT_PYPI)
         offer_overrides(advice, err);
     if (complaint->kind == COMPLAINT_SOURCE) {
@@ -201,7 +202,8 @@ void advice_add(const struct solve *solve, struct error *err)
         return;
     }
     LIST_EACH (dependency, &solve->plan->read.dependencies) {
-        if (!dependency->is_hint && *dependency->requirement.project)
+        if (!dependency->is_hint && !dependency->is_held && !dependency->is_given_up &&
+            *dependency->requirement.project)
             add_side(&advice, dependency->place,
                      dependency->kind == DEPENDENCY_CONDA
                          ? dependency->conda_spec

@@ -9,6 +9,7 @@
 #include "store/store.h"
 #include "workflows/add_packages.h"
 #include "workflows/audit_stage.h"
+#include "workflows/import_advice.h"
 #include "workflows/workshop.h"
 
 struct build {
@@ -134,6 +135,18 @@ static int write_manifest(struct build *build, struct error *err)
     return manifest_write(&manifest, assembly->stage, &assembly->own, &build->result->summary, err);
 }
 
+static int test_bundle(const struct build *build, struct error *err)
+{
+    struct import_failures failures = { 0 };
+    if (smoke_run(&build->assembly, err) < 0 ||
+        import_test_run(&build->assembly, &failures, err) < 0)
+        return -1;
+    if (failures.count == 0)
+        return 0;
+    return import_advice_fail(build->options, &build->assembly, &failures,
+                              build->request->is_project, err);
+}
+
 static int make_bundle(struct build *build, struct error *err)
 {
     struct assembly *assembly = &build->assembly;
@@ -148,7 +161,7 @@ static int make_bundle(struct build *build, struct error *err)
     log_line("Audited %zu %s; all required libraries were found", audit->file_count,
              audit->file_count == 1 ? "program or library" : "programs and libraries");
     if (assembly_finish(assembly, err) < 0 ||
-        (build->request->smoke && smoke_run(assembly, err) < 0) || write_manifest(build, err) < 0 ||
+        (build->request->smoke && test_bundle(build, err) < 0) || write_manifest(build, err) < 0 ||
         (build->request->editable && edited_write(assembly, err) < 0) || interrupt_check(err) < 0)
         return -1;
     edited_mention_missing(assembly);

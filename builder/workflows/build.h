@@ -9,7 +9,8 @@ struct build_request {
     const char *output; /* If this is NULL, the bundle is named after the recipe. */
     struct texts with, cuda_from;
     bool dev, compilers, link, bytecode, smoke, keep_failed, force;
-    bool editable; /* Projects run from their directories. */
+    bool editable;   /* Projects run from their directories. */
+    bool is_project; /* The user named a project, and the recipe was made from it. */
 };
 
 struct build_result {

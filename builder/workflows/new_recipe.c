@@ -28,6 +28,7 @@ static int check(struct new_result *result, struct error *err)
                    &solved, &problem) == 0;
     if (result->is_checked)
         return 0;
+    plan_presume_imports(plan);
     if (interrupt_check(err) < 0 || plan_draft(plan, err) < 0)
         return -1;
     if (solved.solve && solved.solve->complaint.kind != COMPLAINT_NONE)
@@ -65,6 +66,7 @@ int new_recipe_run(const struct run_options *options, const struct plan_request 
     bool has_files = request->requirements.count + request->environments.count > 0;
     if (has_files && check(result, err) < 0)
         return -1;
+    inferred_explain(&plan->project, &plan->needed);
     plan->solving = NULL;
     struct output output = { path, plan->text,
                              .otherwise = force ? OUTPUT_REPLACE : OUTPUT_REFUSE };

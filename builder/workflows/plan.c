@@ -1,20 +1,17 @@
 #include "workflows/plan.h"
 
 #include <ctype.h>
-#include <time.h>
 
 #include "common/versions.h"
 #include "draft/draft.h"
+#include "draft/evidence.h"
 #include "draft/names.h"
 #include "recipe/recipe_keys.h"
 #include "workflows/add_packages.h"
+#include "workflows/plan_date.h"
 
 /* Most setup.py that refuse a new Python were written for this one. */
 #define OLD_PYTHON "3.7"
-
-enum {
-    YEAR_SECONDS = 365 * 24 * 3600
-};
 
 /* "2.10" stands for every 2.10.x, as it does in speech. */
 static int add_version(struct project *project, const char *name, const char *typed,
@@ -64,20 +61,26 @@ static int read_files(const struct plan_request *request, struct project *projec
     return add_packages_read(project, "--with", &request->with, err);
 }
 
-static void choose_date(struct plan *plan)
+/* Without files to read, the user wants a stack. */
+static bool wants_stack(struct plan *plan)
 {
-    char year_ago[sizeof("2020-06-30")] = "";
-    time_t then = time(NULL) - YEAR_SECONDS;
-    struct tm parts;
-    strftime(year_ago, sizeof(year_ago), "%F", gmtime_r(&then, &parts));
-    const char *day = plan->read.day;
-    plan->as_of = plan->request->as_of;
-    if (plan->as_of || !day || !recipe_is_day(day) || strcmp(day, year_ago) >= 0)
-        return;
-    plan->as_of = day;
-    project_note(&plan->read, &plan->read.reasons, "date",
-                 "packages are taken as of %s, the day of the last commit; --as-of chooses another",
-                 day);
+    const struct plan_request *request = plan->request;
+    if (request->no_framework)
+        return false;
+    if (request->like || plan->read.bundle || plan->brought ||
+        request->requirements.count + request->environments.count == 0 ||
+        evidence_has_framework(&plan->read))
+        return true;
+    project_note(&plan->read, &plan->read.reasons, "framework",
+                 "none, because the project shows no sign of one; --tensorflow, --torch or --jax "
+                 "adds one");
+    return false;
+}
+
+void plan_presume_imports(struct plan *plan)
+{
+    struct texts declared = inferred_list_declared(&plan->read);
+    inferred_release(&plan->needed, &declared);
 }
 
 static int read_once(struct plan *plan, struct error *err)
@@ -88,8 +91,13 @@ static int read_once(struct plan *plan, struct error *err)
         read_files(plan->request, &plan->read, err) < 0 ||
         project_check_selection(&plan->read, err) < 0)
         return -1;
-    choose_date(plan);
-    project_translate(&plan->read, !plan->request->no_framework);
+    plan->needs_reading = false;
+    plan->has_stack = wants_stack(plan);
+    plan_date_by_commit(plan);
+    project_translate(&plan->read, plan->has_stack);
+    plan->needed = inferred_add(&plan->read, plan->has_stack);
+    if (!plan->is_solving)
+        plan_presume_imports(plan);
     return 0;
 }
 
@@ -106,15 +114,19 @@ int plan_read(struct plan *plan, struct error *err)
     return read_once(plan, &again);
 }
 
+static const char *preferred_python(const struct plan *plan)
+{
+    return plan->python ? plan->python : plan->read.python;
+}
+
 static int start_from_table(struct plan *plan, struct draft *draft, struct error *err)
 {
     struct choice *choice = &plan->choice;
-    struct choice_request request = { framework_named(plan->request->framework),
-                                      &plan->request->node,
-                                      plan->as_of,
-                                      plan->python,
-                                      plan->search.needed,
-                                      plan->search.stage == SEARCH_WIDE };
+    const struct framework *named = framework_named(plan->request->framework);
+    struct choice_request request = {
+        named ? named : plan->brought, &plan->request->node, plan->as_of,
+        preferred_python(plan),        plan->search.needed,  plan->search.stage == SEARCH_WIDE
+    };
     if (choice_make(draft->project, &request, choice, err) < 0)
         return -1;
     draft->document = choice->stack->document;
@@ -132,7 +144,9 @@ static int start_from_table(struct plan *plan, struct draft *draft, struct error
 static int start_from_python(struct plan *plan, struct draft *draft, struct error *err)
 {
     struct arena *arena = draft->project->arena;
-    struct choice_request request = { .node = &plan->request->node, plan->as_of, plan->python };
+    struct choice_request request = { .node = &plan->request->node,
+                                      plan->as_of,
+                                      preferred_python(plan) };
     struct json *document = NULL;
     struct recipe *base = NULL;
     if (choice_without_framework(draft->project, &request, &plan->choice, err) < 0)
@@ -184,9 +198,26 @@ static int start_draft(struct plan *plan, struct draft *draft, struct error *err
         like = arena_format(plan->read.arena, "%s/share/tfbundle/recipe.json", plan->read.bundle);
     if (like)
         return start_from_recipe(plan, like, draft, err);
-    if (plan->request->no_framework)
+    if (!plan->has_stack)
         return start_from_python(plan, draft, err);
     return start_from_table(plan, draft, err);
+}
+
+/* Packages from before the framework's release may not work with it. */
+static void settle_date(struct plan *plan, struct draft *draft)
+{
+    struct project *project = &plan->project;
+    const struct stack *stack = plan->choice.stack;
+    if (plan->as_of && stack && stack->released && strcmp(stack->released, plan->as_of) > 0) {
+        draft->as_of = stack->released;
+        project_note(project, &project->reasons, "date",
+                     "packages are taken as of %s, and not %s, because %s %s came out only then",
+                     draft->as_of, plan->as_of, stack->framework->title, stack->version);
+    } else if (plan->dated_by) {
+        project_note(project, &project->reasons, "date",
+                     "packages are taken as of %s, %s; --as-of chooses another", plan->as_of,
+                     plan->dated_by);
+    }
 }
 
 int plan_draft(struct plan *plan, struct error *err)
@@ -194,10 +225,16 @@ int plan_draft(struct plan *plan, struct error *err)
     const struct plan_request *request = plan->request;
     const char *glibc = request->node.glibc ? request->node.glibc : plan->glibc;
     plan->project = project_copy(&plan->read);
-    struct draft draft = { &plan->project, plan->path, .as_of = plan->as_of,
-                           .gpus = request->node.gpus, .compilers = request->compilers };
+    struct draft draft = { &plan->project,
+                           plan->path,
+                           .as_of = plan->as_of,
+                           .gpus = request->node.gpus,
+                           .imports = inferred_list_imports(&plan->read),
+                           .compiling = plan->compiling,
+                           .compilers = request->compilers };
     if (start_draft(plan, &draft, err) < 0)
         return -1;
+    settle_date(plan, &draft);
     if (glibc && (glibc == plan->glibc ? version_compare(glibc, draft.base->glibc) > 0
                                        : !text_equal(glibc, draft.base->glibc)))
         draft.glibc = glibc;

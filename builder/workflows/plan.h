@@ -2,6 +2,7 @@
 #pragma once
 
 #include "draft/choice.h"
+#include "draft/inferred.h"
 #include "workflows/lock.h"
 
 /* Any string may be NULL. */
@@ -32,8 +33,14 @@ struct plan {
     const char *path; /* The recipe will lie here. */
 
     struct project read; /* This is the project as it was read, and then repaired. */
-    const char *as_of;
-    const char *python, *glibc; /* The pins have wheels for these. Each may be NULL. */
+    struct needed_modules needed;
+    bool has_stack;
+    const struct framework *brought; /* Unless NULL, the project's packages require this one. */
+    bool needs_reading;              /* The project was read without knowing that. */
+    bool is_solving;                 /* The solution will tell which modules are provided. */
+    const char *compiling;           /* Unless NULL, this package of the solution runs nvcc. */
+    const char *as_of, *dated_by;    /* Unless NULL, the second says where the date is from. */
+    const char *python, *glibc;      /* The pins have wheels for these. Each may be NULL. */
     struct plan_search search;
     int conda_conflicts;
 
@@ -44,6 +51,8 @@ struct plan {
 };
 
 int plan_read(struct plan *plan, struct error *err);
+/* Adds a package for each module that no listed one provides, for want of a solution. */
+void plan_presume_imports(struct plan *plan);
 /* This needs no network. */
 int plan_draft(struct plan *plan, struct error *err);
 /* Solves the draft, and repairs the project and drafts again until that succeeds. After a failure,

@@ -7,9 +7,7 @@
 #include "packaging/pypi.h"
 #include "solve/releases.h"
 #include "tables/nvidia.h"
-
-/* uv knows no target between the oldest glibc and this one. */
-#define LATER_GLIBC "2.28"
+#include "workflows/plan_date.h"
 
 /* Lists the versions that the project pins, itself or through its lock. */
 static struct texts list_pins(const struct solve *solve)
@@ -36,8 +34,9 @@ static int fit_target(struct plan *plan, struct error *err)
     solve.recipe = plan->recipe;
     struct texts pins = list_pins(&solve);
     const char *python = plan->choice.python, *glibc = plan->recipe->glibc,
-               *glibcs[] = { glibc, LATER_GLIBC };
-    size_t count = !plan->request->node.glibc && version_compare(glibc, LATER_GLIBC) < 0 ? 2 : 1;
+               *glibcs[] = { glibc, uv_glibc_for(solve.arena, version_part(glibc, 1) + 1) };
+    bool is_oldest = text_equal(glibc, plan->recipe->platform->oldest_glibc);
+    size_t count = !plan->request->node.glibc && is_oldest ? 2 : 1;
     int most = -1;
     for (size_t i = 0; i < count && pins.count; i++) {
         LIST_EACH (candidate, &plan->choice.pythons) {
@@ -61,20 +60,21 @@ static int fit_target(struct plan *plan, struct error *err)
 int plan_choose(struct plan *plan, struct error *err)
 {
     struct project_reader *reader = &plan->solving->reader;
-    if (plan_draft(plan, err) < 0)
+    if ((plan->needs_reading && plan_read(plan, err) < 0) || plan_draft(plan, err) < 0)
         return -1;
     if (plan->solving->options->offline || plan->search.tried_pythons.count)
         return 0;
-    if (solving_provide(plan->solving, true, err) < 0 || fit_target(plan, err) < 0)
+    if (solving_provide(plan->solving, true, err) < 0 || fit_target(plan, err) < 0 ||
+        (plan_date_by_pins(plan) && plan_draft(plan, err) < 0))
         return -1;
     /* What a setup.py requires may depend on the Python that runs it. */
     const char *python = pins_python_of(plan->read.arena, plan->recipe);
     if (reader->announced.count == 0 || text_equal(reader->release, python))
         return 0;
     reader->release = python;
-    if (plan_read(plan, err) < 0)
+    if (plan_read(plan, err) < 0 || plan_draft(plan, err) < 0)
         return -1;
-    return plan_draft(plan, err);
+    return plan_date_by_pins(plan) ? plan_draft(plan, err) : 0;
 }
 
 static struct texts without(struct arena *arena, const struct texts *lines,

@@ -4,6 +4,7 @@
 #include "draft/pins.h"
 #include "packaging/pypi.h"
 #include "solve/releases.h"
+#include "solve/uv.h"
 
 bool plan_raise_glibc(struct solve *solve)
 {
@@ -11,7 +12,7 @@ bool plan_raise_glibc(struct solve *solve)
     int minor = solve->complaint.glibc_minor;
     if (plan->request->node.glibc || minor <= version_part(plan->recipe->glibc, 1))
         return false;
-    plan->glibc = releases_target_glibc(solve->arena, minor);
+    plan->glibc = uv_glibc_for(solve->arena, minor);
     return true;
 }
 
@@ -99,30 +100,58 @@ bool plan_pass_over_build(struct solve *solve)
     return false;
 }
 
-/* A list that conda exported from other channels conflicts again and again, and micromamba names
- * few pins each time. So at its second conflict, all of them lose their versions at once. */
+static bool channel_has(const struct json *builds, const struct dependency *pin)
+{
+    JSON_EACH (build, builds) {
+        const char *version = json_get_text(build, "version");
+        if (version && text_equal(json_get_text(build, "name"), pin->requirement.project) &&
+            requirement_allows(&pin->requirement, version))
+            return true;
+    }
+    return false;
+}
+
+static void free_exported(struct project *project, struct dependency *pin, const char *cause)
+{
+    bool moves = pin->is_pure && !pin->channel;
+    project_note(project, &project->changed, pin->place, "%s %s: conda-forge %s", pin->conda_spec,
+                 moves ? "comes from PyPI" : "loses its version", cause);
+    if (moves) {
+        pin->kind = DEPENDENCY_PIP;
+        pin->requirement.project = pypi_project(project->arena, pin->requirement.project);
+    } else {
+        pin->conda_spec = pin->requirement.project;
+    }
+}
+
+/* micromamba takes seconds to fail, and names few pins each time. So the channel is asked about all
+ * of an exported list's versions at once, and at its second conflict all of them are freed. */
 bool plan_free_exported(struct solve *solve)
 {
     struct project *project = &solve->plan->read;
-    struct dependencies pins = { 0 };
+    struct dependencies pins = { 0 }, lacking = { 0 };
+    struct texts names = { 0 };
     LIST_EACH (pin, &project->dependencies) {
-        if (pin->kind == DEPENDENCY_CONDA && pin->is_exported && !pins_is_python(pin) &&
-            !text_equal(pin->conda_spec, pin->requirement.project))
-            LIST_ADD(project->arena, &pins, pin);
+        if (pin->kind != DEPENDENCY_CONDA || !pin->is_exported || pins_is_python(pin) ||
+            text_equal(pin->conda_spec, pin->requirement.project))
+            continue;
+        LIST_ADD(project->arena, &pins, pin);
+        LIST_ADD(project->arena, &names, pin->requirement.project);
     }
     if (pins.count == 0)
         return false;
+    const struct json *builds = solve_list_builds(solve, &names);
+    LIST_EACH (pin, &pins)
+        LIST_ADD(project->arena, &lacking, builds && !channel_has(builds, pin) ? pin : NULL);
+    LIST_EACH (pin, &lacking)
+        free_exported(project, pin, "lacks that release");
     /* A package that the channel lacks says nothing against the other pins. */
-    if (solve->complaint.missing.count)
-        return plan_loosen_conda(solve);
+    if (lacking.count || solve->complaint.missing.count)
+        return lacking.count || plan_loosen_conda(solve);
     if (solve->plan->conda_conflicts++ == 0 && plan_loosen_conda(solve))
         return true;
-    LIST_EACH (pin, &pins) {
-        project_note(project, &project->changed, pin->place,
-                     "%s loses its version: conda-forge cannot install the exported ones together",
-                     pin->conda_spec);
-        pin->conda_spec = pin->requirement.project;
-    }
+    LIST_EACH (pin, &pins)
+        free_exported(project, pin, "cannot install the exported ones together");
     return true;
 }
 

@@ -4,7 +4,9 @@
 #include "base/publish.h"
 #include "bundle/output.h"
 #include "draft/draft.h"
+#include "formats/json_edit.h"
 #include "inputs/address.h"
+#include "packaging/pypi.h"
 
 #define HEADING                                                                                    \
     "// 'tfbundle build' made this from a project, and makes it again when that changes.\n// "
@@ -124,6 +126,30 @@ static void recall_texts(struct arena *arena, const struct json *earlier, struct
         json_add_texts(now, key, &stored);
 }
 
+/* One remedy may follow another, so these options add up. A package's latest option counts. */
+static void recall_packages(struct arena *arena, const struct json *earlier, struct json *now,
+                            struct plan_request *request)
+{
+    const char *const keys[] = { "override", "omit", "with" };
+    struct texts *lists[] = { &request->overrides, &request->omitted, &request->with },
+                 given = { 0 };
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        LIST_EACH (value, lists[i])
+            LIST_ADD(arena, &given, *value == '-' ? value : pypi_project(arena, value));
+    }
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct texts all = { 0 };
+        JSON_EACH (entry, json_get(earlier, keys[i])) {
+            const char *value = json_text(entry);
+            if (value && !texts_have(&given, *value == '-' ? value : pypi_project(arena, value)))
+                LIST_ADD(arena, &all, value);
+        }
+        LIST_EXTEND(arena, &all, lists[i]);
+        *lists[i] = all;
+        recall_texts(arena, NULL, now, keys[i], lists[i]);
+    }
+}
+
 /* Fills the request from the last run's options, and returns all that now hold. */
 static struct json *recall_options(struct arena *arena, const struct json *earlier,
                                    struct plan_request *request)
@@ -150,15 +176,20 @@ static struct json *recall_options(struct arena *arena, const struct json *earli
     recall_texts(arena, earlier, now, "gpus", &request->node.gpus);
     recall_texts(arena, earlier, now, "extra", &request->extras);
     recall_texts(arena, earlier, now, "group", &request->groups);
-    recall_texts(arena, earlier, now, "override", &request->overrides);
-    recall_texts(arena, earlier, now, "omit", &request->omitted);
-    recall_texts(arena, earlier, now, "with", &request->with);
+    recall_packages(arena, earlier, now, request);
     return now;
 }
 
 static const char *short_digest(struct arena *arena, const char *text)
 {
     return arena_format(arena, "%.16s", hash_bytes(text, strlen(text)).hex);
+}
+
+static const char *imports_digest(const struct project_recipe *out)
+{
+    struct arena *arena = out->plan.read.arena;
+    struct texts imports = inferred_list_imports(&out->plan.read);
+    return short_digest(arena, texts_join(arena, &imports, "\n"));
 }
 
 static bool is_unedited(const char *old, const void *context)
@@ -195,11 +226,14 @@ static int write_recipe(struct solving *solving, struct json *record, bool is_re
     struct plan *plan = &out->plan;
     struct lock_result result;
     int outcome = plan_solve(plan, &(struct lock_request){ .upgrade = is_redated }, &result, err);
+    if (outcome == 0)
+        inferred_explain(&plan->project, &plan->needed);
     draft_print_notes(&plan->project);
     if (outcome < 0)
         return -1;
     out->recipe = plan->recipe;
     json_add_text(record, "project", out->project);
+    json_add_text(record, "imports", imports_digest(out));
     json_add_text(record, "wrote", short_digest(arena, plan->text));
     const char *text =
         arena_format(arena, HEADING "%s\n%s", json_print_compact(arena, record), plan->text);
@@ -225,16 +259,45 @@ static int set_aside(struct arena *arena, struct project_recipe *out, struct err
     return publish_set_aside(path, path, err);
 }
 
-/* Writes the record again over the same recipe, edited or not. */
-static int record_project(struct arena *arena, const struct project_recipe *out,
-                          const struct json *earlier, const char *body, struct error *err)
+/* A statement more or less needs no solver, so the imports have a digest of their own. */
+static const char *without_imports(struct arena *arena, const char *text)
 {
+    struct json *document = NULL, *rest = json_new(arena);
+    json_parse(arena, "", bytes_of_text(text), &document, IGNORE_ERROR);
+    JSON_EACH (member, document) {
+        if (!text_equal(json_key(member), "imports"))
+            json_add_copy(rest, json_key(member), member);
+    }
+    return json_print(arena, recipe_with_format(arena, rest));
+}
+
+/* Brings the record and the imports up to date in the same recipe, edited or not. */
+static int refresh(struct arena *arena, const struct project_recipe *out,
+                   const struct json *earlier, const char *body, struct error *err)
+{
+    static const char *const renewed[] = { "project", "imports", "wrote", NULL };
     struct json *record = json_new(arena);
+    struct texts imports = inferred_list_imports(&out->plan.read);
+    const char *list = texts_join(arena, &imports, "\",\n    \""), *digest = imports_digest(out),
+               *wrote = json_get_text(earlier, "wrote"), *old = json_get_text(earlier, "imports");
+    bool is_untouched = text_equal(wrote, short_digest(arena, body)),
+         has_same_imports = old ? text_equal(old, digest) : imports.count == 0;
+    if (has_same_imports && text_equal(json_get_text(earlier, "project"), out->project))
+        return 0;
+    /* An edit may have broken the recipe, and that is reported as for any other. */
+    if (recipe_load(arena, out->plan.path, &(struct recipe *){ NULL }, err) < 0)
+        return -1;
+    if (!has_same_imports)
+        body =
+            json_edit_set(arena, body, "imports",
+                          imports.count ? arena_format(arena, "[\n    \"%s\"\n  ]", list) : "[]");
     JSON_EACH (member, earlier) {
-        if (!text_equal(json_key(member), "project"))
+        if (!text_matches_any(json_key(member), renewed))
             json_add_copy(record, json_key(member), member);
     }
     json_add_text(record, "project", out->project);
+    json_add_text(record, "imports", digest);
+    json_add_text(record, "wrote", is_untouched ? short_digest(arena, body) : wrote);
     const char *text =
         arena_format(arena, HEADING "%s\n%s", json_print_compact(arena, record), body);
     return output_write(&(struct output){ out->plan.path, text, .otherwise = OUTPUT_REPLACE }, err);
@@ -263,11 +326,11 @@ static int write_with(struct solving *solving, struct plan_request *request, boo
     if (plan_read(plan, err) < 0 || plan_draft(plan, err) < 0)
         return -1;
     /* The first draft follows from the project and the options alone. */
-    const char *read = short_digest(
-        arena, arena_format(arena, "%s%s", json_print_compact(arena, options), plan->text));
+    const char *read =
+        short_digest(arena, arena_format(arena, "%s%s", json_print_compact(arena, options),
+                                         without_imports(arena, plan->text)));
     if (text_equal(json_get_text(earlier, "read"), read)) {
-        if (!text_equal(json_get_text(earlier, "project"), out->project) &&
-            record_project(arena, out, earlier, body, err) < 0)
+        if (refresh(arena, out, earlier, body, err) < 0)
             return -1;
         return keep_recipe(solving, out, err);
     }

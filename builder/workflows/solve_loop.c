@@ -3,6 +3,7 @@
 #include "solve/adjust.h"
 #include "workflows/advice.h"
 #include "workflows/plan_choice.h"
+#include "workflows/plan_needs.h"
 #include "workflows/plan_repairs.h"
 
 enum {
@@ -31,13 +32,16 @@ static const struct rule {
     { CONDA, COMPLAINT_CONDA, adjust_give_up_libraries, CONDA, "give up an added library" },
     { CONDA, COMPLAINT_CONDA, plan_loosen_conda, DRAFT, "loosen the project's conda packages" },
     { CONDA, COMPLAINT_CONDA, plan_try_another_python, DRAFT, "try another Python" },
+    { CONDA, COMPLAINT_CONDA, plan_give_up_inferred, DRAFT, "give up an unlisted package" },
     { CONDA, COMPLAINT_SECOND_FRAMEWORK, plan_loosen_conda, DRAFT, "take a package from PyPI" },
     { CONDA, SOLVED, adjust_avoid_unsplit, CONDA, "avoid two packages with the same files" },
+    { CONDA, SOLVED, plan_add_imported_to_conda, DRAFT, "add the packages that the code imports" },
 
     { PYPI, COMPLAINT_SOURCE, adjust_leave_source_unread, PYPI, "skip an unused source archive" },
     { PYPI, COMPLAINT_SOURCE, adjust_avoid_source, PYPI, "take a release that has a wheel" },
     { PYPI, COMPLAINT_SOURCE, adjust_read_another_way, PYPI, "read a source archive another way" },
     { PYPI, COMPLAINT_SOURCE, plan_try_another_python, DRAFT, "try another Python" },
+    { PYPI, COMPLAINT_SOURCE, plan_give_up_inferred, DRAFT, "give up an unlisted package" },
 
     { PYPI, COMPLAINT_PYPI, adjust_give_up_soft_limit, PYPI, "give up a soft constraint" },
     { PYPI, COMPLAINT_PYPI, adjust_remove_missing, PYPI, "leave out what PyPI need not have" },
@@ -51,7 +55,11 @@ static const struct rule {
     { PYPI, COMPLAINT_PYPI, plan_move_unusable_pin, DRAFT, "move a pin that has no usable file" },
     { PYPI, COMPLAINT_PYPI, plan_pass_over_build, DRAFT, "move a pin that needs another index" },
     { PYPI, COMPLAINT_PYPI, plan_try_another_python, DRAFT, "try another Python" },
+    { PYPI, COMPLAINT_PYPI, plan_give_up_inferred, DRAFT, "give up an unlisted package" },
 
+    { PYPI, SOLVED, plan_take_framework, DRAFT, "take the framework that a package requires" },
+    { PYPI, SOLVED, plan_add_imported, DRAFT, "add the packages that the code imports" },
+    { PYPI, SOLVED, plan_add_compilers, DRAFT, "add compilers for a package that runs nvcc" },
     { PYPI, SOLVED, plan_follow_solution, DRAFT, "follow uv's release of the framework" },
     { PYPI, SOLVED, adjust_take_pips_helpers, PYPI, "take pip's helpers from PyPI" },
     { PYPI, SOLVED, adjust_pass_over_builds, PYPI, "rule out a build for another CUDA" },
@@ -155,6 +163,10 @@ int lock_solve(struct solving *solving, const struct lock_request *request,
 int plan_solve(struct plan *plan, const struct lock_request *request, struct lock_result *result,
                struct error *err)
 {
+    /* Offline, only a lock that is right as it is can be had. */
+    plan->is_solving = !plan->solving->options->offline;
+    if (plan->is_solving)
+        inferred_hold(&plan->needed);
     if (run_loop(&(struct loop){ plan->solving, request, plan, NULL, result }, err) < 0)
         return -1;
     return project_check_hashes(&plan->read, result->lock, err);

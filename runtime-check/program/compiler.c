@@ -52,7 +52,8 @@ void compiler_run(const char *root, const char *name, int argc, char **argv)
     char **arguments = allocate((size_t)argc + ADDED_ARGUMENTS + 1, sizeof(char *));
     if (!own && !has_target)
         fail(127, "the bundle has no %s; check it with 'tfbundle verify'", name);
-    bool is_gcc = own && (matches(tool, "[cg]++") || matches(tool, "gcc") || matches(tool, "cc"));
+    bool is_gcc = own && (matches(tool, "[cg]++") || matches(tool, "gcc") || matches(tool, "cc") ||
+                          matches(tool, "gfortran"));
     int count = 0;
     arguments[count++] = own ? own : format("%s", tool);
     for (int i = 1; i < argc;) {

@@ -47,7 +47,7 @@ def parse_requirements(text: "Any") -> "List[str]":
 
 
 def is_replaced(name: str) -> bool:
-    return name.split(".")[0] in ("setuptools", "skbuild") or name == "distutils.core"
+    return name.split(".")[0] in ("setuptools", "skbuild", "distutils")
 
 
 KNOWN.update(setup=setup, parse_requirements=parse_requirements)

@@ -17,6 +17,7 @@ SIZE_LIMIT_BYTES = 16 << 20
 Table = dict[str, Any]
 Lines = list[tuple[str, str]]  # Each is a place, and a line in the syntax of requirements.txt.
 WORD = re.compile(r"[\w.-]+")
+OTHER_HARDWARE = re.compile(r"cpu|rocm|mac|tpu|npu|xpu")
 PASTED = {"\xa0": "a no-break space", "\u201c": "a curly quote", "```": "a Markdown fence"}
 # tomllib needs quadratic time and memory for such a key.
 DEEP_KEY = re.compile(r"""(?m)^[ \t\[]*(?:(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.[ \t]*){100}""")
@@ -167,6 +168,10 @@ class Findings:
     constraints: Lines = field(default_factory=list)
     overrides: Lines = field(default_factory=list)
     omitted: Lines = field(default_factory=list)
+    conda: Lines = field(default_factory=list)
+    # Each of these is a place, and then a name and its value, or a line and its unselected extra.
+    variables: list[tuple[str, str, str]] = field(default_factory=list)
+    offered: list[tuple[str, str, str]] = field(default_factory=list)
     indexes: list[Table] = field(default_factory=list)
     index_strategy: str = "unsafe-best-match"
     warnings: list[tuple[str, str]] = field(default_factory=list)
@@ -195,6 +200,9 @@ class Findings:
                 name, _, marker = key.partition(":")
                 if normal(name) == extra:
                     self.require_parts(file, lines, marker)
+        for extra in sorted(extras, key=lambda name: not re.search(r"gpu|cuda|^cu\d", name)):
+            if normal(extra) in self.extras and not OTHER_HARDWARE.search(extra):
+                self.offered += [(*line, normal(extra)) for line in file.locate(extras[extra])]
 
     def want_default_groups(self, names: Iterable[str]) -> None:
         """A bundle is for running a project, so the group "dev" has to be asked for."""

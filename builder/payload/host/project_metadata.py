@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from project_files import File, Findings, Unreadable, normal
+from project_pixi import read_pixi
 from project_poetry import read_poetry
 from project_uv import default_groups, read_uv
 
@@ -76,6 +77,7 @@ def read_pyproject(file: File, found: Findings) -> bool:
     found.offer_extras(file, extras)
     read_poetry(file, poetry, "dependencies" in project, found)
     read_uv(file, found)
+    read_pixi(file, tools.get("pixi", {}), found)
     return bool(poetry or "dependencies" in dynamic or (project and not is_dynamic))
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from project_files import File, Findings, Table, Unreadable
 from project_locks import read_pipfile, read_pylock
 from project_metadata import read_metadata
+from project_pixi import read_pixi
 from project_poetry import read_poetry_lock
 from project_uv import find_root, read_uv_lock
 
@@ -37,6 +38,11 @@ def read(path: Path, label: Path, uv: str | None, found: Findings) -> None:
 
     if name.startswith("Pipfile"):
         return read_pipfile(find("Pipfile"), find("Pipfile.lock"), found)
+    if name.startswith("pixi"):
+        manifest = find("pixi.toml")
+        if manifest:
+            return read_pixi(manifest, manifest.toml, found)
+        return read(folder, label, uv, found)
     if name.startswith("pylock"):
         return read_pylock(File(path, str(label / name)), found)
     pyproject, lock = find("pyproject.toml"), find(name) if name.endswith(".lock") else None

@@ -16,6 +16,8 @@ from collections.abc import Iterator
 import tomllib
 
 SETTINGS = ("pyproject.toml", "setup.py", "setup.cfg", "PKG-INFO")
+READ = (*SETTINGS, "Cargo.lock", "Cargo.toml")
+FORTRAN = {"f", "for", "f77", "f90", "f95", "F", "F90"}
 COMPILES = (
     r"Extension|ext[_-]modules|cythonize|cffi_modules|build_ext|build_clib|meson|[Cc][Mm]ake|skbuild"
     r"|scikit.build|numpy.distutils"
@@ -37,13 +39,13 @@ def members_of(path: str) -> Iterator[tuple[str, bytes, float]]:
     if not tarfile.is_tarfile(path):
         with zipfile.ZipFile(path) as zipped:
             for info in zipped.infolist():
-                content = zipped.read(info) if info.filename.endswith(SETTINGS) else b""
+                content = zipped.read(info) if info.filename.endswith(READ) else b""
                 yield info.filename.partition("/")[2], content, calendar.timegm(info.date_time)
         return
     with tarfile.open(path) as archive:
         for member in archive:
             file = archive.extractfile(member) if member.isfile() else None
-            content = file.read() if file and member.name.endswith(SETTINGS) else b""
+            content = file.read() if file and member.name.endswith(READ) else b""
             yield member.name.removeprefix("./").partition("/")[2], content, member.mtime
 
 
@@ -75,6 +77,31 @@ def is_dynamic(project: str, metadata: str) -> bool:
     return backend.startswith("setuptools") and "project" not in settings and not is_stated
 
 
+def list_crates(files: dict[str, bytes]) -> list[list[str]]:
+    """Only a Cargo.lock gives the hashes of what cargo would download."""
+    manifests, locks = (
+        [
+            tomllib.loads(content.decode())
+            for name, content in files.items()
+            if name.endswith(ending)
+        ]
+        for ending in ("Cargo.toml", "Cargo.lock")
+    )
+    if not locks and any(manifest.get("dependencies") for manifest in manifests):
+        sys.exit("its Rust code has no Cargo.lock to pin its crates; take a release with a wheel")
+    crates = set()
+    for lock in locks:
+        for crate in lock.get("package", []):
+            name, version, source = crate["name"], crate["version"], crate.get("source", "")
+            old_key = f"checksum {name} {version} ({source})"
+            checksum = crate.get("checksum") or lock.get("metadata", {}).get(old_key)
+            if source and not (checksum and re.search(r"crates\.io", source)):
+                sys.exit(f"its crate {name} is not from crates.io; take a release with a wheel")
+            if source:
+                crates.add((name, version, checksum))
+    return sorted(map(list, crates))
+
+
 def describe(path: str, folder: str) -> dict[str, object]:
     members = list(members_of(path))
     files = {name: content for name, content, _ in members}
@@ -87,9 +114,12 @@ def describe(path: str, folder: str) -> dict[str, object]:
     requires += setup_requires(script, settings)
     endings = {name.rpartition(".")[2] for name in files}
     is_compiled = bool(
-        endings & {"c", "cc", "cpp", "cxx", "cu", "pyx"}
+        endings & {"c", "cc", "cpp", "cxx", "cu", "pyx", *FORTRAN}
         and re.search(COMPILES, project + script + settings)
     )
+    has_rust = "rs" in endings and bool(re.search(r"maturin|setuptools.rust", project + script))
+    if has_rust and not re.search(r"maturin|setuptools.rust", str(requires)):
+        requires.append("setuptools-rust")
     for tool, sign in RUN_BY_NAME.items():
         if is_compiled and re.search(sign, project + script) and tool not in str(requires):
             requires.append(tool)
@@ -109,9 +139,13 @@ def describe(path: str, folder: str) -> dict[str, object]:
         requires.append("cython<3; python_version < '3.13'")
     inside = f"{folder}/".lstrip("/")
     has_cuda = any(name.endswith(".cu") and name.startswith(inside) for name in files)
-    return {
+    # Only sources that have these get the keys, because locks hold a digest of this answer.
+    languages: dict[str, object] = {"crates": list_crates(files)} if has_rust else {}
+    if is_compiled and endings & FORTRAN:
+        languages["fortran"] = True
+    return languages | {
         "requires": requires,
-        "compiled": is_compiled,
+        "compiled": is_compiled or has_rust,
         "cuda": is_compiled and has_cuda,
         "dynamic": is_dynamic(project, metadata),
     }

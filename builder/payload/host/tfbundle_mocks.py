@@ -13,7 +13,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Dict  # noqa: F401
 
-KNOWN = {"__version__": "99.0.0"}  # type: Dict[str, Any]
+# A mock is true, so a script would take PyTorch for its build for AMD's GPUs.
+KNOWN = {
+    "__version__": "99.0.0",
+    "IS_HIP_EXTENSION": False,
+    "ROCM_HOME": None,
+    "version": types.SimpleNamespace(hip=None, cuda="12.0"),
+}  # type: Dict[str, Any]
 
 
 class Anything(mock.MagicMock):
