@@ -169,8 +169,8 @@ static void read_visit(struct follower *follower, struct visit *at)
     LIST_EACH (version, &file->versions) {
         const char *name = modules_table_find(project->arena, version->key).project;
         if (name)
-            project_mention(project, code_tree_path(follower->tree, at->path),
-                            arena_format(project->arena, "%s==%s", name, version->value));
+            project_mention_first(project, code_tree_path(follower->tree, at->path),
+                                  arena_format(project->arena, "%s==%s", name, version->value));
     }
     const struct texts *siblings = map_get(&follower->members, folder);
     if (!file->lists_files || !siblings || !text_equal(path_base(at->path), "__init__.py"))

@@ -36,3 +36,13 @@ struct mention *project_mention_conda(struct project *project, const char *place
     apart.dependencies.items[0]->is_exported = false;
     return add(project, apart.dependencies.items[0]);
 }
+
+void project_mention_first(struct project *project, const char *place, const char *line)
+{
+    struct mentions earlier = project->mentions;
+    project->mentions = (struct mentions){ 0 };
+    struct mention *mention = project_mention(project, place, line);
+    if (mention)
+        mention->instructed_by = place;
+    LIST_EXTEND(project->arena, &project->mentions, &earlier);
+}

@@ -136,6 +136,8 @@ int project_read_file(struct project *project, const char *path, struct error *e
 /* These two return NULL for a line that is no plain requirement. */
 struct mention *project_mention(struct project *project, const char *place, const char *line);
 struct mention *project_mention_conda(struct project *project, const char *place, const char *spec);
+/* A version that the code itself insists on outranks every instruction. */
+void project_mention_first(struct project *project, const char *place, const char *line);
 int project_read_requirements(struct project *project, const char *path, struct error *err);
 int project_read_line(struct project *project, enum dependency_kind kind, const char *folder,
                       const char *place, const char *line, struct error *err);

@@ -49,10 +49,9 @@ const char *cuda_sources_announce(struct arena *arena, const struct recipe *reci
                                   const char *name)
 {
     struct texts gpus = cuda_sources_gpus(arena, recipe);
-    return arena_format(
-        arena,
-        "%s has no wheel for this stack. The build compiles its CUDA code for compute "
-        "capability %s, which can take hours%s",
-        name, texts_join(arena, &gpus, ", "),
-        recipe->gpus.count ? "" : "; --gpu narrows that to your GPUs");
+    return arena_format(arena,
+                        "%s has no wheel for this stack. Any CUDA code that its build compiles is "
+                        "for compute capability %s, and can take hours%s",
+                        name, texts_join(arena, &gpus, ", "),
+                        recipe->gpus.count ? "" : "; --gpu narrows that to your GPUs");
 }

@@ -210,6 +210,31 @@ static const char *explain_failure(struct arena *arena, const struct process *fa
     return again.messages ? again.messages : "";
 }
 
+struct micromamba_run {
+    struct json *answer;
+    const char *failure, *messages; /* Unless NULL, these are the error and its explanation. */
+};
+
+static int run_once(struct solve *solve, struct process *process, struct micromamba_run *run,
+                    struct error *err)
+{
+    struct arena *arena = solve->arena;
+    auto_error struct error failure = { 0 };
+    if (!solve->conda_records && solve->adjustments.conda_given_up.count == 0)
+        log_line("Solving %s with micromamba", texts_join(arena, &solve->recipe->conda, ", "));
+    if (solver_settings_for_micromamba(solve, process, err) < 0)
+        return -1;
+    int result = process_run(arena, process, &failure);
+    json_parse(arena, "", (struct bytes){ process->output, process->output_size }, &run->answer,
+               IGNORE_ERROR);
+    if (result < 0) {
+        run->failure = arena_copy(arena, failure.message);
+        run->messages = explain_failure(arena, process, run->answer);
+    }
+    return 0;
+}
+
+/* A failure takes longer than a solution, and a new draft often repeats it, so both are kept. */
 static int run_micromamba(struct solve *solve, struct json **answer, struct error *err)
 {
     struct arena *arena = solve->arena;
@@ -219,26 +244,20 @@ static int run_micromamba(struct solve *solve, struct json **answer, struct erro
     struct process process = describe_run(solve, &specs);
     const char *key = arena_format(arena, "%s %s", texts_join(arena, &process.argv, " "),
                                    texts_join(arena, &process.environment, " "));
-    *answer = map_get(&solve->cache->micromamba_answers, key);
-    if (*answer)
-        return 0;
-    if (!solve->conda_records && solve->adjustments.conda_given_up.count == 0)
-        log_line("Solving %s with micromamba", texts_join(arena, &solve->recipe->conda, ", "));
-    if (solver_settings_for_micromamba(solve, &process, err) < 0)
-        return -1;
-    int result = process_run(arena, &process, err);
-    json_parse(arena, "", (struct bytes){ process.output, process.output_size }, answer,
-               IGNORE_ERROR);
-    if (result == 0) {
-        map_put(arena, &solve->cache->micromamba_answers, key, *answer);
-        return 0;
+    struct micromamba_run *run = map_get(&solve->cache->micromamba_runs, key);
+    if (!run) {
+        run = arena_alloc(arena, sizeof(*run));
+        if (run_once(solve, &process, run, err) < 0)
+            return -1;
+        map_put(arena, &solve->cache->micromamba_runs, key, run);
     }
-    const char *messages = explain_failure(arena, &process, *answer);
-    if (*messages)
-        error_add_line(err, "%s", messages);
+    *answer = run->answer;
+    if (!run->failure)
+        return 0;
+    error_set(err, "%s%s%s", run->failure, *run->messages ? "\n" : "", run->messages);
     if (!json_get(*answer, "solver_problems"))
         return error_add_line(err, "Check the recipe's \"conda\" list, and 'tfbundle sources'.");
-    solve->complaint = complaint_of_micromamba(arena, messages, &specs);
+    solve->complaint = complaint_of_micromamba(arena, run->messages, &specs);
     return -1;
 }
 

@@ -10,7 +10,7 @@ const struct json *solve_list_builds(struct solve *solve, const struct texts *na
 {
     struct arena *arena = solve->arena;
     const char *key = texts_join(arena, names, " ");
-    struct json *answer = map_get(&solve->cache->micromamba_answers, key);
+    struct json *answer = map_get(&solve->cache->conda_builds, key);
     struct process process = { 0 };
     texts_add_all(arena, &process.argv, solve->solvers.micromamba, "search", "--json", "--platform",
                   solve->recipe->platform->conda_subdir, "--root-prefix", solve->solver_folder,
@@ -21,7 +21,7 @@ const struct json *solve_list_builds(struct solve *solve, const struct texts *na
         process_run(arena, &process, IGNORE_ERROR) == 0)
         json_parse_large(arena, "", (struct bytes){ process.output, process.output_size }, &answer,
                          IGNORE_ERROR);
-    map_put(arena, &solve->cache->micromamba_answers, key, answer);
+    map_put(arena, &solve->cache->conda_builds, key, answer);
     return json_get(json_get(answer, "result"), "pkgs");
 }
 

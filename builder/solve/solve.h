@@ -16,10 +16,11 @@ struct solvers {
 
 /* What took long to learn lasts from one draft of a recipe to the next. */
 struct solve_cache {
-    struct map micromamba_answers; /* Each command has its JSON. */
-    struct map sources;            /* Each directory or repository has its locked_package. */
-    struct map readers;            /* Each prefix has the Python that reads source archives. */
-    struct map readers_at_hand;    /* The same without installing one, or "" if there is none. */
+    struct map micromamba_runs; /* Each command that solves has its outcome. */
+    struct map conda_builds;    /* Each list of names has the JSON of a search for them. */
+    struct map sources;         /* Each directory or repository has its locked_package. */
+    struct map readers;         /* Each prefix has the Python that reads source archives. */
+    struct map readers_at_hand; /* The same without installing one, or "" if there is none. */
 };
 
 /* This is what the rules have decided about one project on PyPI. */

@@ -40,7 +40,8 @@ struct plan {
     bool is_solving;                 /* The solution will tell which modules are provided. */
     const char *compiling;           /* Unless NULL, this package of the solution runs nvcc. */
     const char *as_of, *dated_by;    /* Unless NULL, the second says where the date is from. */
-    const char *python, *glibc;      /* The pins have wheels for these. Each may be NULL. */
+    bool has_asked_dates;
+    const char *python, *glibc; /* The pins have wheels for these. Each may be NULL. */
     struct plan_search search;
     int conda_conflicts;
 

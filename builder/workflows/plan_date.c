@@ -35,6 +35,7 @@ void plan_date_by_commit(struct plan *plan)
     const char *day = plan->read.day;
     plan->as_of = plan->request->as_of;
     plan->dated_by = NULL;
+    plan->has_asked_dates = false;
     if (plan->as_of || !day || !recipe_is_day(day) ||
         strcmp(day, a_year_ago(plan->read.arena)) >= 0)
         return;
@@ -86,8 +87,9 @@ bool plan_date_by_pins(struct plan *plan)
 {
     struct arena *arena = plan->read.arena;
     const struct stack *stack = plan->choice.stack;
-    if (plan->request->as_of || !plan->choice.python)
+    if (plan->request->as_of || !plan->choice.python || plan->has_asked_dates)
         return false;
+    plan->has_asked_dates = true;
     struct dating dating = gather(plan);
     const char *commit = plan->read.day, *year_ago = a_year_ago(arena);
     bool is_exact = !commit || 2 * dating.pinned_count > dating.line_count,

@@ -6,5 +6,6 @@
 
 /* This needs no network. */
 void plan_date_by_commit(struct plan *plan);
-/* Asks the index when the pinned releases came out. Returns true if that changes the date. */
+/* Asks the index when the pinned releases came out, once for each reading of the project. Returns
+ * true if that changes the date. */
 bool plan_date_by_pins(struct plan *plan);

@@ -16,6 +16,28 @@ bool plan_raise_glibc(struct solve *solve)
     return true;
 }
 
+bool plan_raise_glibc_for_wheels(struct solve *solve)
+{
+    const char *glibc = solve->recipe->glibc;
+    struct texts sources = { 0 };
+    if (solve->plan->request->node.glibc ||
+        !text_equal(glibc, solve->recipe->platform->oldest_glibc))
+        return false;
+    LIST_EACH (pin, &solve->pins) {
+        if (pin->kind->content == CONTENT_SOURCE &&
+            !solve_names(solve, &solve->recipe->sdists, pin->name))
+            LIST_ADD(solve->arena, &sources,
+                     arena_format(solve->arena, "%s==%s", pin->name, pin->version));
+    }
+    struct release_query query = { solve->request->python,
+                                   .glibc =
+                                       uv_glibc_for(solve->arena, version_part(glibc, 1) + 1) };
+    if (sources.count == 0 || releases_count_wheels(solve, query, &sources) <= 0)
+        return false;
+    solve->plan->glibc = query.glibc;
+    return true;
+}
+
 static struct release_query query_for(const struct solve *solve, const char *python)
 {
     return (struct release_query){ arena_format(solve->arena, "%s.99", python),

@@ -7,6 +7,8 @@
 bool plan_free_exported(struct solve *solve);
 bool plan_loosen_conda(struct solve *solve);
 bool plan_raise_glibc(struct solve *solve);
+/* A later glibc may have a wheel of a release that would otherwise be compiled. */
+bool plan_raise_glibc_for_wheels(struct solve *solve);
 bool plan_move_unusable_pin(struct solve *solve);
 /* A pinned package may need a build of the framework that only another index has. */
 bool plan_pass_over_build(struct solve *solve);

@@ -68,6 +68,7 @@ static const struct rule {
     { PYPI, SOLVED, adjust_add_unstated_limits, PYPI, "add a constraint that metadata lacks" },
     { PYPI, SOLVED, adjust_undate_nvidia, PYPI, "free NVIDIA's libraries from the date" },
     { PYPI, SOLVED, adjust_prefer_wheels, PYPI, "take a release that has a wheel" },
+    { PYPI, SOLVED, plan_raise_glibc_for_wheels, DRAFT, "take a glibc that has more wheels" },
     { PYPI, SOLVED, adjust_steer_conda, CONDA, "fit conda's packages to the wheels" },
     { PYPI, SOLVED, adjust_add_libraries, CONDA, "add a library that a wheel needs" },
 

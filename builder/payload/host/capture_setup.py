@@ -1,7 +1,7 @@
 """Runs ./setup.py as far as its call of setup(), and writes the arguments to a JSON file.
 
-Nothing is built, so a module that is not installed, such as torch or Cython, is replaced by a
-mock. This runs under the target's Python, which may be 3.5.
+Nothing is built, so with "mocks" as the second argument, a module that is not installed, such as
+torch or Cython, is replaced by a mock. This runs under the target's Python, which may be 3.5.
 """
 
 import json
@@ -53,7 +53,8 @@ def is_replaced(name: str) -> bool:
 KNOWN.update(setup=setup, parse_requirements=parse_requirements)
 KNOWN["__all__"] = ["setup", "find_packages", "Extension"]
 sys.meta_path.insert(0, Finder(is_replaced))
-sys.meta_path.append(Finder())
+if sys.argv[2] == "mocks":
+    sys.meta_path.append(Finder())
 sys.path.insert(0, os.getcwd())
 sys.argv = ["setup.py", "egg_info"]
 runpy.run_path(os.path.abspath("setup.py"), run_name="__main__")

@@ -114,12 +114,13 @@ def read_setup_cfg(file: File, found: Findings) -> None:
         )
 
 
-def run_setup(file: File, python: str, found: Findings) -> None:
+def capture_setup(file: File, python: str, mode: str) -> tuple[Any, str]:
+    """Returns the arguments of setup(), or None, and what the script wrote to standard error."""
     with tempfile.NamedTemporaryFile("r") as report:
-        command = [python, "-B", str(Path(__file__).with_name("capture_setup.py")), report.name]
+        script = str(Path(__file__).with_name("capture_setup.py"))
         try:
             result = subprocess.run(
-                command,
+                [python, "-B", script, report.name, mode],
                 cwd=file.path.parent,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
@@ -131,10 +132,17 @@ def run_setup(file: File, python: str, found: Findings) -> None:
             raise Unreadable(
                 f"{file.label} did not finish within {SETUP_SECONDS} seconds"
             ) from None
-        given = json.loads(report.read() or "null")
+        return json.loads(report.read() or "null"), result.stderr
+
+
+def run_setup(file: File, python: str, found: Findings) -> None:
+    given, messages = capture_setup(file, python, "mocks")
+    # A script that can do without a module may be misled by a mock of it.
     if given is None:
-        line = (re.findall(r'setup\.py", line (\d+)', result.stderr) or ["1"])[-1]
-        cause = (result.stderr.strip().splitlines() or ["it ended before setup()"])[-1]
+        given, _ = capture_setup(file, python, "plain")
+    if given is None:
+        line = (re.findall(r'setup\.py", line (\d+)', messages) or ["1"])[-1]
+        cause = (messages.strip().splitlines() or ["it ended before setup()"])[-1]
         raise Unreadable(
             f"{file.label}:{line}: {cause}; name the project's requirements file instead"
         )

@@ -1,6 +1,7 @@
 """The Python that reads a source archive for uv starts with this. It may be 3.6."""
 
 import email
+import glob
 import os
 import re
 import socket
@@ -47,6 +48,32 @@ def setup(**given: "Any") -> "Any":
     return real_setup(**{**given, **{key: mended(given[key]) for key in keys}})
 
 
+def setup_as_recorded(path: str) -> None:
+    """An archive's egg-info holds what setup.py gave on its author's machine."""
+    with open("PKG-INFO", "rb") as file:
+        metadata = email.message_from_binary_file(file)
+    with open(path) as file:
+        parts = re.split(r"(?m)^\[(.*)\]$", file.read())
+    real_setup(
+        name=metadata["Name"],
+        version=metadata["Version"],
+        py_modules=[],
+        install_requires=mended(parts[0]),
+        extras_require=mended(dict(zip(parts[1::2], parts[2::2]))),
+    )
+
+
+def run_setup(backend: "Any", *arguments: "Any", **options: "Any") -> None:
+    """No mock can answer a script that runs nvcc to learn its version."""
+    recorded = glob.glob("*.egg-info/requires.txt") + glob.glob("src/*.egg-info/requires.txt")
+    try:
+        real_run_setup(backend, *arguments, **options)
+    except (Exception, SystemExit) as error:
+        if not recorded or type(error).__name__ == "SetupRequirementsError":
+            raise
+        setup_as_recorded(recorded[0])
+
+
 socket.getaddrinfo = socket.gethostbyname = socket.socket.connect = refuse  # type: ignore
 # The variable is removed, because a setup.py may start Python again in another directory.
 if "TFBUNDLE_REFUSED" in os.environ and not (
@@ -58,6 +85,8 @@ try:
     real_setup, setuptools.setup = setuptools.setup, setup
     if HAS_MOCKS:
         setuptools.Distribution.fetch_build_eggs = lambda *_: []
+        backends = __import__("setuptools.build_meta").build_meta._BuildMetaBackend
+        real_run_setup, backends.run_setup = backends.run_setup, run_setup
         sys.meta_path.append(__import__("tfbundle_mocks").Finder())
-except ImportError:
+except (ImportError, AttributeError):
     pass  # The archive has another build system.

@@ -33,7 +33,7 @@ class StandIn(types.ModuleType):
     def __getattr__(self, name: str) -> "Any":
         if name.startswith("__") and name not in KNOWN:
             raise AttributeError(name)
-        return KNOWN.get(name) or Anything()
+        return KNOWN[name] if name in KNOWN else Anything()
 
 
 def project_imports(name: str) -> bool:
