@@ -1,6 +1,6 @@
 """Measures tfbundle beside its peers, and prints a table for each recipe.
 
-Usage: bench.py [RECIPE | ROW | lock | scale]...
+Usage: bench.py [RECIPE | ROW | lock | scan | scale]...
 
 With no recipe it takes both usual ones, and with no row all of them.
 """
@@ -11,12 +11,13 @@ from pathlib import Path
 
 from benchmark import rows
 from benchmark.locking import locking
+from benchmark.scanning import scanning
 from benchmark.sides import CORES, Sides
 from benchmark.timing import RUNS
 
 
 def main(*words):
-    known = [*rows.ROWS, "lock", "scale"]
+    known = [*rows.ROWS, "lock", "scan", "scale"]
     chosen = [word for word in words if word in known] or known
     recipes = [word for word in words if word not in chosen] or [
         "tf-1.13-cuda10",
@@ -36,6 +37,8 @@ def main(*words):
         sides.close()
     if "lock" in chosen:
         locking()
+    if "scan" in chosen:
+        scanning()
     if "scale" in chosen:
         rows.scale()
 

@@ -120,6 +120,19 @@ static bool is_stranded(const struct audit *audit, const struct audit_root *root
     return false;
 }
 
+/* A project's packages bring many that it never loads. Trying its imports shows which it does. */
+static bool is_left_to_imports(const struct audit_subject *subject, const struct audit_file *file)
+{
+    const struct recipe *recipe = subject->recipe;
+    const char *name = pypi_project(subject->arena, file->package);
+    LIST_EACH (line, &recipe->pip) {
+        if (text_equal(pypi_project(subject->arena, line), name))
+            return false;
+    }
+    return recipe->imports.count && !recipe_find_file(recipe, file->package) &&
+           strstr(file->path, "/site-packages/");
+}
+
 static bool is_important(const struct audit_subject *subject, const struct audit_root *root,
                          const struct map *states, const struct map *programs)
 {
@@ -129,6 +142,8 @@ static bool is_important(const struct audit_subject *subject, const struct audit
         return true;
     if (importance_is_plug_in(subject, file))
         return false;
+    if (is_left_to_imports(subject, file))
+        return lacks_runtime(root);
     const struct package_state *state = map_get(states, file->package);
     if (importance_is_module(file))
         return !state->has_sound_module || lacks_runtime(root) ||

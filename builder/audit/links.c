@@ -291,6 +291,24 @@ static void check_opens(struct check *check)
     check_objects(check, &loader);
 }
 
+/* A package that has operators for PyTorch opens their library by its path, and only then imports
+ * the module beside it, which names that library. */
+static void add_opened_first(const struct audit_subject *subject, const struct audit_file *module,
+                             struct map *imported)
+{
+    auto_arena struct arena *arena = arena_new();
+    if (!strstr(module->path, "/site-packages/") || !importance_is_module(module))
+        return;
+    bool links_torch = texts_have(&module->elf->needed, "libtorch_python.so");
+    LIST_EACH (name, &module->elf->needed) {
+        const struct audit_file *beside = subject->scope.find(
+            subject->scope.context,
+            arena_format(arena, "%s/%s", path_parent(arena, module->path), name));
+        if (beside && text_equal(beside->elf->soname, name) && !library_is_gpu(name) && links_torch)
+            map_put(subject->arena, imported, name, beside);
+    }
+}
+
 /* A plug-in may name its framework's library without a path to it, because importing the framework
  * has loaded that. Such a library is one that some other file of its package does reach. */
 static void find_dependencies(struct check *check)
@@ -300,6 +318,7 @@ static void find_dependencies(struct check *check)
     LIST_EACH (root, &subject->files) {
         auto_arena struct arena *arena = arena_new();
         struct loader loader = start_process(arena, check, root);
+        add_opened_first(subject, root, &imported);
         LIST_EACH (object, &loader.objects) {
             const struct audit_file *entry = object->entry;
             if (!object->via)

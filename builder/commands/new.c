@@ -50,7 +50,7 @@ const struct command command_new = {
                 "tfbundle new lab --torch --driver 470.82 --gpu 7.0 --glibc 2.17\n"
                 "tfbundle new paper -r some-paper --as-of 2021-06-30\n"
                 "tfbundle new mine --like tf-2.12-cuda11.8-lab -f environment.yml",
-    .options = { OPTION_REQUIREMENTS, OPTION_ENVIRONMENT, OPTION_LIKE, PLAN_OPTIONS,
+    .options = { OPTION_REQUIREMENTS, OPTION_ENVIRONMENT, OPTION_LIKE, OPTION_WITH, PLAN_OPTIONS,
                  OPTION_COMPILERS, OPTION_OFFLINE, OPTION_CACHE, OPTION_FORCE, OPTION_VERBOSE },
     .run = run,
 };

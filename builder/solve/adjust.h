@@ -9,6 +9,7 @@ bool adjust_give_up_conda_pins(struct solve *solve);
 bool adjust_give_up_libraries(struct solve *solve);
 bool adjust_avoid_unsplit(struct solve *solve);
 bool adjust_add_libraries(struct solve *solve);
+bool adjust_limit_conda(struct solve *solve);
 bool adjust_take_pips_helpers(struct solve *solve);
 bool adjust_solve_without_conda(struct solve *solve);
 bool adjust_steer_conda(struct solve *solve);

@@ -53,6 +53,31 @@ bool adjust_add_unstated_limits(struct solve *solve)
     return is_changed;
 }
 
+/* conda may bring the package unasked, as it does setuptools. */
+bool adjust_limit_conda(struct solve *solve)
+{
+    struct arena *arena = solve->arena;
+    struct pylock_packages packages = { 0 };
+    struct texts *limits = &solve->adjustments.conda_limits;
+    size_t before = limits->count;
+    LIST_EACH (package, &solve->supplied)
+        LIST_ADD(
+            arena, &packages,
+            ARENA_NEW(arena, struct pylock_package, package->name, .version = package->version));
+    LIST_EXTEND(arena, &packages, &solve->solution);
+    JSON_EACH (row, json_get(names_table_load(), "unstated_limits")) {
+        struct limit limit;
+        if (!read_row(arena, row, &packages, &limit) || limit.is_met ||
+            !solve_supplies(solve, limit.on->name))
+            continue;
+        const char *pin =
+            arena_format(arena, "%s %s", limit.on->name, limit.line + strlen(limit.on->name));
+        if (!texts_have(limits, pin))
+            LIST_ADD(arena, limits, pin);
+    }
+    return limits->count > before;
+}
+
 void adjust_explain_unstated_limits(struct solve *solve)
 {
     JSON_EACH (row, json_get(names_table_load(), "unstated_limits")) {

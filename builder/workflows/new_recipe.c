@@ -63,7 +63,8 @@ int new_recipe_run(const struct run_options *options, const struct plan_request 
     struct plan *plan = &result->plan;
     if (plan_read(plan, err) < 0 || plan_draft(plan, err) < 0)
         return -1;
-    bool has_files = request->requirements.count + request->environments.count > 0;
+    bool has_files =
+        request->requirements.count + request->environments.count + request->with.count > 0;
     if (has_files && check(result, err) < 0)
         return -1;
     inferred_explain(&plan->project, &plan->needed);

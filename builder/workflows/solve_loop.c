@@ -65,6 +65,7 @@ static const struct rule {
     { PYPI, SOLVED, adjust_pass_over_builds, PYPI, "rule out a build for another CUDA" },
     { PYPI, SOLVED, adjust_avoid_other_cuda, PYPI, "rule out the libraries of another CUDA" },
     { PYPI, SOLVED, adjust_replace_twins, PYPI, "keep one package for each module" },
+    { PYPI, SOLVED, adjust_limit_conda, CONDA, "limit conda's package as metadata should" },
     { PYPI, SOLVED, adjust_add_unstated_limits, PYPI, "add a constraint that metadata lacks" },
     { PYPI, SOLVED, adjust_undate_nvidia, PYPI, "free NVIDIA's libraries from the date" },
     { PYPI, SOLVED, adjust_prefer_wheels, PYPI, "take a release that has a wheel" },

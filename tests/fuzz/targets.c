@@ -16,6 +16,8 @@
 #include "formats/fatbin.h"
 #include "formats/json.h"
 #include "formats/makeself.h"
+#include "formats/python_source.h"
+#include "formats/shell_commands.h"
 #include "formats/zip.h"
 #include "packaging/marker.h"
 #include "packaging/placeholder.h"
@@ -185,6 +187,15 @@ static void fuzz_project(struct arena *arena, struct bytes input)
         requirement_allows(&requirement, "1.2.3");
         marker_is_foreign(requirement.marker);
     }
+    struct python_statements statements = { 0 };
+    python_source_split(arena, input.data, &statements);
+    LIST_EACH (statement, &statements) {
+        REQUIRE(!strpbrk(statement->text, "\r\n#"));
+        python_source_imports(arena, statement->text);
+    }
+    struct shell_commands commands = shell_commands_in_document(arena, input.data);
+    LIST_EACH (command, &commands)
+        REQUIRE(command->words.count > 0 && command->comment);
     requirement_of_file(arena, input.data, &name, &version);
     wheel_tags_fit(input.data, &platform_default, "3.9", "2.17");
     /* An include could name any file of this host, or a pipe. */

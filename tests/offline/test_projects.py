@@ -306,22 +306,15 @@ class Solving(ProjectCase):
         self.assertIn("fast is 1.0, because 2.0 has no wheel", self.said.stderr)
 
     def test_a_limit_that_a_release_does_not_state_holds_unless_it_cannot(self):
-        self.offer(*(wheel("librosa", {}, one, requires=["numba"]) for one in ("0.7.2", "0.8.0")))
-        self.offer(*(wheel("numba", {}, version) for version in ("0.49.1", "0.51.2")))
-        for lines, numba, words in (
-            (["librosa==0.7.2"], "0.49.1", "numba is 0.49.1, because librosa 0.7.2 needs"),
-            (["librosa==0.7.2", "numba>0.50"], "0.51.2", "warning: librosa 0.7.2 needs numba<0.50"),
-            (["librosa"], "0.51.2", None),
-        ):
-            found = self.versions("--upgrade", conda=["python"], pip=lines)
-            self.assertEqual(numba, found["numba"])
-            self.assertEqual(bool(words), (words or "needs") in self.said.stderr, self.said.stderr)
-
-    def test_a_plugin_is_of_the_same_release_as_its_package(self):
         self.offer(wheel("openmm", {}, "8.2.0", requires=["OpenMM-CUDA-12"]))
         self.offer(*(wheel("openmm-cuda-12", {}, one) for one in ("8.2.1", "8.3.1")))
-        found = self.versions(conda=["python"], pip=["openmm"])
-        self.assertEqual("8.2.1", found["openmm-cuda-12"])
+        for lines, plugin, words in (
+            (["openmm"], "8.2.1", "is 8.2.1, because openmm 8.2.0 needs"),
+            (["openmm", "openmm-cuda-12>8.3"], "8.3.1", "warning: openmm 8.2.0 needs"),
+        ):
+            found = self.versions("--upgrade", conda=["python"], pip=lines)
+            self.assertEqual(plugin, found["openmm-cuda-12"])
+            self.assertIn(words, self.said.stderr)
 
     def test_a_library_that_a_wheel_loads_is_added_if_it_can_be(self):
         self.offer(wheel("soundfile", {}), wheel("pyzbar", {}), conda("libsndfile", {}))

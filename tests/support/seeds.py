@@ -27,6 +27,12 @@ dependencies:
   - pip:
       - tensorflow==2.12
 """
+SOURCE = """from . a.b import (c,  # d
+    e)
+try: import f; g = \'\'\'h\n\'\'\'
+except (X, Y): print "i\\""
+"""
+README = "Run `pip install 'a>=1' && b`.\n```\n$ c \\\n  # d\n  e | f # g\n```\n"
 RECIPES = ("tf-1.12-cuda9.json", "base.json", "tools/micromamba.lock.json")
 
 
@@ -69,7 +75,13 @@ def seeds():
                 ['a"\\/\n\x1f', "é", -1.5e-30, 0, None, False, {}, {"": [[]]}], ensure_ascii=False
             ),
         ],
-        "project": [REQUIREMENTS, ENVIRONMENT, "a-1.0-cp39-cp39-manylinux_2_17_x86_64.whl"],
+        "project": [
+            REQUIREMENTS,
+            ENVIRONMENT,
+            SOURCE,
+            README,
+            "a-1.0-cp39-cp39-manylinux_2_17_x86_64.whl",
+        ],
     }
 
 

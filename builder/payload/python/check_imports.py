@@ -78,13 +78,13 @@ def describe(statement: str, error: BaseException) -> "Dict[str, Any]":
     }
 
 
-def work(report_path: str, first: str, statements: "List[str]") -> None:
+def work(report_path: str, first: str, framework: str, *statements: str) -> None:
     """Writes one line for each statement that it starts, and one if that fails."""
     sys.path[:1] = [first] if first else []
     # Compiled extensions expect their framework to be loaded.
-    if os.environ["TFBUNDLE_IMPORT_FIRST"]:
+    if framework:
         try:
-            importlib.import_module(os.environ["TFBUNDLE_IMPORT_FIRST"])
+            importlib.import_module(framework)
         except Exception:  # The framework's own statement reports that.
             pass
     with open(report_path, "w", buffering=1) as report:
@@ -104,8 +104,7 @@ def work(report_path: str, first: str, statements: "List[str]") -> None:
 def run_worker(first: str, statements: "List[str]", framework: str) -> "List[Dict[str, Any]]":
     with tempfile.NamedTemporaryFile("r") as report:
         ended = subprocess.run(
-            [sys.executable, "-B", __file__, "--work", report.name, first] + statements,
-            env=dict(os.environ, TFBUNDLE_IMPORT_FIRST=framework),
+            [sys.executable, "-B", __file__, "--work", report.name, first, framework] + statements,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -137,7 +136,7 @@ def try_all(first: str, statements: "List[str]", framework: str) -> "List[Dict[s
 
 def main(arguments: "List[str]") -> None:
     if arguments[:1] == ["--work"]:
-        work(arguments[1], arguments[2], arguments[3:])
+        work(*arguments[1:])
     with open(os.path.join(os.path.dirname(__file__), "recipe.json"), "rb") as file:
         statements = json.loads(file.read().decode()).get("imports", [])
     tops = [name for name in FRAMEWORKS if name in map(top_of, statements)]
