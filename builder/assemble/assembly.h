@@ -18,7 +18,7 @@ struct package {
     struct map members;    /* Hard links find their target here, by its name in the archive. */
     const char *dist_info; /* Only an installed wheel has one. */
     struct texts skipped_scripts;
-    struct texts borrowed_commands; /* These entry points name modules of other packages. */
+    struct texts borrowed_commands; /* Another package may have these entry points too. */
     bool is_compiler;               /* It belongs to the toolchain, which is a prefix of its own. */
     struct tally left_out;          /* The recipe's "exclude" and "headers" dropped these. */
 };

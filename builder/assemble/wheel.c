@@ -133,7 +133,8 @@ static const char *command_of(struct arena *arena, const char *line)
     return text_trim(arena_slice(arena, line, strcspn(line, "=")));
 }
 
-/* TensorFlow and TensorBoard both declare the command `tensorboard`, and not always alike. */
+/* TensorFlow and TensorBoard both declare the command `tensorboard`, and not always alike. A
+ * project's own command replaces a dependency's, as it does when pip installs the project last. */
 int wheel_add_borrowed_commands(struct assembly *assembly, const struct packages *packages,
                                 struct error *err)
 {
@@ -142,8 +143,16 @@ int wheel_add_borrowed_commands(struct assembly *assembly, const struct packages
     LIST_EACH (package, packages) {
         LIST_EACH (line, &package->borrowed_commands) {
             const char *path = arena_format(arena, "bin/%s", command_of(arena, line));
-            if (stage_find(assembly->stage, path) && !texts_have(&added, path))
+            const struct stage_entry *other = stage_find(assembly->stage, path);
+            bool is_taken = other && !texts_have(&added, path);
+            if (is_taken && (!package->locked->folder || other->owner->rank == 0))
                 continue;
+            if (is_taken) {
+                log_line("  %s: its command %s takes the place of %s's", package->owner.name,
+                         path_base(path), other->owner->name);
+                if (stage_remove(assembly->stage, other, err) < 0)
+                    return -1;
+            }
             LIST_ADD(arena, &added, path);
             if (scripts_add_entry_point(assembly, package, line, err) < 0)
                 return error_wrap(err, "installing %s", package->locked->file);
@@ -171,7 +180,7 @@ static int add_entry_points(const struct install *install, struct error *err)
         if (texts_have(&made, name))
             continue;
         LIST_ADD(arena, &made, name);
-        if (!holds_module(install, line))
+        if (!holds_module(install, line) || install->package->locked->folder)
             LIST_ADD(arena, &install->package->borrowed_commands, line);
         else if (scripts_add_entry_point(install->assembly, install->package, line, err) < 0)
             return -1;

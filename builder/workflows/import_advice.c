@@ -141,6 +141,22 @@ static void offer_module(const struct advice *advice, const struct import_failur
                        line ? path_for_shell(arena, line) : "NAME");
 }
 
+static bool offer_program(const struct advice *advice, const struct import_failure *failure)
+{
+    struct arena *arena = advice->assembly->arena;
+    struct texts words = texts_split(arena, failure->error, " :,.'\"!");
+    if (!strcasestr(failure->error, "found") && !strstr(failure->error, "No such file"))
+        return false;
+    JSON_EACH (program, json_get(names_table_load(), "programs")) {
+        if (!texts_have(&words, json_text(program)))
+            continue;
+        error_add_line(advice->err, "  To add that program: tfbundle add %s --conda %s",
+                       advice->assembly->recipe->argument, json_text(program));
+        return true;
+    }
+    return false;
+}
+
 static void advise(const struct advice *advice, const struct import_failure *failure)
 {
     const struct locked_packages *suspects = &failure->suspects;
@@ -149,6 +165,8 @@ static void advise(const struct advice *advice, const struct import_failure *fai
         offer_module(advice, failure);
         return;
     }
+    if (offer_program(advice, failure))
+        return;
     for (size_t i = 0; i < suspects->count && i < SUSPECT_LIMIT; i++) {
         if (offer_earlier_release(advice, failure, suspects->items[i]))
             return;
@@ -156,8 +174,8 @@ static void advise(const struct advice *advice, const struct import_failure *fai
     for (size_t i = 0; i < suspects->count && i < SUSPECT_LIMIT; i++) {
         const struct locked_package *package = suspects->items[i];
         const struct framework *framework = framework_tied_to(advice->assembly, package->name);
-        error_add_line(advice->err, "  %s %s %s %s; to take another release: %s",
-                       i ? "Or" : "Probably", package->name, package->version, "is at fault",
+        error_add_line(advice->err, "  %s %s %s is at fault; to take another release: %s",
+                       i ? "Or" : "Probably", package->name, package->version,
                        framework ? arena_format(advice->assembly->arena, "%s--%s VERSION",
                                                 *advice->command ? "tfbundle new NAME " : "",
                                                 framework->name)

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "draft/evidence.h"
 #include "draft/pins.h"
 #include "packaging/marker.h"
 #include "recipe/recipe_keys.h"
@@ -11,7 +12,7 @@ struct dating {
     struct texts pins;   /* The project names these releases, */
     struct texts floors; /* and needs at least these. */
     size_t line_count, pinned_count;
-    bool pins_framework;
+    bool pins_framework; /* It pins the framework, or a package that builds on it. */
 };
 
 static const char *years_after(struct arena *arena, const char *day, int years)
@@ -58,6 +59,8 @@ static struct dating gather(const struct plan *plan)
         bool is_pin = text_matches(line.specifier, "[=~]=*");
         dating.line_count++;
         dating.pinned_count += is_pin;
+        dating.pins_framework |= is_pin && plan->choice.stack &&
+                                 evidence_implies(line.project, plan->choice.stack->framework);
         if (is_pin || strchr(line.specifier, '>'))
             LIST_ADD(arena, is_pin ? &dating.pins : &dating.floors,
                      arena_format(arena, "%s%s", line.project, line.specifier));
@@ -95,10 +98,10 @@ bool plan_date_by_pins(struct plan *plan)
     bool is_exact = !commit || 2 * dating.pinned_count > dating.line_count,
          is_held_back = stack && !plan->as_of && !plan->choice.is_newest && stack->released &&
                         strcmp(stack->released, year_ago) < 0;
-    if (dating.pins_framework || is_held_back)
-        LIST_ADD(arena, &dating.pins, pins_framework_of(arena, plan->recipe).requirement);
-    else if (!is_exact)
+    if (!is_exact && !dating.pins_framework && !is_held_back)
         return false;
+    if (stack && (!plan->choice.range || (is_held_back && (commit || dating.pins.count == 0))))
+        LIST_ADD(arena, &dating.pins, pins_framework_of(arena, plan->recipe).requirement);
     const struct pylock_package *newest = find_newest(plan, &dating.pins, NULL);
     if (!newest)
         return false;

@@ -1,6 +1,7 @@
 """Which gaps stop a build, and what a failure says."""
 
 import json
+import shutil
 
 from support import packages
 from support.case import Case, manifest_of
@@ -53,6 +54,22 @@ class Importance(Case):
         files = {"p/libx.so": lacking("libx.so", "libX11.so.6")}
         files["p/libw.so"] = lacking("libw.so", "libwayland-client.so.0")
         self.assertEqual({"libx.so", "libw.so"}, self.recorded(PYTHON, wheel("p", files)))
+
+    def test_with_imports_to_try_only_a_package_that_the_recipe_names_counts(self):
+        broken = wheel("p", {"p/libp.so": lacking("libp.so")})
+        self.recipe(PYTHON, broken, imports=["import q"])
+        self.assertIn("optional part 'libp.so'", self.build("--no-smoke").stderr)
+        shutil.rmtree(self.bundle)
+        self.recipe(PYTHON, broken, imports=["import q"], pip=["p"])
+        self.refuse("p/libp.so", arguments=["--no-smoke"])
+
+    def test_an_extension_of_pytorch_may_open_the_library_beside_it_first(self):
+        torch = library("libtorch_python.so")
+        core = library("_C.so", links=["libtorch_python.so"], flags=["-Wl,-rpath,$ORIGIN"])
+        files = {"p/libp.so": library("libp.so")}
+        files["p/_p.so"] = library("_p.so", ["PyInit__p"], links=["libp.so", "libtorch_python.so"])
+        owner = wheel("t", {"t/libtorch_python.so": torch, "t/_C.so": core})
+        self.assertEqual(set(), self.recorded(PYTHON, owner, wheel("p", files)))
 
     def test_every_part_of_a_framework_counts(self):
         files = {"torch/core.so": module("core", True), "torch/lib/x.so": lacking("x.so")}

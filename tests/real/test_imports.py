@@ -46,11 +46,18 @@ class Imports(SolvableCase):
         )
 
     def test_a_missing_name_a_crash_and_an_undeclared_import_each_stop_the_build(self):
-        code = "from a import gone\nimport b, c"
-        said = self.make(code, status=1, a="", b="import os; os.abort()", c="import yaml")
+        code = "from a import gone\nimport b, c, d"
+        said = self.make(
+            code,
+            status=1,
+            a="",
+            b="import os; os.abort()",
+            c="import yaml",
+            d="raise OSError('ffmpeg not found')",
+        )
         self.assertSays(said, "cannot import name 'gone'", "a 1.0 is at fault", "status -6")
-        self.assertSays(said, "c 1.0 imports yaml", "--with pyyaml", "--no-smoke")
-        self.make(code, "--no-smoke", a="", b="", c="")
+        self.assertSays(said, "c 1.0 imports yaml", "--with pyyaml", "--conda ffmpeg", "--no-smoke")
+        self.make(code, "--no-smoke", a="", b="", c="", d="")
 
     def test_what_the_build_cannot_judge_is_reported_and_checked_on_the_node(self):
         said = self.make(

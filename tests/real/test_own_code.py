@@ -84,6 +84,15 @@ class OwnCodeCase(SolvableCase):
 
 
 class Edits(OwnCodeCase):
+    def test_the_projects_command_replaces_that_of_a_dependency(self):
+        self.server.offer(
+            wheel("q", {"q.py": ""}, "2.0", entry_points="[console_scripts]\npaper = q:f")
+        )
+        self.lock()
+        self.assertIn("its command paper takes the place of q's", self.build().stderr)
+        self.assertEqual("1\n", run(self.bundle / "bin/paper").stdout)
+        self.tfbundle("verify", self.bundle)
+
     def test_the_folder_runs_and_the_bundle_supplies_only_what_was_made(self):
         self.write({"backup/paper/__init__.py": FILES["src/paper/__init__.py"]})
         self.lock()
