@@ -127,16 +127,23 @@ int stage_compare(struct stage *stage, const struct stage_entry *first,
 }
 
 /* Wheels put these in site-packages by mistake, and nothing imports them. A ".i" file is input for
- * SWIG, and holds the time at which it was generated. */
+ * SWIG, and holds the time at which it was generated. Both copies of jupyter.py start Jupyter. */
 static bool is_stray(const struct stage_entry *entry)
 {
     static const char *const folders[] = { "test/*",     "tests/*",      "doc/*", "docs/*",
                                            "examples/*", "benchmarks/*", "*.i",   NULL };
-    static const char *const files[] = { "README*", "LICENSE*", "CHANGE*",     "*.md", "*.rst",
-                                         "*.txt",   "*.toml",   "__init__.py", NULL };
+    static const char *const files[] = { "README*",    "LICENSE*", "CHANGE*", "*.md",
+                                         "*.rst",      "*.txt",    "*.toml",  "__init__.py",
+                                         "jupyter.py", NULL };
     const char *name = strstr(entry->path, "/site-packages/");
     name = name ? name + strlen("/site-packages/") : "";
     return !entry->link && text_matches_any(name, strchr(name, '/') ? folders : files);
+}
+
+/* Two releases of Fortran's library work side by side. Only a linker would use this name. */
+static bool is_ambiguous_link(const struct stage_entry *entry)
+{
+    return entry->link && text_equal(entry->path, "lib/libgfortran.so");
 }
 
 /* Which of the two came first depends on timing, so their ranks decide the owner. */
@@ -144,9 +151,12 @@ static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
                             struct texts *conflicts, struct error *err)
 {
     struct stage_entry *holder = stage_find(stage, duplicate->path);
-    int same = stage_compare(stage, holder, duplicate, err);
+    int same = holder ? stage_compare(stage, holder, duplicate, err) : 0;
     if (same < 0)
         return -1;
+    if (!holder || (!same && is_ambiguous_link(holder)))
+        return holder && stage_remove(stage, holder, err) < 0 ? -1
+                                                              : stage_remove(stage, duplicate, err);
     const struct stage_owner *first = holder->owner, *second = duplicate->owner;
     if (second->rank < first->rank) {
         first = duplicate->owner;

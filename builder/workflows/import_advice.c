@@ -1,5 +1,7 @@
 #include "workflows/import_advice.h"
 
+#include <gnu/libc-version.h>
+
 #include "packaging/modules_table.h"
 #include "packaging/names_table.h"
 #include "packaging/pypi.h"
@@ -9,7 +11,7 @@
 enum {
     SUSPECT_LIMIT = 2,
     SEARCH_LIMIT = 3,  /* A cure is searched for only so many failures. */
-    RELEASE_LIMIT = 64 /* The search goes back so many releases. */
+    RELEASE_LIMIT = 64 /* The search goes so many releases far. */
 };
 
 struct search {
@@ -18,7 +20,8 @@ struct search {
     struct solve solve;
     struct release_query query;
     const struct locked_package *package;
-    struct texts earlier; /* These are its releases, the newest first, as far as they are known. */
+    struct texts
+        others; /* These are its releases in the query's direction, as far as they are known. */
 };
 
 enum outcome {
@@ -30,19 +33,20 @@ enum outcome {
 static enum outcome try_release(struct search *search, size_t index)
 {
     struct arena *arena = search->solve.arena;
-    struct texts *earlier = &search->earlier;
+    struct texts *others = &search->others;
     const char *name = search->package->name;
-    while (earlier->count <= index) {
+    while (others->count <= index) {
         const char *last =
-            earlier->count ? earlier->items[earlier->count - 1] : search->package->version;
-        const struct pylock_package *found =
-            releases_find(&search->solve, search->query, arena_format(arena, "%s<%s", name, last));
+            others->count ? others->items[others->count - 1] : search->package->version;
+        const struct pylock_package *found = releases_find(
+            &search->solve, search->query,
+            arena_format(arena, "%s%s%s", name, search->query.oldest ? ">" : "<", last));
         if (!found)
             return OTHER_ERROR;
-        LIST_ADD(arena, earlier, found->version);
+        LIST_ADD(arena, others, found->version);
     }
-    const char *folder = arena_format(arena, "%s/earlier-release", search->assembly->scratch),
-               *line = arena_format(arena, "%s==%s", name, earlier->items[index]),
+    const char *folder = arena_format(arena, "%s/other-release", search->assembly->scratch),
+               *line = arena_format(arena, "%s==%s", name, others->items[index]),
                *error = "it cannot be installed";
     if (releases_install(&search->solve, search->query, line, folder))
         error = import_test_try(search->assembly, folder, search->failure->statement);
@@ -53,8 +57,8 @@ static enum outcome try_release(struct search *search, size_t index)
     return text_equal(error, search->failure->error) ? SAME_ERROR : OTHER_ERROR;
 }
 
-/* The fault came with some release, and far older ones fail for other reasons. So this steps back
- * ever further until the error changes, and then bisects. Returns NULL if that release fails. */
+/* The fault came with some release, and distant ones fail for other reasons. So this steps ever
+ * further until the error changes, and then bisects. Returns NULL if that release fails. */
 static const char *find_cure(struct search *search)
 {
     size_t low = 0, high = 0; /* Releases before `low` have the error, and `high` is next to try. */
@@ -65,12 +69,12 @@ static const char *find_cure(struct search *search)
         if (high >= RELEASE_LIMIT || interrupt_signal())
             return NULL;
     }
-    const char *cure = outcome == WORKS ? search->earlier.items[high] : NULL;
+    const char *cure = outcome == WORKS ? search->others.items[high] : NULL;
     while (low < high && !interrupt_signal()) {
         size_t middle = (low + high) / 2;
         outcome = try_release(search, middle);
         if (outcome == WORKS)
-            cure = search->earlier.items[middle];
+            cure = search->others.items[middle];
         if (outcome == SAME_ERROR)
             low = middle + 1;
         else
@@ -97,8 +101,8 @@ struct advice {
     struct error *err;
 };
 
-static bool offer_earlier_release(const struct advice *advice, const struct import_failure *failure,
-                                  const struct locked_package *package)
+static bool offer_release(const struct advice *advice, const struct import_failure *failure,
+                          const struct locked_package *package, bool is_later)
 {
     const struct assembly *assembly = advice->assembly;
     if (!advice->solving || package->kind->origin != ORIGIN_INDEX ||
@@ -108,12 +112,13 @@ static bool offer_earlier_release(const struct advice *advice, const struct impo
     struct search search = { assembly,
                              failure,
                              advice->solving->shared,
-                             { lock_python(assembly->lock)->version, assembly->recipe->glibc,
-                               .needs_wheel = true },
+                             { lock_python(assembly->lock)->version,
+                               is_later ? gnu_get_libc_version() : assembly->recipe->glibc,
+                               .oldest = is_later, .needs_wheel = true },
                              .package = package };
     search.solve.recipe = assembly->recipe;
-    log_line("Looking for an earlier release of %s that cures '%s'", package->name,
-             failure->statement);
+    log_line("Looking for %s release of %s that cures '%s'", is_later ? "a later" : "an earlier",
+             package->name, failure->statement);
     const char *cure = find_cure(&search);
     if (cure)
         error_add_line(advice->err,
@@ -168,9 +173,12 @@ static void advise(const struct advice *advice, const struct import_failure *fai
     if (offer_program(advice, failure))
         return;
     for (size_t i = 0; i < suspects->count && i < SUSPECT_LIMIT; i++) {
-        if (offer_earlier_release(advice, failure, suspects->items[i]))
+        if (offer_release(advice, failure, suspects->items[i], false))
             return;
     }
+    /* The date or the glibc may have held the package back from a release that the code needs. */
+    if (suspects->count && offer_release(advice, failure, suspects->items[0], true))
+        return;
     for (size_t i = 0; i < suspects->count && i < SUSPECT_LIMIT; i++) {
         const struct locked_package *package = suspects->items[i];
         const struct framework *framework = framework_tied_to(advice->assembly, package->name);

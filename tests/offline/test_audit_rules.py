@@ -65,11 +65,19 @@ class Importance(Case):
 
     def test_an_extension_of_pytorch_may_open_the_library_beside_it_first(self):
         torch = library("libtorch_python.so")
-        core = library("_C.so", links=["libtorch_python.so"], flags=["-Wl,-rpath,$ORIGIN"])
+        core = library("_C.so", links=[torch], flags=["-Wl,-rpath,$ORIGIN"])
         files = {"p/libp.so": library("libp.so")}
-        files["p/_p.so"] = library("_p.so", ["PyInit__p"], links=["libp.so", "libtorch_python.so"])
+        files["p/_p.so"] = library("_p.so", ["PyInit__p"], links=[files["p/libp.so"], torch])
         owner = wheel("t", {"t/libtorch_python.so": torch, "t/_C.so": core})
         self.assertEqual(set(), self.recorded(PYTHON, owner, wheel("p", files)))
+
+    def test_two_releases_of_fortrans_library_lose_only_their_common_link(self):
+        offered = []
+        for name in ("libgfortran.so.4", "libgfortran.so.5"):
+            files = {f"lib/{name}": library(name), "lib/libgfortran.so": packages.Link(name)}
+            offered.append(conda(name.replace(".so.", ""), files))
+        self.recorded(*offered)
+        self.assertEqual(2, len(list(self.bundle.glob("lib/libgfortran*"))))
 
     def test_every_part_of_a_framework_counts(self):
         files = {"torch/core.so": module("core", True), "torch/lib/x.so": lacking("x.so")}

@@ -45,6 +45,12 @@ class Imports(SolvableCase):
             *arguments, *shlex.split(said.split("works with 1.2: ")[1].splitlines()[0]), **modules
         )
 
+    def test_a_package_that_is_too_old_is_cured_by_a_later_release(self):
+        for version in RELEASES:
+            self.server.offer(wheel("hub", {"hub.py": "new = 1" * (version >= "2.1")}, version))
+        said = self.make("from hub import new", "--with", "hub==1.0", status=1, a="")
+        self.assertIn("works with 2.1: --override hub==2.1", said)
+
     def test_a_missing_name_a_crash_and_an_undeclared_import_each_stop_the_build(self):
         code = "from a import gone\nimport b, c, d"
         said = self.make(
@@ -61,13 +67,20 @@ class Imports(SolvableCase):
 
     def test_what_the_build_cannot_judge_is_reported_and_checked_on_the_node(self):
         said = self.make(
-            "import a, b, kernels, unknown, writer",
+            "import a, b, kernels, online, unknown, writer",
             a="import sys; sys.taken = 1",
             b="import sys; assert not hasattr(sys, 'taken')",
             kernels="import os\nif not os.getenv('GPU'): raise RuntimeError('Found no NVIDIA driver')",
+            online="import socket\ntry: socket.getaddrinfo('', 'no-such-service')\n"
+            "except OSError: raise SystemExit('no model')",
             writer="open(__path__[0] + '/cache', 'w')",
         )
-        self.assertSays(said, "kernels is unchecked", "warning: the project imports unknown")
+        self.assertSays(
+            said,
+            "kernels is unchecked",
+            "because it needs the network",
+            "warning: the project imports unknown",
+        )
         self.tfbundle("verify", self.bundle)
         self.assertEqual([], list(self.bundle.rglob("writer/cache")))
         check = (self.bundle / "bin/python", self.bundle / "share/tfbundle/check_imports.py")

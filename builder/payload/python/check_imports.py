@@ -9,6 +9,7 @@ import importlib
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,6 @@ WANTS = (
         r"|CUDA-capable device|CUDA_ERROR_NO_DEVICE|cudaError(NoDevice|InsufficientDriver)"
         r"|(?i:no gpu|(cuda|gpu)s? (is |are )?(not |un)available|(needs|requires) a (cuda|gpu))",
     ),
-    ("the network", r"Network is unreachable|name resolution|Name or service not known"),
     ("a display", r"\bDISPLAY\b|[Cc]annot connect to .*(X server|display)|NoSuchDisplay"),
 )
 
@@ -78,6 +78,20 @@ def describe(statement: str, error: BaseException) -> "Dict[str, Any]":
     }
 
 
+def watch_look_ups(hosts: "List[Any]") -> None:
+    """Packages that download when they are imported report the failure in words of their own."""
+    real = socket.getaddrinfo
+
+    def look_up(host: "Any", *arguments: "Any", **options: "Any") -> "Any":
+        try:
+            return real(host, *arguments, **options)
+        except OSError:
+            hosts.append(host)
+            raise
+
+    socket.getaddrinfo = look_up  # type: ignore
+
+
 def work(report_path: str, first: str, framework: str, *statements: str) -> None:
     """Writes one line for each statement that it starts, and one if that fails."""
     sys.path[:1] = [first] if first else []
@@ -87,13 +101,18 @@ def work(report_path: str, first: str, framework: str, *statements: str) -> None
             importlib.import_module(framework)
         except Exception:  # The framework's own statement reports that.
             pass
+    unreachable = []  # type: List[Any]
+    watch_look_ups(unreachable)
     with open(report_path, "w", buffering=1) as report:
         for statement in statements:
             print(json.dumps({"statement": statement}), file=report)
+            del unreachable[:]
             try:
                 execute(statement)
             except BaseException as error:
                 outcome = describe(statement, error)
+                if unreachable and not isinstance(error, (ImportError, AttributeError)):
+                    outcome["wants"] = outcome["wants"] or "the network"
                 print(json.dumps(outcome), file=report)
                 if outcome["absent"] != top_of(statement):
                     os._exit(0)
