@@ -21,6 +21,15 @@ static void need(struct solve *solve, const struct locked_package *pin, const ch
                        arena_format(arena, "%s %s", pin->name, pin->version)));
 }
 
+static bool is_left_to_site(const struct solve *solve, const struct locked_package *pin)
+{
+    LIST_EACH (pair, &solve->recipe->optional) {
+        if (strstr(pair->key, arena_format(solve->arena, "/%s/", pin->name)))
+            return true;
+    }
+    return false;
+}
+
 bool adjust_add_libraries(struct solve *solve)
 {
     const struct json *table = names_table_load();
@@ -31,7 +40,7 @@ bool adjust_add_libraries(struct solve *solve)
         const struct json *until = json_first(row), *library = json_next(until);
         const char *rival = json_text(json_next(library));
         if (pin && version_compare(pin->version, json_text(until)) < 0 &&
-            !(rival && lock_find(solve->lock, rival)))
+            !(rival && lock_find(solve->lock, rival)) && !is_left_to_site(solve, pin))
             need(solve, pin, json_text(library));
     }
     JSON_EACH (row, json_get(table, "loads")) {

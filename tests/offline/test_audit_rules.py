@@ -65,9 +65,9 @@ class Importance(Case):
 
     def test_an_extension_of_pytorch_may_open_the_library_beside_it_first(self):
         torch = library("libtorch_python.so")
-        core = library("_C.so", links=[torch], flags=["-Wl,-rpath,$ORIGIN"])
+        core = library("_C.so", links=(torch,), flags=("-Wl,-rpath,$ORIGIN",))
         files = {"p/libp.so": library("libp.so")}
-        files["p/_p.so"] = library("_p.so", ["PyInit__p"], links=[files["p/libp.so"], torch])
+        files["p/_p.so"] = library("_p.so", ("PyInit__p",), links=(files["p/libp.so"], torch))
         owner = wheel("t", {"t/libtorch_python.so": torch, "t/_C.so": core})
         self.assertEqual(set(), self.recorded(PYTHON, owner, wheel("p", files)))
 

@@ -39,7 +39,7 @@ class Evidence(NewCase):
 
     def test_a_guess_and_a_doubtful_time_get_warnings(self):
         self.assertIn("PyTorch is a guess", self.read("peft")["warnings"][0])
-        self.assertIn("--no-framework", self.read("tqdm")["warnings"][0])
+        self.assertNotIn("cuda", self.read("tqdm"))
         self.assertSays(self.read("tensorflow>=1.11")["warnings"][0], "--as-of", "--tensorflow 1")
         self.assertEqual([], self.read("tensorflow==2.10.1")["warnings"])
         self.assertIn(

@@ -119,6 +119,7 @@ class Requirements(NewCase):
             "nvidia-cudnn-cu12==9.1.0.70",
             "certifi @ file:///croot/certifi_16714/work/certifi",
             "opencv-python==4.8.0.76",
+            "tensorflow",
         ]
         found = self.read("\n".join(lines))
         numbers = {
@@ -226,7 +227,7 @@ class Environments(NewCase):
             ("name: lab", "channels: []", "e.yml:2:1", "repeated"),
             ("name: lab", "name: &a [*a]", "levels"),
             ("name: lab", "name: a\n---", "second document"),
-            (ENVIRONMENT, "numpy\npandas\n", "goes with -r"),
+            (ENVIRONMENT, "alpha\nbeta\n", "goes with -r"),
         ):
             with self.subTest(new):
                 self.assertSays(self.read(ENVIRONMENT.replace(old, new), status=1), *words)

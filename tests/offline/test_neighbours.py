@@ -38,6 +38,12 @@ class Neighbours(ChoiceCase):
             found = self.versions("--upgrade", conda=["python=3.11"], pip=[f"torch=={torch}"])
             self.assertEqual(setuptools, found["setuptools"])
 
+    def test_mpi4py_brings_an_mpi_unless_the_site_provides_one(self):
+        self.offer(wheel("mpi4py", {}, "4.1.0"), conda("mpich", {}))
+        keys = {"conda": ["python=3.11"], "pip": ["mpi4py"]}
+        self.assertIn("mpich", self.versions(**keys))
+        self.assertNotIn("mpich", self.versions(optional={"*/mpi4py/MPI.*": "site"}, **keys))
+
     def test_of_two_packages_with_the_same_files_one_is_locked(self):
         self.offer(wheel("tensorboard", {}), wheel("tb-nightly", {}))
         self.offer(wheel("top", {}, requires=["tb-nightly"]))

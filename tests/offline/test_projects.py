@@ -118,7 +118,7 @@ class Formats(ProjectCase):
             ("Pipfile.lock", '{\n"default": }', "paper/Pipfile.lock:2"),
             ("pyproject.toml", "x = " + "[" * 5000 + "]" * 5000, "limit of 100 levels"),
             ("pyproject.toml", "a." * 5000 + "b = 1", "limit of 100 levels"),
-            ("README.md", "", "has no requirements.txt"),
+            ("README.md", "", "no file that names a package"),
         ):
             self.write({name: text})
             self.assertIn(words, self.plan(status=1))

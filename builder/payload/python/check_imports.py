@@ -64,6 +64,9 @@ def describe(statement: str, error: BaseException) -> "Dict[str, Any]":
         cause = cause.__cause__ or (None if cause.__suppress_context__ else cause.__context__)
     texts = ["{}: {}".format(type(one).__name__, " ".join(str(one).split())) for one in causes]
     named = re.findall(r"(?:module|from|module named) '([\w.]+)'", " ".join(texts))
+    # Before 3.7, a name that cannot be imported is reported without its module.
+    for frame in traceback.extract_tb(causes[0].__traceback__)[-1:]:
+        named += re.findall(r"^from (\w[\w.]*) import", frame[3] or "")
     files = [file_of(name) for name in named]
     for one in causes:
         files += [frame[0] for frame in reversed(traceback.extract_tb(one.__traceback__))]
