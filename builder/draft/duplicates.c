@@ -63,7 +63,8 @@ static bool gives_way(struct project *project, struct dependency *dependency,
             dependency->kind == DEPENDENCY_CONSTRAINT ? DEPENDENCY_CONSTRAINT : DEPENDENCY_PIP,
             dependency->place,
             { top->requirement.project, line->extras, "", .marker = line->marker },
-            .is_weak = false
+            .is_inferred = dependency->is_inferred,
+            .is_held = dependency->is_held
         };
         return dependency->kind == DEPENDENCY_CONSTRAINT;
     }

@@ -54,8 +54,9 @@ struct texts inferred_list_declared(const struct project *project)
 {
     struct texts names = { 0 };
     LIST_EACH (dependency, &project->dependencies) {
-        if (dependency->kind != DEPENDENCY_CONSTRAINT && dependency->kind != DEPENDENCY_OMIT &&
-            !dependency->is_held && !dependency->is_given_up)
+        bool installs = dependency->kind == DEPENDENCY_PIP ||
+                        dependency->kind == DEPENDENCY_CONDA || dependency->kind == DEPENDENCY_FILE;
+        if (installs && !dependency->is_held && !dependency->is_given_up)
             LIST_ADD(project->arena, &names,
                      pypi_project(project->arena, dependency->requirement.project));
     }

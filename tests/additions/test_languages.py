@@ -27,9 +27,12 @@ RUST = {
 FORTRAN = {
     "pyproject.toml": '[build-system]\nrequires = ["meson-python"]\nbuild-backend = "mesonpy"\n'
     '[project]\nname = "formula"\nversion = "1.0"\n',
-    "meson.build": "project('formula', 'fortran')\nexecutable('formula', 'f.f90', install: true)\n",
-    "f.f90": "program f\nprint '(i2)', 6 * 7\nend program\n",
+    "meson.build": "project('formula', 'c', 'fortran')\n"
+    "import('python').find_installation(pure: false).extension_module('formula', 'f.f90', "
+    "install: true, gnu_symbol_visibility: 'default')\n",
+    "f.f90": "subroutine answer() bind(c)\nprint '(i2)', 6 * 7\nend subroutine\n",
 }
+CALL = 'import ctypes, importlib.util as u; ctypes.CDLL(u.find_spec("formula").origin).answer()'
 
 
 class Languages(AdditionCase):
@@ -44,7 +47,7 @@ class Languages(AdditionCase):
         crate.write_bytes(CRATE)
         self.addCleanup(crate.unlink)
         self.make()
-        said = self.shell("oxide; formula", env=self.without_compilers())
+        said = self.shell(f"oxide; python -c '{CALL}'", env=self.without_compilers())
         self.assertEqual("42\n42\n", said.stdout)
         names = [
             file["name"]

@@ -175,6 +175,11 @@ class Solving(ImportsCase):
         self.assertEqual({"pyyaml", "beta"}, set(self.pins("--with", "beta")))
         self.assertEqual({"beta"}, set(self.pins("--omit", "pyyaml")))
 
+    def test_an_override_gives_an_addition_its_version(self):
+        self.offer(wheel("six", {}, "2.0"))
+        self.write({"a.py": "import six"})
+        self.assertEqual({"six": "1.0"}, self.pins("--override", "six==1.0"))
+
     def test_another_import_of_a_known_package_needs_no_solver(self):
         self.write({"a.py": "import six"})
         self.plan()
