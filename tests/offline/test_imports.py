@@ -63,7 +63,8 @@ def main():
 '''
         files = {
             "train.py": code,
-            "lib/helper.py": "import six\ndef plot():\n  import seaborn\nif __name__ == '__main__':\n  import fire",
+            "lib/helper.py": "import six\ndef plot():\n  import seaborn\n"
+            "if __name__ == '__main__':\n  import fire",
             "unused/module.py": "import scipy",
             "test_train.py": "import pytest",
             "tests/run.py": "import hypothesis",
@@ -93,7 +94,8 @@ def main():
 
     def test_each_kind_of_entry_point_is_followed(self):
         files = {
-            "pyproject.toml": '[project]\nname = "p"\nversion = "1"\n[project.scripts]\np = "p.cli:main"',
+            "pyproject.toml": '[project]\nname = "p"\nversion = "1"\n'
+            '[project.scripts]\np = "p.cli:main"',
             "src/p/__init__.py": "from . import core",
             "src/p/core.py": "import six",
             "src/p/cli.py": "import click",

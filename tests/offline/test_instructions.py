@@ -67,7 +67,8 @@ class Lists(ImportsCase):
         self.assertEqual(["a", "c>=1,<2"], self.recipe["conda"][-2:])
 
     def test_pixis_default_environment_is_read_with_its_locks_versions(self):
-        manifest = """[dependencies]\npython = "3.8.*"\ntool = ">=1"\n[pypi-dependencies]\nalpha = "*"
+        manifest = """[dependencies]\npython = "3.8.*"\ntool = ">=1"
+            [pypi-dependencies]\nalpha = "*"
             [target.win-64.dependencies]\nwindows = "*"\n[activation.env]\nMODE = "egl"
             [feature.gpu.pypi-dependencies]\nbeta = "<2"\n[feature.dev.dependencies]\nlint = "*"
             [environments]\ndefault = ["gpu"]"""

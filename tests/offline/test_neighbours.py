@@ -7,8 +7,9 @@ from support.packages import conda, wheel
 
 from offline.test_choice import ChoiceCase
 
-TOOLS = """gxx_impl_linux-64=12 sysroot_linux-64=2.17 make=4 ninja=1 cuda-version=12.8 cuda-cccl=12.8
-    cuda-nvcc-tools=12.8 cuda-nvcc-impl=12.8 cuda-cudart-dev=12.8 cuda-driver-dev=12.8"""
+TOOLS = """gxx_impl_linux-64=12 sysroot_linux-64=2.17 make=4 ninja=1 cuda-version=12.8
+    cuda-cccl=12.8 cuda-nvcc-tools=12.8 cuda-nvcc-impl=12.8
+    cuda-cudart-dev=12.8 cuda-driver-dev=12.8"""
 METADATA = "Metadata-Version: 2.2\nName: {}\nVersion: 1.0\n"
 
 

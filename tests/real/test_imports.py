@@ -70,7 +70,8 @@ class Imports(SolvableCase):
             "import a, b, kernels, online, unknown, writer",
             a="import sys; sys.taken = 1",
             b="import sys; assert not hasattr(sys, 'taken')",
-            kernels="import os\nif not os.getenv('GPU'): raise RuntimeError('Found no NVIDIA driver')",
+            kernels="import os\n"
+            "if not os.getenv('GPU'): raise RuntimeError('Found no NVIDIA driver')",
             online="import socket\ntry: socket.getaddrinfo('', 'no-such-service')\n"
             "except OSError: raise SystemExit('no model')",
             writer="open(__path__[0] + '/cache', 'w')",

@@ -1,4 +1,4 @@
-"""Each row of the table of modules agrees with pigar's database, or else with the project's wheel."""
+"""Each row of the modules' table agrees with pigar's database, or with the project's wheel."""
 
 import os
 import re

@@ -5,6 +5,7 @@ With --report it prints the outcomes as JSON, for the build. A directory to sear
 statement may follow, to try another release of a package.
 """
 
+import contextlib
 import importlib
 import json
 import os
@@ -92,7 +93,7 @@ def watch_look_ups(hosts: "List[Any]") -> None:
             hosts.append(host)
             raise
 
-    socket.getaddrinfo = look_up  # type: ignore
+    socket.getaddrinfo = look_up
 
 
 def work(report_path: str, first: str, framework: str, *statements: str) -> None:
@@ -100,10 +101,8 @@ def work(report_path: str, first: str, framework: str, *statements: str) -> None
     sys.path[:1] = [first] if first else []
     # Compiled extensions expect their framework to be loaded.
     if framework:
-        try:
+        with contextlib.suppress(Exception):  # The framework's own statement reports that.
             importlib.import_module(framework)
-        except Exception:  # The framework's own statement reports that.
-            pass
     unreachable = []  # type: List[Any]
     watch_look_ups(unreachable)
     with open(report_path, "w", buffering=1) as report:
