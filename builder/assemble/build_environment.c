@@ -100,8 +100,14 @@ static void add_compilers(const struct assembly *assembly, struct texts *environ
                   arena_format(arena, "CUDA_HOME=%s", assembly->root),
                   "CMAKE_POLICY_VERSION_MINIMUM=3.5",
                   "CUDA_VISIBLE_DEVICES=", "TFBUNDLE_ALLOW_CPU=1", NULL);
-    if (assembly->recipe->cuda && stage_has(assembly->stage, "bin/nvcc"))
-        gpu_targets_set(arena, assembly->recipe, environment);
+    if (!assembly->recipe->cuda || !stage_has(assembly->stage, "bin/nvcc"))
+        return;
+    gpu_targets_set(arena, assembly->recipe, environment);
+    /* PyTorch's CMake files run a program that is linked to cudart. This folder has only CUDA's
+     * libraries, so the host's utilities keep their own. */
+    LIST_ADD(arena, environment,
+             arena_format(arena, "LD_LIBRARY_PATH=%s/" TOOLCHAIN_FOLDER "/targets/x86_64-linux/lib",
+                          assembly->root));
 }
 
 /* Returns the first CUDA source below `folder`, or NULL. */

@@ -428,7 +428,8 @@ int choice_make(struct project *project, const struct choice_request *request,
     for (size_t i = fitting.count; i-- > 0;)
         LIST_EXTEND(arena, &pythons, &fitting.items[i]->pythons);
     choice->pythons = texts_distinct(arena, &pythons);
-    choice->is_newest = choice->stack == choosing.stacks.items[choosing.stacks.count - 1];
+    LIST_EACH (stack, &choosing.stacks)
+        choice->is_newest = choice->stack == stack; /* The stacks are in order of release. */
     if (!find_pin(&choosing, choice->python))
         choice->range = describe_range(&choosing, request->is_wide ? &fitting : &preferred, choice);
     avoid_broken(project, choice);

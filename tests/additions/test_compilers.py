@@ -20,6 +20,17 @@ MODULE = """#include <Python.h>
 static struct PyModuleDef module = { PyModuleDef_HEAD_INIT, "module", "compiled" };
 PyMODINIT_FUNC INIT(NAME)(void) { return PyModule_Create(&module); }
 """
+TORCH_CMAKE = """cmake_minimum_required(VERSION 3.20)
+project(e C CXX)
+find_package(Python COMPONENTS Interpreter Development.Module REQUIRED)
+execute_process(COMMAND ${Python_EXECUTABLE} -c
+    "import torch; print(torch.utils.cmake_prefix_path, end='')" OUTPUT_VARIABLE torch_files)
+find_package(Torch REQUIRED PATHS ${torch_files})
+python_add_library(c MODULE e.c WITH_SOABI)
+add_definitions(-DNAME=c)
+target_link_libraries(c PRIVATE torch)
+install(TARGETS c DESTINATION .)
+"""
 TWICE = "import torch, twice; print(twice.twice(torch.tensor([1.0, 21.0])).tolist())"
 
 
@@ -128,6 +139,21 @@ setup(name="twice", version="1.0", cmdclass={"build_ext": BuildExtension},
             ("twice", ["89"], ["89"]), (code["compiled_for"], code["sass"], code["ptx"])
         )
         self.assertFalse((self.root / "bin/nvcc").exists())
+
+    def test_a_cmake_project_finds_torch_and_cuda(self):
+        files = {
+            "PKG-INFO": "Metadata-Version: 2.2\nName: c\nVersion: 1.0\n",
+            "pyproject.toml": '[build-system]\nrequires = ["scikit-build-core", "torch"]\n'
+            'build-backend = "scikit_build_core.build"\n[project]\nname = "c"\nversion = "1.0"\n',
+            "e.c": MODULE,
+            "CMakeLists.txt": TORCH_CMAKE,
+        }
+        source = sdist("c", files)
+        (self.folder / source.file).write_bytes(source.data)
+        file = {"name": "c", "version": "1.0", "path": source.file, "as": "sdist"}
+        self.new("--torch", "2.9", files=[file], gpus=["8.9"])
+        self.make()
+        self.assertEqual("compiled\n", self.python("import torch, c; print(c.__doc__)").stdout)
 
     def test_extensions_triton_and_torch_compile_in_a_bundle_with_compilers(self):
         self.new("--torch", "2.4", "--compilers")
