@@ -30,11 +30,13 @@ class Modules(Case):
         query = "select m.name, d.name from top_level_module_names m, distributions d"
         found = sqlite3.connect(path).execute(f"{query} where d.id = m.distribution_id")
         known = {(module, normal(project)) for module, project in found}
+        wrong = []
         for module, project in sorted(rows.items() - known):
-            with self.subTest(module):
-                if project == "dlib":  # It has no wheel, and pigar lists only its compiled part.
-                    self.assertIn(("_dlib_pybind11", project), known)
-                    continue
-                names = self.wheel_of(project + "<81" * (project == "setuptools")).namelist()
-                pattern = re.compile(rf"(^|/){module.replace('.', '/')}(/|\.py$)")
-                self.assertTrue(any(map(pattern.search, names)))
+            if project == "dlib":  # It has no wheel, and pigar lists only its compiled part.
+                self.assertIn(("_dlib_pybind11", project), known)
+                continue
+            names = self.wheel_of(project + "<81" * (project == "setuptools")).namelist()
+            pattern = re.compile(rf"(^|/){module.replace('.', '/')}(/|\.py$|\..*so$)")
+            if not any(map(pattern.search, names)):
+                wrong.append((module, project, names[:3]))
+        self.assertEqual([], wrong)
