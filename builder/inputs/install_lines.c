@@ -1,5 +1,7 @@
 #include "inputs/install_lines.h"
 
+#include <ctype.h>
+
 #include "base/url.h"
 #include "formats/notebook.h"
 #include "packaging/git.h"
@@ -227,7 +229,7 @@ static bool is_source(struct arena *arena, const char *path, const struct source
                                            "docs/en", "docs/source", "scripts",    NULL };
     char *lower = arena_copy(arena, path);
     for (char *at = lower; *at; at++)
-        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+        *at = (char)tolower((unsigned char)*at);
     return text_matches_any(path_parent(arena, lower), folders) &&
            text_matches_any(lower, source->paths);
 }

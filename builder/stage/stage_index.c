@@ -151,12 +151,13 @@ static int settle_duplicate(struct stage *stage, struct stage_entry *duplicate,
                             struct texts *conflicts, struct error *err)
 {
     struct stage_entry *holder = stage_find(stage, duplicate->path);
-    int same = holder ? stage_compare(stage, holder, duplicate, err) : 0;
+    if (!holder) /* It was an ambiguous link, and an earlier duplicate removed it. */
+        return stage_remove(stage, duplicate, err);
+    int same = stage_compare(stage, holder, duplicate, err);
     if (same < 0)
         return -1;
-    if (!holder || (!same && is_ambiguous_link(holder)))
-        return holder && stage_remove(stage, holder, err) < 0 ? -1
-                                                              : stage_remove(stage, duplicate, err);
+    if (!same && is_ambiguous_link(holder))
+        return stage_remove(stage, holder, err) < 0 ? -1 : stage_remove(stage, duplicate, err);
     const struct stage_owner *first = holder->owner, *second = duplicate->owner;
     if (second->rank < first->rank) {
         first = duplicate->owner;

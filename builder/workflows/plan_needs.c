@@ -49,9 +49,9 @@ bool plan_add_imported_to_conda(struct solve *solve)
 
 bool plan_add_compilers(struct solve *solve)
 {
-    struct texts present = list_present(solve);
     if (solve->recipe->compilers || !solve->recipe->cuda || solve->plan->compiling)
         return false;
+    struct texts present = list_present(solve);
     solve->plan->compiling = neighbours_find_compiling(&present);
     return solve->plan->compiling;
 }
@@ -73,6 +73,14 @@ static struct dependency *find_blamed(const struct solve *solve, bool has_versio
     return NULL;
 }
 
+static void note_lost_version(struct solve *solve, const struct dependency *dependency)
+{
+    struct project *project = &solve->plan->read;
+    project_note(project, &project->changed, dependency->place,
+                 "%s loses its version: it cannot be installed with the rest",
+                 requirement_print(solve->arena, &dependency->requirement));
+}
+
 static bool give_up_framework_hint(struct solve *solve)
 {
     struct project *project = &solve->plan->read;
@@ -84,9 +92,7 @@ static bool give_up_framework_hint(struct solve *solve)
     if (!is_blamed)
         return false;
     hint->is_given_up = true;
-    project_note(project, &project->changed, hint->place,
-                 "%s loses its version: it cannot be installed with the rest",
-                 requirement_print(solve->arena, &hint->requirement));
+    note_lost_version(solve, hint);
     return true;
 }
 
@@ -95,9 +101,7 @@ bool plan_give_up_inferred(struct solve *solve)
     struct project *project = &solve->plan->read;
     struct dependency *blamed = find_blamed(solve, true);
     if (blamed) {
-        project_note(project, &project->changed, blamed->place,
-                     "%s loses its version: it cannot be installed with the rest",
-                     requirement_print(solve->arena, &blamed->requirement));
+        note_lost_version(solve, blamed);
         blamed->requirement.specifier = "";
         blamed->conda_spec = blamed->requirement.project;
         return true;
