@@ -4,6 +4,7 @@
 #include "common/versions.h"
 #include "packaging/names_table.h"
 #include "packaging/pypi.h"
+#include "solve/releases.h"
 #include "solve/target_python.h"
 
 struct adjusted_project *adjust_project(struct solve *solve, const char *name)
@@ -212,8 +213,9 @@ void adjust_explain(struct solve *solve)
         else if (project->hold == HOLD_TO_WHEELS && !text_equal(package->version, project->newest))
             solve_note(solve,
                        "%s is %s, because %s has no wheel for this Python and glibc; \"sdists\" "
-                       "takes the source",
-                       name, package->version, project->newest);
+                       "takes the source%s",
+                       name, package->version, project->newest,
+                       releases_offer_glibc(solve, name, project->newest));
         else if (day && own_day && project->later_tries && strcmp(own_day, day) > 0)
             solve_note(solve, "%s %s is from %s, because no release by %s will do", name,
                        package->version, own_day, day);

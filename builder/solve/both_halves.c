@@ -24,6 +24,12 @@ bool adjust_give_up_conda_pins(struct solve *solve)
     if (blamed.count == 0 || ++adjustments->conda_pin_failures >= PIN_FAILURE_LIMIT)
         blamed = pins;
     LIST_EXTEND(solve->arena, &adjustments->conda_given_up, &blamed);
+    /* A package that loses its pin keeps to the date. */
+    struct texts limits = solve_date_conda(solve);
+    LIST_EACH (limit, &limits) {
+        if (!solve_names(solve, &adjustments->conda_limits, limit))
+            LIST_ADD(solve->arena, &adjustments->conda_limits, limit);
+    }
     return blamed.count > 0;
 }
 

@@ -9,6 +9,7 @@
 #include "recipe/cuda_sources.h"
 #include "recipe/recipe_keys.h"
 #include "solve/adjust.h"
+#include "solve/releases.h"
 #include "solve/solver_settings.h"
 #include "solve/source_needs.h"
 #include "solve/target_python.h"
@@ -36,11 +37,20 @@ static int download_with_pip(struct solve *solve, struct locked_package *source,
     texts_add_all(arena, &process.environment, arena_format(arena, "TMPDIR=%s", folder),
                   arena_format(arena, "PYTHONPATH=%s", folder),
                   arena_format(arena, "TFBUNDLE_KEEP=%s", path), NULL);
-    if (process_run(arena, &process, err) < 0)
+    if (!file_exists(path) && process_run(arena, &process, err) < 0)
         return -1;
     /* An index may have the release in two archives, and pip may have taken the other. */
     source->location = hash_file_is(path, source->sha256) ? path : NULL;
     return 0;
+}
+
+static bool needs_pip(const struct solve *solve, const struct locked_package *source)
+{
+    struct arena *arena = solve->arena;
+    bool is_here =
+        !source->sha256 || file_exists(store_download_path(arena, solve->store, source->sha256)) ||
+        (solve->from && file_exists(arena_format(arena, "%s/%s", solve->from, source->file)));
+    return !is_here && source->kind->origin == ORIGIN_INDEX && !source->index && !source->links;
 }
 
 int solve_inspect_source(struct solve *solve, const struct locked_package *source,
@@ -50,11 +60,7 @@ int solve_inspect_source(struct solve *solve, const struct locked_package *sourc
     struct locked_package copy = *source;
     struct process process = { .environment = texts_split(arena, "PYTHONPATH PYTHONHOME", " ") };
     const char *python = solve->reader->find_python(solve->reader->context, err), *path = NULL;
-    bool is_here =
-        !source->sha256 || file_exists(store_download_path(arena, solve->store, source->sha256)) ||
-        (solve->from && file_exists(arena_format(arena, "%s/%s", solve->from, source->file)));
-    bool is_on_pypi = source->kind->origin == ORIGIN_INDEX && !source->index && !source->links;
-    if (!python || (is_on_pypi && !is_here && download_with_pip(solve, &copy, err) < 0) ||
+    if (!python || (needs_pip(solve, source) && download_with_pip(solve, &copy, err) < 0) ||
         solve_pin_download(solve, &copy, &path, err) < 0)
         return -1;
     texts_add_all(arena, &process.argv, python, "-IB", "-c",
@@ -329,6 +335,16 @@ static bool is_built_in(const struct solve *solve, const struct locked_package *
     return false;
 }
 
+void solve_prefetch_sources(struct solve *solve)
+{
+    LIST_EACH (pin, &solve->pins) {
+        struct locked_package copy = *pin;
+        if (pin->kind->content == CONTENT_SOURCE && needs_pip(solve, pin) &&
+            !is_built_in(solve, pin))
+            download_with_pip(solve, &copy, IGNORE_ERROR);
+    }
+}
+
 int solve_build_tools(struct solve *solve, struct error *err)
 {
     struct lock *lock = solve->lock;
@@ -352,9 +368,13 @@ int solve_build_tools(struct solve *solve, struct error *err)
         }
     }
     solve_sort_files(&lock->build_requirements);
-    if (lock->compiled.count)
-        log_line("  Compiled from source by the build: %s",
-                 texts_join(solve->arena, &lock->compiled, ", "));
+    LIST_EACH (name, &lock->compiled) {
+        const struct locked_package *source = lock_find(lock, pypi_project(solve->arena, name));
+        log_line("  Compiled from source by the build: %s%s", name,
+                 source && source->kind->origin == ORIGIN_INDEX
+                     ? releases_offer_glibc(solve, name, source->version)
+                     : "");
+    }
     if (lock->compiled.count || solve->recipe->compilers)
         return solve_compilers(solve, wanted, err);
     return 0;

@@ -55,9 +55,11 @@ struct texts solve_date_conda(struct solve *solve)
     struct texts names = { 0 }, limits = { 0 };
     LIST_EACH (spec, &solve->recipe->conda) {
         const char *name = arena_slice(arena, spec, strcspn(spec, " =<>!~"));
+        bool is_kept =
+            lock_find(&(struct lock){ .packages = solve->kept }, pypi_project(arena, name)) &&
+            !solve_names(solve, &solve->adjustments.conda_given_up, name);
         if (!solve->recipe->as_of || text_matches(spec, "*[!<>!]=*") ||
-            text_matches_any(name, timeless) || nvidia_component_of(name, false) ||
-            lock_find(&(struct lock){ .packages = solve->kept }, pypi_project(arena, name)))
+            text_matches_any(name, timeless) || nvidia_component_of(name, false) || is_kept)
             continue;
         LIST_ADD(arena, &names, name);
     }

@@ -130,11 +130,17 @@ int solve_pypi(struct solve *solve, struct error *err)
     return 0;
 }
 
-static int ask_about_pins(void *solve, void *question, struct error *err)
+static int ask_about_pins(void *context, void *question, struct error *err)
 {
-    if (text_equal(question, "origins"))
-        return uv_find_origins(solve, err);
-    adjust_read_requires_python(solve);
+    struct solve *solve = context;
+    if (text_equal(question, "pythons")) {
+        adjust_read_requires_python(solve);
+        return 0;
+    }
+    if (uv_find_origins(solve, err) < 0)
+        return -1;
+    if (!solve->is_trial)
+        solve_prefetch_sources(solve);
     return 0;
 }
 

@@ -1,6 +1,8 @@
 #include "solve/releases.h"
 
+#include "common/versions.h"
 #include "packaging/pypi.h"
+#include "packaging/wheel_tags.h"
 #include "solve/uv.h"
 
 enum {
@@ -28,6 +30,21 @@ const struct pylock_package *releases_find(const struct solve *solve, struct rel
     return ask(solve, query, &lines, &found, &(struct complaint){ 0 }) && found.count
                ? found.items[0]
                : NULL;
+}
+
+const char *releases_offer_glibc(const struct solve *solve, const char *name, const char *version)
+{
+    struct arena *arena = solve->arena;
+    struct release_query query = { lock_python(solve->lock)->version, "2.99", .needs_wheel = true };
+    const struct pylock_package *wheel =
+        releases_find(solve, query, arena_format(arena, "%s==%s", name, version));
+    int minor = wheel ? wheel_tags_glibc_minor(wheel->file->name) : 0;
+    if (minor <= version_part(solve->recipe->glibc, 1))
+        return "";
+    return arena_format(arena,
+                        solve->plan ? ". If your nodes have it, --glibc %s takes the wheel"
+                                    : ". If your nodes have it, \"glibc\": \"%s\" takes the wheel",
+                        uv_glibc_for(arena, minor));
 }
 
 int releases_count_wheels(const struct solve *solve, struct release_query query,

@@ -16,6 +16,8 @@ const struct pylock_package *releases_find(const struct solve *solve, struct rel
 /* Does that for each line that has such a release. */
 struct pylock_packages releases_list(const struct solve *solve, struct release_query query,
                                      const struct texts *lines);
+/* Returns a hint at the later glibc for which this release has a wheel, or "". */
+const char *releases_offer_glibc(const struct solve *solve, const char *name, const char *version);
 /* Puts that release's wheel alone into `folder`. Returns false if it cannot. */
 bool releases_install(const struct solve *solve, struct release_query query, const char *line,
                       const char *folder);

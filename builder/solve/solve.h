@@ -151,6 +151,8 @@ int solve_pin_download(const struct solve *solve, struct locked_package *package
 int solve_pin_source(struct solve *solve, const struct recipe_file *wanted, struct error *err);
 /* Reads the directories and repositories, once the lock's Python is known. */
 int solve_read_sources(struct solve *solve, struct error *err);
+/* Downloads the pins' source archives, which solve_build_tools() will read. */
+void solve_prefetch_sources(struct solve *solve);
 /* Pins the compilers and build requirements, once the packages are known. */
 int solve_build_tools(struct solve *solve, struct error *err);
 /* Completes each package's `depends`, once the packages are known. */

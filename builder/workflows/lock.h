@@ -15,6 +15,7 @@ struct lock_result {
     const char *basis; /* This recipe's lock gave the pins. It is NULL if no lock did. */
     struct lock *basis_lock;
     struct lock_changes changes;
+    bool keeps_files;    /* The recipe's own lock had the right files, so no solver runs. */
     bool unchanged;      /* The recipe's own lock was right already. */
     struct solve *solve; /* After a failure it holds the complaint, unless it is NULL. */
 };
@@ -25,7 +26,7 @@ int lock_run(const struct run_options *options, const struct lock_request *reque
 /* Writes only to the store, and runs no solver if the lock is still right. */
 int lock_solve(struct solving *solving, const struct lock_request *request,
                const struct recipe *recipe, struct lock_result *result, struct error *err);
-/* These come before and after the solvers, which are not needed if `unchanged` gets set. */
+/* These come before and after the solvers, which are not needed if `keeps_files` gets set. */
 int lock_begin(struct solving *solving, const struct lock_request *request,
                const struct recipe *recipe, struct lock_result *result, struct error *err);
 int lock_end(struct lock_result *result, struct error *err);

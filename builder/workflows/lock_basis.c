@@ -1,4 +1,5 @@
 /* A solve starts from an earlier lock, whose pins it keeps or which may be right as it is. */
+#include "packaging/names_table.h"
 #include "packaging/pypi.h"
 #include "solve/own_projects.h"
 #include "workflows/lock.h"
@@ -73,11 +74,30 @@ static int choose_kept(const struct lock_request *request, const struct lock *ba
     return 0;
 }
 
-static bool is_still_right(const struct lock_request *request, const struct solve *solve,
-                           const struct lock *lock)
+/* No solver sees what this leaves out. "optional" can leave a wheel's library to the site. */
+static const char *digest_for_solvers(struct arena *arena, struct recipe recipe)
 {
-    if (request->upgrade || request->upgrade_packages.count ||
-        !text_equal(lock->recipe_sha256, recipe_digest(solve->arena, solve->recipe)))
+    struct pairs optional = recipe.optional;
+    recipe.summary = recipe.smoke = NULL;
+    recipe.opens = recipe.global = recipe.exclude = recipe.expose = (struct texts){ 0 };
+    recipe.optional = (struct pairs){ 0 };
+    LIST_EACH (pair, &optional) {
+        JSON_EACH (row, json_get(names_table_load(), "links")) {
+            if (strstr(pair->key, arena_format(arena, "/%s/", json_key(row))))
+                LIST_ADD(arena, &recipe.optional, pair);
+        }
+    }
+    return recipe_digest(arena, &recipe);
+}
+
+static bool has_right_files(const struct lock_request *request, const struct solve *solve,
+                            const struct lock *lock)
+{
+    struct arena *arena = solve->arena;
+    bool asks_the_same = text_equal(lock->recipe_sha256, recipe_digest(arena, solve->recipe)) ||
+                         (lock->recipe && text_equal(digest_for_solvers(arena, *lock->recipe),
+                                                     digest_for_solvers(arena, *solve->recipe)));
+    if (request->upgrade || request->upgrade_packages.count || !asks_the_same)
         return false;
     struct lock_changes changes =
         lock_changes(solve->arena, lock, &(struct lock){ .packages = solve->direct });
@@ -105,12 +125,19 @@ int lock_begin(struct solving *solving, const struct lock_request *request,
     if ((owner == recipe && lock_check_platform(basis, recipe, err) < 0) ||
         choose_kept(request, basis, solve, err) < 0 || solve_direct_packages(solve, err) < 0)
         return -1;
-    int is_right = owner == recipe && is_still_right(request, solve, basis);
+    int is_right = owner == recipe && has_right_files(request, solve, basis);
     if (is_right && (is_right = own_projects_are_locked(solve, basis, err)) < 0)
         return -1;
     if (is_right) {
-        solve->lock = basis;
-        out->unchanged = true;
+        const struct lock *fresh = lock_new(solve->arena, recipe);
+        out->keeps_files = true;
+        out->unchanged = text_equal(basis->recipe_sha256, fresh->recipe_sha256);
+        solve->lock = arena_duplicate(solve->arena, basis, sizeof(*basis));
+        if (!out->unchanged) {
+            solve->lock->recipe = recipe;
+            solve->lock->recipe_sha256 = fresh->recipe_sha256;
+            solve->lock->own_sha256 = fresh->own_sha256;
+        }
         return solve_check_stack(recipe, basis, err);
     }
     if (solve->offline && recipe->conda.count + recipe->pip.count + recipe->compilers > 0)

@@ -203,12 +203,15 @@ static int start_draft(struct plan *plan, struct draft *draft, struct error *err
     return start_from_table(plan, draft, err);
 }
 
-/* Packages from before the framework's release may not work with it. */
+/* Packages from before the framework's release may not work with it. A project's own date is never
+ * before a release that it pins, whatever day the table gives for another patch. */
 static void settle_date(struct plan *plan, struct draft *draft)
 {
     struct project *project = &plan->project;
     const struct stack *stack = plan->choice.stack;
-    if (plan->as_of && stack && stack->released && strcmp(stack->released, plan->as_of) > 0) {
+    bool is_own = plan->dated_by && !plan->choice.range && !plan->request->framework;
+    if (plan->as_of && stack && stack->released && !is_own &&
+        strcmp(stack->released, plan->as_of) > 0) {
         draft->as_of = stack->released;
         project_note(project, &project->reasons, "date",
                      "packages are taken as of %s, and not %s, because %s %s came out only then",

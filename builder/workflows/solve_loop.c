@@ -93,7 +93,7 @@ static int draft(const struct loop *loop, struct error *err)
                    loop->result, err) < 0)
         return -1;
     struct solve *solve = loop->result->solve;
-    if (loop->result->unchanged)
+    if (loop->result->keeps_files)
         return 0;
     if (solving_equip(loop->solving, solve, false, err) < 0)
         return -1;
@@ -118,7 +118,7 @@ static int run_step(const struct loop *loop, enum step step, struct error *err)
 
 static enum step step_after(const struct loop *loop, enum step step)
 {
-    if (loop->result->unchanged)
+    if (loop->result->keeps_files)
         return DONE;
     return step == CONDA && !solve_needs_uv(loop->result->solve) ? FINISH : step + 1;
 }

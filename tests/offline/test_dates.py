@@ -45,6 +45,13 @@ class Dates(ChoiceCase):
         self.assertEqual("2.0", self.fresh("torch\nhub", "--as-of", "2023-02-01", "--torch", "2.4"))
         self.assertIn("as of 2024-07-24, and not 2023-02-01", self.said.stderr)
 
+    def test_a_pinned_patch_of_the_framework_does_not_take_the_date_of_a_later_one(self):
+        for name in ("jax", "nvidia-cudnn-cu12", "scipy"):
+            self.offer(wheel(name, {}, "0.4.25"))
+        self.server.days |= {"jax-": "2024-02-26"}
+        self.choose("jax==0.4.25\nhub")
+        self.assertEqual("2024-02-26", self.recipe["as_of"])
+
     def test_a_pre_release_that_nobody_pinned_is_named(self):
         self.offer(wheel("top", {}, requires=["early"]), wheel("early", {}, "3.0rc2"))
         self.choose("top")

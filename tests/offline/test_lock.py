@@ -57,6 +57,16 @@ class Lock(LockCase):
         self.build()
         self.assertTrue((self.bundle / "lib/python3.6/site-packages/fast.py").exists())
 
+    def test_a_later_glibc_that_has_the_wheel_is_offered_and_works(self):
+        for version, glibc in (("1.0", "17"), ("2.0", "31")):
+            tag = f"cp36-cp36m-manylinux_2_{glibc}_x86_64"
+            self.offer(wheel("fast", {"fast.py": ""}, version, tag=tag))
+        self.offer(packages.sdist("fast", {"setup.py": "raise SystemExit(1)", "a.c": ""}, "2.0"))
+        keys = {"conda": ["python"], "pip": ["fast"]}
+        self.assertEqual({"fast": "1.0"}, self.versions(**keys))
+        self.assertIn('"glibc": "2.31" takes the wheel', self.said.stderr)
+        self.assertEqual({"fast": "2.0"}, self.versions("--upgrade", glibc="2.31", **keys))
+
     def test_no_project_comes_from_both_registries(self):
         self.offer(
             conda("six", {"site-packages/six.py": ""}, "1.0", depends=["python"]),
@@ -135,6 +145,14 @@ class Pins(LockCase):
         self.assertEqual(dict.fromkeys("cdpq", "1"), self.versions(**self.KEYS))
         self.assertIn("No file differs", self.said.stdout)
         self.assertEqual([], self.server.requests)
+
+    def test_an_edit_that_only_the_build_sees_needs_no_solver(self):
+        self.server.requests.clear()
+        keys = {"optional": {"bin/tool": "unused"}, "exclude": ["share/c"], "summary": "Mine"}
+        self.assertEqual(dict.fromkeys("cdpq", "1"), self.versions(**self.KEYS, **keys))
+        self.assertEqual([], self.server.requests)
+        self.build()
+        self.assertFalse((self.bundle / "share/c").exists())
 
     def test_they_stay_when_packages_come_and_go(self):
         found = self.versions(conda=["python", "c", "e"], pip=["p", "r"])
