@@ -65,7 +65,7 @@ def download_pypi(files: list[LockFile], python: str, scratch: Path) -> None:
         command.append("--ignore-requires-python")
         subprocess.run([*command, "-r", requirements], env=environment, check=True)
 
-    wheels, tags = [file for file in files if file["kind"] == "wheel"], set()
+    wheels, tags = [file for file in files if file["kind"] != "sdist"], set()
     for file in wheels:
         abis, platforms = file["file"].removesuffix(".whl").split("-")[-2:]
         tags |= {f"--abi={abi}" for abi in abis.split(".")}
@@ -114,10 +114,11 @@ def main(tfbundle: str, recipe: str, folder: Path) -> None:
             sys.exit(f"downloads: {path} does not have the locked hash; remove it and try again")
     conda = [file for file in missing if file["kind"] == "conda"]
     pypi = [file for file in missing if file["kind"] in ("wheel", "sdist")]
+    engines = [file for file in missing if file["kind"] == "engine"]
     if conda and not shutil.which("micromamba"):
         sys.exit("downloads: micromamba is not on PATH; 'tfbundle fetch' works without it")
     print(f"{len(files) - len(missing)} files are in {folder}; ", end="")
-    print(f"getting {len(conda)} with micromamba and {len(pypi)} with pip", flush=True)
+    print(f"getting {len(conda)} with micromamba and {len(pypi + engines)} with pip", flush=True)
 
     with tempfile.TemporaryDirectory(prefix=".scratch-", dir=folder) as name:
         scratch = Path(name).resolve()
@@ -128,6 +129,10 @@ def main(tfbundle: str, recipe: str, folder: Path) -> None:
             python = next(file["version"] for file in files if file["name"] == "python")
             download_pypi(group, python, scratch)
             collect(group, scratch, folder)
+        for file in engines:
+            minor = file["file"].split("-")[2].removeprefix("cp3")
+            download_pypi([file], f"3.{minor}", scratch)
+            collect([file], scratch, folder)
     for file in missing:
         if file["kind"] == "url":
             print(f"Not in a registry, so left to you or to tfbundle: {file['url']}")

@@ -57,7 +57,8 @@ static const struct pair *gather_facts(const struct assembly *assembly)
     struct arena *arena = assembly->arena;
     struct locked_framework found = lock_framework(assembly->lock);
     /* TensorFlow 1.12 and earlier read another variable, and want libdevice's own directory. */
-    bool early = found.package && found.framework->old_xla_until &&
+    bool has_engine = lock_engine(assembly->lock);
+    bool early = !has_engine && found.package && found.framework->old_xla_until &&
                  version_compare(found.package->version, found.framework->old_xla_until) < 0;
     const char *variable = early ? found.framework->old_xla_variable : "XLA_FLAGS";
     const struct gpu_row *wrong = find_wrong_numbers(assembly);
@@ -81,6 +82,9 @@ static const struct pair *gather_facts(const struct assembly *assembly)
           found.package && wrong->capability ? found.framework->name : "" },
         { "WRONG_FROM", arena_format(arena, "%d", wrong->capability) },
         { "WRONG_GENERATION", wrong->capability ? wrong->generation : "" },
+        { "ENGINE_MODULE", has_engine ? "tensorflow" : "" },
+        EMBEDDED_TEXT(ENGINE_PROGRAM),
+        EMBEDDED_TEXT(ENGINE_LIBRARY),
         { "IMAGE_TIME", arena_format(arena, "%d", TAR_TIME) },
         EMBEDDED_NUMBER(PREFIX_FD),
         EMBEDDED_NUMBER(INDEX_ENTRY_BYTES),
@@ -132,6 +136,11 @@ static int add_hook(struct assembly *assembly, struct stage_entry *encodings, st
                                          has_index ? "_tfbundle_index, " : "", at);
     for (size_t i = 0; i < COUNT_OF(modules); i++) {
         if (add_module(assembly, modules[i], err) < 0)
+            return -1;
+    }
+    for (const struct embedded_file *file = embedded_files; file->name; file++) {
+        if (lock_engine(assembly->lock) && text_after(file->name, "python/_tfbundle_tf1") &&
+            add_module(assembly, path_base(file->name), err) < 0)
             return -1;
     }
     if (stage_rewrite(assembly->stage, encodings, bytes_of_text(hooked), err) < 0 ||

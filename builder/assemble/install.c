@@ -28,6 +28,8 @@ static int unpack(struct assembly *assembly, struct package *package, struct err
         return conda_install(assembly, package, err);
     case CONTENT_ARCHIVE:
         return tarball_install(assembly, package, err);
+    case CONTENT_ENGINE:
+        return engine_install(assembly, package, err);
     default:
         return wheel_install(assembly, package, err);
     }

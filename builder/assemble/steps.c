@@ -178,6 +178,7 @@ int assembly_lay_out(struct assembly *assembly, struct error *err)
                                             unused_cusolver_leave_out,
                                             cuda_root_lay_out,
                                             runtime_install,
+                                            engine_add_program,
                                             prefix_lay_out,
                                             toolchain_install,
                                             programs_expose,

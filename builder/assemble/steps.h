@@ -36,6 +36,7 @@ int scripts_relocate(struct assembly *assembly, struct stage_entry *entry, bool 
 int conda_install(struct assembly *assembly, struct package *package, struct error *err);
 int wheel_install(struct assembly *assembly, struct package *package, struct error *err);
 int tarball_install(struct assembly *assembly, struct package *package, struct error *err);
+int engine_install(struct assembly *assembly, struct package *package, struct error *err);
 int cuda_from_copy(struct assembly *assembly, struct error *err);
 /* Adds the commands that installed packages borrow, unless another package owns one. */
 int wheel_add_borrowed_commands(struct assembly *assembly, const struct packages *packages,
@@ -61,6 +62,11 @@ int cuda_root_lay_out(struct assembly *assembly, struct error *err);
 /* Adds the launcher, the start-up hook, the activate scripts and the probe. */
 int runtime_install(struct assembly *assembly, struct error *err);
 int hook_install(struct assembly *assembly, struct error *err);
+/* The Makefile gives the program a run path from this directory to lib/. */
+#define ENGINE_FOLDER "libexec/tfbundle/engine"
+#define ENGINE_PROGRAM ENGINE_FOLDER "/tfbundle-engine"
+#define ENGINE_LIBRARY ENGINE_FOLDER "/libtensorflow_cc.so.2"
+int engine_add_program(struct assembly *assembly, struct error *err);
 #define PRELOADS_FILE "libexec/tfbundle/preloads"
 int preloads_write(struct assembly *assembly, struct error *err);
 /* Completes the directory that conda's packages see as their prefix. */

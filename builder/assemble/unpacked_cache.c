@@ -37,11 +37,11 @@ static const char *describe_variant(struct arena *arena, const struct assembly *
     const char *python = lock_python_release(arena, assembly->lock);
     bool sees_others = locked_package_content(package, assembly->recipe) == CONTENT_SOURCE ||
                        assembly->cuda_from.count;
-    return arena_format(arena, "%u %s %s %s %s %zu %s %s", geteuid(), program, package->name,
-                        package->file, python ? python : "", assembly->cuda_from.count,
-                        json_print_compact(arena, recipe_to_whole_json(arena, &deciding)),
-                        sees_others ? json_print_compact(arena, lock_to_json(arena, assembly->lock))
-                                    : "");
+    return arena_format(
+        arena, "%u %s %s %s %s %s %zu %s %s", geteuid(), program, package->kind->name,
+        package->name, package->file, python ? python : "", assembly->cuda_from.count,
+        json_print_compact(arena, recipe_to_whole_json(arena, &deciding)),
+        sees_others ? json_print_compact(arena, lock_to_json(arena, assembly->lock)) : "");
 }
 
 struct unpacked_cache *unpacked_cache_open(const struct assembly *assembly, const char *store)

@@ -101,7 +101,8 @@ int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, 
     struct locked_framework found = lock_framework(subject->lock);
     if (found.package) {
         wanted.framework = found.framework;
-        wanted.version = found.package->version;
+        const struct locked_package *engine = lock_engine(subject->lock);
+        wanted.version = engine ? engine->version : found.package->version;
         wanted.is_official_wheel = found.package->kind->content == CONTENT_WHEEL;
         needs->framework = subject->interpreter ? found.framework->name : NULL;
     }

@@ -106,6 +106,7 @@ int manifest_write(const struct manifest *manifest, struct stage *stage,
     json_add_text(document, "tfbundle", TFBUNDLE_VERSION);
     json_add_text(document, "name", recipe->name);
     json_add_text(document, "summary", recipe->summary);
+    json_add_text(document, "asked", recipe->asked);
     json_add_text(document, "platform", recipe->platform->machine);
     json_add_text(document, "recipe_sha256", manifest->recipe_sha256);
     json_add_text(document, "python", manifest->python);

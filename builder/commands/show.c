@@ -23,11 +23,13 @@ static void print_text(struct arena *arena, const struct recipe *recipe, const s
     const char *driver = recipe_driver(recipe);
     print_field("Recipe", recipe->name);
     print_field("Summary", recipe->summary);
+    print_field("Asked for", recipe->asked);
     print_field("CUDA", recipe->cuda);
     print_field("Driver", driver ? arena_format(arena, "%s or later", driver) : NULL);
     print_field("glibc", arena_format(arena, "%s or later", recipe->glibc));
     print_field("conda", texts_join(arena, &recipe->conda, ", "));
     print_field("pip", texts_join(arena, &recipe->pip, ", "));
+    print_field("Engine", texts_join(arena, &recipe->engine, ", "));
     print_field("Opens", texts_join(arena, &recipe->opens, ", "));
     print_field("Excludes", texts_join(arena, &recipe->exclude, ", "));
     print_field("Headers", texts_join(arena, &recipe->headers, ", "));

@@ -26,7 +26,8 @@ static bool is_file_name(const char *text)
 }
 
 static const struct schema_key file_keys[] = {
-    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url, local, folder or git", NULL },
+    { "kind", SCHEMA_TEXT, true, is_kind, "conda, wheel, sdist, url, local, folder, git or engine",
+      NULL },
     { "name", SCHEMA_TEXT, true, recipe_is_name, "a package name", NULL },
     { "version", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { "file", SCHEMA_TEXT, true, is_file_name, "a file name", NULL },
@@ -370,7 +371,17 @@ const struct locked_package *lock_find(const struct lock *lock, const char *patt
 {
     auto_arena struct arena *arena = arena_new();
     LIST_EACH (package, &lock->packages) {
-        if (text_matches(pypi_project(arena, package->name), pattern))
+        if (package->kind->content != CONTENT_ENGINE &&
+            text_matches(pypi_project(arena, package->name), pattern))
+            return package;
+    }
+    return NULL;
+}
+
+const struct locked_package *lock_engine(const struct lock *lock)
+{
+    LIST_EACH (package, &lock->packages) {
+        if (package->kind->content == CONTENT_ENGINE)
             return package;
     }
     return NULL;

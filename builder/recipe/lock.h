@@ -71,8 +71,11 @@ struct json *lock_add_package_json(struct json *array, const struct locked_packa
 
 /* Returns the packages, and then the tools that are other files. */
 struct locked_packages lock_all_files(struct arena *arena, const struct lock *lock);
-/* Returns the package whose normalised name matches `pattern`, or NULL. */
+/* Returns the package whose normalised name matches `pattern`, or NULL. That is never the engine.
+ */
 const struct locked_package *lock_find(const struct lock *lock, const char *pattern);
+/* Returns the TensorFlow 2 whose library runs the graphs of the lock's TensorFlow 1, or NULL. */
+const struct locked_package *lock_engine(const struct lock *lock);
 /* Returns the package that the recipe's "files" call by this name, or NULL. */
 struct locked_package *lock_find_direct(const struct lock *lock, const char *name);
 /* These return conda's Python and its release, such as "3.6", or NULL. */

@@ -11,6 +11,8 @@ static const struct locked_package *find_counterpart(const struct locked_package
     LIST_EACH (other, others) {
         if (text_equal(other->name, package->name) &&
             (other->kind->origin == ORIGIN_CONDA) == (package->kind->origin == ORIGIN_CONDA) &&
+            (other->kind->content == CONTENT_ENGINE) ==
+                (package->kind->content == CONTENT_ENGINE) &&
             (locked_package_is_same(other, package) ||
              (!found &&
               (!package->builds.count || texts_have(&other->builds, package->builds.items[0])))))

@@ -10,6 +10,7 @@ const struct package_kind package_kinds[KIND_COUNT] = {
     [KIND_LOCAL] = { "local", NULL, ORIGIN_PATH, CONTENT_ARCHIVE },
     [KIND_FOLDER] = { "folder", NULL, ORIGIN_FOLDER, CONTENT_SOURCE },
     [KIND_GIT] = { "git", "commit", ORIGIN_GIT, CONTENT_SOURCE },
+    [KIND_ENGINE] = { "engine", NULL, ORIGIN_INDEX, CONTENT_ENGINE },
 };
 
 const struct package_kind *package_kind_named(const char *name)

@@ -15,7 +15,8 @@ enum package_content {
     CONTENT_CONDA,
     CONTENT_WHEEL,
     CONTENT_SOURCE,
-    CONTENT_ARCHIVE
+    CONTENT_ARCHIVE,
+    CONTENT_ENGINE /* This is a wheel of TensorFlow 2, of which only the C library is taken. */
 };
 
 struct package_kind {
@@ -34,6 +35,7 @@ enum {
     KIND_LOCAL,
     KIND_FOLDER,
     KIND_GIT,
+    KIND_ENGINE,
     KIND_COUNT
 };
 

@@ -160,6 +160,8 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
 {
     merge_text(&recipe->summary, document, "summary");
     merge_text(&recipe->framework, document, "framework");
+    merge_text(&recipe->asked, document, "asked");
+    merge_requirements(arena, &recipe->engine, json_get(document, "engine"));
     merge_text(&recipe->cuda, document, "cuda");
     merge_text(&recipe->glibc, document, "glibc");
     merge_text(&recipe->smoke, document, "smoke");

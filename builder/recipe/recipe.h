@@ -36,6 +36,7 @@ struct recipe {
     const char *path;                           /* It is NULL for a built-in recipe. */
     const char *summary, *cuda, *smoke, *as_of; /* Each may be NULL. */
     const char *framework;                      /* Unless NULL, this one gets the GPU. */
+    const char *asked; /* Unless NULL, the stack takes the place of this one. */
     const char *glibc;
     const struct platform *platform;
     struct texts conda, pip, sdists, opens, exclude, expose;
@@ -47,6 +48,7 @@ struct recipe {
     struct pairs omit, optional; /* Each pairs a name with a reason. */
     struct pairs variables;
     struct texts imports; /* The build tries each of these statements. */
+    struct texts engine;  /* These requirements give a TensorFlow 2 and its NVIDIA libraries. */
     bool compilers;
     struct recipe_files files;
     struct recipes ancestors; /* The nearest comes first. Only name and path are set. */

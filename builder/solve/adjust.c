@@ -155,6 +155,25 @@ static const char *find_replacement(const struct solve *solve, const struct pylo
     return names_table_rival(table, package->name, present);
 }
 
+/* NAME and NAME-cu110 hold the same module. The second stays only if it is for the recipe's CUDA.
+ */
+static const char *find_other_build(const struct solve *solve, const char *name,
+                                    const struct texts *named)
+{
+    const char *cuda = solve->recipe->cuda;
+    const char *major = arena_format(solve->arena, "%d", cuda ? version_part(cuda, 0) : 0);
+    LIST_EACH (other, named) {
+        const char *added = text_after(other, name), *lost = text_after(name, other),
+                   *label = added ? added : lost;
+        if (!label || nvidia_component_of(name, true) ||
+            !(text_matches(label, "-cu[0-9][0-9]*") || text_matches(label, "-cuda[0-9][0-9]*")))
+            continue;
+        if ((text_after(label + strcspn(label, "0123456789"), major) != NULL) == (added != NULL))
+            return other;
+    }
+    return NULL;
+}
+
 bool adjust_replace_twins(struct solve *solve)
 {
     struct texts present = { 0 }, named = { 0 };
@@ -173,6 +192,8 @@ bool adjust_replace_twins(struct solve *solve)
             project->replacement = find_replacement(solve, package, &present);
         else if (!framework_of_project(package->name))
             project->replacement = names_table_rival(names_table_load(), package->name, &named);
+        if (!project->replacement && solve_is_named(solve, package->name))
+            project->replacement = find_other_build(solve, package->name, &named);
         if (project->replacement)
             is_changed = project->is_removed = true;
     }

@@ -11,7 +11,7 @@ static struct map map_projects(const struct solve *solve)
     LIST_EACH (package, &solve->supplied)
         map_put(arena, &projects, solve_project_of(arena, package), package);
     LIST_EACH (package, &solve->lock->packages) {
-        if (package->kind->origin != ORIGIN_CONDA)
+        if (package->kind->origin != ORIGIN_CONDA && package->kind->content != CONTENT_ENGINE)
             map_put(arena, &projects, pypi_project(arena, package->name), package);
     }
     LIST_EACH (package, &solve->direct) {

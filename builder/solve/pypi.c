@@ -25,8 +25,11 @@ static struct uv_request describe(struct solve *solve)
 {
     struct arena *arena = solve->arena;
     const struct recipe *recipe = solve->recipe;
-    struct uv_request request = { lock_python(solve->lock)->version, recipe->glibc,
-                                  .preferred = solve->kept };
+    struct uv_request request = { lock_python(solve->lock)->version, .glibc = recipe->glibc };
+    LIST_EACH (package, &solve->kept) {
+        if (package->kind->content != CONTENT_ENGINE)
+            LIST_ADD(arena, &request.preferred, package);
+    }
     LIST_EXTEND(arena, &request.lines, &recipe->pip);
     LIST_EXTEND(arena, &request.lines, &solve->adjustments.taken_from_pypi);
     LIST_EACH (line, &solve->source_lines)

@@ -96,6 +96,11 @@ int solve_finish(struct solve *solve, struct error *err)
     LIST_EXTEND(solve->arena, files, &solve->direct);
     if (solve->is_trial)
         return 0;
+    struct locked_packages engine = { 0 };
+    if (solve_engine(solve, &engine, err) < 0)
+        return -1;
+    LIST_EXTEND(solve->arena, files, &engine);
+    LIST_EXTEND(solve->arena, &solve->pins, &engine);
     solver_settings_mention_unused(solve);
     adjust_explain(solve);
     /* The stack is checked before gigabytes are downloaded. */

@@ -139,6 +139,8 @@ void solve_drop_shared(struct solve *solve);
 struct locked_package *solve_package_of(struct arena *arena, const struct json *record);
 /* Puts conda-forge's build of an extension in place of a source archive, where one fits. */
 void solve_take_prebuilt(struct solve *solve);
+/* Adds the files of the recipe's "engine" to `pins`, once the lock has the other packages. */
+int solve_engine(struct solve *solve, struct locked_packages *pins, struct error *err);
 /* Returns the limits that keep conda's packages to the recipe's date. */
 struct texts solve_date_conda(struct solve *solve);
 /* Returns the limits, or else the kept pins, that micromamba still gets. */

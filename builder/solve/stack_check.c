@@ -70,7 +70,9 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
 {
     auto_arena struct arena *arena = arena_new();
     struct locked_framework found = lock_framework(lock);
-    const struct locked_package *framework = found.package;
+    const struct locked_package *framework = found.package, *engine = lock_engine(lock);
+    if (engine)
+        found.package = framework = engine;
     struct stacks stacks = { 0 };
     const char *gpu_build = framework && recipe->cuda ? find_gpu_build(arena, found) : NULL;
     if (gpu_build && has_other_framework(lock, found.framework))

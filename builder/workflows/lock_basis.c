@@ -78,7 +78,7 @@ static int choose_kept(const struct lock_request *request, const struct lock *ba
 static const char *digest_for_solvers(struct arena *arena, struct recipe recipe)
 {
     struct pairs optional = recipe.optional;
-    recipe.summary = recipe.smoke = NULL;
+    recipe.summary = recipe.asked = recipe.smoke = NULL;
     recipe.opens = recipe.global = recipe.exclude = recipe.expose = (struct texts){ 0 };
     recipe.optional = (struct pairs){ 0 };
     LIST_EACH (pair, &optional) {

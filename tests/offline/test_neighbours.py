@@ -52,6 +52,12 @@ class Neighbours(ChoiceCase):
             self.assertNotIn("tb-nightly", self.choose(lines))
             self.assertIn("tb-nightly is required, and tensorboard takes its", self.said.stderr)
 
+    def test_of_a_package_and_its_build_for_one_cuda_the_one_that_fits_is_locked(self):
+        self.offer(*(wheel(name, {}) for name in ("graphs", "graphs-cu110", "graphs-cu121")))
+        for build, kept in (("graphs-cu110", "graphs"), ("graphs-cu121", "graphs-cu121")):
+            found = self.choose(f"torch==2.4.1\ngraphs\n{build}")
+            self.assertEqual([kept], [name for name in found if name.startswith("graphs")])
+
     def offer_extension(self, *needs):
         files = {
             "setup.py": "ext_modules",

@@ -18,6 +18,7 @@ INSIDE = ROOT + "/"
 # edited projects and programs that embed Python add rows from their own modules.
 STEPS = (
     ("BEFORE", "@GPU_MODULES@", "_tfbundle_gpu.before_framework"),
+    ("AFTER", "@ENGINE_MODULE@", "_tfbundle_tf1.after_tensorflow"),
     ("AFTER", "os", "_tfbundle_imports.after_os"),
     ("AFTER", "ssl", "_tfbundle_imports.after_ssl"),
     ("AFTER", "_sysconfigdata", "_tfbundle_imports.after_sysconfigdata"),

@@ -18,9 +18,7 @@ JOB_VARIABLES, GRANT_VARIABLES, LINKS_DRIVER = map(
 )
 
 
-def _why_a_gpu_is_expected() -> "Optional[str]":
-    if os.path.exists("/proc/driver/nvidia/version"):
-        return "the NVIDIA kernel module is loaded"
+def why_a_gpu_is_granted() -> "Optional[str]":
     for name in GRANT_VARIABLES:
         if os.environ.get(name):
             return "the scheduler granted this job a GPU ({} is set)".format(name)
@@ -37,7 +35,9 @@ def _load_driver_or_no_device(framework: str) -> None:
         return
     except OSError as error:
         problem = str(error)
-    reason = _why_a_gpu_is_expected()
+    reason = why_a_gpu_is_granted()
+    if os.path.exists("/proc/driver/nvidia/version"):
+        reason = "the NVIDIA kernel module is loaded"
     if reason and os.environ.get("TFBUNDLE_ALLOW_CPU") != "1":
         raise ImportError(
             "tfbundle: {}, but the NVIDIA driver's library cannot be loaded ({}). In a container, "
