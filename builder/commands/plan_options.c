@@ -59,6 +59,10 @@ void plan_options_report(const struct args *args, const struct plan *plan)
     args_print(args, "  glibc   %s or later\n", recipe->glibc);
     if (fit.runs)
         args_print(args, "  runs    %s: %s\n", fit.runs, fit.why);
+    if (text_equal(fit.code, gpu_support_name(SUPPORT_JIT)))
+        args_print(args, "          to fill its cache, run once on such a node: "
+                         "BUNDLE/bin/tfbundle-check --framework\n");
+    json_add_text(args->result, "asked", recipe->asked);
     json_add_text(args->result, "framework", framework.name);
     json_add_text(args->result, "framework_version", framework.version);
     json_add_text(args->result, "python", pins_python_of(arena, recipe));

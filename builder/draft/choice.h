@@ -3,7 +3,7 @@
  * take any release in `range` that the project's packages require. */
 #pragma once
 
-#include "inputs/project.h"
+#include "draft/offers.h"
 #include "recipe/node_fit.h"
 #include "recipe/stacks.h"
 
@@ -13,6 +13,8 @@ struct choice_request {
     const char *day, *python;  /* Each is a preference, or NULL. */
     struct dependency *needed; /* Unless NULL, the project's packages require this release. */
     bool is_wide;              /* No preference narrows `range`. */
+    const struct offers *offers;
+    bool wants_own_build; /* No other build of a release is taken. */
 };
 
 struct choice {
@@ -24,7 +26,11 @@ struct choice {
     const char *cuda;     /* Unless NULL, the makers' own build for this CUDA is taken. */
     const struct catalogue_entry *needs;
     struct node_fit fit;
-    bool is_newest; /* The table has no later release. */
+    bool is_newest;         /* The table has no later release. */
+    bool is_other_build;    /* It is not the build that the project would get by itself. */
+    bool lacks_build;       /* conda-forge does not offer the build that might have done. */
+    struct texts freed;     /* An option has overruled the pins of these companions. */
+    struct stacks releases; /* The table has these of the framework. */
 };
 
 /* The error says why each release was passed over. */

@@ -63,6 +63,7 @@ static int write_document(const struct draft *draft, const struct draft_lists *l
 
     json_add_text(document, "extends", extends);
     json_add_text(document, "summary", draft->summary);
+    json_add_text(document, "asked", draft->asked);
     json_add_text(document, "as_of", draft->as_of);
     json_add_text(document, "cuda",
                   draft->cuda ? draft->cuda : json_get_text(draft->document, "cuda"));

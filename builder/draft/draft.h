@@ -9,12 +9,14 @@ struct draft {
     const struct json *document; /* It starts from these keys, or with NULL extends `base`. */
     const struct recipe *base;   /* This is the starting point, merged. */
     /* Each is NULL to keep the base's. */
-    const char *summary, *glibc, *python, *as_of;
+    const char *summary, *asked, *glibc, *python, *as_of;
     const char *cuda;    /* This takes the makers' own build of the framework for that CUDA. */
     const char *version; /* This is the framework's version, which the project is known to allow. */
     struct texts gpus;   /* The user named these compute capabilities. */
     struct texts imports;
-    const char *compiling; /* Unless NULL, this package of the solution runs nvcc. */
+    struct texts from_conda; /* These specs take the place of the framework's wheels. */
+    struct texts freed;      /* These packages lose their pins. */
+    const char *compiling;   /* Unless NULL, this package of the solution runs nvcc. */
     bool compilers;
 };
 

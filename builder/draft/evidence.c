@@ -26,6 +26,12 @@ bool evidence_implies(const char *package, const struct framework *framework)
                                package);
 }
 
+bool evidence_is_companion(const char *package, const struct framework *framework)
+{
+    return json_get(json_get(json_get(names_table_load(), "silent_companions"), framework->name),
+                    package) != NULL;
+}
+
 static int weigh_line(const struct dependency *dependency, const struct framework *framework)
 {
     const struct requirement *line = &dependency->requirement;
@@ -186,12 +192,14 @@ struct dependencies evidence_limits(const struct project *project,
             pinned ? limit_for(arena, json_get(companions, line->project),
                                arena_slice(arena, pinned, strspn(pinned, "0123456789.*")))
                    : NULL;
-        if (limit)
-            LIST_ADD(arena, &limits,
-                     hint(arena, framework,
-                          arena_format(arena, "%s%s at %s", line->project, line->specifier,
-                                       dependency->place),
-                          limit));
+        if (!limit)
+            continue;
+        LIST_ADD(arena, &limits,
+                 hint(arena, framework,
+                      arena_format(arena, "%s%s at %s", line->project, line->specifier,
+                                   dependency->place),
+                      limit));
+        limits.items[limits.count - 1]->serves = line->project;
     }
     if (project->code.tensorflow_1 && text_equal(framework->name, "tensorflow"))
         LIST_ADD(arena, &limits, hint(arena, framework, project->code.tensorflow_1, "<2"));

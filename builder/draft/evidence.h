@@ -10,6 +10,8 @@ bool evidence_has_framework(const struct project *project);
 const struct framework *evidence_framework(struct project *project);
 /* Returns true if a project that uses this package probably uses the framework. */
 bool evidence_implies(const char *package, const struct framework *framework);
+/* Returns true if each release of this package goes with certain releases of the framework. */
+bool evidence_is_companion(const char *package, const struct framework *framework);
 /* Returns the version that a README or an extra names, unless a requirement gives one; otherwise
  * NULL. */
 struct dependency *evidence_mention(const struct project *project,

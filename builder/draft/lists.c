@@ -151,6 +151,33 @@ static bool contradicts(struct arena *arena, const struct texts *lines,
     return false;
 }
 
+/* Returns true if conda-forge's build takes the place of this line. */
+static bool is_from_conda(const struct draft *draft, const struct dependency *dependency)
+{
+    struct project *project = draft->project;
+    const struct requirement *line = &dependency->requirement;
+    LIST_EACH (spec, &draft->from_conda) {
+        if (!text_equal(pypi_project(project->arena, spec), line->project))
+            continue;
+        project_note(project, &project->changed, dependency->place,
+                     "%s%s becomes conda-forge's %s, which has the framework's C++ ABI",
+                     line->project, line->specifier, spec);
+        return true;
+    }
+    return false;
+}
+
+static void free_pin(const struct draft *draft, struct dependency *dependency)
+{
+    struct requirement *line = &dependency->requirement;
+    if (!texts_have(&draft->freed, line->project) || dependency_is_option(dependency))
+        return;
+    project_note(draft->project, &draft->project->changed, dependency->place,
+                 "%s%s loses its version, which goes with another release of the framework",
+                 line->project, line->specifier);
+    line->specifier = "";
+}
+
 static int add_package(const struct draft *draft, struct dependency dependency,
                        struct draft_lists *lists, struct error *err)
 {
@@ -160,8 +187,9 @@ static int add_package(const struct draft *draft, struct dependency dependency,
                            *own = framework_of_project(dependency.requirement.project);
     bool holds = holds_for(lists, &dependency);
     if ((!holds && (own || dependency.kind == DEPENDENCY_CONSTRAINT)) ||
-        is_part_of_stack(draft, lists, &dependency))
+        is_part_of_stack(draft, lists, &dependency) || is_from_conda(draft, &dependency))
         return 0;
+    free_pin(draft, &dependency);
     /* An override also replaces the stack's own line, so it must name the stack's release. */
     if (own && own == first && dependency.kind == DEPENDENCY_OVERRIDE)
         LIST_ADD(arena, &lists->overrides,
@@ -302,8 +330,11 @@ static void start_lists(const struct draft *draft, struct draft_lists *lists)
     }
     lists->python = draft->python ? draft->python : pins_python_of(arena, draft->base);
     start_indexes(draft, lists);
-    if (draft->version && framework.requirement &&
-        (draft->cuda || !text_equal(draft->version, framework.version))) {
+    if (draft->from_conda.count) {
+        remove_project(arena, &lists->pip, framework.name);
+        LIST_EXTEND(arena, &lists->conda, &draft->from_conda);
+    } else if (draft->version && framework.requirement &&
+               (draft->cuda || !text_equal(draft->version, framework.version))) {
         remove_project(arena, &lists->pip, pypi_project(arena, framework.requirement));
         LIST_ADD(arena, &lists->pip,
                  arena_format(arena, "%.*s==%s%s%s", (int)strcspn(framework.requirement, "="),

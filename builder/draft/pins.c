@@ -16,6 +16,11 @@ static struct recipe_framework find_pin(struct arena *arena, const struct recipe
             text_equal(line.project, package) && requirement_exact(&line))
             return (struct recipe_framework){ framework->name, requirement_exact(&line), text };
     }
+    LIST_EACH (spec, &recipe->conda) {
+        struct texts parts = texts_split(arena, spec, "= ");
+        if (parts.count > 1 && text_equal(parts.items[0], framework->conda[0]))
+            return (struct recipe_framework){ framework->name, parts.items[1], NULL };
+    }
     return (struct recipe_framework){ 0 };
 }
 

@@ -1,6 +1,7 @@
 #include "inputs/code.h"
 
 #include "formats/notebook.h"
+#include "packaging/names_table.h"
 #include "tables/framework.h"
 
 enum {
@@ -36,6 +37,22 @@ static void read_asserted_version(struct arena *arena, const char *statement,
                        words.items[3]));
 }
 
+/* One place is enough for each operation. */
+static void note_beyond_engine(struct project *project, const char *label,
+                               const struct python_statement *statement)
+{
+    JSON_EACH (word, json_get(names_table_load(), "engine_lacks")) {
+        bool is_new = strstr(statement->text, json_key(word));
+        LIST_EACH (use, &project->code.beyond_engine)
+            is_new &= !text_equal(use->value, json_text(word));
+        if (is_new)
+            LIST_ADD(project->arena, &project->code.beyond_engine,
+                     ARENA_NEW(project->arena, struct pair,
+                               arena_format(project->arena, "%s:%d", label, statement->line),
+                               json_text(word)));
+    }
+}
+
 /* A notebook's `cell` counts from 1, and a file has 0. Returns the line of a fault, or 0. */
 static int read_source(struct code *code, const char *label, size_t cell, const char *source,
                        struct code_file *file)
@@ -50,8 +67,11 @@ static int read_source(struct code *code, const char *label, size_t cell, const 
     bool may_be_old = !project->code.tensorflow_1 && strstr(source, "tf."),
          has_compat = strstr(source, "compat.v1") || strstr(source, "compat import v1");
     may_be_old |= !project->code.tensorflow_1 && strstr(source, "tensorflow.contrib");
+    bool uses_tensorflow = strstr(source, "tensorflow");
     LIST_EACH (statement, &statements) {
         const char *text = statement->text;
+        if (uses_tensorflow)
+            note_beyond_engine(project, label, statement);
         struct python_imports imports = python_source_imports(arena, text);
         LIST_EACH (import, &imports)
             LIST_ADD(arena, &file->imports,

@@ -27,7 +27,7 @@ struct dependency {
     struct requirement requirement;
     const char *conda_spec;  /* A conda package also has its specifier in conda's syntax. */
     struct recipe_file file; /* A DEPENDENCY_FILE has this, with an absolute path. */
-    const char *serves;      /* Unless NULL, a DEPENDENCY_INDEX is for this one package. */
+    const char *serves;      /* Unless NULL, an index or a hint is for this one package. */
     const char *channel;     /* Unless NULL, a conda package may be of this other channel. */
     bool is_locked;          /* The project's lock gave this version. */
     bool is_exported;        /* conda wrote it, with its build. */
@@ -64,8 +64,9 @@ DEFINE_LIST(used_modules, struct used_module *);
 /* This is what the project's Python files show. */
 struct project_code {
     struct used_modules used;
-    struct texts frameworks;  /* Each file adds the name of each framework that it imports. */
-    const char *tensorflow_1; /* This names a use of something that TensorFlow 2 lacks. */
+    struct texts frameworks;    /* Each file adds the name of each framework that it imports. */
+    const char *tensorflow_1;   /* This names a use of something that TensorFlow 2 lacks. */
+    struct pairs beyond_engine; /* Each of these places makes an operation that the engine lacks. */
 };
 
 struct project {

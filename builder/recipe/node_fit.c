@@ -175,6 +175,11 @@ static int badness(struct node_fit fit)
     return 2 * rank + text_equal(fit.code, gpu_support_name(SUPPORT_JIT));
 }
 
+bool node_fit_is_good(struct node_fit fit)
+{
+    return badness(fit) < badness((struct node_fit){ .runs = "not promised" });
+}
+
 struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
                                const struct catalogue_entry *needs)
 {

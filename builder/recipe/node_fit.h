@@ -30,5 +30,7 @@ const struct catalogue_entry *node_fit_needs_unsolved(struct arena *arena, const
 /* The answer is that for the GPU which fares worst. */
 struct node_fit node_fit_judge(struct arena *arena, const struct gpu_node *node,
                                const struct catalogue_entry *needs);
+/* Returns false for "no" and "not promised". */
+bool node_fit_is_good(struct node_fit fit);
 /* Returns compute capabilities such as "3.5-8.9+", where "+" adds later ones through the JIT. */
 const char *node_fit_describe_gpus(struct arena *arena, const struct catalogue_entry *needs);

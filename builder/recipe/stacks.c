@@ -2,6 +2,8 @@
 
 #include "base/embedded.h"
 #include "common/cuda_releases.h"
+#include "packaging/pypi.h"
+#include "tables/nvidia.h"
 
 #define ANY_MINOR ".999"
 
@@ -11,6 +13,68 @@ static struct version_range read_range(struct arena *arena, const char *text)
     const char *dash = strchr(text, '-');
     return (struct version_range){ arena_slice(arena, text, strcspn(text, "-")),
                                    dash ? dash + 1 : text };
+}
+
+static int load_recipe(struct arena *arena, const struct json *keys, struct stack *stack,
+                       struct error *err)
+{
+    struct json *document = NULL;
+    /* The document is parsed again, because a number that was added is only text to cJSON. */
+    const char *text = json_print(arena, keys);
+    if (json_parse(arena, stack->key, bytes_of_text(text), &document, err) < 0 ||
+        recipe_from_json(arena, stack->key, document, &stack->recipe, err) < 0)
+        return -1;
+    stack->document = document;
+    if (!cuda_release_find(stack->recipe->cuda))
+        return error_set(err, "stacks.json: the CUDA of %s is not in cuda_releases.c", stack->key);
+    return 0;
+}
+
+/* Gives the build the release's own lines under `key`, except for NVIDIA's. */
+static void add_lines(struct arena *arena, const struct stack *release, const struct json *row,
+                      const char *key, struct json *document)
+{
+    bool is_pip = text_equal(key, "pip");
+    const char *package = json_get_text(row, "package");
+    struct texts lines = { 0 };
+    LIST_EACH (line, is_pip ? &release->recipe->pip : &release->recipe->conda) {
+        const char *name = pypi_project(arena, line);
+        if (package && framework_of_project(name))
+            LIST_ADD(arena, &lines, arena_format(arena, "%s%s", package, strchr(line, '=')));
+        else if (!nvidia_component_of(name, is_pip))
+            LIST_ADD(arena, &lines, line);
+    }
+    JSON_EACH (line, json_get(json_get(row, "recipe"), key))
+        LIST_ADD(arena, &lines, json_text(line));
+    json_add_texts(document, key, &lines);
+}
+
+static int add_build(struct arena *arena, const struct json *row, struct stack *release,
+                     struct error *err)
+{
+    static const char *const inherited[] = { "omit", "optional", "smoke", NULL };
+    struct json *document = json_new(arena), *own = recipe_to_json(arena, release->recipe);
+    struct stack *build = arena_duplicate(arena, release, sizeof(*release));
+    json_add_count(document, "format", RECIPE_FORMAT);
+    add_lines(arena, release, row, "conda", document);
+    add_lines(arena, release, row, "pip", document);
+    JSON_EACH (member, json_get(row, "recipe")) {
+        if (!json_get(document, json_key(member)))
+            json_add_copy(document, json_key(member), member);
+    }
+    JSON_EACH (member, own) {
+        if (text_matches_any(json_key(member), inherited) && !json_get(document, json_key(member)))
+            json_add_copy(document, json_key(member), member);
+    }
+    build->key = json_get_text(row, "measured_as");
+    if (!build->key)
+        build->key = arena_format(arena, "%s-%s-%s", release->framework->name, release->version,
+                                  json_get_text(row, "name"));
+    build->cuda = read_range(arena, json_get_text(row, "cuda"));
+    build->how = json_get_text(row, "how");
+    build->conda_build = json_get_text(row, "conda_build");
+    LIST_ADD(arena, &release->builds, build);
+    return load_recipe(arena, document, build, err);
 }
 
 static int read_stack(struct arena *arena, const struct json *row, struct stack *stack,
@@ -37,16 +101,10 @@ static int read_stack(struct arena *arena, const struct json *row, struct stack 
     stack->last_for = json_get(row, "last_for_python");
     stack->released = json_get_text(row, "released");
     stack->holds_cuda = json_is_true(json_get(row, "holds_cuda"));
-    /* The document is parsed again, because a number that was added is only text to cJSON. */
-    const char *text = json_print(arena, document);
-    if (json_parse(arena, stack->key, (struct bytes){ text, strlen(text) }, &document, err) < 0)
-        return -1;
-    stack->document = document;
-    if (recipe_from_json(arena, stack->key, document, &stack->recipe, err) < 0)
-        return -1;
-    if (!cuda_release_find(stack->recipe->cuda))
-        return error_set(err, "stacks.json: the CUDA of %s is not in cuda_releases.c", stack->key);
-    return 0;
+    stack->breaks = json_get_text(row, "breaks");
+    stack->index_cuda = json_get_text(row, "index_cuda");
+    stack->release = stack;
+    return load_recipe(arena, document, stack, err);
 }
 
 int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err)
@@ -63,6 +121,12 @@ int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err)
                                  json_key(framework));
             if (read_stack(arena, row, stack, err) < 0)
                 return -1;
+            JSON_EACH (build, json_get(framework, "builds")) {
+                struct version_range releases = read_range(arena, json_get_text(build, "releases"));
+                if (version_range_holds(releases, stack->version) &&
+                    add_build(arena, build, stack, err) < 0)
+                    return -1;
+            }
             LIST_ADD(arena, stacks, stack);
         }
     }

@@ -9,6 +9,8 @@ struct version_range {
     const char *oldest, *newest;
 };
 
+DEFINE_LIST(stacks, struct stack *);
+
 struct stack {
     const struct framework *framework;
     /* It has two numbers, such as "2.12". With three, it covers only the patches up to that one. */
@@ -21,8 +23,14 @@ struct stack {
     const struct json *last_for; /* Each of these Pythons has wheels only up to that patch. */
     const struct json *document; /* This is its recipe as written, */
     struct recipe *recipe;       /* and this is merged with what that extends. */
+    const char *breaks, *index_cuda; /* stacks.json explains these two. Each may be NULL. */
+
+    /* Another build of a release is a stack too, and is listed only here. */
+    struct stacks builds;
+    const struct stack *release; /* This is the release's own build, which may be this one. */
+    const char *how;             /* Another build is described like this, */
+    const char *conda_build;     /* and may be among conda-forge's builds of this pattern. */
 };
-DEFINE_LIST(stacks, struct stack *);
 
 /* Loads each framework's stacks, oldest first. */
 int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err);

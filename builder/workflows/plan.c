@@ -6,8 +6,10 @@
 #include "draft/draft.h"
 #include "draft/evidence.h"
 #include "draft/names.h"
+#include "draft/substitute.h"
 #include "recipe/recipe_keys.h"
 #include "workflows/add_packages.h"
+#include "workflows/plan_builds.h"
 #include "workflows/plan_date.h"
 
 /* Most setup.py that refuse a new Python were written for this one. */
@@ -125,19 +127,29 @@ static int start_from_table(struct plan *plan, struct draft *draft, struct error
     const struct framework *named = framework_named(plan->request->framework);
     struct choice_request request = {
         named ? named : plan->brought, &plan->request->node, plan->as_of,
-        preferred_python(plan),        plan->search.needed,  plan->search.stage == SEARCH_WIDE
+        preferred_python(plan),        plan->search.needed,  plan->search.stage == SEARCH_WIDE,
+        .offers = &plan->offers
     };
-    if (choice_make(draft->project, &request, choice, err) < 0)
-        return -1;
+    if (choice_make(draft->project, &request, choice, err) < 0) {
+        /* The refusal should name a release whose build can be had. */
+        if (!plan_ask_for_conda_builds(plan))
+            return -1;
+        *draft->project = project_copy(&plan->read);
+        return start_from_table(plan, draft, err);
+    }
+    /* Until uv has named the extensions, it solves with the wheels. */
+    const struct stack *stack = choice->stack;
+    if (stack->conda_build &&
+        (!plan->is_solving || map_get(&plan->offers.extensions, stack->version)))
+        draft->from_conda =
+            offers_list_specs(&plan->offers, draft->project, stack, choice->version);
+    draft->freed = choice->freed;
     draft->document = choice->stack->document;
     draft->base = choice->stack->recipe;
     draft->python = choice->python;
     draft->version = choice->version;
     draft->cuda = choice->cuda;
-    draft->summary =
-        arena_format(draft->project->arena, "%s %d.%d on CUDA %s", choice->stack->framework->title,
-                     version_part(choice->version, 0), version_part(choice->version, 1),
-                     choice->cuda ? choice->cuda : draft->base->cuda);
+    substitute_describe(&request, choice, draft);
     return 0;
 }
 

@@ -43,6 +43,7 @@ struct plan {
     bool has_asked_dates;
     const char *python, *glibc; /* The pins have wheels for these. Each may be NULL. */
     struct plan_search search;
+    struct offers offers;
     int conda_conflicts;
 
     struct project project; /* This adds the notes of the last draft. */

@@ -166,22 +166,27 @@ bool plan_follow_solution(struct solve *solve)
     return false;
 }
 
-/* A project's lock pinned these for the release that an option has overruled. */
-static bool free_locked_pins(struct plan *plan, const struct complaint *complaint)
+/* The project pinned these for the release that an option has overruled. Where it pins only a
+ * companion, that is the pin which the option overrules. */
+static bool free_overruled_pins(struct plan *plan, const struct complaint *complaint,
+                                bool blames_framework)
 {
     struct project *project = &plan->read;
+    const struct framework *framework = plan->choice.stack->framework;
     bool is_overruled = false, is_changed = false;
     LIST_EACH (pin, &project->dependencies)
-        is_overruled |=
-            pin->is_locked &&
-            framework_of_project(pin->requirement.project) == plan->choice.stack->framework &&
-            !requirement_allows(&pin->requirement, plan->choice.version);
+        is_overruled |= framework_of_project(pin->requirement.project) == framework &&
+                        !requirement_allows(&pin->requirement, plan->choice.version);
     LIST_EACH (dependency, &project->dependencies) {
         struct requirement *line = &dependency->requirement;
-        if (!is_overruled || !dependency->is_locked || !*line->specifier ||
-            framework_of_project(line->project) ||
-            !(texts_have(&complaint->projects, line->project) ||
-              nvidia_component_of(line->project, true)))
+        if ((dependency->kind != DEPENDENCY_PIP && dependency->kind != DEPENDENCY_CONSTRAINT) ||
+            dependency_is_option(dependency) || !strpbrk(line->specifier, "=<") ||
+            framework_of_project(line->project) || pins_is_python(dependency))
+            continue;
+        bool is_blamed = texts_have(&complaint->projects, line->project);
+        if (is_overruled ? !is_blamed && !nvidia_component_of(line->project, true)
+                         : !is_blamed || !blames_framework ||
+                               !evidence_is_companion(line->project, framework))
             continue;
         project_note(project, &project->changed, dependency->place, "%s%s gives way to --%s",
                      line->project, line->specifier, plan->request->framework);
@@ -200,7 +205,7 @@ bool plan_widen(struct solve *solve)
         return false;
     LIST_EACH (project, &complaint->projects)
         is_named |= framework_of_project(project) == plan->choice.stack->framework;
-    if (plan->request->framework && free_locked_pins(plan, complaint))
+    if (plan->request->framework && free_overruled_pins(plan, complaint, is_named))
         return true;
     if (plan->search.stage == SEARCH_WIDE || !plan->choice.range || !is_named)
         return false;
@@ -258,8 +263,9 @@ bool plan_explain_need(const struct plan *plan, const struct complaint *complain
         auto_error struct error why = { 0 };
         struct project project = project_copy(&plan->read);
         struct choice_request request = { plan->choice.stack->framework, &plan->request->node,
-                                          .needed = need_for(plan, need->by,
-                                                             need->requirement.specifier) };
+                                          .needed =
+                                              need_for(plan, need->by, need->requirement.specifier),
+                                          .offers = &plan->offers };
         if (choice_make(&project, &request, &(struct choice){ 0 }, &why) < 0) {
             error_add_line(err, "%s", why.message);
             return true;

@@ -15,7 +15,7 @@ void plan_open_request(const struct plan *plan, struct uv_request *request);
 /* Adopts the release in uv's solution. */
 bool plan_follow_solution(struct solve *solve);
 /* Gives up what only made one release likelier than another: a pin of CUDA, the date, and the pins
- * of a project's lock that an option has overruled. */
+ * that went with a release which an option has overruled. */
 bool plan_widen(struct solve *solve);
 bool plan_try_another_python(struct solve *solve);
 bool plan_try_older_python(struct solve *solve);

@@ -2,6 +2,7 @@
  * that step's complaint or solution. It then goes back to the step that the rule names. */
 #include "solve/adjust.h"
 #include "workflows/advice.h"
+#include "workflows/plan_builds.h"
 #include "workflows/plan_choice.h"
 #include "workflows/plan_needs.h"
 #include "workflows/plan_repairs.h"
@@ -43,6 +44,7 @@ static const struct rule {
     { PYPI, COMPLAINT_SOURCE, plan_try_another_python, DRAFT, "try another Python" },
     { PYPI, COMPLAINT_SOURCE, plan_give_up_inferred, DRAFT, "give up an unlisted package" },
 
+    { PYPI, COMPLAINT_PYPI, plan_give_up_index, DRAFT, "give up a build that the index lacks" },
     { PYPI, COMPLAINT_PYPI, adjust_give_up_soft_limit, PYPI, "give up a soft constraint" },
     { PYPI, COMPLAINT_PYPI, adjust_remove_missing, PYPI, "leave out what PyPI need not have" },
     { PYPI, COMPLAINT_PYPI, adjust_take_pips_helpers, PYPI, "take pip's helpers from PyPI" },
@@ -60,6 +62,7 @@ static const struct rule {
     { PYPI, SOLVED, plan_take_framework, DRAFT, "take the framework that a package requires" },
     { PYPI, SOLVED, plan_add_imported, DRAFT, "add the packages that the code imports" },
     { PYPI, SOLVED, plan_add_compilers, DRAFT, "add compilers for a package that runs nvcc" },
+    { PYPI, SOLVED, plan_take_conda_build, DRAFT, "take conda-forge's build of the framework" },
     { PYPI, SOLVED, plan_follow_solution, DRAFT, "follow uv's release of the framework" },
     { PYPI, SOLVED, adjust_take_pips_helpers, PYPI, "take pip's helpers from PyPI" },
     { PYPI, SOLVED, adjust_pass_over_builds, PYPI, "rule out a build for another CUDA" },

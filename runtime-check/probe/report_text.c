@@ -80,8 +80,9 @@ static const char *describe_code(enum gpu_support support)
         return "not promised: FFTs fail on this GPU with CUDA 11.7's cuFFT";
     if (support == SUPPORT_NOT_PROMISED)
         return "through the driver's JIT, and not promised: cuDNN is older than this GPU";
-    return support == SUPPORT_JIT ? "through the driver's JIT, so the first start is slow"
-                                  : gpu_support_name(support);
+    return support == SUPPORT_JIT
+               ? "through the driver's JIT, so the first start is slow; --framework fills its cache"
+               : gpu_support_name(support);
 }
 
 static void print_gpu(FILE *out, const struct probe *probe, int index)

@@ -160,6 +160,9 @@ static void run_framework(const struct probe *probe, int index)
     gpu->stage = STAGE_FRAMEWORK;
     if (start_child(probe, &child)) {
         setenv("CUDA_VISIBLE_DEVICES", pick_name(probe->findings, index), 1);
+        /* The driver then compiles all the kernels for its cache, and not only those that run. */
+        if (gpu->support == SUPPORT_JIT || gpu->support == SUPPORT_NOT_PROMISED)
+            setenv("CUDA_MODULE_LOADING", "EAGER", 1);
         become_framework(&probe->needs);
     }
     const char *ending = child_wait(&child, limit_for(probe, STAGE_FRAMEWORK, gpu)),

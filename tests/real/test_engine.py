@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import json
 import os
 import re
 import signal
@@ -12,7 +11,8 @@ import unittest
 from pathlib import Path
 
 from support import real
-from support.case import ROOT, TFBUNDLE, run
+from support.case import TFBUNDLE, run
+from support.table import read_table
 
 SCRIPTS = Path(__file__).with_name("scripts")
 START = "import os, tensorflow as tf\nsession = tf.Session()\nsession.run(tf.constant(1))\n"
@@ -123,7 +123,8 @@ class Process(unittest.TestCase):
     def test_with_a_grant_nothing_computes_on_the_cpu_unless_that_is_allowed(self):
         code = """if True:
             import tensorflow as tf
-            for start in (tf.train.Server.create_local_server, tf.enable_eager_execution, tf.Session):
+            server = tf.train.Server.create_local_server
+            for start in (server, tf.enable_eager_execution, tf.Session):
                 try: start()
                 except RuntimeError as error: print(error)"""
         said = run(python("1.15"), "-c", code, env=GRANTED).stdout
@@ -132,8 +133,7 @@ class Process(unittest.TestCase):
         self.assertIn("so this runs on the CPU", said)
 
     def test_it_lacks_each_operation_that_the_build_warns_of(self):
-        table = re.sub(r"(?m)^\s*//.*", "", (ROOT / "recipes/table/names.json").read_text())
-        names = sorted(set(json.loads(table)["engine_lacks"].values()) - {""})
+        names = sorted(set(read_table("names.json")["engine_lacks"].values()) - {""})
         code = "import sys, tensorflow, _tfbundle_tf1_engine as e\n"
         code += "print(e.current().call(e.LACKS, 0, [e.join_names(sys.argv[1:])])[2][0].decode())"
         said = run(python("1.15"), "-c", code, "Conv2D", *names).stdout

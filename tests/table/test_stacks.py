@@ -18,9 +18,9 @@ class Stacks(Case):
                 os.symlink(real.DOWNLOADS / file["file"], self.files / file["file"])
         real.download(recipe, self.files)
 
-    def check(self, framework, version):
+    def check(self, framework, version, *options, build=""):
         recipe = self.folder / "lab.json"
-        self.tfbundle("new", recipe, f"--{framework}", version)
+        self.tfbundle("new", recipe, f"--{framework}", version, *options)
         self.assertNotIn("warning:", real.lock(recipe).stderr)
         self.gather(recipe)
         if "files" in real.shown(recipe)["recipe"]:
@@ -29,6 +29,7 @@ class Stacks(Case):
             "build", recipe, "-o", self.bundle, "--no-bytecode", "--from", self.files
         )
         self.assertEqual([], [line for line in said.stderr.splitlines() if "warning:" in line])
+        self.bundle = self.bundle.rename(self.folder / "moved")
         check = self.bundle / "share/tfbundle/check_framework.py"
         said = run(
             self.bundle / "bin/python",
@@ -37,7 +38,19 @@ class Stacks(Case):
             env={"HOME": self.folder, "JAX_PLATFORMS": "cpu"},
         )
         self.assertIn("tfbundle-check: passed", said.stdout)
-        measured.check(self, f"{framework}-{version}", self.bundle)
+        measured.check(self, f"{framework}-{version}{build}", self.bundle)
+
+    def test_another_build_tensorflow_2_10(self):
+        self.check("tensorflow", "2.10", "--gpu", "9.0", build="-cuda11.8")
+
+    def test_another_build_torch_1_9(self):
+        self.check("torch", "1.9", "--gpu", "9.0", build="-conda")
+
+    def test_another_build_torch_1_10(self):
+        self.check("torch", "1.10", "--gpu", "9.0", build="-conda")
+
+    def test_another_build_torch_1_11(self):
+        self.check("torch", "1.11", "--gpu", "9.0", build="-conda")
 
 
 for framework, row in rows():

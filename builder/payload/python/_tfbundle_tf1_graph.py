@@ -3,6 +3,7 @@
 import _tfbundle_tf1_engine as engines
 from tensorflow.core.framework import graph_pb2, types_pb2
 from tensorflow.python.framework import errors_impl as errors
+from tensorflow.python.framework import op_def_registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,12 +15,20 @@ RENAMED = {"MapAndBatchDatasetV2": "MapAndBatchDataset"}
 WITHOUT_REMAINDER = ("BatchDataset", "PaddedBatchDataset")
 
 
+def _mark_stateful(function: "Any") -> None:
+    """TensorFlow 1.4 leaves this out, and tf.data would then call the function in parallel."""
+    known = op_def_registry.get_registered_ops()
+    if any(node.op in known and known[node.op].is_stateful for node in function.node_def):
+        function.signature.is_stateful = True
+
+
 def describe(graph: "Any", operations: "List[Any]", functions: "Iterable[str]") -> "Any":
     definition = graph_pb2.GraphDef(versions=graph.graph_def_versions)
     definition.node.extend([operation.node_def for operation in operations])
     for name in functions:
         function = graph._functions[name]
         definition.library.function.extend([function.definition])
+        _mark_stateful(definition.library.function[-1])
         if getattr(function, "grad_func_name", None):
             definition.library.gradient.add(
                 function_name=name, gradient_func=function.grad_func_name
