@@ -1,6 +1,6 @@
 """Measures tfbundle beside its peers, and prints a table for each recipe.
 
-Usage: bench.py [RECIPE | ROW | lock | scan | scale]...
+Usage: bench.py [RECIPE | ROW | lock | engine | scan | scale]...
 
 With no recipe it takes both usual ones, and with no row all of them.
 """
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from benchmark import rows
+from benchmark.engine import engine
 from benchmark.locking import locking
 from benchmark.scanning import scanning
 from benchmark.sides import CORES, Sides
@@ -17,7 +18,7 @@ from benchmark.timing import RUNS
 
 
 def main(*words):
-    known = [*rows.ROWS, "lock", "scan", "scale"]
+    known = [*rows.ROWS, "lock", "engine", "scan", "scale"]
     chosen = [word for word in words if word in known] or known
     recipes = [word for word in words if word not in chosen] or [
         "tf-1.13-cuda10",
@@ -37,6 +38,8 @@ def main(*words):
         sides.close()
     if "lock" in chosen:
         locking()
+    if "engine" in chosen:
+        engine()
     if "scan" in chosen:
         scanning()
     if "scale" in chosen:

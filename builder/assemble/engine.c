@@ -1,5 +1,6 @@
 /* This installs the engine for TensorFlow 1: our program, and the library of TensorFlow 2's wheel.
  * docs/engine.md explains it. */
+#include "common/engine.h"
 #include "assemble/steps.h"
 
 static const char *place(void *arena, const char *name)

@@ -4,6 +4,7 @@
 #include "assemble/steps.h"
 #include "base/embedded.h"
 #include "common/cuda_releases.h"
+#include "common/engine.h"
 #include "common/packed.h"
 #include "common/prefix.h"
 #include "common/schedulers.h"

@@ -62,10 +62,6 @@ int cuda_root_lay_out(struct assembly *assembly, struct error *err);
 /* Adds the launcher, the start-up hook, the activate scripts and the probe. */
 int runtime_install(struct assembly *assembly, struct error *err);
 int hook_install(struct assembly *assembly, struct error *err);
-/* The Makefile gives the program a run path from this directory to lib/. */
-#define ENGINE_FOLDER "libexec/tfbundle/engine"
-#define ENGINE_PROGRAM ENGINE_FOLDER "/tfbundle-engine"
-#define ENGINE_LIBRARY ENGINE_FOLDER "/libtensorflow_cc.so.2"
 int engine_add_program(struct assembly *assembly, struct error *err);
 #define PRELOADS_FILE "libexec/tfbundle/preloads"
 int preloads_write(struct assembly *assembly, struct error *err);

@@ -102,6 +102,8 @@ static int borrow_recipe(struct environment *environment, struct error *err)
         struct recipe *builtin = NULL;
         if (recipe_load(arena, name, &builtin, err) < 0)
             return -1;
+        if (builtin->engine.count)
+            continue;
         LIST_EXTEND(arena, &borrowed->global, &builtin->global);
         LIST_EXTEND(arena, &borrowed->optional, &builtin->optional);
     }

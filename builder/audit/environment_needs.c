@@ -72,7 +72,7 @@ static int find_needs(const struct chosen *chosen, struct needs *needs, struct e
     struct arena *arena = chosen->environment->subject.arena;
     struct needs_subject subject = { arena, &chosen->environment->subject.scope, find_loaded,
                                      .context = chosen, .framework = process->framework };
-    if (process->framework)
+    if (process->framework && !process->is_engine)
         subject.version = opened_wheel_version(arena, process->site_packages, process->framework);
     subject.is_official_wheel = subject.version != NULL;
     LIST_EACH (object, &process->loader.objects) {

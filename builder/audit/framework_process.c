@@ -1,6 +1,7 @@
 #include "audit/framework_process.h"
 
 #include "audit/links.h"
+#include "common/engine.h"
 
 struct import {
     struct environment *environment;
@@ -37,6 +38,28 @@ static void open_names(const struct import *import, const struct loaded *opener)
                               texts_join(import->arena, &missing, ", ")));
 }
 
+/* Over a bundle with the engine, the process that uses the GPU is that one, and not Python. */
+static bool start_engine(const struct import *import)
+{
+    struct arena *arena = import->arena;
+    struct framework_process *process = import->process;
+    const struct audit_subject *subject = &import->environment->subject;
+    const char *bundle = path_parent(arena, path_parent(arena, subject->interpreter)),
+               *program = arena_format(arena, "%s/" ENGINE_PROGRAM, bundle);
+    struct recipe *recipe = NULL;
+    if (!file_exists(program) ||
+        recipe_load(arena, arena_format(arena, "%s/share/tfbundle/recipe.json", bundle), &recipe,
+                    IGNORE_ERROR) < 0)
+        return false;
+    process->loader = (struct loader){ .arena = arena, .scope = &subject->scope };
+    process->opened = (struct opened){ recipe->cuda, .names = recipe->opens };
+    process->is_engine = true;
+    loader_open_path(&process->loader, program);
+    open_names(import, loader_open_path(&process->loader,
+                                        arena_format(arena, "%s/" ENGINE_LIBRARY, bundle)));
+    return true;
+}
+
 /* Each of the next three returns false if the framework's own libraries are not there. */
 
 static bool import_tensorflow(const struct import *import)
@@ -45,6 +68,8 @@ static bool import_tensorflow(const struct import *import)
     if (!load_matching(import, "tensorflow*/python/_pywrap_tensorflow_internal.so") &&
         !load_matching(import, "tensorflow/python/_pywrap_tensorflow.so"))
         return false;
+    if (start_engine(import))
+        return true;
     LIST_EACH (object, &process->loader.objects) {
         if (!text_after(path_base(object->entry->path), "libtensorflow_framework.so"))
             continue;

@@ -11,6 +11,7 @@ struct framework_process {
     struct loader loader;
     struct opened opened;
     struct texts problems; /* These say why it would not get the GPU. */
+    bool is_engine;        /* It is the engine for TensorFlow 1, and not Python. */
     bool uses_gpu;
 };
 DEFINE_LIST(framework_processes, struct framework_process *);

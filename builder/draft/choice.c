@@ -235,6 +235,8 @@ int choice_make(struct project *project, const struct choice_request *request,
     choice->releases = choosing.stacks;
     avoid_broken(project, choice);
     explain(&choosing, &preferred, choice);
+    if (!node_fit_is_good(choice->fit))
+        choosing_offer_promised(&choosing, choice);
     return 0;
 }
 

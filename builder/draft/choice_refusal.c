@@ -95,6 +95,18 @@ static void offer_nearest(const struct choosing *choosing, size_t allowed, struc
         error_add_line(err, "With it will move: %s.", texts_join(arena, &moving, "; "));
 }
 
+void choosing_offer_promised(const struct choosing *choosing, const struct choice *choice)
+{
+    size_t allowed = 0;
+    while (choosing->stacks.items[allowed] != choice->stack->release)
+        allowed++;
+    const struct choice *nearest = find_nearest(*choosing, allowed);
+    if (nearest && node_fit_is_good(nearest->fit))
+        project_note(choosing->project, &choosing->project->warnings, "GPUs",
+                     "%s is not promised to run on them; the nearest release that is: --%s %s",
+                     choice->version, choosing->framework->name, nearest->stack->version);
+}
+
 int choosing_refuse(const struct choosing *choosing, struct error *err)
 {
     struct arena *arena = choosing->project->arena;

@@ -27,5 +27,7 @@ struct choice *choosing_try(const struct choosing *choosing, const struct stack 
 const char *choosing_find_objection(const struct choosing *choosing, const struct choice *choice);
 /* Names the limits, and where each is from. */
 const char *choosing_describe_limits(const struct choosing *choosing);
+/* Warns that the choice is not promised to run, if another release is. */
+void choosing_offer_promised(const struct choosing *choosing, const struct choice *choice);
 /* Says why each release was passed over, and which is the nearest that fits. */
 int choosing_refuse(const struct choosing *choosing, struct error *err);

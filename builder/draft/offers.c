@@ -1,21 +1,46 @@
 #include "draft/offers.h"
 
+#include <time.h>
+
 #include "draft/evidence.h"
 #include "draft/inferred.h"
 #include "draft/pins.h"
 
+/* Returns what follows the name in the record's requirement of that package, or "". */
+static const char *limit_on(const struct json *record, const char *name)
+{
+    JSON_EACH (need, json_get(record, "depends")) {
+        const char *rest = json_text(need) ? text_after(json_text(need), name) : NULL;
+        if (rest && *rest == ' ')
+            return rest + 1;
+    }
+    return "";
+}
+
+/* Early records set no lower limit on the framework, so their day has to tell. */
+static bool goes_with(const struct json *record, const struct stack *stack)
+{
+    const char *limit = limit_on(record, stack->framework->conda[0]);
+    limit += strspn(limit, ">=");
+    if (text_matches(limit, "[0-9]*"))
+        return version_range_holds((struct version_range){ stack->version, stack->version }, limit);
+    struct tm released = { 0 };
+    strptime(stack->released, "%F", &released);
+    return json_count(json_get(record, "timestamp")) >= timegm(&released);
+}
+
+/* With NULL for `versions`, any version that goes with the stack will do. */
 static bool has_record(const struct offers *offers, const struct stack *stack, const char *name,
                        const char *versions, const char *python)
 {
     const struct json *records = map_get(&offers->conda, name);
-    auto_free char *abi = text_format("python_abi %s.*", python);
     JSON_EACH (record, records) {
-        bool is_for_python = false;
-        JSON_EACH (need, json_get(record, "depends"))
-            is_for_python |= json_text(need) && text_after(json_text(need), abi);
-        if (is_for_python && text_equal(json_get_text(record, "name"), name) &&
-            text_matches(json_get_text(record, "version"), versions) &&
-            text_matches(json_get_text(record, "build"), stack->conda_build))
+        if (text_equal(json_get_text(record, "name"), name) &&
+            text_matches(json_get_text(record, "build"), stack->conda_build) &&
+            version_range_holds((struct version_range){ python, python },
+                                limit_on(record, "python_abi")) &&
+            (versions ? text_matches(json_get_text(record, "version"), versions)
+                      : goes_with(record, stack)))
             return true;
     }
     return !records;
@@ -39,7 +64,22 @@ bool offers_have(const struct offers *offers, const struct stack *stack, const c
         if (!has_record(offers, stack, extension->key, patches_of(arena, extension->value), python))
             return false;
     }
+    LIST_EACH (name, &offers->companions) {
+        if (!extensions && !has_record(offers, stack, name, NULL, python))
+            return false;
+    }
     return has_record(offers, stack, stack->framework->conda[0], version, python);
+}
+
+struct texts offers_list_companions(const struct project *project,
+                                    const struct framework *framework)
+{
+    struct texts names = { 0 }, declared = inferred_list_declared(project);
+    LIST_EACH (name, &declared) {
+        if (evidence_is_companion(name, framework))
+            LIST_ADD(project->arena, &names, name);
+    }
+    return names;
 }
 
 struct texts offers_list_specs(const struct offers *offers, const struct project *project,
@@ -47,7 +87,7 @@ struct texts offers_list_specs(const struct offers *offers, const struct project
 {
     struct arena *arena = project->arena;
     const struct pairs *extensions = map_get(&offers->extensions, stack->version);
-    struct texts specs = { 0 }, declared = inferred_list_declared(project);
+    struct texts specs = { 0 }, declared = offers_list_companions(project, stack->framework);
     LIST_ADD(
         arena, &specs,
         arena_format(arena, "%s=%s=%s", stack->framework->conda[0], version, stack->conda_build));
@@ -56,7 +96,7 @@ struct texts offers_list_specs(const struct offers *offers, const struct project
                  arena_format(arena, "%s=%s=%s", extensions->items[i]->key,
                               patches_of(arena, extensions->items[i]->value), stack->conda_build));
     LIST_EACH (name, &declared) {
-        if (!extensions && evidence_is_companion(name, stack->framework))
+        if (!extensions)
             LIST_ADD(arena, &specs, arena_format(arena, "%s=*=%s", name, stack->conda_build));
     }
     return specs;

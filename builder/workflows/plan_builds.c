@@ -24,9 +24,12 @@ bool plan_ask_for_conda_builds(struct plan *plan)
     if (!framework)
         framework = plan->brought ? plan->brought : evidence_framework(&project);
     struct texts names = { 0 };
+    if (!framework->conda[0] || plan->request->node.gpus.count == 0 || plan->offers.conda.count)
+        return false;
+    plan->offers.companions = offers_list_companions(&project, framework);
     LIST_ADD(project.arena, &names, framework->conda[0]);
-    return names.count && plan->request->node.gpus.count && plan->offers.conda.count == 0 &&
-           solving_is_at_hand(plan->solving) &&
+    LIST_EXTEND(project.arena, &names, &plan->offers.companions);
+    return solving_is_at_hand(plan->solving) &&
            solving_provide(plan->solving, false, IGNORE_ERROR) == 0 && ask_channel(plan, &names);
 }
 
@@ -39,6 +42,7 @@ bool plan_take_conda_build(struct solve *solve)
         return false;
     struct pairs *extensions = arena_alloc(arena, sizeof(*extensions));
     struct texts names = { 0 };
+    plan->offers.companions = offers_list_companions(&plan->read, stack->framework);
     LIST_ADD(arena, &names, stack->framework->conda[0]);
     LIST_EACH (package, &solve->solution) {
         bool is_framework = framework_of_project(package->name) == stack->framework;

@@ -7,6 +7,7 @@
 #include "packaging/pypi.h"
 #include "solve/releases.h"
 #include "tables/nvidia.h"
+#include "workflows/plan_builds.h"
 #include "workflows/plan_date.h"
 
 /* Lists the versions that the project pins, itself or through its lock. */
@@ -253,13 +254,13 @@ bool plan_try_older_python(struct solve *solve)
     return true;
 }
 
-bool plan_explain_need(const struct plan *plan, const struct complaint *complaint,
-                       struct error *err)
+bool plan_explain_need(struct plan *plan, const struct complaint *complaint, struct error *err)
 {
     LIST_EACH (need, &complaint->needs) {
         if (!plan->choice.range || !*need->requirement.specifier ||
             framework_of_project(need->requirement.project) != plan->choice.stack->framework)
             continue;
+        plan_ask_for_conda_builds(plan);
         auto_error struct error why = { 0 };
         struct project project = project_copy(&plan->read);
         struct choice_request request = { plan->choice.stack->framework, &plan->request->node,

@@ -22,5 +22,4 @@ bool plan_try_older_python(struct solve *solve);
 
 /* If a package needs a release that the nodes or the table rule out, this adds why to `err` and
  * returns true. */
-bool plan_explain_need(const struct plan *plan, const struct complaint *complaint,
-                       struct error *err);
+bool plan_explain_need(struct plan *plan, const struct complaint *complaint, struct error *err);

@@ -35,10 +35,11 @@ class Rehearsal(EnvironmentCase):
 
     def test_every_step_passes_on_a_healthy_node(self):
         output = self.rehearse(node("580.95.05", [H100], state=self.files), 0).stdout
-        self.assertRegex(output, r"\n3\d passed, 0 failed, 0 skipped\n$")
+        self.assertRegex(output, r"\n3\d passed, 0 failed, 1 skipped\n$")
         self.assertSays(
             output, "400 MiB free: status 13", "CUDA 9.0 on a driver for 13.0: status 14"
         )
+        self.assertIn("has no TensorFlow 2.12 or later", output)
         self.assertIn('"sgemm": true', (self.folder / "gpu-check.txt").read_text())
 
     def test_a_wrong_result_or_another_gpus_uuid_fails_it(self):

@@ -1,7 +1,6 @@
 """The engine for TensorFlow 1, with the real TensorFlow 1 in front and the real 2.22 behind."""
 
 import contextlib
-import functools
 import os
 import re
 import signal
@@ -10,23 +9,13 @@ import time
 import unittest
 from pathlib import Path
 
-from support import real
-from support.case import TFBUNDLE, run
+from support.case import ROOT, run
+from support.real import with_engine
 from support.table import read_table
 
 SCRIPTS = Path(__file__).with_name("scripts")
 START = "import os, tensorflow as tf\nsession = tf.Session()\nsession.run(tf.constant(1))\n"
 GRANTED = {"SLURM_JOB_ID": 1, "SLURM_JOB_GPUS": 0, "CUDA_VISIBLE_DEVICES": 0}
-
-
-@functools.cache
-def python(release):
-    """Builds the bundle, and moves it."""
-    recipe, built = real.PARTS / f"engine-{release}.json", real.scratch() / f"engine-{release}"
-    real.download(recipe)
-    env = real.environment(real.scratch() / "engine-store")
-    run(TFBUNDLE, "build", recipe, "-o", built, "--from", real.DOWNLOADS, "--no-bytecode", env=env)
-    return built.rename(built.with_name(f"moved {release}")) / "bin/python"
 
 
 def is_running(process):
@@ -37,13 +26,13 @@ def is_running(process):
 
 class Sessions:
     def test_what_code_does_with_sessions(self):
-        said = run(python(self.RELEASE), SCRIPTS / "engine_cases.py", timeout=300).stderr
+        said = run(with_engine(self.RELEASE), SCRIPTS / "engine_cases.py", timeout=300).stderr
         self.assertIn("the engine finds no GPU", said)
         self.assertRegex(said, r"Ran 20 tests.*\s+OK")
 
     def test_seeded_results_are_those_of_tensorflow_1(self):
         ours, plain = (
-            run(python(self.RELEASE), SCRIPTS / "engine_seeded.py", *words)
+            run(with_engine(self.RELEASE), SCRIPTS / "engine_seeded.py", *words)
             for words in ([], ["plain"])
         )
         self.assertEqual([True, False], ["the engine" in one.stderr for one in (ours, plain)])
@@ -73,7 +62,7 @@ class On_1_4(Sessions, unittest.TestCase):
 class Process(unittest.TestCase):
     def start(self, code):
         """Returns Python, once it has printed a line, and the engine's process number."""
-        command = [python("1.15"), "-uc", START + code]
+        command = [with_engine("1.15"), "-uc", START + code]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         process = self.enterContext(
             subprocess.Popen(command, env={}, text=True, start_new_session=True, **pipes)
@@ -118,7 +107,9 @@ class Process(unittest.TestCase):
     def test_python_ends_quietly_beside_a_blocked_queue_runner(self):
         code = "tf.train.range_input_producer(9)\ntf.train.start_queue_runners(session)\n"
         code += "import time\ntime.sleep(1)"
-        self.assertNotIn("Traceback", run(python("1.15"), "-c", START + code, timeout=60).stderr)
+        self.assertNotIn(
+            "Traceback", run(with_engine("1.15"), "-c", START + code, timeout=60).stderr
+        )
 
     def test_with_a_grant_nothing_computes_on_the_cpu_unless_that_is_allowed(self):
         code = """if True:
@@ -127,14 +118,23 @@ class Process(unittest.TestCase):
             for start in (server, tf.enable_eager_execution, tf.Session):
                 try: start()
                 except RuntimeError as error: print(error)"""
-        said = run(python("1.15"), "-c", code, env=GRANTED).stdout
+        said = run(with_engine("1.15"), "-c", code, env=GRANTED).stdout
         self.assertRegex(said, "granted.*Server.*\n.*granted.*eager.*\n.*granted.*finds no GPU")
-        said = run(python("1.15"), "-c", START, env={**GRANTED, "TFBUNDLE_ALLOW_CPU": 1}).stderr
+        said = run(
+            with_engine("1.15"), "-c", START, env={**GRANTED, "TFBUNDLE_ALLOW_CPU": 1}
+        ).stderr
         self.assertIn("so this runs on the CPU", said)
+
+    def test_the_gpu_checks_recorded_graph_trains_on_the_cpu_and_needs_the_gpu_that_it_names(self):
+        folder = with_engine("1.15").parents[1] / "libexec/tfbundle/engine"
+        command = [with_engine("1.15"), ROOT / "tools/gpu-check/check_engine.py"]
+        command += [folder / "tfbundle-engine", folder / "libtensorflow_cc.so.2"]
+        self.assertIn("passed", run(*command, "CPU").stdout)
+        self.assertIn("Cannot assign a device", run(*command, "GPU", status=1).stderr)
 
     def test_it_lacks_each_operation_that_the_build_warns_of(self):
         names = sorted(set(read_table("names.json")["engine_lacks"].values()) - {""})
         code = "import sys, tensorflow, _tfbundle_tf1_engine as e\n"
         code += "print(e.current().call(e.LACKS, 0, [e.join_names(sys.argv[1:])])[2][0].decode())"
-        said = run(python("1.15"), "-c", code, "Conv2D", *names).stdout
+        said = run(with_engine("1.15"), "-c", code, "Conv2D", *names).stdout
         self.assertEqual(names, said.split("\0")[:-1])

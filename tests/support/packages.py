@@ -92,7 +92,7 @@ def streamed_zip_bytes(files):
     return out.getvalue()
 
 
-def conda(name, files, version="1.0", form=".tar.bz2", prefixed=None, depends=()):
+def conda(name, files, version="1.0", form=".tar.bz2", prefixed=None, depends=(), build="0"):
     """`prefixed` maps paths to "text" or "binary". The metadata comes last in a .tar.bz2."""
     payload = {path: content for path, content in files.items() if not path.startswith("info/")}
     info = {path: content for path, content in files.items() if path.startswith("info/")}
@@ -102,7 +102,7 @@ def conda(name, files, version="1.0", form=".tar.bz2", prefixed=None, depends=()
             for path, mode in (prefixed or {}).items()
         ]
         info["info/paths.json"] = json.dumps({"paths": paths, "paths_version": 1})
-    stem = f"{name}-{version}-0"
+    stem = f"{name}-{version}-{build}"
     if form == ".tar.bz2":
         data = tar_bytes({**payload, **info}, "bz2")
     else:

@@ -166,3 +166,13 @@ def build(name, *arguments):
     far = scratch() / ("a long way " * 14).strip() / ("further" * 20)
     far.mkdir(parents=True, exist_ok=True)
     return Built(recipe, first.rename(far / name), built_at, peak, summary)
+
+
+@functools.cache
+def with_engine(release):
+    """Builds TensorFlow 1 with an engine for the CPU, moves it, and returns its Python."""
+    recipe, built = PARTS / f"engine-{release}.json", scratch() / f"engine-{release}"
+    download(recipe)
+    env = environment(scratch() / "engine-store")
+    run(TFBUNDLE, "build", recipe, "-o", built, "--from", DOWNLOADS, "--no-bytecode", env=env)
+    return built.rename(built.with_name(f"moved {release}")) / "bin/python"

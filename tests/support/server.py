@@ -148,8 +148,9 @@ class Server(ThreadingHTTPServer):
     def offer(self, package):
         (self.folder / package.file).write_bytes(package.data)
         if package.kind == "conda":
+            build = re.sub(r"\.(conda|tar\.bz2)$", "", package.file).rsplit("-", 1)[1]
             self.records[package.file] = {
-                **package.lock_entry(license="BSD-3-Clause", build="0", build_number=0),
+                **package.lock_entry(license="BSD-3-Clause", build=build, build_number=0),
                 "md5": hashlib.md5(package.data).hexdigest(),
                 "depends": list(package.depends),
             }

@@ -153,6 +153,16 @@ def try_frameworks(report: Report, tfbundle: Path, bundle: Optional[Path]) -> No
         report.step(f"{name} under tfbundle-run", [0], [*command, KIT / f"check_{name}.py"])
 
 
+def try_engine(report: Report) -> None:
+    title = "the engine runs a graph of TensorFlow 1"
+    libraries = list(VENV.glob("lib/*/site-packages/tensorflow/libtensorflow_cc.so.2"))
+    if not libraries:
+        report.skip(title, f"{VENV} has no TensorFlow 2.12 or later; set VENV")
+        return
+    command = [VENV / "bin/python", KIT / "check_engine.py", KIT / "engine", libraries[0], "GPU"]
+    report.step(title, [0], command, {"NVIDIA_TF32_OVERRIDE": "0"})
+
+
 def try_all(report: Report, scratch: Path) -> None:
     tfbundle = find_tfbundle(scratch)
     output = report.step("the node", [0], [tfbundle, "check", "--json"])
@@ -170,6 +180,7 @@ def try_all(report: Report, scratch: Path) -> None:
         try_variables(report, bundle, gpu)
         try_busy(report, bundle, gpu)
     try_frameworks(report, tfbundle, bundle)
+    try_engine(report)
     if os.environ.get("BUNDLE"):
         report.step("BUNDLE", [0], [tfbundle, "check", os.environ["BUNDLE"], "--framework"])
 
