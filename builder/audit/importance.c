@@ -111,6 +111,17 @@ static bool only_opens_windows(const struct audit_root *root)
     return lacks_display && strstr(root->file->path, "/site-packages/");
 }
 
+/* These were part of glibc when old conda packages were built, and most hosts still have them. */
+static bool only_lacks_former_glibc(const struct audit_root *root)
+{
+    static const char *const names[] = { "libcrypt.so.1", "libnsl.so.1", NULL };
+    LIST_EACH (gap, &root->gaps) {
+        if (!gap->library || !text_matches_any(gap->library, names))
+            return false;
+    }
+    return !strstr(root->file->path, "/site-packages/");
+}
+
 static bool is_stranded(const struct audit *audit, const struct audit_root *root)
 {
     LIST_EACH (gap, &root->gaps) {
@@ -140,7 +151,7 @@ static bool is_important(const struct audit_subject *subject, const struct audit
     /* Even a framework may carry a helper for another processor. */
     if (!file || (file->elf && is_always_needed(subject, file)) || map_get(programs, file->path))
         return true;
-    if (importance_is_plug_in(subject, file))
+    if (importance_is_plug_in(subject, file) || only_lacks_former_glibc(root))
         return false;
     if (is_left_to_imports(subject, file))
         return lacks_runtime(root);

@@ -86,6 +86,9 @@ static void offer_nearest(const struct choosing *choosing, size_t allowed, struc
         if (evidence_is_companion(line->project, choosing->framework) && *line->specifier)
             LIST_ADD(arena, &moving, arena_format(arena, "%s%s", line->project, line->specifier));
     }
+    /* The option does not overrule any other package that requires a release. */
+    if (choosing->request->needed && moving.count == 0)
+        return;
     LIST_ADD(arena, &moving, "any pin that conflicts with it");
     if (day && stack->released && strcmp(stack->released, day) > 0)
         LIST_ADD(arena, &moving, arena_format(arena, "the date, to %s", stack->released));

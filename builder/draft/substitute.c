@@ -65,15 +65,12 @@ static void warn_of_breaks(struct project *project, const struct choice *own,
     }
 }
 
-static void warn_of_lacking_operations(struct project *project)
+static void warn_of_engine(struct project *project)
 {
-    LIST_EACH (use, &project->code.beyond_engine) {
+    LIST_EACH (use, &project->code.beyond_engine)
         project_note(project, &project->warnings, use->key,
-                     "the engine lacks %s, and will refuse a graph that has %s",
-                     *use->value ? arena_format(project->arena, "the operation %s", use->value)
-                                 : "operations that are compiled for TensorFlow 1",
-                     *use->value ? "it" : "one");
-    }
+                     "the engine lacks %s%s, so this code will stop on a GPU node",
+                     strchr(use->value, ' ') ? "" : "the operation ", use->value);
 }
 
 void substitute_describe(const struct choice_request *request, const struct choice *choice,
@@ -87,7 +84,7 @@ void substitute_describe(const struct choice_request *request, const struct choi
         arena_format(arena, "%s %s on CUDA %s%s%s", title, pins_release_of(arena, choice->version),
                      cuda_of(choice), stack->how ? ", " : "", stack->how ? stack->how : "");
     if (stack->recipe->engine.count)
-        warn_of_lacking_operations(project);
+        warn_of_engine(project);
     if (!choice->is_other_build && request->node->gpus.count == 0 &&
         (stack->builds.count || stack->index_cuda))
         project_note(project, &project->reasons, "GPUs",

@@ -66,7 +66,7 @@ struct project_code {
     struct used_modules used;
     struct texts frameworks;    /* Each file adds the name of each framework that it imports. */
     const char *tensorflow_1;   /* This names a use of something that TensorFlow 2 lacks. */
-    struct pairs beyond_engine; /* Each of these places makes an operation that the engine lacks. */
+    struct pairs beyond_engine; /* Each of these places needs something that the engine lacks. */
 };
 
 struct project {

@@ -62,6 +62,7 @@ static const struct rule {
     { PYPI, SOLVED, plan_take_framework, DRAFT, "take the framework that a package requires" },
     { PYPI, SOLVED, plan_add_imported, DRAFT, "add the packages that the code imports" },
     { PYPI, SOLVED, plan_add_compilers, DRAFT, "add compilers for a package that runs nvcc" },
+    { PYPI, SOLVED, plan_give_up_index, DRAFT, "give up a build that the index lacks" },
     { PYPI, SOLVED, plan_take_conda_build, DRAFT, "take conda-forge's build of the framework" },
     { PYPI, SOLVED, plan_follow_solution, DRAFT, "follow uv's release of the framework" },
     { PYPI, SOLVED, adjust_take_pips_helpers, PYPI, "take pip's helpers from PyPI" },

@@ -37,6 +37,10 @@ class Importance(Case):
         self.recipe(conda("a", {"lib/liba.so": lacking("liba.so")}))
         self.assertIn("libabsent.so.1", self.build(status=1).stderr)
 
+    def test_an_old_conda_package_may_expect_the_hosts_libcrypt(self):
+        files = {"lib/liba.so": lacking("liba.so", "libcrypt.so.1")}
+        self.assertEqual({"liba.so"}, self.recorded(conda("a", files)))
+
     def test_a_module_counts_if_its_package_imports_it(self):
         files = {"p/core.so": module("core", True), "p/extra.so": module("extra", False)}
         self.recipe(PYTHON, wheel("p", {**files, "p/__init__.py": "from . import core, extra\n"}))

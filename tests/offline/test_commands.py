@@ -53,9 +53,9 @@ class CommandLine(Case):
                 self.assertEqual("", result.stdout)
 
     def test_a_failure_is_json_too(self):
-        result = json.loads(self.tfbundle("build", "tf-1.12", "--json", status=1).stdout)
+        result = json.loads(self.tfbundle("build", "tf-1.13", "--json", status=1).stdout)
         self.assertFalse(result["ok"])
-        self.assertIn("did you mean 'tf-1.12-cuda9'", result["error"])
+        self.assertIn("did you mean 'tf-1.13-cuda10'", result["error"])
 
     def test_every_shipped_recipe_is_built_in_with_a_fresh_lock(self):
         listed = json.loads(self.tfbundle("list", "--json").stdout)["recipes"]
@@ -73,7 +73,8 @@ class CommandLine(Case):
                 [], [file for file in files if "url" in file and file["kind"] != "url"]
             )
             # conda-forge's tzdata is the database, and PyPI's a Python package.
-            names = [file["name"] for file in files if file["name"] != "tzdata"]
+            files = [file for file in files if file["name"] != "tzdata"]
+            names = [(file["name"], file["kind"] == "engine") for file in files]
             self.assertEqual(len(names), len(set(names)))
 
     def test_nvidias_files_are_named_with_their_addresses_when_offline(self):

@@ -32,9 +32,7 @@ class Evidence(NewCase):
         self.assertEqual("tensorflow 2.2.3", self.stack("tensorflow", "--as-of", "2020-06-30"))
         (self.files / "model.py").write_text("import tensorflow as tf\ntf.contrib.rnn\n")
         self.assertEqual("tensorflow 1.15.5", self.stack("tensorflow", "--as-of", "2020-06-30"))
-        self.assertSays(
-            self.read("tensorflow", "--gpu", "8.0", status=1), "model.py", "--tensorflow"
-        )
+        self.assertEqual("tensorflow 1.15.5", self.stack("tensorflow", "--gpu", "8.0"))
         self.new("--as-of", "2020-02-30", status=2)
 
     def test_a_guess_and_a_doubtful_time_get_warnings(self):

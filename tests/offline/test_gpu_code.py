@@ -66,9 +66,10 @@ class Promises(Case):
             ("torch==2.11.0", "7.5", "yes: native"),
             ("torch==2.0.1", "8.9", "yes: native"),
             ("torch==1.13.1", "8.6", "yes: native"),
-            ("torch==1.13.1", "8.9", "not promised: FFTs fail"),
+            ("torch==1.11.0", "8.9", "yes: native"),
+            ("torch==1.11.0", "9.0", "yes: slow first start"),
             ("torch==1.12.1+cu113", "8.0", "not measured: nothing known"),
-            ("torch==1.12.1+cu113", "9.0", "1.12: no code for this GPU"),
+            ("torch==1.7.1+cu110", "9.0", "1.7: no code for this GPU"),
         ):
             self.assertIn(words, self.answer(line, gpu), (line, gpu))
 
@@ -77,7 +78,7 @@ class Promises(Case):
         recipe = json.loads((self.folder / "lab.json").read_text())
         self.assertEqual(["7.0", "8.0", "9.0"], recipe["gpus"])
         self.assertIn("torch==2.10.0", recipe["pip"])
-        arguments = ("--torch", "1.13", "--gpu", "9.0", "--gpu", "8.0", "--offline")
+        arguments = ("--torch", "2.0", "--gpu", "9.0", "--gpu", "8.0", "--offline")
         said = self.tfbundle("new", "old", *arguments, status=1).stderr
         self.assertIn("no code for this GPU (9.0)", said)
 

@@ -135,7 +135,8 @@ pip install wandb  # optional
         }.items():
             self.added({"Dockerfile": text}, "--torch")
             self.assertIn(wanted, self.recipe["pip"] + self.recipe["conda"])
-        self.assertFalse(self.added({}, "--torch", "--gpu", "8.0")[1].startswith("torch==1.9"))
+        self.added({"Dockerfile": "RUN pip install torch==1.4.0"}, "--torch", "--gpu", "8.0")
+        self.assertIn("PyTorch 2.", self.recipe["summary"])
         self.assertIn("no such release fits the nodes", self.said.stderr)
 
     def test_an_instruction_that_has_rotted_gives_way(self):

@@ -89,12 +89,12 @@ class Choosing(NewCase):
     def test_where_none_fits_it_says_why_and_writes_nothing(self):
         for arguments, words in {
             "--driver 340.96": ("no TensorFlow fits", "0.11 to 1.2: needs driver 367.48"),
-            "--tensorflow 1.15 --gpu 8.0": ("1.15: silently wrong numbers", "fits is 2.22"),
+            "--tensorflow 2.1 --gpu 8.0": ("2.1: silently wrong numbers", "fits is 2.4"),
             "--tensorflow 2.15 --driver 470.82": ("needs driver 525.60.13", "fits is 2.14"),
             "--tensorflow 2.22 --glibc 2.17": ("needs glibc 2.2", "fits is 2.20"),
             "--tensorflow 2.10 --python 3.12": ("needs Python 3.7 to 3.10",),
             "--driver 418.87 --gpu 8.0": ("this GPU needs driver 450",),
-            "--tensorflow 1 --driver 450.80 --gpu 8.0": ("silently wrong numbers",),
+            "--tensorflow 0 --driver 450.80 --gpu 8.0": ("silently wrong numbers",),
             "--jax --driver 470.82": ("no JAX fits",),
             "--tensorflow 2.99": ("no release in the table", "2.10, 2.11"),
             "--like tf-2.15-cuda12.2 --driver 470.82": ("the driver is too old",),

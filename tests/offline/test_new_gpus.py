@@ -89,7 +89,14 @@ class Drafts(ChoiceCase):
         self.assertIn("--tensorflow 1.4\n", self.new("tensorflow-gpu==1.2.0", *H100, status=1))
         said = self.new("tensorflow-gpu==1.13.1", "--gpu", "10.0", "--glibc", "2.17")
         self.assertIn("through the engine", said["summary"])
+        self.assertNotIn("eager", self.said.stderr)
         self.assertIn("fit.py:2: the engine lacks the operation GatherTree", self.said.stderr)
+
+    def test_eager_execution_gets_a_warning_only_with_the_engine(self):
+        self.write({"fit.py": "import tensorflow as tf\ntf.enable_eager_execution()"})
+        for gpu, is_warned in (("7.0", False), ("9.0", True)):
+            self.new("tensorflow-gpu==1.15.5", "--gpu", gpu)
+            self.assertEqual(is_warned, "fit.py:2: the engine lacks eager" in self.said.stderr)
 
     def test_the_probes_refusal_of_an_old_cuda_names_the_engines_recipes(self):
         env = node("580.95.05", [Gpu("H100", 90)])
@@ -130,6 +137,17 @@ class CondaBuild(ChoiceCase):
     def test_an_open_release_moves_on_to_one_whose_builds_the_channel_has(self):
         found = self.choose("torch\ntorchvision", *H100, "--as-of", "2021-11-01")
         self.assertEqual(("1.11.0", "0.12.0"), (found["pytorch"], found["torchvision"]))
+
+    def test_so_it_does_past_a_build_that_the_index_lacks(self):
+        self.assertEqual("1.10.2", self.choose("torch", *A100, "--as-of", "2021-04-01")["pytorch"])
+
+    def test_the_index_serves_a_release_that_the_channel_lacks(self):
+        self.offer_compiled("torch", "1.8.1+cu111", ("38", "39"))
+        mirrors = {
+            "mirrors": {"https://download.pytorch.org/whl/cu111": f"{self.server.url}/simple"}
+        }
+        self.write({"tfbundle/config.json": json.dumps(mirrors)}, self.folder)
+        self.assertEqual("1.8.1+cu111", self.choose("torch==1.8.1", *A100)["torch"])
 
     def test_the_option_that_a_refusal_names_locks_and_frees_the_pins(self):
         for lines, gpu in (

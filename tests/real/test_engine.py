@@ -133,7 +133,9 @@ class Process(unittest.TestCase):
         self.assertIn("Cannot assign a device", run(*command, "GPU", status=1).stderr)
 
     def test_it_lacks_each_operation_that_the_build_warns_of(self):
-        names = sorted(set(read_table("names.json")["engine_lacks"].values()) - {""})
+        names = sorted(
+            {one for one in read_table("names.json")["engine_lacks"].values() if " " not in one}
+        )
         code = "import sys, tensorflow, _tfbundle_tf1_engine as e\n"
         code += "print(e.current().call(e.LACKS, 0, [e.join_names(sys.argv[1:])])[2][0].decode())"
         said = run(with_engine("1.15"), "-c", code, "Conv2D", *names).stdout

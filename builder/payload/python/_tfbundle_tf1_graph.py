@@ -58,14 +58,15 @@ def adapt(engine: engines.Engine, graph: "Any", definition: "Any") -> None:
     wanted = sorted(set(users) - set(graph._functions))
     lacking, version = engine.call(engines.LACKS, 0, [engines.join_names(wanted)])[2]
     names = lacking.decode().split("\0")[:-1]
-    if names:
-        raise errors.NotFoundError(
-            None,
-            None,
-            "tfbundle: this bundle runs graphs on TensorFlow {}, which lacks the operation {}. "
-            "Nothing of this step was run. Leave that out of the graph, or use a bundle with "
-            "TensorFlow 1's own CUDA, on a GPU older than Ampere or on the CPU.".format(
-                version.decode(),
-                ", ".join("{} ({{{{node {}}}}})".format(name, users[name]) for name in names),
-            ),
-        )
+    if not names:
+        return
+    text = (
+        "tfbundle: this bundle runs graphs on TensorFlow {}, which lacks the operation {}, so "
+        "nothing was run. Leave that out of the graph, or use a bundle with TensorFlow 1's own "
+        "CUDA, on a GPU older than Ampere or on the CPU."
+    )
+    # The operation tells the user which line of the script made it.
+    first = graph._nodes_by_name.get(users[names[0]])
+    raise errors.NotFoundError(
+        first and first.node_def, first, text.format(version.decode(), ", ".join(names))
+    )

@@ -85,10 +85,7 @@ class Remote:
                 functions = [name for name in list(graph._functions) if name not in self._functions]
                 operations = [graph._nodes_by_id[number] for number in fresh]
                 definition = graphs.describe(graph, operations, functions)
-            try:
-                graphs.adapt(self.engine, graph, definition)
-            except errors.OpError as error:
-                raise self._with_node(error) from None
+            graphs.adapt(self.engine, graph, definition)
             self._call(engines.EXTEND, [definition.SerializeToString()])
             self._sent.update(fresh)
             self._functions.update(functions)
