@@ -5,7 +5,7 @@ registry has moved on."""
 import os
 
 from support import measured, real
-from support.case import Case, needs, run
+from support.case import ROOT, Case, needs, run
 from support.table import rows
 
 
@@ -42,6 +42,17 @@ class Stacks(Case):
 
     def test_another_build_tensorflow_2_10(self):
         self.check("tensorflow", "2.10", "--gpu", "9.0", build="-cuda11.8")
+
+    def test_another_build_of_the_engine_for_an_old_driver(self):
+        recipe = self.folder / "lab.json"
+        self.tfbundle("new", recipe, "--tensorflow", "1.15", "--gpu", "8.0", "--driver", "470.82")
+        real.lock(recipe)
+        self.gather(recipe)
+        self.tfbundle("build", recipe, "-o", self.bundle, "--no-bytecode", "--from", self.files)
+        run(self.bundle / "bin/python", ROOT / "tests/real/scripts/engine_cases.py")
+        recorded = measured.entries_of(measured.CATALOGUE.read_text())["tf-2.12-cuda11.8"]
+        found = measured.entry_for("tf-2.12-cuda11.8", self.bundle, None)
+        self.assertEqual(recorded.splitlines()[:-1], found.splitlines()[:-1])
 
     def test_another_build_torch_1_9(self):
         self.check("torch", "1.9", "--gpu", "9.0", build="-conda")
