@@ -144,6 +144,20 @@ static bool is_left_to_imports(const struct audit_subject *subject, const struct
            strstr(file->path, "/site-packages/");
 }
 
+/* A package may open its own library with ctypes, before it imports a module that links that. */
+static bool lacks_only_its_own(const struct audit_subject *subject, const struct audit_root *root)
+{
+    LIST_EACH (gap, &root->gaps) {
+        bool is_own = false;
+        LIST_EACH (file, &subject->files)
+            is_own |= text_equal(file->package, root->file->package) && gap->library &&
+                      text_equal(file->elf->soname, gap->library);
+        if (!is_own)
+            return false;
+    }
+    return true;
+}
+
 static bool is_important(const struct audit_subject *subject, const struct audit_root *root,
                          const struct map *states, const struct map *programs)
 {
@@ -156,6 +170,9 @@ static bool is_important(const struct audit_subject *subject, const struct audit
     if (is_left_to_imports(subject, file))
         return lacks_runtime(root);
     const struct package_state *state = map_get(states, file->package);
+    if (importance_is_module(file) && subject->recipe->imports.count &&
+        lacks_only_its_own(subject, root))
+        return false;
     if (importance_is_module(file))
         return !state->has_sound_module || lacks_runtime(root) ||
                (file->elf && python_imports_reach(subject, file->path));

@@ -106,9 +106,14 @@ static int list_protected(struct writing *writing, struct error *err)
         const char *name = json_get_text(package, "name"),
                    *version = json_get_text(package, "version");
         const char *project = name && version ? framework_pypi_name(pypi_project(arena, name)) : "";
-        if (!is_protected(project))
+        const char *kind = json_get_text(package, "kind");
+        if (!is_protected(project) || text_equal(kind, package_kinds[KIND_ENGINE].name))
             continue;
-        LIST_ADD(arena, lines, arena_format(arena, "%s==%s", project, version));
+        /* conda-forge's PyTorch 1.9.1 calls itself 1.9.1.post3. */
+        bool has_suffix =
+            text_equal(kind, package_kinds[KIND_CONDA].name) && framework_named(project);
+        LIST_ADD(arena, lines,
+                 arena_format(arena, "%s==%s%s", project, version, has_suffix ? ".*" : ""));
         LIST_ADD(arena, &projects, project);
     }
     for (const struct framework *row = frameworks; row->name; row++) {

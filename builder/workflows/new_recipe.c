@@ -28,6 +28,7 @@ static int check(struct new_result *result, struct error *err)
                    &solved, &problem) == 0;
     if (result->is_checked)
         return 0;
+    plan->is_solving = false;
     plan_presume_imports(plan);
     if (interrupt_check(err) < 0 || plan_draft(plan, err) < 0)
         return -1;

@@ -52,6 +52,15 @@ class Importance(Case):
         self.assertEqual({"extra.so"}, found)
         self.assertIn("optional part 'extra.so' lacks libabsent.so.1", self.said)
 
+    def test_the_import_test_judges_a_module_that_links_a_library_of_its_own_package(self):
+        files = {"p/ffi/core.so": lacking("core.so", "libsound.so", ("PyInit_core",))}
+        self.recipe(PYTHON, wheel("p", {**files, "p/libsound.so": SOUND}), pip=["p"])
+        self.refuse("p/ffi/core.so", arguments=["--no-smoke"])
+        self.recipe(
+            PYTHON, wheel("p", {**files, "p/libsound.so": SOUND}), pip=["p"], imports=["import p"]
+        )
+        self.assertIn("optional part 'core.so'", self.build("--no-smoke").stderr)
+
     def test_a_wheels_only_library_may_lack_a_display_and_nothing_else(self):
         self.recipe(PYTHON, wheel("p", {"p/libp.so": lacking("libp.so")}))
         self.refuse("p/libp.so", "libabsent.so.1")

@@ -138,6 +138,12 @@ class CondaBuild(ChoiceCase):
         found = self.choose("torch\ntorchvision", *H100, "--as-of", "2021-11-01")
         self.assertEqual(("1.11.0", "0.12.0"), (found["pytorch"], found["torchvision"]))
 
+    def test_new_writes_the_channels_build_even_where_the_rest_does_not_solve(self):
+        self.write({"requirements.txt": "torch==1.11.0\ngone"})
+        said = self.tfbundle("new", "lab", "-r", "paper", *H100)
+        self.assertIn("will not lock", said.stderr)
+        self.assertIn("pytorch=1.11.0", said.stdout)
+
     def test_so_it_does_past_a_build_that_the_index_lacks(self):
         self.assertEqual("1.10.2", self.choose("torch", *A100, "--as-of", "2021-04-01")["pytorch"])
 

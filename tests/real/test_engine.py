@@ -5,11 +5,13 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import time
 import unittest
 from pathlib import Path
 
-from support.case import ROOT, run
+from support.case import ROOT, TFBUNDLE, run
+from support.packages import wheel
 from support.real import with_engine
 from support.table import read_table
 
@@ -28,7 +30,7 @@ class Sessions:
     def test_what_code_does_with_sessions(self):
         said = run(with_engine(self.RELEASE), SCRIPTS / "engine_cases.py", timeout=300).stderr
         self.assertIn("the engine finds no GPU", said)
-        self.assertRegex(said, r"Ran 20 tests.*\s+OK")
+        self.assertRegex(said, r"Ran 21 tests.*\s+OK")
 
     def test_seeded_results_are_those_of_tensorflow_1(self):
         ours, plain = (
@@ -124,6 +126,14 @@ class Process(unittest.TestCase):
             with_engine("1.15"), "-c", START, env={**GRANTED, "TFBUNDLE_ALLOW_CPU": 1}
         ).stderr
         self.assertIn("so this runs on the CPU", said)
+
+    def test_an_overlay_takes_a_package_that_requires_tensorflow_and_uses_the_engine(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        mine = wheel("mine", {"mine.py": START}, requires=["tensorflow"])
+        (folder / mine.file).write_bytes(mine.data)
+        run(TFBUNDLE, "overlay", with_engine("1.15").parents[1], folder / "own")
+        run(folder / "own/bin/pip", "install", "--no-index", folder / mine.file)
+        self.assertIn("the engine", run(folder / "own/bin/python", "-c", "import mine").stderr)
 
     def test_the_gpu_checks_recorded_graph_trains_on_the_cpu_and_needs_the_gpu_that_it_names(self):
         folder = with_engine("1.15").parents[1] / "libexec/tfbundle/engine"

@@ -11,10 +11,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import _tfbundle_tf1_channel as wire
 import numpy
 from google.protobuf import text_format
 from tensorflow.core.framework import graph_pb2
+
+# isort: split
+import _tfbundle_tf1_channel as wire
 
 RUN, EXTEND, OPEN = 0, 2, 6  # These are from runtime-check/engine/requests.h.
 

@@ -135,12 +135,16 @@ class Remote:
         rows = map(str.split, self._call(engines.DEVICES)[2][0].decode().splitlines())
         return [Device(name, kind, int(size), int(number)) for name, kind, size, number in rows]
 
-    def delete(self) -> None:
-        """Cancels the session's steps, and frees its variables. An engine that died has neither."""
-        number, self.number = self.number, 0
+    def close(self) -> None:
+        """Cancels the session's steps. An engine that has died, or a parent's, has none of ours."""
         with contextlib.suppress(errors.OpError, RuntimeError):
-            for kind in (engines.CLOSE, engines.DELETE) if number else ():
-                self.engine.call(kind, number)
+            self._call(engines.CLOSE)
+
+    def delete(self) -> None:
+        self.close()
+        with contextlib.suppress(errors.OpError, RuntimeError):
+            self._call(engines.DELETE)
+        self.number = 0
 
     def __del__(self) -> None:
         if self.number and not self.engine.is_exiting:
@@ -270,7 +274,7 @@ def install(check_devices: "Callable[[Remote, Any], None]") -> None:
         real(session)
         if hasattr(session, "_tfbundle_remote"):
             session._closed = True
-            session._tfbundle_remote.delete()
+            session._tfbundle_remote.close()
 
     real_reset = client.Session.reset
 

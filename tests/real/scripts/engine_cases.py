@@ -215,6 +215,18 @@ class Threads(Case):
         with self.assertRaises(tf.errors.CancelledError):
             self.compute(tf.FIFOQueue(1, "int32").dequeue())
 
+    def test_closing_does_not_wait_for_a_generator(self):
+        go_on = threading.Event()
+        self.addCleanup(go_on.set)
+
+        def generate():
+            yield 1
+            go_on.wait()
+
+        dataset = tf.data.Dataset.from_generator(generate, tf.int64).prefetch(1)
+        self.assertEqual(1, self.compute(dataset.make_one_shot_iterator().get_next()))
+        self.session.close()
+
     def test_after_ctrl_c_the_next_step_sees_the_interrupted_one_finished(self):
         def interrupt():
             os.killpg(0, signal.SIGINT)
