@@ -1,5 +1,4 @@
-/* This tries one release: which of its builds, patches and Pythons suit the project and the nodes.
- */
+/* This finds the build, patch and Python of one release that suit the project and the nodes. */
 #include "common/cuda_releases.h"
 #include "draft/choosing.h"
 #include "draft/pins.h"
@@ -147,7 +146,7 @@ static struct choosing without_solvers_patch(const struct choosing *choosing)
     return looser;
 }
 
-/* The builds that this project can measure come before those of the makers' index. */
+/* The builds whose files have been measured come before those of the makers' index. */
 static struct choices list_other_builds(const struct choosing *choosing, const struct choice *own)
 {
     struct arena *arena = choosing->project->arena;

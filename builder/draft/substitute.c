@@ -49,7 +49,8 @@ static void turn_off_tf32(struct project *project)
     project->variables = variables;
     project_note(project, &project->reasons, "TF32",
                  "it is off, because the stack that was asked for had none; it is faster and less "
-                 "exact, and " TF32_VARIABLE "=1 turns it on");
+                 "exact, and \"" TF32_VARIABLE
+                 "\": \"1\" in the recipe's \"variables\" turns it on");
 }
 
 static void warn_of_breaks(struct project *project, const struct choice *own,

@@ -74,6 +74,11 @@ static int add_build(struct arena *arena, const struct json *row, struct stack *
     build->how = json_get_text(row, "how");
     build->conda_build = json_get_text(row, "conda_build");
     LIST_ADD(arena, &release->builds, build);
+    if (load_recipe(arena, document, build, err) < 0)
+        return -1;
+    if (version_compare(release->recipe->glibc, build->recipe->glibc) <= 0)
+        return 0;
+    json_add_text(document, "glibc", release->recipe->glibc);
     return load_recipe(arena, document, build, err);
 }
 

@@ -46,6 +46,10 @@ class Drafts(ChoiceCase):
             with self.subTest(line=line, options=options):
                 self.assertRegex(self.new(line, *options)["summary"], re.escape(summary) + "$")
 
+    def test_another_build_needs_the_glibc_that_the_release_does(self):
+        said = self.new("tensorflow==1.14.0", *H100, "--glibc", "2.17", status=1)
+        self.assertIn("1.14: needs glibc 2.23", said)
+
     def test_without_gpus_the_own_build_stays_but_a_pin_of_cuda_11_is_not_lowered(self):
         recipe = self.new("torch==1.11.0")
         self.assertEqual(("10.2", None), (recipe["cuda"], recipe.get("asked")))

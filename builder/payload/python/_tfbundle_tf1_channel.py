@@ -86,7 +86,8 @@ class Channel:
 
     def send(self, kind: int, number: int, fields: "Sequence[bytes]", values: "Any" = ()) -> None:
         """Large values go into the segment if there is one, and it must then have room."""
-        words, large, small, offset = [len(field) for field in fields], [], list(fields), ALIGNMENT
+        words, small, offset = [len(field) for field in fields], list(fields), ALIGNMENT
+        large = []  # type: List[Any]
         for value in values:
             value_type = type_of(value)
             if self.segment is not None and is_shared(value):
@@ -114,7 +115,7 @@ class Channel:
         if number not in NUMPY_TYPES:
             NUMPY_TYPES[number] = dtypes.as_dtype(number).as_numpy_dtype
         value = numpy.empty(shape, NUMPY_TYPES[number])
-        flat = value.reshape(-1)
+        flat = value.reshape(-1)  # type: Any
         if number == STRING:
             for index, length in enumerate(array.array("q", self._read(8 * flat.size))):
                 flat[index] = self._read(length)
