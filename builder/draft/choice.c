@@ -226,7 +226,9 @@ int choice_make(struct project *project, const struct choice_request *request,
     for (size_t i = fitting.count; i-- > 0;)
         LIST_EXTEND(arena, &pythons, &fitting.items[i]->pythons);
     choice->pythons = texts_distinct(arena, &pythons);
-    choice->is_newest = choice->stack->release == choosing.stacks.items[choosing.stacks.count - 1];
+    /* The stacks are in order of release. */
+    LIST_EACH (stack, &choosing.stacks)
+        choice->is_newest = choice->stack->release == stack;
     if (!choosing_find_pin(&choosing, choice->python))
         choice->range = describe_range(&choosing, request->is_wide ? &fitting : &preferred, choice);
     choice->freed = choosing.freed;
