@@ -18,7 +18,7 @@ class Revisions(Case):
         real.download(recipe)
         options = ["--offline", "--from", real.DOWNLOADS]
         said = self.tfbundle("build", recipe, "-o", self.bundle, "--no-bytecode", *options).stderr
-        self.assertEqual(1, said.count("tf-1.15-cuda10 now has a ptxas"))
+        self.assertEqual(1, said.count("+ pip: nvidia-cuda-nvcc-cu11==11.8.89"))
         built = manifest_of(self.bundle)["packages"]
         self.assertEqual([file["sha256"] for file in locked], [file["sha256"] for file in built])
         self.assertFalse((self.bundle / "bin/ptxas").exists())
