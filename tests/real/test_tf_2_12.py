@@ -1,6 +1,8 @@
 """tf-2.12-cuda11.8, with every part real."""
 
+import json
 import signal
+from pathlib import Path
 
 from support.case import needs, run
 from support.driver import node
@@ -13,11 +15,14 @@ class Bundle(BundleChecks, OldGlibcChecks, RealCase):
     code = {30: "unsupported", 37: "native", 70: "native", 89: "native", 90: "jit", 120: "jit"}
 
     @needs("strace")
-    def test_it_spares_a_shared_file_system(self):
+    def test_a_shipped_version_spares_a_shared_file_system(self):
+        # Any other bundle may have been edited, so Python looks at each file that it imports.
+        shipped = self.tfbundle("ship", self.root, self.folder / "envs", "--json")
+        version = Path(json.loads(shipped.stdout)["path"])
         log = self.folder / "calls"
         trace = ["strace", "-f", "-s", 4096, "-e", "trace=%file", "-o", log]
-        run(*trace, self.python, "-c", "import tensorflow")
-        calls = [line for line in log.read_text().splitlines() if self.root.name in line]
+        run(*trace, version / "bin/python", "-c", "import tensorflow")
+        calls = [line for line in log.read_text().splitlines() if version.name in line]
         self.assertIn(len(calls), range(500, 3501))
         self.assertLessEqual(len({path.lstat().st_ino for path in self.root.rglob("*")}), 16000)
 

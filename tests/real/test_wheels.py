@@ -6,8 +6,8 @@ from support import real
 from support.case import Case, manifest_of, run, write_locked
 
 RECIPE = "tf-2.12-cuda11.8-lab"
-# Each installer writes these for itself.
-NOTES = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json", "RECORD.jws")
+# Each installer writes these for itself, and a bundle's pip marks the directory that it fills.
+NOTES = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json", "RECORD.jws", ".tfbundle-packages")
 
 
 class Wheels(Case):
