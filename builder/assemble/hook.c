@@ -139,8 +139,9 @@ static int add_hook(struct assembly *assembly, struct stage_entry *encodings, st
         if (add_module(assembly, modules[i], err) < 0)
             return -1;
     }
+    bool has_engine = lock_engine(assembly->lock);
     for (const struct embedded_file *file = embedded_files; file->name; file++) {
-        if (lock_engine(assembly->lock) && text_after(file->name, "python/_tfbundle_tf1") &&
+        if (has_engine && text_after(file->name, "python/_tfbundle_tf1") &&
             add_module(assembly, path_base(file->name), err) < 0)
             return -1;
     }

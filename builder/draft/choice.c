@@ -165,7 +165,7 @@ static void explain(const struct choosing *choosing, const struct choices *choic
     struct project *project = choosing->project;
     const struct framework *framework = choosing->framework;
     const char *day = choosing->request->day, *released = choice->stack->released,
-               *cuda = choice->cuda ? choice->cuda : choice->stack->recipe->cuda;
+               *cuda = choice_cuda(choice);
     const char *how = "the newest that fits";
     if (choosing->request->needed)
         how = "what uv chose for the project's packages";
@@ -257,4 +257,9 @@ int choice_without_framework(struct project *project, const struct choice_reques
                          range.oldest, range.newest);
     choice->python = choice->pythons.items[0];
     return 0;
+}
+
+const char *choice_cuda(const struct choice *choice)
+{
+    return choice->cuda ? choice->cuda : choice->stack->recipe->cuda;
 }

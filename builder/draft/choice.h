@@ -39,3 +39,5 @@ int choice_make(struct project *project, const struct choice_request *request,
 /* Chooses only a Python. */
 int choice_without_framework(struct project *project, const struct choice_request *request,
                              struct choice *choice, struct error *err);
+/* Returns the CUDA that the chosen build uses. */
+const char *choice_cuda(const struct choice *choice);

@@ -198,8 +198,7 @@ const char *choosing_find_objection(const struct choosing *choosing, const struc
 {
     struct arena *arena = choosing->project->arena;
     const struct stack *stack = choice->stack;
-    const struct cuda_release *release =
-        cuda_release_find(choice->cuda ? choice->cuda : stack->recipe->cuda);
+    const struct cuda_release *release = cuda_release_find(choice_cuda(choice));
     if (!choice->python)
         return arena_format(arena, "needs Python %s to %s", stack->python.oldest,
                             stack->python.newest);

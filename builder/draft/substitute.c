@@ -5,11 +5,6 @@
 
 #define TF32_VARIABLE "NVIDIA_TF32_OVERRIDE"
 
-static const char *cuda_of(const struct choice *choice)
-{
-    return choice->cuda ? choice->cuda : choice->stack->recipe->cuda;
-}
-
 /* Returns what the project's files alone would get. If they leave the release open, or have a later
  * one, it is the own build of the release that was chosen. */
 static struct choice find_own(const struct project *project, struct choice_request request,
@@ -83,7 +78,7 @@ void substitute_describe(const struct choice_request *request, const struct choi
     const char *title = stack->framework->title;
     draft->summary =
         arena_format(arena, "%s %s on CUDA %s%s%s", title, pins_release_of(arena, choice->version),
-                     cuda_of(choice), stack->how ? ", " : "", stack->how ? stack->how : "");
+                     choice_cuda(choice), stack->how ? ", " : "", stack->how ? stack->how : "");
     if (stack->recipe->engine.count)
         warn_of_engine(project);
     if (!choice->is_other_build && request->node->gpus.count == 0 &&
@@ -93,13 +88,13 @@ void substitute_describe(const struct choice_request *request, const struct choi
     struct choice own = find_own(project, *request, choice);
     if (!choice->is_other_build && text_equal(own.stack->version, stack->version))
         return;
-    const char *own_cuda = project->cuda ? project->cuda : cuda_of(&own);
+    const char *own_cuda = project->cuda ? project->cuda : choice_cuda(&own);
     draft->asked = arena_format(arena, "%s %s on CUDA %s", title, own.version, own_cuda);
     project_note(project, &project->changed, "the stack", "%s becomes %s", draft->asked,
                  draft->summary);
     /* TensorFlow 1 had no TF32, whatever CUDA a project names. */
     if (stack->recipe->engine.count ||
-        (version_part(own_cuda, 0) < 11 && version_part(cuda_of(choice), 0) >= 11))
+        (version_part(own_cuda, 0) < 11 && version_part(choice_cuda(choice), 0) >= 11))
         turn_off_tf32(project);
     warn_of_breaks(project, &own, choice);
 }
