@@ -3,21 +3,31 @@
 #include <isa-l/crc.h>
 #include <isa-l/crc64.h>
 
+#include "base/direct_io.h"
+
 uint64_t checksum_bytes(struct bytes bytes)
 {
     return crc64_ecma_refl(0, (const unsigned char *)bytes.data, bytes.size);
 }
 
+static void add_to_checksum(void *context, const char *data, size_t size)
+{
+    uint64_t *checksum = context;
+    *checksum = crc64_ecma_refl(*checksum, (const unsigned char *)data, size);
+}
+
 int64_t checksum_fd(int fd, uint64_t *checksum, struct error *err)
 {
-    auto_free unsigned char *chunk = memory_check(malloc(STREAM_CHUNK_BYTES));
-    int64_t total = 0;
     *checksum = 0;
+    if (direct_io_suits_reading(fd))
+        return direct_io_read(fd, add_to_checksum, checksum, err);
+    auto_free char *chunk = memory_check(malloc(STREAM_CHUNK_BYTES));
+    int64_t total = 0;
     for (ssize_t got = STREAM_CHUNK_BYTES; got == STREAM_CHUNK_BYTES; total += got) {
         got = stream_fill(stream_of_fd(&fd), chunk, STREAM_CHUNK_BYTES, err);
         if (got < 0)
             return -1;
-        *checksum = crc64_ecma_refl(*checksum, chunk, (uint64_t)got);
+        add_to_checksum(checksum, chunk, (size_t)got);
     }
     return total;
 }

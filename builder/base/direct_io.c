@@ -1,6 +1,7 @@
 #include "base/direct_io.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 
 enum {
@@ -84,7 +85,7 @@ int64_t direct_io_write(int fd, struct stream content, struct hash *hash, struct
     }
 }
 
-int64_t direct_io_hash(struct hash *hash, int fd, struct error *err)
+int64_t direct_io_read(int fd, direct_io_consumer *consume, void *context, struct error *err)
 {
     auto_free char *chunks = begin(fd);
     struct transfer transfer = { fd, .is_write = false };
@@ -95,12 +96,31 @@ int64_t direct_io_hash(struct hash *hash, int fd, struct error *err)
         if (interrupt_check(err) < 0)
             return -1;
         start(&transfer, chunks + turn % 2 * CHUNK_BYTES, CHUNK_BYTES);
-        hash_add(hash, full, CHUNK_BYTES);
+        consume(context, full, CHUNK_BYTES);
         total += CHUNK_BYTES;
     }
-    hash_add(hash, transfer.chunk, transfer.done);
-    int64_t rest = hash_add_fd(hash, fd, err);
-    return rest < 0 ? -1 : total + (int64_t)transfer.done + rest;
+    for (ssize_t got = (ssize_t)transfer.done;;) {
+        consume(context, transfer.chunk, (size_t)got);
+        total += got;
+        got = stream_fill(stream_of_fd(&fd), transfer.chunk, CHUNK_BYTES, err);
+        if (got <= 0)
+            return got < 0 ? -1 : total;
+    }
+}
+
+/* One page from the middle stands for the file, because other readers want only its ends. */
+bool direct_io_suits_reading(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0 || status.st_size / 2 < CHUNK_BYTES || !direct_io_suits(fd))
+        return false;
+    unsigned char is_cached = 1;
+    void *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, status.st_size / 2 & -ALIGNMENT_BYTES);
+    if (page != MAP_FAILED) {
+        mincore(page, 1, &is_cached);
+        munmap(page, 1);
+    }
+    return !(is_cached & 1);
 }
 
 void direct_io_drop_behind(int fd, uint64_t offset, size_t size)

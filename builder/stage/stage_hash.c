@@ -12,13 +12,19 @@ static uint64_t size_of_entry(const void *entry)
     return ((const struct stage_entry *)entry)->size_bytes;
 }
 
+static void add_to_hash(void *hash, const char *data, size_t size)
+{
+    hash_add(hash, data, size);
+}
+
 static int hash_entry(void *stage, void *item, struct error *err)
 {
     struct stage_entry *entry = item;
     auto_close int fd = stage_open(stage, entry, err);
     auto_hash struct hash *hash = hash_new();
-    int64_t size_bytes =
-        fd < 0 ? -1 : (entry->is_uncached ? direct_io_hash : hash_add_fd)(hash, fd, err);
+    int64_t size_bytes = fd < 0               ? -1
+                         : entry->is_uncached ? direct_io_read(fd, add_to_hash, hash, err)
+                                              : hash_add_fd(hash, fd, err);
     if (size_bytes < 0)
         return error_wrap(err, "hashing '%s'", entry->path);
     entry->size_bytes = (uint64_t)size_bytes;

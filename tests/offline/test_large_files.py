@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import os
 import random
 import select
 import threading
@@ -52,6 +53,23 @@ class Hashing(Case):
             self.assertTrue((self.bundle / path).read_bytes() == content, path)
             self.assertEqual(hashlib.sha256(content).hexdigest(), found[path]["sha256"], path)
             self.assertEqual(len(content), found[path]["size"], path)
+
+    def test_a_kept_file_that_is_not_cached_is_checked_to_its_last_byte(self):
+        content = random.Random(4).randbytes((20 << 20) + 77)
+        self.recipe(packages.tarball("kept", {"share/large": content}, compression=""))
+        self.build("--link")
+        for place in (None, 11 << 20, len(content) - 1):
+            kept = self.bundle / "share/large"
+            kept.chmod(0o644)
+            with kept.open("r+b") as file:
+                if place:
+                    os.pwrite(file.fileno(), bytes([content[place] ^ 1]), place)
+                os.fsync(file.fileno())
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            kept.chmod(0o444)
+            said = self.build("--link", "--force").stderr
+            self.assertEqual(bool(place), "edited or purged" in said, said)
+            self.assertTrue(kept.read_bytes() == content, place)
 
 
 class LargeMembers(Case):
