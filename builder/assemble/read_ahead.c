@@ -5,6 +5,7 @@
 #include "assemble/bytecode_index.h"
 #include "assemble/steps.h"
 #include "formats/elf_start_up.h"
+#include "tables/nvidia.h"
 
 enum {
     RECORD_LIMIT_BYTES = 64 << 20,
@@ -60,7 +61,7 @@ static int compare_paths(const void *left, const void *right)
 }
 
 /* Each line is "module", "text" or "mapped", and a path. A mapped library counts if a module needs
- * it. */
+ * it, or if it is NVIDIA's: the tests see no GPU, so those are opened on every host alike. */
 static void choose_files(struct listing *listing, const struct texts *record)
 {
     struct arena *arena = listing->arena;
@@ -69,7 +70,8 @@ static void choose_files(struct listing *listing, const struct texts *record)
     LIST_EACH (line, record) {
         const char *space = strchr(line, ' ');
         struct stage_entry *file = space ? stage_follow(listing->assembly->stage, space + 1) : NULL;
-        if (file && file->elf && text_after(line, "mapped "))
+        if (file && file->elf && text_after(line, "mapped ") &&
+            !library_is_gpu(path_base(file->path)))
             map_put(arena, &mapped, file->elf->soname ? file->elf->soname : path_base(file->path),
                     file);
         else if (file && file->elf)

@@ -61,7 +61,9 @@ class ReadAhead(PythonCase):
         needed = packages.library("liblarge.so", source=LARGE)
         files = {
             "torch/__init__.py": "import ctypes, os\nfrom . import _C\n"
-            "ctypes.CDLL(os.path.dirname(__file__) + '/for_this_cpu.so')",
+            "ctypes.CDLL(os.path.dirname(__file__) + '/for_this_cpu.so')\n"
+            "ctypes.CDLL(os.path.dirname(__file__) + '/libnvJitLink.so.13')",
+            "torch/libnvJitLink.so.13": packages.library("libnvJitLink.so.13"),
             "torch/_C.so": packages.library(
                 "_C.so",
                 source=SMALL + MODULE,
@@ -84,6 +86,7 @@ class ReadAhead(PythonCase):
     def test_the_list_has_what_the_tests_loaded_and_never_varies(self):
         text = (self.bundle / LIST).read_text()
         self.assertSays(text, "torch/_C.so", "torch/liblarge.so", "/p.py", "_tfbundle.index")
+        self.assertIn("torch/libnvJitLink.so.13", text)
         self.assertNotRegex(text, "unused|for_this_cpu")
         self.tfbundle("build", "lab.json", "-o", "other", "-j1", "--link")
         self.assertTrue(manifest_of(self.bundle) == manifest_of(self.folder / "other"))
