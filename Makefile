@@ -25,6 +25,8 @@ endif
 PYTEST = ONLY='$(ONLY)' SKIPS=$(SKIPS) PYTHONDONTWRITEBYTECODE=1 \
     "$$(PATH='$(DEPS)/bin':$$PATH command -v pytest)"
 
+EMULATE = python3 -B tools/arm/emulate.py $(BUILD)/arm
+
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE $(WARNINGS)
 BUILDER_FLAGS := $(LANGUAGE) -Ibuilder -Iruntime-check $(DEPS_CFLAGS) -pthread
@@ -42,7 +44,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json recipes/table/*.txt builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-sanitized test-real test-catalogue test-table test-additions test-slurm test-site test-mirrors test-dist fuzz bench dist gpu-kit gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-sanitized test-real test-catalogue test-table test-additions test-slurm test-site test-mirrors test-dist test-arm fuzz bench dist gpu-kit gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -87,6 +89,11 @@ test-mirrors: test-dependencies all
 
 test-dist: test-dependencies all dist
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" $(PYTEST) tests/dist
+
+# This is for an x86-64 Debian. On Arm itself, `make test` needs no emulation.
+test-arm: test-dependencies all
+	tools/arm/set-up.sh $(BUILD)/arm
+	$(EMULATE) $(MAKE) --no-print-directory test BUILD=$(BUILD)/arm
 
 bench: test-dependencies all
 	tools/site.sh "$(SITE)" apptainer conda-pack pixi
@@ -154,7 +161,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@$(CC) $(BUILDER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/embedded.o: tools/embed.sh $(EMBEDDED) recipes recipes/revisions
+$(BUILD)/embedded.o: tools/embed.sh $(EMBEDDED) recipes recipes/revisions recipes/aarch64
 	@tools/embed.sh $(EMBEDDED) >$(BUILD)/embedded.c
 	@$(CC) $(BUILDER_FLAGS) -c -o $@ $(BUILD)/embedded.c
 

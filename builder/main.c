@@ -11,6 +11,7 @@
 #include "base/url_secrets.h"
 #include "commands/table.h"
 #include "formats/elf_file.h"
+#include "recipe/saved_nodes.h"
 #include "version.h"
 
 enum {
@@ -126,6 +127,22 @@ static void add_remedy(struct error *err)
     }
 }
 
+static void add_srun(struct arena *arena, char **words, struct error *err)
+{
+    struct texts quoted = { 0 };
+    const char *node = saved_nodes_name_one(arena, platform_stored(err->needs_machine));
+    for (; *words; words++)
+        LIST_ADD(arena, &quoted, path_for_shell(arena, *words));
+    error_add_line(err,
+                   "This must run on such a node, with the %s release of tfbundle on PATH:\n  srun "
+                   "%s tfbundle %s%s",
+                   err->needs_machine,
+                   node ? arena_format(arena, "--nodelist=%s", path_for_shell(arena, node))
+                        : "--partition=NAME",
+                   texts_join(arena, &quoted, " "),
+                   node ? "" : "\n'tfbundle survey' shows the partitions.");
+}
+
 static void print_json(const struct command *command, const struct args *args,
                        const struct error *failure)
 {
@@ -153,6 +170,8 @@ int main(int argc, char **argv)
     int result = dispatch(argv + (argc > 0), &args, &command, &err);
     if (result < 0)
         add_remedy(&err);
+    if (result < 0 && err.needs_machine)
+        add_srun(arena, argv + 1, &err);
     if (args_has(&args, OPTION_JSON) && (result < 0 || !args_has(&args, OPTION_HELP)))
         print_json(command, &args, result < 0 ? &err : NULL);
     if (fflush(stdout) != 0 && result == 0) {

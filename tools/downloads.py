@@ -1,6 +1,6 @@
 """Fills a flat directory with a recipe's locked files, by calling pip and micromamba.
 
-Usage: downloads.py TFBUNDLE RECIPE FOLDER
+Usage: downloads.py TFBUNDLE RECIPE FOLDER [--platform PROCESSOR]
 
 This is for machines that reach the registries through those tools alone. Files that are already
 there are kept. A recipe's own "files" are not downloaded, only listed.
@@ -22,6 +22,7 @@ from typing import Any
 LockFile = dict[str, Any]
 
 KEEP_ARCHIVE = Path(__file__).resolve().parents[1] / "builder/payload/host/keep_archive.py"
+SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 RUN_PIP = "import runpy; runpy.run_module('pip', run_name='__main__')"
 
 
@@ -45,7 +46,13 @@ def download_conda(files: list[LockFile], shown: dict[str, Any], scratch: Path) 
         CONDA_OVERRIDE_CUDA=shown.get("cuda", ""),
     )
     command = ["micromamba", "create", "--yes", "--quiet", "--download-only", "--no-deps"]
-    command += ["--platform", "linux-64", "--override-channels", "--channel", "conda-forge"]
+    command += [
+        "--platform",
+        SUBDIRS[shown["platform"]],
+        "--override-channels",
+        "--channel",
+        "conda-forge",
+    ]
     command += ["--root-prefix", str(scratch / "root"), "--prefix", str(scratch / "unused")]
     subprocess.run(command + specs, env=environment, check=True)
 
@@ -100,8 +107,8 @@ def groups_of(files: list[LockFile]) -> list[list[LockFile]]:
     return [list(group.values()) for group in groups]
 
 
-def main(tfbundle: str, recipe: str, folder: Path) -> None:
-    shown = json.loads(subprocess.check_output([tfbundle, "show", recipe, "--json"]))
+def main(tfbundle: str, recipe: str, folder: Path, *options: str) -> None:
+    shown = json.loads(subprocess.check_output([tfbundle, "show", recipe, "--json", *options]))
     if not shown["files"]:
         sys.exit(f"downloads: {shown['lock_problem']}")
     folder.mkdir(parents=True, exist_ok=True)
@@ -140,6 +147,6 @@ def main(tfbundle: str, recipe: str, folder: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+        main(sys.argv[1], sys.argv[2], Path(sys.argv[3]), *sys.argv[4:])
     except subprocess.CalledProcessError as error:
         sys.exit(f"downloads: {error.cmd[0]} failed; see its message above")

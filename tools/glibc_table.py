@@ -1,8 +1,8 @@
 """Prints recipes/table/glibc.txt, which gives the release that brought each of glibc's symbols.
 
-Usage: glibc_table.py FOLDER
+Usage: glibc_table.py FOLDER...
 
-FOLDER holds libc.so.6 and its kin, of the newest glibc at hand. The table is from Debian 12's 2.36.
+Each FOLDER holds libc.so.6 and its kin for one platform. The table is from Debian 12's glibc 2.36.
 """
 
 import re
@@ -12,12 +12,14 @@ import textwrap
 from pathlib import Path
 
 LIBRARIES = ["libc", "libm", "libpthread", "libdl", "librt", "libutil", "libresolv", "libanl"]
-LIBRARIES += ["libmvec", "ld-linux-x86-64"]
+LIBRARIES += ["libmvec", "ld-linux-x86-64", "ld-linux-aarch64"]
 
 
-def main(folder: Path) -> None:
+def main(folders: list[Path]) -> None:
     first: dict[str, tuple[int, ...]] = {}
-    paths = [path for name in LIBRARIES for path in folder.glob(f"{name}.so.[0-9]")]
+    paths = [
+        path for folder in folders for name in LIBRARIES for path in folder.glob(f"{name}.so.[0-9]")
+    ]
     listing = subprocess.check_output(["nm", "-D", "--defined-only", *paths], text=True)
     for name, version in re.findall(r"(?m) (\w+)@@?GLIBC_([\d.]+)$", listing):
         release = tuple(map(int, version.split(".")))
@@ -29,4 +31,4 @@ def main(folder: Path) -> None:
             print(".".join(map(str, release)), line)
 
 
-main(Path(sys.argv[1]))
+main([Path(name) for name in sys.argv[1:]])

@@ -51,6 +51,7 @@ struct assembly {
     /* conda's programs go straight to libexec/, and its prefix leads nowhere. That suits tfbundle's
      * own tools, and is the layout of bundles without a directory prefix/. */
     bool is_plain;
+    const char *fixed_prefix; /* Unless NULL, the files will lie here, and are told so. */
     struct map built;    /* It maps the name of each source that has been built to its wheel. */
     struct map trees;    /* own_code_open() maps the name of each project to its project_tree. */
     bool keeps_archives; /* A directory's archive is carried, as the bundle under repair did. */

@@ -106,8 +106,8 @@ static void add_compilers(const struct assembly *assembly, struct texts *environ
     /* PyTorch's CMake files run a program that is linked to cudart. This folder has only CUDA's
      * libraries, so the host's utilities keep their own. */
     LIST_ADD(arena, environment,
-             arena_format(arena, "LD_LIBRARY_PATH=%s/" TOOLCHAIN_FOLDER "/targets/x86_64-linux/lib",
-                          assembly->root));
+             arena_format(arena, "LD_LIBRARY_PATH=%s/" TOOLCHAIN_FOLDER "/targets/%s/lib",
+                          assembly->root, assembly->recipe->platform->cuda_target));
 }
 
 /* Returns the first CUDA source below `folder`, or NULL. */

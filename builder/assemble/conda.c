@@ -116,6 +116,8 @@ static int visit_container(void *context, const struct member *member, struct er
 static const char *prefix_for(const struct install *install, const char *path)
 {
     struct arena *arena = install->assembly->arena;
+    if (install->assembly->fixed_prefix)
+        return install->assembly->fixed_prefix;
     if (install->assembly->is_plain || install->package->is_compiler ||
         text_after(path_base(path), "_sysconfigdata"))
         return PLACEHOLDER_NOWHERE;

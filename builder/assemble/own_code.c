@@ -94,8 +94,8 @@ static int check_package(struct assembly *assembly, const struct package *packag
     LIST_EACH (line, &lines) {
         struct requirement wanted;
         if (requirement_parse(arena, line, &wanted, IGNORE_ERROR) == 0 &&
-            marker_holds(wanted.marker, assembly->python) && !is_met(assembly->lock, &wanted) &&
-            !was_overruled(assembly, project, wanted.project))
+            marker_holds(wanted.marker, assembly->recipe->platform, assembly->python) &&
+            !is_met(assembly->lock, &wanted) && !was_overruled(assembly, project, wanted.project))
             return refuse(assembly, project->name,
                           arena_format(arena, "%s%s", wanted.project, wanted.specifier),
                           wanted.project, err);

@@ -41,17 +41,31 @@ static void check_files(const struct audit_subject *subject, struct audit *audit
                                       "without which XLA cannot compile" });
 }
 
-static void note_other_processors(const struct audit_subject *subject, struct audit *audit)
+/* Returns why no node, or not every node, of the platform could load the file. Otherwise NULL. */
+static const char *find_misfit(const struct audit_subject *subject, const struct audit_file *file)
+{
+    const struct platform *platform = subject->recipe->platform;
+    uint64_t alignment = file->elf ? file->elf->alignment_bytes : 0;
+    if (file->other_processor)
+        return arena_format(subject->arena, "is compiled for %s, and not for %s",
+                            file->other_processor, platform->title);
+    if (alignment == 0 || alignment >= platform->page_bytes)
+        return NULL;
+    return arena_format(subject->arena,
+                        "is aligned to %s, and does not load on nodes with pages of %s; take "
+                        "another release, or link it with -z max-page-size=%ju",
+                        text_size(alignment).text, text_size(platform->page_bytes).text,
+                        (uintmax_t)platform->page_bytes);
+}
+
+static void note_misfits(const struct audit_subject *subject, struct audit *audit)
 {
     struct arena *arena = subject->arena;
     LIST_EACH (file, &subject->all_files) {
-        if (!file->other_processor)
+        const char *misfit = find_misfit(subject, file);
+        if (!misfit)
             continue;
-        add_gap(subject, audit,
-                (struct gap){ file->path, file->package,
-                              .text = arena_format(arena, "is compiled for %s, and not for %s",
-                                                   file->other_processor,
-                                                   subject->recipe->platform->title) });
+        add_gap(subject, audit, (struct gap){ file->path, file->package, .text = misfit });
         struct audit_root *root = ARENA_NEW(arena, struct audit_root, .file = file);
         struct gap *gap = audit->gaps.items[audit->gaps.count - 1];
         if (!gap->reason)
@@ -64,7 +78,7 @@ int audit_bundle(const struct audit_subject *subject, struct audit *audit, struc
 {
     const struct needs *needs = &audit->needs;
     links_check(subject, audit);
-    note_other_processors(subject, audit);
+    note_misfits(subject, audit);
     gpu_packages_find_stranded(subject, audit);
     importance_excuse_gaps(subject, audit);
     check_files(subject, audit);

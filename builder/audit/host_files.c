@@ -35,7 +35,7 @@ static struct audit_file *read_entry(struct host_files *host, const char *real)
     auto_error struct error err = { 0 };
     auto_close int fd = open(real, O_RDONLY | O_CLOEXEC);
     if ((fd < 0 ? error_errno(&err, "cannot open it")
-                : elf_file_read(host->arena, &platform_default, fd, &entry->elf, &err)) < 0) {
+                : elf_file_read(host->arena, platform_host(), fd, &entry->elf, &err)) < 0) {
         log_warning("'%s' counts as absent: %s", real, err.message);
         entry->elf = NULL;
     }
@@ -77,7 +77,7 @@ int host_files_open(struct arena *arena, const char *root, struct search_scope *
 {
     struct host_files *host = ARENA_NEW(arena, struct host_files, .arena = arena, .root = root);
     *scope = (struct search_scope){
-        .find = find, .open = open_file, .context = host, .platform = &platform_default
+        .find = find, .open = open_file, .context = host, .platform = platform_host()
     };
     if (file_absolute(arena, ".", &scope->working_folder, err) < 0)
         return -1;

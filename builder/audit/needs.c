@@ -170,8 +170,8 @@ int needs_find(const struct needs_subject *subject, struct needs *needs, struct 
             needs->gpu_code.items[before]->compiled_for = entry->package;
     }
     const char *avx_since = subject->version ? subject->framework->avx_since : NULL;
-    if (avx_since && version_compare(subject->version, avx_since) >= 0 &&
-        !texts_have(&needs->cpu, "avx"))
+    if (avx_since && platform_host() == &platform_x86_64 &&
+        version_compare(subject->version, avx_since) >= 0 && !texts_have(&needs->cpu, "avx"))
         LIST_ADD(subject->arena, &needs->cpu, "avx");
     texts_sort(&needs->cpu);
     return read_versions(subject, needs, err);

@@ -8,12 +8,13 @@
 #define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 
 struct error {
-    char *message;     /* It stays NULL until something fails. */
-    bool usage;        /* An option or operand was at fault, whichever layer found it. */
-    int errnum;        /* This is the errno that caused it, or 0. */
-    const char *place; /* error_at() borrows this, and starts the message with it. */
-    size_t column;     /* It counts from 1 in the line at `place`, and is 0 if unknown. */
-    bool is_ignored;   /* Its message stays empty, and needs no freeing. */
+    char *message;             /* It stays NULL until something fails. */
+    bool usage;                /* An option or operand was at fault, whichever layer found it. */
+    int errnum;                /* This is the errno that caused it, or 0. */
+    const char *place;         /* error_at() borrows this, and starts the message with it. */
+    size_t column;             /* It counts from 1 in the line at `place`, and is 0 if unknown. */
+    const char *needs_machine; /* Unless NULL, the command would work on such a processor. */
+    bool is_ignored;           /* Its message stays empty, and needs no freeing. */
 };
 /* A caller that needs only success or failure passes this. */
 #define IGNORE_ERROR (&(struct error){ .message = "", .is_ignored = true })

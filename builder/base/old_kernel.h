@@ -8,11 +8,16 @@
 #ifndef O_TMPFILE
 #define O_TMPFILE (020000000 | O_DIRECTORY)
 #endif
+#ifdef __x86_64__
+#define BY_PROCESSOR(x86_64, aarch64) (x86_64)
+#else
+#define BY_PROCESSOR(x86_64, aarch64) (aarch64)
+#endif
 #ifndef SYS_renameat2
-#define SYS_renameat2 316
+#define SYS_renameat2 BY_PROCESSOR(316, 276)
 #endif
 #ifndef SYS_copy_file_range
-#define SYS_copy_file_range 326
+#define SYS_copy_file_range BY_PROCESSOR(326, 285)
 #endif
 
 enum {

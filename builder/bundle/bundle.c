@@ -41,11 +41,12 @@ static int read_record(struct arena *arena, struct bundle *bundle, const struct 
 int bundle_open(struct arena *arena, const char *path, struct bundle *bundle, struct error *err)
 {
     struct manifest_file manifest;
-    *bundle = (struct bundle){ .platform = &platform_default };
+    *bundle = (struct bundle){ 0 };
     if (file_absolute(arena, path, &bundle->root, err) < 0 ||
         manifest_read(arena, bundle->root, &manifest, err) < 0)
         return -1;
     bundle->manifest = manifest.document;
+    bundle->platform = manifest.platform;
     bundle->id = arena_slice(arena, manifest.digest.hex, MANIFEST_ID_DIGITS);
     bundle->name = json_get_text(manifest.document, "name");
     bundle->summary = json_get_text(manifest.document, "summary");

@@ -154,12 +154,18 @@ int manifest_read(struct arena *arena, const char *bundle, struct manifest_file 
     auto_buffer struct buffer text = { 0 };
     if (file_read(path, SIZE_LIMIT_BYTES, &text, err) < 0)
         return -1;
-    *out = (struct manifest_file){ NULL, hash_bytes(text.data, text.size), text.size };
+    *out =
+        (struct manifest_file){ NULL, hash_bytes(text.data, text.size), .size_bytes = text.size };
     if (json_parse_large(arena, path, (struct bytes){ text.data, text.size }, &out->document, err) <
         0)
         return error_add_line(err, "The manifest is damaged; build the bundle again with --force.");
     if (schema_check_format(path, out->document, MANIFEST_FORMAT, err) < 0)
         return -1;
+    out->platform = platform_stored(json_get_text(out->document, "platform"));
+    if (!out->platform)
+        return error_set(err,
+                         "%s is for the processor '%s'; this tfbundle knows only " PLATFORM_CHOICES,
+                         path, json_get_text(out->document, "platform"));
     if (json_count(json_get(out->document, "format")) < 0 ||
         !json_first(json_get(out->document, "files")))
         return error_set(

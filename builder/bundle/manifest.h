@@ -74,6 +74,7 @@ struct manifest_file {
     struct json *document;
     struct digest digest;
     uint64_t size_bytes;
+    const struct platform *platform;
 };
 
 int manifest_read(struct arena *arena, const char *bundle, struct manifest_file *out,

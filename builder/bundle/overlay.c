@@ -242,7 +242,8 @@ static int check_destination(struct writing *writing, struct error *err)
 static int begin(struct overlay *overlay, struct writing *writing, struct error *err)
 {
     struct manifest_file manifest;
-    if (manifest_read(overlay->arena, overlay->bundle, &manifest, err) < 0)
+    if (manifest_read(overlay->arena, overlay->bundle, &manifest, err) < 0 ||
+        platform_require_host(manifest.platform, overlay->bundle, err) < 0)
         return -1;
     const char *python = json_get_text(manifest.document, "python");
     if (!python)

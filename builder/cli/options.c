@@ -72,6 +72,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                              .group = GROUP_STACK },
     [OPTION_GLIBC] = { "--glibc", 0, "VERSION", .help = "the node's glibc, such as 2.17",
                        .group = GROUP_NODES },
+    [OPTION_PLATFORM] = { "--platform", 0, "PROCESSOR",
+                          .help = "the node's processor, x86_64 or aarch64", .group = GROUP_NODES },
     [OPTION_DRIVER] = { "--driver", 0, "VERSION", .help = "the node's driver, such as 470.82",
                         .group = GROUP_NODES },
     [OPTION_GPU] = { "--gpu", 0, "GPU",

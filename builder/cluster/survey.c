@@ -162,6 +162,9 @@ static const char *explain_silence(struct arena *arena, const char *messages, bo
         return strstr(messages, "queued and waiting") && !strstr(messages, "been allocated")
                    ? "its job was still waiting at the time limit"
                    : "it did not answer within the time limit";
+    if (strstr(messages, "Exec format error"))
+        return "it has another processor; run 'tfbundle check --save' there, with the release for "
+               "it";
     LIST_EACH (line, &lines) {
         if (!text_after(line, "srun: job "))
             return arena_format(arena, "it did not answer: %.200s", line);

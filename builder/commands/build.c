@@ -49,6 +49,7 @@ static int prepare_project(const struct args *args, const struct run_options *op
                               err) < 0)
         return -1;
     LIST_ADD(arena, &wanted.requirements, args->operand);
+    project.is_built_here = !args_has(args, OPTION_LOCK_ONLY) && !options->is_dry_run;
     bool is_ours =
              project.existed && build_is_from(arena, project.bundle, path_base(project.bundle)),
          is_forced = request->force;
@@ -146,8 +147,11 @@ static int run(const struct args *args, struct error *err)
         return prepared < 0 ? -1 : 0;
     struct build_result result;
     struct recipe *recipe = NULL;
-    if ((!is_project && (recipe_load(args->arena, request.recipe, &recipe, err) < 0 ||
-                         operand_judge_nodes(args, recipe, err) < 0)) ||
+    if ((!is_project &&
+         (operand_platform(args, &request.platform, err) < 0 ||
+          recipe_load_for(args->arena, request.recipe, request.platform, &recipe, err) < 0 ||
+          operand_check_platform(args, recipe, err) < 0 ||
+          operand_judge_nodes(args, recipe, err) < 0)) ||
         build_run(&options, &request, &result, err) < 0)
         return -1;
     if (options.is_dry_run)

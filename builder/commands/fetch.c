@@ -1,6 +1,7 @@
 #include "commands/operands.h"
 #include "commands/table.h"
 #include "workflows/downloads.h"
+#include "workflows/helper_lock.h"
 
 static int run(const struct args *args, struct error *err)
 {
@@ -13,8 +14,10 @@ static int run(const struct args *args, struct error *err)
     if (!output)
         return error_usage(err, "'fetch' needs a directory to fill: -o DIR");
     if (operand_recipe(args, args->operand, &recipe, err) < 0 ||
-        lock_load(arena, recipe, &lock, err) < 0 ||
+        operand_check_platform(args, recipe, err) < 0 ||
         file_absolute(arena, output, &output, err) < 0 ||
+        (recipe->path ? lock_load(arena, recipe, &lock, err)
+                      : helper_lock_load(&options, recipe, output, &lock, err)) < 0 ||
         downloads_fill_folder(&options, lock, output, &size_bytes, err) < 0)
         return -1;
     args_print(args,
@@ -37,6 +40,6 @@ const struct command command_fetch = {
     .examples = "tfbundle fetch tf-1.12-cuda9 -o files\n"
                 "tfbundle build tf-1.12-cuda9 --offline --from files",
     .options = { OPTION_OUTPUT, OPTION_FROM, OPTION_OFFLINE, OPTION_CACHE, OPTION_NO_SPACE_CHECK,
-                 OPTION_JOBS },
+                 OPTION_JOBS, OPTION_PLATFORM },
     .run = run,
 };

@@ -1,4 +1,5 @@
 #include "cli/columns.h"
+#include "commands/plan_options.h"
 #include "commands/table.h"
 #include "common/versions.h"
 #include "recipe/lock.h"
@@ -32,11 +33,12 @@ static const char *describe_testing(const struct catalogue_entry *needs)
     return text_equal(needs->stack.cuda, "9.0") ? "partly real" : "NVIDIA stand-ins";
 }
 
-static int read_row(struct arena *arena, const char *name, struct row *row, struct error *err)
+static int read_row(struct arena *arena, const char *name, const struct platform *platform,
+                    struct row *row, struct error *err)
 {
     struct recipe *recipe = NULL;
     struct lock *lock = NULL;
-    if (recipe_load(arena, name, &recipe, err) < 0 ||
+    if (recipe_load_for(arena, name, platform, &recipe, err) < 0 ||
         lock_load_partial(arena, recipe, &lock, err) < 0)
         return -1;
     const struct catalogue_entry *needs = node_fit_needs(arena, name, recipe);
@@ -72,6 +74,7 @@ static void add_json(struct json *rows, const struct row *row)
     json_add_text(object, "python", row->python);
     recipe_add_gpu_needs(object, row->recipe);
     json_add_text(object, "cudnn", row->cudnn);
+    json_add_text(object, "platform", row->recipe->platform->machine);
     json_add_text(object, "glibc", needs->glibc);
     json_add_text(object, "gpus", row->gpus);
     json_add_count(object, "download_size", lock_size_bytes(row->lock));
@@ -151,9 +154,7 @@ static int run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
     struct gpu_node node;
-    if (gpu_node_parse(args->arena, args_value(args, OPTION_DRIVER), &args->values[OPTION_GPU],
-                       args_value(args, OPTION_GLIBC), &node, err) < 0 ||
-        saved_nodes_complete(arena, &node, err) < 0)
+    if (plan_options_read_node(args, &node, err) < 0 || saved_nodes_complete(arena, &node, err) < 0)
         return -1;
     struct json *entries = json_add_array(args->result, "recipes");
     struct texts names = recipe_builtin_names(arena);
@@ -163,8 +164,10 @@ static int run(const struct args *args, struct error *err)
     list_sort(&names.untyped, compare_names);
     LIST_EACH (name, &names) {
         struct row *row = arena_alloc(arena, sizeof(*row));
-        if (read_row(arena, name, row, err) < 0)
+        if (read_row(arena, name, gpu_node_platform(&node), row, err) < 0)
             return -1;
+        if (row->recipe->platform != gpu_node_platform(&node))
+            continue;
         if (is_judged)
             row->fit = node_fit_judge(arena, &node, row->needs);
         add_json(entries, row);
@@ -188,8 +191,9 @@ const struct command command_list = {
         "only 'tfbundle check' on the node itself proves them. 'tfbundle new' knows more releases. "
         "A wider terminal gets more columns, and --json has all.",
     .examples = "tfbundle list\n"
-                "tfbundle list --driver 470.82 --gpu V100 --glibc 2.17",
-    .options = { OPTION_DRIVER, OPTION_GPU, OPTION_GLIBC },
+                "tfbundle list --driver 470.82 --gpu V100 --glibc 2.17\n"
+                "tfbundle list --platform aarch64",
+    .options = { OPTION_DRIVER, OPTION_GPU, OPTION_GLIBC, OPTION_PLATFORM },
     .is_query = true,
     .run = run,
 };

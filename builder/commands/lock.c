@@ -37,14 +37,18 @@ static int run(const struct args *args, struct error *err)
         return error_usage(err,
                            "the options that choose a stack need a project with a " CHECKOUT_FILE);
     if (operand_recipe(args, args->operand, &recipe, err) < 0 ||
+        (args_has(args, OPTION_PLATFORM) && !recipe->names_platform &&
+         operand_platform(args, &recipe->platform, err) < 0) ||
+        operand_check_platform(args, recipe, err) < 0 ||
         lock_run(&options, &request, recipe, &result, err) < 0)
         return -1;
     const struct lock *lock = result.lock;
+    const char *platform = platform_to_store(recipe->platform);
     const struct recipe_file *unpinned = lock_unpinned(lock, recipe);
-    args_print(args, "%s%s %s, %s, in %s\n", lock_describe_result(arena, recipe, &result),
+    args_print(args, "%s%s %s%s%s, %s, in %s\n", lock_describe_result(arena, recipe, &result),
                options.is_dry_run ? "Would lock" : "Locked",
-               text_count(lock->packages.count, "file").text, lock_size_text(arena, lock),
-               lock_path(arena, recipe));
+               text_count(lock->packages.count, "file").text, platform ? " for " : "",
+               platform ? platform : "", lock_size_text(arena, lock), lock_path(arena, recipe));
     if (unpinned)
         args_print(args, "%s is not pinned yet.\n", recipe_file_name(arena, unpinned));
     if (!options.is_dry_run)
@@ -71,6 +75,7 @@ const struct command command_lock = {
         "and takes the options that choose a stack.",
     .examples = "tfbundle lock --gpu H100\n"
                 "tfbundle lock lab.json\n"
+                "tfbundle lock lab.json --platform aarch64\n"
                 "tfbundle lock lab.json --upgrade-package pandas\n"
                 "tfbundle lock tf-0.11-cuda8 --from ~/Downloads",
     .options = { OPTION_UPGRADE, OPTION_UPGRADE_PACKAGE, OPTION_FROM, OPTION_LEAVE_UNPINNED,

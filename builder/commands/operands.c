@@ -24,10 +24,41 @@ int operand_checkout(const struct args *args, const char *typed, struct checkout
         command->name, wanted);
 }
 
+int operand_platform(const struct args *args, const struct platform **platform, struct error *err)
+{
+    struct gpu_node saved = { 0 };
+    if (args_has(args, OPTION_PLATFORM))
+        return platform_parse(args_value(args, OPTION_PLATFORM), platform, err);
+    saved_nodes_load(args->arena, &saved, IGNORE_ERROR);
+    *platform = gpu_node_platform(&saved);
+    return 0;
+}
+
+int operand_check_platform(const struct args *args, const struct recipe *recipe, struct error *err)
+{
+    const struct platform *wanted = recipe->platform;
+    if (args_has(args, OPTION_PLATFORM) && operand_platform(args, &wanted, err) < 0)
+        return -1;
+    if (wanted == recipe->platform)
+        return 0;
+    error_set(err, "%s is for %s, and not for %s", recipe->argument, recipe->platform->title,
+              wanted->title);
+    if (recipe->names_platform)
+        return error_add_line(err, "To change that, edit its \"platform\" and lock it again.");
+    if (recipe->path)
+        return error_add_line(err, "To change that: tfbundle lock %s --platform %s",
+                              recipe->argument, wanted->machine);
+    return error_add_line(err, "To see the recipes that are: tfbundle list --platform %s",
+                          wanted->machine);
+}
+
 int operand_recipe(const struct args *args, const char *typed, struct recipe **recipe,
                    struct error *err)
 {
     struct arena *arena = args->arena;
+    const struct platform *wanted = NULL;
+    if (operand_platform(args, &wanted, err) < 0)
+        return -1;
     struct checkout checkout;
     struct project_recipe built;
     int found = operand_checkout(args, typed, &checkout, err);
@@ -37,7 +68,8 @@ int operand_recipe(const struct args *args, const char *typed, struct recipe **r
     if (below)
         log_line("%s is an overlay, so this is about its bundle, %s", typed, below);
     if (below || !project_recipe_is_wanted(arena, typed))
-        return recipe_load(arena, below ? arena_format(arena, "%s/", below) : typed, recipe, err);
+        return recipe_load_for(arena, below ? arena_format(arena, "%s/", below) : typed, wanted,
+                               recipe, err);
     if (project_recipe_locate(arena, typed, NULL, false, &built, IGNORE_ERROR) == 0 &&
         built.existed)
         return recipe_load(arena, arena_format(arena, "%s.json", built.bundle), recipe, err);
@@ -102,20 +134,29 @@ int operand_judge_nodes(const struct args *args, const struct recipe *recipe, st
         return -1;
     if (!gpu_node_is_described(&node))
         return 0;
+    /* Where the nodes are of both platforms, the recipe's own count. */
+    struct gpu_node own = { .platform = recipe->platform };
+    if (saved_nodes_load(arena, &own, err) < 0)
+        return -1;
     const struct recipe *stack = recipe->path ? NULL : recipe;
     LIST_EACH (ancestor, &recipe->ancestors)
         stack = stack || ancestor->path ? stack : ancestor;
-    struct node_fit fit =
-        node_fit_judge(arena, &node, node_fit_needs(arena, stack ? stack->name : NULL, recipe));
+    struct node_fit fit = { "no", .why = "they have another processor" };
+    if (gpu_node_is_described(&own)) {
+        node = own;
+        fit =
+            node_fit_judge(arena, &node, node_fit_needs(arena, stack ? stack->name : NULL, recipe));
+    }
     if (text_equal(fit.runs, "yes"))
         log_line("%s runs on the saved nodes: %s", recipe->name, fit.why);
     if (node_fit_is_good(fit))
         return 0;
     if (checkout_find(arena, recipe->path ? recipe->path : recipe->name))
         log_warning("%s will not run on the saved nodes: %s. To lock it for them: tfbundle lock "
-                    "--driver %s --gpu %s --glibc %s",
+                    "--driver %s --gpu %s --glibc %s%s%s",
                     recipe->name, fit.why, node.driver, texts_join(arena, &node.gpus, ","),
-                    node.glibc);
+                    node.glibc, own.driver ? "" : " --platform ",
+                    own.driver ? "" : gpu_node_platform(&node)->machine);
     else
         log_warning("%s will not run on the saved nodes: %s. 'tfbundle list' shows what does",
                     recipe->name, fit.why);

@@ -25,3 +25,7 @@ int operand_update(const struct args *args, struct checkout *checkout,
 void operand_report_build(const struct args *args, const struct build_result *result);
 /* Says whether the recipe runs on the saved nodes, if that is known. */
 int operand_judge_nodes(const struct args *args, const struct recipe *recipe, struct error *err);
+/* Gives the platform of --platform, or else of the saved nodes, or else of the host. */
+int operand_platform(const struct args *args, const struct platform **platform, struct error *err);
+/* Refuses a recipe for another platform than --platform names. */
+int operand_check_platform(const struct args *args, const struct recipe *recipe, struct error *err);

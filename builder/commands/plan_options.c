@@ -29,13 +29,21 @@ int plan_options_read(const struct args *args, struct plan_request *request, str
         other = request->framework = option->key;
         request->framework_version = option->value;
     }
-    return gpu_node_parse(args->arena, args_value(args, OPTION_DRIVER), &args->values[OPTION_GPU],
-                          args_value(args, OPTION_GLIBC), &request->node, err);
+    return plan_options_read_node(args, &request->node, err);
+}
+
+int plan_options_read_node(const struct args *args, struct gpu_node *node, struct error *err)
+{
+    const char *platform = args_value(args, OPTION_PLATFORM);
+    if (gpu_node_parse(args->arena, args_value(args, OPTION_DRIVER), &args->values[OPTION_GPU],
+                       args_value(args, OPTION_GLIBC), node, err) < 0)
+        return -1;
+    return platform ? platform_parse(platform, &node->platform, err) : 0;
 }
 
 bool plan_options_are_given(const struct args *args)
 {
-    static const enum option_id options[] = { PLAN_OPTIONS };
+    static const enum option_id options[] = { STACK_OPTIONS };
     bool is_given = false;
     for (size_t i = 0; i < COUNT_OF(options); i++)
         is_given |= args_has(args, options[i]);
@@ -58,6 +66,8 @@ void plan_options_report(const struct args *args, const struct plan *plan)
     if (plan_gpus(plan))
         args_print(args, "  GPUs    compute capability %s\n", plan_gpus(plan));
     args_print(args, "  glibc   %s or later\n", recipe->glibc);
+    if (platform_to_store(recipe->platform))
+        args_print(args, "  CPU     %s\n", recipe->platform->title);
     if (fit.runs)
         args_print(args, "%s",
                    columns_hang(arena, "  runs", strlen("  driver  "),
@@ -73,6 +83,7 @@ void plan_options_report(const struct args *args, const struct plan *plan)
     recipe_add_gpu_needs(args->result, recipe);
     json_add_text(args->result, "gpus", plan_gpus(plan));
     json_add_text(args->result, "glibc", recipe->glibc);
+    json_add_text(args->result, "platform", recipe->platform->machine);
     json_add_text(args->result, "runs", fit.runs);
     json_add_text(args->result, "why", fit.why);
     json_add_texts(args->result, "left_out", &plan->project.left_out);

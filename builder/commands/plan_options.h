@@ -4,9 +4,10 @@
 #include "cli/command.h"
 #include "workflows/plan.h"
 
-#define PLAN_OPTIONS                                                                               \
+#define STACK_OPTIONS                                                                              \
     OPTION_EACH_FRAMEWORK, OPTION_NO_FRAMEWORK, OPTION_PYTHON, OPTION_AS_OF, OPTION_EXTRA,         \
         OPTION_GROUP, OPTION_OVERRIDE, OPTION_OMIT, OPTION_DRIVER, OPTION_GPU, OPTION_GLIBC
+#define PLAN_OPTIONS STACK_OPTIONS, OPTION_PLATFORM
 
 /* `build` and `run` share these. */
 #define BUILD_OPTIONS                                                                              \
@@ -16,6 +17,8 @@
         PLAN_OPTIONS, OPTION_UPGRADE, OPTION_UPGRADE_PACKAGE, OPTION_DRY_RUN, OPTION_VERBOSE
 
 int plan_options_read(const struct args *args, struct plan_request *request, struct error *err);
+int plan_options_read_node(const struct args *args, struct gpu_node *node, struct error *err);
+/* --platform does not count, because it applies to a recipe too. */
 bool plan_options_are_given(const struct args *args);
 /* Prints what a node needs, and adds the choices to the JSON result. */
 void plan_options_report(const struct args *args, const struct plan *plan);

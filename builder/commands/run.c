@@ -34,6 +34,10 @@ static int run(const struct args *args, struct error *err)
     signal(SIGXFSZ, SIG_DFL);
     execv(argv.items[0], (char **)argv.items);
     error_errno(err, "cannot start '%s'", argv.items[0]);
+    struct manifest_file manifest;
+    if (manifest_read(arena, result.bundle, &manifest, IGNORE_ERROR) == 0 &&
+        platform_require_host(manifest.platform, "the project's bundle", err) < 0)
+        return -1;
     return error_add_line(err, "'tfbundle build' repairs the bundle.");
 }
 

@@ -45,6 +45,7 @@ static void print_text(const struct args *args, const struct recipe *recipe,
     print_field(args, "CUDA", recipe->cuda);
     print_field(args, "Driver", driver ? arena_format(arena, "%s or later", driver) : NULL);
     print_field(args, "glibc", arena_format(arena, "%s or later", recipe->glibc));
+    print_field(args, "Processor", platform_to_store(recipe->platform));
     print_field(args, "conda", texts_join(arena, &recipe->conda, ", "));
     print_field(args, "pip", texts_join(arena, &recipe->pip, ", "));
     print_field(args, "Engine", texts_join(arena, &recipe->engine, ", "));
@@ -72,7 +73,8 @@ static int run(const struct args *args, struct error *err)
     struct recipe *recipe = NULL;
     struct lock *lock = NULL;
     auto_error struct error lock_problem = { 0 };
-    if (operand_recipe(args, args->operand, &recipe, err) < 0)
+    if (operand_recipe(args, args->operand, &recipe, err) < 0 ||
+        operand_check_platform(args, recipe, err) < 0)
         return -1;
     /* A recipe that is not pinned yet still shows the rest of its lock. */
     auto_error struct error same_problem = { 0 };
@@ -85,6 +87,7 @@ static int run(const struct args *args, struct error *err)
     }
     json_add_text(args->result, "name", recipe->name);
     recipe_add_gpu_needs(args->result, recipe);
+    json_add_text(args->result, "platform", recipe->platform->machine);
     json_add_copy(args->result, "recipe", recipe_to_json(arena, recipe));
     json_add_texts(args->result, "headers", &recipe->headers);
     json_add_bool(args->result, "locked", !lock_problem.message);
@@ -113,6 +116,7 @@ const struct command command_show = {
     .examples = "tfbundle show\n"
                 "tfbundle show tf-1.12-cuda9\n"
                 "tfbundle show lab.json --json",
+    .options = { OPTION_PLATFORM },
     .is_query = true,
     .run = run,
 };

@@ -139,5 +139,9 @@ int choosing_refuse(const struct choosing *choosing, struct error *err)
     if (choosing->limits.count)
         error_add_line(err, "The others are ruled out by %s.", choosing_describe_limits(choosing));
     offer_nearest(choosing, allowed, err);
+    const struct stack *newest = choosing->stacks.items[choosing->stacks.count - 1];
+    if (stacks_why_no_cuda(arena, newest, newest->version, choosing->project->platform))
+        error_add_line(err, "Use x86-64 nodes (--platform x86_64), or add --no-framework to run it "
+                            "on the CPU alone.");
     return -1;
 }

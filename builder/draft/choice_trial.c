@@ -40,7 +40,7 @@ struct requirement choosing_join_limits(const struct choosing *choosing, const c
     struct arena *arena = choosing->project->arena;
     struct texts specifiers = { 0 };
     LIST_EACH (limit, &choosing->limits) {
-        if (marker_holds(limit->requirement.marker, python))
+        if (marker_holds(limit->requirement.marker, choosing->project->platform, python))
             LIST_ADD(arena, &specifiers, limit->requirement.specifier);
     }
     return (struct requirement){ .specifier = texts_join(arena, &specifiers, ",") };
@@ -49,7 +49,7 @@ struct requirement choosing_join_limits(const struct choosing *choosing, const c
 const char *choosing_find_pin(const struct choosing *choosing, const char *python)
 {
     LIST_EACH (limit, &choosing->limits) {
-        if (marker_holds(limit->requirement.marker, python) &&
+        if (marker_holds(limit->requirement.marker, choosing->project->platform, python) &&
             requirement_exact(&limit->requirement))
             return requirement_exact(&limit->requirement);
     }
@@ -88,6 +88,7 @@ static void judge(const struct choosing *choosing, const char *cuda, struct choi
     struct arena *arena = choosing->project->arena;
     struct recipe recipe = *choice->stack->recipe;
     recipe.cuda = cuda ? cuda : recipe.cuda;
+    recipe.platform = choosing->project->platform;
     choice->cuda = cuda;
     choice->needs = node_fit_needs_unsolved(arena, cuda ? NULL : choice->stack->key, &recipe);
     choice->fit = node_fit_judge(arena, choosing->request->node, choice->needs);
@@ -173,7 +174,9 @@ struct choice *choosing_try(const struct choosing *choosing, const struct stack 
     if (release->framework->builds && project->cuda_is_a_build &&
         cuda_release_find(project->cuda) && !text_equal(project->cuda, release->recipe->cuda))
         best = try_index(choosing, own, project->cuda);
-    if (!own->version || !own->python || choosing->request->wants_own_build ||
+    /* The table's other builds are all for x86-64. */
+    if (!own->version || !own->python || project->platform != &platform_x86_64 ||
+        choosing->request->wants_own_build ||
         (node_fit_is_good(best->fit) && !lowers_cuda(choosing, best)))
         return best;
     struct choices others = list_other_builds(choosing, own);
@@ -199,6 +202,13 @@ const char *choosing_find_objection(const struct choosing *choosing, const struc
     struct arena *arena = choosing->project->arena;
     const struct stack *stack = choice->stack;
     const struct cuda_release *release = cuda_release_find(choice_cuda(choice));
+    /* Whether the makers' own index has a build that was asked for is left to the solver. */
+    const char *no_cuda =
+        choice->cuda && version_part(choice->cuda, 0) >= 12
+            ? NULL
+            : stacks_why_no_cuda(arena, stack, choice->version, choosing->project->platform);
+    if (no_cuda)
+        return no_cuda;
     if (!choice->python)
         return arena_format(arena, "needs Python %s to %s", stack->python.oldest,
                             stack->python.newest);

@@ -1,6 +1,7 @@
 #include "draft/draft.h"
 
 #include "draft/lists.h"
+#include "recipe/lock.h"
 
 /* It is relative, unless the two share only the root. A project's directory always is, because the
  * recipe goes into bundles that are shipped. */
@@ -68,6 +69,12 @@ static int write_document(const struct draft *draft, const struct draft_lists *l
                   draft->cuda ? draft->cuda : json_get_text(draft->document, "cuda"));
     json_add_text(document, "glibc",
                   draft->glibc ? draft->glibc : json_get_text(draft->document, "glibc"));
+    /* The recipe must not get another platform from its base, or from a lock that lies there. */
+    const struct platform *platform = draft->project->platform,
+                          *locked = lock_platform_beside(draft->path);
+    if (platform_to_store(platform) || (locked && locked != platform) ||
+        (!draft->document && draft->base->platform != platform))
+        json_add_text(document, "platform", platform->machine);
     if (lists->has_two_frameworks)
         json_add_text(document, "framework", lists->framework.name);
     if (draft->gpus.count)

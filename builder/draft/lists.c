@@ -10,7 +10,8 @@
 
 static bool holds_for(const struct draft_lists *lists, const struct dependency *dependency)
 {
-    return !lists->python || marker_holds(dependency->requirement.marker, lists->python);
+    return !lists->python ||
+           marker_holds(dependency->requirement.marker, lists->platform, lists->python);
 }
 
 static void remove_project(struct arena *arena, struct texts *list, const char *project_name)
@@ -345,6 +346,7 @@ static void start_lists(const struct draft *draft, struct draft_lists *lists)
 
 int draft_fill_lists(const struct draft *draft, struct draft_lists *lists, struct error *err)
 {
+    lists->platform = draft->project->platform;
     start_lists(draft, lists);
     LIST_EACH (dependency, &draft->project->dependencies) {
         if (add_dependency(draft, dependency, lists, err) < 0)

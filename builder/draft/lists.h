@@ -11,6 +11,7 @@ struct draft_lists {
     struct recipe_files files;
     struct recipe_framework framework; /* This is the base's. */
     const char *python;
+    const struct platform *platform;
 };
 
 int draft_fill_lists(const struct draft *draft, struct draft_lists *lists, struct error *err);

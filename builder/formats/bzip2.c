@@ -1,6 +1,8 @@
 #include "formats/bzip2.h"
 
+#ifdef __SSE2__
 #include <emmintrin.h>
+#endif
 #include <isa-l/crc.h>
 
 #include "formats/bzip2_block.h"
@@ -225,6 +227,7 @@ static int next_block(struct bzip2 *decoder, struct error *err)
 static size_t before_run(const unsigned char *at, size_t size, size_t limit)
 {
     size_t i = 0;
+#ifdef __SSE2__
     for (; i + 19 <= size && i < limit; i += 16) {
         __m128i first = _mm_loadu_si128((const __m128i *)(at + i)), equal = _mm_set1_epi8(-1);
         for (size_t step = 1; step < 4; step++)
@@ -235,6 +238,7 @@ static size_t before_run(const unsigned char *at, size_t size, size_t limit)
             break;
         }
     }
+#endif
     while (i < limit && i < size &&
            !(i + 4 <= size && at[i] == at[i + 1] && at[i] == at[i + 2] && at[i] == at[i + 3]))
         i++;

@@ -2,7 +2,9 @@
  * cache misses. This follows several stretches of that chain at once, and joins them afterwards. */
 #include "formats/bzip2_block.h"
 
+#ifdef __SSE2__
 #include <emmintrin.h>
+#endif
 
 enum {
     TABLE_LIMIT = 6,
@@ -156,11 +158,13 @@ static uint32_t read_symbol(struct bits *bits, const struct code *code)
     return SYMBOL_LIMIT;
 }
 
+#ifdef __SSE2__
 /* This moves whole aligned rows, so that each load can reuse the store before it. */
-static unsigned char move_to_front(__m128i *rows, uint32_t rank)
+static unsigned char move_to_front(unsigned char *recent, uint32_t rank)
 {
+    __m128i *rows = (__m128i *)recent;
     const __m128i places = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    unsigned char byte = ((const unsigned char *)rows)[rank];
+    unsigned char byte = recent[rank];
     __m128i carried = _mm_cvtsi32_si128(byte), *last = rows + rank / 16;
     for (; rows < last; rows++) {
         __m128i row = *rows;
@@ -172,13 +176,21 @@ static unsigned char move_to_front(__m128i *rows, uint32_t rank)
     *last = _mm_or_si128(_mm_and_si128(kept, *last), _mm_andnot_si128(kept, moved));
     return byte;
 }
+#else
+static unsigned char move_to_front(unsigned char *recent, uint32_t rank)
+{
+    unsigned char byte = recent[rank];
+    memmove(recent + 1, recent, rank);
+    return recent[0] = byte;
+}
+#endif
 
 /* Fills `sorted`. Returns its length, or 0 if the block is damaged. */
 static uint32_t read_symbols(struct bits *source, struct bzip2_scratch *scratch,
                              const struct header *header)
 {
     struct bits bits = *source;
-    __m128i recent[16];
+    _Alignas(16) unsigned char recent[256];
     memcpy(recent, header->bytes, sizeof(recent));
     uint32_t size = 0, weight = 1, used = header->used;
     unsigned char front = header->bytes[0];

@@ -286,7 +286,13 @@ static void read_dynamic(struct parse *parse, const struct platform *platform)
     parse->damaged = !parse->segments || elf_getphdrnum(parse->elf, &parse->segment_count) < 0;
     const Elf64_Phdr *dynamic = NULL;
     bool is_program = false, wants_executable_stack = true;
+    uint64_t alignments = 0;
     for (size_t i = 0; !parse->damaged && i < parse->segment_count; i++) {
+        const Elf64_Phdr *segment = &parse->segments[i];
+        /* glibc before 2.35 insists on p_align, and mmap() on the distance from the file's place.
+         */
+        if (segment->p_type == PT_LOAD)
+            alignments |= segment->p_align | (segment->p_vaddr - segment->p_offset);
         is_program |= parse->segments[i].p_type == PT_INTERP;
         if (parse->segments[i].p_type == PT_GNU_STACK)
             wants_executable_stack = parse->segments[i].p_flags & PF_X;
@@ -311,6 +317,7 @@ static void read_dynamic(struct parse *parse, const struct platform *platform)
 
     parse->file = arena_alloc(parse->arena, sizeof(struct elf_file));
     parse->file->is_program = is_program;
+    parse->file->alignment_bytes = alignments & -alignments;
     parse->file->wants_executable_stack = wants_executable_stack;
     parse->versions =
         arena_alloc(parse->scratch, (VERSION_INDEX_MASK + 1) * sizeof(struct elf_import));
@@ -347,7 +354,7 @@ const char *elf_file_other_processor(const struct platform *platform, int fd)
         int machine;
         const char *title;
     } processors[] = { { EM_X86_64, "x86-64" },      { EM_386, "32-bit x86" },
-                       { EM_AARCH64, "AArch64" },    { EM_ARM, "32-bit Arm" },
+                       { EM_AARCH64, "aarch64" },    { EM_ARM, "32-bit Arm" },
                        { EM_PPC64, "64-bit POWER" }, { EM_PPC, "PowerPC" },
                        { EM_RISCV, "RISC-V" },       { EM_S390, "IBM Z" },
                        { EM_MIPS, "MIPS" } };

@@ -19,8 +19,9 @@ struct elf_file {
     bool is_runpath;
     struct texts needed;
     struct elf_imports imports;
-    struct texts versions; /* The file defines these symbol versions. */
-    int cpu_level;         /* It is 2 to 4 if the file asks for x86-64-v2 to v4. */
+    struct texts versions;    /* The file defines these symbol versions. */
+    int cpu_level;            /* It is 2 to 4 if the file asks for x86-64-v2 to v4. */
+    uint64_t alignment_bytes; /* It loads where pages are no larger than this. */
     struct elf_span fatbin, relocatable_fatbin; /* These sections hold GPU code. */
     struct fatbin_targets gpu_code;
     const char *gpu_code_fault; /* Unless NULL, it says why that code cannot be read. */

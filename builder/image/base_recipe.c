@@ -14,6 +14,7 @@ static const char *place(const struct image *image, const char *path)
         { "@/sbin/", "usr/sbin/" },
         { "libexec/", "usr/bin/" },
         { "lib/", "usr/lib/" },
+        { "etc/libibverbs.d/", "usr/etc/libibverbs.d/" },
         { "share/tfbundle/", "usr/share/tfbundle-base/" },
     };
     const char *in_sysroot = text_after(path, image->bundle->platform->conda_sysroot);
@@ -30,6 +31,16 @@ static const char *place(const struct image *image, const char *path)
 static int put_link(struct tree *tree, const char *path, const char *target, struct error *err)
 {
     return tree_put(tree, (struct node){ path, NODE_LINK, 0777, LAYER_BASE, .link = target }, err);
+}
+
+/* Bundles expect these of a host: what every wheel may, and what NCCL and its plug-ins open. */
+static bool is_expected_of_host(const char *name)
+{
+    static const char *const rdma[] = {
+        "libibverbs.so*", "librdmacm.so*",     "libmlx5.so*", "libefa.so*",
+        "libnl-3.so*",    "libnl-route-3.so*", NULL
+    };
+    return library_is_manylinux(name) || text_matches_any(name, rdma);
 }
 
 int image_add_base_recipe(struct image *image, const char *folder, struct error *err)
@@ -51,7 +62,7 @@ int image_add_base_recipe(struct image *image, const char *folder, struct error 
             continue;
         /* The base's loader searches only /usr/lib64 by default. */
         if (tree_put(tree, node, err) < 0 ||
-            (name && library_is_manylinux(name) &&
+            (name && is_expected_of_host(name) &&
              put_link(tree, arena_format(arena, "usr/lib64/%s", name),
                       arena_format(arena, "../lib/%s", name), err) < 0))
             return -1;
@@ -60,6 +71,11 @@ int image_add_base_recipe(struct image *image, const char *folder, struct error 
         if (put_link(tree, links[i].key, links[i].value, err) < 0)
             return -1;
     }
+    /* Arm's programs name a loader in /lib. */
+    const char *loader = text_after(image->bundle->platform->loader, "lib/");
+    if (loader && put_link(tree, arena_format(arena, "usr/lib/%s", loader),
+                           arena_format(arena, "../lib64/%s", loader), err) < 0)
+        return -1;
     if (tree_put_text(tree, "etc/ld.so.conf", 0644, LAYER_BASE,
                       "include /etc/ld.so.conf.d/*.conf\n", err) < 0 ||
         tree_put_text(tree, "etc/os-release", 0644, LAYER_BASE,

@@ -42,19 +42,29 @@ int image_add_bundle(struct image *image, const char *folder, struct error *err)
     return 0;
 }
 
+/* Returns a library in one of the directories that a loader searches by itself, or NULL. */
+static const struct node *find_library(const struct image *image, const char *name)
+{
+    const char *multiarch = image->bundle->platform->multiarch,
+               *folders[] = { "lib64", arena_format(image->arena, "lib/%s", multiarch),
+                              arena_format(image->arena, "usr/lib/%s", multiarch), "usr/lib64",
+                              "usr/lib" };
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const struct node *node =
+            tree_follow(&image->tree, arena_format(image->arena, "%s/%s", folders[i], name));
+        if (node && node->content)
+            return node;
+    }
+    return NULL;
+}
+
 /* Finds the newest version that the base's C library names, or NULL. */
 static int find_glibc(const struct image *image, const char **newest, struct error *err)
 {
-    const char *paths[] = { "lib64/libc.so.6",
-                            arena_format(image->arena, "lib/%s/libc.so.6",
-                                         image->bundle->platform->multiarch),
-                            "usr/lib64/libc.so.6", "usr/lib/libc.so.6" };
-    const struct node *libc = NULL;
-    for (size_t i = 0; i < COUNT_OF(paths) && !(libc && libc->content); i++)
-        libc = tree_follow(&image->tree, paths[i]);
+    const struct node *libc = find_library(image, "libc.so.6");
     auto_content struct content_reader reader = { 0 };
     auto_buffer struct buffer data = { 0 };
-    if (!libc || !libc->content)
+    if (!libc)
         return 0;
     if (content_start(&reader, libc->content, err) < 0 ||
         content_read(&reader, LIBC_LIMIT_BYTES, &data, err) < 0)
@@ -86,6 +96,11 @@ static int check_base(const struct image *image, struct error *err)
         return error_set(
             err, "the bundle needs glibc %s, and the base has %s; give --base a newer system",
             needs, has);
+    if (map_get(&image->bundle->by_path, "lib/libnccl.so.2") &&
+        !map_get(&image->bundle->by_path, "lib/libibverbs.so.1") &&
+        !find_library(image, "libibverbs.so.1"))
+        log_warning("the base has no libibverbs, so NCCL cannot use InfiniBand. For jobs on "
+                    "several nodes, add rdma-core to it, or leave out --base");
     return 0;
 }
 

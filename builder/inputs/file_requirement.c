@@ -208,13 +208,14 @@ int project_read_address(struct project *project, const char *folder, const char
         marker = text_trimmed_copy(arena, end + 1);
         address = text_trim(arena_slice(arena, address, (size_t)(end - address)));
     }
-    if (marker_is_foreign(marker))
+    if (marker_is_foreign(marker, project->platform))
         return 0;
     size_t first = project->dependencies.count;
     if (read_location(project, folder, place, address, named, err) < 0)
         return -1;
     /* A directory brings its requirements, and those are needed only where it is. */
-    for (size_t i = first; !marker_is_universal(marker) && i < project->dependencies.count; i++) {
+    for (size_t i = first;
+         !marker_is_universal(marker, project->platform) && i < project->dependencies.count; i++) {
         struct requirement *line = &project->dependencies.items[i]->requirement;
         if (text_equal(line->project, "python"))
             line->specifier = "";

@@ -49,7 +49,7 @@ int project_read_index(struct project *project, const char *folder, const char *
     const char *url = NULL;
     if (line.serves && requirement_parse(project->arena, line.serves, &served, err) < 0)
         return error_locate(err, place);
-    if (marker_is_foreign(served.marker))
+    if (marker_is_foreign(served.marker, project->platform))
         return 0;
     if (!is_links && (text_equal(line.url, "pypi") || text_equal(line.url, "none")))
         url = line.url;

@@ -18,7 +18,7 @@ struct mention *project_mention(struct project *project, const char *place, cons
     struct arena *arena = project->arena;
     struct requirement requirement;
     if (requirement_parse(arena, line, &requirement, IGNORE_ERROR) < 0 || requirement.url ||
-        marker_is_foreign(requirement.marker))
+        marker_is_foreign(requirement.marker, project->platform))
         return NULL;
     requirement.specifier =
         arena_slice(arena, requirement.specifier, strcspn(requirement.specifier, "+"));

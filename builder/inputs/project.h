@@ -72,7 +72,8 @@ struct project_code {
 struct project {
     struct arena *arena;
     struct project_reader *reader;
-    struct texts extras, groups; /* These are wanted. */
+    struct texts extras, groups;     /* These are wanted. */
+    const struct platform *platform; /* With NULL, the lines for every processor are read. */
 
     struct dependencies dependencies;
     const char *index_strategy, *pypi; /* These are the recipe's keys of those names, or NULL. */

@@ -203,9 +203,13 @@ static bool is_conda_export(const char *line)
 /* A source archive may end in .tar.bz2 too, but lies in no platform's directory. */
 static bool is_conda_address(const char *line)
 {
-    static const char *const patterns[] = { "*/*.conda",           "*/*.conda#*",
-                                            "*/noarch/*.tar.bz2*", "*-64/*.tar.bz2*",
-                                            "*-arm64/*.tar.bz2*",  NULL };
+    static const char *const patterns[] = { "*/*.conda",
+                                            "*/*.conda#*",
+                                            "*/noarch/*.tar.bz2*",
+                                            "*-64/*.tar.bz2*",
+                                            "*-arm64/*.tar.bz2*",
+                                            "*-aarch64/*.tar.bz2*",
+                                            NULL };
     return text_matches_any(line, patterns);
 }
 
@@ -229,7 +233,8 @@ static int read_requirement(struct reading reading, const char *place, const cha
         return error_locate(err, place);
     }
     /* An override that never holds is uv's way to drop a package. */
-    if (marker_is_foreign(requirement.marker) && reading.kind != DEPENDENCY_OVERRIDE)
+    if (marker_is_foreign(requirement.marker, project->platform) &&
+        reading.kind != DEPENDENCY_OVERRIDE)
         return 0;
     if (requirement.url)
         return read_address(reading, place, requirement.url, &requirement, err);

@@ -13,6 +13,7 @@ enum {
 struct reading {
     struct arena *arena;
     const char *at, *python;
+    const struct platform *platform;
     int depth;
     bool is_unreadable;
 };
@@ -33,7 +34,6 @@ static const char *take_value(struct reading *reading, bool *is_version)
         { "os_name", "posix" },
         { "sys_platform", "linux" },
         { "platform_system", "Linux" },
-        { "platform_machine", "x86_64" },
         { "platform_python_implementation", "CPython" },
         { "python_implementation", "CPython" },
         { "implementation_name", "cpython" },
@@ -53,6 +53,8 @@ static const char *take_value(struct reading *reading, bool *is_version)
         if (text_equal(known[i].key, name))
             return known[i].value;
     }
+    if (text_equal(name, "platform_machine"))
+        return reading->platform ? reading->platform->machine : NULL;
     if (!text_matches(name, "python_*version") && !text_equal(name, "implementation_version"))
         return NULL;
     *is_version = true;
@@ -109,32 +111,32 @@ static bool take_alternatives(struct reading *reading)
     return any;
 }
 
-bool marker_holds(const char *marker, const char *python)
+bool marker_holds(const char *marker, const struct platform *platform, const char *python)
 {
     if (!marker)
         return true;
     auto_arena struct arena *arena = arena_new();
-    struct reading reading = { arena, marker + strspn(marker, "; "), .python = python };
+    struct reading reading = { arena, marker + strspn(marker, "; "), .python = python, platform };
     bool holds = take_alternatives(&reading);
     return holds || reading.is_unreadable || reading.at[strspn(reading.at, " \t")];
 }
 
-static bool is_always(const char *marker, bool value)
+static bool is_always(const char *marker, const struct platform *platform, bool value)
 {
     for (int minor = OLDEST_MINOR; minor <= NEWEST_MINOR; minor++) {
         auto_free char *python = text_format("3.%d", minor);
-        if (marker_holds(marker, python) != value)
+        if (marker_holds(marker, platform, python) != value)
             return false;
     }
     return true;
 }
 
-bool marker_is_foreign(const char *marker)
+bool marker_is_foreign(const char *marker, const struct platform *platform)
 {
-    return is_always(marker, false);
+    return is_always(marker, platform, false);
 }
 
-bool marker_is_universal(const char *marker)
+bool marker_is_universal(const char *marker, const struct platform *platform)
 {
-    return is_always(marker, true);
+    return is_always(marker, platform, true);
 }

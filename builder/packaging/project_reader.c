@@ -29,6 +29,8 @@ static int ask(const struct project_reader *reader, const char *python,
     json_add_texts(request, "extras", &source->extras);
     json_add_texts(request, "groups", &source->groups);
     json_add_bool(request, "is_main", source->is_main);
+    json_add_text(request, "subdir",
+                  (reader->platform ? reader->platform : platform_host())->conda_subdir);
     json_add_text(request, "uv", source->uv);
     struct process process = { .input = bytes_of_text(json_print_compact(arena, request)) };
     process.sandbox_in = setup_python ? reader->scratch : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/json.h"
+#include "tables/platform.h"
 
 struct project_reader {
     struct arena *arena;
@@ -15,8 +16,9 @@ struct project_reader {
     /* This tells PyPI, and this site's mirror of it, from any other index. */
     bool (*is_pypi)(void *context, const char *url);
     void *context;
-    bool setup_failed;      /* The last setup.py that was run ended in an error. */
-    const char *release;    /* setup.py is run under this Python, or with NULL under the host's. */
+    bool setup_failed;   /* The last setup.py that was run ended in an error. */
+    const char *release; /* setup.py is run under this Python, or with NULL under the host's. */
+    const struct platform *platform; /* With NULL, it is the host's. */
     struct texts announced; /* The user has been told that these directories' setup.py is run. */
 };
 

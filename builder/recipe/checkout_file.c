@@ -27,6 +27,7 @@ static const struct schema_key option_keys[] = {
     { "as_of", SCHEMA_TEXT, false, recipe_is_day, "a day such as \"2020-06-30\"", NULL },
     { "driver", SCHEMA_TEXT, false, gpu_node_is_driver, "a version such as \"470.82\"", NULL },
     { "glibc", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"2.17\"", NULL },
+    { "platform", SCHEMA_TEXT, false, platform_is_machine, PLATFORM_CHOICES, NULL },
     { .name = "gpus", .type = SCHEMA_TEXTS },
     { .name = "extras", .type = SCHEMA_TEXTS },
     { .name = "groups", .type = SCHEMA_TEXTS },

@@ -65,7 +65,7 @@ static const struct schema_key lock_keys[] = {
     { "recipe_sha256", SCHEMA_TEXT, true, hash_is_hex, "64 lower-case hex digits", NULL },
     { "own_sha256", SCHEMA_TEXT, false, hash_is_hex, "64 lower-case hex digits", NULL },
     { .name = "recipe", .type = SCHEMA_OBJECT, .members = recipe_keys },
-    { "platform", SCHEMA_TEXT, false, recipe_is_name, "a processor such as \"x86_64\"", NULL },
+    { "platform", SCHEMA_TEXT, false, platform_is_machine, PLATFORM_CHOICES, NULL },
     { "framework", SCHEMA_TEXT, false, recipe_is_framework, "a framework's name", NULL },
     { "glibc", SCHEMA_TEXT, true, recipe_is_version, "a version", NULL },
     { .name = "files", .type = SCHEMA_OBJECTS, .required = true, .members = file_keys },
@@ -180,18 +180,6 @@ struct lock *lock_undescribed(struct arena *arena, const struct lock *lock)
                      .build_requirements = without_depends(arena, &lock->build_requirements));
 }
 
-int lock_check_platform(const struct lock *lock, const struct recipe *recipe, struct error *err)
-{
-    auto_arena struct arena *arena = arena_new();
-    if (!lock->platform || text_equal(lock->platform, recipe->platform->machine))
-        return 0;
-    return error_set(err,
-                     "the lock '%s' is for %s, and this tfbundle builds for %s. Build it on such a "
-                     "machine, or move that file away and run: tfbundle lock %s",
-                     lock_path(arena, recipe), lock->platform, recipe->platform->machine,
-                     recipe->argument);
-}
-
 const char *lock_path(struct arena *arena, const struct recipe *recipe)
 {
     const char *stem = recipe->path ? recipe->path : recipe->name;
@@ -200,14 +188,25 @@ const char *lock_path(struct arena *arena, const struct recipe *recipe)
                         stem);
 }
 
+const struct platform *lock_platform_beside(const char *recipe_path)
+{
+    auto_arena struct arena *arena = arena_new();
+    struct json *document = NULL;
+    const char *path = lock_path(arena, &(struct recipe){ .path = recipe_path });
+    return json_read_file(arena, path, LOCK_LIMIT_BYTES, &document, IGNORE_ERROR) == 0
+               ? platform_stored(json_get_text(document, "platform"))
+               : NULL;
+}
+
 int lock_load_any(struct arena *arena, const struct recipe *recipe, struct lock **out,
                   struct error *err)
 {
     const char *path = lock_path(arena, recipe);
     struct bytes builtin = embedded_find(
         arena_format(arena, "revisions/%s@%d.lock.json", recipe->name, recipe->revision));
-    if (!builtin.data)
-        builtin = embedded_find(arena_format(arena, "recipes/%s.lock.json", recipe->name));
+    if (!builtin.data && !recipe->path)
+        builtin = recipe_builtin_file(
+            arena, arena_format(arena, "recipes/%s.lock.json", recipe->name), recipe->platform);
     struct json *document = NULL;
     *out = NULL;
     if (recipe->path ? !file_exists(path) : !builtin.data)
@@ -226,9 +225,8 @@ int lock_load_partial(struct arena *arena, struct recipe *recipe, struct lock **
     if (!*out)
         return error_set(err, "the recipe has no lock ('%s'). Run: tfbundle lock %s",
                          lock_path(arena, recipe), recipe->argument);
-    if (lock_check_platform(*out, recipe, err) < 0)
-        return -1;
-    if (!revisions_restore(arena, recipe, *out))
+    if (recipe->platform != platform_stored((*out)->platform) ||
+        !revisions_restore(arena, recipe, *out))
         return error_set(err,
                          "the lock '%s' is stale: the recipe, or one that it extends, has "
                          "changed. Run: tfbundle lock %s",

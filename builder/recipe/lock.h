@@ -52,8 +52,7 @@ const char *lock_path(struct arena *arena, const struct recipe *recipe);
 struct lock *lock_new(struct arena *arena, const struct recipe *recipe);
 /* Returns a copy without what only format 3 says: the recipe, platform, framework and `depends`. */
 struct lock *lock_undescribed(struct arena *arena, const struct lock *lock);
-/* Refuses a lock that was made for another platform than the recipe's. */
-int lock_check_platform(const struct lock *lock, const struct recipe *recipe, struct error *err);
+
 /* Refuses a missing or stale lock, and names the command that renews it. `recipe` goes back to
  * the one that the lock was made for; see revisions.h. */
 int lock_load(struct arena *arena, struct recipe *recipe, struct lock **out, struct error *err);
@@ -109,3 +108,5 @@ enum nvidia_role locked_package_role(const struct locked_package *package);
 uint64_t lock_size_bytes(const struct lock *lock);
 /* Returns that sum for people, with a "+" if some size is unknown. */
 const char *lock_size_text(struct arena *arena, const struct lock *lock);
+/* Returns the platform of a recipe file's lock, or NULL if there is none that can be read. */
+const struct platform *lock_platform_beside(const char *recipe_path);

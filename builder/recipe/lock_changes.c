@@ -198,8 +198,8 @@ struct line_changes lock_other_changes(struct arena *arena, const struct lock *o
     }
     left.framework = old->framework;
     right.framework = new->framework;
-    left.platform = old->platform ? old->platform : platform_default.machine;
-    right.platform = new->platform ? new->platform : platform_default.machine;
+    left.platform = platform_stored(old->platform)->machine;
+    right.platform = platform_stored(new->platform)->machine;
     compare_documents(arena, "", heading_of(arena, &left), heading_of(arena, &right), &changes);
     struct lock_changes same = select_pairs(arena, &left, &right, true);
     LIST_EACH (pair, &same)

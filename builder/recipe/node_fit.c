@@ -57,8 +57,9 @@ static struct texts split_gpus(struct arena *arena, const char *value)
     return gpus;
 }
 
-static int add_gpu(struct arena *arena, const char *typed, struct texts *gpus, struct error *err)
+static int add_gpu(struct arena *arena, const char *typed, struct gpu_node *node, struct error *err)
 {
+    struct texts *gpus = &node->gpus;
     if (parse_capability(typed)) {
         LIST_ADD(arena, gpus, capability_text(arena, parse_capability(typed)));
         return 0;
@@ -66,7 +67,9 @@ static int add_gpu(struct arena *arena, const char *typed, struct texts *gpus, s
     struct gpu_models models = gpu_models_find(arena, typed);
     LIST_EACH (model, &models) {
         LIST_ADD(arena, gpus, capability_text(arena, model->capability));
-        log_line("The %s has compute capability %s", model->name, gpus->items[gpus->count - 1]);
+        log_line("The %s has compute capability %s%s", model->name, gpus->items[gpus->count - 1],
+                 model->is_beside_arm ? ", and an aarch64 processor" : "");
+        node->platform = model->is_beside_arm ? &platform_aarch64 : node->platform;
     }
     if (models.count)
         return 0;
@@ -97,7 +100,7 @@ int gpu_node_parse(struct arena *arena, const char *driver, const struct texts *
     LIST_EACH (value, gpus) {
         struct texts names = split_gpus(arena, value);
         LIST_EACH (name, &names) {
-            if (add_gpu(arena, name, &node->gpus, err) < 0)
+            if (add_gpu(arena, name, node, err) < 0)
                 return -1;
         }
     }
@@ -109,6 +112,11 @@ int gpu_node_parse(struct arena *arena, const char *driver, const struct texts *
 bool gpu_node_is_described(const struct gpu_node *node)
 {
     return node->driver || node->glibc || node->gpus.count;
+}
+
+const struct platform *gpu_node_platform(const struct gpu_node *node)
+{
+    return node->platform ? node->platform : platform_host();
 }
 
 static bool lacks_ptx(struct arena *arena, const struct recipe *recipe)
@@ -128,8 +136,11 @@ static bool lacks_ptx(struct arena *arena, const struct recipe *recipe)
 const struct catalogue_entry *node_fit_needs(struct arena *arena, const char *key,
                                              const struct recipe *recipe)
 {
-    const struct catalogue_entry *tables[] = { catalogue, measured_stacks };
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+    const struct catalogue_entry *tables[] = {
+        catalogue_of(recipe->platform->machine),
+        recipe->platform == &platform_x86_64 ? measured_stacks : NULL, NULL
+    };
+    for (size_t i = 0; tables[i]; i++) {
         for (const struct catalogue_entry *entry = tables[i]; entry->recipe; entry++) {
             if (text_equal(entry->recipe, key))
                 return entry;

@@ -7,6 +7,7 @@
 struct gpu_node {
     const char *driver, *glibc;
     struct texts gpus; /* These are compute capabilities such as "8.0", in ascending order. */
+    const struct platform *platform; /* NULL stands for the host's. */
 };
 
 struct node_fit {
@@ -15,11 +16,13 @@ struct node_fit {
     const char *why;
 };
 
-/* Reads the values of --driver, --gpu and --glibc. The first and the last may be NULL. */
+/* Reads the values of --driver, --gpu and --glibc. The first and the last may be NULL. A GPU that
+ * exists only beside one kind of processor sets the platform. */
 int gpu_node_parse(struct arena *arena, const char *driver, const struct texts *gpus,
                    const char *glibc, struct gpu_node *node, struct error *err);
 bool gpu_node_is_driver(const char *text);
 bool gpu_node_is_described(const struct gpu_node *node);
+const struct platform *gpu_node_platform(const struct gpu_node *node);
 
 /* Returns what was measured of a built-in recipe or a stack of the table. For any other key it
  * returns what the recipe itself says. */

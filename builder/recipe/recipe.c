@@ -8,6 +8,7 @@
 #include "packaging/pypi.h"
 #include "recipe/carried.h"
 #include "recipe/checkout_file.h"
+#include "recipe/lock.h"
 #include "recipe/recipe_keys.h"
 #include "recipe/secrets.h"
 
@@ -34,6 +35,29 @@ struct texts recipe_builtin_names(struct arena *arena)
     }
     texts_sort(&names);
     return names;
+}
+
+/* recipes/MACHINE/ has a platform's locks, and those recipes that differ there by more than conda's
+ * name for the platform. */
+struct bytes recipe_builtin_file(struct arena *arena, const char *name,
+                                 const struct platform *platform)
+{
+    struct bytes own =
+        embedded_find(arena_format(arena, "%s/%s", platform->machine, path_base(name)));
+    if (platform == &platform_x86_64)
+        return embedded_find(name);
+    if (own.data || text_ends(name, ".lock.json"))
+        return own;
+    return bytes_of_text(text_replace(arena, embedded_find(name).data, platform_x86_64.conda_subdir,
+                                      platform->conda_subdir));
+}
+
+static bool is_built_in_for(const char *name, const struct platform *platform)
+{
+    auto_arena struct arena *arena = arena_new();
+    return text_matches_any(name, unlisted) ||
+           recipe_builtin_file(arena, arena_format(arena, "recipes/%s.lock.json", name), platform)
+               .data;
 }
 
 static void merge_text(const char **field, const struct json *document, const char *key)
@@ -200,24 +224,33 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     return merge_files(arena, label, &recipe->files, json_get(document, "files"), err);
 }
 
+/* This chooses among the forms of the built-in recipes. */
+struct edition {
+    const struct platform *platform;
+    int revision;
+};
+
 /* revisions/format-N.json holds the built-in recipes of that format, where the next one's differ.
  */
-static int read_builtin(struct arena *arena, const char *name, int revision,
+static int read_builtin(struct arena *arena, const char *name, struct edition edition,
                         const struct json **document, struct error *err)
 {
+    int revision = edition.revision;
     const char *file = revision ? arena_format(arena, "revisions/format-%d.json", revision)
                                 : arena_format(arena, "recipes/%s.json", name);
     struct json *parsed = NULL;
-    if (json_parse(arena, file, embedded_find(file), &parsed, err) < 0)
+    if (json_parse(arena, file, recipe_builtin_file(arena, file, edition.platform), &parsed, err) <
+        0)
         return -1;
     *document = revision ? json_get(parsed, name) : parsed;
-    return *document ? 0 : read_builtin(arena, name, revision == 1 ? 2 : 0, document, err);
+    edition.revision = revision == 1 ? 2 : 0;
+    return *document ? 0 : read_builtin(arena, name, edition, document, err);
 }
 
 /* A bare name is a built-in recipe if there is one, and then `*path` is NULL. Otherwise it is
  * NAME.json. */
 static int read_document(struct arena *arena, const char *folder, const char *argument,
-                         int revision, const char **path, const struct json **document,
+                         struct edition edition, const char **path, const struct json **document,
                          struct error *err)
 {
     struct texts names = recipe_builtin_names(arena);
@@ -227,7 +260,7 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
     bool is_unlisted = text_matches_any(argument, unlisted) && file_size(own) < 0 &&
                        file_size(arena_format(arena, "%s.json", own)) < 0;
     if (is_unlisted || texts_have(&names, argument))
-        return read_builtin(arena, argument, revision, document, err);
+        return read_builtin(arena, argument, edition, document, err);
 
     *path = own;
     const char *suffixed = arena_format(arena, "%s.json", *path);
@@ -310,6 +343,19 @@ static void add_to_own_digest(struct arena *arena, struct recipe *recipe,
     recipe->own_sha256 = arena_copy(arena, hash_bytes(text, strlen(text)).hex);
 }
 
+/* A key decides, or else the nearest lock. */
+static void merge_platform(struct recipe *recipe, const char *path, const char *label,
+                           const struct json *document)
+{
+    const char *named = json_get_text(document, "platform");
+    const struct platform *locked = path ? lock_platform_beside(path) : NULL;
+    if (!path && !is_built_in_for(label, recipe->platform))
+        locked = &platform_x86_64;
+    if (named || (locked && !recipe->names_platform))
+        recipe->platform = named ? platform_stored(named) : locked;
+    recipe->names_platform |= named != NULL;
+}
+
 /* `path` is NULL for a built-in recipe, which `label` then names. */
 static int load_into(struct arena *arena, struct recipe *recipe, const char *path,
                      const char *label, const struct json *document, struct error *err)
@@ -327,8 +373,9 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
         const struct json *inherited = NULL;
         parent->name = name_of(arena, extends);
         LIST_ADD(arena, &recipe->ancestors, parent);
-        if (read_document(arena, path ? path_parent(arena, path) : "", extends, recipe->revision,
-                          &parent->path, &inherited, err) < 0 ||
+        if (read_document(arena, path ? path_parent(arena, path) : "", extends,
+                          (struct edition){ recipe->platform, recipe->revision }, &parent->path,
+                          &inherited, err) < 0 ||
             load_into(arena, recipe, parent->path, parent->path ? parent->path : extends, inherited,
                       err) < 0)
             return depth ? -1
@@ -337,16 +384,18 @@ static int load_into(struct arena *arena, struct recipe *recipe, const char *pat
     }
     if (path)
         add_to_own_digest(arena, recipe, document);
+    merge_platform(recipe, path, label, document);
     return merge(arena, recipe, label, document, err);
 }
 
 static int load(struct arena *arena, const char *argument, const char *path,
-                const struct json *document, int revision, struct recipe **out, struct error *err)
+                const struct json *document, struct edition edition, struct recipe **out,
+                struct error *err)
 {
     struct recipe *recipe =
         ARENA_NEW(arena, struct recipe, name_of(arena, argument), path_for_shell(arena, argument),
-                  path, .glibc = platform_default.oldest_glibc, .platform = &platform_default,
-                  .revision = revision);
+                  path, .glibc = edition.platform->oldest_glibc, .platform = edition.platform,
+                  .revision = edition.revision);
     const char *own_name = name_in_manifest(arena, path);
     own_name = own_name ? own_name : name_in_checkout(arena, path);
     if (own_name)
@@ -360,25 +409,32 @@ static int load(struct arena *arena, const char *argument, const char *path,
     return 0;
 }
 
-static int read_and_load(struct arena *arena, const char *argument, int revision,
+static int read_and_load(struct arena *arena, const char *argument, struct edition edition,
                          struct recipe **out, struct error *err)
 {
     const char *path = NULL;
     const struct json *document = NULL;
-    if (read_document(arena, "", argument, revision, &path, &document, err) < 0)
+    if (read_document(arena, "", argument, edition, &path, &document, err) < 0)
         return -1;
-    return load(arena, argument, path, document, revision, out, err);
+    return load(arena, argument, path, document, edition, out, err);
 }
 
 int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err)
 {
-    return read_and_load(arena, argument, 0, out, err);
+    return recipe_load_for(arena, argument, platform_host(), out, err);
+}
+
+int recipe_load_for(struct arena *arena, const char *argument, const struct platform *wanted,
+                    struct recipe **out, struct error *err)
+{
+    return read_and_load(arena, argument, (struct edition){ wanted, 0 }, out, err);
 }
 
 int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int revision,
                          struct recipe **out, struct error *err)
 {
-    if (read_and_load(arena, recipe->path ? recipe->path : recipe->name, revision, out, err) < 0)
+    if (read_and_load(arena, recipe->path ? recipe->path : recipe->name,
+                      (struct edition){ recipe->platform, revision }, out, err) < 0)
         return -1;
     (*out)->argument = recipe->argument;
     return 0;
@@ -387,7 +443,7 @@ int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int r
 int recipe_from_json(struct arena *arena, const char *path, const struct json *document,
                      struct recipe **out, struct error *err)
 {
-    return load(arena, path, path, document, 0, out, err);
+    return load(arena, path, path, document, (struct edition){ platform_host(), 0 }, out, err);
 }
 
 const char *recipe_driver(const struct recipe *recipe)

@@ -38,7 +38,9 @@ struct recipe {
     const char *framework;                      /* Unless NULL, this one gets the GPU. */
     const char *asked; /* Unless NULL, the stack takes the place of this one. */
     const char *glibc;
+    /* Where no key names a platform, this is the nearest lock's, or else the wanted one. */
     const struct platform *platform;
+    bool names_platform;
     struct texts conda, pip, sdists, opens, exclude, expose;
     struct texts constraints, global, headers;
     struct texts overrides, indexes, find_links;
@@ -62,6 +64,10 @@ struct recipe {
 
 /* `argument` is a built-in name, or the path of a recipe or a bundle. */
 int recipe_load(struct arena *arena, const char *argument, struct recipe **out, struct error *err);
+/* recipe_load() wants the host's platform. A built-in recipe without a lock for the wanted one is
+ * x86-64's, and so is whatever extends it. */
+int recipe_load_for(struct arena *arena, const char *argument, const struct platform *wanted,
+                    struct recipe **out, struct error *err);
 /* Reads a recipe again, with the built-in recipes as they were in format 1 or 2. */
 int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int revision,
                          struct recipe **out, struct error *err);
@@ -69,6 +75,9 @@ int recipe_load_revision(struct arena *arena, const struct recipe *recipe, int r
 int recipe_from_json(struct arena *arena, const char *path, const struct json *document,
                      struct recipe **out, struct error *err);
 struct texts recipe_builtin_names(struct arena *arena);
+/* Returns a built-in file such as "recipes/base.lock.json", as it is for that platform. */
+struct bytes recipe_builtin_file(struct arena *arena, const char *name,
+                                 const struct platform *platform);
 
 /* A lock holds this document's digest. Empty keys are left out, so a new key changes no digest. */
 struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe);

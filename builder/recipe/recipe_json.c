@@ -19,9 +19,9 @@ int recipe_format_of(const struct json *document)
     static const char *const keys_of_2[] = { "as_of",      "overrides", "indexes",
                                              "find_links", "folder",    "git",
                                              "variables",  "compilers", NULL };
-    static const char *const keys_of_3[] = { "gpus",           "framework", "sources",
-                                             "index_strategy", "pypi",      "imports",
-                                             "engine",         "asked",     NULL };
+    static const char *const keys_of_3[] = { "gpus",     "framework", "sources", "index_strategy",
+                                             "pypi",     "imports",   "engine",  "asked",
+                                             "platform", NULL };
     bool is_2 = false;
     JSON_EACH (member, document) {
         if (text_matches_any(json_key(member), keys_of_3))
@@ -98,6 +98,7 @@ struct json *recipe_to_json(struct arena *arena, const struct recipe *recipe)
     json_add_text(document, "pypi", recipe->pypi);
     add_texts(document, "engine", &recipe->engine);
     json_add_text(document, "asked", recipe->asked);
+    json_add_text(document, "platform", recipe->names_platform ? recipe->platform->machine : NULL);
     return recipe_with_format(arena, document);
 }
 

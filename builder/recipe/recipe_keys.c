@@ -7,6 +7,7 @@
 #include "base/url.h"
 #include "common/settings.h"
 #include "tables/framework.h"
+#include "tables/platform.h"
 
 bool recipe_is_name(const char *text)
 {
@@ -165,6 +166,7 @@ const struct schema_key recipe_keys[] = {
     { "framework", SCHEMA_TEXT, false, recipe_is_framework, "\"tensorflow\", \"torch\" or \"jax\"",
       NULL },
     { "cuda", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"11.8\"", NULL },
+    { "platform", SCHEMA_TEXT, false, platform_is_machine, PLATFORM_CHOICES, NULL },
     { "glibc", SCHEMA_TEXT, false, recipe_is_release, "a release such as \"2.17\"", NULL },
     { "gpus", SCHEMA_TEXTS, false, recipe_is_release, "compute capabilities such as \"8.0\"",
       NULL },

@@ -9,6 +9,7 @@ static struct recipe *complete_stored(struct arena *arena, const struct recipe *
 {
     struct recipe *recipe = arena_duplicate(arena, stored, sizeof(*recipe));
     recipe->name = now->name;
+    recipe->platform = now->platform;
     recipe->argument = now->argument;
     recipe->path = now->path;
     recipe->ancestors = now->ancestors;

@@ -17,6 +17,7 @@ static const struct schema_key node_keys[] = {
     { "driver", SCHEMA_TEXT, true, gpu_node_is_driver, "a version such as \"470.82\"", NULL },
     { "glibc", SCHEMA_TEXT, true, recipe_is_release, "a release such as \"2.17\"", NULL },
     { "gpus", SCHEMA_TEXTS, true, recipe_is_release, "compute capabilities such as \"8.0\"", NULL },
+    { "platform", SCHEMA_TEXT, false, platform_is_machine, PLATFORM_CHOICES, NULL },
     { .name = "models", .type = SCHEMA_TEXTS },
     { 0 },
 };
@@ -52,6 +53,9 @@ bool saved_nodes_describe(struct arena *arena, const char *name, const struct js
     json_add_text(node, "driver", driver);
     json_add_text(node, "glibc", release_of(arena, glibc));
     json_add_texts(node, "gpus", &gpus);
+    json_add_text(
+        node, "platform",
+        platform_to_store(platform_stored(json_get_text(json_get(answer, "host"), "platform"))));
     json_add_texts(node, "models", &models);
     return true;
 }
@@ -97,25 +101,53 @@ static const char *older_of(const char *left, const char *right)
     return left && version_compare(left, right) <= 0 ? left : right;
 }
 
+static const struct platform *platform_of(const struct json *row)
+{
+    return platform_stored(json_get_text(row, "platform"));
+}
+
+static struct texts list_wanted_gpus(struct arena *arena, const struct json *row,
+                                     const struct gpu_node *node)
+{
+    struct texts gpus = { 0 };
+    JSON_EACH (gpu, json_get(row, "gpus")) {
+        if (node->gpus.count == 0 || texts_have(&node->gpus, json_text(gpu)))
+            LIST_ADD(arena, &gpus, json_text(gpu));
+    }
+    return gpus;
+}
+
+/* One bundle serves one platform. Where the nodes are of both, the host's is the default. */
+static const struct platform *choose_platform(struct arena *arena, const struct json *nodes,
+                                              const struct gpu_node *node)
+{
+    const struct platform *found = NULL;
+    JSON_EACH (row, node->platform ? NULL : nodes) {
+        if (found != platform_host() && list_wanted_gpus(arena, row, node).count)
+            found = platform_of(row);
+    }
+    return found ? found : gpu_node_platform(node);
+}
+
 static int complete(struct arena *arena, struct gpu_node *node, bool tells, struct error *err)
 {
     const char *path = file_config_path(arena, "nodes.json");
     const struct json *nodes = NULL;
-    /* A bundle is built and tested on this host, so its glibc counts too. */
-    struct gpu_node saved = { .glibc = release_of(arena, gnu_get_libc_version()) };
+    struct gpu_node saved = { 0 };
     struct texts said = { 0 };
-    if (node->driver && node->glibc && node->gpus.count)
-        return 0;
     if (read_nodes(arena, path, &nodes, err) < 0)
-        return -1;
+        return node->driver && node->glibc && node->gpus.count ? 0 : -1;
+    const struct platform *platform = choose_platform(arena, nodes, node);
+    /* A bundle is built and tested on this host if it can be, so its glibc counts too. */
+    if (platform == platform_host())
+        saved.glibc = release_of(arena, gnu_get_libc_version());
+    else if (!node->platform)
+        LIST_ADD(arena, &said, (node->platform = platform)->title);
     JSON_EACH (row, nodes) {
-        size_t before = saved.gpus.count;
-        JSON_EACH (gpu, json_get(row, "gpus")) {
-            if (node->gpus.count == 0 || texts_have(&node->gpus, json_text(gpu)))
-                LIST_ADD(arena, &saved.gpus, json_text(gpu));
-        }
-        if (saved.gpus.count == before)
+        struct texts gpus = list_wanted_gpus(arena, row, node);
+        if (gpus.count == 0 || platform_of(row) != platform)
             continue;
+        LIST_EXTEND(arena, &saved.gpus, &gpus);
         saved.driver = older_of(saved.driver, json_get_text(row, "driver"));
         saved.glibc = older_of(saved.glibc, json_get_text(row, "glibc"));
     }
@@ -132,7 +164,7 @@ static int complete(struct arena *arena, struct gpu_node *node, bool tells, stru
     }
     if (!node->glibc)
         LIST_ADD(arena, &said, arena_format(arena, "glibc %s", node->glibc = saved.glibc));
-    if (tells)
+    if (tells && said.count)
         log_line("Using the saved nodes: %s\n  from %s", texts_join(arena, &said, ", "), path);
     return 0;
 }
@@ -144,6 +176,16 @@ int saved_nodes_complete(struct arena *arena, struct gpu_node *node, struct erro
 
 int saved_nodes_load(struct arena *arena, struct gpu_node *node, struct error *err)
 {
-    *node = (struct gpu_node){ 0 };
     return complete(arena, node, false, err);
+}
+
+const char *saved_nodes_name_one(struct arena *arena, const struct platform *platform)
+{
+    const struct json *nodes = NULL;
+    read_nodes(arena, file_config_path(arena, "nodes.json"), &nodes, IGNORE_ERROR);
+    JSON_EACH (row, nodes) {
+        if (platform_of(row) == platform)
+            return json_get_text(row, "name");
+    }
+    return NULL;
 }

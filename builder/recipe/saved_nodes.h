@@ -13,5 +13,7 @@ int saved_nodes_write(struct arena *arena, const struct json *nodes, bool replac
                       const char **path, struct error *err);
 /* Fills in what `node` lacks, and says so. Where it names GPUs, only the nodes with those count. */
 int saved_nodes_complete(struct arena *arena, struct gpu_node *node, struct error *err);
-/* Describes all saved nodes as one, and says nothing. */
+/* Does the same, and says nothing. */
 int saved_nodes_load(struct arena *arena, struct gpu_node *node, struct error *err);
+/* Returns the name of a saved node of that platform, or NULL. */
+const char *saved_nodes_name_one(struct arena *arena, const struct platform *platform);

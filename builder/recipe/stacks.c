@@ -124,6 +124,7 @@ int stacks_load(struct arena *arena, struct stacks *stacks, struct error *err)
             if (!stack->framework)
                 return error_set(err, "stacks.json: '%s' is not in framework.c",
                                  json_key(framework));
+            stack->cuda_since = json_get(framework, "cuda_since");
             if (read_stack(arena, row, stack, err) < 0)
                 return -1;
             JSON_EACH (build, json_get(framework, "builds")) {
@@ -165,6 +166,17 @@ const char *stacks_why_avoided(const struct stack *stack, const char *version)
             return json_text(patch);
     }
     return NULL;
+}
+
+const char *stacks_why_no_cuda(struct arena *arena, const struct stack *stack, const char *version,
+                               const struct platform *platform)
+{
+    const char *since = json_get_text(stack->cuda_since, platform->machine);
+    if (platform == &platform_x86_64 || (since && version_compare(version, since) >= 0))
+        return NULL;
+    return since ? arena_format(arena, "its wheels for %s have CUDA only from %s on",
+                                platform->title, since)
+                 : arena_format(arena, "its wheels for %s have no CUDA", platform->title);
 }
 
 const char *stacks_cuda_of_build(struct arena *arena, const char *text)

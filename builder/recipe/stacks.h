@@ -21,8 +21,9 @@ struct stack {
     struct version_range python, cuda, cudnn;
     const struct json *avoid;    /* These patch releases cannot be installed. Each has a reason. */
     const struct json *last_for; /* Each of these Pythons has wheels only up to that patch. */
-    const struct json *document; /* This is its recipe as written, */
-    struct recipe *recipe;       /* and this is merged with what that extends. */
+    const struct json *cuda_since;   /* stacks.json explains this. */
+    const struct json *document;     /* This is its recipe as written, */
+    struct recipe *recipe;           /* and this is merged with what that extends. */
     const char *breaks, *index_cuda; /* stacks.json explains these two. Each may be NULL. */
 
     /* Another build of a release is a stack too, and is listed only here. */
@@ -39,6 +40,9 @@ const struct stack *stacks_find(const struct stacks *stacks, const char *framewo
                                 const char *version);
 /* Returns why this patch release cannot be installed, or NULL. */
 const char *stacks_why_avoided(const struct stack *stack, const char *version);
+/* Returns why PyPI's wheel of this patch release cannot use a GPU on that platform, or NULL. */
+const char *stacks_why_no_cuda(struct arena *arena, const struct stack *stack, const char *version,
+                               const struct platform *platform);
 /* Returns "11.8" for a text that names the build cu118, and otherwise NULL. */
 const char *stacks_cuda_of_build(struct arena *arena, const char *text);
 /* Returns text such as "7.0", "11.1 to 11.8" or "7.6 or a later 7.x". */

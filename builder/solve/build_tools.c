@@ -100,7 +100,9 @@ static struct texts list_unmet(const struct solve *solve, const struct texts *re
         struct requirement wanted;
         if (requirement_parse(arena, text_after(line, "oldest-supported-numpy") ? "numpy" : line,
                               &wanted, IGNORE_ERROR) < 0 ||
-            wanted.url || !marker_holds(wanted.marker, lock_python_release(arena, solve->lock)) ||
+            wanted.url ||
+            !marker_holds(wanted.marker, solve->recipe->platform,
+                          lock_python_release(arena, solve->lock)) ||
             must_be_the_bundles(solve, wanted.project))
             continue;
         const struct locked_package *installed = find_installed(solve, wanted.project);

@@ -130,7 +130,8 @@ static int add_line(struct solve *solve, struct locked_package *package, const s
         requirement.specifier = names_table_group(table, other) ? requirement.specifier : "";
         requirement.project = other;
     }
-    if (!marker_holds(requirement.marker, lock_python_release(arena, solve->lock)))
+    if (!marker_holds(requirement.marker, solve->recipe->platform,
+                      lock_python_release(arena, solve->lock)))
         return 0;
     LIST_ADD(arena, &package->depends, requirement.project);
     if (is_settled(solve, &requirement) || names_table_reason(table, requirement.project, false))

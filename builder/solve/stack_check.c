@@ -96,6 +96,16 @@ int solve_check_stack(const struct recipe *recipe, const struct lock *lock, stru
     if (own_cuda)
         return 0;
     const struct stack *stack = stacks_find(&stacks, found.framework->name, framework->version);
+    const char *no_cuda =
+        stack && recipe->cuda && !locked_package_is_direct(framework) && !framework->index
+            ? stacks_why_no_cuda(arena, stack, framework->version, recipe->platform)
+            : NULL;
+    if (no_cuda && !has_other_framework(lock, found.framework))
+        return error_set(
+            err,
+            "%s %s cannot use a GPU: %s.\nRemove the recipe's \"cuda\" to run it on the CPU alone. "
+            "'tfbundle list --platform %s' shows what can.",
+            found.framework->title, framework->version, no_cuda, recipe->platform->machine);
     if (!stack || (locked_package_is_direct(framework) &&
                    !recipe_find_file(stack->recipe, framework->name))) {
         log_warning("this build of %s %s is not in the table, so only the audit checks its CUDA",

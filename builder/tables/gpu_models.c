@@ -6,7 +6,8 @@ enum {
     NEAR_COUNT = 4
 };
 
-/* A name also stands for its variants, such as "V100S-PCIE-32GB" and "RTX 3090 Ti". */
+/* A name also stands for its variants, such as "V100S-PCIE-32GB" and "RTX 3090 Ti". The G of GH200
+ * and GB200 is a Grace processor. */
 static const struct {
     int capability;
     const char *names;
@@ -40,7 +41,9 @@ struct gpu_models gpu_models_list(struct arena *arena)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct texts names = texts_split(arena, rows[i].names, ",");
         LIST_EACH (name, &names)
-            LIST_ADD(arena, &models, ARENA_NEW(arena, struct gpu_model, name, rows[i].capability));
+            LIST_ADD(arena, &models,
+                     ARENA_NEW(arena, struct gpu_model, name, rows[i].capability,
+                               text_matches(name, "G[BH][0-9]*")));
     }
     return models;
 }

@@ -5,7 +5,8 @@
 
 struct gpu_model {
     const char *name;
-    int capability; /* It is 10 * major + minor. */
+    int capability;
+    bool is_beside_arm; /* It is 10 * major + minor. */
 };
 DEFINE_LIST(gpu_models, struct gpu_model *);
 

@@ -94,7 +94,7 @@ int add_packages_plan(const struct run_options *options, const struct recipe *ba
     struct arena *arena = options->arena;
     auto_solving struct solving solving;
     solving_start(&solving, options);
-    struct project project = { arena, .reader = &solving.reader };
+    struct project project = { arena, .reader = &solving.reader, .platform = base->platform };
     if (add_packages_read(&project, "--with", with, err) < 0)
         return -1;
     project_translate(&project, true);

@@ -30,7 +30,11 @@ static int choose_recipe(struct build *build, struct error *err)
     const struct build_request *request = build->request;
     struct arena *arena = build->options->arena;
     const char **path = &build->result->path;
-    if (recipe_load(arena, request->recipe, &build->recipe, err) < 0 ||
+    if (recipe_load_for(arena, request->recipe,
+                        request->platform ? request->platform : platform_host(), &build->recipe,
+                        err) < 0 ||
+        (!build->options->is_dry_run &&
+         platform_require_host(build->recipe->platform, build->recipe->name, err) < 0) ||
         (request->output && file_absolute(arena, request->output, path, err) < 0))
         return -1;
     bool adds_compilers = request->compilers && !build->recipe->compilers;

@@ -5,6 +5,7 @@
 #include "workflows/options.h"
 
 struct build_request {
+    const struct platform *platform; /* Unless NULL, it is wanted in place of the host's. */
     const char *recipe;
     const char *output; /* If this is NULL, the bundle is named after the recipe. */
     struct texts with, cuda_from;

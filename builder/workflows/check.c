@@ -64,15 +64,29 @@ static int run_own_probe(struct arena *arena, const struct texts *options,
     return error_add_line(err, "Set TMPDIR to a directory where programs may run.");
 }
 
-/* Returns 0 unless an earlier release built the bundle, and otherwise only if it fails. */
-static int run_on_earlier_bundle(struct arena *arena, const struct texts *options, const char *path,
-                                 struct error *err)
+static int run_on_foreign_bundle(struct arena *arena, const struct texts *options,
+                                 const struct bundle *bundle, struct error *err)
+{
+    struct json *description = json_new(arena);
+    json_add_text(description, "name", bundle->name);
+    json_add_text(description, "bundle", bundle->root);
+    json_add_text(description, "platform", bundle->platform->machine);
+    json_add_copy(description, "needs", json_get(bundle->manifest, "needs"));
+    return run_own_probe(arena, options, description, err);
+}
+
+/* Returns 0 if the bundle's own probe is current and can start here, and otherwise only if it
+ * fails. */
+static int run_instead_of_its_probe(struct arena *arena, const struct texts *options,
+                                    const char *path, struct error *err)
 {
     struct bundle bundle;
     struct json *description = json_new(arena);
     const char *below = overlay_bundle(arena, path), *release = NULL;
     if (bundle_open(arena, below ? below : path, &bundle, IGNORE_ERROR) == 0)
         release = json_get_text(bundle.manifest, "tfbundle");
+    if (release && bundle.platform != platform_host())
+        return run_on_foreign_bundle(arena, options, &bundle, err);
     if (!release || version_compare(release, TFBUNDLE_VERSION) >= 0)
         return 0;
     if (packed_is_one(bundle.root) && (packed_open(arena, bundle.root, &path, err) < 0 ||
@@ -114,7 +128,7 @@ int check_run(struct arena *arena, const char *bundle, const struct texts *argv,
         return run_on_environment(arena, argv, bundle, err);
     if (overlay_check(bundle, err) < 0)
         return -1;
-    if (run_on_earlier_bundle(arena, argv, bundle, err) < 0)
+    if (run_instead_of_its_probe(arena, argv, bundle, err) < 0)
         log_warning("the bundle's own, older probe judges it, because today's cannot: %s",
                     err->message);
     execv(probe, (char **)argv->items);

@@ -248,6 +248,8 @@ int checkout_settings_apply(struct solving *solving, const struct checkout *chec
     set_text(arena, text, "driver", options->node.driver);
     set_texts(arena, text, "gpus", &options->node.gpus);
     set_text(arena, text, "glibc", options->node.glibc);
+    set_text(arena, text, "platform",
+             options->node.platform ? options->node.platform->machine : NULL);
     if (options->compilers)
         *text = json_edit_set(arena, *text, "compilers", "true");
     struct project selected = { .arena = arena };
@@ -302,5 +304,7 @@ int checkout_settings_read(const struct checkout *checkout, const struct json *s
     if (gpu_node_parse(arena, json_get_text(settings, "driver"), &gpus,
                        json_get_text(settings, "glibc"), &request->node, err) < 0)
         return error_wrap(err, "%s", checkout->path);
+    if (json_get(settings, "platform"))
+        request->node.platform = platform_stored(json_get_text(settings, "platform"));
     return 0;
 }

@@ -23,7 +23,7 @@ static int ask_bundled_pip(struct fetch *fetch, const struct lock *lock, const c
         return -1;
     struct assembly assembly = {
         .arena = arena,
-        .recipe = &(struct recipe){ .glibc = lock->glibc, .platform = &platform_default },
+        .recipe = &(struct recipe){ .glibc = lock->glibc, .platform = platform_host() },
         .lock = lock,
         .fetch = fetch,
         .items = &items,
@@ -70,7 +70,8 @@ static int survey(const struct run_options *options, const struct lock *lock,
     if (fetch_survey(fetch, files, err) < 0 ||
         fetch_announce(fetch, bundle, options->check_space, err) < 0)
         return -1;
-    if (!fetch_lacks_pypi(fetch) || !lock_python(lock) || !lock_find(lock, "pip"))
+    if (!fetch_lacks_pypi(fetch) || !lock_python(lock) || !lock_find(lock, "pip") ||
+        platform_stored(lock->platform) != platform_host())
         return 0;
     return ask_bundled_pip(fetch, lock, arena_format(options->arena, "%s/pip", scratch), err);
 }

@@ -224,6 +224,7 @@ static int attempt(const struct run_options *options, struct edit_request wanted
         remove_packages(options, &editing, request, err) < 0)
         return -1;
     const char *path = editing.recipe->path;
+    project.platform = editing.recipe->platform;
     if ((request->added.count + request->overrides.count + request->omitted.count &&
          (read_added(request, &project, err) < 0 || add_packages(&editing, &project, err) < 0)) ||
         recipe_from_json(arena, path, parse(&editing), &result->recipe, err) < 0)

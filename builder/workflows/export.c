@@ -84,8 +84,9 @@ static int add_root(struct job *job, const struct workspace *workspace, struct e
     step_announce("Preparing the base, from %s", is_given ? base : "the recipe 'base'");
     if (is_given && image_add_base_files(&job->image, base, err) < 0)
         return -1;
-    if (!is_given && (tool_prefix_install(job->options, "recipes/base", workspace, err) < 0 ||
-                      image_add_base_recipe(&job->image, workspace->bundle, err) < 0))
+    if (!is_given &&
+        (tool_prefix_install(job->options, "recipes/base", "/usr", workspace, err) < 0 ||
+         image_add_base_recipe(&job->image, workspace->bundle, err) < 0))
         return error_wrap(err, "preparing the recipe 'base'");
     return image_complete_root(&job->image, err);
 }
@@ -152,7 +153,8 @@ int export_run(const struct run_options *options, const struct export_request *r
                        { arena, &bundle, .jobs = options->jobs, .tree = tree_new(arena) },
                        .proven = { 0 } };
     if (choose_format(&job, err) < 0 || bundle_open(arena, request->bundle, &bundle, err) < 0 ||
-        packed_refuse(bundle.root, "exported", err) < 0)
+        packed_refuse(bundle.root, "exported", err) < 0 ||
+        (job.exporter->has_base && platform_require_host(bundle.platform, bundle.root, err) < 0))
         return -1;
     if (!job.output)
         job.output = arena_format(arena, "%s%s", bundle.name, job.exporter->endings[0]);

@@ -1,6 +1,5 @@
 #include "workflows/lock.h"
 
-#include "base/embedded.h"
 #include "bundle/destination.h"
 #include "bundle/output.h"
 
@@ -77,7 +76,8 @@ int lock_run(const struct run_options *options, const struct lock_request *reque
     if (options->is_dry_run)
         return 0;
     if (copy) {
-        struct bytes content = embedded_find(arena_format(arena, "recipes/%s.json", recipe->name));
+        struct bytes content = recipe_builtin_file(
+            arena, arena_format(arena, "recipes/%s.json", recipe->name), recipe->platform);
         recipe->path = recipe->argument = copy;
         if (output_write(&(struct output){ copy, content.data, .otherwise = OUTPUT_REFUSE }, err) <
             0)

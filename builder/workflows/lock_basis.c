@@ -18,6 +18,14 @@ static struct lock *load_or_warn(struct arena *arena, const struct recipe *recip
     return lock;
 }
 
+/* Another platform's lock holds no file that could be kept. */
+static struct lock *load_for(const struct solve *solve, struct recipe owner)
+{
+    owner.platform = solve->recipe->platform;
+    struct lock *lock = load_or_warn(solve->arena, &owner);
+    return lock && platform_stored(lock->platform) == owner.platform ? lock : NULL;
+}
+
 /* Returns the recipe's own lock, or else that of the nearest recipe that it extends. */
 static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
 {
@@ -26,7 +34,7 @@ static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
     struct lock *basis = NULL;
     for (size_t i = 0; i <= ancestors->count; i++) {
         const struct recipe *recipe = i ? ancestors->items[i - 1] : solve->recipe;
-        struct lock *lock = load_or_warn(arena, recipe);
+        struct lock *lock = load_for(solve, *recipe);
         if (lock)
             LIST_ADD(arena, &solve->earlier, lock);
         if (lock && !basis) {
@@ -36,7 +44,7 @@ static struct lock *find_basis(struct solve *solve, const struct recipe **owner)
     }
     struct texts names = recipe_builtin_names(arena);
     LIST_EACH (name, &names) {
-        struct lock *lock = load_or_warn(arena, &(struct recipe){ .name = name });
+        struct lock *lock = load_for(solve, (struct recipe){ .name = name });
         if (lock)
             LIST_ADD(arena, &solve->built_in, lock);
     }
@@ -131,8 +139,7 @@ int lock_begin(struct solving *solving, const struct lock_request *request,
     struct lock *basis = out->basis_lock = find_basis(solve, &owner);
     out->basis = owner ? owner->name : NULL;
     bool is_own = owner && owner == recipe;
-    if ((is_own && lock_check_platform(basis, recipe, err) < 0) ||
-        choose_kept(request, basis, solve, err) < 0 || solve_direct_packages(solve, err) < 0)
+    if (choose_kept(request, basis, solve, err) < 0 || solve_direct_packages(solve, err) < 0)
         return -1;
     int is_right = is_own && has_right_files(request, solve, basis);
     if (is_right && (is_right = own_projects_are_locked(solve, basis, err)) < 0)

@@ -107,10 +107,25 @@ void plan_presume_imports(struct plan *plan)
     inferred_release(&plan->needed, &declared);
 }
 
+const struct platform *plan_platform(const struct plan *plan)
+{
+    auto_arena struct arena *arena = arena_new();
+    const struct plan_request *request = plan->request;
+    const struct platform *platform = request->node.platform;
+    struct recipe *base = NULL;
+    if (!platform)
+        platform = lock_platform_beside(plan->path);
+    if (!platform && request->like && recipe_load(arena, request->like, &base, IGNORE_ERROR) == 0)
+        platform = base->platform;
+    return platform ? platform : platform_host();
+}
+
 static int read_once(struct plan *plan, struct error *err)
 {
     plan->read = (struct project){ plan->solving->options->arena, .reader = &plan->solving->reader,
-                                   .may_be_empty = plan->request->checkout != NULL };
+                                   .may_be_empty = plan->request->checkout != NULL,
+                                   .platform = plan_platform(plan) };
+    plan->solving->reader.platform = plan->read.platform;
     if (read_options(plan->request, &plan->read, err) < 0 ||
         read_files(plan->request, &plan->read, err) < 0 ||
         project_check_selection(&plan->read, err) < 0)
@@ -210,12 +225,16 @@ static int start_from_recipe(struct plan *plan, const char *like, struct draft *
     const char *python = plan->request->python, *theirs = NULL, *ours = NULL;
     if (python && !text_matches(python, "3.[0-9]*"))
         return error_usage(err, "with --like, --python needs a release such as 3.9");
-    if (recipe_load(arena, like, &base, err) < 0 ||
+    if (recipe_load_for(arena, like, plan->read.platform, &base, err) < 0 ||
         (base->path && file_absolute(arena, base->path, &theirs, err) < 0) ||
         file_absolute(arena, draft->path, &ours, err) < 0)
         return -1;
     if (text_equal(theirs, ours))
         return error_usage(err, "a recipe cannot extend itself; choose another NAME");
+    if (!base->path && base->platform != plan->read.platform)
+        return error_set(err,
+                         "%s is for %s alone. Without --like, the newest stack for %s is chosen",
+                         base->name, base->platform->title, plan->read.platform->title);
     choice->needs = node_fit_needs_unsolved(arena, base->path ? NULL : base->name, base);
     choice->fit = node_fit_judge(arena, &plan->request->node, choice->needs);
     if (text_equal(choice->fit.runs, "no"))

@@ -64,6 +64,8 @@ struct plan {
     const char *text;
 };
 
+/* Returns the nodes' platform, or else that of the lock or recipe that the plan starts from. */
+const struct platform *plan_platform(const struct plan *plan);
 int plan_read(struct plan *plan, struct error *err);
 /* Adds a package for each module that no listed one provides, for want of a solution. */
 void plan_presume_imports(struct plan *plan);

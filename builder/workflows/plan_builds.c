@@ -8,7 +8,7 @@
 static bool ask_channel(struct plan *plan, const struct texts *names)
 {
     struct solve solve = plan->solving->shared;
-    solve.recipe = &(struct recipe){ .platform = &platform_default };
+    solve.recipe = &(struct recipe){ .platform = plan->read.platform };
     const struct json *records = solve_list_builds(&solve, names);
     LIST_EACH (name, names) {
         if (records)

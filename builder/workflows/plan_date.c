@@ -59,7 +59,8 @@ static struct dating gather(const struct plan *plan)
         if ((!is_required && !dependency->is_locked) || dependency->is_held ||
             dependency->is_given_up || dependency->kind == DEPENDENCY_FILE ||
             dependency->kind == DEPENDENCY_CONDA || pins_is_python(dependency) ||
-            framework_of_project(line.project) || !marker_holds(line.marker, plan->choice.python))
+            framework_of_project(line.project) ||
+            !marker_holds(line.marker, plan->read.platform, plan->choice.python))
             continue;
         bool is_pin = text_matches(line.specifier, "[=~]=*");
         dating.line_count++;

@@ -171,6 +171,9 @@ static struct json *recall_options(struct arena *arena, const struct json *earli
     recall_text(earlier, now, "as_of", &request->as_of);
     recall_text(earlier, now, "driver", &request->node.driver);
     recall_text(earlier, now, "glibc", &request->node.glibc);
+    const char *machine = request->node.platform ? request->node.platform->machine : NULL;
+    recall_text(earlier, now, "platform", &machine);
+    request->node.platform = machine ? platform_stored(machine) : NULL;
     /* Format 2 stored one GPU, as a number. */
     int gpu = (int)json_count(json_get(earlier, "gpu"));
     if (gpu > 0 && request->node.gpus.count == 0)
@@ -330,8 +333,10 @@ static int write_with(struct solving *solving, struct plan_request *request, boo
     struct json *record = json_new(arena),
                 *options = recall_options(arena, json_get(earlier, "options"), request);
     *plan = (struct plan){ solving, request, .path = path };
-    if (saved_nodes_complete(arena, &request->node, err) < 0 || plan_read(plan, err) < 0 ||
-        plan_draft(plan, err) < 0)
+    if (saved_nodes_complete(arena, &request->node, err) < 0 ||
+        (out->is_built_here &&
+         platform_require_host(plan_platform(plan), "the project", err) < 0) ||
+        plan_read(plan, err) < 0 || plan_draft(plan, err) < 0)
         return -1;
     /* The first draft follows from the project and the options alone. */
     const char *read =

@@ -5,6 +5,7 @@
 #include "workflows/plan.h"
 
 struct project_recipe {
+    bool is_built_here;  /* Another platform is then refused, before any solving. */
     const char *bundle;  /* It is absolute. */
     const char *project; /* This is the project's directory, relative to the recipe. */
     struct recipe *recipe;

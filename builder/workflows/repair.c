@@ -26,6 +26,8 @@ static int find_recipe(struct rebuilding *rebuilding, struct error *err)
     const char *candidates[] = { rebuilding->recipe,
                                  arena_format(arena, "%s/share/tfbundle/recipe.json", bundle->root),
                                  bundle->name };
+    if (platform_require_host(bundle->platform, bundle->root, err) < 0)
+        return -1;
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         struct recipe *recipe = NULL;
         struct lock *lock = NULL;

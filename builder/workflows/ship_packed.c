@@ -86,7 +86,7 @@ static int add_tools(struct packing *packing, struct error *err)
     const char *root = packing->tools.bundle,
                *licenses = arena_format(arena, "%s/share/tfbundle/licenses", root);
     step_announce("Getting squashfuse and squashfs-tools, which a packed version carries");
-    if (tool_prefix_install(packing->options, "recipes/packing", &packing->tools, err) < 0)
+    if (tool_prefix_install(packing->options, "recipes/packing", NULL, &packing->tools, err) < 0)
         return error_wrap(err, "getting squashfuse and squashfs-tools");
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         const char *source = arena_format(arena, "%s/%s", root, wanted[i]);
@@ -190,6 +190,7 @@ int ship_packed(const struct run_options *options, struct shipment *shipment, st
 {
     struct packing packing = { options, shipment->bundle, .owner.name = "tfbundle" };
     if (packed_refuse(shipment->bundle->root, "packed again", err) < 0 ||
+        platform_require_host(shipment->bundle->platform, shipment->bundle->root, err) < 0 ||
         workspace_create(options->arena, shipped_versions_path(&shipment->versions, "packing"),
                          &packing.tools, err) < 0)
         return -1;

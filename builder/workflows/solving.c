@@ -31,7 +31,7 @@ int solving_open(struct solving *solving, struct error *err)
     return lease_take(arena, shared->store, &used, err);
 }
 
-static int open_solver_folder(struct solving *solving, struct error *err)
+int solving_open_solver_folder(struct solving *solving, struct error *err)
 {
     struct solve *shared = &solving->shared;
     if (solving_open(solving, err) < 0)
@@ -45,7 +45,7 @@ static int open_solver_folder(struct solving *solving, struct error *err)
 int solving_provide(struct solving *solving, bool needs_uv, struct error *err)
 {
     struct solve *shared = &solving->shared;
-    if (open_solver_folder(solving, err) < 0 ||
+    if (solving_open_solver_folder(solving, err) < 0 ||
         (!shared->solvers.micromamba &&
          tool_prefix_provide_micromamba(solving->options, shared, err) < 0))
         return -1;
@@ -82,14 +82,14 @@ int solving_run_conda(struct solving *solving, struct solve *solve, struct error
 
 bool solving_is_at_hand(struct solving *solving)
 {
-    return !solving->options->offline && open_solver_folder(solving, IGNORE_ERROR) == 0 &&
+    return !solving->options->offline && solving_open_solver_folder(solving, IGNORE_ERROR) == 0 &&
            tool_prefix_has_solvers(&solving->shared);
 }
 
 static const char *find_python(void *context, struct error *err)
 {
     struct solving *solving = context;
-    if (!solving->python && open_solver_folder(solving, err) == 0)
+    if (!solving->python && solving_open_solver_folder(solving, err) == 0)
         solving->python = tool_prefix_provide_python(solving->options, &solving->shared,
                                                      solving->may_fetch_solvers, err);
     return solving->python;

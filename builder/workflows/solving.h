@@ -25,6 +25,7 @@ void solving_end(struct solving *solving);
 #define auto_solving __attribute__((cleanup(solving_end)))
 
 int solving_open(struct solving *solving, struct error *err);
+int solving_open_solver_folder(struct solving *solving, struct error *err);
 /* Finds micromamba, and with `needs_uv` uv too, or else installs pinned ones in the store. */
 int solving_provide(struct solving *solving, bool needs_uv, struct error *err);
 /* Gives a solve the solvers that its recipe needs. */

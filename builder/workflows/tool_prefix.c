@@ -1,32 +1,39 @@
 #include "workflows/tool_prefix.h"
 
-#include "base/embedded.h"
 #include "base/publish.h"
 #include "common/versions.h"
 #include "parallel/flush.h"
 #include "recipe/stacks.h"
 #include "workflows/downloads.h"
+#include "workflows/helper_lock.h"
 
 enum {
     ASK_SECONDS = 60
 };
 
-int tool_prefix_install(const struct run_options *options, const char *name,
+int tool_prefix_install(const struct run_options *options, const char *name, const char *prefix,
                         const struct workspace *workspace, struct error *err)
 {
     struct arena *arena = options->arena;
     const char *recipe_name = arena_format(arena, "%s.json", name);
-    const char *lock_name = arena_format(arena, "%s.lock.json", name);
-    struct json *written = NULL, *locked = NULL;
+    struct bytes locked =
+        recipe_builtin_file(arena, arena_format(arena, "%s.lock.json", name), platform_host());
+    struct json *document = NULL;
     struct recipe *recipe = NULL;
     struct lock *lock = NULL;
-
-    if (json_parse(arena, recipe_name, embedded_find(recipe_name), &written, err) < 0 ||
-        json_parse(arena, lock_name, embedded_find(lock_name), &locked, err) < 0 ||
-        recipe_from_json(arena, recipe_name, written, &recipe, err) < 0 ||
-        lock_parse(arena, lock_name, locked, &lock, err) < 0)
+    if (json_parse(arena, recipe_name, recipe_builtin_file(arena, recipe_name, platform_host()),
+                   &document, err) < 0 ||
+        recipe_from_json(arena, recipe_name, document, &recipe, err) < 0)
         return -1;
-    struct assembly assembly = { .recipe = recipe, .lock = lock, .is_plain = true };
+    recipe->platform = platform_host();
+    recipe->path = NULL;
+    if (locked.data ? json_parse(arena, name, locked, &document, err) < 0 ||
+                          lock_parse(arena, name, document, &lock, err) < 0
+                    : helper_lock_load(options, recipe, NULL, &lock, err) < 0)
+        return -1;
+    struct assembly assembly = {
+        .recipe = recipe, .lock = lock, .is_plain = true, .fixed_prefix = prefix
+    };
     if (downloads_prepare(options, workspace, &assembly, err) < 0)
         return -1;
     return assembly_lay_out(&assembly, err);
@@ -68,7 +75,7 @@ static int unpack(const struct run_options *options, const char *name, const cha
     if (folder_remove(root, err) < 0 || workspace_create(arena, root, &workspace, err) < 0)
         return -1;
     int result =
-        tool_prefix_install(options, arena_format(arena, "tools/%s", name), &workspace, err);
+        tool_prefix_install(options, arena_format(arena, "tools/%s", name), NULL, &workspace, err);
     /* Another command may have been first, with the same files. */
     if (result == 0 && (flush_tree(workspace.bundle, FLUSH_ALL, err) < 0 ||
                         (publish_name(workspace.bundle, root, err) < 0 && !file_exists(root))))
@@ -79,7 +86,8 @@ static int unpack(const struct run_options *options, const char *name, const cha
 
 static const char *pinned_root(const struct solve *solve, const char *name)
 {
-    struct bytes lock = embedded_find(arena_format(solve->arena, "tools/%s.lock.json", name));
+    struct bytes lock = recipe_builtin_file(
+        solve->arena, arena_format(solve->arena, "tools/%s.lock.json", name), platform_host());
     return arena_format(solve->arena, "%s/%s-%.12s", solve->solver_folder, name,
                         hash_bytes(lock.data, lock.size).hex);
 }

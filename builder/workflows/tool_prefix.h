@@ -5,8 +5,9 @@
 #include "solve/solve.h"
 #include "workflows/options.h"
 
-/* Lays out a recipe such as "tools/uv" at `workspace->bundle`. */
-int tool_prefix_install(const struct run_options *options, const char *name,
+/* Lays out a recipe such as "tools/uv" at `workspace->bundle`. Unless NULL, `prefix` is where its
+ * files will lie in the end. */
+int tool_prefix_install(const struct run_options *options, const char *name, const char *prefix,
                         const struct workspace *workspace, struct error *err);
 /* These find a solver on the host, or else install a pinned one in the store. */
 int tool_prefix_provide_micromamba(const struct run_options *options, struct solve *solve,

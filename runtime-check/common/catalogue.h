@@ -20,5 +20,5 @@ struct catalogue_entry {
 #define CODE_ROWS(...) ((const struct gpu_code[]){ __VA_ARGS__ })
 #define CODE(...) CODE_ROWS(__VA_ARGS__), sizeof(CODE_ROWS(__VA_ARGS__)) / sizeof(struct gpu_code)
 
-/* The last entry has no recipe. */
-extern const struct catalogue_entry catalogue[];
+/* `machine` is uname's name for a processor. The last entry has no recipe. */
+const struct catalogue_entry *catalogue_of(const char *machine);

@@ -4,10 +4,18 @@
  * tests/offline/test_runtime.py checks the result. */
 #pragma once
 
-__asm__(".symver dlopen, dlopen@GLIBC_2.2.5");
-__asm__(".symver dlsym, dlsym@GLIBC_2.2.5");
-__asm__(".symver dlerror, dlerror@GLIBC_2.2.5");
-__asm__(".symver dlinfo, dlinfo@GLIBC_2.3.3");
-__asm__(".symver pthread_create, pthread_create@GLIBC_2.2.5");
-__asm__(".symver pthread_detach, pthread_detach@GLIBC_2.2.5");
-__asm__(".symver pthread_join, pthread_join@GLIBC_2.2.5");
+#ifdef __x86_64__
+#define FIRST_GLIBC "GLIBC_2.2.5"
+#define FIRST_DLINFO "GLIBC_2.3.3"
+#else
+#define FIRST_GLIBC "GLIBC_2.17"
+#define FIRST_DLINFO FIRST_GLIBC
+#endif
+
+__asm__(".symver dlopen, dlopen@" FIRST_GLIBC);
+__asm__(".symver dlsym, dlsym@" FIRST_GLIBC);
+__asm__(".symver dlerror, dlerror@" FIRST_GLIBC);
+__asm__(".symver dlinfo, dlinfo@" FIRST_DLINFO);
+__asm__(".symver pthread_create, pthread_create@" FIRST_GLIBC);
+__asm__(".symver pthread_detach, pthread_detach@" FIRST_GLIBC);
+__asm__(".symver pthread_join, pthread_join@" FIRST_GLIBC);

@@ -2,6 +2,8 @@
  * launcher opens the bundle's PREFIX_FOLDER as that descriptor. So it holds after any move. */
 #pragma once
 
+#include "common/machine.h"
+
 /* It is below the usual limit of 1,024, and above what shells and MPI launchers pass down. */
 #define PREFIX_FD 987
 #define PREFIX_PATH PREFIX_PATH_OF(PREFIX_FD)
@@ -20,7 +22,7 @@
 #define TOOLCHAIN_FOLDER "libexec/tfbundle/toolchain"
 #define COMPILERS_FOLDER "libexec/tfbundle/compilers"
 /* conda's compilers have this before their names. */
-#define TOOLCHAIN_TARGET "x86_64-conda-linux-gnu-"
+#define TOOLCHAIN_TARGET OWN_MACHINE "-conda-linux-gnu-"
 /* While a source archive is built, this holds the option that hides the build's directory. */
 #define TOOLCHAIN_PATH_MAP "TFBUNDLE_PATH_MAP"
 

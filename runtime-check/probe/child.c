@@ -97,3 +97,9 @@ const char *child_last_line(const struct child *child)
     const char *start = strrchr(tail, '\n');
     return format("%s", start ? start + 1 : tail);
 }
+
+char *child_output(const struct child *child)
+{
+    char *text = read_text(format("/proc/self/fd/%d", child->output_fd));
+    return text ? text : format("%s", "");
+}

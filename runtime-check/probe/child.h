@@ -25,3 +25,5 @@ _Noreturn void child_exit(const struct child *child);
 const char *child_wait(const struct child *child, int limit_seconds);
 /* Returns the last line that the child printed, or "". */
 const char *child_last_line(const struct child *child);
+/* Returns all that it printed, or "". */
+char *child_output(const struct child *child);

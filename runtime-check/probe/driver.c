@@ -19,6 +19,13 @@ const char *driver_error_text(const struct cuda *cuda, int result)
     return format("%s (%d)", name ? name : "error", result);
 }
 
+static bool explain_amd(struct outcome *outcome, enum verdict verdict)
+{
+    return outcome_fail(outcome, verdict,
+                        "Use a node with NVIDIA's GPUs. tfbundle has no stack for ROCm.",
+                        "this node's GPUs are AMD's, and CUDA does not run on them");
+}
+
 static bool explain_absence(struct driver_findings *driver)
 {
     const char *reason = format("%s", dlerror());
@@ -28,6 +35,8 @@ static bool explain_absence(struct driver_findings *driver)
                             "If that file is on LD_LIBRARY_PATH, take its directory off. Otherwise "
                             "tell the administrators.",
                             "the driver's library is there but does not load: %s", reason);
+    if (host_has_only_amd_gpus())
+        return explain_amd(outcome, VERDICT_NO_DRIVER);
     if (bundle_has("", ".singularity.d"))
         return outcome_fail(
             outcome, VERDICT_NO_DRIVER,
@@ -129,6 +138,8 @@ static const char *describe_last_branches(void)
 bool driver_explain_no_gpu(struct outcome *outcome)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (host_has_only_amd_gpus())
+        return explain_amd(outcome, VERDICT_NO_GPU);
     if (host_module_gpu_count() == 0 && host_pci_gpu_count() > 0)
         return outcome_fail(
             outcome, VERDICT_NO_GPU,

@@ -55,6 +55,6 @@ const struct outcome *findings_outcome(const struct findings *findings)
     if (findings->needs_every_gpu && blocking)
         return &blocking->outcome;
     if (passed)
-        return &passed->outcome;
+        return findings->network.outcome.verdict ? &findings->network.outcome : &passed->outcome;
     return earliest ? &earliest->outcome : &untried;
 }

@@ -17,6 +17,7 @@ enum verdict {
     VERDICT_DRIVER_BROKEN = 16,
     VERDICT_LIBRARIES_FAILED = 17,
     VERDICT_HOST_TOO_OLD = 18,
+    VERDICT_SLOW_NETWORK = 19,
 };
 
 /* Each GPU goes through these stages in order. */
@@ -45,6 +46,7 @@ struct outcome {
 
 struct host_findings {
     char glibc[NAME_BYTES];
+    long page_bytes;
     struct outcome outcome;
 };
 
@@ -70,6 +72,7 @@ struct gpu_findings {
     int capability, compute_mode;
     uint64_t memory_bytes;
     uint64_t free_bytes;
+    bool is_coherent; /* It shares page tables with the CPU, as a GH200 and a GB200 do. */
     bool holders_known;
     unsigned holder_count; /* It may exceed HOLDER_LIMIT. */
     struct holder holders[HOLDER_LIMIT];
@@ -88,9 +91,18 @@ struct library_findings {
     char path[TEXT_BYTES]; /* It is empty unless the library was loaded. */
 };
 
+struct network_findings {
+    char fabric[NAME_BYTES];      /* This is the node's fast network, or empty. */
+    char used[NAME_BYTES];        /* This is NCCL's name for what it chose, or empty. */
+    char unknown[TEXT_BYTES];     /* If NCCL was asked and named none, this says why. */
+    char verbs_fault[TEXT_BYTES]; /* Unless it is empty, libibverbs did not load. */
+    struct outcome outcome;
+};
+
 struct findings {
     struct host_findings host;
     struct driver_findings driver;
+    struct network_findings network;
     struct outcome environment; /* This fault was found without a GPU. */
     bool needs_every_gpu;       /* One granted GPU that fails makes the verdict a no. */
     int gpu_count;

@@ -30,6 +30,9 @@ static bool describe(const struct cuda *cuda, int index, struct gpu_findings *gp
                             "the driver cannot describe this GPU: %s",
                             driver_error_text(cuda, result));
     cuda->attribute(&gpu->compute_mode, CU_ATTRIBUTE_COMPUTE_MODE, device);
+    int is_coherent = 0;
+    cuda->attribute(&is_coherent, CU_ATTRIBUTE_HOST_PAGE_TABLES, device);
+    gpu->is_coherent = is_coherent;
     cuda->bus_id(gpu->bus_id, sizeof(gpu->bus_id) - 1, device);
     cuda->total_memory(&memory, device);
     gpu->capability = 10 * major + minor;

@@ -152,3 +152,22 @@ bool grant_is_own_process(unsigned pid)
     fclose(file);
     return found;
 }
+
+bool grant_spans_nodes(void)
+{
+    const struct scheduler *scheduler = grant_scheduler();
+    const char *count = scheduler ? value_of(scheduler->nodes) : NULL,
+               *hosts = scheduler ? value_of(scheduler->hosts) : NULL, *first = NULL;
+    if (!hosts)
+        return count && version_part(count, 0) > 1;
+    char *rest = *hosts == '/' ? read_text(hosts) : format("%s", hosts);
+    /* LSF puts a count of slots after each host. */
+    for (const char *word; (word = strsep(&rest, SEPARATORS));) {
+        if (!word[strspn(word, "0123456789")])
+            continue;
+        if (first && strcmp(first, word) != 0)
+            return true;
+        first = word;
+    }
+    return false;
+}

@@ -12,3 +12,4 @@ const char *host_module_version(void);
 int host_core_count(void);
 int host_module_gpu_count(void);
 int host_pci_gpu_count(void);
+bool host_has_only_amd_gpus(void);

@@ -28,7 +28,8 @@ static const char help[] =
     "\n"
     "Exit status: 0 a GPU passed, 10 no driver, 11 driver too old, 12 no GPU visible\n"
     "or granted, 13 GPU busy, 14 GPU not supported, 15 kernel failed, 16 driver broken or a stub,\n"
-    "17 the bundle's libraries or framework failed, 18 glibc or CPU too old.\n"
+    "17 the bundle's libraries or framework failed, 18 glibc or CPU unsuitable,\n"
+    "19 NCCL would not use the fast network in a job on several nodes.\n"
     "\n"
     "Examples:\n"
     "  srun --gres=gpu:1 BUNDLE/bin/tfbundle-check --framework\n"
@@ -103,6 +104,7 @@ static struct probe prepare(const struct options *options)
 {
     struct probe probe = { .framework = options->framework,
                            .pick = options->pick,
+                           .is_reported = options->json || !(options->quiet || options->pick),
                            .for_job = options->job || is_switched_on("TFBUNDLE_CHECK_JOB"),
                            .limit_seconds = read_limit(options->timeout) };
     if (options->description)
@@ -115,7 +117,8 @@ static struct probe prepare(const struct options *options)
         fail(EXIT_USAGE, "--framework needs a bundle or an environment that holds TensorFlow, "
                          "PyTorch or JAX");
     /* Older wheels of PyTorch hold their own cuBLAS, and only the framework can compute with it. */
-    if (probe.needs.is_environment && probe.needs.framework && !needs_has_cublas(&probe.needs))
+    if (probe.needs.is_environment && probe.needs.framework &&
+        needs_find_library(&probe.needs, "libcublas.so") < 0)
         probe.framework = true;
     return probe;
 }

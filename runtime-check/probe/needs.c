@@ -121,6 +121,7 @@ static struct needs read_needs(const char *path, const char *document)
     struct needs needs = needs_without_bundle(take_text(&reader, "cuda", DIGITS "."));
     const char *cudnn = take_text(&reader, "cudnn", DIGITS ".");
     needs.name = checked_text(&reader, "name", scan_member(document, "name"), NULL);
+    needs.platform = scan_string(scan_member(document, "platform"));
     needs.glibc = take_text(&reader, "glibc", NULL);
     needs.cpu = take_words(&reader, "cpu", NULL);
     needs.framework = take_text(&reader, "framework", NULL);
@@ -193,11 +194,11 @@ struct needs needs_of_description(const char *description_path)
     return needs;
 }
 
-bool needs_has_cublas(const struct needs *needs)
+int needs_find_library(const struct needs *needs, const char *start)
 {
     for (size_t i = 0; i < needs->libraries.count; i++) {
-        if (starts_with(needs->libraries.items[i], "libcublas.so"))
-            return true;
+        if (starts_with(needs->libraries.items[i], start))
+            return (int)i;
     }
-    return false;
+    return -1;
 }

@@ -12,6 +12,7 @@ struct texts {
 
 struct needs {
     const char *root, *name;   /* Both are NULL when the node is checked alone. */
+    const char *platform;      /* This is uname's name for the processor. It may be NULL. */
     const char *glibc;         /* It may be NULL. */
     const char *cpu;           /* Spaces separate these flags. */
     const char *framework;     /* It may be NULL. */
@@ -38,4 +39,5 @@ struct needs needs_of_bundle(const char *root);
 struct needs needs_of_description(const char *description_path);
 /* `cuda` may be NULL. */
 struct needs needs_without_bundle(const char *cuda);
-bool needs_has_cublas(const struct needs *needs);
+/* Returns the place of the first library whose name starts like that, or -1. */
+int needs_find_library(const struct needs *needs, const char *start);

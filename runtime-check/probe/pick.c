@@ -15,10 +15,12 @@ void pick_rule_out(struct findings *findings)
     }
 }
 
-/* A context of our own and a desktop take far less than a quarter. */
+/* A context of our own and a desktop take far less than a quarter. Linux may keep cached files in
+ * a coherent GPU's memory, so there it is enough that NVML has found no other process. */
 bool pick_check_memory(struct gpu_findings *gpu)
 {
-    return gpu->free_bytes >= gpu->memory_bytes / 4 * 3 ||
+    return (gpu->is_coherent && gpu->holders_known) ||
+           gpu->free_bytes >= gpu->memory_bytes / 4 * 3 ||
            outcome_fail(&gpu->outcome, VERDICT_BUSY, WAIT_FOR_GPU,
                         "only %ju of the GPU's %ju MiB are free",
                         (uintmax_t)(gpu->free_bytes >> 20), (uintmax_t)(gpu->memory_bytes >> 20));

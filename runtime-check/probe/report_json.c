@@ -1,4 +1,5 @@
 #include "common/bundle.h"
+#include "common/machine.h"
 #include "probe/advice.h"
 #include "probe/kernel.h"
 #include "probe/pick.h"
@@ -92,7 +93,7 @@ static void print_gpu(FILE *out, const struct probe *probe, int index)
 static const char *recipes_for(const struct findings *findings)
 {
     const char *list = "";
-    for (const struct catalogue_entry *entry = catalogue; entry->recipe; entry++) {
+    for (const struct catalogue_entry *entry = catalogue_of(OWN_MACHINE); entry->recipe; entry++) {
         enum gpu_support support = advice_for(entry, findings);
         if (support <= SUPPORT_NOT_PROMISED)
             list = format("%s%s{\"name\": %s, \"code\": %s%s}", list, *list ? ", " : "",
@@ -116,9 +117,12 @@ void report_json(FILE *out, const struct probe *probe)
         fprintf(out, "  \"environment\": {\"path\": %s, \"framework\": %s, %s},\n",
                 quoted(needs->root), quoted(needs->framework),
                 outcome_members(&findings->environment));
-    fprintf(out, "  \"host\": {\"glibc\": %s, \"needs_glibc\": %s, \"needs_cpu\": %s, %s},\n",
-            quoted(findings->host.glibc), quoted(needs->glibc), quoted(needs->cpu),
-            outcome_members(&findings->host.outcome));
+    fprintf(out,
+            "  \"host\": {\"platform\": \"" OWN_MACHINE
+            "\", \"page_size\": %ld,\n    \"glibc\": %s, \"needs_glibc\": %s, \"needs_cpu\": %s, "
+            "%s},\n",
+            findings->host.page_bytes, quoted(findings->host.glibc), quoted(needs->glibc),
+            quoted(needs->cpu), outcome_members(&findings->host.outcome));
     fprintf(
         out,
         "  \"driver\": {\"library\": %s, \"version\": %s, \"kernel_module\": %s, \"cuda\": %s,\n",
@@ -133,5 +137,8 @@ void report_json(FILE *out, const struct probe *probe)
     for (size_t i = 0; i < needs->libraries.count; i++)
         fprintf(out, "%s\n    {\"name\": %s, \"path\": %s}", i ? "," : "",
                 quoted(needs->libraries.items[i]), quoted(report_library_path(probe, i)));
-    fprintf(out, "],\n  \"recipes\": %s\n}\n", recipes_for(findings));
+    fprintf(out, "],\n  \"network\": {\"fabric\": %s, \"nccl\": %s, %s},\n",
+            quoted(findings->network.fabric), quoted(findings->network.used),
+            outcome_members(&findings->network.outcome));
+    fprintf(out, "  \"recipes\": %s\n}\n", recipes_for(findings));
 }

@@ -1,7 +1,9 @@
 #include "common/bundle.h"
+#include "common/machine.h"
 #include "probe/advice.h"
 #include "probe/cuda_api.h"
 #include "probe/kernel.h"
+#include "probe/network.h"
 #include "probe/report.h"
 
 const char *report_compute_mode(int mode)
@@ -20,8 +22,9 @@ const char *report_library_path(const struct probe *probe, size_t index)
 static bool wants_advice(const struct probe *probe)
 {
     bool node_alone = !probe->needs.root && !probe->needs.stack.cuda;
+    enum verdict verdict = findings_outcome(probe->findings)->verdict;
     return advice_is_possible(probe->findings) &&
-           (node_alone || findings_outcome(probe->findings)->verdict != VERDICT_PASS);
+           (node_alone || (verdict != VERDICT_PASS && verdict != VERDICT_SLOW_NETWORK));
 }
 
 static void row(FILE *out, const char *label, const char *text)
@@ -41,8 +44,11 @@ static void print_host(FILE *out, const struct needs *needs, const struct host_f
         row(out, "Host", format("FAILED: %s", host->outcome.problem));
     else
         row(out, "Host",
-            format("glibc %s%s%s", host->glibc,
-                   needs->glibc ? format(" (needs %s)", needs->glibc) : "",
+            format("%sglibc %s%s%s",
+                   strcmp(OWN_MACHINE, "x86_64")
+                       ? format(OWN_MACHINE " with %ld KiB pages; ", host->page_bytes >> 10)
+                       : "",
+                   host->glibc, needs->glibc ? format(" (needs %s)", needs->glibc) : "",
                    *needs->cpu ? format("; the CPU has %s", needs->cpu) : ""));
 }
 
@@ -89,8 +95,9 @@ static void print_gpu(FILE *out, const struct probe *probe, int index)
 {
     const struct gpu_findings *gpu = &probe->findings->gpus[index];
     row(out, format("GPU %d", index),
-        format("%s, compute capability %d.%d, %ju MiB, %s mode", gpu->name, gpu->capability / 10,
+        format("%s, compute capability %d.%d, %ju MiB%s, %s mode", gpu->name, gpu->capability / 10,
                gpu->capability % 10, (uintmax_t)(gpu->memory_bytes >> 20),
+               gpu->is_coherent ? " coherent with the CPU" : "",
                report_compute_mode(gpu->compute_mode)));
     row(out, "",
         format("nvidia-smi's %s, bus %s%s%s",
@@ -131,6 +138,18 @@ static void print_libraries(FILE *out, const struct probe *probe)
     }
 }
 
+static void print_network(FILE *out, const struct network_findings *network)
+{
+    if (*network->unknown)
+        row(out, "Network", format("NCCL's choice is unknown: %s", network->unknown));
+    else if (network_is_tcp(network->used))
+        row(out, "Network",
+            format("NCCL will use TCP%s%s", *network->fabric ? ", and not this node's " : "",
+                   network->fabric));
+    else if (*network->used)
+        row(out, "Network", format("NCCL will use %s", network->used));
+}
+
 static void print_advice(FILE *out, const struct probe *probe)
 {
     static const char *const remarks[SUPPORT_NOT_PROMISED + 1] = {
@@ -139,7 +158,7 @@ static void print_advice(FILE *out, const struct probe *probe)
         [SUPPORT_NOT_PROMISED] = " (not promised)"
     };
     const char *names = "";
-    for (const struct catalogue_entry *entry = catalogue; entry->recipe; entry++) {
+    for (const struct catalogue_entry *entry = catalogue_of(OWN_MACHINE); entry->recipe; entry++) {
         enum gpu_support support = advice_for(entry, probe->findings);
         if (support <= SUPPORT_NOT_PROMISED)
             names = format("%s%s%s%s", names, *names ? ", " : "", entry->recipe,
@@ -160,6 +179,7 @@ void report_text(FILE *out, const struct probe *probe)
             passed = format("%s%s%d", passed, *passed ? ", " : "", i);
     }
     print_libraries(out, probe);
+    print_network(out, &findings->network);
 
     const struct outcome *outcome = findings_outcome(findings);
     const char *where = "";

@@ -10,6 +10,7 @@
 #include "probe/host.h"
 #include "probe/kernel.h"
 #include "probe/libraries.h"
+#include "probe/network.h"
 #include "probe/pick.h"
 
 enum {
@@ -208,16 +209,38 @@ static void pick_gpu(const struct probe *probe)
         try_gpus(probe, first + 1, findings->gpu_count);
 }
 
+/* Starting NCCL takes a second or more, so a job's own probe does it only where it matters. */
+static void check_network(const struct probe *probe)
+{
+    struct findings *findings = probe->findings;
+    struct fabric fabric = fabric_find();
+    struct child child;
+    int index = 0;
+    while (index < findings->gpu_count && !findings->gpus[index].passed)
+        index++;
+    if (index == findings->gpu_count || needs_find_library(&probe->needs, "libnccl.so") < 0 ||
+        !(probe->is_reported || network_must_be_fast(fabric)))
+        return;
+    if (start_child(probe, &child)) {
+        setenv("CUDA_VISIBLE_DEVICES", pick_name(findings, index), 1);
+        network_ask(&probe->needs, &findings->network);
+        child_exit(&child);
+    }
+    const char *ending = child_wait(&child, limit_for(probe, STAGE_KERNEL, NULL));
+    network_judge(&probe->needs, fabric, child_output(&child), ending, &findings->network);
+}
+
 /* Returns true if another rank's probe has done the work meanwhile. */
 static bool take_turns(struct probe *probe)
 {
-    static const char *const variables[] = { "LD_LIBRARY_PATH", "LD_PRELOAD" };
+    static const char *const variables[] = { "LD_LIBRARY_PATH", "LD_PRELOAD", "NCCL_NET",
+                                             "TFBUNDLE_ALLOW_TCP" };
     const struct needs *needs = &probe->needs;
     const struct scheduler *scheduler = grant_scheduler();
     const char *subject =
-        format("%s %s %s %d %d %d %d %s", needs->root ? needs->root : "",
+        format("%s %s %s %d %d %d %d %d %s", needs->root ? needs->root : "",
                needs->stack.cuda ? needs->stack.cuda : "", probe->findings->driver.path,
-               probe->framework, probe->pick, probe->findings->needs_every_gpu,
+               probe->framework, probe->pick, probe->is_reported, probe->findings->needs_every_gpu,
                probe->limit_seconds, scheduler ? getenv(scheduler->job) : "");
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
@@ -227,7 +250,7 @@ static bool take_turns(struct probe *probe)
     int limit_seconds = 0;
     for (const struct gpu_findings *gpu = probe->findings->gpus;
          gpu < probe->findings->gpus + probe->findings->gpu_count; gpu++) {
-        int own = 2 * limit_for(probe, STAGE_KERNEL, gpu) + limit_for(probe, STAGE_LIBRARIES, gpu) +
+        int own = 3 * limit_for(probe, STAGE_KERNEL, gpu) + limit_for(probe, STAGE_LIBRARIES, gpu) +
                   (probe->framework ? limit_for(probe, STAGE_FRAMEWORK, gpu) : 0);
         limit_seconds = own > limit_seconds ? own : limit_seconds;
     }
@@ -244,6 +267,7 @@ static void check_gpus(const struct probe *probe)
         pick_gpu(probe);
     else
         try_gpus(probe, 0, probe->findings->gpu_count);
+    check_network(probe);
     /* A rank of this job may have taken its GPU since then. */
     if (probe->findings->needs_every_gpu &&
         findings_outcome(probe->findings)->verdict == VERDICT_BUSY)

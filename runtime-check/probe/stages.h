@@ -7,6 +7,7 @@
 struct probe {
     struct needs needs;
     bool framework, pick;
+    bool is_reported;  /* The findings are printed even if the answer is yes. */
     bool for_job;      /* Under a scheduler, every granted GPU must pass. */
     int limit_seconds; /* 0 keeps the defaults. */
 

@@ -4,6 +4,7 @@
 
 enum {
     FIRST_VERDICT = 10,
+    SLOW_NETWORK = 19,
     NO_VERDICT = 126 /* From this status on, the probe did not start or was killed. */
 };
 
@@ -17,7 +18,8 @@ void require_gpu(const char *root, bool pick, const char *timeout)
     const char *names = output_of(probe, (char **)words, &verdict);
     if (verdict >= NO_VERDICT)
         verdict = 1;
-    if (verdict >= FIRST_VERDICT && !pick && is_switched_on("TFBUNDLE_ALLOW_CPU")) {
+    if (verdict >= FIRST_VERDICT && verdict != SLOW_NETWORK && !pick &&
+        is_switched_on("TFBUNDLE_ALLOW_CPU")) {
         fputs("tfbundle-run: going on all the same, because TFBUNDLE_ALLOW_CPU is 1\n", stderr);
         return;
     }

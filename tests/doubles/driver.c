@@ -138,10 +138,11 @@ API(cuDeviceGetAttribute, int *value, int attribute, int device)
 {
     REQUIRE(check_device(__func__, device));
     const struct node_gpu *gpu = &state.gpus[device];
-    *value = attribute == 20   ? gpu->mode
-             : attribute == 75 ? gpu->capability / 10
-             : attribute == 76 ? gpu->capability % 10
-                               : 32;
+    *value = attribute == 20    ? gpu->mode
+             : attribute == 75  ? gpu->capability / 10
+             : attribute == 76  ? gpu->capability % 10
+             : attribute == 100 ? strstr(gpu->name, " GH200") || strstr(gpu->name, " GB200")
+                                : 32;
     return 0;
 }
 

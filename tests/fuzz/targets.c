@@ -107,7 +107,7 @@ static void fuzz_fatbin(struct arena *arena, struct bytes input)
     struct fatbin_targets targets = { 0 };
     struct elf_file *elf = NULL;
     fatbin_read(arena, fd, (struct elf_span){ 0, input.size }, &targets, &err);
-    if (elf_file_read(arena, &platform_default, fd, &elf, &err) == 0 && elf) {
+    if (elf_file_read(arena, platform_host(), fd, &elf, &err) == 0 && elf) {
         fatbin_read(arena, fd, elf->fatbin, &targets, &err);
         if (elf->run_path)
             elf_file_set_rpath(elf, fd, "", &err);
@@ -185,7 +185,7 @@ static void fuzz_project(struct arena *arena, struct bytes input)
     const char *name = NULL, *version = NULL;
     if (requirement_parse(arena, input.data, &requirement, &err) == 0) {
         requirement_allows(&requirement, "1.2.3");
-        marker_is_foreign(requirement.marker);
+        marker_is_foreign(requirement.marker, platform_host());
     }
     struct python_statements statements = { 0 };
     python_source_split(arena, input.data, &statements);
@@ -197,7 +197,7 @@ static void fuzz_project(struct arena *arena, struct bytes input)
     LIST_EACH (command, &commands)
         REQUIRE(command->words.count > 0 && command->comment);
     requirement_of_file(arena, input.data, &name, &version);
-    wheel_tags_fit(input.data, &platform_default, "3.9", "2.17");
+    wheel_tags_fit(input.data, platform_host(), "3.9", "2.17");
     /* An include could name any file of this host, or a pipe. */
     for (const char *dash = input.data;
          (dash = memchr(dash, '-', input.size - (size_t)(dash - input.data))); dash++) {

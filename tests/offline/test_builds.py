@@ -3,12 +3,13 @@
 import shutil
 from urllib.parse import quote
 
+from support.machine import MACHINE, SUBDIR
 from support.packages import conda, sdist, wheel
 from support.server import Server
 
 from offline.test_lock import LockCase
 
-TAG = "cp36-cp36m-linux_x86_64"
+TAG = f"cp36-cp36m-linux_{MACHINE}"
 BUILDS = ("cpu", "cu101", "cu110", "cu92", "rocm3.8")
 
 
@@ -138,7 +139,7 @@ class OneName(BuildsCase):
 
 class CudaSources(LockCase):
     def test_lock_says_when_only_the_site_has_an_nvcc(self):
-        for name, version in ("gxx_impl_linux-64", "11"), ("sysroot_linux-64", "2.17"):
+        for name, version in (f"gxx_impl_{SUBDIR}", "11"), (f"sysroot_{SUBDIR}", "2.17"):
             self.offer(conda(name, {}, version))
         self.offer(*(conda(name, {}) for name in ("make", "ninja", "libxcrypt")))
         files = {"PKG-INFO": "Metadata-Version: 2.2\nName: gather\nVersion: 1.0\n", "gpu.cu": ""}
@@ -156,7 +157,7 @@ class CudaSources(LockCase):
 class OlderGlibc(LockCase):
     def test_a_pin_whose_wheel_no_longer_fits_moves_to_one_that_does(self):
         for version, glibc in ("1.0", "2014"), ("2.0", "_2_28"):
-            self.offer(wheel("fast", {}, version, tag=f"cp36-cp36m-manylinux{glibc}_x86_64"))
+            self.offer(wheel("fast", {}, version, tag=f"cp36-cp36m-manylinux{glibc}_{MACHINE}"))
         self.offer(
             sdist("fast", {"PKG-INFO": "Metadata-Version: 2.2\nName: fast\nVersion: 2.0\n"}, "2.0")
         )

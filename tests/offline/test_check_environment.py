@@ -6,6 +6,7 @@ import sys
 
 from support.case import Case
 from support.driver import Gpu, host_has_driver, library_double, node
+from support.machine import MACHINE
 from support.packages import as_bytes, library
 from support.probing import fatbin, with_gpu_code
 
@@ -116,7 +117,7 @@ class Working(EnvironmentCase):
         self.install_cuda()
         self.install_tensorflow("OrderedDict([('is_cuda_build', True)])")
         self.write(
-            self.site, {"tensorflow-2.22.0.dist-info/WHEEL": "Tag: a-b-manylinux_2_27_x86_64"}
+            self.site, {"tensorflow-2.22.0.dist-info/WHEEL": f"Tag: a-b-manylinux_2_27_{MACHINE}"}
         )
         self.assertPasses("tensorflow", "12.9")
 

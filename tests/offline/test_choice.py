@@ -3,6 +3,7 @@
 import json
 
 from support import packages
+from support.machine import MACHINE
 from support.packages import conda, wheel
 
 from offline.test_projects import ProjectCase
@@ -33,7 +34,7 @@ class ChoiceCase(ProjectCase):
 
     def offer_compiled(self, name, version, pythons, *requires):
         for python in pythons:
-            tag = f"cp{python}-cp{python}-manylinux1_x86_64"
+            tag = f"cp{python}-cp{python}-manylinux2014_{MACHINE}"
             self.offer(wheel(name, {}, version, requires=requires, tag=tag))
 
     def choose(self, requirements, *options, status=0):

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support import faults, packages
 from support.case import TFBUNDLE, Case, needs_mounts, run
+from support.machine import SUBDIR
 from support.packages import Link, Program
 from support.shipping import ShippingCase, id_of, tree_of
 
@@ -150,7 +151,8 @@ class Places(ShippingCase):
         self.assertIn("is read-only", result.stderr)
         self.assertEqual((tree_of(wanted), before), (tree_of(self.bundle), tree_of(self.store)))
         self.assertEqual(
-            ["/conda-forge/linux-64/data-1.0-0.tar.bz2"], [path for path, _ in self.server.requests]
+            [f"/conda-forge/{SUBDIR}/data-1.0-0.tar.bz2"],
+            [path for path, _ in self.server.requests],
         )
 
     def test_no_home(self):

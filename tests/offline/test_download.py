@@ -10,6 +10,7 @@ import time
 
 from support import packages
 from support.case import TFBUNDLE, Case, manifest_of, needs, needs_mounts, run
+from support.machine import SUBDIR
 from support.server import Server, certificate
 
 BIG = packages.conda("big", {"share/big": random.Random(1).randbytes(300_000)})
@@ -125,7 +126,7 @@ class Downloads(Case):
         ]
         addresses = [
             f"{self.server.url}/{path}"
-            for path in ("conda-forge/linux-64/big", "simple/some-thing/", "files/t.tar")
+            for path in (f"conda-forge/{SUBDIR}/big", "simple/some-thing/", "files/t.tar")
         ]
         self.refuse("3 files cannot be had", *words, *addresses, "--from DIR")
 

@@ -8,6 +8,7 @@ import tarfile
 
 from support import faults
 from support.case import needs, run, variables_of
+from support.machine import LOADER
 from support.packages import Link, Program, tar_bytes
 from support.shipping import LARGE, SYSTEM, ShippingCase, id_of, tree_of
 
@@ -164,7 +165,7 @@ class Bases(ExportCase):
         with open(shutil.which("true"), "rb") as file:
             bundle = self.version(more={"libexec/true": Program(file.read())})
         for content, words in (
-            (tar_bytes({"bin/sh": ""}), "has no /lib64/ld-linux"),
+            (tar_bytes({"bin/sh": ""}), f"has no /{LOADER}"),
             (tar_bytes({**SYSTEM, "lib64/libc.so.6": "\0GLIBC_2.2.5\0"}), "the base has 2.2.5"),
             (tar_bytes({**SYSTEM, "../up": ""}), "unsafe name"),
             (tar_bytes({**SYSTEM, "tfbundle/bin": ""}), "/tfbundle already"),

@@ -1,5 +1,6 @@
 """Lists of packages under any name, and the instructions of projects that have none."""
 
+from support.machine import SUBDIR
 from support.packages import conda, wheel
 
 from offline.test_imports import ImportsCase, notebook
@@ -18,7 +19,7 @@ class Lists(ImportsCase):
             "seals_env.yml": environment,
             "setup/linux/conda.txt": environment,
             "requirements/base.txt": "alpha==1.0\n",
-            "environment.yml": "# platform: linux-64\nalpha=1.0=pypi_0\n",
+            "environment.yml": f"# platform: {SUBDIR}\nalpha=1.0=pypi_0\n",
         }.items():
             with self.subTest(name):
                 self.assertEqual(["alpha==1.0"], self.added({name: text}))
@@ -72,8 +73,8 @@ class Lists(ImportsCase):
             [target.win-64.dependencies]\nwindows = "*"\n[activation.env]\nMODE = "egl"
             [feature.gpu.pypi-dependencies]\nbeta = "<2"\n[feature.dev.dependencies]\nlint = "*"
             [environments]\ndefault = ["gpu"]"""
-        lock = "environments:\n  default:\n    packages:\n      linux-64:\n"
-        lock += "      - conda: https://h.invalid/linux-64/tool-1.0-0.conda\n"
+        lock = f"environments:\n  default:\n    packages:\n      {SUBDIR}:\n"
+        lock += f"      - conda: https://h.invalid/{SUBDIR}/tool-1.0-0.conda\n"
         lock += "      - pypi: https://h.invalid/alpha-1.0-py3-none-any.whl\npackages:\n"
         self.offer(conda("tool", {}, "1.0"), conda("tool", {}, "2.0"))
         self.write({"pixi.toml": manifest, "pixi.lock": lock})

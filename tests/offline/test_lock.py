@@ -6,6 +6,7 @@ import shutil
 
 from support import packages
 from support.case import Case, manifest_of, needs
+from support.machine import MACHINE, SUBDIR
 from support.packages import conda, wheel
 
 
@@ -39,11 +40,11 @@ class LockCase(Case):
 
 class Lock(LockCase):
     def test_it_solves_for_the_target_and_the_lock_builds(self):
-        fitting = wheel("fast", {"fast.py": ""}, "1.0", tag="cp36-cp36m-manylinux2014_x86_64")
+        fitting = wheel("fast", {"fast.py": ""}, "1.0", tag=f"cp36-cp36m-manylinux2014_{MACHINE}")
         self.offer(
             fitting,
-            wheel("fast", {"fast.py": ""}, "2.0", tag="cp36-cp36m-manylinux_2_28_x86_64"),
-            wheel("fast", {"fast.py": ""}, "3.0", tag="cp311-cp311-manylinux2014_x86_64"),
+            wheel("fast", {"fast.py": ""}, "2.0", tag=f"cp36-cp36m-manylinux_2_28_{MACHINE}"),
+            wheel("fast", {"fast.py": ""}, "3.0", tag=f"cp311-cp311-manylinux2014_{MACHINE}"),
             wheel("top", {"top.py": ""}, requires=["fast", 'absent; python_version > "3.7"']),
             conda("gpu", {"share/1": ""}, "1", depends=["__cuda >=9,<10", "__glibc >=2.17"]),
             conda("gpu", {"share/2": ""}, "2", depends=["__glibc >=2.28"]),
@@ -59,7 +60,7 @@ class Lock(LockCase):
 
     def test_a_later_glibc_that_has_the_wheel_is_offered_and_works(self):
         for version, glibc in (("1.0", "17"), ("2.0", "31")):
-            tag = f"cp36-cp36m-manylinux_2_{glibc}_x86_64"
+            tag = f"cp36-cp36m-manylinux_2_{glibc}_{MACHINE}"
             self.offer(wheel("fast", {"fast.py": ""}, version, tag=tag))
         self.offer(packages.sdist("fast", {"setup.py": "raise SystemExit(1)", "a.c": ""}, "2.0"))
         keys = {"conda": ["python"], "pip": ["fast"]}
@@ -217,7 +218,7 @@ class Pins(LockCase):
         self.refuse("says something else", arguments=["--with", "r"])
 
     def test_a_wheel_for_another_python_is_refused_at_lock(self):
-        mine = wheel("mine", {}, tag="cp311-cp311-linux_x86_64")
+        mine = wheel("mine", {}, tag=f"cp311-cp311-linux_{MACHINE}")
         (self.folder / mine.file).write_bytes(mine.data)
         self.refuse("cp311", "Python 3.6.15", arguments=["--with", mine.file])
 
@@ -272,5 +273,5 @@ class WithoutSolvers(Case):
         (self.folder / "lab.json").write_text('{"format": 1, "conda": ["python"]}')
         result = self.tfbundle("lock", "lab.json", env={"PATH": self.files}, status=1)
         self.assertSays(
-            result.stderr, "release of micromamba", f"{self.server.url}/conda-forge/linux-64/"
+            result.stderr, "release of micromamba", f"{self.server.url}/conda-forge/{SUBDIR}/"
         )

@@ -4,6 +4,7 @@ import json
 
 from support import packages
 from support.case import Case, manifest_of
+from support.machine import MACHINE
 from support.packages import conda, wheel
 
 from offline.test_lock import LockCase
@@ -19,9 +20,9 @@ class Contents(LockCase):
         shown = json.loads(self.tfbundle("show", "lab.json", "--json").stdout)["recipe"]
         self.assertEqual(["python"], shown["conda"])
         lock = self.written()
-        self.assertEqual((3, "x86_64", shown), (lock["format"], lock["platform"], lock["recipe"]))
+        self.assertEqual((3, MACHINE, shown), (lock["format"], lock["platform"], lock["recipe"]))
         self.build()
-        self.assertEqual("x86_64", manifest_of(self.bundle)["platform"])
+        self.assertEqual(MACHINE, manifest_of(self.bundle)["platform"])
 
     def test_each_package_names_those_of_the_lock_that_it_requires(self):
         own = wheel("own", {}, requires=["top"])
@@ -63,14 +64,6 @@ class Contents(LockCase):
             self.lock(**keys, **chosen)
             self.assertEqual(expected, self.written()["framework"])
         self.assertIn("nothing installs", self.lock(**keys, framework="jax", status=1))
-
-    def test_a_lock_for_another_platform_is_neither_built_nor_replaced(self):
-        self.lock(conda=["python"])
-        path = self.folder / "lab.lock.json"
-        path.write_text(path.read_text().replace('"x86_64"', '"aarch64"'))
-        self.refuse("is for aarch64", "builds for x86_64")
-        self.assertIn("is for aarch64", self.lock(conda=["python", "pip"], status=1))
-        self.assertEqual("aarch64", self.written()["platform"])
 
 
 class Licences(Case):

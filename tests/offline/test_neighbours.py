@@ -3,11 +3,12 @@
 import json
 
 from support import packages
+from support.machine import MACHINE, SUBDIR
 from support.packages import conda, wheel
 
 from offline.test_choice import ChoiceCase
 
-TOOLS = """gxx_impl_linux-64=12 sysroot_linux-64=2.17 make=4 ninja=1 cuda-version=12.8
+TOOLS = f"""gxx_impl_{SUBDIR}=12 sysroot_{SUBDIR}=2.17 make=4 ninja=1 cuda-version=12.8
     cuda-cccl=12.8 cuda-nvcc-tools=12.8 cuda-nvcc-impl=12.8
     cuda-cudart-dev=12.8 cuda-driver-dev=12.8"""
 METADATA = "Metadata-Version: 2.2\nName: {}\nVersion: 1.0\n"
@@ -83,13 +84,13 @@ class Neighbours(ChoiceCase):
 
     def test_a_later_glibc_is_taken_for_a_wheel_in_place_of_a_source(self):
         self.offer(packages.sdist("fast", {"PKG-INFO": METADATA.format("fast")}))
-        self.offer(wheel("fast", {}, tag="cp312-abi3-manylinux_2_28_x86_64"))
+        self.offer(wheel("fast", {}, tag=f"cp312-abi3-manylinux_2_28_{MACHINE}"))
         self.offer(wheel("top", {}, requires=["fast"]))
         self.choose("top")
         self.assertEqual("2.28", self.recipe["glibc"])
 
     def test_rust_gets_its_compiler_and_the_crates_of_its_own_lock(self):
-        self.offer(conda("rust", {}), wheel("maturin", {}), conda("gxx_impl_linux-64", {}, "13"))
+        self.offer(conda("rust", {}), wheel("maturin", {}), conda(f"gxx_impl_{SUBDIR}", {}, "13"))
         source = 'source = "registry+https://github.com/rust-lang/crates.io-index"'
         lock = f'[[package]]\nname = "a"\nversion = "0.1.0"\n{source}\nchecksum = "{"1" * 64}"\n'
         files = {"pyproject.toml": '[build-system]\nrequires = ["maturin"]', "src/lib.rs": ""}

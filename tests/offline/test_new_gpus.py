@@ -6,6 +6,7 @@ import re
 from support import packages
 from support.case import manifest_of, run
 from support.driver import Gpu, node
+from support.machine import MACHINE
 from support.packages import conda, library, wheel
 
 from offline.test_choice import ChoiceCase
@@ -183,7 +184,7 @@ class EngineLock(ChoiceCase):
         files = {"tensorflow/libtensorflow_cc.so.2": library("libtensorflow_cc.so.2")}
         files["tensorflow/__init__.py"] = "2"
         needs = ["alpha", 'nvidia-cublas-cu12; extra == "cuda"']
-        tag = "cp311-cp311-manylinux1_x86_64"
+        tag = f"cp311-cp311-manylinux2014_{MACHINE}"
         self.offer(wheel("tensorflow", files, "2.22.0", requires=needs, tag=tag))
         self.offer(wheel("tensorflow", {"tensorflow/__init__.py": "1"}, "1.15.5"))
         self.offer(wheel("nvidia-cublas-cu12", {}, "12.9"))
@@ -204,7 +205,7 @@ class EngineLock(ChoiceCase):
 
     def test_both_pins_stay_when_a_package_is_added(self):
         self.lock(**self.KEYS)
-        self.offer(wheel("tensorflow", {}, "2.23.0", tag="cp311-cp311-manylinux1_x86_64"))
+        self.offer(wheel("tensorflow", {}, "2.23.0", tag=f"cp311-cp311-manylinux2014_{MACHINE}"))
         self.lock(**{**self.KEYS, "pip": ["tensorflow<2", "beta"]})
         self.assertIn("the last lock:\n  + beta 2.0\nLocked", self.said.stdout)
 

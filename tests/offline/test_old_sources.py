@@ -6,6 +6,7 @@ import shutil
 import sys
 
 from support import packages
+from support.machine import MACHINE
 from support.packages import wheel
 
 from offline.test_lock import LockCase
@@ -88,7 +89,7 @@ class Reading(SourceCase):
         self.assertTrue((reader / "bin/python").exists())
 
     def test_an_archive_that_can_be_avoided_is_never_run(self):
-        tag = "cp{0}{1}-cp{0}{1}-manylinux1_x86_64".format(*sys.version_info)
+        tag = "cp{0}{1}-cp{0}{1}-".format(*sys.version_info) + f"manylinux2014_{MACHINE}"
         self.offer_source("fast", "src/fast.c")
         self.offer_source("Un_Wanted")
         self.offer(wheel("fast", {}, tag=tag), wheel("top", {}, requires=["un-wanted"]))

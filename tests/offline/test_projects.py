@@ -5,6 +5,7 @@ import os
 
 from support import packages
 from support.case import run
+from support.machine import MACHINE
 from support.packages import conda, wheel
 
 from offline.test_lock import LockCase
@@ -318,7 +319,10 @@ class Solving(ProjectCase):
         self.assertEqual({"alpha": "2.0", "late": "3"}, today)
 
     def test_the_newest_release_is_taken_as_source_unless_it_needs_a_compiler(self):
-        for name, tag in (("pure", "py3-none-any"), ("fast", "cp312-cp312-manylinux1_x86_64")):
+        for name, tag in (
+            ("pure", "py3-none-any"),
+            ("fast", f"cp312-cp312-manylinux2014_{MACHINE}"),
+        ):
             metadata = f"Metadata-Version: 2.2\nName: {name}\nVersion: 2.0\n"
             self.offer(
                 wheel(name, {}, tag=tag), packages.sdist(name, {"PKG-INFO": metadata}, "2.0")
@@ -378,7 +382,7 @@ class Solving(ProjectCase):
         self.assertSays(self.said.stderr, "jpg=9b loses", "alpha==1.0rc1 becomes 1.0", "from PyPI")
 
     def test_python_and_glibc_follow_the_wheels_unless_they_are_given(self):
-        self.offer(wheel("old", {}, tag="cp38-cp38-manylinux_2_28_x86_64"))
+        self.offer(wheel("old", {}, tag=f"cp38-cp38-manylinux_2_28_{MACHINE}"))
         self.write({"requirements.txt": "old==1.0"})
         self.assertEqual(
             ("3.8.9", "2.28"), (self.plan()["python"]["version"], self.locked["glibc"])

@@ -4,6 +4,7 @@ import json
 import shlex
 
 from support import packages
+from support.machine import MACHINE, SUBDIR
 from support.packages import conda, wheel
 
 from offline.test_projects import ProjectCase
@@ -17,7 +18,7 @@ class Conda(ProjectCase):
         self.offer(conda("tool", {}, "1.0", depends=["python >=3.6"]))
         self.offer(conda("tool", {}, "2.0", depends=["python >=3.8.1"]))
         self.assertEqual({"tool": "2.0"}, self.versions(conda=[*PYTHON, "tool"]))
-        self.assertNotIn("/conda-forge/linux-64/repodata.json", dict(self.server.requests))
+        self.assertNotIn(f"/conda-forge/{SUBDIR}/repodata.json", dict(self.server.requests))
 
     def test_a_free_threaded_python_is_refused(self):
         python = conda("python", {}, "3.14.1")
@@ -78,7 +79,7 @@ class Causes(ProjectCase):
     def test_a_dispute_with_conda_does_not_hide_the_true_cause(self):
         self.offer(*(conda("alpha", {}, version, depends=["python"]) for version in ("1.0", "2.0")))
         self.offer(wheel("top", {}, requires=["alpha<2", "modern"]))
-        self.offer(wheel("modern", {}, tag="cp38-abi3-manylinux_2_30_x86_64"))
+        self.offer(wheel("modern", {}, tag=f"cp38-abi3-manylinux_2_30_{MACHINE}"))
         keys = {"conda": [*PYTHON, "alpha"], "pip": ["top"]}
         self.assertSays(self.lock(status=1, **keys), "modern", '"glibc" to "2.31"')
         self.assertEqual("1.0", self.versions(glibc="2.31", **keys)["alpha"])

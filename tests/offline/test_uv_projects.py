@@ -4,6 +4,7 @@ import shutil
 import sys
 
 from support.case import run
+from support.machine import MACHINE
 from support.packages import wheel
 
 from offline.test_projects import ProjectCase
@@ -134,8 +135,8 @@ class Sources(UvCase):
     def test_markers_choose_among_sources(self):
         markers = {
             "arm": "platform_machine == 'aarch64'",
-            "old": "platform_machine == 'x86_64' and python_version < '3.10'",
-            "new": "platform_machine == 'x86_64' and python_version >= '3.10'",
+            "old": f"platform_machine == '{MACHINE}' and python_version < '3.10'",
+            "new": f"platform_machine == '{MACHINE}' and python_version >= '3.10'",
         }
         urls = {key: f"https://h.invalid/{key}/fast-1-py3-none-any.whl" for key in markers}
         choices = ",".join(f'{{url = "{urls[key]}", marker = "{markers[key]}"}}' for key in urls)

@@ -66,11 +66,11 @@ static const char *answer(struct arena *arena, const char *question, const char 
     if (text_equal(question, "before"))
         return yes_or_no(version_compare(words[0], words[1]) < 0);
     if (text_equal(question, "holds"))
-        return yes_or_no(marker_holds(words[0], words[1]));
+        return yes_or_no(marker_holds(words[0], &platform_x86_64, words[1]));
     if (text_equal(question, "foreign"))
-        return yes_or_no(marker_is_foreign(words[0]));
+        return yes_or_no(marker_is_foreign(words[0], &platform_x86_64));
     if (text_equal(question, "fits"))
-        return yes_or_no(wheel_tags_fit(words[0], &platform_default, words[1], words[2]));
+        return yes_or_no(wheel_tags_fit(words[0], &platform_x86_64, words[1], words[2]));
     if (text_equal(question, "outranks"))
         return yes_or_no(wheel_tags_rank(words[0]) > wheel_tags_rank(words[1]));
     return "no such question";

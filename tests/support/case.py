@@ -11,11 +11,9 @@ import time
 import unittest
 from pathlib import Path
 
+from support.machine import BUILD, MACHINE, ROOT, TFBUNDLE  # noqa: F401
 from support.server import Server
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / os.environ.get("TFBUNDLE_BUILD", "build")
-TFBUNDLE = BUILD / "tfbundle"
 # A sanitizer's finding must not look like an expected failure.
 SANITIZERS = {f"{name}SAN_OPTIONS": "exitcode=99:halt_on_error=1" for name in ("A", "UB", "T")}
 SANITIZERS["TSAN_OPTIONS"] += f":suppressions='{ROOT}/tests/support/tsan.supp'"
@@ -79,6 +77,8 @@ def write_locked(path, recipe, entries):
     merged = json.loads(run(TFBUNDLE, "show", path, "--json").stdout)["recipe"]
     canonical = json.dumps(merged, separators=(",", ":"), ensure_ascii=False).encode()
     lock = {"format": 1, "recipe_sha256": hashlib.sha256(canonical).hexdigest()}
+    if MACHINE != "x86_64":
+        lock.update(format=3, platform=MACHINE)
     path.with_suffix(".lock.json").write_text(
         json.dumps({**lock, "glibc": "2.17", "files": entries})
     )

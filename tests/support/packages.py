@@ -11,6 +11,8 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from support.machine import SUBDIR
+
 PLACEHOLDER = "/build/env" + "_placehold" * 20
 
 
@@ -41,7 +43,7 @@ class Package:
     def lock_entry(self, **more):
         entry = {key: getattr(self, key) for key in ("kind", "name", "version", "file", "sha256")}
         if self.kind == "conda":
-            entry["subdir"] = "linux-64"
+            entry["subdir"] = SUBDIR
         return {**entry, "size": len(self.data), **more}
 
 

@@ -92,14 +92,14 @@ class Handler(BaseHTTPRequestHandler):
         if path.startswith("/simple/"):
             return self.index_page(name)
         if name == "repodata.json":
-            records = self.server.records if "/linux-64/" in path else {}
+            records = self.server.records_in(path.split("/")[-2])
             groups = {"packages": {}, "packages.conda": {}}
             for file, record in records.items():
                 groups["packages.conda" if file.endswith(".conda") else "packages"][file] = record
             return self.answer(200, json.dumps(groups).encode())
         if name.endswith(".msgpack.zst") and self.server.is_sharded:
             subdir = path.split("/")[-2]
-            records = self.server.records if subdir == "linux-64" else {}
+            records = self.server.records_in(subdir)
             return self.answer(200, shard_files(subdir, records)[name])
         if (self.server.folder / name).is_file():
             return self.send_file(self.server.folder / name)
@@ -127,6 +127,11 @@ class Server(ThreadingHTTPServer):
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.url = f"http{'s' if certificate else ''}://{address}:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def records_in(self, subdir):
+        """Every package is offered for every processor."""
+        records = self.records if subdir.startswith("linux-") else {}
+        return {file: {**record, "subdir": subdir} for file, record in records.items()}
 
     def limit(self, bytes_per_second):
         """Limits all connections together, as one link would."""

@@ -6,6 +6,7 @@ import random
 
 from support import packages
 from support.case import Case
+from support.machine import LOADER
 from support.packages import Link, Program
 
 LARGE = random.Random(1).randbytes(300_000) + bytes(300_000)
@@ -13,7 +14,7 @@ LARGE = random.Random(1).randbytes(300_000) + bytes(300_000)
 SYSTEM = {
     "usr/bin/sh": Program("shell"),
     "bin": Link("/usr/bin"),
-    "lib64/ld-linux-x86-64.so.2": Program("loader"),
+    LOADER: Program("loader"),
     "lib64/libc.so.6": "\0GLIBC_2.2.5\0GLIBC_2.28\0",
 }
 

@@ -157,6 +157,7 @@ class Findings:
     wanted_extras: list[str]
     wanted_groups: list[str]
     is_main: bool  # The user named this project, and no requirement did.
+    subdir: str  # This is conda's name for the wanted platform.
     name: str | None = None
     version: str | None = None
     is_package: bool = False  # The project can be installed.

@@ -4,8 +4,6 @@ import re
 
 from project_files import File, Findings, Table, normal, table_line
 
-PLATFORMS = ("unix", "linux", "linux-64")
-
 
 def list_features(manifest: Table, found: Findings) -> list[Table]:
     """--extra and --group select a feature, or all those of an environment."""
@@ -24,14 +22,16 @@ def list_features(manifest: Table, found: Findings) -> list[Table]:
     if not environments.get("default", {}).get("no-default-feature"):
         tables.insert(0, manifest)
     return tables + [
-        table.get("target", {}).get(platform, {}) for table in tables for platform in PLATFORMS
+        table.get("target", {}).get(platform, {})
+        for table in tables
+        for platform in ("unix", "linux", found.subdir)
     ]
 
 
-def read_locked_versions(lock: File | None) -> dict[str, str]:
+def read_locked_versions(lock: File | None, subdir: str) -> dict[str, str]:
     """The lock lists each platform's files by URL, and a file's name holds its version."""
     block = re.search(
-        r"(?ms)^  default:$.*?^      linux-64:$(.*?)^ {0,6}\w", lock.text if lock else ""
+        rf"(?ms)^  default:$.*?^      {subdir}:$(.*?)^ {{0,6}}\w", lock.text if lock else ""
     )
     versions = {}
     for kind, file in re.findall(r"- (conda|pypi): \S*/([^/\s]+)", block[1] if block else ""):
@@ -47,7 +47,7 @@ def read_pixi(file: File, manifest: Table, found: Findings) -> None:
     if not manifest or not found.is_main:
         return
     lock = file.beside("pixi.lock")
-    locked = read_locked_versions(lock)
+    locked = read_locked_versions(lock, found.subdir)
     head = manifest.get("workspace") or manifest.get("project", {})
     for table in list_features(manifest, found):
         for name, value in table.get("dependencies", {}).items():

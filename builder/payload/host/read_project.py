@@ -62,7 +62,7 @@ def read(path: Path, label: Path, uv: str | None, found: Findings) -> None:
 
 def main() -> Table:
     request = json.load(sys.stdin)
-    found = Findings(request["extras"], request["groups"], request["is_main"])
+    found = Findings(request["extras"], request["groups"], request["is_main"], request["subdir"])
     try:
         if "archive" in request:
             read_archive(request, found)

@@ -30,5 +30,8 @@ if [ ! -x "${_tfbundle_script%/*}/tfbundle-run" ]; then
     return 1
 fi
 # A shell's default PATH is not exported.
-_tfbundle_script=$(PATH=${PATH-} "${_tfbundle_script%/*}/tfbundle-run" --print-env sh || echo false)
+_tfbundle_script=$(PATH=${PATH-} "${_tfbundle_script%/*}/tfbundle-run" --print-env sh || {
+    [ $? != 126 ] || echo "activate: the bundle may be for another processor; 'tfbundle check BUNDLE' tells" >&2
+    echo false
+})
 eval "unset _tfbundle_script; $_tfbundle_script"
