@@ -6,6 +6,8 @@ DOWNLOADS ?= build/downloads
 # Outside the checkout, because an ordinary user must be able to run what is installed there.
 SITE ?= /var/tmp/tfbundle-site
 KIT ?= build/gpu-kit
+# `make dist` makes the release for this processor.
+PLATFORM ?= $(shell uname -m)
 SECONDS ?= 600
 # With "fail", a skipped test fails the run.
 SKIPS ?= count
@@ -126,8 +128,8 @@ lint:
 install: all
 	tools/install.sh $(BUILD)/tfbundle "$(DESTDIR)$(PREFIX)" '$(DEPS)/lib'
 
-dist:
-	tools/dist.sh $(BUILD)
+dist: all
+	tools/dist.sh $(BUILD) $(PLATFORM)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,22 +1,30 @@
 #!/bin/sh
 # Installs the binary, whose recipes and probe are inside it, with its man pages and completions.
-# Libraries that came from the folder named last go along, to lib/tfbundle, so that the checkout
-# can be deleted.
+# Libraries that came from the folder named third go along, to lib/tfbundle, so that the checkout
+# can be deleted. If the binary is for another processor, a fourth argument names one that runs here.
 set -eu
 umask 022
 binary=$1
 prefix=$2
 libraries=${3:-$PWD/build/deps/lib}
+native=${4:-$binary}
+
+add_libraries_of() {
+    for name in $(readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'); do
+        case $added in *" $name "*) continue ;; esac
+        [ -e "$libraries/$name" ] || continue
+        added="$added$name "
+        install -D -m 755 "$libraries/$name" "$prefix/lib/tfbundle/$name"
+        add_libraries_of "$libraries/$name"
+    done
+}
 
 install -D -m 755 "$binary" "$prefix/bin/tfbundle"
-LD_LIBRARY_PATH=$libraries ldd "$binary" | sed -n 's|.*=> \(.*\) (0x.*|\1|p' | while IFS= read -r library; do
-    case $library in
-    "$libraries"/*) install -D -m 755 "$library" "$prefix/lib/tfbundle/${library##*/}" ;;
-    esac
-done
-"$prefix/bin/tfbundle" manual "$prefix/share/man/man1" >/dev/null
+added=' '
+[ ! -d "$libraries" ] || add_libraries_of "$binary"
+"$native" manual "$prefix/share/man/man1" >/dev/null
 for pair in bash:bash-completion/completions/tfbundle zsh:zsh/site-functions/_tfbundle \
     fish:fish/vendor_completions.d/tfbundle.fish; do
-    "$prefix/bin/tfbundle" completion "${pair%%:*}" | install -D -m 644 /dev/stdin "$prefix/share/${pair#*:}"
+    "$native" completion "${pair%%:*}" | install -D -m 644 /dev/stdin "$prefix/share/${pair#*:}"
 done
 echo "Installed $prefix/bin/tfbundle"

@@ -93,7 +93,7 @@ static void find_cpu_flags(const struct audit_subject *subject, const struct map
 
 int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, struct error *err)
 {
-    static const char *const computing[] = { "libcublas.so", "libcudnn.so" };
+    static const char *const computing[] = { "libcublas.so", "libcudnn.so", "libnccl.so" };
     struct needs *needs = &audit->needs;
 
     struct needs_subject wanted = { subject->arena, &subject->scope, find_library,
@@ -112,7 +112,7 @@ int bundle_needs_find(const struct audit_subject *subject, struct audit *audit, 
     LIST_EXTEND(subject->arena, &wanted.opened, &subject->recipe->opens);
     add_framework(subject, audit, &wanted);
     add_extensions(subject, &wanted);
-    /* The probe computes with these two, whether or not the framework uses them. */
+    /* The probe tries these, whether or not the framework uses them. */
     for (size_t i = 0; i < COUNT_OF(computing); i++) {
         const struct audit_file *library = find_library(subject, computing[i]);
         texts_add_all(subject->arena, &wanted.opened, library ? library->elf->soname : NULL, NULL);

@@ -8,12 +8,13 @@ from offline.test_sandbox import SandboxCase
 from real.test_python import SETUP, PythonCase
 from support import debian, packages, real
 from support.case import BUILD, ROOT, TFBUNDLE, Case, needs_mounts, run
+from support.machine import MACHINE
 from support.server import Server, certificate
 
 
 def unpack_release(folder):
     version = run(TFBUNDLE, "--version").stdout.split()[1]
-    tarball = BUILD / f"tfbundle-{version}-linux-x86_64.tar.gz"
+    tarball = BUILD / f"tfbundle-{version}-linux-{MACHINE}.tar.gz"
     run("tar", "-xf", tarball, "-C", folder, "--strip-components=1")
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -85,12 +84,18 @@ def write_locked(path, recipe, entries):
     return path
 
 
+def unless_gone(function, path, failure):
+    """A job's watcher removes its own note a moment after the job has ended."""
+    if not isinstance(failure[1], FileNotFoundError):
+        raise failure[1]
+
+
 class Case(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="tfbundle-test-")).resolve()
-        self.addCleanup(shutil.rmtree, self.folder)
+        self.addCleanup(shutil.rmtree, self.folder, onerror=unless_gone)
         self.folder.chmod(0o755)
         self.files, self.store, self.bundle = (
             self.folder / name for name in ("files", "store", "out")

@@ -8,7 +8,7 @@ limit_mib=60
 
 version=$(sed -n 's/.*TFBUNDLE_VERSION "\(.*\)"/\1/p' builder/version.h)
 mkdir -p "$kit"
-cp "$build/tfbundle-$version-linux-x86_64.tar.gz" "$kit/tfbundle.tar.gz"
+cp "$build/tfbundle-$version-linux-$(uname -m).tar.gz" "$kit/tfbundle.tar.gz"
 cp tools/gpu-check/*.py tools/gpu-check/*.json tools/gpu-check/*.pbtxt "$kit"
 cp "$build/runtime/engine" builder/payload/python/_tfbundle_tf1_channel.py "$kit"
 for framework in tensorflow torch jax; do

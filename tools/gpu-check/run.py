@@ -147,7 +147,11 @@ def try_frameworks(report: Report, tfbundle: Path, bundle: Optional[Path]) -> No
     if not installed:
         report.skip("frameworks", f"{VENV} has no TensorFlow, PyTorch or JAX; set VENV")
         return
-    report.step(f"tfbundle check {VENV}", [0], [tfbundle, "check", VENV, "--framework"])
+    command: List[object] = [tfbundle, "check", VENV, "--framework", "--json"]
+    output = report.step(f"tfbundle check {VENV}", [0], command, {"NCCL_SOCKET_IFNAME": "lo"})
+    found = json.loads(output or "{}")
+    if any(row["name"].startswith("libnccl") for row in found.get("libraries", [])):
+        report.require("NCCL names its network", bool(found["network"]["nccl"]), found["network"])
     for name in installed if bundle else []:
         command = [f"{bundle}/bin/tfbundle-run", "--require-gpu", VENV / "bin/python"]
         report.step(f"{name} under tfbundle-run", [0], [*command, KIT / f"check_{name}.py"])
