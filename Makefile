@@ -46,7 +46,7 @@ RUNTIME_COMMON := runtime-check/common/bundle.c runtime-check/common/start.c \
     $(wildcard runtime-check/*/*.h runtime-check/*/*.def)
 EMBEDDED := $(wildcard recipes/*.json recipes/*/*.json recipes/table/*.txt builder/payload/*/*.py builder/payload/shell/*) $(RUNTIME)
 
-.PHONY: all dependencies test-dependencies demo test test-sanitized test-real test-catalogue test-table test-additions test-slurm test-site test-mirrors test-dist test-arm fuzz bench dist gpu-kit gpu-check downloads lint install clean
+.PHONY: all dependencies test-dependencies demo test test-sanitized test-real test-catalogue test-table test-additions test-slurm test-site test-mirrors test-dist test-arm test-arm-offline test-arm-real fuzz bench dist gpu-kit gpu-check downloads lint install clean
 .DELETE_ON_ERROR:
 
 # A second make sees what the first has just installed.
@@ -93,9 +93,17 @@ test-dist: test-dependencies all dist
 	TFBUNDLE_BUILD=$(BUILD) TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" $(PYTEST) tests/dist
 
 # This is for an x86-64 Debian. On Arm itself, `make test` needs no emulation.
-test-arm: test-dependencies all
+test-arm: test-arm-offline test-arm-real
+
+test-arm-offline: test-dependencies
 	tools/arm/set-up.sh $(BUILD)/arm
 	$(EMULATE) $(MAKE) --no-print-directory test BUILD=$(BUILD)/arm
+
+test-arm-real: test-dependencies
+	tools/arm/set-up.sh $(BUILD)/arm
+	@$(MAKE) --no-print-directory dist PLATFORM=aarch64
+	$(EMULATE) env TFBUNDLE_BUILD="$$(echo $(BUILD)/dist/aarch64/tfbundle-*/bin)" \
+	    TFBUNDLE_DOWNLOADS="$(DOWNLOADS)" TFBUNDLE_RECORD=$(RECORD) $(PYTEST) tests/arm
 
 bench: test-dependencies all
 	tools/site.sh "$(SITE)" apptainer conda-pack pixi

@@ -101,7 +101,9 @@ static struct signs weigh(const struct project *project, const struct framework 
 
 const struct framework *evidence_framework(struct project *project)
 {
-    const struct framework *chosen = frameworks;
+    /* The default must have CUDA on the platform. */
+    const struct framework *chosen =
+        project->platform == &platform_aarch64 ? framework_named("torch") : frameworks;
     struct signs best = { 0 };
     /* In a tie the later one wins, because TensorFlow is often there only to read data. */
     for (const struct framework *framework = frameworks; framework->name; framework++) {

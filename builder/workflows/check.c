@@ -16,9 +16,9 @@
  * finds libraries as that bundle's Python does. */
 #define LIBRARIES_FD 61
 
-/* Returns a descriptor for reading. Kernels before 3.17 have no memfd, and some forbid running
- * one. */
-static int write_nameless(struct bytes content, bool in_memory, int flags, struct error *err)
+/* Returns a descriptor for reading, which an exec keeps. Kernels before 3.17 have no memfd, and
+ * some forbid running one. */
+static int write_nameless(struct bytes content, bool in_memory, struct error *err)
 {
     const char *folder = text_from_environment("TMPDIR");
     auto_free char *path = text_format("%s/tfbundle-check-XXXXXX", folder ? folder : "/tmp");
@@ -37,7 +37,7 @@ static int write_nameless(struct bytes content, bool in_memory, int flags, struc
     auto_free char *again = text_format("/proc/self/fd/%d", fd);
     if (fchmod(fd, 0700) < 0)
         return error_errno(err, "cannot prepare the probe");
-    return file_open(again, O_RDONLY | flags, err);
+    return file_open(again, O_RDONLY, err);
 }
 
 /* `description` is that of an environment or a bundle, or NULL for the node alone. */
@@ -46,13 +46,13 @@ static int run_own_probe(struct arena *arena, const struct texts *options,
 {
     for (int attempt = 0; attempt < 2; attempt++) {
         auto_close int probe =
-            write_nameless(embedded_find("runtime/host-check"), attempt == 0, O_CLOEXEC, err);
+            write_nameless(embedded_find("runtime/host-check"), attempt == 0, err);
         auto_close int input = -1;
         struct texts argv = { 0 };
         const char *subject = "--host";
         if (description) {
             input =
-                write_nameless(bytes_of_text(json_print(arena, description)), attempt == 0, 0, err);
+                write_nameless(bytes_of_text(json_print(arena, description)), attempt == 0, err);
             subject = arena_format(arena, "--description=/proc/self/fd/%d", input);
         }
         LIST_EXTEND(arena, &argv, options);

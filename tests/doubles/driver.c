@@ -66,6 +66,8 @@ static uint64_t free_memory(const struct node_gpu *gpu)
 {
     struct node_user users[NODE_USER_LIMIT];
     uint64_t left = (uint64_t)(gpu->holder ? 1 : 15) << 30;
+    const char *unowned = getenv("DOUBLE_UNOWNED_MIB");
+    left -= unowned ? strtoull(unowned, NULL, 10) << 20 : 0;
     for (int i = node_users(gpu, users) - 1; i >= 0; i--)
         left -= users[i].bytes < left ? users[i].bytes : left;
     return left;

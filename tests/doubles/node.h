@@ -3,6 +3,7 @@
  * DOUBLE_GPUS    "name,capability,compute mode,holder's pid,bus,UUID;..." in CUDA's order
  * DOUBLE_FAULTS  "function=what ...", where `what` is an error code, hang, crash, idle, flip, or
  *                slow, which takes a second; "function@2" applies to the GPU on bus 2 alone
+ * DOUBLE_UNOWNED_MIB  memory that is taken and belongs to no process, as cached files do on a GH200
  * DOUBLE_STATE   a directory in which the doubles of several processes see each other's contexts
  *                and memory. Its file "opened" gets a line with the bus of each new context. */
 #pragma once

@@ -20,8 +20,8 @@ def module(name, is_whole):
     return make(f"{name}.so", defines=(f"PyInit_{name}",))
 
 
-def for_arm(data):
-    return data[:18] + b"\xb7\0" + data[20:]
+def for_power(data):
+    return data[:18] + b"\x15\0" + data[20:]
 
 
 class Importance(Case):
@@ -104,9 +104,9 @@ class Importance(Case):
         self.assertEqual({"a"}, self.recorded(conda("a", files)))
 
     def test_a_file_for_another_processor_is_reported(self):
-        files = {"lib/libsound.so": SOUND, "lib/libarm.so": for_arm(SOUND)}
-        self.assertEqual({"libarm.so"}, self.recorded(conda("a", files)))
-        self.assertRegex(self.said, "(?i)libarm.so.*aarch64")
+        files = {"lib/libsound.so": SOUND, "lib/libppc.so": for_power(SOUND)}
+        self.assertEqual({"libppc.so"}, self.recorded(conda("a", files)))
+        self.assertRegex(self.said, "(?i)libppc.so.*POWER")
 
 
 class Glibc(Case):

@@ -128,7 +128,9 @@ class Repair(ShippingCase):
         for name in ("lab.json", "lab.lock.json"):
             (self.folder / name).rename(self.files / name)
         self.assertIn("--recipe", self.repair(bundle, status=1).stderr)
-        self.assertIn("not built from", self.repair(bundle, "--recipe", "base", status=1).stderr)
+        self.assertIn(
+            "not built from", self.repair(bundle, "--recipe", "jax-0.12-cuda12.9", status=1).stderr
+        )
         self.repair(bundle, "--recipe", "files/lab.json")
 
     def test_a_file_that_comes_out_otherwise_is_not_put_in(self):

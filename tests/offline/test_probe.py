@@ -9,7 +9,6 @@ import unittest
 from support import packages
 from support.case import manifest_of, needs_mounts, run
 from support.driver import Gpu, driver_folder, host_has_driver, node
-from support.machine import on_x86_64
 from support.probing import ProbeCase, fatbin, kernel_module, with_gpu_code
 
 without_driver = unittest.skipIf(host_has_driver(), "this machine has a real driver")
@@ -22,7 +21,6 @@ class Host(ProbeCase):
         self.assertIn("the bundle needs 2.99", self.found(node("367.48"), 18)["problem"])
 
     @needs_mounts
-    @on_x86_64("no file for Arm asks for a feature")
     def test_a_cpu_without_what_the_files_need(self):
         self.make(more={"lib/a.so": packages.library("a.so", ("f",), flags=("-Wl,-z,x86-64-v2",))})
         (self.folder / "cpuinfo").write_text("flags\t\t: fpu cx16 popcnt ssse3 sse4_1 avx2\n")

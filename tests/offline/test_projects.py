@@ -92,7 +92,7 @@ class Formats(ProjectCase):
                 found = self.draft()
                 (self.project / name).unlink()
                 self.assertEqual([line], found["pip"])
-                self.assertEqual({"format", "summary", "conda", "pip"}, set(found))
+                self.assertEqual({"format", "summary", "conda", "pip"}, set(found) - {"platform"})
 
     def uv_entry(self, name):
         source = f'{{registry = "{self.server.url}/simple"}}'

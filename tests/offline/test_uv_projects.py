@@ -4,7 +4,7 @@ import shutil
 import sys
 
 from support.case import run
-from support.machine import MACHINE
+from support.machine import MACHINE, OTHER_MACHINE
 from support.packages import wheel
 
 from offline.test_projects import ProjectCase
@@ -134,7 +134,7 @@ class Workspaces(UvCase):
 class Sources(UvCase):
     def test_markers_choose_among_sources(self):
         markers = {
-            "arm": "platform_machine == 'aarch64'",
+            "other": f"platform_machine == '{OTHER_MACHINE}'",
             "old": f"platform_machine == '{MACHINE}' and python_version < '3.10'",
             "new": f"platform_machine == '{MACHINE}' and python_version >= '3.10'",
         }

@@ -2,7 +2,6 @@
 
 import os
 import struct
-import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -15,11 +14,4 @@ MACHINE, OTHER_MACHINE = ("aarch64", "x86_64") if IS_ARM else ("x86_64", "aarch6
 SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 SUBDIR = SUBDIRS[MACHINE]
 LOADER = "lib/ld-linux-aarch64.so.1" if IS_ARM else "lib64/ld-linux-x86-64.so.2"
-
-
-def on_x86_64(reason):
-    return unittest.skipIf(IS_ARM, f"only on x86-64: {reason}")
-
-
-def natively(reason):
-    return unittest.skipIf(os.uname().machine != MACHINE, f"not under emulation: {reason}")
+IS_EMULATED = os.uname().machine != MACHINE

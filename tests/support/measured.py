@@ -5,8 +5,9 @@ import os
 import re
 
 from support.case import ROOT, manifest_of
+from support.machine import IS_ARM
 
-CATALOGUE = ROOT / "runtime-check/common/catalogue.def"
+CATALOGUE = ROOT / f"runtime-check/common/catalogue{'_aarch64' * IS_ARM}.def"
 STACKS = ROOT / "builder/recipe/measured_stacks.def"
 
 

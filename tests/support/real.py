@@ -15,9 +15,12 @@ from pathlib import Path
 
 from support import stand_ins
 from support.case import ROOT, TFBUNDLE, peak_mib, run, write_locked
+from support.machine import IS_ARM, MACHINE
 from support.server import Server
 
 DOWNLOADS = ROOT / os.environ.get("TFBUNDLE_DOWNLOADS", "build/downloads")
+# conda's packages for two processors can have one file name.
+DOWNLOADS /= MACHINE if IS_ARM else ""
 PARTS = ROOT / "tests/parts"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
