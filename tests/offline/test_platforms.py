@@ -176,11 +176,11 @@ class Bundles(shipping.ShippingCase):
 
     def test_a_library_must_load_with_the_largest_pages(self):
         small = packages.library("a.so", ("f",), flags=("-Wl,-z,max-page-size=4096",))
-        package = conda("a", {"lib/a.so": small})
-        self.recipe(package, opens=["a.so"])
+        offered = packages.python_double(), wheel("torch", {"torch/a.so": small})
+        self.recipe(*offered)
         if MACHINE == "aarch64":
-            self.refuse("lib/a.so", "pages of 64", "max-page-size=65536")
-            self.recipe(package, optional={"lib/a.so": "our nodes have small pages"})
+            self.refuse("torch/a.so", "pages of 64", "max-page-size=65536")
+            self.recipe(*offered, optional={"*/torch/a.so": "our nodes have small pages"})
         self.build()
         self.assertEqual(MACHINE, manifest_of(self.bundle)["platform"])
 

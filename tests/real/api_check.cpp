@@ -55,7 +55,8 @@ static_assert(!agree((int (*)(int *, int)) nullptr, (decltype(&cuDeviceTotalMem_
               "the check must be able to fail");
 
 #define SAME(ours, theirs) static_assert((long)probe::ours == (long)(theirs), #ours);
-SAME(CU_ATTRIBUTE_HOST_PAGE_TABLES, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)
+SAME(CU_ATTRIBUTE_HOST_PAGE_TABLES,
+     CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)
 SAME(CU_SUCCESS, CUDA_SUCCESS)
 SAME(CU_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY)
 SAME(CU_DEVICE_NOT_LICENSED, CUDA_ERROR_DEVICE_NOT_LICENSED)

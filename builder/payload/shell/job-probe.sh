@@ -11,5 +11,6 @@ fi
 # the CPU. TFBUNDLE_CHECK_TIMEOUT sets the limit for each step of the probe, in seconds.
 on_each_node env TFBUNDLE_CHECK_JOB=1 "$bundle/bin/tfbundle-run" tfbundle-check >&2 || {
     status=$?
-    [ "${TFBUNDLE_ALLOW_CPU-}" = 1 ] || exit "$status"
+    # Status 19 is about the network, which has a switch of its own.
+    [ "${TFBUNDLE_ALLOW_CPU-}" = 1 ] && [ "$status" != 19 ] || exit "$status"
 }
