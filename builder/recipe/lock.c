@@ -192,7 +192,7 @@ const struct platform *lock_platform_beside(const char *recipe_path)
 {
     auto_arena struct arena *arena = arena_new();
     struct json *document = NULL;
-    const char *path = lock_path(arena, &(struct recipe){ .path = recipe_path });
+    const char *path = lock_path(arena, &(struct recipe){ .name = recipe_path });
     return json_read_file(arena, path, LOCK_LIMIT_BYTES, &document, IGNORE_ERROR) == 0
                ? platform_stored(json_get_text(document, "platform"))
                : NULL;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 from real.test_python import PythonCase
@@ -29,12 +30,22 @@ def setUpModule():
     run("mount", "--bind", real.scratch() / "cpuinfo", "/proc/cpuinfo")
 
 
+def pad_libraries(root):
+    """A kernel shows zeros from a file's end to the end of its page. qemu does so only up to the
+    host's 4 KiB, and the loader then crashes where it clears a library's last page."""
+    for path in root.rglob("*.so*"):
+        if path.is_file() and not path.is_symlink() and re.search(r"\.so[\d.]*$", path.name):
+            os.truncate(path, -(-path.stat().st_size // 65536) * 65536)
+
+
 class FrameworkChecks:
     @classmethod
     def setUpClass(cls):
         cls.built = real.build(cls.name)
         cls.root = cls.built.path
         cls.addClassCleanup(real.remove, cls.root)
+        run(TFBUNDLE, "verify", cls.root)
+        pad_libraries(cls.root)
 
     def test_the_committed_table_matches_the_build(self):
         measured.check(self, self.name, self.root, self.built.summary)
