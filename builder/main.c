@@ -9,9 +9,9 @@
 #include "base/sandbox.h"
 #include "base/temporary.h"
 #include "base/url_secrets.h"
+#include "cluster/slurm_nodes.h"
 #include "commands/table.h"
 #include "formats/elf_file.h"
-#include "recipe/saved_nodes.h"
 #include "version.h"
 
 enum {
@@ -130,17 +130,14 @@ static void add_remedy(struct error *err)
 static void add_srun(struct arena *arena, char **words, struct error *err)
 {
     struct texts quoted = { 0 };
-    const char *node = saved_nodes_name_one(arena, platform_stored(err->needs_machine));
+    const char *place = slurm_nodes_options_for(arena, err->needs_machine);
     for (; *words; words++)
         LIST_ADD(arena, &quoted, path_for_shell(arena, *words));
     error_add_line(err,
                    "This must run on such a node, with the %s release of tfbundle on PATH:\n  srun "
-                   "%s tfbundle %s%s",
-                   err->needs_machine,
-                   node ? arena_format(arena, "--nodelist=%s", path_for_shell(arena, node))
-                        : "--partition=NAME",
-                   texts_join(arena, &quoted, " "),
-                   node ? "" : "\n'tfbundle survey' shows the partitions.");
+                   "%s tfbundle %s",
+                   err->needs_machine, place ? place : "--partition=NAME",
+                   texts_join(arena, &quoted, " "));
 }
 
 static void print_json(const struct command *command, const struct args *args,

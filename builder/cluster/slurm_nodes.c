@@ -190,3 +190,38 @@ struct texts slurm_nodes_select(struct arena *arena, const struct slurm_nodes *n
                  arena_format(arena, "--exclude=%s", slurm_nodes_names(arena, &neighbours)));
     return options;
 }
+
+/* Returns "" if the line has no such field. */
+static const char *field_of(struct arena *arena, const char *line, const char *start)
+{
+    const char *at = strstr(line, start);
+    return at ? arena_slice(arena, at + strlen(start), strcspn(at + strlen(start), " ")) : "";
+}
+
+const char *slurm_nodes_options_for(struct arena *arena, const char *machine)
+{
+    struct process process = { .limit_seconds = ASK_SECONDS };
+    struct texts fitting = { 0 }, others = { 0 };
+    const char *node = NULL;
+    texts_add_all(arena, &process.argv, "scontrol", "--oneliner", "show", "node", NULL);
+    if (process_run(arena, &process, IGNORE_ERROR) < 0)
+        return NULL;
+    struct texts lines = texts_split(arena, process.output, "\n");
+    LIST_EACH (line, &lines) {
+        struct texts partitions = texts_split(arena, field_of(arena, line, " Partitions="), ",");
+        const char *own = field_of(arena, line, " Arch=");
+        /* A node that is switched off has not told its processor. */
+        if (!*own)
+            continue;
+        LIST_EXTEND(arena, text_equal(own, machine) ? &fitting : &others, &partitions);
+        if (!node && fitting.count)
+            node = field_of(arena, line, "NodeName=");
+    }
+    LIST_EACH (partition, &fitting) {
+        if (!texts_have(&others, partition))
+            return arena_format(arena, "--partition=%s", path_for_shell(arena, partition));
+    }
+    return node ? arena_format(arena, "--partition=%s --nodelist=%s",
+                               path_for_shell(arena, fitting.items[0]), path_for_shell(arena, node))
+                : NULL;
+}

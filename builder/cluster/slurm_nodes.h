@@ -26,3 +26,5 @@ int slurm_node_load(const struct slurm_node *node);
 const char *slurm_nodes_names(struct arena *arena, const struct slurm_nodes *nodes);
 /* Returns sbatch's options for the nodes that are chosen, and none if no node is. */
 struct texts slurm_nodes_select(struct arena *arena, const struct slurm_nodes *nodes);
+/* Returns srun's options for a node with that processor, or NULL if Slurm tells of none. */
+const char *slurm_nodes_options_for(struct arena *arena, const char *machine);

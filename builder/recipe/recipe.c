@@ -1,11 +1,11 @@
 #include "recipe/recipe.h"
 
-#include "base/embedded.h"
 #include "base/hash.h"
 #include "base/url.h"
 #include "common/cuda_releases.h"
 #include "common/prefix.h"
 #include "packaging/pypi.h"
+#include "recipe/builtin.h"
 #include "recipe/carried.h"
 #include "recipe/checkout_file.h"
 #include "recipe/lock.h"
@@ -18,47 +18,6 @@ enum {
 };
 
 #define BUNDLES_RECIPE "share/tfbundle/recipe.json"
-
-/* `export` and `ship --packed` use these. They have names so that `fetch` can get their files. */
-static const char *const unlisted[] = { "base", "packing", NULL };
-
-struct texts recipe_builtin_names(struct arena *arena)
-{
-    struct texts names = { 0 };
-    for (const struct embedded_file *file = embedded_files; file->name; file++) {
-        const char *name = text_after(file->name, "recipes/");
-        if (!name || text_ends(name, ".lock.json"))
-            continue;
-        name = arena_slice(arena, name, strlen(name) - strlen(".json"));
-        if (!text_matches_any(name, unlisted))
-            LIST_ADD(arena, &names, name);
-    }
-    texts_sort(&names);
-    return names;
-}
-
-/* recipes/MACHINE/ has a platform's locks, and those recipes that differ there by more than conda's
- * name for the platform. */
-struct bytes recipe_builtin_file(struct arena *arena, const char *name,
-                                 const struct platform *platform)
-{
-    struct bytes own =
-        embedded_find(arena_format(arena, "%s/%s", platform->machine, path_base(name)));
-    if (platform == &platform_x86_64)
-        return embedded_find(name);
-    if (own.data || text_ends(name, ".lock.json"))
-        return own;
-    return bytes_of_text(text_replace(arena, embedded_find(name).data, platform_x86_64.conda_subdir,
-                                      platform->conda_subdir));
-}
-
-static bool is_built_in_for(const char *name, const struct platform *platform)
-{
-    auto_arena struct arena *arena = arena_new();
-    return text_matches_any(name, unlisted) ||
-           recipe_builtin_file(arena, arena_format(arena, "recipes/%s.lock.json", name), platform)
-               .data;
-}
 
 static void merge_text(const char **field, const struct json *document, const char *key)
 {
@@ -224,29 +183,6 @@ static int merge(struct arena *arena, struct recipe *recipe, const char *label,
     return merge_files(arena, label, &recipe->files, json_get(document, "files"), err);
 }
 
-/* This chooses among the forms of the built-in recipes. */
-struct edition {
-    const struct platform *platform;
-    int revision;
-};
-
-/* revisions/format-N.json holds the built-in recipes of that format, where the next one's differ.
- */
-static int read_builtin(struct arena *arena, const char *name, struct edition edition,
-                        const struct json **document, struct error *err)
-{
-    int revision = edition.revision;
-    const char *file = revision ? arena_format(arena, "revisions/format-%d.json", revision)
-                                : arena_format(arena, "recipes/%s.json", name);
-    struct json *parsed = NULL;
-    if (json_parse(arena, file, recipe_builtin_file(arena, file, edition.platform), &parsed, err) <
-        0)
-        return -1;
-    *document = revision ? json_get(parsed, name) : parsed;
-    edition.revision = revision == 1 ? 2 : 0;
-    return *document ? 0 : read_builtin(arena, name, edition, document, err);
-}
-
 /* A bare name is a built-in recipe if there is one, and then `*path` is NULL. Otherwise it is
  * NAME.json. */
 static int read_document(struct arena *arena, const char *folder, const char *argument,
@@ -257,10 +193,10 @@ static int read_document(struct arena *arena, const char *folder, const char *ar
     *path = NULL;
     /* People call their own recipes "base", so such a file wins over our unlisted one. */
     const char *own = seen_from(arena, folder, argument);
-    bool is_unlisted = text_matches_any(argument, unlisted) && file_size(own) < 0 &&
+    bool is_unlisted = builtin_is_unlisted(argument) && file_size(own) < 0 &&
                        file_size(arena_format(arena, "%s.json", own)) < 0;
     if (is_unlisted || texts_have(&names, argument))
-        return read_builtin(arena, argument, edition, document, err);
+        return builtin_read(arena, argument, edition, document, err);
 
     *path = own;
     const char *suffixed = arena_format(arena, "%s.json", *path);
@@ -349,7 +285,7 @@ static void merge_platform(struct recipe *recipe, const char *path, const char *
 {
     const char *named = json_get_text(document, "platform");
     const struct platform *locked = path ? lock_platform_beside(path) : NULL;
-    if (!path && !is_built_in_for(label, recipe->platform))
+    if (!path && !builtin_is_for(label, recipe->platform))
         locked = &platform_x86_64;
     if (named || (locked && !recipe->names_platform))
         recipe->platform = named ? platform_stored(named) : locked;
@@ -507,7 +443,7 @@ const char *recipe_bundle_root(struct arena *arena, const struct recipe *recipe)
 bool recipe_exists(struct arena *arena, const char *argument)
 {
     struct texts names = recipe_builtin_names(arena);
-    return texts_have(&names, argument) || text_matches_any(argument, unlisted) ||
+    return texts_have(&names, argument) || builtin_is_unlisted(argument) ||
            file_size(arena_format(arena, "%s.json", argument)) >= 0 ||
            file_size(arena_format(arena, "%s/" BUNDLES_RECIPE, argument)) >= 0;
 }

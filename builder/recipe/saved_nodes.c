@@ -178,14 +178,3 @@ int saved_nodes_load(struct arena *arena, struct gpu_node *node, struct error *e
 {
     return complete(arena, node, false, err);
 }
-
-const char *saved_nodes_name_one(struct arena *arena, const struct platform *platform)
-{
-    const struct json *nodes = NULL;
-    read_nodes(arena, file_config_path(arena, "nodes.json"), &nodes, IGNORE_ERROR);
-    JSON_EACH (row, nodes) {
-        if (platform_of(row) == platform)
-            return json_get_text(row, "name");
-    }
-    return NULL;
-}

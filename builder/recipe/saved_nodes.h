@@ -15,5 +15,3 @@ int saved_nodes_write(struct arena *arena, const struct json *nodes, bool replac
 int saved_nodes_complete(struct arena *arena, struct gpu_node *node, struct error *err);
 /* Does the same, and says nothing. */
 int saved_nodes_load(struct arena *arena, struct gpu_node *node, struct error *err);
-/* Returns the name of a saved node of that platform, or NULL. */
-const char *saved_nodes_name_one(struct arena *arena, const struct platform *platform);

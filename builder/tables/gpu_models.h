@@ -5,8 +5,8 @@
 
 struct gpu_model {
     const char *name;
-    int capability;
-    bool is_beside_arm; /* It is 10 * major + minor. */
+    int capability;     /* It is 10 * major + minor. */
+    bool is_beside_arm; /* It is sold only with an Arm processor. */
 };
 DEFINE_LIST(gpu_models, struct gpu_model *);
 

@@ -2,7 +2,7 @@
 
 import json
 
-from support import packages, shipping
+from support import packages, shipping, slurm_doubles
 from support.case import manifest_of, needs_mounts, run
 from support.driver import Gpu, node
 from support.machine import MACHINE, OTHER_MACHINE, SUBDIRS
@@ -75,10 +75,14 @@ class Locks(LockCase):
     def test_a_build_is_refused_at_once_with_the_command_for_a_node(self):
         self.lock("--platform", OTHER_MACHINE, **self.keys)
         self.server.requests.clear()
+        self.env["PATH"] = slurm_doubles.install(self.folder / "slurm")
         self.refuse(f"srun --partition=NAME tfbundle build lab.json -o {self.bundle} --no-bytecode")
-        save_nodes(self, MACHINE, OTHER_MACHINE)
-        said = self.tfbundle("build", "lab.json", "-o", "a b", status=1).stderr
-        self.assertIn("srun --nodelist=n1 tfbundle build lab.json -o 'a b'\n", said)
+        for partitions, options in (("all,big", "big"), ("all", "all --nodelist=n1")):
+            nodes = f"NodeName=n0 Arch={MACHINE} CoresPerSocket=1 Partitions=all  BootTime=x\n"
+            nodes += f"NodeName=n1 Arch={OTHER_MACHINE} CoresPerSocket=1 Partitions={partitions} \n"
+            slurm_doubles.install(self.folder / "slurm", scontrol=nodes)
+            said = self.tfbundle("build", "lab.json", "-o", "a b", status=1).stderr
+            self.assertIn(f"srun --partition={options} tfbundle build lab.json -o 'a b'\n", said)
         self.assertEqual([], self.server.requests)
 
     def test_an_unknown_processor_is_named(self):
@@ -123,7 +127,7 @@ class Projects(DailyCase):
         self.assertEqual(OTHER_MACHINE, read(self.project / "tfbundle.json")["platform"])
         self.here("add", "--lock-only", "beta")
         self.assertEqual({OTHER}, self.names(self.project / "tfbundle.lock.json"))
-        self.assertIn("n0 tfbundle run true", self.here("run", "true", status=1).stderr)
+        self.assertIn(" tfbundle run true", self.here("run", "true", status=1).stderr)
         self.here("lock", "--platform", MACHINE)
         self.here("run", "--no-bytecode", "--no-smoke", "true")
         self.assertEqual({OWN}, self.names(self.project / "tfbundle.lock.json"))
