@@ -39,7 +39,7 @@ class Layout(TerminalCase):
         self.assertRegex(said, r"(?s)\nNodes:\n +--driver.*\nOutput:\n +--dry-run")
 
     def test_colour_is_for_terminals_that_want_it(self):
-        command = ("list", "--gpu", "8.0")
+        command = ("list", "--gpu", "7.5")
         self.assertSays(self.watch(*command), "\x1b[32myes", "\x1b[31mno")
         self.assertIn("\x1b[31mtfbundle: ", self.watch("nonsense"))
         for said in (
