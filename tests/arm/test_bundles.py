@@ -54,7 +54,9 @@ class FrameworkChecks:
         smoke = ROOT / f"builder/payload/smoke/{self.name.split('-')[0]}.py"
         script = "import os; print(os.sysconf('SC_PAGESIZE'))\n" + smoke.read_text()
         for size, env in PAGES.items():
-            said = run(self.root / "bin/tfbundle-run", "python", "-c", script, env=env).stdout
+            said = run(
+                self.root / "bin/tfbundle-run", "python", "-c", script, env=env, cwd=self.files
+            ).stdout
             self.assertSays(said, f"{size}\n", "10 + 32: 42", "2 * 3 + 1: 7")
 
     def test_the_probe_runs_its_kernel_and_loads_every_library_with_either(self):

@@ -63,8 +63,8 @@ def check(case, name, bundle, summary=None):
         record(table, name, entry)
         case.skipTest(f"recorded in {table.name}, so there is nothing to compare with")
     committed = entries_of(table.read_text()).get(name, "")
-    # tfbundle's own files and their compiler move the size and the count a little.
+    # The compiler of tfbundle's own programs moves the size a little.
     size = re.compile(r"(?m)^  \{ (\d+), (\d+)")
     case.assertEqual(size.sub("", entry), size.sub("", committed))
     case.assertAlmostEqual(int(size.search(entry)[1]), int(size.search(committed)[1]), delta=1)
-    case.assertAlmostEqual(int(size.search(entry)[2]), int(size.search(committed)[2]), delta=25)
+    case.assertEqual(size.search(entry)[2], size.search(committed)[2])
